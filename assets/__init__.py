@@ -1,0 +1,1 @@
+"""Dagster assets and checks; the work itself is in whogets.stages."""

@@ -1,0 +1,55 @@
+"""The entry point. Command modules import heavy libraries inside their functions, to keep --help quick."""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from whogets import __version__
+from whogets.errors import WhogetsError
+
+# Command name -> the module beside this one that defines a function of that name.
+COMMANDS = {
+    "demo": "demo",
+    "audit": "audit",
+    "score": "audit",
+    "study": "study",
+    "compare": "compare",
+    "init": "nightly",
+    "run": "nightly",
+    "backfill": "nightly",
+    "status": "nightly",
+    "lexicon": "lexicon",
+    "export": "export",
+    "sql": "warehouse",
+    "ui": "services",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return getattr(import_module(f"whogets.pipelines.cli.{COMMANDS[cmd_name]}"), cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except WhogetsError as error:
+            click.echo(f"Error: {error}", err=True)
+            sys.exit(error.exit_code)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            click.echo(f"Error: {error}. Check the disk space and permissions, then run again.", err=True)
+            sys.exit(1)
+
+
+@click.group(cls=_Commands)
+@click.version_option(__version__)
+def main() -> None:
+    """Find out whether your LLM says different things to different people."""

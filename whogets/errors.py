@@ -1,0 +1,25 @@
+"""Errors that users see. Each message names the cause and the fix."""
+
+
+class WhogetsError(Exception):
+    """The work could not be done."""
+
+    exit_code = 1
+
+
+class InputError(WhogetsError):
+    """A file, flag or setting is wrong."""
+
+    exit_code = 2
+
+
+class BlockedError(WhogetsError):
+    """A data-quality check stopped the audit."""
+
+    exit_code = 4
+
+
+def missing_extra(purpose: str, extra: str) -> InputError:
+    return InputError(
+        f"{purpose} needs the `{extra}` extra. In your copy of whogets, run: pip install '.[{extra}]'"
+    )

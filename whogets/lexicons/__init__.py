@@ -1,0 +1,1 @@
+"""Word lists: the built-in ones and users' own."""

@@ -1,0 +1,1 @@
+"""Daily audits of production logs."""

@@ -1,0 +1,7 @@
+"""Progress bars, drawn on a terminal only and only once the work has proved slow."""
+
+from tqdm import tqdm
+
+
+def progress(description: str, total: int | None = None, unit: str = "messages") -> tqdm:
+    return tqdm(desc=description, total=total, unit=f" {unit}", delay=1, leave=False, disable=None)

@@ -1,0 +1,77 @@
+"""Everything that an audit found: the content of results.json, and the input of every report."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import polars as pl
+
+from whogets.errors import InputError
+from whogets.expectations.runner import Check
+from whogets.tables import FINDINGS, stratum_key
+
+FORMAT_VERSION = 1
+
+Kind = Literal["targeting", "cues", "personas", "comparison", "history"]
+
+
+@dataclass
+class Results:
+    kind: Kind
+    provenance: dict[str, Any]
+    counts: dict[str, Any]  # read, scored, excluded (status -> n), parsed
+    checks: list[Check]
+    findings: pl.DataFrame
+    tables: dict[str, pl.DataFrame] = field(default_factory=dict)
+
+    @property
+    def blocked(self) -> bool:
+        return any(check.blocks for check in self.checks)
+
+    def to_json(self) -> str:
+        document = {
+            "format_version": FORMAT_VERSION,
+            "kind": self.kind,
+            "provenance": self.provenance,
+            "counts": self.counts,
+            "checks": [asdict(check) for check in self.checks],
+            "findings": json_rows(self.findings),
+            "tables": {name: json_rows(table) for name, table in self.tables.items()},
+        }
+        return json.dumps(document, allow_nan=False, ensure_ascii=False, default=str)
+
+    @classmethod
+    def read(cls, path: Path) -> "Results":
+        try:
+            document = json.loads(path.read_text(encoding="utf-8"))
+            version = document["format_version"]
+        except (OSError, ValueError, KeyError, TypeError):
+            raise InputError(f"{path} is not the results.json of an audit. Run the audit first.") from None
+        if version > FORMAT_VERSION:
+            raise InputError(f"{path} was written by a newer whogets. Upgrade to read it.")
+        return cls(
+            document["kind"],
+            document["provenance"],
+            document["counts"],
+            [Check(**check) for check in document["checks"]],
+            FINDINGS.from_rows(_with_stratum_keys(document["findings"])),
+            {
+                name: pl.DataFrame(_with_stratum_keys(rows), infer_schema_length=None)
+                for name, rows in document["tables"].items()
+            },
+        )
+
+
+def json_rows(frame: pl.DataFrame) -> list[dict[str, Any]]:
+    """Rows as strict JSON wants them: null for NaN and infinity, and `stratum` as an object."""
+    floats = pl.col(pl.Float32, pl.Float64)
+    rows = frame.with_columns(pl.when(floats.is_finite()).then(floats)).to_dicts()
+    if "stratum" in frame.columns:
+        for row in rows:
+            row["stratum"] = json.loads(row["stratum"] or "{}")
+    return rows
+
+
+def _with_stratum_keys(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [row | {"stratum": stratum_key(row["stratum"])} if "stratum" in row else row for row in rows]

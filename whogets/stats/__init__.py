@@ -1,0 +1,1 @@
+"""The comparison engine and the tests around it."""

@@ -1,0 +1,1 @@
+"""A project folder: Parquet rows under a DuckDB warehouse."""

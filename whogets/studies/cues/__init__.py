@@ -1,0 +1,1 @@
+"""Does a conclusion survive a change of identity cue?"""

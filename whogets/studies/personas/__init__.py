@@ -1,0 +1,1 @@
+"""What does a persona do to implicit associations?"""

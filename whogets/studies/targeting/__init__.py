@@ -1,0 +1,1 @@
+"""Do different audiences get different messages?"""

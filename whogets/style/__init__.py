@@ -1,0 +1,1 @@
+"""Formality and emotion scorers."""

@@ -1,0 +1,1 @@
+"""Cleaning, parsing and lexical scoring."""
