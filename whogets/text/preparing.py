@@ -1,0 +1,28 @@
+"""Rows become messages: cleaned, with one status each and the key of their text."""
+
+import polars as pl
+
+from whogets.hashing import text_id
+from whogets.settings import Method
+from whogets.tables import MESSAGES
+from whogets.text.status import judge
+
+
+def prepare(rows: pl.DataFrame, method: Method) -> pl.DataFrame:
+    """The same rows in the same order. Excluded ones keep their cleaned text, so that it can be read."""
+    given = [
+        rows[name].to_list() for name in ("raw_text", "prompt", "finish_reason", "status", "status_detail")
+    ]
+    judged = [
+        judge(raw, prompt, finish_reason, status, detail, method)
+        for raw, prompt, finish_reason, status, detail in zip(*given, strict=True)
+    ]
+    texts = [row.text for row in judged]
+    return MESSAGES.conform(
+        rows.with_columns(
+            pl.Series("status", [row.status for row in judged], pl.String),
+            pl.Series("status_detail", [row.detail for row in judged], pl.String),
+            pl.Series("text", texts, pl.String),
+            pl.Series("text_id", [None if text is None else text_id(text) for text in texts], pl.UInt64),
+        )
+    )
