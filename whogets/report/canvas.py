@@ -60,22 +60,10 @@ class Canvas:
     ) -> None:
         """One line or several, centred on y."""
         lines = [text] if isinstance(text, str) else text
-        font = {"size": FONT_SIZE, "family": "DejaVu Sans", "rotation_mode": "anchor"} | font
+        font = {"size": FONT_SIZE, "family": "DejaVu Sans", "usetex": False} | font
         for index, line in enumerate(lines):
             baseline = y + (index - (len(lines) - 1) / 2) * LINE_HEIGHT + FONT_SIZE / 3
-            self._add(
-                Text(
-                    x,
-                    baseline,
-                    one_line(line),
-                    colour,
-                    "baseline",
-                    align,
-                    parse_math=False,
-                    usetex=False,
-                    **font,
-                )
-            )
+            self._add(Text(x, baseline, one_line(line), color=colour, ha=align, parse_math=False, **font))
 
     def lines(
         self, paths: Sequence[Sequence[Point]], colour: str, width: float = 1, dashes: Any = "-"
