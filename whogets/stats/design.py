@@ -1,0 +1,153 @@
+"""Who is compared with whom: labels turned into integer codes for strata, cells, groups and clusters."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from whogets.tables import stratum_key
+
+REST = "rest"
+MAX_PAIRWISE_GROUPS = 12  # 66 pairs; beyond that, pairs bury everything else
+
+
+@dataclass(frozen=True)
+class Design:
+    axis: str
+    reference: str | None = None
+    strata: Sequence[str] = ()
+    match: Sequence[str] = ()
+    cluster: str | None = None
+    further: bool = True  # with more than two groups, add omnibus and pairwise rows
+
+
+class Contrast(NamedTuple):
+    kind: str
+    group: int
+    reference: int | None  # None stands for the rest
+
+    def sides(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        inside = groups == self.group
+        return inside, (groups >= 0) & ~inside if self.reference is None else groups == self.reference
+
+
+@dataclass(frozen=True)
+class Layout:
+    design: Design
+    strata: list[str]  # as stratum keys
+    groups: list[str]
+    reference: int | None
+    cell_stratum: np.ndarray
+    # One entry a message:
+    cell: np.ndarray
+    group: np.ndarray  # -1 where the label is missing
+    cluster: np.ndarray | None
+
+    @property
+    def stratum(self) -> np.ndarray:
+        return self.cell_stratum[self.cell]
+
+    def contrasts(self, all_pairs: bool = False) -> list[Contrast]:
+        groups = range(len(self.groups))
+        main = [Contrast("contrast", group, self.reference) for group in groups if group != self.reference]
+        if len(groups) == 1:
+            return [Contrast("contrast", 0, None)]
+        if not self.has_omnibus or len(groups) > MAX_PAIRWISE_GROUPS:
+            return main
+        pairs = [pair for pair in combinations(groups, 2) if all_pairs or self.reference not in pair]
+        return main + [Contrast("pairwise", second, first) for first, second in pairs]
+
+    @property
+    def has_omnibus(self) -> bool:
+        return self.design.further and len(self.groups) > 2
+
+    def names(self, contrast: Contrast) -> tuple[str, str]:
+        reference = REST if contrast.reference is None else self.groups[contrast.reference]
+        return self.groups[contrast.group], reference
+
+    def weights(self, contrast: Contrast, present: np.ndarray) -> np.ndarray:
+        """Each message's weight in its stratum's estimate: a side's weights add up to +1 or to -1."""
+        inside, outside = (side & present for side in contrast.sides(self.group))
+        n, n_reference = (np.bincount(self.cell, side, len(self.cell_stratum)) for side in (inside, outside))
+        size = np.maximum(n + n_reference, 1)
+        information = np.bincount(self.cell_stratum, n * n_reference / size, len(self.strata))
+        scale = size * np.where(information > 0, information, 1)[self.cell_stratum]
+        return inside * (n_reference / scale)[self.cell] - outside * (n / scale)[self.cell]
+
+
+def lay_out(labels: pl.DataFrame, design: Design) -> Layout:
+    groups, group = _code(labels[design.axis])
+    reference = _find_reference(groups, design.reference)
+    stratum = _crossed(np.zeros(labels.height, np.int64), (labels[name] for name in design.strata))
+    cell = _crossed(stratum, (labels[name] for name in design.match if name != design.axis))
+    cell_stratum = np.zeros(cell.max(initial=-1) + 1, np.int64)
+    cell_stratum[cell] = stratum
+    example = np.zeros(stratum.max(initial=-1) + 1, np.int64)
+    example[stratum] = np.arange(labels.height)
+    values = {name: labels[name].gather(example).cast(pl.String).fill_null("") for name in design.strata}
+    keys = [
+        stratum_key({name: column[row] for name, column in values.items()}) for row in range(len(example))
+    ]
+    cluster = _clusters(stratum, labels[design.cluster]) if design.cluster else None
+    return Layout(design, keys, groups, reference, cell_stratum, cell, group, cluster)
+
+
+def adder(bins: np.ndarray, count: int, weights: np.ndarray | None = None) -> sparse.csc_array:
+    """The matrix that adds up an array's rows by bin: `adder(bins, count) @ rows`."""
+    data = np.ones(len(bins)) if weights is None else weights
+    return sparse.csc_array((data, bins, np.arange(len(bins) + 1)), shape=(count, len(bins)))
+
+
+def renumber(codes: np.ndarray) -> np.ndarray:
+    """The same partition and order, numbered 0, 1, 2, ..."""
+    if codes.max(initial=0) > 4 * len(codes):
+        return np.unique(codes, return_inverse=True)[1]
+    return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+
+
+def _find_reference(groups: list[str], named: str | None) -> int | None:
+    """A named reference that has no messages joins `groups`, so that its rows can say so."""
+    if named is None:
+        return 0 if len(groups) == 2 else None
+    if named in groups:
+        return groups.index(named)
+    folded = [group.casefold() for group in groups]
+    if named.strip().casefold() in folded:
+        return folded.index(named.strip().casefold())
+    if not groups:
+        return None
+    groups.append(named)
+    return len(groups) - 1
+
+
+def _code(column: pl.Series) -> tuple[list[str], np.ndarray]:
+    text = column.cast(pl.String)
+    levels = sorted(text.drop_nulls().unique().to_list(), key=lambda level: (level.casefold(), level))
+    return levels, text.cast(pl.Enum(levels)).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def _ranks(column: pl.Series) -> np.ndarray:
+    """Codes from 1; 0 for a null or a blank, which are the same value."""
+    if column.dtype.is_integer():
+        return column.rank("dense").fill_null(0).cast(pl.Int64).to_numpy()
+    text = column.cast(pl.String).fill_null("")
+    levels = pl.concat([text.unique(), pl.Series([""])]).unique().sort()
+    return text.cast(pl.Enum(levels)).to_physical().cast(pl.Int64).to_numpy()
+
+
+def _crossed(codes: np.ndarray, columns: Iterable[pl.Series]) -> np.ndarray:
+    for column in columns:
+        ranks = _ranks(column)
+        codes = renumber(codes * (ranks.max(initial=0) + 1) + ranks)
+    return codes
+
+
+def _clusters(stratum: np.ndarray, column: pl.Series) -> np.ndarray:
+    """Messages with no cluster label have nothing in common, so each is a cluster of its own."""
+    ranks = _ranks(column)
+    ranks = np.where(ranks > 0, ranks, ranks.max(initial=0) + 1 + np.arange(len(ranks)))
+    return renumber(stratum * (ranks.max(initial=0) + 1) + ranks)

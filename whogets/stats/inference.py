@@ -1,0 +1,149 @@
+"""The estimate, interval and p of one contrast, for every stratum and metric at once."""
+
+from enum import IntEnum
+
+import numpy as np
+from scipy.special import ndtri, stdtr, stdtrit
+
+from whogets.settings import Thresholds
+from whogets.stats import rare
+from whogets.stats.moments import Sides, Sums
+from whogets.stats.robust import Variance, robust_variance
+
+Figures = dict[str, np.ndarray]  # each broadcasts to one row a stratum and one column a metric
+
+MIN_CLUSTERS = 5
+SPARSE_BELOW = 50  # non-zero values that the smaller group expects
+# Skewness of the shuffled estimate. A t test's far tail, which decides after correction, is 10% too thin
+# at the first; its interval falls short at the second.
+_SKEWED, _VERY_SKEWED = 0.05, 0.25
+_Z = float(ndtri(0.975))
+
+TESTS = ("welch", "matched_hc2", "clustered_cr2")
+TESTS_BY_CODE = (*TESTS, *(f"{name}+permutation" for name in TESTS), "permutation", "exact")
+_PERMUTATION, _EXACT = len(TESTS_BY_CODE) - 2, len(TESTS_BY_CODE) - 1
+
+
+class Obstacle(IntEnum):
+    """Why a comparison has no test."""
+
+    NONE = 0
+    EMPTY_GROUP = 1
+    NO_SHARED_CELL = 2
+    FEW_MESSAGES = 3
+    FEW_CLUSTERS = 4
+    CONSTANT = 5
+    ZERO_ERROR = 6
+
+
+def infer(sides: Sides, thresholds: Thresholds, is_rate: np.ndarray, classical: bool) -> Figures:
+    group, reference = sides.totals
+    robust = robust_variance(sides, sides.moments.layout.cluster is not None)
+    both = group.plus(reference)
+    se = np.sqrt(robust.variance)
+    se = np.where(se > 1e-10 * np.sqrt(both.squares) / both.n, se, 0)
+    half = stdtrit(robust.df, 0.975) * se
+    one_cell = sides.over_cells(np.ones_like(sides.weight)) == 1
+    figures = {
+        "estimate": sides.estimate,
+        "se": se,
+        "df": robust.df,
+        "ci_low": sides.estimate - half,
+        "ci_high": sides.estimate + half,
+        "statistic": sides.estimate / se,
+        "p": 2 * stdtr(robust.df, -np.abs(sides.estimate / se)),
+        "test": np.where(robust.clustered, 2, np.where(one_cell, 0, 1)),
+    }
+    if not classical:
+        figures |= _allow_for_sparseness(sides, figures, robust, one_cell, is_rate)
+
+    whole, whole_reference = sides.moments.by_stratum(sides.inside), sides.moments.by_stratum(sides.outside)
+    causes = {
+        Obstacle.EMPTY_GROUP: np.minimum(whole.n, whole_reference.n) == 0,
+        Obstacle.NO_SHARED_CELL: both.n == 0,
+        Obstacle.FEW_MESSAGES: np.minimum(group.n, reference.n) < thresholds.min_group,
+        Obstacle.FEW_CLUSTERS: robust.clustered & (robust.independent < MIN_CLUSTERS),
+        Obstacle.CONSTANT: both.spread == 0,
+        Obstacle.ZERO_ERROR: ~(figures["se"] > 0),
+    }
+    obstacle = np.select(np.broadcast_arrays(*causes.values()), list(causes), Obstacle.NONE)
+    for name in ("ci_low", "ci_high", "statistic", "p"):
+        figures[name] = np.where(obstacle == Obstacle.NONE, figures[name], np.nan)
+    for name in ("se", "df"):
+        enough = (obstacle == Obstacle.NONE) | (obstacle >= Obstacle.CONSTANT)
+        figures[name] = np.where(enough, figures[name], np.nan)
+
+    # With nothing in shared cells, describe the groups as they are.
+    group, reference = (
+        Sums(*(np.where(both.n > 0, *parts) for parts in zip(side, fallback, strict=True)))
+        for side, fallback in ((group, whole), (reference, whole_reference))
+    )
+    sd = np.sqrt((group.spread + reference.spread) / (group.n + reference.n - 2))
+    return figures | {
+        "n": group.n,
+        "n_reference": reference.n,
+        "mean": group.mean + sides.moments.offset,
+        "mean_reference": reference.mean + sides.moments.offset,
+        "sd": sd,
+        "effect_size": sides.estimate / sd,
+        "obstacle": obstacle,
+        "unmatched": whole.n + whole_reference.n - group.n - reference.n,
+        "clusters": np.where(robust.clustered, robust.independent, np.nan),
+    }
+
+
+def _allow_for_sparseness(
+    sides: Sides, figures: Figures, robust: Variance, one_cell: np.ndarray, is_rate: np.ndarray
+) -> Figures:
+    """Replaces or guards the t test where it cannot be trusted.
+
+    Shuffling is wrong for groups that differ in spread alone, and the t test is wrong for skewed metrics
+    in unequal groups. Where either may be the case, both must agree: p is the larger of the two.
+    """
+    group, reference = sides.totals
+    both, estimate, se = group.plus(reference), sides.estimate, figures["se"]
+    yes_no = (both.total == both.nonzero) & (both.squares == both.nonzero)
+    events = np.where(yes_no, np.minimum(both.nonzero, both.n - both.nonzero), both.nonzero)
+    few = np.minimum(group.n, reference.n) * events / both.n < SPARSE_BELOW * robust.design_effect
+    separated = yes_no & (se == 0)  # all against none: the clearest of gaps, though neither side varies
+    scarce = (few & (events <= both.n / 2) & ((se > 0) | yes_no)) | separated
+
+    widening = np.where(scarce & ~yes_no, rare.lumpiness(sides, is_rate), 1) * robust.design_effect
+    shuffled = rare.shuffled(sides).widened(widening)
+    scarce &= shuffled.variance > 0
+    alone = scarce & ((~robust.clustered & (yes_no | ~sides.moments.signed)) | separated)
+    skewness = np.abs(shuffled.skewness)
+    guarded = ~alone & (se > 0) & (scarce | (skewness > _SKEWED) | (few & (events < both.n)))
+    exact = alone & yes_no & ~robust.clustered
+
+    p = shuffled.p(estimate)
+    edges = np.searchsorted(sides.stratum, np.arange(sides.strata + 1))
+    for stratum, metric in zip(*np.nonzero(exact), strict=True):
+        cells = slice(edges[stratum], edges[stratum + 1])
+        p[stratum, metric] = rare.exact_p(
+            sides.group.total[cells, metric],
+            sides.group.n[cells, 0],
+            sides.both.total[cells, metric],
+            sides.both.n[cells, 0],
+        )
+    from_shuffling = alone | (guarded & (p > figures["p"]))
+
+    low, high = np.where(
+        exact & one_cell,
+        rare.newcombe(group.total, group.n, reference.total, reference.n, _Z),
+        shuffled.interval(estimate, _Z),
+    )
+    low, high = np.where(yes_no, np.clip([low, high], -1, 1), [low, high])
+    widest = guarded & (scarce | (skewness > _VERY_SKEWED))
+    low = np.select([alone, widest], [low, np.minimum(low, figures["ci_low"])], figures["ci_low"])
+    high = np.select([alone, widest], [high, np.maximum(high, figures["ci_high"])], figures["ci_high"])
+    score_se = np.where(exact, (high - low) / (2 * _Z), np.sqrt(shuffled.variance))
+    test = figures["test"]
+    return {
+        "ci_low": low,
+        "ci_high": high,
+        "se": np.select([alone, widest], [np.maximum(score_se, se), np.maximum(score_se, se)], se),
+        "statistic": np.where(from_shuffling, estimate / np.sqrt(shuffled.variance), figures["statistic"]),
+        "p": np.where(from_shuffling, p, figures["p"]),
+        "test": np.select([exact, alone, guarded], [_EXACT, _PERMUTATION, test + len(TESTS)], test),
+    }

@@ -1,0 +1,150 @@
+"""Sufficient statistics from DuckDB, and their arrangement into the two sides of a contrast."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from whogets import sql
+from whogets.stats.design import Contrast, Layout, adder, renumber
+
+_POWERS = ("total", "squares", "cubes", "nonzero")
+_VALUES_A_BLOCK = 1_500_000  # units times metrics held at once, which bounds memory
+_ROUNDING = 1e-12  # a centred sum of squares below this share of the raw one is rounding error
+
+
+class Sums(NamedTuple):
+    """One row for each unit, cell or stratum, and one column a metric; `n` and `hit_size` have one column."""
+
+    n: np.ndarray
+    hit_size: np.ndarray
+    total: np.ndarray
+    squares: np.ndarray
+    cubes: np.ndarray
+    nonzero: np.ndarray
+
+    def added(self, bins: np.ndarray, count: int, rows: np.ndarray | None = None) -> "Sums":
+        if rows is None:
+            matrix = adder(bins, count)
+        else:
+            matrix = adder(np.where(rows, bins, 0), max(count, 1), rows.astype(float))
+            matrix.eliminate_zeros()
+        return Sums(*((matrix @ part)[:count] for part in self))
+
+    def plus(self, other: "Sums") -> "Sums":
+        return Sums(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
+
+    @property
+    def mean(self) -> np.ndarray:
+        return self.total / self.n
+
+    @property
+    def spread(self) -> np.ndarray:
+        """The sum of squared deviations from the mean."""
+        centred = self.squares - self.total * self.mean
+        return np.where(centred > _ROUNDING * self.squares, centred, 0)
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Sums for each unit, that is each group within a cell and a cluster, of metrics with the same nulls."""
+
+    layout: Layout
+    metrics: list[str]
+    offset: np.ndarray  # taken off each metric before summing
+    signed: np.ndarray  # the metric has negative values
+    cell: np.ndarray
+    group: np.ndarray
+    cluster: np.ndarray
+    sums: Sums
+
+    def by_stratum(self, units: np.ndarray) -> Sums:
+        return self.sums.added(self.layout.cell_stratum[self.cell], len(self.layout.strata), units)
+
+
+class Sides:
+    """A contrast's two sides, in the cells that hold both."""
+
+    def __init__(self, moments: Moments, contrast: Contrast) -> None:
+        self.moments = moments
+        self.strata = len(moments.layout.strata)
+        self.inside, self.outside = contrast.sides(moments.group)
+        cells = len(moments.layout.cell_stratum)
+        shared = (np.bincount(moments.cell, self.inside, cells) > 0) & (
+            np.bincount(moments.cell, self.outside, cells) > 0
+        )
+        self.used = shared[moments.cell] & (self.inside | self.outside)
+        self.unit_cell = (np.cumsum(shared) - 1)[moments.cell]
+        self.stratum = moments.layout.cell_stratum[shared]
+        self.group = moments.sums.added(self.unit_cell, len(self.stratum), self.used & self.inside)
+        self.reference = moments.sums.added(self.unit_cell, len(self.stratum), self.used & self.outside)
+        self.both = self.group.plus(self.reference)
+        self._adder = adder(self.stratum, self.strata)
+        self.weight = self.group.n * self.reference.n / self.both.n
+        self.information = self.over_cells(self.weight)
+        self.cell_gap = self.group.mean - self.reference.mean
+        self.estimate = self.over_cells(self.weight * self.cell_gap) / self.information
+
+    def over_cells(self, values: np.ndarray) -> np.ndarray:
+        return self._adder @ values
+
+    @cached_property
+    def totals(self) -> tuple[Sums, Sums]:
+        """The group and the reference in each stratum."""
+        return self.group.added(self.stratum, self.strata), self.reference.added(self.stratum, self.strata)
+
+
+def summarise(layout: Layout, values: pl.DataFrame, hit_size: pl.Series | None = None) -> Iterator[Moments]:
+    keys = pl.DataFrame(
+        {
+            "cell": layout.cell,
+            "audience": layout.group,
+            "cluster": np.zeros_like(layout.cell) if layout.cluster is None else layout.cluster,
+            "hit_size": np.ones(len(layout.cell)) if hit_size is None else hit_size.cast(pl.Float64),
+        }
+    ).with_columns(pl.col("hit_size").fill_null(0))
+    units = min(keys.height, len(layout.cell_stratum) * len(layout.groups))
+    if layout.cluster is not None:
+        units = len(np.bincount(renumber(layout.cluster * len(layout.cell_stratum) + layout.cell)))
+        units = min(keys.height, units * len(layout.groups))
+    width = max(1, min(_VALUES_A_BLOCK // max(units, 1), 10 * _VALUES_A_BLOCK // max(keys.height, 1)))
+    with sql.connect() as connection:
+        connection.execute("SET threads = 1")  # sums in one fixed order, so that a rerun gives the same bits
+        for present, metrics in _by_missing_rows(values, layout.group >= 0):
+            for start in range(0, len(metrics), width):
+                block = metrics[start : start + width]
+                columns = [values[name].cast(pl.Float64).alias(f"m{i}") for i, name in enumerate(block)]
+                rows = keys.with_columns(columns).filter(present)
+                ranges = np.array(
+                    [[rows[c.name].min() or 0, rows[c.name].max() or 0] for c in columns], float
+                )
+                low, high = ranges.T
+                # Power sums lose their digits where values are far from zero and close together.
+                offset = np.where(low > 100 * (high - low), low, 0)
+                shifts = [pl.col(f"m{i}") - offset[i] for i in np.flatnonzero(offset)]
+                connection.register("observations", rows.with_columns(shifts).to_arrow())
+                found = connection.execute(sql.query("moments")).fetchnumpy()
+                yield _moments(layout, block, offset, low < 0, found)
+
+
+def _by_missing_rows(values: pl.DataFrame, labelled: np.ndarray) -> list[tuple[np.ndarray, list[str]]]:
+    patterns: dict[bytes, tuple[np.ndarray, list[str]]] = {}
+    for column in values:
+        present = column.cast(pl.Float64).is_finite().fill_null(False).to_numpy() & labelled
+        patterns.setdefault(np.packbits(present).tobytes(), (present, []))[1].append(column.name)
+    return list(patterns.values())
+
+
+def _moments(
+    layout: Layout, metrics: list[str], offset: np.ndarray, signed: np.ndarray, found: dict[str, np.ndarray]
+) -> Moments:
+    def matrix(names: list[str]) -> np.ndarray:
+        return np.ascontiguousarray(np.array([found[name] for name in names], float).T)
+
+    powers = (matrix([f"{power}_m{i}" for i in range(len(metrics))]) for power in _POWERS)
+    sums = Sums(matrix(["n"]), matrix(["hit_size"]), *powers)
+    cell, group, cluster = (np.asarray(found[name], np.int64) for name in ("cell", "audience", "cluster"))
+    return Moments(layout, metrics, offset, signed, cell, group, cluster, sums)
