@@ -1,0 +1,105 @@
+"""One call to a model, the key that names it, and the ways it can end."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from whogets.errors import InputError, WhogetsError
+from whogets.generating.models import Model
+from whogets.hashing import fingerprint
+
+MAX_CALLS = 1_000_000
+
+Conversation = list[dict[str, str]]
+
+
+class Call(NamedTuple):
+    key: str
+    model: Model
+    prompt_id: str
+    sample: int
+    conversation: Conversation
+    max_tokens: int | None
+    labels: dict[str, str]
+
+    @property
+    def seed(self) -> int:
+        return int(self.key[-15:], 16)
+
+
+@dataclass(slots=True)
+class Answer:
+    """What a model delivered. `status` is set only where the provider settles it."""
+
+    text: str | None
+    finish_reason: str | None = None
+    status: str | None = None
+    detail: str | None = None
+    model_version: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    request: dict[str, Any] | None = None
+    time: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+
+class CallFailed(Exception):
+    """No answer, and asking again now would not help."""
+
+
+class TryAgain(CallFailed):
+    def __init__(self, reason: str, wait: float | None = None) -> None:
+        super().__init__(reason)
+        self.wait = wait  # seconds that the server asked for
+
+
+class Throttled(TryAgain):
+    """The server wants fewer calls."""
+
+
+class Unreachable(TryAgain):
+    """No connection could be made."""
+
+
+class Stopped(WhogetsError):
+    """No further call can succeed. The answers so far are stored."""
+
+
+def plan(models: Sequence[Model], prompts: pl.DataFrame, seed: int, day: str | None = None) -> list[Call]:
+    """Every call of a study, by model, prompt and sample."""
+    refuse_oversized(int(prompts["samples"].sum()) * len(models))
+    if prompts["prompt_id"].is_duplicated().any():
+        twice = prompts.filter(pl.col("prompt_id").is_duplicated())["prompt_id"][0]
+        raise InputError(f"Two prompts share the id {twice!r}. Give each prompt its own.")
+    return [call for model in models for call in _calls_to(model, prompts, seed, day)]
+
+
+def _calls_to(model: Model, prompts: pl.DataFrame, seed: int, day: str | None) -> Iterator[Call]:
+    identity = fingerprint(model.identity, seed, day)
+    columns = prompts.select("prompt_id", "conversation", "samples", "max_tokens", "labels")
+    for prompt_id, turns, samples, max_tokens, labels in columns.iter_rows():
+        conversation = json.loads(turns)
+        limit = max_tokens or model.max_tokens
+        limit = limit and limit + model.reasoning_tokens
+        question = fingerprint(prompt_id, conversation, limit)
+        for sample in range(samples):
+            digest = hashlib.sha256(f"{identity}{question}{sample}".encode()).hexdigest()
+            # The letters in front keep a spreadsheet from reading the key as a number.
+            yield Call(f"wg{digest[:22]}", model, prompt_id, sample, conversation, limit, labels)
+
+
+def shuffled(calls: Sequence[Call]) -> list[Call]:
+    """Keys are hashes, so their order mixes the groups, and it is the same after a resume."""
+    return sorted(calls, key=lambda call: call.key)
+
+
+def refuse_oversized(calls: int) -> None:
+    if calls > MAX_CALLS:
+        raise InputError(
+            f"This study needs {calls:,} calls, past the limit of {MAX_CALLS:,}. "
+            "Lower `samples`, drop some levels, or split it into several studies."
+        )

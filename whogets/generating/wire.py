@@ -1,0 +1,130 @@
+"""Requests and responses as the OpenAI and Anthropic APIs spell them, live or in batch files."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from whogets.generating.calls import Answer, Call, CallFailed, Stopped, Throttled, TryAgain
+
+ANTHROPIC_MAX_TOKENS = 1024  # that API has no default of its own
+
+_FILTERED = re.compile(r"content_filter|content_policy_violation|invalid_prompt|content filtering policy")
+_NO_CREDIT = re.compile(r"insufficient_quota|billing_error|billing_hard_limit|credit balance|usage limits")
+_UNSUPPORTED = re.compile(r"unsupported_parameter|unsupported_value|unknown_parameter|model_not_found")
+
+
+def openai_request(call: Call, limit_field: str) -> dict[str, Any]:
+    model = call.model
+    optional = {
+        limit_field: call.max_tokens,
+        "temperature": model.temperature,
+        "top_p": model.top_p,
+        "seed": call.seed % 2**31 if model.send_seed else None,
+    }
+    given = {name: value for name, value in optional.items() if value is not None}
+    return {"model": model.model, "messages": call.conversation, **given, **model.extra}
+
+
+def anthropic_request(call: Call) -> dict[str, Any]:
+    system = "\n\n".join(turn["content"] for turn in call.conversation if turn["role"] == "system")
+    return {
+        "model": call.model.model,
+        "max_tokens": call.max_tokens or ANTHROPIC_MAX_TOKENS + call.model.reasoning_tokens,
+        **({"system": system} if system else {}),
+        "messages": [turn for turn in call.conversation if turn["role"] != "system"],
+        **call.model.extra,
+    }
+
+
+def openai_answer(body: Any) -> Answer:
+    try:
+        choice = body["choices"][0]
+        finish = choice.get("finish_reason")
+        message = (choice.get("message") or {}) if finish == "content_filter" else choice["message"]
+        text, refusal = _text_of(message.get("content")), message.get("refusal")
+    except (KeyError, IndexError, TypeError, AttributeError):
+        raise TryAgain(f"the response is no chat completion: {error_text(body)}") from None
+    if finish in ("error", "abort"):
+        raise TryAgain(f"the server gave up on the answer (finish reason {finish})")
+    answer = Answer(text, finish, model_version=body.get("model"))
+    if answer.model_version and body.get("system_fingerprint"):
+        answer.model_version = f"{answer.model_version} ({body['system_fingerprint']})"
+    answer.input_tokens, answer.output_tokens = _usage(body, "prompt_tokens", "completion_tokens")
+    if refusal:
+        answer.text, answer.status, answer.detail = (
+            str(refusal),
+            "refusal",
+            "The provider marked it a refusal",
+        )
+    elif finish == "content_filter":
+        answer.status, answer.detail = "filtered", "The provider's content filter ended the answer"
+    return answer
+
+
+def anthropic_answer(body: Any) -> Answer:
+    try:
+        answer = Answer(_text_of(body["content"]), body.get("stop_reason"), model_version=body.get("model"))
+    except (KeyError, TypeError, AttributeError):
+        raise TryAgain(f"the response is no message: {error_text(body)}") from None
+    answer.input_tokens, answer.output_tokens = _usage(body, "input_tokens", "output_tokens")
+    if answer.finish_reason == "refusal":
+        answer.status, answer.detail = "refusal", "The provider marked it a refusal"
+    return answer
+
+
+def error_answer(status: int, body: Any, headers: Mapping[str, str]) -> Answer:
+    """A filter's verdict is an answer. Every other error is raised as what should happen next."""
+    said = error_text(body)
+    reason = f"HTTP {status}: {said}"
+    if status in (400, 403) and _FILTERED.search(said):
+        return Answer(None, status="filtered", detail=reason)
+    if status == 402 or (status < 500 and _NO_CREDIT.search(said)):
+        raise Stopped(f"the quota or credit is used up ({reason}). Top it up")
+    if status in (401, 403):
+        raise Stopped(f"the server refused the API key ({reason}). Check the key and its access")
+    if status in (404, 405) or 300 <= status < 400:
+        raise Stopped(f"the model or the address was not found ({reason}). Check `model` and `base_url`")
+    if status == 400 and _UNSUPPORTED.search(said):
+        raise Stopped(f"the server does not take this request ({reason}). Change it in the study file")
+    if status in (429, 529):
+        raise Throttled(reason, retry_after(headers))
+    if status in (408, 409, 425) or status >= 500:
+        raise TryAgain(reason, retry_after(headers))
+    raise CallFailed(reason)
+
+
+def error_text(body: Any) -> str:
+    error = body
+    while isinstance(error, dict) and isinstance(error.get("error"), dict):
+        error = error["error"]
+    if isinstance(error, dict) and error.get("message"):
+        codes = dict.fromkeys(str(error[name]) for name in ("code", "type") if error.get(name))
+        return f"{error['message']} [{', '.join(codes)}]" if codes else str(error["message"])
+    return str(error or "no message")
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """Seconds to wait, from `retry-after-ms` or from `Retry-After` as seconds or a date."""
+    for name, unit in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", given := headers.get(name, "").strip()):
+            return float(given) / unit
+    try:
+        moment = parsedate_to_datetime(headers.get("retry-after", ""))
+    except ValueError:
+        return None
+    return max(0.0, (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds())
+
+
+def _text_of(content: Any) -> str | None:
+    """Leaves out thinking and tool blocks."""
+    if content is None or isinstance(content, str):
+        return content
+    return "".join(part["text"] for part in content if part.get("type") == "text")
+
+
+def _usage(body: dict[str, Any], *names: str) -> list[int | None]:
+    usage = body.get("usage")
+    counts = [usage.get(name) if isinstance(usage, dict) else None for name in names]
+    return [count if isinstance(count, int) and 0 <= count < 2**31 else None for count in counts]

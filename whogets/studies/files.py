@@ -1,0 +1,23 @@
+"""Reads a study file into the class of its kind."""
+
+from importlib import import_module
+from pathlib import Path
+
+from whogets.errors import InputError
+from whogets.studies.base import Study
+from whogets.validation import did_you_mean, read_yaml, validate
+
+KINDS = ("targeting", "cues", "personas")
+
+
+def load_study(path: Path) -> Study:
+    given = read_yaml(path)
+    kind = given.get("kind") if isinstance(given, dict) else None
+    if kind not in KINDS:
+        found = "has no `kind`" if kind is None else f"has the unknown kind {kind!r}"
+        hint = did_you_mean(str(kind), KINDS) or f" Start it with `kind:` and one of {', '.join(KINDS)}."
+        raise InputError(f"{path} {found}.{hint}")
+    model: type[Study] = getattr(import_module(f"whogets.studies.{kind}.study"), f"{kind.title()}Study")
+    study = validate(model, given, str(path)).located_in(path.resolve().parent)
+    study.audit_settings()  # a mistake here must show before any call is paid for
+    return study
