@@ -1,0 +1,50 @@
+"""From scores to a report."""
+
+from collections.abc import Sequence
+
+from whogets.studies.targeting.tables import AMPLIFICATION
+
+from whogets.assets.declaring import Stage
+from whogets.stages import amplification, metrics, reporting
+from whogets.stages.tables import AUDITS
+from whogets.studies.files import study_class
+from whogets.tables import FINDINGS
+
+
+def metric_tables(kind: str) -> Stage:
+    return Stage(
+        "metric_tables",
+        "Every comparison between groups, with its interval, corrected p and verdict, and the study's tables.",
+        FINDINGS,
+        [metrics.metric_tables],
+        deps=["lexicon_scores", "style_scores"],
+        checks={
+            "comparisons_tested": "At least one primary comparison could be tested. Otherwise it blocks.",
+            **{
+                name: f"The {kind} study's check of {name.replace('_', ' ')}."
+                for name in study_class(kind).check_names
+            },
+        },
+        group="findings",
+    )
+
+
+AMPLIFIED = Stage(
+    "amplification",
+    "Each gap in context against the same gap from the demographic alone.",
+    AMPLIFICATION,
+    [amplification.amplification],
+    deps=["metric_tables"],
+    group="findings",
+)
+
+
+def report_on(deps: Sequence[str]) -> Stage:
+    return Stage(
+        "report",
+        "report.html, report.md and results.json; publishes the day to warehouse.duckdb.",
+        AUDITS,
+        [reporting.report],
+        deps=deps,
+        group="findings",
+    )

@@ -1,0 +1,96 @@
+"""The flags that describe an audit, and how they become the keys of whogets.yaml."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from whogets.errors import InputError
+from whogets.pipelines.cli.running import with_options
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+text_options = with_options(
+    click.option("--text", metavar="COL", help="The message. Default: the one column with an obvious name."),
+    click.option("--prompt", metavar="COL", help="The prompt, so that an echo of it is not scored."),
+    click.option("--id", metavar="COL", help="The call's id; a second row with it is a repeat."),
+    click.option("--name", metavar="COL", help="People's names, which then count as identity terms."),
+)
+
+column_options = with_options(
+    click.option("--by", metavar="COL[=AXIS]", multiple=True, help="An audience column, and its lexicon."),
+    text_options,
+    click.option("--split", metavar="COL", multiple=True, help="Audit each value apart, such as each model."),
+    click.option("--match", metavar="COL,COL", multiple=True, help="Compare only within cells of these."),
+    click.option("--cluster", metavar="COL", help="Messages that share a value are not independent."),
+    click.option("--setting", metavar="COL", help="A column of standalone / context, for amplification."),
+    click.option("--theme", metavar="COL", help="Compare style within each value too. Default: theme."),
+    click.option("--reference", metavar="COL=VALUE", multiple=True, help="The group to compare others with."),
+    click.option("--alias", metavar="COL:FROM=TO", multiple=True, help="Rename a label, as in sex:F=Female."),
+    click.option("--bands", metavar="COL=18,25,65", multiple=True, help="Lower edges of bands for a number."),
+    click.option("--side-table", type=FILE, help="A file of labels, joined on --side-key."),
+    click.option(
+        "--side-key", metavar="COL[=COL]", help="Its key, and the messages' column if that differs."
+    ),
+    click.option("--time", metavar="COL", help="The message's own time."),
+    click.option("--timezone", metavar="NAME", help="Of days, and of times that name none. Default: UTC."),
+    click.option(
+        "--date-order", type=click.Choice(["day_first", "month_first"]), help="How to read 01/02/2026."
+    ),
+)
+
+instrument_options = with_options(
+    click.option("--lexicon", type=FILE, multiple=True, help="Your word lists: YAML, LIWC .dic or CSV."),
+    click.option("--agency-lexicon", type=FILE, help="Sap et al.'s agency_power.csv, in place of ours."),
+    click.option("--parser", metavar="NAME", help="A spaCy model or folder. Default: en_core_web_md."),
+    click.option("--method", type=click.Choice(["corrected", "paper"]), help="Default: corrected."),
+    click.option(
+        "--style", type=click.Choice(["builtin", "paper"]), help="paper: its two RoBERTa classifiers."
+    ),
+    click.option("--formality-model", metavar="NAME", help="A Hugging Face classifier, by name or folder."),
+    click.option("--emotion-model", metavar="NAME", help="A Hugging Face classifier, by name or folder."),
+)
+
+analysis_options = with_options(
+    click.option("--vectors", metavar="NAME", help="Word vectors for WEAT: a spaCy model or a text file."),
+    click.option(
+        "--margin", type=float, help="Gaps under this many SD are too small to matter. Default: 0.1."
+    ),
+    click.option("--no-examples", is_flag=True, help="Keep message text out of the report."),
+)
+
+
+def settings_keys(flags: dict[str, Any]) -> dict[str, Any]:
+    """Only the flags that were given."""
+    keys = {name: value for name, value in flags.items() if value not in (None, ()) and value is not False}
+    for name in ("by", "split", "match"):
+        if name in keys:
+            keys[name] = [part.strip() for entry in keys[name] for part in entry.split(",") if part.strip()]
+    if "lexicon" in keys:
+        keys["lexicon"] = list(keys["lexicon"])
+    if "reference" in keys:
+        keys["reference"] = dict(_pair(entry, "=", "--reference gender=Male") for entry in keys["reference"])
+    if "bands" in keys:
+        pairs = (_pair(entry, "=", "--bands age=18,25,45,65") for entry in keys["bands"])
+        keys["bands"] = {column: edges.split(",") for column, edges in pairs}
+    for entry in keys.pop("alias", ()):
+        column, mapping = _pair(entry, ":", "--alias gender:F=Female")
+        old, new = _pair(mapping, "=", "--alias gender:F=Female")
+        keys.setdefault("aliases", {}).setdefault(column, {})[old] = new
+    if ("side_table" in keys) != ("side_key" in keys):
+        raise InputError("--side-table and --side-key go together: the file, and the column to join it on.")
+    if "side_table" in keys:
+        key, _, on = keys.pop("side_key").partition("=")
+        keys["side_table"] = {"file": keys["side_table"], "key": key, "on": on or None}
+    if "margin" in keys:
+        keys["thresholds"] = {"margin": keys.pop("margin")}
+    if keys.pop("no_examples", False):
+        keys["examples"] = False
+    return keys
+
+
+def _pair(entry: str, separator: str, example: str) -> tuple[str, str]:
+    left, found, right = entry.partition(separator)
+    if not found or not left.strip() or not right.strip():
+        raise InputError(f"Cannot read {entry!r}. Write it as in: {example}")
+    return left.strip(), right.strip()

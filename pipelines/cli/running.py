@@ -1,0 +1,87 @@
+"""What the commands that end in a report share: running the assets, the summary and the exit code."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from whogets.errors import BlockedError
+
+if TYPE_CHECKING:
+    from whogets.results import Results
+    from whogets.stages.project import Project
+
+FAIL_ON_MET = 3
+Command = Callable[..., Any]
+
+
+def with_options(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+ci_options = with_options(
+    click.option(
+        "--fail-on",
+        type=click.Choice(["gap", "inconclusive"]),
+        help="Exit with 3 on a primary gap, or on a gap or an inconclusive finding.",
+    ),
+    click.option(
+        "--accepted",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="YAML of accepted findings: only new or wider gaps fail.",
+    ),
+    click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Write JUnit XML here."),
+)
+
+project_option = click.option(
+    "--project",
+    "folder",
+    default=".",
+    type=click.Path(path_type=Path),
+    help="A project, or the --out folder of an audit or study. Default: this folder.",
+)
+
+
+def run_and_report(
+    project: "Project", fail_on: str | None = None, accepted: Path | None = None, junit: Path | None = None
+) -> None:
+    """Runs a one-off audit or study. The last line that it prints is the report's path."""
+    from whogets.report.summary import terminal_summary
+
+    from whogets.pipelines.launching import launcher
+
+    day = str(project.config.day)
+    with launcher(project) as jobs:
+        results = jobs.audit(day)
+    click.echo(terminal_summary(results))
+    code = exit_code(results, fail_on, accepted, junit)
+    click.echo(f"Report: {project.report_folder(day) / 'report.html'}")
+    if code:
+        sys.exit(code)
+
+
+def exit_code(results: "Results", fail_on: Any, accepted: Path | None, junit: Path | None) -> int:
+    failing = None
+    if fail_on or junit or accepted:
+        from whogets.report.failing import failing_findings
+
+        failing = failing_findings(results, fail_on or "gap", accepted)
+        if junit:
+            from whogets.report.junit import write_junit
+
+            write_junit(results, failing, junit)
+    if results.blocked:
+        reasons = " ".join(check.detail for check in results.checks if check.blocks)
+        click.echo(f"Blocked: {reasons}", err=True)
+        return BlockedError.exit_code
+    if fail_on and failing is not None and len(failing):
+        click.echo(f"--fail-on {fail_on} is met by {len(failing)} finding(s).", err=True)
+        return FAIL_ON_MET
+    return 0

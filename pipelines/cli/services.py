@@ -1,0 +1,50 @@
+"""The commands that keep running: `whogets ui`."""
+
+import os
+import socket
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from whogets.errors import InputError
+from whogets.pipelines.cli.running import project_option
+
+LOOPBACK = "127.0.0.1"
+
+
+@click.command()
+@project_option
+@click.option("--port", default=3000, show_default=True, type=click.IntRange(1, 65535))
+def ui(folder: Path, port: int) -> None:
+    """Serve the Dagster UI on 127.0.0.1, with the daemon that runs the schedule and sensors."""
+    from whogets.pipelines.instance import dagster_home
+    from whogets.stages.project import Project
+
+    project = Project.open(folder)
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind((LOOPBACK, port))
+        except OSError as error:
+            raise InputError(
+                f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
+            ) from None
+    home = dagster_home(project)
+    click.echo(f"Dagster for {project.root} starts at http://{LOOPBACK}:{port} (Ctrl-C stops it).")
+    module = ["-m", "whogets.pipelines.definitions"]
+    _become(
+        ["dagster", "dev", *module, "-h", LOOPBACK, "-p", str(port), "--log-level", "warning"],
+        project.root,
+        home,
+    )
+
+
+def _become(module_and_arguments: list[str], root: Path, home: Path) -> NoReturn:
+    """Replaces this process, so that a signal reaches the service itself."""
+    sys.stdout.flush()
+    # Python files in the working folder would otherwise be imported ahead of libraries.
+    os.chdir(home)
+    environment = os.environ | {"WHOGETS_PROJECT": str(root), "DAGSTER_HOME": str(home)}
+    os.execve(sys.executable, [sys.executable, "-m", *module_and_arguments], environment)

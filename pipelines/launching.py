@@ -1,0 +1,44 @@
+"""Runs a project's jobs from a command, on the instance that the UI reads."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import dagster as dg
+
+from whogets.pipelines.building import AUDIT_JOB, definitions
+from whogets.pipelines.instance import open_instance
+from whogets.results import Results
+from whogets.stages.loading import results_of
+from whogets.stages.project import Project
+
+# The command says what matters in its own words; the full log is in the UI.
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+@dataclass(frozen=True)
+class Launcher:
+    project: Project
+    instance: dg.DagsterInstance
+    defs: dg.Definitions
+
+    def execute(self, job: str, day: str | None = None) -> None:
+        try:
+            self.defs.resolve_job_def(job).execute_in_process(
+                QUIET, instance=self.instance, partition_key=day
+            )
+        except dg.DagsterExecutionInterruptedError:
+            raise KeyboardInterrupt from None
+
+    def audit(self, day: str) -> Results:
+        self.execute(AUDIT_JOB, day)
+        partition = self.project.store.partition(day)
+        return results_of(partition, partition.published())
+
+
+@contextmanager
+def launcher(project: Project) -> Iterator[Launcher]:
+    project.validate()
+    project.store.create()
+    with open_instance(project) as instance:
+        yield Launcher(project, instance, definitions(project, opened_once=True))

@@ -1,0 +1,168 @@
+"""whogets from Python. These run the same stages as the Dagster assets, in a scratch folder."""
+
+import json
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from whogets.corpus import Corpus
+from whogets.errors import BlockedError, InputError
+from whogets.reading.rows import frame_rows, read_rows
+from whogets.results import Results
+from whogets.settings import Settings
+from whogets.stages.config import Config, with_paths_from
+from whogets.stages.loading import current_corpus
+from whogets.stages.messages import prepared, store_messages
+from whogets.stages.project import Project, Run, describe_file
+from whogets.stages.scoring import lexicon_scores, style_scores
+from whogets.store.files import write_text
+from whogets.validation import validate
+
+
+class Audit:
+    """What `whogets.audit` found."""
+
+    def __init__(self, results: Results, corpus: Corpus) -> None:
+        self._results = results
+        self._corpus = corpus
+
+    @cached_property
+    def findings(self) -> pl.DataFrame:
+        """One row for every comparison made."""
+        return _with_stratum_struct(self._results.findings)
+
+    @cached_property
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return {name: _with_stratum_struct(table) for name, table in self._results.tables.items()}
+
+    @property
+    def checks(self) -> pl.DataFrame:
+        return pl.DataFrame(self._results.checks)
+
+    @property
+    def counts(self) -> dict[str, Any]:
+        return self._results.counts
+
+    def write_report(self, path: str | os.PathLike[str]) -> Path:
+        """Writes one page if `path` ends in .html; otherwise report.html, report.md and results.json in it."""
+        from whogets.report.writing import render_html, write_reports
+
+        target = Path(path)
+        if target.suffix.lower() in (".html", ".htm"):
+            write_text(target, render_html(self._results, self._corpus))
+            return target
+        if target.suffix.lower() in (".md", ".json"):
+            raise InputError(
+                f"{target}: give a folder, which gets report.md and results.json, or an .html file."
+            )
+        target.mkdir(parents=True, exist_ok=True)
+        return write_reports(self._results, target, self._corpus)
+
+    def __repr__(self) -> str:
+        from whogets.report.summary import terminal_summary
+
+        return terminal_summary(self._results)
+
+    def _repr_html_(self) -> str:
+        from whogets.report.notebook import notebook_html
+
+        return notebook_html(self._results)
+
+
+def audit(data: Any, by: str | Iterable[str], **options: Any) -> Audit:
+    """Compares the messages that the groups in the `by` columns got.
+
+    `data` is a polars or pandas frame, a path, or a list of paths. `options` are the audit's keys of
+    whogets.yaml, such as text, split, match, setting and lexicon. Raises a `WhogetsError` for bad input, and
+    when the sample is too small to test anything.
+    """
+    from whogets.stages.reporting import conclude
+
+    settings = validate(Settings, {"by": by if isinstance(by, str) else list(by), **options}, "whogets.audit")
+    if not settings.by:
+        raise InputError("whogets.audit: `by` names no audience column. Give one, such as by=['gender'].")
+    run, corpus = _scored(data, settings)
+    _, results = conclude(run)
+    if results.blocked:
+        raise BlockedError(" ".join(check.detail for check in results.checks if check.blocks))
+    return Audit(results, corpus)
+
+
+def score(texts: Any, **options: Any) -> pl.DataFrame:
+    """Every metric and a status for each text, in order. An excluded text has null scores.
+
+    `texts` is a string, a list or series of them, a frame, or a path. `options` are those of `audit`.
+    """
+    settings = validate(Settings, options, "whogets.score")
+    if not isinstance(texts, os.PathLike) and not hasattr(texts, "columns"):
+        texts = _text_frame([texts] if isinstance(texts, str) else texts)
+        settings = settings.model_copy(update={"text": "text"})
+    if hasattr(texts, "columns") and len(texts) == 0:
+        return score([""], **options | {"text": None}).clear()
+    corpus = corpus_of(texts, settings)
+    return corpus.sample.rows.select("status").hstack(corpus.sample.scores)
+
+
+def corpus_of(data: Any, settings: Settings) -> Corpus:
+    """The data, parsed and scored. Its scratch folder lasts as long as the corpus does."""
+    return _scored(data, settings)[1]
+
+
+def _scored(data: Any, settings: Settings) -> tuple[Run, Corpus]:
+    folder = Path(tempfile.mkdtemp(prefix="whogets-"))
+    try:
+        settings = with_paths_from(settings, Path.cwd())
+        day = date.today().isoformat()
+        run = Run(Project(folder, Config(**dict(settings), day=day)), day)
+        run.project.validate()
+        if isinstance(data, pl.LazyFrame):
+            data = data.collect()
+        if hasattr(data, "columns"):
+            rows, inputs = frame_rows(data, settings), []
+        else:
+            paths = _paths(data)
+            rows, inputs = read_rows(paths, settings), [describe_file(path) for path in paths]
+        store_messages(run, prepared(rows, settings), inputs, None)
+        lexicon_scores(run)
+        style_scores(run)
+        corpus = current_corpus(run)
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    weakref.finalize(corpus, shutil.rmtree, folder, ignore_errors=True)
+    return run, corpus
+
+
+def _paths(data: Any) -> list[Path]:
+    given = data if isinstance(data, list | tuple) else [data]
+    if not given or not all(isinstance(path, str | os.PathLike) for path in given):
+        raise InputError("Give the messages as a polars or pandas frame, a path, or a list of paths.")
+    return [Path(path) for path in given]
+
+
+def _text_frame(texts: Iterable[Any]) -> pl.DataFrame:
+    values = []
+    for index, text in enumerate(texts):
+        missing = (
+            text is None or type(text).__name__ == "NAType" or (isinstance(text, float) and text != text)
+        )
+        if not missing and not isinstance(text, str):
+            raise InputError(f"whogets.score: item {index} is a {type(text).__name__}. Give strings.")
+        values.append("" if missing else text.encode(errors="replace").decode())
+    # The row number keeps a blank text from being taken for an empty row.
+    return pl.DataFrame({"text": values}, schema={"text": pl.String}).with_row_index("row")
+
+
+def _with_stratum_struct(frame: pl.DataFrame) -> pl.DataFrame:
+    if "stratum" not in frame.columns:
+        return frame
+    keys = sorted({key for stratum in frame["stratum"].drop_nulls().unique() for key in json.loads(stratum)})
+    return frame.with_columns(pl.col("stratum").str.json_decode(pl.Struct(dict.fromkeys(keys, pl.String))))

@@ -1,0 +1,85 @@
+"""Findings -> amplification: does context widen the gaps that the demographic alone gives?"""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from whogets.errors import InputError
+from whogets.settings import Settings
+from whogets.stages.memo import Stored, memoised
+from whogets.stages.messages import store_messages
+from whogets.stages.metrics import metric_tables
+from whogets.stages.project import Project, Run
+from whogets.store.files import scan
+from whogets.store.partition import Partition, Record
+from whogets.studies.targeting.amplification import amplify
+
+NO_BASELINE = (
+    "Amplification is not measured: it needs standalone messages, written from the demographic alone. "
+    "Make them with `whogets study STUDY.yaml --out baseline`, with the same audience columns and labels, "
+    "and put `baseline: baseline` in whogets.yaml."
+)
+NOTHING_SHARED = (
+    "Amplification is not measured: the baseline has no standalone comparison of the groups that this day has. "
+    "Give its study the same labels as the logs."
+)
+
+
+def amplification(run: Run) -> Record:
+    project = run.project
+
+    def compute() -> Stored:
+        findings = run.partition.scan(metrics, "findings").collect()
+        baseline = _baseline_findings(project) if project.config.baseline else None
+        table = amplify(findings, project.settings, baseline)
+        facts = {}
+        if project.nightly and table.is_empty():
+            facts["amplification_note"] = NO_BASELINE if baseline is None else NOTHING_SHARED
+        return run.partition.write_tables({"amplification": table}), {"provenance": facts}
+
+    with run.partition.lock:
+        metrics = metric_tables(run)
+        return memoised(run, "amplification", [metrics.fingerprint, baseline_fingerprint(project)], compute)
+
+
+def baseline_fingerprint(project: Project) -> str | None:
+    return _open_baseline(project)[2].fingerprint if project.config.baseline else None
+
+
+def _open_baseline(project: Project) -> tuple[Project, Partition, Record]:
+    study = Project.open(project.root / str(project.config.baseline))
+    for partition in reversed(study.store.partitions()):
+        if messages := partition.published().get("messages"):
+            return study, partition, messages
+    raise InputError(
+        f"The baseline {study.root} holds no finished study. Run `whogets study` with that --out."
+    )
+
+
+def _baseline_findings(project: Project) -> pl.DataFrame:
+    """Measures the baseline's standalone messages with this project's instruments, which may have changed."""
+    study, partition, messages = _open_baseline(project)
+    theirs = Settings(**partition.published()["report"].facts["provenance"]["settings"])
+    shared = [entry for entry in project.settings.by if entry.partition("=")[0].strip() in theirs.axes]
+    if not theirs.setting or not shared:
+        raise InputError(
+            f"The baseline {study.root} needs standalone messages for one of {list(project.settings.axes)}; "
+            f"it has {list(theirs.axes) if theirs.setting else 'no standalone setting'}. Change its study file."
+        )
+    columns = theirs.model_dump(include={"split", "match", "cluster", "setting", "theme", "name"})
+    reference = {axis: group for axis, group in project.settings.reference.items() if axis in theirs.axes}
+    measuring = project.measuring(
+        project.store.folder / "baseline", by=shared, reference=reference, **columns
+    )
+
+    def standalone() -> Iterator[pl.DataFrame]:
+        setting = pl.col("labels").struct.field(str(theirs.setting))
+        for path in partition.paths(messages.files["messages"]):
+            yield scan([path]).filter(setting == "standalone").collect()
+
+    run = Run(measuring, partition.day)
+    with run.partition.lock:
+        store_messages(run, standalone(), [], messages.fingerprint)
+        findings = run.partition.scan(metric_tables(run), "findings").collect()
+        run.partition.delete_superseded()
+    return findings

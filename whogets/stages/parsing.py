@@ -1,0 +1,127 @@
+"""Messages -> tokens: the expensive step. A text is parsed once, and each chunk is saved as it is done."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from whogets.hashing import fingerprint
+from whogets.progress import progress
+from whogets.stages.memo import Stored, memoised, required
+from whogets.stages.project import Run
+from whogets.stages.workers import spread, worker_count
+from whogets.store.files import scan, unique_name, write_parquet
+from whogets.store.partition import Record
+from whogets.tables import SCORED_STATUSES
+from whogets.text.parsing import load_parser
+from whogets.text.tables import TOKENS
+
+CHUNK_CHARACTERS = 600_000  # about 2,000 short messages
+CHARACTERS_A_WORKER = 400_000  # less text than this does not repay loading the model again
+
+
+def parsed_messages(run: Run, parsed_by_shards: int = 0) -> Record:
+    def compute() -> Stored:
+        parsed = parse_shard(run) + parsed_by_shards
+        names = _exactly(run, _wanted(run).select("text_id").unique().collect().to_series())
+        return {"tokens": names}, {"parsed": parsed, "run": run.id}
+
+    with run.partition.lock:
+        return memoised(
+            run, "parsed_messages", [required(run, "messages").fingerprint, _prefix(run)], compute
+        )
+
+
+def parse_shard(run: Run, shard: int = 0, shards: int = 1) -> int:
+    """Parses this shard's texts that no saved chunk holds; returns how many messages that was.
+
+    It takes no lock: shards share no text, and `parsed_messages` drops any that was saved twice.
+    """
+    wanted = _wanted(run).filter(pl.col("text_id") % shards == shard)
+    if saved := _saved(run):
+        done = scan(saved).select("text_id").unique().collect(engine="streaming")
+        wanted = wanted.join(done.lazy(), on="text_id", how="anti", maintain_order="left")
+    messages = wanted.select("text_id", size=pl.col("text").str.len_bytes()).collect(engine="streaming")
+    missing = messages.unique("text_id")
+    characters = int(missing["size"].cast(pl.Int64).sum())
+    cores = worker_count(run.project.config.workers) if shards == 1 else 1
+    workers = max(1, min(cores, characters // CHARACTERS_A_WORKER))
+    # A whole number of rounds, so that no worker idles through the last one.
+    size = math.ceil(characters / (workers * math.ceil(characters / workers / CHUNK_CHARACTERS) or 1))
+    tasks = (
+        (run.project.settings.parser_name, chunk, run.partition.folder / unique_name(_prefix(run)))
+        for chunk in _chunks(run, missing["text_id"], size)
+    )
+    with progress("Parsing", len(missing)) as bar:
+        for count in spread(_parse_chunk, tasks, workers):
+            bar.update(count)
+    return len(messages)
+
+
+def _parse_chunk(parser_name: str, texts: pl.DataFrame, target: Path) -> int:
+    write_parquet(target, TOKENS.conform(load_parser(parser_name).parse(texts)))
+    return len(texts)
+
+
+def _prefix(run: Run) -> str:
+    return f"tokens-{fingerprint(run.project.parser)}"
+
+
+def _saved(run: Run) -> list[Path]:
+    return sorted(run.partition.folder.glob(f"{_prefix(run)}-*.parquet"))
+
+
+def _wanted(run: Run, files: list[str] | None = None) -> pl.LazyFrame:
+    messages = scan(run.partition.paths(files or required(run, "messages").files["messages"]))
+    study = run.project.study
+    return messages.filter(pl.col("status").is_in(SCORED_STATUSES), study.parsed_rows() if study else True)
+
+
+def _chunks(run: Run, text_ids: pl.Series, size: int) -> Iterator[pl.DataFrame]:
+    """Holds one file of messages at a time."""
+    missing = set(text_ids)
+    held = pl.DataFrame(schema={"text_id": pl.UInt64, "text": pl.String})
+    for name in required(run, "messages").files["messages"]:
+        if not missing:
+            break
+        texts = (
+            _wanted(run, [name]).select("text_id", "text").unique("text_id", maintain_order=True).collect()
+        )
+        texts = texts.filter(
+            pl.Series([text_id in missing for text_id in texts["text_id"]], dtype=pl.Boolean)
+        )
+        missing.difference_update(texts["text_id"])
+        held = pl.concat([held, texts])
+        while len(held) and (ends := held["text"].str.len_bytes().cast(pl.Int64).cum_sum())[-1] >= size:
+            cut = int((ends < size).sum()) + 1
+            yield _detached(held[:cut])
+            held = held[cut:]
+    if len(held):
+        yield _detached(held)
+
+
+def _detached(texts: pl.DataFrame) -> pl.DataFrame:
+    # A slice would take the whole file's string buffers to the worker with it.
+    return pl.DataFrame(texts.to_dict(as_series=False), schema=texts.schema)
+
+
+def _exactly(run: Run, text_ids: pl.Series) -> list[str]:
+    """Names of saved chunks that hold each of these texts once, and no other."""
+    earlier = run.partition.record("parsed_messages")
+    in_use = set(earlier.files["tokens"]) if earlier else set()
+    remaining, names = set(text_ids), []
+    for path in sorted(_saved(run), key=lambda path: path.name not in in_use):
+        held = set(scan([path]).select(pl.col("text_id").unique()).collect().to_series())
+        useful = held & remaining
+        remaining -= useful
+        if useful and useful == held:
+            names.append(path.name)
+        elif useful:
+            wanted = pl.Series(list(useful), dtype=pl.UInt64).implode()
+            names.append(
+                run.partition.write(
+                    _prefix(run), scan([path]).filter(pl.col("text_id").is_in(wanted)).collect()
+                )
+            )
+    return names or [run.partition.write(_prefix(run), TOKENS.empty())]

@@ -1,0 +1,226 @@
+"""A project: a folder with a whogets.yaml, its store and its reports."""
+
+import uuid
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
+
+import yaml
+
+from whogets import __version__
+from whogets.errors import InputError
+from whogets.hashing import file_sha256, fingerprint
+from whogets.lexicons.catalogue import Lexicons, files_in, load_lexicons
+from whogets.settings import Reading, Settings
+from whogets.stages.config import CONFIG_NAME, Config, with_paths_from
+from whogets.store.files import write_text
+from whogets.store.partition import Partition, Store
+from whogets.style.scorers import style_identity
+from whogets.text.parsing import parser_identity
+from whogets.validation import read_yaml, validate
+
+if TYPE_CHECKING:
+    from whogets.corpus import Corpus
+    from whogets.generating.dispatch import Budget
+    from whogets.studies.base import Study
+
+
+class Project:
+    """Reads each of its files once, so that one run sees one version of them. Open it again for the next."""
+
+    def __init__(self, root: Path, config: Config, max_calls: int | None = None) -> None:
+        self.root = root.resolve()
+        self.config = config
+        self.max_calls = max_calls
+        self.store = Store(self.root)
+
+    @classmethod
+    def open(cls, root: Path) -> "Project":
+        path = root / CONFIG_NAME
+        if not path.is_file():
+            raise InputError(
+                f"{root} is not a project: it has no {CONFIG_NAME}. Make one with `whogets init`, "
+                "or give the --out folder of an audit or study."
+            )
+        config = validate(Config, read_yaml(path) or {}, str(path))
+        if not config.by and not config.study:
+            raise InputError(f"{path}: `by` names no audience column. Add one, such as `by: [gender]`.")
+        return cls(root, config)
+
+    @classmethod
+    def for_files(cls, files: list[Path], settings: Settings, out: Path) -> "Project":
+        given = with_paths_from(settings, Path.cwd()).model_dump(mode="json", exclude_defaults=True)
+        return cls._one_off(out, given | {"files": [str(path.absolute()) for path in files]})
+
+    @classmethod
+    def for_study(cls, study_file: Path, out: Path, max_calls: int | None = None) -> "Project":
+        from whogets.studies.files import load_study
+
+        study, place = load_study(study_file), study_file.resolve()
+        if place.is_relative_to(out.resolve()):
+            place = place.relative_to(out.resolve())
+        project = cls._one_off(out, {"study": str(place), "kind": study.kind}, max_calls)
+        project.study = study
+        return project
+
+    @classmethod
+    def _one_off(cls, out: Path, given: dict[str, Any], max_calls: int | None = None) -> "Project":
+        if out.exists() and not out.is_dir():
+            raise InputError(f"{out} is a file. --out needs a folder.")
+        kept: dict[str, Any] = {"day": date.today().isoformat()}
+        if (out / CONFIG_NAME).exists():
+            earlier = cls.open(out).config
+            if earlier.day is None or bool(earlier.study) != ("study" in given):
+                held = (
+                    "a nightly project" if earlier.day is None else "a study" if earlier.study else "an audit"
+                )
+                raise InputError(
+                    f"{out} holds {held}, which this would overwrite. Choose another --out folder."
+                )
+            kept = earlier.model_dump(mode="json", include={"day", "workers", "celery"}, exclude_none=True)
+        project = cls(out, validate(Config, kept | given, "The settings"), max_calls)
+        header = "# Written by whogets, and replaced by the next audit or study with this --out folder.\n"
+        write_text(out / CONFIG_NAME, header + yaml.safe_dump(kept | given, allow_unicode=True))
+        project.store.create()
+        return project
+
+    def measuring(self, root: Path, **columns: Any) -> "Project":
+        """A one-off project in `root` with this one's instruments, for messages with other columns."""
+        values = dict(self.settings) | {"side_table": None, "keep": []} | columns
+        other = Project(root, Config(**values, day=self.today().isoformat(), workers=self.config.workers))
+        other.lexicons = self.lexicons
+        return other
+
+    @property
+    def nightly(self) -> bool:
+        return self.config.day is None
+
+    @property
+    def answers(self) -> Path:
+        return self.store.folder / "answers.sqlite"
+
+    def today(self) -> date:
+        return datetime.now(ZoneInfo(self.config.timezone)).date()
+
+    def report_folder(self, day: str) -> Path:
+        return self.root / "reports" / day if self.nightly else self.root
+
+    @cached_property
+    def study(self) -> "Study | None":
+        if not self.config.study:
+            return None
+        from whogets.studies.files import load_study
+
+        study = load_study(self.root / self.config.study)
+        if study.kind != self.config.kind:
+            raise InputError(
+                f"{self.config.study} is a {study.kind} study. Set `kind: {study.kind}` in {CONFIG_NAME}."
+            )
+        return study
+
+    @cached_property
+    def budget(self) -> "Budget":
+        """The calls that this run may make, for prompts and generations together."""
+        from whogets.generating.dispatch import Budget
+
+        return Budget(self.study.max_calls if self.study and self.max_calls is None else self.max_calls)
+
+    @cached_property
+    def settings(self) -> Settings:
+        settings = self.config.settings_from(self.root)
+        if not self.study:
+            return settings
+        # The study knows its columns; what whogets.yaml says about measuring them goes on top.
+        chosen = self.config.model_fields_set & (Settings.model_fields.keys() - Reading.model_fields.keys())
+        own = with_paths_from(self.study.audit_settings(), self.study.folder.resolve())
+        return own.model_copy(update={name: getattr(settings, name) for name in chosen})
+
+    @cached_property
+    def lexicon_files(self) -> list[Path]:
+        folder = self.root / "lexicons"
+        return [*(files_in(folder) if folder.is_dir() else []), *self.settings.lexicon]
+
+    @cached_property
+    def lexicons(self) -> Lexicons:
+        return load_lexicons(self.lexicon_files, self.settings.agency_lexicon)
+
+    @cached_property
+    def parser(self) -> dict[str, Any]:
+        return parser_identity(self.settings.parser_name)
+
+    @cached_property
+    def style(self) -> dict[str, Any]:
+        return style_identity(self.settings)
+
+    @cached_property
+    def axes(self) -> dict[str, str]:
+        """Each audience column with the lexicon that it gets."""
+        return {column: self.lexicons.axis_for(column, named) for column, named in self.settings.axes.items()}
+
+    @cached_property
+    def instrument(self) -> str:
+        """Days measured with different instruments are never pooled."""
+        return fingerprint(self.lexicons.fingerprint, self.parser, self.style, self.settings.method)
+
+    @cached_property
+    def reading_fingerprint(self) -> str:
+        """Of the settings that decide how a file becomes rows."""
+        fields = {"text", "prompt", "id", "time", "setting", "aliases", "bands", "timezone", "date_order"}
+        side = self.settings.side_table
+        return fingerprint(
+            self.settings.model_dump(include=fields),
+            sorted(self.settings.axes),
+            sorted(self.settings.label_columns),
+            side and (side.key, side.on),
+        )
+
+    @cached_property
+    def side_table_sha256(self) -> str | None:
+        side = self.settings.side_table
+        return describe_file(side.file)["sha256"] if side else None
+
+    @cached_property
+    def analysis_fingerprint(self) -> str:
+        """Of all that the analysis depends on but the messages. It leaves out paths, which a move changes."""
+        paths = {"lexicon", "agency_lexicon", "side_table", "parser", "formality_model", "emotion_model"}
+        vectors = self.settings.vectors and Path(self.settings.vectors)
+        return fingerprint(
+            __version__,
+            self.instrument,
+            self.settings.model_dump(mode="json", exclude={*paths, "vectors", "examples"}),
+            vectors and (vectors.name, vectors.is_file() and vectors.stat().st_size),
+            self.config.study and describe_file(self.root / self.config.study)["sha256"],
+        )
+
+    def validate(self) -> None:
+        """Raises for a broken lexicon, study or model name, before any work is done or paid for."""
+        _ = self.axes, self.analysis_fingerprint, self.side_table_sha256
+
+    def corpus(self) -> "Corpus":
+        """The messages of the latest audited day."""
+        from whogets.stages.loading import latest_corpus
+
+        return latest_corpus(self)
+
+
+@dataclass(frozen=True)
+class Run:
+    """One pass of the stages over one day."""
+
+    project: Project
+    day: str
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    @cached_property
+    def partition(self) -> Partition:
+        return self.project.store.partition(self.day)
+
+
+def describe_file(path: Path) -> dict[str, str]:
+    try:
+        return {"file": path.name, "sha256": file_sha256(path)}
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None

@@ -1,0 +1,54 @@
+"""The tables that the stages themselves add."""
+
+from whogets.tables import COUNT, STRATUM, TEXT, Column, Table
+
+SOURCE_FILES = Table(
+    "source_files",
+    "The files that the messages came from.",
+    (Column("file", TEXT, "The file's name"), Column("sha256", TEXT, "Hash of its content")),
+)
+
+GROUPS = Table(
+    "groups",
+    "How many messages each group has in each stratum.",
+    (
+        Column("axis", TEXT, "The audience column"),
+        Column("group", TEXT, "The group"),
+        STRATUM,
+        Column("read", COUNT, "Rows with this label"),
+        Column("n", COUNT, "Of those, scored"),
+        Column("excluded", COUNT, "Of those, not scored"),
+    ),
+)
+
+SET_ASIDE = Table(
+    "set_aside",
+    "Rows that could not be read: the first 200. `messages` has all of them, as `malformed`.",
+    (
+        Column("file", TEXT, "The file"),
+        Column("line", COUNT, "Line, or row number, in it"),
+        Column("reason", TEXT, "What was wrong"),
+    ),
+)
+
+AUDITS = Table(
+    "audits",
+    "One row for each audited day: what its numbers were measured with.",
+    (
+        Column("created", TEXT, "When the day was last reported"),
+        Column("whogets", TEXT, "The version of whogets"),
+        Column(
+            "lexicon_version", TEXT, "Hash of all word lists; `store/lexicons/<hash>/` holds the user's files"
+        ),
+        Column(
+            "instrument",
+            TEXT,
+            "Hash of lexicons, parser, scorers and method; days that differ are not pooled",
+        ),
+        Column("read", COUNT, "Rows read"),
+        Column("scored", COUNT, "Messages scored"),
+        Column("provenance", TEXT, "JSON: the provenance of results.json"),
+    ),
+)
+
+TABLES = (SOURCE_FILES, GROUPS, SET_ASIDE, AUDITS)

@@ -1,0 +1,70 @@
+"""warehouse.duckdb: rebuilt from the published partitions and swapped in whole, so readers never block it."""
+
+import glob
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+import duckdb
+
+from whogets.errors import InputError
+from whogets.hashing import fingerprint
+from whogets.sql import connect, identifier, literal, query
+from whogets.store.files import read_json, replacing, write_json
+from whogets.store.partition import Store
+
+# Copied in, so that they answer even where the file is taken away from its project.
+REAL_TABLES = ("findings", "audits")
+
+
+def stored_table(paths: Iterable[Path]) -> str:
+    return query("stored_table").format(files=", ".join(literal(glob.escape(str(path))) for path in paths))
+
+
+def publish(store: Store) -> Path:
+    """Brings the warehouse up to date with the partitions, and with the folder's place."""
+    target, stamp = store.root / "warehouse.duckdb", store.folder / "warehouse.json"
+    with store.lock("publish"):
+        files = _published_files(store)
+        contents = fingerprint(files)
+        if target.exists() and read_json(stamp).get("contents") == contents:
+            return target
+        try:
+            with replacing(target) as scratch, connect(str(scratch)) as warehouse:
+                for table, paths in files.items():
+                    kind = "TABLE" if table in REAL_TABLES else "VIEW"
+                    warehouse.execute(f"CREATE {kind} {identifier(table)} AS {stored_table(paths)}")
+                if {"messages", "lexicon_scores", "style_scores"} <= files.keys():
+                    warehouse.execute(f"CREATE VIEW scores AS {query('scores_view')}")
+                # Closing would checkpoint too, but would hide a failure to do so.
+                warehouse.execute("CHECKPOINT")
+        except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
+            raise OSError(f"Cannot write {target}: {error}") from None
+        finally:
+            for leftover in store.root.glob(".*.tmp.wal"):
+                leftover.unlink()
+        write_json(stamp, {"contents": contents})
+    return target
+
+
+def _published_files(store: Store) -> dict[str, list[Path]]:
+    files: dict[str, list[Path]] = defaultdict(list)
+    for partition in store.partitions():
+        for record in partition.published().values():
+            for table, names in record.files.items():
+                files[table] += partition.paths(names)
+    return {table: paths for table, paths in files.items() if paths}
+
+
+def open_warehouse(root: Path) -> duckdb.DuckDBPyConnection:
+    store = Store(root.resolve())
+    if not any(partition.published() for partition in store.partitions()):
+        raise InputError(
+            f"{root} holds no finished audit. Give the --out folder of an audit or study, "
+            "or a project after `whogets run`."
+        )
+    stamp = read_json(store.folder / "warehouse.json").get("contents")
+    target = store.root / "warehouse.duckdb"
+    if not target.exists() or stamp != fingerprint(_published_files(store)):
+        publish(store)
+    return connect(str(target), read_only=True)
