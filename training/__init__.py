@@ -1,0 +1,1 @@
+"""Trains the style scorers that ship in whogets/style/data."""
