@@ -59,6 +59,7 @@ class Reading(Strict):
     keep: Names = []  # further columns to store as labels
     aliases: dict[str, dict[str, str]] = {}
     bands: dict[str, list[float]] = {}  # lower edges, for a numeric column
+    extract: dict[str, str] = {}  # column -> a pattern whose slots are labels, as in "{gender}-{n}"
     side_table: SideTable | None = None
     timezone: str = "UTC"
     date_order: Literal["day_first", "month_first"] | None = None

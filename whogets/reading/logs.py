@@ -1,0 +1,258 @@
+"""Log formats: recognises a record, and gives the messages in it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from whogets.reading.batches import Batch, RecordBatch
+from whogets.reading.responses import Reply, failed, finished, is_response, prompt_of, replies_in, replies_of
+from whogets.reading.traces import span_replies
+from whogets.reading.values import as_text, decoded, members
+
+Record = dict[str, Any]
+
+_RECORDS_SAMPLED = 100
+_NO_ZONE = re.compile(r"[0-9]{4}-[0-9-]{5}[T ][0-9:.]+")
+
+
+@dataclass(frozen=True)
+class LogFormat:
+    name: str
+    matches: Callable[[Record], bool]
+    read: Callable[[Record], list[Reply]]
+    without_text: str = ""  # what to do when a whole file has no text
+
+
+@dataclass
+class LogBatch(RecordBatch):
+    """One row a message. `records` hold the fields that labels can come from."""
+
+    replies: tuple[Reply, ...] = ()
+
+
+def log_format(batch: Batch) -> LogFormat | None:
+    """The format of most of a file's first records, or None for an ordinary file."""
+    formats = [_format_of(record) for record in batch.dicts(_RECORDS_SAMPLED) if record]
+    known = [found for found in formats if found]
+    if len(known) * 2 < len(formats) or all(found is _API_ERROR for found in known):
+        return None
+    return next(found for found in known if found is not _API_ERROR)
+
+
+def log_batch(batch: Batch) -> LogBatch:
+    lines: list[int] = []
+    replies: list[Reply] = []
+    problems = {}
+    for position, (line, record) in enumerate(zip(batch.lines, batch.dicts(), strict=True)):
+        problem = batch.problems.get(position)
+        found = [Reply()] if problem else _read(record)
+        if isinstance(found, str):
+            problem, found = (found, as_text(record) or ""), [Reply(fields=record)]
+        if problem:
+            problems[len(replies)] = problem
+        replies += found
+        lines += [line] * len(found)
+    fields = [reply.fields for reply in replies]
+    return LogBatch(batch.source, lines, problems, fields, replies=tuple(replies))
+
+
+def _read(record: Record) -> list[Reply] | str:
+    found = _format_of(record)
+    if found is None:
+        return "not a record of any known log format"
+    try:
+        return found.read(record)
+    except (AttributeError, KeyError, TypeError) as error:
+        return f"not laid out as {found.name} should be ({type(error).__name__}: {error})"
+
+
+def _format_of(record: Record) -> LogFormat | None:
+    for candidate in FORMATS:
+        if candidate.matches(record):
+            return candidate
+    return None
+
+
+def _with_fields(replies: list[Reply], record: Record, *label_sources: Any, model: Any = None) -> list[Reply]:
+    """Metadata and tags answer to their bare names too, below the record's own fields."""
+    labels: Record = {}
+    for source in label_sources:
+        labels |= members(source)
+    for reply in replies:
+        model = model or reply.fields.get("model")
+        reply.fields = labels | reply.fields | {k: v for k, v in record.items() if v is not None}
+        if model:
+            reply.fields["model"] = model
+    return replies
+
+
+def _bare(record: Record) -> list[Reply]:
+    replies = replies_of(record)
+    for reply in replies:
+        reply.prompt = reply.prompt or prompt_of(record.get("messages"))
+    return replies
+
+
+def _wrapped(record: Record) -> list[Reply]:
+    request = members(record.get("request"))
+    replies = replies_of(record["response"])
+    for reply in replies:
+        reply.prompt = prompt_of(request or record.get("messages")) or reply.prompt
+    return _with_fields(replies, record, request.get("metadata"), record.get("tags"), record.get("metadata"))
+
+
+def _openai_batch(record: Record) -> list[Reply]:
+    response = record.get("response") or {}
+    body = decoded(response.get("body")) or {}
+    if is_response(body) and not record.get("error"):
+        replies = replies_of(body)
+    elif record.get("error") or body.get("error") or response.get("status_code") != 200:
+        status = response.get("status_code")
+        replies = [failed(record.get("error") or body.get("error") or (status and f"HTTP {status}"))]
+        replies[0].id = as_text(record.get("id"))
+    else:
+        raise TypeError("its body is no chat completion or response")
+    return _with_fields(replies, record, record["custom_id"])
+
+
+def _anthropic_batch(record: Record) -> list[Reply]:
+    result = record["result"]
+    if result["type"] == "succeeded":
+        replies = replies_of(result["message"])
+    else:
+        replies = [failed(result.get("error") or f"the request was {result['type']}")]
+        replies[0].finish_reason = result["type"]
+    return _with_fields(replies, record, record["custom_id"])
+
+
+def _is_langfuse(record: Record) -> bool:
+    if "type" not in record or not ("start_time" in record or "startTime" in record):
+        return False
+    marks = record.keys() & {"trace_id", "traceId", "provided_model_name", "providedModelName"}
+    return str(record["type"]).isupper() and (bool(marks) or record["type"] == "GENERATION")
+
+
+def _langfuse(record: Record) -> list[Reply]:
+    if record["type"] != "GENERATION":
+        return []
+    output = record.get("output")
+    if record.get("level") == "ERROR":
+        replies = [failed(record.get("status_message") or record.get("statusMessage"))]
+    elif output is None or output == "":
+        replies = [Reply(status="redacted", detail="the export has no output for this generation")]
+    else:
+        replies = replies_in(decoded(output)) or [Reply(_plain_output(output))]
+    start = record.get("start_time") or record.get("startTime")
+    if isinstance(start, datetime):
+        start = start if start.tzinfo else start.replace(tzinfo=UTC)
+    elif isinstance(start, str) and _NO_ZONE.fullmatch(start):
+        start += "Z"
+    for place, reply in enumerate(replies):
+        reply.id = f"{record['id']}:{place}".removesuffix(":0") if record.get("id") else None
+        reply.time, reply.prompt = start, prompt_of(record.get("input"))
+    model = record.get("provided_model_name") or record.get("providedModelName") or record.get("model")
+    return _with_fields(replies, record, record.get("tags"), record.get("metadata"), model=model)
+
+
+def _plain_output(output: Any) -> str | None:
+    """A string, which may be JSON-encoded, or the text field of an object. Other JSON is the answer itself."""
+    value = decoded(output)
+    if isinstance(value, dict):
+        keys = ("content", "text", "completion", "output", "response", "answer", "message")
+        return next((value[key] for key in keys if isinstance(value.get(key), str)), as_text(output))
+    if isinstance(output, str) and output.startswith('"'):
+        listed = decoded(f"[{output}]")
+        return listed[0] if isinstance(listed, list) and len(listed) == 1 else output
+    return as_text(output)
+
+
+def _is_litellm(record: Record) -> bool:
+    return "startTime" in record and (
+        "call_type" in record or ("response" in record and "cache_hit" in record)
+    )
+
+
+def _litellm(record: Record) -> list[Reply]:
+    if re.search("embedding|image|rerank|moderation|speech|transcription", record.get("call_type") or ""):
+        return []
+    response = decoded(record.get("response"))
+    if record.get("status") == "failure":
+        replies = [failed(record.get("error_str") or record.get("error_information"))]
+    elif isinstance(response, dict) and (found := replies_in(response)):
+        replies = found
+    elif not response:
+        replies = [Reply(status="redacted", detail="the log has no response for this call")]
+    elif isinstance(response, str) or "text" in response:
+        replies = [finished(response if isinstance(response, str) else as_text(response["text"]), None)]
+    else:
+        raise TypeError("its response has no choices")
+    cached = str(record.get("cache_hit")).lower() == "true"
+    prompt = prompt_of(record.get("messages"))
+    for place, reply in enumerate(replies):
+        if cached:
+            reply.status, reply.detail = "repeat", "a cache hit"
+        elif "redacted-by-litellm" in (reply.text or ""):
+            reply.status, reply.detail = "redacted", "LiteLLM redacted the response"
+        elif "litellm_truncated" in (reply.text or ""):
+            # Its middle is gone and a notice stands there, so this is not what the reader got.
+            reply.status, reply.detail = "redacted", "LiteLLM shortened the response (litellm_truncated)"
+        # A cache hit must not take the id of the call that it repeats.
+        call = f"{record.get('id')}@{record['startTime']}" if cached else record.get("id")
+        reply.id = f"{call}:{place}".removesuffix(":0") if call else None
+        reply.time = record["startTime"]
+        reply.prompt = None if prompt == "redacted-by-litellm" else prompt
+    metadata = members(record.get("metadata"))
+    sources = (
+        record.get("request_tags"),
+        metadata.get("spend_logs_metadata"),
+        metadata.get("requester_metadata"),
+    )
+    return _with_fields(replies, record, *sources, model=record.get("model"))
+
+
+def _is_openai_batch(record: Record) -> bool:
+    response = record.get("response", "")
+    envelope = isinstance(response, dict) and ("body" in response or "status_code" in response)
+    return "custom_id" in record and (
+        envelope
+        or (not response and isinstance(record.get("error"), dict))
+        or (response is None and str(record.get("id")).startswith("batch_req"))
+    )
+
+
+def _is_anthropic_batch(record: Record) -> bool:
+    return "custom_id" in record and isinstance(record.get("result"), dict) and "type" in record["result"]
+
+
+_API_ERROR = LogFormat(
+    "an API error",
+    lambda record: bool(record.get("error")),
+    lambda record: _with_fields(
+        [failed(record["error"])], record, record.get("tags"), record.get("metadata")
+    ),
+)
+FORMATS = (
+    LogFormat("an OpenAI or Anthropic response", is_response, _bare),
+    LogFormat("OpenAI Batch output", _is_openai_batch, _openai_batch),
+    LogFormat("an Anthropic batch result", _is_anthropic_batch, _anthropic_batch),
+    LogFormat(
+        "a Langfuse export",
+        _is_langfuse,
+        _langfuse,
+        "Export observations of type GENERATION, with input and output switched on.",
+    ),
+    LogFormat(
+        "a LiteLLM log", _is_litellm, _litellm, "Log completions with turn_off_message_logging: false."
+    ),
+    LogFormat(
+        "an OpenTelemetry trace",
+        lambda record: "resourceSpans" in record,
+        span_replies,
+        "Content is opt-in: set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT in the instrumented "
+        "service, so that its spans carry gen_ai.output.messages.",
+    ),
+    LogFormat("a logged response", lambda record: is_response(record.get("response")), _wrapped),
+    _API_ERROR,
+)
