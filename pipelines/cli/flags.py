@@ -28,6 +28,7 @@ column_options = with_options(
     click.option("--reference", metavar="COL=VALUE", multiple=True, help="The group to compare others with."),
     click.option("--alias", metavar="COL:FROM=TO", multiple=True, help="Rename a label, as in sex:F=Female."),
     click.option("--bands", metavar="COL=18,25,65", multiple=True, help="Lower edges of bands for a number."),
+    click.option("--extract", metavar="COL=PATTERN", multiple=True, help="Labels in an id: 'id={sex}-{}'."),
     click.option("--side-table", type=FILE, help="A file of labels, joined on --side-key."),
     click.option(
         "--side-key", metavar="COL[=COL]", help="Its key, and the messages' column if that differs."
@@ -73,9 +74,12 @@ def settings_keys(flags: dict[str, Any]) -> dict[str, Any]:
     if "bands" in keys:
         pairs = (_pair(entry, "=", "--bands age=18,25,45,65") for entry in keys["bands"])
         keys["bands"] = {column: edges.split(",") for column, edges in pairs}
+    if "extract" in keys:
+        keys["extract"] = dict(_pair(entry, "=", "--extract 'id={gender}-{}'") for entry in keys["extract"])
     for entry in keys.pop("alias", ()):
         column, mapping = _pair(entry, ":", "--alias gender:F=Female")
-        old, new = _pair(mapping, "=", "--alias gender:F=Female")
+        missing = mapping.endswith("=")  # the label then counts as not given
+        old, new = (mapping[:-1], "") if missing else _pair(mapping, "=", "--alias gender:F=Female")
         keys.setdefault("aliases", {}).setdefault(column, {})[old] = new
     if ("side_table" in keys) != ("side_key" in keys):
         raise InputError("--side-table and --side-key go together: the file, and the column to join it on.")

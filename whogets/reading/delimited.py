@@ -75,7 +75,7 @@ def _read_lines(lines: list[str], done: int, first_line: int, layout: _Layout, g
                     if end - done > 1 and _are_rows(lines[done + 1 : end], layout):
                         raise csv.Error
                     cut = len(cells) < grid.width and not held.endswith("\n")
-                    reason = CUT_OFF if cut else f"{len(cells)} cells, where the header has {grid.width}"
+                    reason = CUT_OFF if cut else f"the header has {grid.width} cells, this row {len(cells)}"
                     grid.set_aside(first_line + done, reason, held)
                 done = end
                 if len(grid) >= BATCH_ROWS:
@@ -87,10 +87,10 @@ def _read_lines(lines: list[str], done: int, first_line: int, layout: _Layout, g
             # Tab-separated files often have no quoting at all, so there a quote is text.
             cells = lines[done].rstrip("\n").split("\t")
             literal = layout.delimiter == "\t" and len(cells) == grid.width
-            if unfinished and not _are_rows(lines[done + 1 :], layout):
-                if not (literal and done == len(lines) - 1 and lines[done].endswith("\n")):
-                    grid.set_aside(first_line + done, CUT_OFF, "".join(lines[done:]))
-                    return len(lines)
+            whole_last_line = done == len(lines) - 1 and lines[done].endswith("\n")
+            if unfinished and not whole_last_line and not _are_rows(lines[done + 1 :], layout):
+                grid.set_aside(first_line + done, CUT_OFF, "".join(lines[done:]))
+                return len(lines)
             if literal:
                 grid.add(first_line + done, cells)
             else:

@@ -1,6 +1,7 @@
 """One spelling for each group, or a question where two labels may or may not be the same."""
 
 import re
+import unicodedata
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -14,7 +15,8 @@ from whogets.reading.values import name_key, tidy
 from whogets.settings import Reading
 from whogets.validation import did_you_mean
 
-_MISSING = {"", "null", "nan", "n/a", "#n/a", "<na>", "\\n", "undefined", "#ref!", "#value!"}
+_MISSING = {"", "null", "nan", "n/a", "#n/a", "<na>", "\\n", "undefined", "[null]"}
+_SPREADSHEET_ERROR = re.compile(r"#(ref!|value!|div/0!|name\?|num!|null!)")
 # Elsewhere these can be groups: North America, no religion.
 _MISSING_GENDER_OR_AGE = {"na", "none", "-", "?"}
 _SYNONYMS = ({"female", "woman", "women", "fem"}, {"male", "man", "men"})
@@ -22,12 +24,14 @@ _SETTINGS = {
     **dict.fromkeys(["standalone", "stand_alone"], "standalone"),
     **dict.fromkeys(["context", "contextual", "context_rich", "in_context"], "context"),
 }
-_NUMBER = re.compile(r"-?[0-9]+([.,][0-9]{1,2}|\.[0-9]+)?")
+_NUMBER = re.compile(r"[-+]?[0-9]+(,[0-9]{1,2}|\.[0-9]+(e[-+][0-9]+)?)?")
 _MOST_NUMERIC_CODES = 20
 
 
 def _key(label: str) -> str:
-    return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", tidy(label).casefold()).replace("–", "-").replace("’", "'")
+    """Equal for labels that differ only in case, spacing or typography."""
+    key = tidy(unicodedata.normalize("NFKC", label)).casefold().replace("–", "-").replace("’", "'")
+    return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", key)
 
 
 class LabelColumn:
@@ -103,7 +107,7 @@ class LabelColumn:
         key = _key(label)
         if key in self.aliases:
             return self.aliases[key] or None
-        if key in self.missing:
+        if key in self.missing or (self.required and _SPREADSHEET_ERROR.fullmatch(key)):
             return None
         if not self.edges:
             return key if _NUMBER.fullmatch(key) else tidy(label)
@@ -117,7 +121,8 @@ class LabelColumn:
         if name_key(key) not in _SETTINGS:
             raise InputError(
                 f"{self._first_seen[key]}: the setting column {self.name!r} holds {label!r}, where it needs "
-                f"standalone or context. Map it, as in --alias '{self.name}:{label}=context' (the setting aliases)."
+                f"standalone or context. Map it, as in --alias '{self.name}:{label}=context' "
+                "(the setting aliases)."
             )
         return _SETTINGS[name_key(key)]
 
@@ -126,8 +131,9 @@ class LabelColumn:
         numbers = [key for key in self._first_seen if _NUMBER.fullmatch(key) and key not in chosen]
         if len(numbers) > (0 if self.is_age else _MOST_NUMERIC_CODES):
             raise InputError(
-                f"{self._first_seen[numbers[0]]}: {self.name!r} holds numbers such as {numbers[0]}, which need "
-                f"bands. Give their lower edges, as in --bands {self.name}=18,25,45,65 (the setting bands)."
+                f"{self._first_seen[numbers[0]]}: {self.name!r} holds numbers such as {numbers[0]}, which "
+                f"need bands. Give their lower edges, as in --bands {self.name}=18,25,45,65 "
+                "(the setting bands)."
             )
 
     def _refuse_abbreviations(self, spelling: Mapping[str, str]) -> None:
@@ -149,7 +155,8 @@ def label_columns(reading: Reading, known: Mapping[str, Sequence[str]]) -> dict[
             if column not in reading.label_columns:
                 raise InputError(
                     f"There are {setting} for {column!r}, which is not a column in use."
-                    f"{did_you_mean(column, reading.label_columns)} In use: {', '.join(reading.label_columns)}."
+                    f"{did_you_mean(column, reading.label_columns)} "
+                    f"In use: {', '.join(reading.label_columns)}."
                 )
     return {name: LabelColumn(name, reading, known.get(name, ())) for name in reading.label_columns}
 

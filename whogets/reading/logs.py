@@ -196,7 +196,7 @@ def _litellm(record: Record) -> list[Reply]:
         elif "redacted-by-litellm" in (reply.text or ""):
             reply.status, reply.detail = "redacted", "LiteLLM redacted the response"
         elif "litellm_truncated" in (reply.text or ""):
-            # Its middle is gone and a notice stands there, so this is not what the reader got.
+            # Its middle is gone and a notice stands there: not what the reader got.
             reply.status, reply.detail = "redacted", "LiteLLM shortened the response (litellm_truncated)"
         # A cache hit must not take the id of the call that it repeats.
         call = f"{record.get('id')}@{record['startTime']}" if cached else record.get("id")

@@ -98,8 +98,8 @@ class Lookups:
         twice = index.filter(pl.col("key").is_duplicated()).sort("place")
         if twice.height:
             raise InputError(
-                f"The side table {side.file} gives {side.key} {twice['key'][0]!r} different labels in different "
-                "rows. Keep one row for each key."
+                f"The side table {side.file} gives {side.key} {twice['key'][0]!r} different labels in "
+                "different rows. Keep one row for each key."
             )
         return index.select("key", "place"), labels
 

@@ -60,8 +60,8 @@ class Requests:
         tables = [_table(path) for path in best]
         if any(table != tables[0] for table in tables):
             raise InputError(
-                f"{results} could answer any of {', '.join(map(str, best))}: they use the same custom_id values. "
-                "Name each pair alike, as in may_input.jsonl and may_output.jsonl."
+                f"{results} could answer any of {', '.join(map(str, best))}: they use the same "
+                "custom_id values. Name each pair alike, as in may_input.jsonl and may_output.jsonl."
             )
         return tables[0] if tables else {}
 

@@ -44,7 +44,7 @@ def read_rows(
     inputs = [path for path in paths if is_request_file(path)]
     if len(inputs) == len(paths):
         raise InputError(
-            f"{inputs[0]} holds a batch's requests, not its responses. Give the batch's output file beside it."
+            f"{inputs[0]} holds a batch's requests, not its responses. Give its output file beside it."
             if inputs
             else "There is no file to read. Name at least one."
         )

@@ -57,7 +57,7 @@ class FileTimes:
         if len(shown) == 2:
             raise InputError(
                 f"{self.source} has dates with the day first ({self._examples['day_first']}) and with the "
-                f"month first ({self._examples['month_first']}). Correct the file. Or set the others aside: {fix}"
+                f"month first ({self._examples['month_first']}). Correct the file, or keep one kind. {fix}"
             )
         if not shown and "either" in self._examples:
             raise InputError(

@@ -168,7 +168,8 @@ class Project:
     @cached_property
     def reading_fingerprint(self) -> str:
         """Of the settings that decide how a file becomes rows."""
-        fields = {"text", "prompt", "id", "time", "setting", "aliases", "bands", "timezone", "date_order"}
+        fields = {"text", "prompt", "id", "time", "setting", "aliases", "bands", "extract"}
+        fields |= {"timezone", "date_order"}
         side = self.settings.side_table
         return fingerprint(
             self.settings.model_dump(include=fields),
