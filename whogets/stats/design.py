@@ -1,7 +1,8 @@
 """Who is compared with whom: labels turned into integer codes for strata, cells, groups and clusters."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
@@ -47,9 +48,12 @@ class Layout:
     group: np.ndarray  # -1 where the label is missing
     cluster: np.ndarray | None
 
-    @property
+    @cached_property
     def stratum(self) -> np.ndarray:
         return self.cell_stratum[self.cell]
+
+    def clustered_by(self, column: pl.Series) -> "Layout":
+        return replace(self, cluster=_clusters(self.stratum, column))
 
     def contrasts(self, all_pairs: bool = False) -> list[Contrast]:
         groups = range(len(self.groups))
