@@ -1,20 +1,25 @@
 """Texts to tokens, with spaCy."""
 
 import json
+import threading
+from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 import polars as pl
+from threadpoolctl import ThreadpoolController
 
-from whogets.errors import InputError
 from whogets.hashing import file_sha256, fingerprint
+from whogets.text.loading import load_model
 from whogets.text.models import PINNED, VERSION, model_folder, own_model
 from whogets.text.tables import TOKENS
 
-ATTRIBUTES = ["ORTH", "LEMMA", "POS", "TAG", "DEP", "HEAD", "SENT_START", "IDX", "SPACY"]
-BATCH = 32
+STRINGS = {"word": "ORTH", "lemma": "LEMMA", "pos": "POS", "tag": "TAG", "dep": "DEP"}
+ATTRIBUTES = [*STRINGS.values(), "HEAD", "SENT_START", "IDX", "SPACY"]
+GROUP_CHARACTERS = 300_000  # of the texts whose Docs are in memory at once
+MAX_VOCABULARY = 150_000  # every cache grows with spaCy's vocabulary; past this size they all start afresh
 
 
 def parser_identity(name: str) -> dict[str, Any]:
@@ -35,41 +40,66 @@ def load_parser(name: str) -> "Parser":
 
 
 class Parser:
-    def __init__(self, name: str) -> None:
-        folder = model_folder(name)
-        import spacy
+    """Gives the tokens of plain `nlp.pipe`; with spaCy's standard English models, several times faster."""
 
-        try:
-            self.nlp = spacy.load(folder, exclude=["ner", "senter"])
-        except (OSError, ValueError, KeyError, ImportError) as error:
-            raise InputError(f"spaCy cannot load the parser in {folder}: {error}") from None
+    def __init__(self, name: str, *, shortcuts: bool = True) -> None:
+        self._folder, self._use_shortcuts = model_folder(name), shortcuts
+        self._lock = threading.Lock()
+        self._load()
+        self._blas = ThreadpoolController().select(user_api="blas")
+
+    def _load(self) -> None:
+        self._nlp, standard = load_model(self._folder)
+        self._known_at_load = len(self._nlp.vocab)
+        from whogets.text.network import Network
+        from whogets.text.rules import Rules, can_tabulate
+
+        usable = self._use_shortcuts and standard and can_tabulate(self._nlp)
+        self._shortcuts = (Network(self._nlp), Rules(self._nlp)) if usable else None
 
     def parse(self, texts: pl.DataFrame) -> pl.DataFrame:
-        """TOKENS for a frame of text_id and text."""
-        arrays = [doc.to_array(ATTRIBUTES) for doc in self.nlp.pipe(texts["text"], batch_size=BATCH)]
-        lengths = np.array([len(array) for array in arrays], dtype=np.int64)
-        if not lengths.sum():
-            return TOKENS.empty()
-        columns = dict(zip(ATTRIBUTES, np.concatenate(arrays).T, strict=True))
+        """TOKENS for a frame of text_id and text. An empty text has none."""
+        texts = texts.filter(pl.col("text") != "")
+        # Our products are too small to gain from threads, which would also change their rounding.
+        with self._lock, self._blas.limit(limits=1):
+            return pl.concat([TOKENS.empty(), *map(self._parse_group, _groups(texts))], rechunk=True)
+
+    def _parse_group(self, texts: pl.DataFrame) -> pl.DataFrame:
+        if len(self._nlp.vocab) - self._known_at_load > MAX_VOCABULARY:
+            self._load()
+        docs = [self._nlp.make_doc(text) for text in texts["text"]]
+        if not self._shortcuts:
+            docs = list(self._nlp.pipe(docs, batch_size=32))
+        lengths = np.array([len(doc) for doc in docs])
         first = np.repeat(np.cumsum(lengths) - lengths, lengths)
         position = np.arange(len(first)) - first
+        if self._shortcuts:
+            network, rules = self._shortcuts
+            columns = network.annotate(docs)
+            strings = rules.apply(columns, position == 0).to_dict()
+        else:
+            arrays = np.concatenate([doc.to_array(ATTRIBUTES) for doc in docs])
+            columns = dict(zip(ATTRIBUTES, arrays.T, strict=True))
+            strings = {name: self._strings(columns[attribute]) for name, attribute in STRINGS.items()}
         sentences = np.cumsum(columns["SENT_START"] == 1)
-
-        def strings(attribute: str) -> pl.Series:
-            keys, index = np.unique(columns[attribute], return_inverse=True)
-            return pl.Series([self.nlp.vocab.strings[key] for key in keys.tolist()]).gather(index)
-
-        frame = {
+        numbers = {
             "text_id": np.repeat(texts["text_id"].to_numpy(), lengths),
             "position": position,
             "sentence": sentences - sentences[first],
-            "start": columns["IDX"],
-            "word": strings("ORTH"),
+            "start": columns["IDX"].astype(np.int32),
             "space": columns["SPACY"] == 1,
-            "lemma": strings("LEMMA"),
-            "pos": strings("POS"),
-            "tag": strings("TAG"),
-            "dep": strings("DEP"),
             "head": position + columns["HEAD"].astype(np.int64),
         }
-        return TOKENS.conform(pl.DataFrame(frame))
+        return TOKENS.conform(pl.DataFrame(numbers | strings))
+
+    def _strings(self, hashes: Any) -> pl.Series:
+        distinct, index = np.unique(hashes, return_inverse=True)
+        return pl.Series([self._nlp.vocab.strings[key] for key in distinct.tolist()]).gather(index)
+
+
+def _groups(texts: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    group = texts["text"].str.len_bytes().cast(pl.Int64).cum_sum() // GROUP_CHARACTERS
+    start = 0
+    for size in np.unique(group.to_numpy(), return_counts=True)[1].tolist():
+        yield texts.slice(start, size)
+        start += size
