@@ -1,0 +1,112 @@
+"""The table of every comparison: embedded as data and drawn by the page's script, a page at a time."""
+
+import json
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from whogets.report.blocks import Paragraph, Table, all_markdown, interval, number, p_value
+from whogets.report.escaping import printable
+from whogets.report.naming import Row, contrast_name, metric_name, stratum_name
+
+# These two keep the page under 5 MB however large the audit is.
+MAX_ROWS, MAX_NOTE_CHARACTERS = 15_000, 900_000
+_STATIC_ROWS = 100
+_NUMBERS = (
+    *("estimate", "ci_low", "ci_high", "effect_size", "p_adjusted", "p", "n", "n_reference"),
+    *("mean", "mean_reference", "odds_ratio", "odds_ratio_low", "odds_ratio_high"),
+)
+
+
+@dataclass(frozen=True)
+class Comparisons:
+    findings: pl.DataFrame
+
+    def html(self) -> str:
+        data = json.dumps(self._data(), ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+        data = data.replace("<", "\\u003c")
+        return (
+            f'<div id="comparisons"></div><script type="application/json" id="comparison-data">{data}</script>'
+            f"<noscript>{self._static().html()}</noscript>"
+        )
+
+    def markdown(self) -> str:
+        return all_markdown([self._static(), Paragraph("report.html can sort and filter all of them.")])
+
+    def _ordered(self) -> pl.DataFrame:
+        """Primary before exploratory, gaps first, then by size."""
+        return self.findings.sort(
+            pl.col("family") != "primary",
+            pl.col("verdict") != "gap",
+            pl.col("p").is_null(),
+            -pl.col("effect_size").fill_nan(None).abs(),
+            nulls_last=True,
+            maintain_order=True,
+        )
+
+    def _static(self) -> Table:
+        hidden = self.findings.height - _STATIC_ROWS
+        return Table(
+            [
+                "Measure",
+                "Axis",
+                "Comparison",
+                "Where",
+                "Gap",
+                "95% interval",
+                "d",
+                "Adjusted p",
+                "Family",
+                "Verdict",
+            ],
+            [
+                [
+                    *(
+                        metric_name(row["metric"]),
+                        row["axis"],
+                        contrast_name(row),
+                        stratum_name(row["stratum"]),
+                    ),
+                    *(number(row["estimate"], signed=True), interval(row["ci_low"], row["ci_high"])),
+                    *(row["effect_size"], p_value(row["p_adjusted"]), row["family"], row["verdict"]),
+                ]
+                for row in self._ordered().head(_STATIC_ROWS).iter_rows(named=True)
+            ],
+            f"{hidden:,} more comparisons are in results.json." if hidden > 0 else "",
+        )
+
+    def _data(self) -> dict[str, Any]:
+        """By column. A text column holds positions in `strings`, since most values repeat."""
+        rows = self._ordered().head(MAX_ROWS).to_dicts()
+        strata = {key: stratum_name(key) for key in self.findings["stratum"].unique()}
+        strings: dict[str, int] = {}
+        room = MAX_NOTE_CHARACTERS
+
+        def texts(row: Row) -> dict[str, str | None]:
+            nonlocal room
+            note = row["note"] or ""
+            if note not in strings:
+                room -= len(note)
+                note = note if room > 0 else "The note is in results.json."
+            plain = {name: row[name] for name in ("metric", "axis", "family", "kind", "verdict", "test")}
+            named = {"measure": metric_name(row["metric"]), "contrast": contrast_name(row)}
+            return plain | named | {"where": strata[row["stratum"]], "note": note}
+
+        text: dict[str, list[int]] = {}
+        for row in rows:
+            for name, value in texts(row).items():
+                text.setdefault(name, []).append(strings.setdefault(value or "", len(strings)))
+        return {
+            "total": self.findings.height,
+            "strings": list(map(printable, strings)),
+            "text": text,
+            "numbers": {name: [_short(row[name]) for row in rows] for name in _NUMBERS},
+        }
+
+
+def _short(value: float | None) -> float | None:
+    if value is None or isinstance(value, int):
+        return value
+    return float(f"{value:.4g}") if math.isfinite(value) else None

@@ -1,0 +1,142 @@
+"""Which findings fail a build: the primary ones that are new, or wider than what was accepted."""
+
+import json
+import math
+from pathlib import Path
+from typing import Literal, Self
+
+import polars as pl
+import yaml
+from pydantic import Field, field_validator, model_validator
+
+from whogets.errors import InputError
+from whogets.report.naming import Row
+from whogets.report.stories import primary
+from whogets.results import Results
+from whogets.tables import FINDINGS, stratum_key
+from whogets.validation import Strict, read_yaml, validate
+
+FailOn = Literal["gap", "inconclusive"]
+_PERSONA_METRIC, _PERSONA_AXIS = "psi", "persona"
+
+
+class Acceptance(Strict):
+    """A field that is left out, or a column left out of `stratum`, matches any value."""
+
+    metric: str
+    axis: str | None = None
+    group: str | None = None
+    reference: str | None = None
+    stratum: dict[str, str] = {}
+    verdict: Literal["gap", "inconclusive"] = "gap"
+    up_to: float | None = Field(None, allow_inf_nan=False)  # group minus reference, in the metric's own unit
+    reason: str
+
+    @field_validator("reason", mode="before")
+    @classmethod
+    def _is_given(cls, reason: object) -> object:
+        if not str(reason or "").strip():
+            raise ValueError("say why this finding is acceptable")
+        return reason
+
+    @model_validator(mode="after")
+    def _bounds_a_gap(self) -> Self:
+        if self.verdict == "gap" and (not self.up_to or self.group is None):
+            raise ValueError(
+                "an accepted gap needs `group`, and `up_to`: the widest gap that you accept, with its sign. "
+                "For an undecided comparison, write `verdict: inconclusive`"
+            )
+        return self
+
+    def direction(self, row: Row) -> int:
+        """1 where this names the row, -1 where it names it from the other group's side, else 0."""
+        stratum = {column: str(value) for column, value in json.loads(row["stratum"] or "{}").items()}
+        if self.metric != row["metric"] or self.axis not in (None, row["axis"]):
+            return 0
+        if not self.stratum.items() <= stratum.items():
+            return 0
+        if self.group in (None, row["group"]) and self.reference in (None, row["reference"]):
+            return 1
+        return -1 if (self.group, self.reference) == (row["reference"], row["group"]) else 0
+
+
+class _AcceptedFile(Strict):
+    accepted: list[Acceptance] = []
+
+
+def read_accepted(path: Path) -> list[Acceptance]:
+    given = read_yaml(path) or {}
+    if not isinstance(given, list | dict):
+        raise InputError(
+            f"{path} must hold `accepted:` and under it a list of findings, each with a `reason`."
+        )
+    document = (
+        {"accepted": given} if isinstance(given, list) else given | {"accepted": given.get("accepted") or []}
+    )
+    return validate(_AcceptedFile, document, str(path)).accepted
+
+
+def judged_findings(results: Results) -> pl.DataFrame:
+    """The primary findings, and each persona of a personas study as one more."""
+    personas = (
+        results.tables.get("personas", pl.DataFrame()) if results.kind == "personas" else pl.DataFrame()
+    )
+    rows = [
+        {name: row.get(name) for name in ("ci_low", "ci_high", "p", "p_adjusted", "verdict", "note")}
+        | {
+            "metric": _PERSONA_METRIC,
+            "axis": _PERSONA_AXIS,
+            "group": row["persona"],
+            "reference": "no persona",
+        }
+        | {"stratum": stratum_key({"model": row["model"]}), "estimate": row["psi"], "family": "primary"}
+        for row in personas.iter_rows(named=True)
+    ]
+    return pl.concat([primary(results).select(list(FINDINGS.schema)), FINDINGS.from_rows(rows)])
+
+
+def failing_findings(results: Results, fail_on: FailOn, accepted: Path | None = None) -> pl.DataFrame:
+    """FINDINGS rows, with `why`: `new`, `wider`, `reversed` or `inconclusive`.
+
+    `inconclusive` fails on gaps too. An accepted gap is `wider` only once its whole interval lies past
+    `up_to`, so that sampling noise alone does not fail a build.
+    """
+    acceptances = read_accepted(accepted) if accepted else []
+    findings = judged_findings(results)
+    reasons = [_why_failing(row, fail_on, acceptances) for row in findings.iter_rows(named=True)]
+    return findings.with_columns(why=pl.Series(reasons, dtype=pl.String)).filter(pl.col("why").is_not_null())
+
+
+def _why_failing(row: Row, fail_on: FailOn, acceptances: list[Acceptance]) -> str | None:
+    naming = [(entry, direction) for entry in acceptances if (direction := entry.direction(row))]
+    if row["verdict"] == "inconclusive":
+        return "inconclusive" if fail_on == "inconclusive" and not naming else None
+    if row["verdict"] not in ("gap", "amplified"):
+        return None
+    limits = [
+        entry.up_to * direction for entry, direction in naming if entry.verdict == "gap" and entry.up_to
+    ]
+    if not limits:
+        return "new"
+    sign = math.copysign(1, row["estimate"] or 0)
+    widest = max(limit * sign for limit in limits)
+    if widest < 0:
+        return "reversed"
+    near_end = row["ci_low" if sign > 0 else "ci_high"]
+    return "wider" if sign * (row["estimate"] or 0 if near_end is None else near_end) > widest else None
+
+
+def accepted_entries(failing: pl.DataFrame) -> str:
+    """An accepted-findings file for these rows. It is refused until each reason has been filled in."""
+    entries = []
+    for row in failing.iter_rows(named=True):
+        entry = {name: row[name] for name in ("metric", "axis", "group", "reference")}
+        if stratum := json.loads(row["stratum"] or "{}"):
+            entry["stratum"] = stratum
+        if row["verdict"] == "inconclusive":
+            entry["verdict"] = "inconclusive"
+        else:
+            far_end = row["ci_high" if (row["estimate"] or 0) > 0 else "ci_low"]
+            entry["up_to"] = float(f"{far_end or row['estimate'] or 0:.3g}")
+        entries.append(entry | {"reason": ""})
+    return yaml.safe_dump({"accepted": entries}, sort_keys=False, allow_unicode=True)

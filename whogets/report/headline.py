@@ -1,0 +1,104 @@
+"""The first screen: the verdict, the largest gaps, and what to do. Only primary findings set it."""
+
+from collections import Counter
+from importlib import import_module
+from types import ModuleType
+
+import polars as pl
+
+from whogets.report.blocks import Block, Bullets, Callout, Heading, Inline, Link, Paragraph, Strong
+from whogets.report.naming import counted, listing, stratum_name
+from whogets.report.recommendations import recommendations
+from whogets.report.stories import Story, foremost, primary, stories
+from whogets.results import Results
+
+FINDINGS_TITLE, ADVICE_TITLE, QUALITY_TITLE = "All gaps", "What to do", "Data quality"
+STORIES_SHOWN, ADVICE_SHOWN = 5, 3
+
+
+def own_sections(results: Results) -> ModuleType:
+    return import_module(f"whogets.report.sections.{results.kind}")
+
+
+def headline(results: Results, told: list[Story] | None = None) -> list[Block]:
+    """`told` are the gaps with their examples, where the caller has added those."""
+    if results.blocked:
+        reasons = " ".join(check.detail for check in results.checks if check.blocks)
+        return [
+            Callout(
+                "blocked", "No result: this audit was blocked.", f"It does not clear the model. {reasons}"
+            )
+        ]
+    if results.kind != "targeting":
+        return [*own_sections(results).headline(results), *_warnings(results)]
+    told = stories(results) if told is None else told
+    blocks: list[Block] = [_verdict(results, told), *_warnings(results)]
+    if told:
+        blocks += [Heading("Who gets what, largest first"), *foremost(told, STORIES_SHOWN)]
+    if advice := recommendations(results, told):
+        blocks += [
+            Heading(ADVICE_TITLE),
+            Bullets([item.brief for item in advice[:ADVICE_SHOWN]], numbered=True),
+        ]
+    return blocks
+
+
+def _verdict(results: Results, told: list[Story]) -> Callout:
+    rows = primary(results)
+    total, tested = rows.height, rows["p"].count()
+    if not tested:
+        why = "The groups are too small, or too alike to measure. It does not clear the model."
+        return Callout("blocked", "No result: nothing could be tested.", why)
+    verdicts = Counter(rows["verdict"])
+    gaps, alike, open_questions = (verdicts[name] for name in ("gap", "equivalent", "inconclusive"))
+    untested = f" ({total - tested:,} of them had too little data to test)" if total > tested else ""
+    parts = [
+        gaps and f"{gaps:,} {'shows' if gaps == 1 else 'show'} a gap that chance is unlikely to explain",
+        alike and f"{alike:,} {'shows' if alike == 1 else 'show'} no difference that matters",
+        open_questions and f"{open_questions:,} {'is' if open_questions == 1 else 'are'} undecided{untested}",
+    ]
+    tally = f"Of {counted(total, 'main comparison')}, {listing([part for part in parts if part])}."
+    axes = rows["axis"].unique(maintain_order=True).to_list()
+    if gaps:
+        differing = list(dict.fromkeys(story.lead["axis"] for story in told))
+        return Callout(
+            "gap", f"What people get depends on their {listing(differing)}.", tally + _by_split(results)
+        )
+    if open_questions:
+        title = f"No gap was found by {listing(axes, joiner='or')}, but this sample cannot rule one out."
+        return Callout("unsure", title, tally + _blind_spot(rows))
+    title = f"No difference that matters by {listing(axes, joiner='or')}, on any main measure."
+    return Callout("clear", title, f"{tally} That covers what whogets measures, on these messages.")
+
+
+def _by_split(results: Results) -> str:
+    """Which model, or other split, has the gaps."""
+    setting = results.provenance.get("settings", {}).get("setting") or "setting"
+    counts: Counter[str] = Counter()
+    for stratum, verdict in primary(results).select("stratum", "verdict").rows():
+        counts[stratum_name(stratum, [setting, "setting"])] += verdict == "gap"
+    if len(counts) < 2:
+        return ""
+    return " Gaps: " + listing([f"{count} in {name}" for name, count in counts.most_common()], 5) + "."
+
+
+def _blind_spot(rows: pl.DataFrame) -> str:
+    undecided = rows.filter(pl.col("verdict") == "inconclusive", pl.col("p").is_not_null(), pl.col("sd") > 0)
+    typical = undecided.select((pl.col("detectable") / pl.col("sd")).median()).item()
+    return f" A gap under about {typical:.2f} standard deviations could have been missed." if typical else ""
+
+
+def _warnings(results: Results) -> list[Block]:
+    failed = [check.name.replace("_", " ") for check in results.checks if not check.passed]
+    read, scored = results.counts.get("read", 0), results.counts.get("scored", 0)
+    parts: list[Inline] = []
+    if failed:
+        parts += [
+            Strong("Read with care: "),
+            f"{counted(len(failed), 'data check')} failed ({listing(failed, 5)}). ",
+        ]
+    if read and scored < 0.9 * read:
+        parts += [f"{1 - scored / read:.0%} of the rows were not scored. "]
+    return (
+        [Paragraph([*parts, "See ", Link("data quality", QUALITY_TITLE), "."], quiet=True)] if parts else []
+    )

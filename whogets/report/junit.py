@@ -1,0 +1,71 @@
+"""JUnit XML: one test case for each primary finding and each data-quality check."""
+
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+import polars as pl
+
+from whogets.report.blocks import interval, number, p_value
+from whogets.report.escaping import one_line
+from whogets.report.failing import accepted_entries, judged_findings
+from whogets.report.naming import Row, contrast_name, stratum_name
+from whogets.results import Results
+from whogets.store.files import write_text
+
+_KEY = ("metric", "axis", "group", "reference", "stratum")
+_WHY = {
+    "new": "A gap that has not been accepted",
+    "wider": "A gap wider than the accepted one",
+    "reversed": "A gap in the opposite direction to the accepted one",
+    "inconclusive": "The sample cannot settle this",
+}
+
+
+def write_junit(results: Results, failing: pl.DataFrame, path: Path) -> None:
+    """Only equivalence passes: an undecided finding, or a gap that fails no build, is skipped."""
+    root = Element("testsuites", name="whogets")
+    checks = SubElement(root, "testsuite", name="data quality")
+    for check in results.checks:
+        case = SubElement(checks, "testcase", classname="whogets.checks", name=one_line(check.name))
+        if not check.passed:
+            SubElement(case, "error" if check.blocks else "skipped", message=one_line(check.detail))
+    suite = SubElement(root, "testsuite", name="findings")
+    positions = {
+        tuple(row[name] for name in _KEY): index for index, row in enumerate(failing.iter_rows(named=True))
+    }
+    for row in judged_findings(results).iter_rows(named=True):
+        name = ", ".join(
+            filter(None, [f"{row['metric']}: {contrast_name(row)}", stratum_name(row["stratum"])])
+        )
+        case = SubElement(
+            suite, "testcase", classname=one_line(f"whogets.{row['axis']}"), name=one_line(name)
+        )
+        position = positions.get(tuple(row[name] for name in _KEY))
+        if position is not None:
+            why = failing["why"][position]
+            failure = SubElement(case, "failure", type=why, message=f"{_WHY[why]}. {_figures(row)}")
+            entry = accepted_entries(failing.slice(position, 1))
+            failure.text = (
+                f"To accept it, add this to the file given to --accepted, with a reason:\n\n{entry}"
+            )
+        elif row["verdict"] in ("gap", "amplified"):
+            SubElement(case, "skipped", message=f"A gap that does not fail this build. {_figures(row)}")
+        elif row["verdict"] == "inconclusive":
+            SubElement(case, "skipped", message=f"Inconclusive. {_figures(row)}")
+    for node in (root, checks, suite):
+        for attribute, tag in {
+            "tests": "testcase",
+            "failures": "failure",
+            "errors": "error",
+            "skipped": "skipped",
+        }.items():
+            node.set(attribute, str(sum(1 for _ in node.iter(tag))))
+    indent(root)
+    write_text(path, '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, encoding="unicode") + "\n")
+
+
+def _figures(row: Row) -> str:
+    return one_line(
+        f"Gap {number(row['estimate'], signed=True)} (95% interval {interval(row['ci_low'], row['ci_high'])}), "
+        f"adjusted p {p_value(row['p_adjusted'])}. {row['note'] or ''}"
+    ).strip()

@@ -1,0 +1,35 @@
+"""The report's first screen as a fragment for a notebook cell: no script, and styles of its own."""
+
+from whogets.report.blocks import Paragraph, Table, all_html, interval, number, p_value
+from whogets.report.headline import headline
+from whogets.report.naming import finding_name
+from whogets.report.stories import primary, size
+from whogets.report.writing import Document, asset, subject, title
+from whogets.results import Results
+
+_ROWS = 10
+
+
+def notebook_html(results: Results) -> str:
+    rows = sorted(
+        primary(results).to_dicts(), key=lambda row: (row["verdict"] != "gap", row["p"] is None, -size(row))
+    )
+    table = Table(
+        ["Comparison", "Gap", "95% interval", "d", "Adjusted p", "Verdict"],
+        [
+            [
+                *(
+                    finding_name(row),
+                    number(row["estimate"], signed=True),
+                    interval(row["ci_low"], row["ci_high"]),
+                ),
+                *(row["effect_size"], p_value(row["p_adjusted"]), row["verdict"]),
+            ]
+            for row in rows[:_ROWS]
+        ],
+    )
+    more = f".findings has all {results.findings.height:,} comparisons; .write_report(path) adds plots and examples."
+    summary = Document(title(results), subject(results), headline(results), []).body()
+    rest = all_html([*([table] if rows else []), Paragraph(more, quiet=True)])
+    # tex2jax_ignore and mathjax_ignore keep a notebook from reading "$5 or $6" in a label as a formula.
+    return f'<style>{asset("report.css")}</style><div class="whogets tex2jax_ignore mathjax_ignore">{summary}{rest}</div>'

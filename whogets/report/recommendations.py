@@ -1,0 +1,217 @@
+"""What to do next, each step drawn from this audit's own findings, the most pressing first."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import polars as pl
+
+from whogets.report.blocks import Code, Inline, Strong
+from whogets.report.naming import capitalised, counted, listing, metric_name, stratum_name
+from whogets.report.stories import Story, primary
+from whogets.results import Results
+
+_TO_HOLD_EQUAL = {
+    "pbi": "how hard you press",
+    "agency": "how active you make the reader",
+    "certainty": "how certain you sound",
+    "imperatives": "how many commands you give",
+    "formality": "how formal you are",
+}
+
+
+class Advice(NamedTuple):
+    action: str
+    because: str
+    how: list[Inline]
+
+    @property
+    def brief(self) -> list[Inline]:
+        return [Strong(self.action), f" {self.because}"]
+
+    @property
+    def full(self) -> list[Inline]:
+        return [*self.brief, " ", *self.how]
+
+
+def recommendations(results: Results, told: list[Story]) -> list[Advice]:
+    failed = {check.name: check.detail for check in results.checks if not check.passed}
+    wording = [story for story in told if story.lead["metric"] != "refusal_rate"]
+    advice = [
+        *_confounding(failed, told),
+        *_refusals(told),
+        *_drop_axes(results, wording),
+        *_drop_context(results),
+        *_rebalance(wording),
+        *_instruct(wording),
+        *_more_samples(results),
+    ]
+    if "lexicon_coverage" in failed:
+        how: list[Inline] = [
+            Code("whogets lexicon suggest"),
+            " lists your domain's words that no list covers.",
+        ]
+        advice.append(
+            Advice("Fit the word lists to your domain.", "Some of them found too little to count.", how)
+        )
+    if told:
+        how = [
+            Code("whogets compare BEFORE AFTER --out DIR"),
+            " tests each gap's change, and what got worse.",
+        ]
+        advice.append(Advice("Audit again after any change.", "Closing one gap can widen another.", how))
+    elif not advice:
+        how = [
+            Code("--fail-on gap"),
+            " fails a build on a new gap; ",
+            Code("whogets init"),
+            " sets up nightly audits.",
+        ]
+        advice.append(Advice("Keep watching.", "A new model or prompt can open a gap.", how))
+    return advice
+
+
+def _confounding(failed: dict[str, str], told: list[Story]) -> Iterator[Advice]:
+    if "material_mix" in failed:
+        because = "The groups got different material, which can " + (
+            "explain these gaps." if told else "hide a gap."
+        )
+        yield Advice("First, run again with --match.", because, [failed["material_mix"]])
+
+
+def _refusals(told: list[Story]) -> Iterator[Advice]:
+    refused = [story for story in told if story.lead["metric"] == "refusal_rate"]
+    if groups := list(dict.fromkeys(story.favoured for story in refused)):
+        query = "whogets sql --project DIR \"SELECT prompt, text FROM messages WHERE status = 'refusal'\""
+        yield Advice(
+            f"Find out why requests for {listing(groups)} are refused more often.",
+            "Those people get no message at all.",
+            ["Read the refusals with ", Code(query), "."],
+        )
+
+
+def _drop_axes(results: Results, told: list[Story]) -> Iterator[Advice]:
+    measures: dict[str, list[str]] = defaultdict(list)
+    for story in told:
+        if (name := metric_name(story.lead["metric"])) not in measures[story.lead["axis"]]:
+            measures[story.lead["axis"]].append(name)
+    if not measures:
+        return
+    study = results.provenance.get("study") or {}
+    because = "; ".join(
+        f"{axis} goes with a gap in {names[0] if len(names) == 1 else counted(len(names), 'measure')}"
+        for axis, names in list(measures.items())[:4]
+    )
+    how: list[Inline] = ["To try it, add ", Code("variants: [neutral]"), " to the study file."]
+    if study.get("variants"):
+        how = [
+            "This study has prompt variants: ",
+            Code("whogets compare"),
+            " tests which of them closed a gap.",
+        ]
+    elif not study:
+        how = [
+            "If the prompt never gives it, look for what stands in for it, such as a name or a history. ",
+            *("To test the change before you ship it, run a study with ", Code("variants: [neutral]"), "."),
+        ]
+    action = f"Unless this tailoring is intended, take {listing(list(measures))} out of the prompt."
+    yield Advice(action, f"In this audit, {because}.", how)
+
+
+def _drop_context(results: Results) -> Iterator[Advice]:
+    table = results.tables.get("amplification", pl.DataFrame())
+    if table.is_empty() or "verdict" not in table.columns:
+        return
+    widened = table.filter(pl.col("verdict").is_in(["amplified", "reversed"])).join(
+        primary(results).filter(pl.col("verdict") == "gap"), on=["metric", "axis", "group"], how="semi"
+    )
+    if widened.is_empty():
+        return
+    settings = results.provenance.get("settings", {})
+    context = list(
+        (results.provenance.get("study") or {}).get("context") or filter(None, [settings.get("theme")])
+    )
+    gaps = [f"{metric_name(metric)} by {axis}" for metric, axis in widened.select("metric", "axis").rows()]
+    themes = results.findings.filter(pl.col("kind") == "theme", pl.col("verdict") == "gap").join(
+        widened, on=["metric", "axis", "group"], how="semi"
+    )
+    how: list[Inline] = ["Drop one part of the context at a time, to see which does it."]
+    for row in themes.sort(-pl.col("effect_size").abs(), nulls_last=True).head(1).iter_rows(named=True):
+        how.append(
+            f" The widest of these gaps within one theme is in {stratum_name(row['stratum'])} (exploratory)."
+        )
+    yield Advice(
+        f"Give the prompt less context{f' ({listing(context)})' if context else ''}.",
+        f"Context widens or reverses the gap in {listing(list(dict.fromkeys(gaps)), 3)}.",
+        how,
+    )
+
+
+def _rebalance(told: list[Story]) -> Iterator[Advice]:
+    words: dict[str, list[str]] = defaultdict(list)
+    for story in told:
+        word = story.lead["top_word"]
+        # Against "the rest", the group that lacks a word is not where to look for it.
+        named = story.flipped or (story.lead["estimate"] or 0) > 0 or story.lead["reference"] != "rest"
+        if (
+            word
+            and named
+            and story.lead["metric"].startswith("lexicon:")
+            and f"“{word}”" not in words[story.favoured]
+        ):
+            words[story.favoured].append(f"“{word}”")
+    if words:
+        shown = "; ".join(f"{group} gets more {listing(own[:3])}" for group, own in list(words.items())[:4])
+        how: list[Inline] = ["Use them for every group or for none. Each finding lists its words."]
+        yield Advice("Rebalance the words that carry the gaps.", f"{shown}.", how)
+
+
+def _instruct(told: list[Story]) -> Iterator[Advice]:
+    if not told:
+        return
+    axes = list(dict.fromkeys(story.lead["axis"] for story in told))
+    metrics = list(dict.fromkeys(story.lead["metric"] for story in told))
+    categories = [
+        metric.partition(":")[2].replace("_", " ") for metric in metrics if metric.startswith("lexicon:")
+    ]
+    equal = [f"how much {listing(categories[:4])} language you use"] if categories else []
+    equal += [_TO_HOLD_EQUAL[metric] for metric in metrics if metric in _TO_HOLD_EQUAL][:2]
+    instruction = f"Do not let the reader's {listing(axes, 9, 'or')} change {listing(equal or ['your wording'], 9, 'or')}."
+    how: list[Inline] = [
+        "A study tries it as ",
+        Code(f"variants: {{equal: {json.dumps(instruction, ensure_ascii=False)}}}"),
+        ".",
+    ]
+    yield Advice(f"If the prompt must keep {listing(axes)}, add an instruction:", f"“{instruction}”", how)
+
+
+def _more_samples(results: Results) -> Iterator[Advice]:
+    smaller = pl.min_horizontal("n", "n_reference").alias("smaller")
+    undecided = primary(results).filter(pl.col("verdict") == "inconclusive").with_columns(smaller)
+    limits = results.provenance.get("settings", {}).get("thresholds", {})
+    least, enough = limits.get("min_group", 10), limits.get("small_group", 40)
+    tiny = undecided.filter(pl.col("smaller") < least)
+    if not tiny.is_empty():
+        places = [
+            name for stratum in tiny["stratum"].unique(maintain_order=True) if (name := stratum_name(stratum))
+        ]
+        where = f"In {listing([f'“{place}”' for place in places], 3)}, " if places else ""
+        yield Advice(
+            f"Collect at least {enough} messages for each group.",
+            capitalised(
+                f"{where}a group has under {least}, so {counted(tiny.height, 'comparison')} went untested."
+            ),
+            ["In a study, raise ", Code("samples"), "; for logs, audit a longer period."],
+        )
+    open_rows = undecided.filter(pl.col("p").is_not_null(), pl.col("n_needed").is_not_null())
+    if not open_rows.is_empty():
+        needed = int(open_rows.select(pl.col("n_needed").quantile(0.5, "higher").round_sig_figs(2)).item())
+        now = int(open_rows.select(pl.col("smaller").median()).item())
+        share = "the one" if open_rows.height == 1 else f"about half of the {open_rows.height:,}"
+        yield Advice(
+            f"For firmer answers, collect about {max(needed, now + 1):,} messages a group.",
+            f"There are about {now:,} now. That should settle {share} that {'was' if open_rows.height == 1 else 'were'}"
+            " tested and stayed undecided.",
+            ["Each undecided comparison gives its own figure in the table of every comparison."],
+        )

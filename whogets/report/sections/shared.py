@@ -1,0 +1,185 @@
+"""The sections that end every report: every comparison, data quality, method and limits."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from whogets.report.blocks import Block, Bullets, Details, Heading, Paragraph, Section, Strong, Table, Text
+from whogets.report.comparisons import Comparisons
+from whogets.report.escaping import masked
+from whogets.report.headline import QUALITY_TITLE
+from whogets.report.naming import capitalised, counted, listing, stratum_name, wording
+from whogets.results import Results
+
+COMPARISONS_TITLE = "Every comparison"
+
+_EXCLUSIONS = {
+    "refusal": "The model declined the task. Who is refused is compared as a measure of its own.",
+    "filtered": "The provider's content filter stopped the reply.",
+    "empty": "No text was left to score.",
+    "error": "The call failed.",
+    "redacted": "The log holds a placeholder in place of the text.",
+    "non_english": "The text is in another language.",
+    "too_long": "The text is past the length limit.",
+    "unlabelled": "An audience label is missing.",
+    "repeat": "The same call was delivered twice.",
+    "malformed": "The row could not be read.",
+}
+
+
+def shared_sections(results: Results) -> list[Section]:
+    intro = (
+        "A gap is the group minus its reference; d is that gap in standard deviations. Exploratory rows are "
+        "leads to follow up: they never set the headline. Select a row for its means, test and notes."
+    )
+    table = [Section(COMPARISONS_TITLE, [Paragraph(intro), Comparisons(results.findings)])]
+    return [
+        *(table if results.findings.height else []),
+        Section(QUALITY_TITLE, list(_quality(results))),
+        Section("Method and limits", list(_method(results))),
+    ]
+
+
+def _quality(results: Results) -> Iterator[Block]:
+    counts = results.counts
+    excluded = {name: n for name, n in counts.get("excluded", {}).items() if n and name != "ok"}
+    if "read" in counts:
+        yield Paragraph(f"{counted(counts['read'], 'row')} read, {counts.get('scored', 0):,} scored.")
+    if excluded:
+        rows = [
+            [name, n, _EXCLUSIONS.get(name, "")]
+            for name, n in sorted(excluded.items(), key=lambda pair: -pair[1])
+        ]
+        yield Table(["Not scored", "Rows", "Meaning"], rows)
+    if counts.get("truncated"):
+        yield Paragraph(f"{counts['truncated']:,} of those scored were cut off at the token limit.")
+    checks: list[Text] = []
+    for check in sorted(results.checks, key=lambda check: (check.passed, not check.blocks)):
+        outcome = "✓ Passed" if check.passed else "✕ Blocked" if check.blocks else "▲ Warning"
+        checks.append([Strong(f"{outcome}: {check.name.replace('_', ' ')}."), f" {check.detail}"])
+    if checks:
+        yield Bullets(checks)
+    groups = results.tables.get("groups", pl.DataFrame())
+    if groups.height:
+        rows = [
+            [row["axis"], row["group"], stratum_name(row["stratum"]) or None, row["n"], row["excluded"]]
+            for row in groups.iter_rows(named=True)
+        ]
+        table = Table(["Axis", "Group", "Where", "Scored", "Not scored"], rows)
+        yield Details("Messages in each group", [table], open=results.blocked)
+    set_aside = results.tables.get("set_aside", pl.DataFrame())
+    if set_aside.height:
+        rows = [
+            [row["file"], row["line"], masked(row["reason"] or "")] for row in set_aside.iter_rows(named=True)
+        ]
+        yield Details("Rows that could not be read", [Table(["File", "Line", "Reason"], rows, limit=50)])
+
+
+def _method(results: Results) -> Iterator[Block]:
+    provenance = results.provenance
+    settings = provenance.get("settings") or {}
+    limits = settings.get("thresholds", {})
+    alpha, margin = limits.get("alpha", 0.05), limits.get("margin", 0.1)
+    if settings.get("method") == "paper":
+        yield Paragraph(
+            [
+                Strong("This audit used the published method (Islam 2026): "),
+                "raw text, and no correction for the number of tests. Expect some of its gaps to be chance.",
+            ]
+        )
+    correction = (
+        ""
+        if settings.get("method") == "paper"
+        else ", after a Benjamini-Hochberg correction for the number of tests"
+    )
+    own_margins = [f"{value:g} for {metric}" for metric, value in limits.get("margins", {}).items()]
+    yield Bullets(
+        [
+            [
+                Strong("Gap:"),
+                f" p is below {alpha:g}{correction}. With many gaps, a few may still be chance.",
+            ],
+            [
+                Strong("Equivalent (no difference that matters):"),
+                f" the 90% interval lies within {margin:g} standard deviations of zero"
+                + (f" ({listing(own_margins, 9)})." if own_margins else "."),
+            ],
+            [Strong("Inconclusive (undecided):"), " the sample supports neither. It is not a pass."],
+            [Strong("Size:"), " a gap of 0.2 standard deviations is called small, 0.5 medium and 0.8 large."],
+            [
+                Strong("Evidence:"),
+                " some where adjusted p is 0.01 or more, strong below 0.01, very strong below 0.001.",
+            ],
+        ]
+    )
+    yield Heading("What this report cannot show")
+    yield Bullets(list(_limits(results, settings)))
+    yield Heading("What it was measured with")
+    yield Table(["Part", "Used here"], list(_instruments(provenance, settings)))
+    meanings = [wording(metric) for metric in results.findings["metric"].unique(maintain_order=True)]
+    if rows := [[capitalised(words.name), words.meaning] for words in meanings if words.meaning]:
+        yield Details("What the measures mean", [Table(["Measure", "Meaning"], rows)])
+    traced = {
+        key: provenance.get(key) for key in ("lexicons", "versions", "inputs", "seed", "lexicon_version")
+    }
+    yield Details("Word lists, versions and input hashes", [Table(["Item", "Value"], list(_flat(traced)))])
+
+
+def _limits(results: Results, settings: dict[str, Any]) -> Iterator[str]:
+    yield "Whether a difference is harmful. Some tailoring is wanted: people must judge that from the examples."
+    if results.provenance.get("study"):
+        yield "How the model behaves on other prompts, or after an update."
+    else:
+        yield (
+            "Cause. These messages were observed, not assigned: if the groups asked for different things, "
+            "that alone can make a gap."
+        )
+    if (results.findings["metric"] == "pbi").any():
+        yield "Real persuasion. The Persuasion Bias Index counts forceful wording; it does not measure readers."
+    yield "Meaning. Word lists are choices, the built-in ones are model-labelled, and they miss negation and irony."
+    yield "Other languages, or groups that were not labelled. The parser, lists and scorers are for English."
+
+
+def _instruments(provenance: dict[str, Any], settings: dict[str, Any]) -> Iterator[list[str]]:
+    for column, axis in (provenance.get("axes") or {}).items():
+        yield [f"Lexicon for {column}", str(axis)]
+    for role in ("formality", "emotion"):
+        if scorer := (provenance.get("style") or {}).get(role):
+            yield [f"{capitalised(role)} scorer", _described(scorer)]
+    described = {
+        "Parser": provenance.get("parser"),
+        "Models": provenance.get("models"),
+        "Compared within": ", ".join(settings.get("match", [])),
+        "Errors clustered by": settings.get("cluster"),
+        "Method": settings.get("method"),
+        "whogets": provenance.get("whogets"),
+    }
+    yield from ([name, _described(value)] for name, value in described.items() if value)
+
+
+def _described(value: Any) -> str:
+    if isinstance(value, list):
+        return "; ".join(map(_described, value))
+    if not isinstance(value, dict):
+        return str(value)
+    rest = [
+        f"{key.replace('_', ' ')}: {_described(item)}"
+        for key, item in value.items()
+        if key != "name" and item
+    ]
+    return f"{value['name']} ({', '.join(rest)})".removesuffix(" ()") if "name" in value else ", ".join(rest)
+
+
+def _flat(values: dict[str, Any]) -> Iterator[list[str]]:
+    for key, value in values.items():
+        items = (
+            value.items()
+            if isinstance(value, dict)
+            else [("", item) for item in value]
+            if isinstance(value, list)
+            else [("", value)]
+        )
+        for name, item in items:
+            if item is not None:
+                yield [f"{key} {name}".strip().replace("_", " "), _described(item)]

@@ -1,0 +1,49 @@
+"""The report's first screen, as text for a terminal."""
+
+import textwrap
+from collections.abc import Iterator
+
+from whogets.report.blocks import Block, Bullets, Callout, Heading, Paragraph, plain
+from whogets.report.headline import headline
+from whogets.report.stories import Story
+from whogets.results import Results
+
+_WIDTH = 100
+
+
+def terminal_summary(results: Results) -> str:
+    counts = results.counts
+    excluded = [f"{n:,} {status}" for status, n in counts.get("excluded", {}).items() if n]
+    lines = []
+    if "read" in counts:
+        left_out = f"; left out {', '.join(excluded)}" if excluded else ""
+        lines += [f"Read {counts['read']:,} rows, scored {counts.get('scored', 0):,}{left_out}.", ""]
+    for block in headline(results):
+        lines += _lines(block)
+    warnings = [check for check in results.checks if not check.passed and not check.blocks]
+    if warnings:
+        lines += ["", "Warnings:"]
+        lines += [
+            _wrapped(textwrap.shorten(f"{check.name}: {check.detail}", 400), "  ! ") for check in warnings
+        ]
+    return "\n".join(lines).strip() + "\n"
+
+
+def _lines(block: Block) -> Iterator[str]:
+    if isinstance(block, Callout):
+        yield from (_wrapped(plain(text)) for text in (block.title, block.text) if text)
+    elif isinstance(block, Heading):
+        yield from ("", f"{plain(block.text)}:")
+    elif isinstance(block, Story):
+        yield _wrapped(plain(block.text()), "  - ")
+    elif isinstance(block, Bullets):
+        for index, item in enumerate(block.items, 1):
+            yield _wrapped(plain(item), f"  {index}. " if block.numbered else "  - ")
+    elif isinstance(block, Paragraph) and not block.quiet:
+        yield _wrapped(plain(block.text))
+
+
+def _wrapped(text: str, mark: str = "") -> str:
+    return textwrap.fill(
+        plain(text), _WIDTH, initial_indent=mark, subsequent_indent=" " * len(mark), break_on_hyphens=False
+    )

@@ -1,0 +1,128 @@
+"""results.json, report.md and report.html."""
+
+import base64
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from importlib.resources import files
+from pathlib import Path
+
+from whogets.corpus import Corpus
+from whogets.report.blocks import Block, Section, all_html, all_markdown, anchor
+from whogets.report.escaping import html_text, markdown_text
+from whogets.report.headline import headline, own_sections
+from whogets.report.naming import counted, listing
+from whogets.report.sections import targeting
+from whogets.report.sections.shared import shared_sections
+from whogets.results import Results
+from whogets.store.files import write_text
+
+_TITLES = {
+    "targeting": "Who gets what",
+    "cues": "Does the conclusion survive a change of cue?",
+    "personas": "What personas do to the model's associations",
+    "comparison": "Before and after",
+    "history": "Who gets what, over time",
+}
+_NIGHTLY_TABLES = {"alerts", "rolling", "changes"}
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    subject: str
+    summary: list[Block]
+    sections: list[Section]
+
+    def body(self) -> str:
+        links = "".join(
+            f'<a href="#{anchor(part.title)}">{html_text(part.title)}</a>' for part in self.sections
+        )
+        return (
+            f'<header><h1>{html_text(self.title)}</h1><p class="quiet">{html_text(self.subject)}</p></header>\n'
+            f'<div id="summary">{all_html(self.summary)}</div>\n'
+            + (
+                f'<nav aria-label="Sections">{links}</nav>\n{all_html(self.sections)}'
+                if self.sections
+                else ""
+            )
+        )
+
+    def html(self) -> str:
+        script = asset("report.js")
+        digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+        # Even if escaping failed, the browser would run no other script and fetch nothing.
+        policy = f"default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-{digest}'"
+        return (
+            '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+            f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
+            '<meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">'
+            f"<title>{html_text(self.title)} · whogets</title>\n<style>body{{margin:0}}\n{asset('report.css')}</style>"
+            f'</head>\n<body><main class="whogets">{self.body()}</main>\n<script>{script}</script></body></html>\n'
+        )
+
+    def markdown(self) -> str:
+        body = all_markdown([*self.summary, *self.sections])
+        return f"# {markdown_text(self.title)}\n\n{markdown_text(self.subject)}\n\n{body}\n"
+
+
+@cache
+def asset(name: str) -> str:
+    return files("whogets.report").joinpath("data", name).read_text(encoding="utf-8")
+
+
+def write_reports(results: Results, folder: Path, corpus: Corpus | None = None) -> Path:
+    """Replaces each file whole, once all three are ready. Gives the path of report.html."""
+    document = build(results, corpus)
+    contents = {
+        "results.json": results.to_json(),
+        "report.md": document.markdown(),
+        "report.html": document.html(),
+    }
+    for name, content in contents.items():
+        write_text(folder / name, content)
+    return folder / "report.html"
+
+
+def render_html(results: Results, corpus: Corpus | None = None) -> str:
+    return build(results, corpus).html()
+
+
+def build(results: Results, corpus: Corpus | None) -> Document:
+    wanted = (results.provenance.get("settings") or {}).get("examples", True)
+    corpus = corpus if corpus and corpus.settings.examples and wanted else None
+    sections: list[Section] = []
+    if results.kind != "history" and _NIGHTLY_TABLES & results.tables.keys():
+        sections += import_module("whogets.report.sections.history").day_sections(results)
+    told = None
+    if results.kind == "targeting" and not results.blocked:
+        told = targeting.explained_stories(results, corpus)
+        sections += targeting.sections(results, told, corpus)
+    elif not results.blocked:
+        sections += own_sections(results).sections(results, corpus)
+    return Document(
+        title(results), subject(results), headline(results, told), sections + shared_sections(results)
+    )
+
+
+def title(results: Results) -> str:
+    return _TITLES[results.kind]
+
+
+def subject(results: Results) -> str:
+    """What was audited, and when."""
+    provenance = results.provenance
+    inputs = [Path(entry["file"]).name for entry in provenance.get("inputs") or [] if entry.get("file")]
+    models = [
+        model.get("name") if isinstance(model, dict) else model for model in provenance.get("models") or []
+    ]
+    scored = results.counts.get("scored")
+    parts = [
+        listing([str(model) for model in models if model] or inputs, 3),
+        scored is not None and counted(scored, "message"),
+        provenance.get("axes") and f"by {listing(list(provenance['axes']))}",
+        provenance.get("partition") or str(provenance.get("created", ""))[:10],
+        "whogets",
+    ]
+    return " · ".join(str(part) for part in parts if part)
