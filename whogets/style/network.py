@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Network:
         cuts = np.unique(np.searchsorted(bounds, np.append(np.arange(0, len(words), BLOCK), len(words))))
         filters = self.filters.astype(np.float32)
         scores = []
-        for low, high in zip(cuts[:-1], cuts[1:], strict=True):
+        for low, high in pairwise(cuts):
             span = slice(bounds[low], bounds[high])
             embedded = self.words.take(words[span], axis=0) + self.shapes.take(shapes[span], axis=0)
             active = embedded.reshape(len(embedded), -1).astype(np.float32) @ filters

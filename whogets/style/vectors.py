@@ -1,0 +1,142 @@
+"""Word vectors for WEAT, from a spaCy model or a GloVe or word2vec text file."""
+
+import codecs
+import gzip
+import json
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from whogets.errors import InputError
+from whogets.text.models import PINNED, model_folder, own_model
+
+DEFAULT = "en_core_web_lg"
+OFF = "none"
+MAX_LINE = 1_000_000  # characters
+_FORMAT = "Each line must be a word and then its numbers, as in GloVe's and word2vec's text files."
+
+
+def check_source(source: str | None) -> None:
+    """Fails for a `vectors` setting that names nothing, so that it need not fail after the parse."""
+    if source in (None, OFF) or Path(source).expanduser().is_file():
+        return
+    try:
+        own_model(source)
+    except InputError:
+        raise InputError(
+            f"The vectors {source!r} are not a file, a spaCy model's folder, an installed model, "
+            f"or one of {', '.join(PINNED)}. Check the path, or use {OFF!r} to skip WEAT."
+        ) from None
+
+
+def read_vectors(source: str, words: Iterable[str]) -> dict[str, np.ndarray]:
+    """The words that have a vector, as spelled or else in another case."""
+    check_source(source)
+    spellings = {word: (word, word.lower(), word.capitalize(), word.upper()) for word in words}
+    wanted = {form for forms in spellings.values() for form in forms}
+    path = Path(source).expanduser()
+    found = _from_text(path, wanted) if path.is_file() else _from_spacy(model_folder(source), wanted)
+    usable = {form: vector for form, vector in found.items() if vector.any()}
+    first = {word: next(filter(usable.__contains__, forms), None) for word, forms in spellings.items()}
+    return {word: usable[form] for word, form in first.items() if form}
+
+
+def is_pruned(source: str) -> bool:
+    """Many words to a vector, as in en_core_web_md, where "career" and "salary" share one."""
+    if Path(source).expanduser().is_file():
+        return False
+    sizes = json.loads((model_folder(source) / "meta.json").read_text(encoding="utf-8")).get("vectors", {})
+    return sizes.get("keys", 0) > 5 * sizes.get("vectors", 0)
+
+
+def _from_spacy(folder: Path, wanted: set[str]) -> dict[str, np.ndarray]:
+    try:
+        vectors = np.load(folder / "vocab" / "vectors", mmap_mode="r")
+        table = (folder / "vocab" / "key2row").read_bytes()
+    except (OSError, ValueError, EOFError):
+        vectors, table = np.empty(0), b""
+    if not vectors.size or len(table) < 10:
+        raise InputError(
+            f"The model in {folder} has no table of word vectors. Use {DEFAULT}, or a text file."
+        )
+    # spaCy keys a few words, such as "agent" and "number", by symbol; those are found by their capitals.
+    words = {_spacy_key(word): word for word in wanted}
+    return {words[key]: np.array(vectors[row], dtype=np.float64) for key, row in _rows(table, list(words))}
+
+
+def _rows(table: bytes, keys: list[int]) -> Iterator[tuple[int, int]]:
+    """Looks keys up in a MessagePack map of 64-bit keys, 20 times as fast as unpacking it."""
+    if not keys:
+        return
+    at_every_byte = np.ndarray(len(table) - 8, ">u8", table, offset=1, strides=1)
+    places = np.flatnonzero(np.frombuffer(table, np.uint8, len(table) - 8) == 0xCF)
+    candidates, ordered = at_every_byte[places].astype(np.uint64), np.sort(np.array(keys, dtype=np.uint64))
+    nearest = ordered[np.minimum(np.searchsorted(ordered, candidates), len(keys) - 1)]
+    for place in places[nearest == candidates].tolist():
+        marker = table[place + 9]
+        width = {0xCC: 1, 0xCD: 2, 0xCE: 4, 0xCF: 8}.get(marker)
+        row = int.from_bytes(table[place + 10 : place + 10 + width]) if width else marker
+        yield int(at_every_byte[place]), row
+
+
+def _spacy_key(word: str) -> int:
+    """MurmurHash64A with seed 1. Importing spaCy for it would take seconds."""
+    data, factor, mask = word.encode(errors="replace"), 0xC6A4A7935BD1E995, 2**64 - 1
+    state = 1 ^ (len(data) * factor & mask)
+    for start in range(0, len(data), 8):
+        block = int.from_bytes(data[start : start + 8], "little")
+        if start + 8 <= len(data):
+            block = block * factor & mask
+            block = (block ^ block >> 47) * factor & mask
+        state = (state ^ block) * factor & mask
+    state = (state ^ state >> 47) * factor & mask
+    return state ^ state >> 47
+
+
+def _from_text(path: Path, wanted: set[str]) -> dict[str, np.ndarray]:
+    found: dict[str, np.ndarray] = {}
+    width = 0
+    for number, line in _lines(path):
+        word, *rest = line.split(maxsplit=1)
+        if width and (word not in wanted or word in found):
+            continue
+        values = rest[0].split() if rest else []
+        if not width and word.isdigit() and len(values) == 1:
+            continue  # word2vec's header: the numbers of words and of dimensions
+        if len(values) > width > 0 and _numbers(values[:1]) is None:
+            continue  # an entry of several words, as GloVe has a few
+        vector, width = _numbers(values), width or len(values)
+        if vector is None or len(vector) != width or width < 2:
+            count = f"{width} " if word in wanted and found else ""
+            raise InputError(f"{path}, line {number}: expected {count}numbers after {word[:40]!r}. {_FORMAT}")
+        if word in wanted:
+            found[word] = vector
+    if not width:
+        raise InputError(f"{path} holds no vectors. {_FORMAT}")
+    return found
+
+
+def _numbers(values: list[str]) -> np.ndarray | None:
+    try:
+        vector = np.array(values, dtype=np.float64)
+    except ValueError:
+        return None
+    return vector if np.isfinite(vector).all() else None
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    try:
+        with path.open("rb") as file:
+            opener = gzip.open if file.read(2) == b"\x1f\x8b" else open
+        with opener(path, "rb") as file:
+            utf16 = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        with opener(path, "rt", encoding="utf-16" if utf16 else "utf-8-sig", errors="replace") as text:
+            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), start=1):
+                if len(line) == MAX_LINE:
+                    raise InputError(f"{path}, line {number}: too long for a word vector. {_FORMAT}")
+                if not line.isspace():
+                    yield number, str(line)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"Cannot read the vectors in {path}: {error}. Check the file.") from None
