@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+import spacy
 
 from whogets.lexicons.catalogue import load_lexicons
-from whogets.text.parsing import load_parser
+from whogets.text.tables import TOKENS
 
 GENRES = ("answers", "blog", "email", "news")
 TOKENISED_GENRES = ("answers", "email")
-PARSER = "en_core_web_md"
 
 
 def emotion_labels(data: Path) -> list[str]:
@@ -54,12 +54,17 @@ def untokenise(text: str) -> str:
 
 
 def tokens_and_identity(texts: list[str]) -> tuple[pl.DataFrame, pl.Series]:
-    """The text_id of each text is its index."""
-    frame = pl.DataFrame({"text": texts}).with_row_index("text_id").cast({"text_id": pl.UInt64})
-    tokens = load_parser(PARSER).parse(frame)
-    return tokens, _lexicons().identity_mask(tokens)
+    """The columns that the scorers read, which need no parse. The text_id of each text is its index."""
+    rows = [
+        (number, token.i, token.text, bool(token.whitespace_))
+        for number, document in enumerate(_tokenizer().pipe(texts))
+        for token in document
+    ]
+    schema = {name: TOKENS.schema[name] for name in ("text_id", "position", "word", "space")}
+    tokens = pl.DataFrame(rows, schema=schema, orient="row")
+    return tokens, load_lexicons().identity_mask(tokens)
 
 
 @cache
-def _lexicons():
-    return load_lexicons()
+def _tokenizer():
+    return spacy.blank("en").tokenizer

@@ -8,68 +8,32 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from training import corpora
-from training.fitting import Recipe, fit
+from training.emotion import Recipe, fit_emotion
+from training.formality import fit_formality
 from training.vocabulary import Pretrained, choose_words
 from whogets.style.words import DATA, Vocabulary
-
-# Chosen on the GoEmotions dev split, and on one inner split of the formality sentences.
-EMOTION = Recipe(
-    width=48,
-    channels=128,
-    epochs=7,
-    batch=128,
-    learning_rate=3e-3,
-    dropout=0.25,
-    own_rate=0.7,
-    own_dropout=0.3,
-    weight_decay=0.05,
-    positive_weight=0.3,
-    any_sentence=0.5,
-)
-FORMALITY = Recipe(
-    width=24,
-    channels=48,
-    epochs=5,
-    batch=64,
-    learning_rate=3e-3,
-    dropout=0.3,
-    own_rate=0.4,
-    own_dropout=0.3,
-    weight_decay=0.1,
-    regression=True,
-)
-
-
-def formality_targets(sentences: pl.DataFrame) -> np.ndarray:
-    """Ratings from -3 to 3 become scores from 0 to 1."""
-    return ((sentences["rating"].to_numpy()[:, None] + 3) / 6).astype(np.float32)
 
 
 def train(data: Path, out: Path) -> None:
     comments, emotions = corpora.emotion_split(data, "train")
-    rated = corpora.formality_sentences(data)
-    emotion_tokens = corpora.tokens_and_identity(comments)
-    formality_tokens = corpora.tokens_and_identity(rated["text"].to_list())
-
+    tokens, identity = corpora.tokens_and_identity(comments)
     pretrained = Pretrained()
-    words, first_names = choose_words(pretrained, emotion_tokens[0]["word"], data)
+    words, first_names = choose_words(pretrained, tokens["word"], data)
     vocabulary = Vocabulary(words, first_names)
     features = pretrained.features(vocabulary.words)
 
-    tasks = {
-        "emotion": (emotion_tokens, emotions, corpora.emotion_labels(data), EMOTION),
-        "formality": (formality_tokens, formality_targets(rated), ["formality"], FORMALITY),
-    }
-    networks = {
-        name: fit(vocabulary.read(*tokens).sentences(), targets, labels, features, recipe)
-        for name, (tokens, targets, labels, recipe) in tasks.items()
-    }
+    sentences = vocabulary.read(tokens, identity).sentences()
+    emotion = fit_emotion(sentences, emotions, corpora.emotion_labels(data), features, Recipe())
+
+    rated = corpora.formality_sentences(data)
+    sentences = vocabulary.read(*corpora.tokens_and_identity(rated["text"].to_list())).sentences()
+    formality = fit_formality(sentences, rated["rating"].to_numpy(), features, np.ones(len(rated), bool))
+
     out.mkdir(parents=True, exist_ok=True)
-    for name, network in networks.items():
-        np.savez_compressed(out / f"{name}.npz", **asdict(network))
+    np.savez_compressed(out / "emotion.npz", **asdict(emotion))
+    np.savez_compressed(out / "formality.npz", **asdict(formality))
     (out / "words.txt").write_text("\n".join(words) + "\n", encoding="utf-8")
     (out / "first_names.txt").write_text("\n".join(first_names) + "\n", encoding="utf-8")
 

@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from whogets.settings import Settings
-from whogets.style.network import load_network
+from whogets.style.emotion import EmotionModel
+from whogets.style.formality import FormalityModel
 from whogets.style.tables import SCORE, STYLE_SCORES
 from whogets.style.words import DATA, load_vocabulary
 
@@ -61,13 +62,19 @@ def _digest(*names: str) -> str:
 
 
 @cache
+def _built_in(role: str) -> EmotionModel | FormalityModel:
+    with (DATA / f"{role}.npz").open("rb") as file, np.load(file) as stored:
+        return EmotionModel(**stored) if role == "emotion" else FormalityModel(**stored)
+
+
+@cache
 def _load(formality: str | None, emotion: str | None) -> "StyleScorer":
     return StyleScorer({"formality": formality, "emotion": emotion})
 
 
 class StyleScorer:
     def __init__(self, models: dict[str, str | None]) -> None:
-        self._networks = {role: load_network(role) for role, model in models.items() if not model}
+        self._built_in = {role: _built_in(role) for role, model in models.items() if not model}
         self._classifiers = {}
         for role, model in models.items():
             if model:
@@ -75,7 +82,7 @@ class StyleScorer:
                 from whogets.style.classifier import Classifier
 
                 self._classifiers[role] = Classifier(find_checkpoint(model, role))
-        emotion = self._classifiers.get("emotion") or self._networks["emotion"]
+        emotion = self._classifiers.get("emotion") or self._built_in["emotion"]
         self._columns = {
             "formality": ["formality"],
             "emotion": [f"emotion:{label}" for label in emotion.labels],
@@ -95,8 +102,11 @@ class StyleScorer:
     def _run(self, tokens: pl.DataFrame, identity: pl.Series) -> dict[str, tuple[Any, np.ndarray]]:
         masked = load_vocabulary().read(tokens, identity)
         found: dict[str, tuple[Any, np.ndarray]] = {}
-        if self._networks and len((sentences := masked.sentences()).words):
-            found |= {role: network.score_texts(sentences) for role, network in self._networks.items()}
+        if self._built_in and len((sentences := masked.sentences()).words):
+            found |= {
+                role: sentences.average(model.score_sentences(sentences))
+                for role, model in self._built_in.items()
+            }
         if self._classifiers:
             texts = masked.texts(PLACEHOLDER).filter(pl.col("text").str.contains(r"\S"))
             for role, classifier in self._classifiers.items():

@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -67,6 +67,21 @@ class Sentences:
     shapes: np.ndarray
     starts: np.ndarray  # index of each sentence's first word
     text_ids: np.ndarray  # of each sentence
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.starts, append=len(self.words))
+
+    @property
+    def log_lengths(self) -> np.ndarray:
+        """Centred, and capped where the training sentences end."""
+        return np.log(np.minimum(self.lengths, 60)) - 2.5
+
+    def average(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each text's id, and the mean of its sentences' rows of `scores`."""
+        first = np.flatnonzero(np.append(True, self.text_ids[1:] != self.text_ids[:-1]))
+        counts = np.diff(first, append=len(scores))[:, None]
+        return self.text_ids[first], np.add.reduceat(scores, first) / counts
 
 
 def spelling(word: str) -> str:

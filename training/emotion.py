@@ -1,4 +1,4 @@
-"""Fits the model of whogets.style.network with torch, and rounds it to integers."""
+"""Fits the emotion model with torch, and rounds it to integers."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,24 +9,25 @@ from torch import nn
 from torch.nn import functional
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from whogets.style.network import WINDOW, Network, log_length, windows
+from whogets.style.emotion import WINDOW, EmotionModel, windows
 from whogets.style.words import Sentences, Shape
 
 
 @dataclass(frozen=True)
 class Recipe:
-    width: int
-    channels: int
-    epochs: int
-    batch: int
-    learning_rate: float
-    dropout: float
-    own_rate: float  # how fast a frequent word moves away from what its vector predicts
-    own_dropout: float  # how often it must do without that, as unseen words always will
-    weight_decay: float
-    positive_weight: float = 0  # power of a label's rarity by which its examples count more
-    any_sentence: float = 0  # share of the loss that asks only for some sentence to carry a label
-    regression: bool = False
+    """Chosen on the GoEmotions dev split."""
+
+    width: int = 64
+    channels: int = 128
+    epochs: int = 7
+    batch: int = 128
+    learning_rate: float = 3e-3
+    weight_decay: float = 0.05
+    dropout: float = 0.25
+    own_rate: float = 0.7  # how fast a frequent word moves away from what its vector predicts
+    own_dropout: float = 0.3  # how often it must do without that, as unseen words always will
+    positive_weight: float = 0.3  # power of a label's rarity by which its examples count more
+    any_sentence: float = 0.5  # share of the loss that asks only for some sentence to carry a label
 
 
 class Model(nn.Module):
@@ -60,7 +61,7 @@ class Model(nn.Module):
         active = self.filters(functional.embedding(torch.from_numpy(around), embedded).flatten(1)).relu()
         words, starts = torch.arange(len(active)), torch.from_numpy(batch.starts)
         pooled = [functional.embedding_bag(words, active, starts, mode=mode) for mode in ("max", "mean")]
-        length = torch.from_numpy(log_length(np.diff(batch.starts, append=len(active)))).float()
+        length = torch.from_numpy(batch.log_lengths).float()
         return self.head(torch.cat([self._drop(torch.cat(pooled, 1)), length[:, None]], 1))
 
     def _drop(self, values: torch.Tensor) -> torch.Tensor:
@@ -68,14 +69,14 @@ class Model(nn.Module):
         return values * ((torch.rand_like(values) < keep) / keep) if self.training else values
 
     @torch.no_grad()
-    def export(self, labels: list[str]) -> Network:
+    def export(self, labels: list[str]) -> EmotionModel:
         words = self.eval().embed(torch.arange(len(self.features))).double().numpy()
         shapes = self.shapes.weight.double().numpy()
         step = np.abs(np.vstack([words, shapes])).max(axis=0) / 127
         filters = self.filters.weight.double().numpy().T * np.tile(step, WINDOW)[:, None]
         channel_step = np.abs(filters).max(axis=0) / 127
         head = self.head.weight.double().numpy().T * np.r_[channel_step, channel_step, 1][:, None]
-        return Network(
+        return EmotionModel(
             labels=np.array(labels),
             words=np.rint(words / step).astype(np.int8),
             shapes=np.rint(shapes / step).astype(np.int16),
@@ -91,7 +92,7 @@ def select(sentences: Sentences, texts: np.ndarray) -> Sentences:
     ids, texts = sentences.text_ids, texts.astype(sentences.text_ids.dtype)
     low, high = np.searchsorted(ids, texts), np.searchsorted(ids, texts, side="right")
     chosen = _ranges(low, high - low)
-    lengths = np.diff(sentences.starts, append=len(sentences.words))[chosen]
+    lengths = sentences.lengths[chosen]
     words = _ranges(sentences.starts[chosen], lengths)
     return Sentences(
         sentences.words[words],
@@ -105,15 +106,15 @@ def _ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
 
 
-def fit(
+def fit_emotion(
     sentences: Sentences,
     targets: np.ndarray,
     labels: list[str],
     features: np.ndarray,
     recipe: Recipe,
     seed: int = 0,
-    after_epoch: Callable[[Network], None] | None = None,
-) -> Network:
+    after_epoch: Callable[[EmotionModel], None] | None = None,
+) -> EmotionModel:
     """`targets` has a row for each text, from 0 to 1. The weights returned are a running average."""
     torch.manual_seed(seed)
     torch.set_num_threads(1)
@@ -146,14 +147,12 @@ def fit(
 def _loss(
     logits: torch.Tensor, batch: Sentences, targets: torch.Tensor, weights: torch.Tensor, recipe: Recipe
 ) -> torch.Tensor:
-    """A text's label is explained by the mean over its sentences, which is what scoring reports."""
+    """Labels belong to whole comments: they are explained by the sentences' mean, and by their maximum."""
     first = torch.from_numpy(np.flatnonzero(np.diff(batch.text_ids, prepend=-1)))
 
     def pooled(mode: str) -> torch.Tensor:
         return functional.embedding_bag(torch.arange(len(logits)), logits.sigmoid(), first, mode=mode)
 
-    if recipe.regression:
-        return functional.mse_loss(pooled("mean"), targets)
     weight = 1 + targets * (weights - 1)
     mean, largest = (
         functional.binary_cross_entropy(pooled(mode).clamp(1e-6, 1 - 1e-6), targets, weight)
