@@ -23,6 +23,10 @@ STANDARD_CONFIG = {
     "components.tagger.model.@architectures": "spacy.Tagger.v2",
     "components.tagger.model.tok2vec.@architectures": "spacy.Tok2VecListener.v1",
     "components.parser.model.tok2vec.@architectures": "spacy.Tok2VecListener.v1",
+    "components.parser.factory": "parser",
+    "components.parser.model.@architectures": "spacy.TransitionBasedParser.v2",
+    "components.parser.model.use_upper": True,
+    "components.parser.model.maxout_pieces": 2,
     "components.lemmatizer.mode": "rule",
     "components.lemmatizer.overwrite": False,
 }

@@ -18,17 +18,8 @@ from thinc.api import NumpyOps
 
 Floats = NDArray[np.float32]
 Spans = Sequence[tuple[int, int]]
-BATCH_TOKENS = 600  # what fits the processor's cache
-
-
-class _PerTextOps(NumpyOps):
-    """For a layer whose input is the texts' rows, one text after another."""
-
-    spans: Spans = ()
-
-    def gemm(self, x: Floats, y: Floats, out: Floats | None = None, **flags: bool) -> Floats:
-        assert flags == {"trans2": True} and len(x) == self.spans[-1][1]
-        return _multiply(x, y.T, self.spans, out)
+# Batch sizes: the encoder's fits the processor's cache; the parser's spreads the cost of each step.
+ENCODER_TOKENS, PARSER_TOKENS = 800, 4000
 
 
 class Network:
@@ -40,8 +31,7 @@ class Network:
         output = next(layer for layer in tagger.model.walk() if layer.name == "softmax")
         self._tag_weights, self._tag_bias = output.get_param("W").T.copy(), output.get_param("b")
         self._tags = np.array([self._vocab.strings.add(label) for label in tagger.labels], np.uint64)
-        self._parser = nlp.get_pipe("parser")
-        self._ops = self._parser.model.get_ref("lower").ops = _PerTextOps()
+        self._parser = _TransitionParser(nlp.get_pipe("parser"))
         self._rows: dict[tuple[int, int, int], int] = {}  # (word, norm, space follows) -> its embedding
         self._embeddings = np.zeros((4096, self._embed.get_dim("nO")), np.float32)
 
@@ -50,15 +40,15 @@ class Network:
         features = np.concatenate([doc.to_array([ORTH, NORM, SPACY, IDX]) for doc in docs])
         rows = self._embedding_rows(list(zip(*features[:, :3].T.tolist(), strict=True)))
         tags, done = [], 0
-        for batch in _batches(docs):
-            spans = list(pairwise(accumulate(map(len, batch), initial=0)))
+        for batch in _batches(docs, ENCODER_TOKENS):
+            spans = _spans(batch)
             vectors = self._encode(self._embeddings[rows[done : done + spans[-1][1]]], spans)
             done += len(vectors)
             tags.append((_multiply(vectors, self._tag_weights, spans) + self._tag_bias).argmax(axis=1))
             for doc, (start, end) in zip(batch, spans, strict=True):
                 doc.tensor = vectors[start:end]
-            self._ops.spans = spans
-            self._parser.set_annotations(batch, self._parser.predict(batch))
+        for batch in _batches(sorted(docs, key=len), PARSER_TOKENS):
+            self._parser.parse(batch)
         tree = np.concatenate([doc.to_array([DEP, HEAD, SENT_START]) for doc in docs])
         names = ["ORTH", "NORM", "SPACY", "IDX", "DEP", "HEAD", "SENT_START", "TAG"]
         return dict(zip(names, [*features.T, *tree.T, self._tags[np.concatenate(tags)]], strict=True))
@@ -107,15 +97,63 @@ class _Layer:
         windows = as_strided(state, (len(state) - 2, 3 * self.width), state.strides).copy()
         _multiply(windows, self.weights, spans, products)
         products += self.bias
-        first, *others = (products[:, i * self.width : (i + 1) * self.width] for i in range(self.pieces))
-        best = first.copy()
-        for piece in others:
-            np.maximum(best, piece, out=best)
+        best = _maxout(products, self.pieces)
         best -= (np.einsum("ij->i", best) / self.width)[:, None]
         best *= (1 / np.sqrt(np.einsum("ij,ij->i", best, best) / self.width + 1e-8))[:, None]
         best *= self.scale
         best += self.shift
         state[1:-1] += best
+
+
+class _TransitionParser:
+    """spaCy keeps the states and makes the moves. Their scores come from numpy, for all texts at once."""
+
+    def __init__(self, pipe: Any) -> None:
+        self._pipe, self._ops = pipe, NumpyOps()
+        reduce, lower, upper = pipe.model.layers
+        linear = reduce.layers[-1]
+        self._reduce, self._reduce_bias = linear.get_param("W").T.copy(), linear.get_param("b")
+        self._slots, _, self._pieces, inputs = lower.get_param("W").shape
+        self._lower = lower.get_param("W").transpose(3, 0, 2, 1).reshape(inputs, -1).copy()
+        self._lower_bias = lower.get_param("b").T.ravel()
+        self._absent = lower.get_param("pad")[0].transpose(0, 2, 1).ravel()
+        self._upper, self._upper_bias = upper.get_param("W"), upper.get_param("b")
+        self._context = pipe.model.predict([Doc(pipe.vocab, ["word"])]).get_token_ids
+        self._room = np.empty((2 * PARSER_TOKENS, len(self._absent)), np.float32)
+
+    def parse(self, docs: list[Doc]) -> None:
+        spans = _spans(docs)
+        reduced = _multiply(np.concatenate([doc.tensor for doc in docs]), self._reduce, spans)
+        reduced += self._reduce_bias
+        # What each token adds to a state's score in each slot of the context. Row 0 is for an empty slot.
+        shape = (len(reduced) + 1, len(self._absent))
+        table = self._room[: shape[0]] if shape[0] <= len(self._room) else np.empty(shape, np.float32)
+        table[0] = self._absent
+        _multiply(reduced, self._lower, spans, table[1:])
+        table = table.reshape(-1, len(self._lower_bias))
+        slots = np.arange(self._slots, 2 * self._slots)[:, None]
+
+        states = active = self._pipe.moves.init_batch(docs)
+        while active:
+            summed = table.take(self._context(active).T * self._slots + slots, axis=0).sum(axis=0)
+            summed += self._lower_bias
+            # Unlike numpy's, thinc's product rounds every row alike.
+            scores = self._ops.gemm(_maxout(summed, self._pieces), self._upper, trans2=True)
+            scores += self._upper_bias
+            active = self._pipe.transition_states(active, scores)
+        self._pipe.set_annotations(docs, states)
+
+
+def _maxout(values: Floats, pieces: int) -> Floats:
+    width = values.shape[1] // pieces
+    best = values[:, :width].copy()
+    for start in range(width, values.shape[1], width):
+        np.maximum(best, values[:, start : start + width], out=best)
+    return best
+
+
+def _spans(docs: Sequence[Doc]) -> Spans:
+    return list(pairwise(accumulate(map(len, docs), initial=0)))
 
 
 def _multiply(rows: Floats, weights: Floats, spans: Spans, out: Floats | None = None) -> Floats:
@@ -125,12 +163,12 @@ def _multiply(rows: Floats, weights: Floats, spans: Spans, out: Floats | None = 
     return out
 
 
-def _batches(docs: Sequence[Doc]) -> Iterator[list[Doc]]:
+def _batches(docs: Sequence[Doc], tokens: int) -> Iterator[list[Doc]]:
     batch: list[Doc] = []
     size = 0
     for doc in docs:
         batch.append(doc)
-        if (size := size + len(doc)) >= BATCH_TOKENS:
+        if (size := size + len(doc)) >= tokens:
             yield batch
             batch, size = [], 0
     if batch:
