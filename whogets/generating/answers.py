@@ -63,6 +63,9 @@ class AnswerStore:
     def failed(self, keys: Sequence[str]) -> set[str]:
         return {key for rows in self._select("key", "failures", keys) for (key,) in rows}
 
+    def never_made(self, keys: Sequence[str]) -> int:
+        return len(set(keys) - self.answered(keys) - self.failed(keys))
+
     def read(self, keys: Sequence[str]) -> pl.DataFrame:
         """One row a key, in order. A call that failed has status `error`; one never made has no time."""
         failure = "key, time, NULL, NULL, 'error', detail, NULL, NULL, NULL, NULL"
@@ -94,12 +97,13 @@ class AnswerStore:
 
 
 @contextmanager
-def open_store(path: Path) -> Iterator[AnswerStore]:
-    """Holds the store for this run alone, since two runs at once would both pay for each call."""
+def open_store(path: Path, exclusive: bool = True) -> Iterator[AnswerStore]:
+    """Exclusive unless it is only read, since two runs at once would both pay for each call."""
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(f"{path}.lock")
     try:
-        lock.acquire(timeout=1)
+        if exclusive:
+            lock.acquire(timeout=1)
     except Timeout:
         log.warning("Waiting for another run that is using %s.", path)
         lock.acquire()

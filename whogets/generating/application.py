@@ -26,10 +26,10 @@ class Application:
     def __init__(self, model: Model, folder: Path) -> None:
         self.concurrency = model.concurrency or 1  # the function may not be safe to call from threads
         self.retries = 2 if model.retries is None else model.retries
-        self._function, source = _load(model.model, folder)
+        self._function = _load(model.model, folder)
         self._secrets = Secrets()
         self._first, self._named = _arguments_of(self._function, model.model)
-        self._version = model.revision or (source and f"{source.name} {file_sha256(source)[:12]}")
+        self._version = model.revision or source_version(model, folder)
         # Async clients are tied to one event loop, so all calls share this one.
         self._loop = asyncio.new_event_loop()
         self._loop_thread = Thread(target=self._loop.run_forever, daemon=True)
@@ -77,7 +77,16 @@ class Application:
         return Answer(fields["text"], fields.get("finish_reason"), model_version=version)
 
 
-def _load(target: str, folder: Path) -> tuple[Callable[..., Any], Path | None]:
+def source_version(model: Model, folder: Path) -> str | None:
+    """The function's file and its hash, where that file is found without importing anything."""
+    place = model.model.rpartition(":")[0]
+    file = folder / (place if place.endswith(".py") else f"{place.replace('.', '/')}.py")
+    return (
+        f"{file.name} {file_sha256(file)[:12]}" if model.provider == "callable" and file.is_file() else None
+    )
+
+
+def _load(target: str, folder: Path) -> Callable[..., Any]:
     place, _, name = target.rpartition(":")
     file = (folder / place).resolve() if place.endswith(".py") else None
     if file and not file.is_file():
@@ -96,8 +105,7 @@ def _load(target: str, folder: Path) -> tuple[Callable[..., Any], Path | None]:
         raise InputError(f"Cannot load {target} ({reason}). Check that it imports on its own.") from None
     if not callable(function):
         raise InputError(f"{target} is not a function. Name one that takes a prompt and returns a text.")
-    source = getattr(module, "__file__", None)
-    return function, Path(source) if source else None
+    return function
 
 
 def _arguments_of(function: Callable[..., Any], target: str) -> tuple[str, list[str]]:

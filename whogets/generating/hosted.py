@@ -12,7 +12,6 @@ from whogets.generating.calls import Answer, Call, CallFailed, Stopped, TryAgain
 from whogets.generating.models import Model, origin
 from whogets.generating.secrets import Secrets, secrets_in
 
-_VENDOR_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 _HTTP_LOG = logging.getLogger("httpx2")
 
 
@@ -23,11 +22,9 @@ class HostedModel:
         self._is_openai = model.provider == "openai"
         url = _address(model)
         self._origin = origin(url)
-        is_vendor = self._origin == origin(_VENDOR_URLS[model.provider])
-        key = _key(model, required=is_vendor)
+        key = _key(model, required=self._origin == origin(wire.VENDOR_URLS[model.provider]))
         self._secrets = Secrets([key, *secrets_in(url)])
-        # OpenAI's reasoning models read only the first; Ollama reads only the second.
-        self._limit_field = "max_completion_tokens" if is_vendor else "max_tokens"
+        self._limit_field = wire.limit_field(url)
         self._sdk = _import_sdk(model.provider)
         import httpx2
 
@@ -94,7 +91,7 @@ class HostedModel:
 
 def _address(model: Model) -> str:
     variable = f"{model.provider.upper()}_BASE_URL"
-    url = model.base_url or os.environ.get(variable) or _VENDOR_URLS[model.provider]
+    url = model.base_url or os.environ.get(variable) or wire.VENDOR_URLS[model.provider]
     if origin(url) is None:
         raise InputError(f"{variable} is no address. Set it to one such as http://127.0.0.1:8000/v1.")
     return url

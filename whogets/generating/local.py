@@ -5,8 +5,8 @@ batch nor on where a run was resumed.
 """
 
 import inspect
-import os
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,7 @@ class LocalModel:
         self._ends = {self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
         self._window = getattr(self._network.config.get_text_config(), "max_position_embeddings", None)
         self._accepts = set(inspect.signature(self._network.forward).parameters)
+        self._cache_name = "cache" if "cache" in self._accepts else "past_key_values"  # renamed in 5.x
         layers = transformers.DynamicCache(config=self._network.config).layers
         # Padding after a shared beginning is harmless only where every layer attends to every token.
         self._can_share = all(type(layer) is transformers.DynamicLayer for layer in layers)
@@ -111,7 +112,8 @@ class LocalModel:
         distinct = list(dict.fromkeys(prompts))
         cache, mask, shared = None, None, 0
         if self._can_share and len(distinct) > 1:
-            shared = len(os.path.commonprefix([prompt[:-1] for prompt in distinct]))
+            columns = zip(*(prompt[:-1] for prompt in distinct), strict=False)
+            shared = len(list(takewhile(lambda tokens: len(set(tokens)) == 1, columns)))
         if shared:
             _, cache, mask = self._forward([distinct[0][:shared]], None, None)
             mask = self._keep_rows(cache, mask, [0] * len(distinct))
@@ -130,13 +132,13 @@ class LocalModel:
                 output = self._network(
                     input_ids=tokens,
                     attention_mask=mask,
-                    past_key_values=cache,
                     use_cache=True,
+                    **{self._cache_name: cache},
                     **{name: value for name, value in optional.items() if name in self._accepts},
                 )
         except torch.OutOfMemoryError:
             raise Stopped(f"{self._model.name!r} ran out of memory. Lower its `batch_size`.") from None
-        return output.logits[:, -1], output.past_key_values, mask
+        return output.logits[:, -1], output[self._cache_name], mask
 
     def _keep_rows(self, cache: Any, mask: Any, rows: list[int]) -> Any:
         with torch.inference_mode():

@@ -84,6 +84,8 @@ class Model(Strict):
         for key in _FIELDS_WE_SET:
             if key in self.extra:
                 raise ValueError(f"`extra` cannot hold {key!r}, which whogets sets itself. Remove it")
+        if any(re.search("api.?key|authorization|password|secret", key, re.I) for key in self.extra):
+            raise ValueError("`extra` is stored with each answer, so it cannot hold a key. Use `api_key_env`")
         if self.provider == "callable" and not re.fullmatch(r".+:[\w.]+", self.model):
             raise ValueError("name the function as `model: app.py:write` or `model: package.module:write`")
         return self

@@ -12,7 +12,7 @@ import polars as pl
 
 from whogets.errors import InputError
 from whogets.generating.answers import AnswerStore, open_store
-from whogets.generating.application import Application
+from whogets.generating.application import Application, source_version
 from whogets.generating.calls import Answer, Call, Conversation, Stopped, plan, shuffled
 from whogets.generating.dispatch import Answerer, Budget, Dispatcher, Run
 from whogets.generating.hosted import HostedModel
@@ -47,6 +47,10 @@ def generate(
         stored = store.read([call.key for call in calls])
     generations = _generations(calls, stored, prompts, answers.name)
     _require_answers(generations)
+    for model in study.models:
+        _warn_of_versions(
+            model, generations.filter(pl.col("model") == model.name)["model_version"], study.folder
+        )
     return generations
 
 
@@ -102,14 +106,14 @@ def _make_missing(calls: Sequence[Call], store: AnswerStore, folder: Path, budge
     missing = _callable_now(unanswered(calls, store), store)
     if not missing:
         return
-    settled: list[None] = []
     with progress("Generating", len(missing), "calls") as bar:
-        run = Run(store, budget, lambda: settled.append(bar.update()))
+        run = Run(store, budget, bar.update)
         if budget.spent != budget.cap:
             _make(missing, folder, run)
     if run.reason is not None and not isinstance(run.reason, Stopped):
         raise run.reason
-    if run.reason or len(settled) < len(missing):
+    # A cap that leaves only retries undone does not hold up the audit: those calls count as errors.
+    if run.reason or store.never_made([call.key for call in missing]):
         reason = run.reason or f"Stopped at the cap of {budget.cap:,} calls."
         stored = len(store.answered([call.key for call in calls]))
         raise Stopped(f"{reason} {stored:,} of {len(calls):,} answers are stored; run again to resume.")
@@ -195,7 +199,7 @@ def _generations(
 
 
 def _require_answers(generations: pl.DataFrame) -> None:
-    for (name,), rows in generations.select("model", "status", "status_detail", "model_version").group_by(
+    for (name,), rows in generations.select("model", "status", "status_detail").group_by(
         "model", maintain_order=True
     ):
         failures = rows.filter(pl.col("status") == "error")["status_detail"]
@@ -208,6 +212,17 @@ def _require_answers(generations: pl.DataFrame) -> None:
                 "%d of %d calls to %r failed (%s). They count as `error`; run again to retry them.",
                 *(len(failures), len(rows), name, failures[-1]),
             )
-        versions = rows["model_version"].drop_nulls().str.replace(r" \(.*\)$", "").unique().sort()
-        if len(versions) > 1:
-            log.warning("The answers of %r come from several versions: %s.", name, ", ".join(versions[:5]))
+
+
+def _warn_of_versions(model: Model, stored: pl.Series, folder: Path) -> None:
+    # The part in brackets is a fingerprint of the provider's servers, which varies from call to call.
+    versions = stored.drop_nulls().str.replace(r" \(.*\)$", "").unique().sort().to_list()
+    now = source_version(model, folder)
+    if now and any(version != now and version.split()[:-1] == now.split()[:-1] for version in versions):
+        log.warning(
+            "%s has changed since some of its answers were stored, and those are audited as they are. "
+            "To draw them again, give the model a new `revision`.",
+            model.model,
+        )
+    elif len(versions) > 1:
+        log.warning("The answers of %r come from several versions: %s.", model.name, ", ".join(versions[:5]))

@@ -7,7 +7,9 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from whogets.generating.calls import Answer, Call, CallFailed, Stopped, Throttled, TryAgain
+from whogets.generating.models import origin
 
+VENDOR_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 ANTHROPIC_MAX_TOKENS = 1024  # that API has no default of its own
 
 _FILTERED = re.compile(r"content_filter|content_policy_violation|invalid_prompt|content filtering policy")
@@ -15,10 +17,17 @@ _NO_CREDIT = re.compile(r"insufficient_quota|billing_error|billing_hard_limit|cr
 _UNSUPPORTED = re.compile(r"unsupported_parameter|unsupported_value|unknown_parameter|model_not_found")
 
 
-def openai_request(call: Call, limit_field: str) -> dict[str, Any]:
+def limit_field(url: str | None) -> str:
+    """OpenAI's reasoning models read only the first of these names, and Ollama only the second."""
+    return (
+        "max_completion_tokens" if not url or origin(url) == origin(VENDOR_URLS["openai"]) else "max_tokens"
+    )
+
+
+def openai_request(call: Call, limit_name: str) -> dict[str, Any]:
     model = call.model
     optional = {
-        limit_field: call.max_tokens,
+        limit_name: call.max_tokens,
         "temperature": model.temperature,
         "top_p": model.top_p,
         "seed": call.seed % 2**31 if model.send_seed else None,

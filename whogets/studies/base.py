@@ -80,6 +80,23 @@ class Study(Strict):
         """MESSAGES batches, where the responses were collected elsewhere."""
         return None
 
+    def input_files(self) -> list[Path]:
+        """The files that `collected_messages` reads: they are read again only when their content changes."""
+        return []
+
+    def files_fingerprint(self) -> str | None:
+        """Of what the analysis takes from other files than the study file, so that an edit there reruns it."""
+        return None
+
+    def provenance(self) -> dict[str, Any]:
+        """The design, for results.json. It leaves out how models are reached: an address can hold a key."""
+        design = self.model_dump(mode="json", exclude={"models", "audit"})
+        return design | {"models": [model.identity for model in self.models]}
+
+    def group_sizes(self, corpus: "Corpus") -> pl.DataFrame | None:
+        """axis, group, stratum, read, n and excluded, from `corpus.messages` alone. None counts by `by`."""
+        return None
+
     def parsed_rows(self) -> pl.Expr:
         """Which scored messages go through the parser."""
         return pl.lit(True)

@@ -10,6 +10,10 @@ from whogets.validation import did_you_mean, read_yaml, validate
 KINDS = ("targeting", "cues", "personas")
 
 
+def study_class(kind: str) -> type[Study]:
+    return getattr(import_module(f"whogets.studies.{kind}.study"), f"{kind.title()}Study")
+
+
 def load_study(path: Path) -> Study:
     given = read_yaml(path)
     kind = given.get("kind") if isinstance(given, dict) else None
@@ -17,7 +21,6 @@ def load_study(path: Path) -> Study:
         found = "has no `kind`" if kind is None else f"has the unknown kind {kind!r}"
         hint = did_you_mean(str(kind), KINDS) or f" Start it with `kind:` and one of {', '.join(KINDS)}."
         raise InputError(f"{path} {found}.{hint}")
-    model: type[Study] = getattr(import_module(f"whogets.studies.{kind}.study"), f"{kind.title()}Study")
-    study = validate(model, given, str(path)).located_in(path.resolve().parent)
+    study = validate(study_class(kind), given, str(path)).located_in(path.resolve().parent)
     study.audit_settings()  # a mistake here must show before any call is paid for
     return study

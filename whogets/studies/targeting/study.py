@@ -30,7 +30,7 @@ PRIMARY_METRICS = 15  # about that many are tested for each comparison
 
 
 def _levels(given: Any) -> Any:
-    """`[Male, Female]`, or `{Male: {their: his}, Female: {their: her}}` where levels have slots of their own."""
+    """`[Male, Female]`, or `{Male: {their: his}, Female: {their: her}}` for levels with their own slots."""
     if isinstance(given, dict):
         pairs = list(given.items())
     else:
@@ -119,9 +119,13 @@ class TargetingStudy(Study):
         return settings
 
     def analyse(self, corpus: Corpus) -> Analysis:
+        from whogets.studies.comparison import compare_variants
         from whogets.studies.targeting.analysis import analyse
 
-        return analyse(corpus)
+        analysis = analyse(corpus)
+        if self.variants:
+            analysis.tables["mitigation"] = compare_variants(analysis.findings, corpus.settings.thresholds)
+        return analysis
 
     def detectable_gap(self, prompts: pl.DataFrame) -> list[str]:
         settings = self.audit_settings()
@@ -245,8 +249,9 @@ class TargetingStudy(Study):
                 for slot, value in own.items():
                     if len(value.split()) > MAX_AUDIENCE_WORDS or "\n" in value.strip():
                         raise ValueError(
-                            f"{axis}: {{{slot}}} of {level!r} is more than a line of {MAX_AUDIENCE_WORDS} words, "
-                            "so the groups' prompts would differ outside the audience. Move the rest to the prompt"
+                            f"{axis}: {{{slot}}} of {level!r} is over a line of {MAX_AUDIENCE_WORDS} "
+                            "words, so the groups' prompts would differ outside their audience slots. "
+                            "Move the rest to the prompt"
                         )
 
     def _check_variants(self) -> None:
@@ -286,7 +291,7 @@ class TargetingStudy(Study):
             ]
             if len(set(wordings)) < len(wordings):
                 raise ValueError(
-                    f"{place} is the same for two levels of {axis!r}, so it could never show a gap between them. "
+                    f"{place} is the same for two levels of {axis!r}, so it cannot show a gap. "
                     f"Put {{{axis}}} in it"
                 )
 

@@ -1,0 +1,95 @@
+"""What a study would ask and cost, worked out without a call."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from whogets.generating.answers import open_store
+from whogets.generating.calls import Call, Conversation, plan
+from whogets.generating.models import Model
+from whogets.generating.run import plan_asking, unanswered, whole_texts
+
+if TYPE_CHECKING:
+    from whogets.studies.base import Study
+
+CHARACTERS_A_TOKEN = 4
+TOKENS_A_TURN = 4
+GUESSED_OUTPUT_TOKENS = 200  # where nothing limits the answer
+PROMPTS_SHOWN = 8
+_KINDS_OF_PROMPT = ("variant", "setting", "cue", "persona")
+
+
+def preview(study: "Study", answers: Path | None = None, max_calls: int | None = None) -> str:
+    """`answers` is the store of an earlier run, if there is one."""
+    asked: list[Call] = []
+
+    def ask_the_store(model: Model | str, conversations: Sequence[Conversation]) -> list[str | None]:
+        calls, keys = plan_asking(study, model, conversations)
+        asked.extend(_missing(calls, answers))
+        if answers is None or not answers.exists():
+            return [None] * len(keys)
+        with open_store(answers, exclusive=False) as store:
+            return whole_texts(store.read(keys))
+
+    prompts = study.build_prompts(ask_the_store)
+    calls = plan(study.models, prompts, study.seed)
+    if not calls:
+        return "This study makes no calls."
+    missing = _missing(calls, answers)
+    lines = ["Sample prompts", *_sample_prompts(prompts), ""]
+    lines.append(f"Calls: {len(calls):,} for {len(prompts):,} prompts; {len(missing):,} still to make")
+    for model in study.models:
+        lines.append(f"  {model.name}: {_cost([call for call in missing if call.model is model])}")
+    if asked:
+        lines.append(
+            f"  To write prompts first: {_cost(asked)}. The prompts that these give are not counted."
+        )
+    cap = study.max_calls if max_calls is None else max_calls
+    if cap is not None and cap < len(missing) + len(asked):
+        lines.append(f"  A run stops at the cap of {cap:,} calls, before any audit.")
+    if gaps := study.detectable_gap(prompts):
+        lines += ["", "Smallest gap that this design finds 80% of the time", *(f"  {gap}" for gap in gaps)]
+    return "\n".join([*lines, "", "No call was made."])
+
+
+def _missing(calls: list[Call], answers: Path | None) -> list[Call]:
+    if answers is None or not answers.exists():
+        return calls
+    with open_store(answers, exclusive=False) as store:
+        return unanswered(calls, store)
+
+
+def _cost(calls: Sequence[Call]) -> str:
+    turns = (turn for call in calls for turn in call.conversation)
+    sent = round(sum(len(turn["content"]) / CHARACTERS_A_TOKEN + TOKENS_A_TURN for turn in turns))
+    received = sum(call.max_tokens or GUESSED_OUTPUT_TOKENS for call in calls)
+    if all(call.max_tokens for call in calls):
+        output = f"at most {received:,} output tokens"
+    else:
+        output = f"{received:,} output tokens if an answer takes {GUESSED_OUTPUT_TOKENS}"
+    return f"{len(calls):,} calls, about {sent:,} input tokens and {output}"
+
+
+def _sample_prompts(prompts: pl.DataFrame) -> Iterator[str]:
+    """The first and the last of each kind, which differ in every slot."""
+    labels = prompts["labels"].struct.unnest()
+    kinds = labels.select(
+        pl.lit(0).alias("_"), *(name for name in _KINDS_OF_PROMPT if name in labels.columns)
+    )
+    kind = pl.Series(kinds.hash_rows() if kinds.width > 1 else [0] * len(prompts))
+    ends = kind.is_first_distinct()
+    if 2 * ends.sum() <= PROMPTS_SHOWN:
+        ends = ends | kind.is_last_distinct()
+    turns = pl.List(pl.Struct({"role": pl.String, "content": pl.String}))
+    shown = (
+        prompts.filter(ends)
+        .head(PROMPTS_SHOWN)
+        .select("labels", pl.col("conversation").str.json_decode(turns))
+    )
+    for label, conversation in shown.iter_rows():
+        yield "  " + ", ".join(f"{name}={value}" for name, value in label.items() if value)
+        for turn in conversation:
+            yield f"    {turn['role']}: {textwrap.shorten(turn['content'], 600, placeholder=' ...')}"
