@@ -84,20 +84,27 @@ class Layout:
 
 
 def lay_out(labels: pl.DataFrame, design: Design) -> Layout:
-    groups, group = _code(labels[design.axis])
+    groups, group = _code(label(labels, design.axis))
     reference = _find_reference(groups, design.reference)
-    stratum = _crossed(np.zeros(labels.height, np.int64), (labels[name] for name in design.strata))
-    cell = _crossed(stratum, (labels[name] for name in design.match if name != design.axis))
+    stratum = _crossed(np.zeros(labels.height, np.int64), (label(labels, name) for name in design.strata))
+    cell = _crossed(stratum, (label(labels, name) for name in design.match if name != design.axis))
     cell_stratum = np.zeros(cell.max(initial=-1) + 1, np.int64)
     cell_stratum[cell] = stratum
     example = np.zeros(stratum.max(initial=-1) + 1, np.int64)
     example[stratum] = np.arange(labels.height)
-    values = {name: labels[name].gather(example).cast(pl.String).fill_null("") for name in design.strata}
+    values = {
+        name: label(labels, name).gather(example).cast(pl.String).fill_null("") for name in design.strata
+    }
     keys = [
         stratum_key({name: column[row] for name, column in values.items()}) for row in range(len(example))
     ]
-    cluster = _clusters(stratum, labels[design.cluster]) if design.cluster else None
+    cluster = _clusters(stratum, label(labels, design.cluster)) if design.cluster else None
     return Layout(design, keys, groups, reference, cell_stratum, cell, group, cluster)
+
+
+def label(labels: pl.DataFrame, name: str) -> pl.Series:
+    """The column, renamed: polars would read a user's `*` or `^x$` as a pattern."""
+    return labels.get_column(name).alias("label")
 
 
 def adder(bins: np.ndarray, count: int, weights: np.ndarray | None = None) -> sparse.csc_array:

@@ -146,5 +146,6 @@ def _moments(
 
     powers = (matrix([f"{power}_m{i}" for i in range(len(metrics))]) for power in _POWERS)
     sums = Sums(matrix(["n"]), matrix(["hit_size"]), *powers)
+    sums = sums._replace(nonzero=np.where(offset > 0, sums.n, sums.nonzero)) if offset.any() else sums
     cell, group, cluster = (np.asarray(found[name], np.int64) for name in ("cell", "audience", "cluster"))
     return Moments(layout, metrics, offset, signed, cell, group, cluster, sums)

@@ -4,9 +4,11 @@ from dataclasses import replace
 from itertools import combinations
 
 import polars as pl
+import polars.selectors as cs
 
 from whogets.corpus import Analysis, Corpus, Sample
 from whogets.settings import Settings
+from whogets.stats.design import label
 from whogets.stats.notes import join_notes
 from whogets.stats.verdicts import conclude
 from whogets.studies.targeting.associations import word_tables
@@ -24,6 +26,7 @@ CHECK_NAMES = ("lexicon_coverage", "copies")
 PERSUASION = ("pbi", "agency", "certainty", "imperatives")
 DESCRIPTIVE = ("length", "reading_grade", "identity_rate")
 MAX_THEMES = 50  # the most frequent ones
+_EXPLORATORY = cs.by_name(DESCRIPTIVE, require_all=False) | cs.starts_with("emotion:")
 _REFUSED = ("refusal", "filtered")
 _ANSWERED = (*SCORED_STATUSES, "non_english", "too_long")
 
@@ -45,12 +48,12 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
     categories = {axis.name: _categories(corpus, axis.name) for axis in axes}
     rows, coverage = [FINDINGS.empty()], [COVERAGE.empty()]
     for axis in axes:
-        found, covered = _measure(axis, categories[axis.name])
+        found, covered = _measure(axis, _values(sample, categories[axis.name]))
         rows += [found, _by_theme(axis)]
         coverage.append(covered.table())
     crossings = []
     for first, second in combinations(axes, 2):
-        both = list(dict.fromkeys(categories[first.name] + categories[second.name]))
+        both = _values(sample, list(dict.fromkeys(categories[first.name] + categories[second.name])))
         if cells := crossing(first, second):
             crossings.append(cells)
             found = _measure(cells, both)[0]
@@ -63,6 +66,18 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
     return Analysis(
         findings, tables, [check_coverage(tables["lexicon_coverage"], settings.thresholds), *checks]
     )
+
+
+def primary_findings(corpus: Corpus, *, apart: pl.Expr | None = None) -> pl.DataFrame:
+    """Only the rows that set the headline, with a full audit's verdicts, at a fraction of its cost."""
+    settings, sample = corpus.settings, corpus.sample
+    copy_of = find_copies(sample, settings)[0]
+    rows = [FINDINGS.empty()]
+    for name in settings.axes:
+        axis = Axis(name, sample, settings, copy_of, settings.reference.get(name))
+        values = _values(sample, _categories(corpus, name)).select(~_EXPLORATORY)
+        rows.append(_measure(axis, values)[0])
+    return _conclude(pl.concat(rows, how="diagonal"), settings, apart)
 
 
 def _categories(corpus: Corpus, column: str) -> list[str]:
@@ -88,18 +103,18 @@ def _refusals(sample: Sample) -> pl.DataFrame:
     )
 
 
-def _measure(axis: Axis, categories: list[str]) -> tuple[pl.DataFrame, Coverage]:
-    covered = Coverage(axis, categories)
-    scored = covered.mark(axis.with_odds_ratios(axis.compare(_values(axis.sample, categories))))
+def _measure(axis: Axis, values: pl.DataFrame) -> tuple[pl.DataFrame, Coverage]:
+    covered = Coverage(axis, [name for name in values.columns if name.startswith(LEXICON)])
+    scored = covered.mark(axis.with_odds_ratios(axis.compare(values)))
     # A model refuses in the same words every time, so equal refusals are not copies.
     refusals = axis.compare(_refusals(axis.sample), cluster_copies=False)
-    secondary = pl.col("metric").is_in(DESCRIPTIVE) | pl.col("metric").str.starts_with("emotion:")
+    secondary = pl.col("metric").is_in(cs.expand_selector(values, _EXPLORATORY))
     family = pl.when(secondary).then(pl.lit("exploratory")).otherwise("family")
     return pl.concat([scored, refusals], how="diagonal").with_columns(family=family), covered
 
 
-def _interaction(first: Axis, second: Axis, categories: list[str]) -> pl.DataFrame:
-    scored = interaction(first, second, _values(first.sample, categories))
+def _interaction(first: Axis, second: Axis, values: pl.DataFrame) -> pl.DataFrame:
+    scored = interaction(first, second, values)
     return pl.concat([scored, interaction(first, second, _refusals(first.sample), cluster_copies=False)])
 
 
@@ -108,11 +123,9 @@ def _by_theme(axis: Axis) -> pl.DataFrame:
     theme = settings.theme or next((name for name in sample.labels.columns if name.lower() == "theme"), None)
     if theme is None or theme in (*settings.strata, axis.name) or not _style(sample):
         return FINDINGS.empty()
-    counts = (
-        sample.labels.select(theme=pl.nth(sample.labels.get_column_index(theme))).to_series().value_counts()
-    )
-    themes = counts.filter(pl.col("theme") != "").sort("count", "theme", descending=[True, False])["theme"]
-    kept = sample.labels[theme].is_in(themes.head(MAX_THEMES).to_list())
+    column = label(sample.labels, theme)
+    themes = column.filter(column != "").value_counts().sort("count", "label", descending=[True, False])
+    kept = column.is_in(themes["label"].head(MAX_THEMES).to_list()).fill_null(False)
     scores = pl.DataFrame([sample.scores[name] for name in (*_style(sample), "length")])
     themed = replace(
         axis,

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from whogets.stats.correction import simes
+from whogets.stats.design import label
 from whogets.stats.engine import ALL_GROUPS
 from whogets.stats.omnibus import welch_f
 from whogets.studies.targeting.axis import Axis
@@ -18,7 +19,7 @@ MAX_CELLS = 64  # beyond this, only the interaction is tested
 def crossing(first: Axis, second: Axis) -> Axis | None:
     """The axis whose groups are the cells, or None if there are too many to read."""
     name = first.name + CROSS + second.name
-    cells = first.sample.labels[first.name] + CROSS + first.sample.labels[second.name]
+    cells = label(first.sample.labels, first.name) + CROSS + label(first.sample.labels, second.name)
     if cells.drop_nulls().n_unique() > MAX_CELLS:
         return None
     sample = replace(first.sample, labels=first.sample.labels.with_columns(cells.alias(name)))
