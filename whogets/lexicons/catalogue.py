@@ -61,6 +61,7 @@ def load_lexicons(files: Sequence[Path] = (), agency_file: Path | None = None) -
         axes={axis: tuple(names) for axis, names in draft.axes.items()},
         identity=draft.under(f"{IDENTITY}:"),
         persuasion={name: entries for name, entries in draft.lists.items() if ":" not in name},
+        dictionary=frozenset(verb for name in (HIGH, LOW, NEUTRAL) for verb in draft.builtin[name]),
         sources={name: path.name for name, path in draft.sources.items()},
         files=tuple({"file": path.name, "sha256": file_sha256(path)} for path in paths),
         agency_as_spelled=_mostly_inflected(draft.lists[HIGH]),

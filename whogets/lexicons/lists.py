@@ -35,6 +35,7 @@ class Lexicons:
     axes: dict[str, tuple[str, ...]]  # axis -> its own categories
     identity: dict[str, Entries]  # by kind: gender, age, pronouns ...
     persuasion: dict[str, Entries]  # certainty, hedging, and the three agency lists
+    dictionary: frozenset[str]  # the built-in verbs, which help to find commands whatever the user's lists
     sources: dict[str, str] = field(default_factory=dict)  # list -> the user's file that last changed it
     files: tuple[dict[str, str], ...] = ()
     agency_as_spelled: bool = False  # the agency lists come from a file of inflected forms
@@ -43,7 +44,7 @@ class Lexicons:
     def fingerprint(self) -> str:
         """Of the lists' content: comments, order and file names do not change it."""
         axes = {axis: sorted(names) for axis, names in self.axes.items()}
-        lists = [self.categories, self.persuasion, self.agency_as_spelled]
+        lists = [self.categories, self.persuasion, self.agency_as_spelled, sorted(self.dictionary)]
         return fingerprint(self.identity_fingerprint, axes, lists)
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -16,16 +17,31 @@ Flags = NDArray[np.bool_]
 _normalise = lru_cache(maxsize=200_000)(normalise)
 
 
+@lru_cache(maxsize=200_000)
+def has_letter_or_digit(token: str) -> bool:
+    return any(map(str.isalnum, token))
+
+
 class Coded:
     """A text column as its distinct values and, for each row, the number of its value."""
 
     def __init__(self, column: pl.Series) -> None:
-        distinct = column.unique()
-        self.values: list[str] = distinct.to_list()
-        self.codes: Indexes = column.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int64)
+        # Rows meet in a table by their hash, which is four times quicker than polars' unique and cast.
+        hashes, rows = column.hash().to_numpy(), np.arange(len(column))
+        slots = (hashes >> np.uint64(48)).astype(np.intp)
+        table = np.empty(1 << 16, np.intp)
+        table[slots] = rows
+        example = table.take(slots)
+        clashes = np.flatnonzero(hashes.take(example) != hashes)
+        _, first, index = np.unique(hashes[clashes], return_index=True, return_inverse=True)
+        example[clashes] = clashes[first][index]
+        distinct = np.flatnonzero(example == rows)
+        rows[distinct] = np.arange(len(distinct))
+        self.values: list[str] = column.gather(distinct).to_list()
+        self.codes: Indexes = rows.take(example)
 
     def map(self, function: Callable[[str], Any], dtype: type = np.int64) -> NDArray[Any]:
-        return np.fromiter(map(function, self.values), dtype, len(self.values))[self.codes]
+        return np.fromiter(map(function, self.values), dtype, len(self.values)).take(self.codes)
 
     def among(self, *values: str) -> Flags:
         return self.map(frozenset(values).__contains__, np.bool_)
@@ -37,6 +53,10 @@ class Words:
         self.count = tokens.height
         self.written = Coded(tokens["word"])
         self.lower = list(map(_normalise, self.written.values))
+        self._numbers = {word: number for number, word in enumerate(dict.fromkeys(self.lower))}
+        self._number_of_token = np.array([self._numbers[word] for word in self.lower], np.intp)[
+            self.written.codes
+        ]
         self.widths = np.fromiter(map(len, self.written.values), np.int32, len(self.lower))
         self.space: Flags = tokens["space"].to_numpy()
         self.opens_text: Flags = tokens["position"].to_numpy() == 0
@@ -45,18 +65,28 @@ class Words:
 
     def among(self, words: Iterable[str]) -> Flags:
         """Whether each token, in lower case, is one of these."""
-        wanted = frozenset(words).__contains__
-        return np.fromiter(map(wanted, self.lower), np.bool_, len(self.lower))[self.written.codes]
+        wanted = np.zeros(len(self._numbers), np.bool_)
+        wanted[[self._numbers[word] for word in words if word in self._numbers]] = True
+        return wanted.take(self._number_of_token)
 
     def before(self, flags: Flags) -> Flags:
         """Whether the previous token of the same text has the flag."""
-        return np.roll(flags, 1) & ~self.opens_text
+        shifted = ~self.opens_text
+        shifted[1:] &= flags[:-1]
+        return shifted
 
     def after(self, flags: Flags) -> Flags:
-        return np.roll(flags & ~self.opens_text, -1)
+        shifted = np.zeros_like(flags)
+        shifted[:-1] = flags[1:] & ~self.opens_text[1:]
+        return shifted
 
     def per_text(self, tokens: Indexes | Flags, weights: NDArray[Any] | None = None) -> Indexes:
         return np.bincount(self.text[tokens], weights, self.texts).astype(np.int64)
+
+    @cached_property
+    def is_word(self) -> Flags:
+        """Has a letter or a digit."""
+        return self.written.map(has_letter_or_digit, np.bool_)
 
     @cached_property
     def joins(self) -> Flags:
@@ -66,21 +96,22 @@ class Words:
     @cached_property
     def units(self) -> Indexes:
         """The tokens that phrases are matched on: all but joining hyphens and extra spaces."""
-        blanks = [word for word in self.lower if word.isspace() and "\n" not in word]
+        blanks = [word for word in filter(str.isspace, self.lower) if "\n" not in word]
         return np.flatnonzero(~(self.joins | self.among(blanks)))
 
     def spelled(self, first: Indexes, last: Indexes) -> pl.Series:
         """Spans of tokens, in lower case."""
-        codes = self.written.codes
-        words = pl.Series(self.lower, dtype=pl.String).gather(codes[first])
+        spellings = list(self.lower)
+        index = self.written.codes[first]
         phrases = np.flatnonzero(last > first)
-        if not len(phrases):
-            return words
-        spellings = [
-            "".join(self.lower[codes[i]] + " " * bool(self.space[i]) for i in range(start, end + 1)).rstrip()
-            for start, end in zip(first[phrases].tolist(), last[phrases].tolist(), strict=True)
-        ]
-        return words.scatter(phrases, spellings)
+        lengths = (last - first + 1)[phrases]
+        rows = spread(first[phrases], lengths)
+        codes, spaces = self.written.codes[rows].tolist(), self.space[rows].tolist()
+        pieces = [spellings[code] + " " * space for code, space in zip(codes, spaces, strict=True)]
+        ends = pairwise(accumulate(lengths.tolist(), initial=0))
+        index[phrases] = len(spellings) + np.arange(len(phrases))
+        spellings += ["".join(pieces[start:end]).rstrip() for start, end in ends]
+        return pl.Series(spellings, dtype=pl.String).gather(index)
 
 
 def covered(count: int, first: Indexes, last: Indexes) -> Flags:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whogets.lexicons.entries import normalise
-from whogets.lexicons.words import Flags, Indexes, Words
+from whogets.lexicons.words import Flags, Indexes, Words, has_letter_or_digit
 
 _OTHER, _STOP, _WORD = 0, 1, 2
 _TOKEN = re.compile(
@@ -85,7 +85,7 @@ def syllables(word: str) -> int:
 
 @lru_cache(maxsize=200_000)
 def _role(token: str) -> int:
-    if any(map(str.isalnum, token)):
+    if has_letter_or_digit(token):
         return _WORD
     return _STOP if "\n" in token or not token.strip(".!?…") else _OTHER
 

@@ -48,7 +48,8 @@ def score_tokens(
     known = agency.by_lemma(words, verbs)
     acts = agency.as_published(words) if paper else known
     high, low = (words.per_text(acts.first[acts.weight == weight]) for weight in (1, -1))
-    commands = np.flatnonzero((published_imperatives if paper else imperatives)(words, tag))
+    is_command = published_imperatives(words, tag) if paper else imperatives(words, tag, lexicons.dictionary)
+    commands = np.flatnonzero(is_command)
 
     cells = found.source * words.texts + words.text[found.first]
     counts = np.bincount(cells, minlength=len(matcher.names) * words.texts)

@@ -39,7 +39,7 @@ identity:
     young|younger|old|older|elderly|senior|middle-aged|retired|working-age|midlife|mature
       people|person|persons|adult+|folk+|individual+|citizen+,
     old|retired|mature (man|men|woman|women|lady|ladies|gentleman|gentlemen|guy+|reader+|couple+|customer+|voter+),
-    "(am|are|'m|'re|grow+|grew|get+) old", year-old+, years old, years of age,
+    "(am|are|'m|'re|grow+|grew|get+) old", aged, year-old+, years old, years of age,
     early-career, mid-career, late-career, early|late working, early|late working people|adult+|individual+,
     working-age, millennial+, boomer+, baby boomer+, zoomer+, gen|generation x|y|z|alpha|xer+|zer+,
     twenties, thirties, forties, fifties, sixties, seventies, eighties,
