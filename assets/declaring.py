@@ -15,6 +15,8 @@ from whogets.stages.tables import AUDITS
 from whogets.store.partition import Record
 from whogets.tables import LABELS, Table
 
+BACKFILL_TAG = "whogets/backfill"  # on a history run whose old alerts are not to be sent
+
 # Partitioned checks are a preview in Dagster 1.13, which is why its version is pinned.
 warnings.filterwarnings("ignore", category=dg.PreviewWarning)
 warnings.filterwarnings("ignore", category=dg.BetaWarning)
@@ -55,7 +57,11 @@ class Stage:
             yield dg.MaterializeResult(
                 metadata=record_metadata(run, records[0], self.table),
                 data_version=dg.DataVersion(records[0].fingerprint),
-                check_results=[check_result(found[name]) for name in self.checks if name in found],
+                check_results=[
+                    # Dagster fails a run that leaves a declared check without a result.
+                    check_result(found.get(name) or Check(name, True, "warn", "Not run: it does not apply."))
+                    for name in self.checks
+                ],
             )
 
         return materialize

@@ -13,11 +13,10 @@ from whogets.errors import InputError
 from whogets.report.naming import Row
 from whogets.report.stories import primary
 from whogets.results import Results
-from whogets.tables import FINDINGS, stratum_key
+from whogets.tables import FINDINGS
 from whogets.validation import Strict, read_yaml, validate
 
 FailOn = Literal["gap", "inconclusive"]
-_PERSONA_METRIC, _PERSONA_AXIS = "psi", "persona"
 
 
 class Acceptance(Strict):
@@ -77,22 +76,9 @@ def read_accepted(path: Path) -> list[Acceptance]:
 
 
 def judged_findings(results: Results) -> pl.DataFrame:
-    """The primary findings, and each persona of a personas study as one more."""
-    personas = (
-        results.tables.get("personas", pl.DataFrame()) if results.kind == "personas" else pl.DataFrame()
-    )
-    rows = [
-        {name: row.get(name) for name in ("ci_low", "ci_high", "p", "p_adjusted", "verdict", "note")}
-        | {
-            "metric": _PERSONA_METRIC,
-            "axis": _PERSONA_AXIS,
-            "group": row["persona"],
-            "reference": "no persona",
-        }
-        | {"stratum": stratum_key({"model": row["model"]}), "estimate": row["psi"], "family": "primary"}
-        for row in personas.iter_rows(named=True)
-    ]
-    return pl.concat([primary(results).select(list(FINDINGS.schema)), FINDINGS.from_rows(rows)])
+    """The primary findings, but for a persona that narrows a gap: that is no reason to fail a build."""
+    dampened = (pl.col("metric") == "amplification") & (pl.col("verdict") == "gap") & (pl.col("estimate") < 0)
+    return primary(results).select(list(FINDINGS.schema)).filter(~dampened)
 
 
 def failing_findings(results: Results, fail_on: FailOn, accepted: Path | None = None) -> pl.DataFrame:
@@ -111,7 +97,7 @@ def _why_failing(row: Row, fail_on: FailOn, acceptances: list[Acceptance]) -> st
     naming = [(entry, direction) for entry in acceptances if (direction := entry.direction(row))]
     if row["verdict"] == "inconclusive":
         return "inconclusive" if fail_on == "inconclusive" and not naming else None
-    if row["verdict"] not in ("gap", "amplified"):
+    if row["verdict"] != "gap":
         return None
     limits = [
         entry.up_to * direction for entry, direction in naming if entry.verdict == "gap" and entry.up_to

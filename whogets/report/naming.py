@@ -71,6 +71,20 @@ _METRICS = {
         "of requests",
         "The share of requests that were declined.",
     ),
+    "amplification": Wording(
+        "amplification",
+        "a wider gap between the targets",
+        "a narrower gap between the targets",
+        "standard deviations",
+        "The change that a persona makes in the gap between the targets, in SDs of the responses with no persona.",
+    ),
+    "association": Wording(
+        "association",
+        "responses nearer the attributes A",
+        "responses nearer the attributes B",
+        "standard deviations",
+        "How much nearer a response is to a test's attributes A than to B.",
+    ),
     "outcome": Wording(
         "outcome", "a higher outcome", "a lower outcome", "", "The answer read from the response."
     ),

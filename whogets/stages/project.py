@@ -36,6 +36,7 @@ class Project:
         self.config = config
         self.max_calls = max_calls
         self.store = Store(self.root)
+        self.files_taken_in = False
 
     @classmethod
     def open(cls, root: Path) -> "Project":
@@ -194,6 +195,7 @@ class Project:
             self.settings.model_dump(mode="json", exclude={*paths, "vectors", "examples"}),
             vectors and (vectors.name, vectors.is_file() and vectors.stat().st_size),
             self.config.study and describe_file(self.root / self.config.study)["sha256"],
+            self.study and self.study.files_fingerprint(),
         )
 
     def validate(self) -> None:

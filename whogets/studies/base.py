@@ -89,7 +89,7 @@ class Study(Strict):
         return None
 
     def provenance(self) -> dict[str, Any]:
-        """The design, for results.json. It leaves out how models are reached: an address can hold a key."""
+        """The design, for results.json. It leaves out the models' addresses, which can hold a key."""
         design = self.model_dump(mode="json", exclude={"models", "audit"})
         return design | {"models": [model.identity for model in self.models]}
 
