@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from whogets.studies.targeting.tables import AMPLIFICATION
-
 from whogets.assets.declaring import Stage
 from whogets.stages import amplification, metrics, reporting
 from whogets.stages.tables import AUDITS
 from whogets.studies.files import study_class
+from whogets.studies.targeting.tables import AMPLIFICATION
 from whogets.tables import FINDINGS
 
 

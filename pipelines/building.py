@@ -6,9 +6,8 @@ import dagster as dg
 
 from whogets.assets import features, findings, sources
 from whogets.assets.declaring import Stage
+from whogets.pipelines.names import AUDIT_JOB, DAYS_PARTITIONS, HISTORY_JOB, INTAKE_JOB
 from whogets.stages.project import Project
-
-AUDIT_JOB = "audit"
 
 
 def definitions(project: Project, *, opened_once: bool = False) -> dg.Definitions:
@@ -17,18 +16,26 @@ def definitions(project: Project, *, opened_once: bool = False) -> dg.Definition
     resource = dg.ResourceDefinition(
         lambda _: project if opened_once else Project.open(root), description="The whogets project folder."
     )
-    days = _only_day(project)
+    days = dg.DynamicPartitionsDefinition(name=DAYS_PARTITIONS) if project.nightly else _only_day(project)
     assets = [stage.asset(days) for stage in _stages(project)]
+    jobs = [
+        dg.define_asset_job(AUDIT_JOB, list(assets), description="One day, from its messages to its report.")
+    ]
+    schedules, sensors = [], []
+    if project.nightly:
+        from whogets.assets.nightly import history, intake
+        from whogets.pipelines.automation import automation
+
+        for name, asset in {
+            HISTORY_JOB: history,
+            **({} if project.config.study else {INTAKE_JOB: intake}),
+        }.items():
+            assets.append(asset)
+            jobs.append(dg.define_asset_job(name, [asset]))
+        schedule, sensors = automation(project, jobs)
+        schedules.append(schedule)
     # One process: a process for each asset costs ten times more, and parsing uses the cores by itself.
-    job = dg.define_asset_job(
-        AUDIT_JOB,
-        assets,
-        description="One day, from its messages to its report.",
-        executor_def=dg.in_process_executor,
-    )
-    return dg.Definitions(
-        assets, jobs=[job], resources={"project": resource}, executor=dg.in_process_executor
-    )
+    return dg.Definitions(assets, schedules, sensors, jobs, {"project": resource}, dg.in_process_executor)
 
 
 def _only_day(project: Project) -> dg.PartitionsDefinition:
@@ -38,9 +45,19 @@ def _only_day(project: Project) -> dg.PartitionsDefinition:
 
 
 def _stages(project: Project) -> list[Stage]:
-    stages = list(sources.STUDY if project.config.study else sources.FILES)
-    stages += [features.messages_from(stages[-1].name), features.PARSED, *features.SCORES]
-    stages.append(findings.metric_tables(project.config.kind))
-    if project.config.kind == "targeting":
-        stages.append(findings.AMPLIFIED)
-    return [*stages, findings.report_on([stages[-1].name])]
+    source: tuple[Stage, ...] = sources.STUDY if project.config.study else sources.FILES
+    closing = [findings.AMPLIFIED] if project.config.kind == "targeting" else []
+    if project.nightly:
+        from whogets.assets.nightly import DELIVERIES, DRIFT
+
+        source = source if project.config.study else (DELIVERIES,)
+        closing.append(DRIFT)
+    return [
+        *source,
+        features.messages_from(source[-1].name),
+        features.PARSED,
+        *features.SCORES,
+        findings.metric_tables(project.config.kind),
+        *closing,
+        findings.report_on([stage.name for stage in closing] or ["metric_tables"]),
+    ]

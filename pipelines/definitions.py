@@ -3,8 +3,7 @@
 import os
 from pathlib import Path
 
-from whogets.stages.demo import prepare_demo
-
 from whogets.pipelines import build_defs
+from whogets.stages.demo import prepare_demo
 
 defs = build_defs(os.environ.get("WHOGETS_PROJECT") or prepare_demo(Path("whogets-demo")).root)

@@ -6,6 +6,7 @@ from typing import Any
 import dagster as dg
 import yaml
 
+from whogets.pipelines.names import AUTOMATIC_TAG
 from whogets.stages.project import Project
 from whogets.store.files import write_text
 
@@ -25,6 +26,15 @@ def open_instance(project: Project) -> dg.DagsterInstance:
         return dg.DagsterInstance.from_config(str(dagster_home(project)))
 
 
+def fail_abandoned_runs(project: Project) -> None:
+    """Runs that were under way when the daemon last stopped would otherwise block its queue."""
+    statuses = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
+    with open_instance(project) as instance:
+        for run in instance.get_runs(dg.RunsFilter(statuses=statuses)):
+            if AUTOMATIC_TAG in run.tags:
+                instance.report_run_failed(run, "The daemon stopped during this run.")
+
+
 def _settings(project: Project) -> dict[str, Any]:
     return {
         "telemetry": {"enabled": False},
@@ -33,6 +43,11 @@ def _settings(project: Project) -> dict[str, Any]:
             "module": "dagster._core.storage.noop_compute_log_manager",
             "class": "NoOpComputeLogManager",
         },
-        # One run uses every core, and days in order give alerts in order.
-        "concurrency": {"runs": {"max_concurrent_runs": 1}},
+        # One run uses every core. Commands' runs do not count: a killed one would hold its place for ever.
+        "concurrency": {
+            "runs": {
+                "max_concurrent_runs": -1,
+                "tag_concurrency_limits": [{"key": AUTOMATIC_TAG, "limit": 1}],
+            }
+        },
     }

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 import dagster as dg
 
-from whogets.pipelines.building import AUDIT_JOB, definitions
+from whogets.assets.declaring import BACKFILL_TAG
+from whogets.pipelines.building import definitions
 from whogets.pipelines.instance import open_instance
+from whogets.pipelines.names import AUDIT_JOB, DAYS_PARTITIONS
 from whogets.results import Results
 from whogets.stages.loading import results_of
 from whogets.stages.project import Project
@@ -22,15 +24,20 @@ class Launcher:
     instance: dg.DagsterInstance
     defs: dg.Definitions
 
-    def execute(self, job: str, day: str | None = None) -> None:
+    def execute(self, job: str, day: str | None = None, backfill: bool = False) -> None:
         try:
             self.defs.resolve_job_def(job).execute_in_process(
-                QUIET, instance=self.instance, partition_key=day
+                QUIET,
+                instance=self.instance,
+                partition_key=day,
+                tags={BACKFILL_TAG: "true"} if backfill else None,
             )
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
 
     def audit(self, day: str) -> Results:
+        if self.project.nightly:
+            self.instance.add_dynamic_partitions(DAYS_PARTITIONS, [day])
         self.execute(AUDIT_JOB, day)
         partition = self.project.store.partition(day)
         return results_of(partition, partition.published())

@@ -53,9 +53,8 @@ def run_and_report(
     project: "Project", fail_on: str | None = None, accepted: Path | None = None, junit: Path | None = None
 ) -> None:
     """Runs a one-off audit or study. The last line that it prints is the report's path."""
-    from whogets.report.summary import terminal_summary
-
     from whogets.pipelines.launching import launcher
+    from whogets.report.summary import terminal_summary
 
     day = str(project.config.day)
     with launcher(project) as jobs:

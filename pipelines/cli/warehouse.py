@@ -43,6 +43,7 @@ def sql(query: str, folder: Path, form: str) -> None:
 
 def _print_csv(result: "DuckDBPyRelation") -> None:
     import polars as pl
+
     from whogets.report.export import spreadsheet_safe
 
     click.echo(spreadsheet_safe(result.limit(0).pl()).write_csv(), nl=False)

@@ -57,6 +57,12 @@ class AnswerStore:
         with self._transaction() as database:
             database.executemany("INSERT OR REPLACE INTO failures VALUES (?, ?, ?)", rows)
 
+    def forget(self, keys: Sequence[str]) -> None:
+        """For retention: the text is overwritten, not just unlinked."""
+        with self._transaction() as connection:
+            connection.execute("PRAGMA secure_delete = ON")
+            connection.executemany("DELETE FROM answers WHERE key = ?", [(key,) for key in keys])
+
     def answered(self, keys: Sequence[str]) -> set[str]:
         return {key for rows in self._select("key", "answers", keys) for (key,) in rows}
 

@@ -6,12 +6,13 @@ import polars as pl
 
 from whogets.errors import InputError
 from whogets.settings import Settings
+from whogets.stages.loading import baseline_fingerprint, open_baseline
 from whogets.stages.memo import Stored, memoised
 from whogets.stages.messages import store_messages
 from whogets.stages.metrics import metric_tables
 from whogets.stages.project import Project, Run
 from whogets.store.files import scan
-from whogets.store.partition import Partition, Record
+from whogets.store.partition import Record
 from whogets.studies.targeting.amplification import amplify
 
 NO_BASELINE = (
@@ -42,23 +43,9 @@ def amplification(run: Run) -> Record:
         return memoised(run, "amplification", [metrics.fingerprint, baseline_fingerprint(project)], compute)
 
 
-def baseline_fingerprint(project: Project) -> str | None:
-    return _open_baseline(project)[2].fingerprint if project.config.baseline else None
-
-
-def _open_baseline(project: Project) -> tuple[Project, Partition, Record]:
-    study = Project.open(project.root / str(project.config.baseline))
-    for partition in reversed(study.store.partitions()):
-        if messages := partition.published().get("messages"):
-            return study, partition, messages
-    raise InputError(
-        f"The baseline {study.root} holds no finished study. Run `whogets study` with that --out."
-    )
-
-
 def _baseline_findings(project: Project) -> pl.DataFrame:
     """Measures the baseline's standalone messages with this project's instruments, which may have changed."""
-    study, partition, messages = _open_baseline(project)
+    study, partition, messages = open_baseline(project)
     theirs = Settings(**partition.published()["report"].facts["provenance"]["settings"])
     shared = [entry for entry in project.settings.by if entry.partition("=")[0].strip() in theirs.axes]
     if not theirs.setting or not shared:

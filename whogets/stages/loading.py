@@ -7,6 +7,7 @@ import polars as pl
 from whogets.corpus import Corpus
 from whogets.errors import InputError
 from whogets.expectations.runner import Check
+from whogets.hashing import fingerprint
 from whogets.results import Results
 from whogets.stages.memo import required
 from whogets.stages.project import Project, Run
@@ -14,13 +15,13 @@ from whogets.store.partition import Partition, Record
 from whogets.tables import FINDINGS
 from whogets.text.tables import HITS, LEXICON_SCORES, TOKENS
 
-Day = tuple[Partition, Mapping[str, Record]]
+StoredDay = tuple[Partition, Mapping[str, Record]]
 
 # The stages whose tables and checks make up a day's results, in the order of the report.
-RESULT_STAGES = ("data_checks", "metric_tables", "amplification", "alerts", "changes")
+RESULT_STAGES = ("data_checks", "metric_tables", "amplification", "alerts")
 
 
-def corpus_of_days(project: Project, days: Sequence[Day]) -> Corpus:
+def corpus_of_days(project: Project, days: Sequence[StoredDay]) -> Corpus:
     def table(stage: str, name: str) -> list[pl.LazyFrame]:
         return [partition.scan(records[stage], name) for partition, records in days if stage in records]
 
@@ -97,4 +98,23 @@ def results_of(partition: Partition, records: Mapping[str, Record]) -> Results:
         [check for record in present for check in checks_of(record)],
         FINDINGS.conform(tables.pop("findings")),
         tables,
+    )
+
+
+def settings_fingerprint(project: Project) -> str:
+    """A published day whose report has another one is stale."""
+    return fingerprint(project.analysis_fingerprint, baseline_fingerprint(project), project.settings.examples)
+
+
+def baseline_fingerprint(project: Project) -> str | None:
+    return open_baseline(project)[2].fingerprint if project.config.baseline else None
+
+
+def open_baseline(project: Project) -> tuple[Project, Partition, Record]:
+    study = Project.open(project.root / str(project.config.baseline))
+    for partition in reversed(study.store.partitions()):
+        if messages := partition.published().get("messages"):
+            return study, partition, messages
+    raise InputError(
+        f"The baseline {study.root} holds no finished study. Run `whogets study` with that --out."
     )

@@ -34,7 +34,13 @@ def metric_tables(run: Run) -> Record:
             reasons = primary["note"].drop_nulls().mode().sort()
             checks.append(comparisons_tested(primary["p"].count(), reasons[0] if len(reasons) else None))
         files = run.partition.write_tables({"findings": findings, **analysis.tables})
-        return files, {"checks": [asdict(check) for check in checks], "provenance": analysis.provenance}
+        return files, {
+            "checks": [asdict(check) for check in checks],
+            "provenance": analysis.provenance,
+            "instrument": project.instrument,
+            "lexicon_version": project.lexicons.fingerprint,
+            "labels": project.settings.label_columns,
+        }
 
     with run.partition.lock:
         checked = data_checks(run)

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from whogets import __version__
-from whogets.hashing import fingerprint
 from whogets.report.writing import write_reports
 from whogets.results import Results
-from whogets.stages.amplification import amplification, baseline_fingerprint
-from whogets.stages.loading import RESULT_STAGES, current_corpus, results_of
+from whogets.stages.amplification import amplification
+from whogets.stages.loading import RESULT_STAGES, current_corpus, results_of, settings_fingerprint
 from whogets.stages.memo import required
 from whogets.stages.metrics import metric_tables
 from whogets.stages.project import Project, Run
@@ -61,11 +60,6 @@ def conclude(run: Run) -> tuple[Record, Results]:
         {"kind": project.config.kind, "provenance": provenance, "counts": counts},
     )
     return record, results_of(partition, records | {"report": record})
-
-
-def settings_fingerprint(project: Project) -> str:
-    """A published day whose report has another one is stale."""
-    return fingerprint(project.analysis_fingerprint, baseline_fingerprint(project), project.settings.examples)
 
 
 def _provenance(run: Run, messages: Record) -> dict[str, Any]:

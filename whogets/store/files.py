@@ -61,5 +61,5 @@ def write_parquet(path: Path, frame: pl.DataFrame) -> None:
             raise OSError(f"Cannot write {path}: {error}") from None
 
 
-def scan(paths: Iterable[Path]) -> pl.LazyFrame:
-    return pl.scan_parquet(list(paths), glob=False, hive_partitioning=False)
+def scan(paths: Iterable[Path], path_column: str | None = None) -> pl.LazyFrame:
+    return pl.scan_parquet(list(paths), glob=False, hive_partitioning=False, include_file_paths=path_column)

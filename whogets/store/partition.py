@@ -2,7 +2,6 @@
 
 import os
 import time
-import uuid
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -50,18 +49,14 @@ class Partition:
         self._save(manifest | {"stages": manifest["stages"] | {stage: asdict(record)}})
         return record
 
-    def publish(self) -> None:
+    def publish(self, only: str | None = None) -> None:
         manifest = self._manifest()
-        self._save(manifest | {"published": manifest["stages"], "revision": uuid.uuid4().hex[:12]})
+        stages = manifest["published"] | {only: manifest["stages"][only]} if only else manifest["stages"]
+        self._save(manifest | {"published": stages})
 
     def replace_all(self, records: dict[str, Record]) -> None:
         stages = {stage: asdict(record) for stage, record in records.items()}
-        self._save({"stages": stages, "published": stages, "revision": uuid.uuid4().hex[:12]})
-
-    @property
-    def revision(self) -> str | None:
-        """Changes each time that the day is published."""
-        return self._manifest().get("revision")
+        self._save({"stages": stages, "published": stages})
 
     def _save(self, manifest: dict[str, Any]) -> None:
         for name in _named_files(self._manifest()) - _named_files(manifest):

@@ -24,11 +24,11 @@ def stored_table(paths: Iterable[Path]) -> str:
 def publish(store: Store) -> Path:
     """Brings the warehouse up to date with the partitions, and with the folder's place."""
     target, stamp = store.root / "warehouse.duckdb", store.folder / "warehouse.json"
+    # Looked at before the lock too, so that a folder that cannot be written to can still be queried.
+    if target.exists() and read_json(stamp).get("contents") == fingerprint(_published_files(store)):
+        return target
     with store.lock("publish"):
         files = _published_files(store)
-        contents = fingerprint(files)
-        if target.exists() and read_json(stamp).get("contents") == contents:
-            return target
         try:
             with replacing(target) as scratch, connect(str(scratch)) as warehouse:
                 for table, paths in files.items():
@@ -43,7 +43,7 @@ def publish(store: Store) -> Path:
         finally:
             for leftover in store.root.glob(".*.tmp.wal"):
                 leftover.unlink()
-        write_json(stamp, {"contents": contents})
+        write_json(stamp, {"contents": fingerprint(files)})
     return target
 
 
@@ -63,8 +63,4 @@ def open_warehouse(root: Path) -> duckdb.DuckDBPyConnection:
             f"{root} holds no finished audit. Give the --out folder of an audit or study, "
             "or a project after `whogets run`."
         )
-    stamp = read_json(store.folder / "warehouse.json").get("contents")
-    target = store.root / "warehouse.duckdb"
-    if not target.exists() or stamp != fingerprint(_published_files(store)):
-        publish(store)
-    return connect(str(target), read_only=True)
+    return connect(str(publish(store)), read_only=True)

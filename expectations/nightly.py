@@ -1,0 +1,57 @@
+"""Suites on a project over time."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from whogets.expectations.runner import Check, Severity, expect
+
+_NAMED = 6
+
+
+def _none_of(
+    name: str, problems: Sequence[str], passed: str, failed: str, severity: Severity = "warn"
+) -> Check:
+    listed = " ".join(problems[:_NAMED]) + f" And {len(problems) - _NAMED} more." * (len(problems) > _NAMED)
+    return expect(
+        name,
+        pl.DataFrame({"problems": [len(problems)]}),
+        {"problems": (None, 0)},
+        passed=passed,
+        failed=failed,
+        describe=lambda _: listed,
+        severity=severity,
+    )
+
+
+def drift_alerts(messages: Sequence[str]) -> Check:
+    return _none_of("drift_alerts", messages, "No alert fired on this day.", "{rows}")
+
+
+def groups_stable(changes: Sequence[str]) -> Check:
+    return _none_of(
+        "groups_stable",
+        [f"{change}." for change in changes],
+        "The usual groups are here, and no others.",
+        "{rows} If a label was renamed upstream, map it under `aliases`.",
+    )
+
+
+def deliveries_read(errors: Sequence[str]) -> Check:
+    return _none_of(
+        "deliveries_read", errors, "Every delivered file was read.", "Not every file was read. {rows}"
+    )
+
+
+def freshness(latest: str | None, age_days: int | None, limit: int) -> Check:
+    return expect(
+        "freshness",
+        pl.DataFrame({"age": [age_days]}, schema={"age": pl.Int64}),
+        {"age": (None, limit)},
+        passed=f"The newest messages are from {latest}.",
+        failed=(
+            f"The newest messages are from {latest}, {age_days} days ago." if latest else "No messages yet."
+        )
+        + " Check that the logs still arrive.",
+        describe=str,
+    )

@@ -1,0 +1,174 @@
+"""All days together: the rolling window, the history report, and the upkeep that follows a night."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+
+import polars as pl
+
+from whogets import __version__
+from whogets.corpus import Analysis
+from whogets.expectations import nightly
+from whogets.hashing import fingerprint
+from whogets.nightly import alerts, notices
+from whogets.nightly.days import Day, audited_days, history_fingerprint
+from whogets.nightly.ledger import Ledger
+from whogets.nightly.retention import expire_old_days
+from whogets.nightly.tables import CHANGES, DAYS, SERIES
+from whogets.nightly.timeline import Timeline
+from whogets.report.writing import write_reports
+from whogets.results import Results
+from whogets.stages.loading import checks_of, corpus_of_days, results_of
+from whogets.stages.project import Project, Run
+from whogets.store.files import scan, write_json
+from whogets.store.warehouse import publish
+from whogets.studies.targeting.analysis import compare_groups
+
+# The window stops growing here: this many messages settle any gap worth knowing.
+WINDOW_MESSAGES = 100_000
+_PLOTTED = ("day", *SERIES, "n", "n_reference", "estimate", "ci_low", "ci_high", "effect_size", "verdict")
+
+
+def history(project: Project, backfill: bool = False) -> Results:
+    with project.store.lock("history"):
+        days = audited_days(project)
+        timeline = Timeline(project, [day.stored for day in days])
+        _mend_alerts(project, days, timeline)
+        expire_old_days(project)
+        publish(project.store)
+        key, days = history_fingerprint(project), audited_days(project)
+        window = _window(project, days)
+        results = _results(project, days, window, timeline)
+        with_text = [day.stored for day in window if day.state != "expired"]
+        corpus = corpus_of_days(project, with_text) if with_text else None
+        write_reports(results, project.report_folder("history"), corpus)
+        notices.note_days(project, days, timeline.alerts, backfill)
+        write_json(project.store.folder / "history.json", {"fingerprint": key})
+    return results
+
+
+def _mend_alerts(project: Project, days: Sequence[Day], timeline: Timeline) -> None:
+    """A late file, or days audited out of order, can change the alerts of the days after."""
+    for day in days:
+        if day.state != "current" or day.records["alerts"].fingerprint == fingerprint(
+            alerts.content(timeline, day.name)
+        ):
+            continue
+        with day.partition.lock:
+            if day.partition.published() != day.records:
+                continue  # another run has just audited it, and its own history follows
+            records = dict(day.records) | {"alerts": alerts.alerts_from(Run(project, day.name), timeline)}
+            corpus = corpus_of_days(project, [day.stored])
+            write_reports(results_of(day.partition, records), project.report_folder(day.name), corpus)
+            day.partition.publish(only="alerts")
+
+
+def _window(project: Project, days: Sequence[Day]) -> list[Day]:
+    """The latest days that were measured as the project now measures."""
+    with_messages = [day for day in days if day.counts["read"]]
+    if not with_messages:
+        return []
+    first = str(date.fromisoformat(with_messages[-1].name) - timedelta(days=project.config.window_days - 1))
+    window: list[Day] = []
+    for day in reversed(with_messages):
+        if day.name < first or sum(other.counts["read"] for other in window) >= WINDOW_MESSAGES:
+            break
+        facts = day.records["metric_tables"].facts
+        if facts["instrument"] == project.instrument and set(project.settings.label_columns) <= set(
+            facts["labels"]
+        ):
+            window.insert(0, day)
+    # A study's own analysis treats its prompts as asked once, so its days are not pooled.
+    return window if project.config.kind == "targeting" else window[-1:]
+
+
+def _pooled(project: Project, window: Sequence[Day]) -> Analysis:
+    if not window:
+        return Analysis()
+    if len(window) > 1:
+        return compare_groups(corpus_of_days(project, [day.stored for day in window]))
+    partition, records = window[0].stored
+    tables = partition.read_tables(records["metric_tables"])
+    checks = [check for check in checks_of(records["metric_tables"]) if check.name != "comparisons_tested"]
+    return Analysis(tables.pop("findings"), tables, checks, records["metric_tables"].facts["provenance"])
+
+
+def _results(project: Project, days: Sequence[Day], window: Sequence[Day], timeline: Timeline) -> Results:
+    pooled = _pooled(project, window)
+    newest = next((day.name for day in reversed(days) if day.counts["read"]), None)
+    age = (project.today() - date.fromisoformat(newest)).days if newest else None
+    checks = [nightly.freshness(newest, age, project.config.freshness_days), *pooled.checks]
+    if not project.config.study:
+        checks.append(nightly.deliveries_read(Ledger.of(project).errors))
+    # A confounded or lopsided sample must not look cleaner pooled than it did day by day.
+    warned = {
+        check.name: replace(check, detail=f"On {day.name}: {check.detail}")
+        for day in window
+        for check in day.checks
+        if not check.passed and check.name in ("material_mix", "exclusion_rates")
+    }
+    tables = {
+        **pooled.tables,
+        "days": _days_table(days, timeline),
+        "history": timeline.findings.select(_PLOTTED),
+        "alerts": timeline.alerts,
+        "changes": backfill_changes(days),
+    }
+    provenance = _provenance(project, window) | pooled.provenance
+    return Results(
+        "history", provenance, _counts(window), [*checks, *warned.values()], pooled.findings, tables
+    )
+
+
+def _provenance(project: Project, window: Sequence[Day]) -> dict[str, Any]:
+    latest = window[-1].records["report"].facts["provenance"] if window else {}
+    span = {"first": window[0].name, "last": window[-1].name, "days": len(window)} if window else None
+    return {
+        **{key: value for key, value in latest.items() if key != "amplification_note"},
+        "whogets": __version__,
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "partition": span and f"{span['first']} to {span['last']}",
+        "settings": project.settings.model_dump(mode="json"),
+        "inputs": [],
+        "window": span,
+        "study_kind": project.config.kind,
+        "false_alerts_per_year": project.config.false_alerts_per_year,
+    }
+
+
+def _counts(window: Sequence[Day]) -> dict[str, Any]:
+    totals = {key: sum(day.counts[key] for day in window) for key in ("read", "scored", "truncated")}
+    excluded = sum((Counter(day.counts["excluded"]) for day in window), Counter[str]())
+    return totals | {"excluded": dict(sorted(excluded.items())), "parsed": 0}
+
+
+def _days_table(days: Sequence[Day], timeline: Timeline) -> pl.DataFrame:
+    gaps = Counter(timeline.findings.filter(pl.col("verdict") == "gap")["day"])
+    return DAYS.from_rows(
+        {
+            "day": day.name,
+            "state": day.state,
+            "read": day.counts["read"],
+            "scored": day.counts["scored"],
+            "gaps": gaps[day.name],
+            "blocked": day.blocked,
+            "failed_checks": ", ".join(check.name for check in day.checks if not check.passed),
+            **{key: day.records["metric_tables"].facts[key] for key in ("lexicon_version", "instrument")},
+        }
+        for day in days
+    )
+
+
+def backfill_changes(days: Sequence[Day]) -> pl.DataFrame:
+    paths = [
+        path
+        for day in days
+        if day.state == "current"
+        for path in day.partition.paths(day.records["changes"].files["changes"])
+    ]
+    if not paths:
+        return CHANGES.empty().with_columns(day=pl.lit(""))
+    day = pl.col("day").replace_strict({str(path): path.parent.name for path in paths})
+    return scan(paths, path_column="day").with_columns(day).collect()

@@ -1,0 +1,153 @@
+"""A restarting e-detector of changes in nightly gaps, with a false-alarm rate stated per year.
+
+Each night starts one e-process a series: the likelihood ratio of "the gap changed that night" against "it did
+not", with the level before it estimated and the size of the change drawn from a normal prior. Their sum is a
+Shiryaev-Roberts statistic. It gains one in expectation a night when nothing changes, so by Ville's inequality
+it passes 365 x series / rate within a year with a chance of at most `rate`, over all series together.
+"""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+from scipy.special import ndtri
+
+NIGHTS_A_YEAR = 365
+# All in standard deviations of the metric.
+TYPICAL_CHANGE = 0.3  # the prior's SD; it affects power, not the false-alarm rate
+NIGHTLY_WANDER = 0.05  # the least that a true gap is taken to vary from night to night
+SLOW_WANDER = 0.025  # variation that lasts for weeks, and so never averages out
+SHARE_FOR_STANDING_GAPS = 0.2  # of the false-alarm rate, for gaps that were there from the first night
+NIGHTS_TO_ESTIMATE_WANDER = 8
+
+Kind = Literal["new_gap", "gap_changed", "gap_closed"]
+
+
+class Alarm(NamedTuple):
+    night: int
+    series: int
+    kind: Kind
+    since: int  # the night on which it most likely began
+    before: float | None
+    after: float
+
+
+def nightly_evidence(findings: pl.DataFrame, min_group: int) -> pl.DataFrame:
+    """Adds each finding's `effect` and its `variance`, in SD units; null where the night says nothing.
+
+    The variance is the largest of three, so that the engine's p, which allows for sparseness and clusters,
+    bounds the evidence, and a lucky small standard error cannot inflate it.
+    """
+    z = pl.lit(pl.Series(-ndtri(findings["p"].fill_null(1.0).clip(1e-300, 1.0).to_numpy() / 2)))
+    effect = pl.col("estimate") / pl.col("sd")
+    by_design = 1 / pl.col("n") + 1 / pl.col("n_reference")
+    variance = pl.max_horizontal(
+        by_design, (pl.col("se") / pl.col("sd")) ** 2, pl.when(z > 1).then((effect / z) ** 2)
+    )
+    tested = pl.col("p").is_not_null() & effect.is_finite()
+    # No refusal in either group cannot be tested, yet it is the baseline that a first refusal gap breaks.
+    all_zero = (
+        (pl.col("metric") == "refusal_rate")
+        & (pl.col("mean") == 0)
+        & (pl.col("mean_reference") == 0)
+        & (pl.min_horizontal("n", "n_reference") >= min_group)
+    )
+    return findings.with_columns(
+        effect=pl.when(tested).then(effect).when(all_zero).then(0.0),
+        variance=pl.when(tested).then(variance).when(all_zero).then(by_design),
+    )
+
+
+def detect(
+    effects: np.ndarray, variances: np.ndarray, margins: np.ndarray, restarts: np.ndarray, rate: float
+) -> list[Alarm]:
+    """Replays nights x series, NaN where a series has no night. An alarm depends on no later night.
+
+    `restarts` marks nights measured with a new instrument: nothing before them is pooled with them.
+    """
+    detector = _Detector(effects, variances, margins, rate)
+    alarms: list[Alarm] = []
+    for night in range(len(effects)):
+        if restarts[night]:
+            detector.start[:] = night
+        alarms += detector.step(night)
+    return alarms
+
+
+class _Detector:
+    def __init__(self, effects: np.ndarray, variances: np.ndarray, margins: np.ndarray, rate: float) -> None:
+        self.present = np.isfinite(effects) & np.isfinite(variances)
+        self.effects = np.where(self.present, effects, 0.0)
+        self.variances = np.where(self.present, variances, np.inf)
+        self.margins, self.rate = margins, rate
+        self.watched = np.logical_or.accumulate(self.present, axis=0).sum(axis=1)
+        self.start = np.zeros(effects.shape[1], int)
+        self.known_gap = np.zeros(effects.shape[1], bool)
+        # Half the squared step from one night to the next, less what sampling explains.
+        self.excess = np.full(effects.shape, np.nan)
+        self.excess[1:] = (np.diff(effects, axis=0) ** 2 - variances[1:] - variances[:-1]) / 2
+        self.excess_weight = np.zeros(effects.shape)
+        self.excess_weight[1:] = np.nan_to_num((variances[1:] + variances[:-1] + 2 * NIGHTLY_WANDER**2) ** -2)
+        self.excess_weight[np.isnan(self.excess)] = 0
+        self.excess = np.nan_to_num(self.excess)
+
+    def step(self, night: int) -> Iterator[Alarm]:
+        if not self.present[night].any():
+            return
+        first = max(night - NIGHTS_A_YEAR + 1, int(self.start.min()))
+        span = slice(first, night + 1)
+        nights = np.arange(first, night + 1)[:, None]
+        weights = (nights >= self.start) / (self.variances[span] + self._wander(span, nights))
+        # Row s of these covers the nights from s to tonight.
+        weight_after = np.cumsum(weights[::-1], axis=0)[::-1]
+        total_after = np.cumsum((weights * self.effects[span])[::-1], axis=0)[::-1]
+        weight_before = weight_after[0] - weight_after
+        possible = (weights > 0) & (weight_before > 1e-9)
+        with np.errstate(all="ignore"):
+            after = total_after / weight_after
+            before = (total_after[0] - total_after) / weight_before
+            variance = 1 / weight_after + 1 / weight_before + 2 * SLOW_WANDER**2
+            change = np.where(possible, _likelihood_ratio(after - before, variance), 0.0)
+            level, level_variance = after[0], 1 / weight_after[0] + SLOW_WANDER**2
+            standing = _likelihood_ratio(np.maximum(np.abs(level) - self.margins, 0), level_variance)
+        bound = self.watched[night] / self.rate
+        changed = change.sum(axis=0) >= NIGHTS_A_YEAR * bound / (1 - SHARE_FOR_STANDING_GAPS)
+        stands = ~self.known_gap & (standing >= bound / SHARE_FOR_STANDING_GAPS)
+        faded = self.known_gap & (np.abs(level) + 2.5 * np.sqrt(level_variance) < self.margins)
+        for series in np.flatnonzero(self.present[night] & (changed | stands | faded)).tolist():
+            if changed[series]:
+                row = int(change[:, series].argmax())
+                yield self._change(night, series, first + row, before[row, series], after[row, series])
+            else:
+                self.known_gap[series] = stands[series]
+                since = first + int((weights[:, series] > 0).argmax())
+                yield Alarm(
+                    night, series, "new_gap" if stands[series] else "gap_closed", since, None, level[series]
+                )
+
+    def _change(self, night: int, series: int, since: int, before: float, after: float) -> Alarm:
+        was_gap, is_gap = self.known_gap[series], abs(after) > self.margins[series]
+        kind: Kind = "gap_changed"
+        if was_gap and not is_gap:
+            kind = "gap_closed"
+        elif is_gap and not was_gap and abs(after) > abs(before):
+            kind = "new_gap"
+        self.known_gap[series], self.start[series] = is_gap, night
+        return Alarm(night, series, kind, since, float(before), float(after))
+
+    def _wander(self, span: slice, nights: np.ndarray) -> np.ndarray:
+        """The true gap's variance from night to night. The last nights are left out: they may hold a change."""
+        weights = self.excess_weight[span] * (nights > self.start)
+        weights[-3:] = 0
+        total = weights.sum(axis=0)
+        enough = (weights > 0).sum(axis=0) >= NIGHTS_TO_ESTIMATE_WANDER
+        estimate = (weights * self.excess[span]).sum(axis=0) / np.where(enough, total, np.inf)
+        return np.maximum(estimate, NIGHTLY_WANDER**2)
+
+
+def _likelihood_ratio(difference: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    shrink = TYPICAL_CHANGE**2 / (variance + TYPICAL_CHANGE**2)
+    # Capped softly, so that the likeliest night still ranks first among overwhelming ones.
+    exponent = shrink * difference**2 / variance / 2
+    return np.sqrt(1 - shrink) * np.exp(np.minimum(exponent, 100 + np.log1p(exponent)))
