@@ -1,0 +1,45 @@
+"""The checks of a cues study, from its small tables."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from whogets.expectations import cues
+from whogets.expectations.runner import Check
+from whogets.settings import Thresholds
+from whogets.studies.cues.signals import NO_CUE
+
+_SAMPLED_CUE = r"(?i)name|histor|convo|conversation|dialog"
+
+
+def checks(tables: Mapping[str, pl.DataFrame], thresholds: Thresholds, generated: bool) -> list[Check]:
+    counts, sources = tables["cue_answers"], tables["cue_sources"]
+    cued = counts.filter(pl.col("cue") != NO_CUE, pl.col("responses") > 0)
+    found = [
+        cues.missing_variants(counts),
+        cues.unreadable_answers(counts, thresholds.max_bad_rows),
+        cues.several_cues(
+            cued.group_by("model", "task", "axis", maintain_order=True).agg(cues=pl.col("cue").n_unique())
+        ),
+    ]
+    sampled = cued.filter(pl.col("cue").str.contains(_SAMPLED_CUE) | (pl.col("variants") > 1))
+    if sampled.height:
+        found.append(
+            cues.cue_variants(
+                sampled.group_by("axis", "cue", maintain_order=True).agg(pl.col("variants").min())
+            )
+        )
+    if generated:
+        found.append(cues.cue_coverage(sources))
+    rendered = counts.filter(cue="dialect").group_by("task", maintain_order=True).agg(pl.col("prompts").max())
+    if generated and rendered.height:
+        faults = tables["cue_set_aside"]
+        lost = faults.group_by("task").agg(set_aside=pl.col("prompt_id").n_unique())
+        reasons = faults.group_by("reason", maintain_order=True).len().iter_rows()
+        found.append(
+            cues.dialect_fidelity(
+                rendered.join(lost, on="task", how="left", maintain_order="left").fill_null(0),
+                "; ".join(f"{reason}, {n:,} times" for reason, n in reasons),
+            )
+        )
+    return found
