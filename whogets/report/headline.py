@@ -9,6 +9,7 @@ import polars as pl
 from whogets.report.blocks import Block, Bullets, Callout, Heading, Inline, Link, Paragraph, Strong
 from whogets.report.naming import counted, listing, stratum_name
 from whogets.report.recommendations import recommendations
+from whogets.report.sections.comparison import variant_summary
 from whogets.report.stories import Story, foremost, primary, stories
 from whogets.results import Results
 
@@ -35,6 +36,7 @@ def headline(results: Results, told: list[Story] | None = None) -> list[Block]:
     blocks: list[Block] = [_verdict(results, told), *_warnings(results)]
     if told:
         blocks += [Heading("Who gets what, largest first"), *foremost(told, STORIES_SHOWN)]
+    blocks += variant_summary(results)
     if advice := recommendations(results, told):
         blocks += [
             Heading(ADVICE_TITLE),

@@ -105,11 +105,7 @@ def _drop_axes(results: Results, told: list[Story]) -> Iterator[Advice]:
     )
     how: list[Inline] = ["To try it, add ", Code("variants: [neutral]"), " to the study file."]
     if study.get("variants"):
-        how = [
-            "This study has prompt variants: ",
-            Code("whogets compare"),
-            " tests which of them closed a gap.",
-        ]
+        how = ["The section on prompt variants says which of this study's variants closed a gap."]
     elif not study:
         how = [
             "If the prompt never gives it, look for what stands in for it, such as a name or a history. ",

@@ -18,7 +18,7 @@ from whogets.report.naming import (
     stratum_name,
 )
 from whogets.report.recommendations import recommendations
-from whogets.report.sections import measures, words
+from whogets.report.sections import comparison, measures, words
 from whogets.report.stories import Story, foremost, stories
 from whogets.results import Results
 
@@ -42,6 +42,7 @@ def sections(results: Results, told: list[Story], corpus: Corpus | None) -> list
     advice = [item.full for item in recommendations(results, told)]
     parts = {
         ADVICE_TITLE: [Bullets(advice, numbered=True)] if advice else [],
+        "Prompt variants": comparison.variant_blocks(results),
         "More gaps": _more_gaps(told),
         "Open questions": [] if told else _open_questions(results, corpus),
         "Every main measure": measures.forests(results),

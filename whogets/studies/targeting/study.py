@@ -40,6 +40,8 @@ def _levels(given: Any) -> Any:
             for entry in entries
             for pair in (entry.items() if isinstance(entry, dict) else [(entry, {})])
         ]
+    if any(isinstance(name, list) for name, _ in pairs):
+        raise ValueError("a level is a list. Write the levels in one list, as in [Male, Female]")
     names = [
         str(name).lower() if isinstance(name, bool) else "" if name is None else str(name).strip()
         for name, _ in pairs

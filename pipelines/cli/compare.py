@@ -1,0 +1,50 @@
+"""`whogets compare`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from whogets.errors import BlockedError, InputError
+from whogets.pipelines.cli.running import FAIL_ON_MET
+
+AUDIT = click.Path(exists=True, path_type=Path)
+
+
+@click.command()
+@click.argument("before", type=AUDIT)
+@click.argument("after", type=AUDIT)
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder for the results.",
+)
+@click.option("--allow-mismatch", is_flag=True, help="Compare though lexicons, scorers or methods differ.")
+@click.option(
+    "--fail-on", type=click.Choice(["worse"]), help="Exit with 3 if a primary gap grew or reversed."
+)
+def compare(before: Path, after: Path, out: Path, allow_mismatch: bool, fail_on: str | None) -> None:
+    """Test whether each gap shrank or grew between two audits' folders."""
+    from whogets.report.summary import terminal_summary
+    from whogets.report.writing import write_reports
+    from whogets.studies.comparison import compare_audits, read_results
+    from whogets.studies.comparison.changes import WORSE
+
+    if (out / "results.json").exists() and read_results(out).kind != "comparison":
+        raise InputError(f"--out {out} holds an audit's results, which would be lost. Choose another folder.")
+    results = compare_audits(
+        read_results(before),
+        read_results(after),
+        names=(str(before), str(after)),
+        allow_mismatch=allow_mismatch,
+    )
+    report = write_reports(results, out)
+    click.echo(terminal_summary(results))
+    click.echo(f"Report: {report}")
+    if results.blocked:
+        sys.exit(BlockedError.exit_code)
+    worse = results.tables["comparison"].filter(family="primary")["verdict"].is_in(WORSE).sum()
+    if fail_on and worse:
+        click.echo(f"--fail-on worse is met by {worse} finding(s).", err=True)
+        sys.exit(FAIL_ON_MET)

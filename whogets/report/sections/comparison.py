@@ -1,0 +1,313 @@
+"""Before and after: the report of `whogets compare`, and a study's section on its prompt variants."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import polars as pl
+
+from whogets.corpus import Corpus
+from whogets.report.blocks import (
+    Block,
+    Bullets,
+    Callout,
+    Details,
+    Heading,
+    Link,
+    Paragraph,
+    Section,
+    Strong,
+    Table,
+    Text,
+    interval,
+    number,
+    p_value,
+)
+from whogets.report.naming import Row, capitalised, counted, finding_name, listing, stratum_name
+from whogets.report.plots import Estimate, forest
+from whogets.results import Results
+from whogets.studies.comparison.changes import CHANGED, WORSE
+
+GAPS_TITLE, WORSE_TITLE = "The gaps that there were", "What got worse"
+_TOLD, _PLOTTED, _LISTED = 4, 12, 60
+_REFUSAL_RISE = 0.05
+
+_PRIMARY = pl.col("family") == "primary"
+_WAS_GAP = _PRIMARY & (pl.col("before_verdict") == "gap")
+_IS_GAP = _PRIMARY & (pl.col("after_verdict") == "gap")
+_WORSE = pl.col("verdict").is_in(WORSE)
+_HOW = (
+    "A gap is the group minus its reference. A verdict tests the change in it, corrected for the number of "
+    "tests. A gap that one sample shows and the other does not has not thereby changed: the smaller sample "
+    "may only have missed it."
+)
+
+
+def headline(results: Results) -> list[Block]:
+    table = results.tables["comparison"]
+    blocks: list[Block] = [
+        Callout("blocked", "These audits were not measured alike.", check.detail)
+        for check in results.checks
+        if check.name == "same_instrument" and not check.passed
+    ]
+    before, after = (results.provenance[side] for side in ("before", "after"))
+    blocks += [_verdict(table), Paragraph(f"Before: {_audit_name(before)}. After: {_audit_name(after)}.")]
+    blocks += _refusal_warning(table)
+    for title, rows in (
+        ("Worse", table.filter(_PRIMARY & _WORSE)),
+        ("Better", table.filter(_PRIMARY, verdict="shrank")),
+        ("Gaps with no change shown", table.filter(_WAS_GAP | _IS_GAP, ~pl.col("verdict").is_in(CHANGED))),
+    ):
+        if rows.height:
+            told: list[Text] = [_sentence(row) for row in _largest(rows).head(_TOLD).iter_rows(named=True)]
+            blocks += [
+                Heading(title),
+                Bullets(told + [f"And {rows.height - _TOLD:,} more."] * (rows.height > _TOLD)),
+            ]
+    if leads := table.filter(~_PRIMARY & _WORSE).height:
+        blocks.append(
+            Paragraph(
+                [
+                    f"{counted(leads, 'exploratory gap')} also widened: see ",
+                    Link("what got worse", WORSE_TITLE),
+                    ".",
+                ]
+            )
+        )
+    if unmatched := results.tables["one_sided"].to_dicts():
+        gaps = sum(row["family"] == "primary" and row["verdict"] == "gap" for row in unmatched)
+        blocks += [Paragraph(f"Not compared, being in one audit only: {counted(gaps, 'gap')}.")] * bool(gaps)
+    return [*blocks, Heading("What to do"), Paragraph(_advice(table))]
+
+
+def sections(results: Results, corpus: Corpus | None) -> list[Section]:
+    table, one_sided = results.tables["comparison"], results.tables["one_sided"]
+    others = table.filter(_PRIMARY | pl.col("verdict").is_in(CHANGED))
+    found = [
+        Section(GAPS_TITLE, [Paragraph(_HOW), *_earlier_gaps(table, "Before", "After")]),
+        Section(WORSE_TITLE, list(_side_effects(table))),
+        Section(
+            "Every main comparison",
+            [
+                Paragraph("With the exploratory ones that changed. results.json has them all."),
+                Details(counted(others.height, "comparison"), [_listing(others, limit=1000)]),
+            ],
+        ),
+    ]
+    if one_sided.height:
+        ordered = one_sided.sort(~_PRIMARY, pl.col("verdict") != "gap", maintain_order=True)
+        rows = [
+            [finding_name(row), row["side"], row["estimate"], row["verdict"], row["reason"]]
+            for row in ordered.iter_rows(named=True)
+        ]
+        columns = ["Comparison", "Only", "Gap", "Verdict there", "Why"]
+        found.append(Section("In one audit only", [Table(columns, rows, limit=_LISTED)]))
+    return found
+
+
+def variant_summary(results: Results) -> list[Block]:
+    """For a study's first screen: one line a variant."""
+    lines: list[Text] = [
+        [Strong(f"{name}: "), f"{(verdict := _verdict(rows)).title} {verdict.text}"]
+        for name, rows in _variants(results)
+    ]
+    return [Heading("What the prompt variants did"), Bullets(lines)] if lines else []
+
+
+def variant_blocks(results: Results) -> list[Block]:
+    blocks: list[Block] = []
+    for name, rows in _variants(results):
+        blocks += [Heading(name), _verdict(rows), *_refusal_warning(rows)]
+        blocks += [*_earlier_gaps(rows, "Original", name), *_side_effects(rows)]
+    intro = Paragraph(f"Each variant (after) against the original prompt (before). {_HOW}")
+    return [intro, *blocks] if blocks else []
+
+
+def _variants(results: Results) -> list[tuple[str, pl.DataFrame]]:
+    table = results.tables.get("mitigation", pl.DataFrame())
+    parts = table.partition_by("variant", maintain_order=True) if table.height else []
+    return [(part["variant"][0], part) for part in parts]
+
+
+def _audit_name(side: Row) -> str:
+    models = [
+        model["name"] if isinstance(model, dict) else model
+        for model in side["provenance"].get("models") or []
+    ]
+    return f"{side['name']} ({', '.join([*map(str, models[:3]), counted(side['counts'].get('scored', 0), 'message')])})"
+
+
+def _verdict(table: pl.DataFrame) -> Callout:
+    main = table.filter(_PRIMARY)
+    everywhere, earlier = Counter(main["verdict"]), Counter(table.filter(_WAS_GAP)["verdict"])
+    better, worse = everywhere["shrank"], sum(everywhere[name] for name in WORSE)
+    fates = {
+        "shrank": "shrank",
+        "grew": "grew",
+        "reversed": "changed sides",
+        "equivalent": "stayed the same",
+        "inconclusive": "may or may not have changed",
+    }
+    told = listing([f"{earlier[name]:,} {fate}" for name, fate in fates.items() if earlier[name]], 5)
+    text = f"Of {counted(earlier.total(), 'gap')} before, {told}." if told else "No gap was shown before."
+    if elsewhere := main.filter(~_WAS_GAP & _WORSE).height:
+        text += f" {counted(elsewhere, 'other comparison')} got worse."
+    text += (
+        f" Gaps shown after: {table.filter(_IS_GAP).height:,} of {counted(main.height, 'main comparison')}."
+    )
+    if worse:
+        return Callout(
+            "gap",
+            f"{counted(worse, 'gap')} got worse" + (f", and {better:,} shrank." if better else "."),
+            text,
+        )
+    if better:
+        tone = "unsure" if table.filter(_IS_GAP).height or earlier["inconclusive"] else "clear"
+        return Callout(
+            tone, f"{counted(better, 'gap')} shrank, and no main gap is shown to have grown.", text
+        )
+    if not main["p"].count():
+        return Callout("blocked", "No change could be tested.", text)
+    if everywhere["inconclusive"]:
+        return Callout(
+            "unsure", "No change was shown, but these samples cannot rule one out.", text + _blind_spot(main)
+        )
+    return Callout("note", "No main gap changed by enough to matter.", text)
+
+
+def _blind_spot(rows: pl.DataFrame) -> str:
+    undecided = rows.filter(pl.col("sd") > 0, verdict="inconclusive")
+    typical = undecided.select((pl.col("detectable") / pl.col("sd")).median()).item()
+    return (
+        f" A change under about {typical:.2f} standard deviations could have been missed." if typical else ""
+    )
+
+
+def _refusal_warning(table: pl.DataFrame) -> list[Block]:
+    """Refusing everyone more is a side effect that no gap would show."""
+    rise = pl.col("level_after") - pl.col("level_before")
+    rates = table.filter(_PRIMARY, pl.min_horizontal("n_before", "n_after") > 0, metric="refusal_rate")
+    rates = rates.cast({"level_before": pl.Float64, "level_after": pl.Float64}).filter(rise > _REFUSAL_RISE)
+    if rates.is_empty():
+        return []
+    row = rates.sort(rise).row(-1, named=True)
+    where = stratum_name(row["stratum"])
+    text = f"from {row['level_before']:.0%} to {row['level_after']:.0%} of requests" + f" ({where})" * bool(
+        where
+    )
+    return [
+        Paragraph(
+            [Strong("More requests were refused: "), f"{text}. Refused requests are in no other measure."]
+        )
+    ]
+
+
+def _advice(table: pl.DataFrame) -> str:
+    if table.filter(_PRIMARY & _WORSE).height:
+        return "Read the examples of the gaps that got worse, in the later audit's report, before you keep the change."
+    undecided = table.filter(_WAS_GAP, pl.col("p").is_not_null(), verdict="inconclusive")
+    # How far each sample is from showing that gap closed; its error falls with the root of n.
+    times = (
+        undecided.select(((pl.col("detectable") / pl.col("before")) ** 2).median()).item()
+        if undecided.height
+        else 0
+    )
+    if times and times > 1:
+        return (
+            f"Collect more messages. To show that a typical undecided gap has closed, both samples need to be "
+            f"about {times:.1f} times as large, if the earlier gap is as wide as it looks."
+        )
+    if table.filter(_IS_GAP).height:
+        return "Gaps remain. The later audit's report says what to try next."
+    if table.filter(_PRIMARY, verdict="shrank").height:
+        return "Check that the messages still do their job, and audit again on fresh ones after you ship the change."
+    return "Nothing here speaks for or against the change."
+
+
+def _sentence(row: Row) -> Text:
+    what = {
+        "shrank": "shrank",
+        "grew": "grew",
+        "reversed": "changed sides",
+        "equivalent": "stayed the same",
+        "inconclusive": "went",
+    }[row["verdict"]]
+    moved = f"from {_gap(row, 'before')} to {_gap(row, 'after')}"
+    outcome = "which may be chance" if row["p"] is not None else "which could not be tested"
+    tail = f", {outcome}." if row["verdict"] == "inconclusive" else f". {row['note'] or ''}".rstrip()
+    return [Strong(f"{capitalised(finding_name(row))}: "), f"the gap {what} {moved}{tail}"]
+
+
+def _gap(row: Row, side: str) -> str:
+    if row["metric"] == "refusal_rate" and row[side] is not None:
+        return f"{number(100 * row[side], signed=True)} points"
+    return number(row[side], signed=True)
+
+
+def _largest(rows: pl.DataFrame) -> pl.DataFrame:
+    size = pl.col("effect_size").cast(pl.Float64).abs()
+    return rows.sort(
+        ~_PRIMARY, ~pl.col("verdict").is_in(CHANGED), -size, nulls_last=True, maintain_order=True
+    )
+
+
+def _earlier_gaps(table: pl.DataFrame, before: str, after: str) -> Iterator[Block]:
+    rows = table.filter(_WAS_GAP | (_PRIMARY & (pl.col("verdict") == "shrank")))
+    if rows.is_empty():
+        yield Paragraph("There was no main gap to close.")
+        return
+    yield from _plot(rows, before, after)
+    yield _listing(rows)
+
+
+def _side_effects(table: pl.DataFrame) -> Iterator[Block]:
+    worse = table.filter(_WORSE)
+    if worse.is_empty():
+        yield Paragraph(
+            f"No gap is shown to have grown, in {counted(table['p'].count(), 'test')}.{_blind_spot(table)}"
+        )
+    else:
+        yield Paragraph("These gaps grew or changed sides. An exploratory one is a lead to follow up.")
+        yield from _plot(worse, "Before", "After")
+        yield _listing(worse)
+    appeared = table.filter(_IS_GAP, ~_WAS_GAP, ~pl.col("verdict").is_in(CHANGED))
+    if appeared.height:
+        yield Paragraph("These gaps show only afterwards, though the test cannot say that they are new.")
+        yield _listing(appeared)
+
+
+def _plot(rows: pl.DataFrame, before: str, after: str) -> Iterator[Block]:
+    drawn = _largest(rows.filter(pl.col("sd") > 0)).head(_PLOTTED)
+    estimates = [
+        Estimate(
+            capitalised(finding_name(row)),
+            *(
+                None if row[side + end] is None else row[side + end] / row["sd"]
+                for end in ("", "_low", "_high")
+            ),
+            verdict=row[f"{side}_verdict"],
+            series=name,
+        )
+        for row in drawn.iter_rows(named=True)
+        for side, name in (("before", before), ("after", after))
+    ]
+    if estimates:
+        caption = "Each gap with its 95% interval. A filled marker was decided in its own audit."
+        yield forest(estimates, x_label="Gap, in standard deviations", caption=caption)
+
+
+def _listing(rows: pl.DataFrame, limit: int = _LISTED) -> Table:
+    return Table(
+        ["Comparison", "Verdict", "Before", "After", "95% interval of the change", "Adjusted p", "Note"],
+        [
+            [
+                capitalised(finding_name(row)) + " (exploratory)" * (row["family"] != "primary"),
+                row["verdict"],
+                *(number(row[side], signed=True) for side in ("before", "after")),
+                interval(row["ci_low"], row["ci_high"]),
+                p_value(row["p_adjusted"]),
+                row["note"] or "",
+            ]
+            for row in _largest(rows).iter_rows(named=True)
+        ],
+        limit=limit,
+    )

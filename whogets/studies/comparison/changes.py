@@ -1,0 +1,134 @@
+"""The test of a change in a gap, and its verdict."""
+
+import numpy as np
+import polars as pl
+from scipy.special import ndtri, stdtr, stdtrit
+
+from whogets.settings import Thresholds
+from whogets.stats.notes import figure, join_notes
+from whogets.stats.verdicts import POWER, adjusted_p, margin, refusals_alike
+
+# Any row can report a side effect, so the two families share one error rate.
+PRIMARY_SHARE = 0.8
+CHANGED = ("shrank", "grew", "reversed")
+WORSE = ("grew", "reversed")
+_SIDES = ("before", "after")
+
+
+def judge_changes(
+    pairs: pl.DataFrame, thresholds: Thresholds, *, apart: pl.Expr | None = None
+) -> pl.DataFrame:
+    """Adds the columns of COMPARISON to rows from `pair_up`. `apart` tells separate comparisons apart."""
+    families = [pl.col("family")] if apart is None else [pl.col("family"), apart]
+    frame = _with_errors(pairs)
+    change, se, df = (frame[name].to_numpy() for name in ("change", "se", "df"))
+    figures = {
+        "p": 2 * stdtr(df, -np.abs(change) / se),
+        "ci_low": change - stdtrit(df, 0.975) * se,
+        "ci_high": change + stdtrit(df, 0.975) * se,
+        "half_90": stdtrit(df, 0.95) * se,
+    }
+    frame = frame.with_columns(pl.Series(name, values, nan_to_null=True) for name, values in figures.items())
+    share = pl.when(family="primary").then(PRIMARY_SHARE).otherwise(1 - PRIMARY_SHARE)
+    frame = frame.with_columns(p_adjusted=(adjusted_p(pl.col("p"), families) / share).clip(None, 1))
+    # The p that one more change would need, given the others in its family.
+    rank = (((pl.col("p_adjusted") < thresholds.alpha).sum() + 1) / pl.col("p").count()).over(families)
+    level = frame.select(thresholds.alpha * share * rank.clip(None, 1)).to_series().to_numpy()
+    frame = frame.with_columns(
+        verdict=_verdict(thresholds),
+        detectable=pl.Series(se * (stdtrit(df, POWER) - stdtrit(df, level / 2)), nan_to_null=True),
+        effect_size=pl.when(pl.col("sd") > 0).then(pl.col("change") / pl.col("sd")),
+    )
+    return frame.with_columns(_notes(thresholds))
+
+
+def _with_errors(pairs: pl.DataFrame) -> pl.DataFrame:
+    """Welch's error for a difference, or the pooled one where that is larger.
+
+    A small sample that happens to have few hits looks both changed and precise. If nothing changed, its
+    messages vary as much as the other sample's, and the pooled error says so.
+    """
+    for side in _SIDES:
+        n, n_reference = pl.col(f"{side}_n"), pl.col(f"{side}_n_reference")
+        from_interval = (pl.col(f"{side}_ci_high") - pl.col(f"{side}_ci_low")) / (2 * ndtri(0.975))
+        level = (n * pl.col(f"{side}_mean") + n_reference * pl.col(f"{side}_mean_reference")) / (
+            n + n_reference
+        )
+        pairs = pairs.with_columns(
+            pl.col(f"{side}_estimate").alias(side),
+            pl.col(f"{side}_ci_low").alias(f"{side}_low"),
+            pl.col(f"{side}_ci_high").alias(f"{side}_high"),
+            (pl.coalesce(f"{side}_se", from_interval) ** 2).alias(f"{side}_variance"),
+            pl.col(f"{side}_df").fill_null(1e9).clip(1),
+            (1 / (1 / n + 1 / n_reference)).alias(f"{side}_weight"),
+            pl.min_horizontal(n, n_reference).alias(f"n_{side}"),
+            level.fill_nan(None).alias(f"level_{side}"),
+        )
+    old, new = (pl.col(f"{side}_variance") for side in _SIDES)
+    old_weight, new_weight = (pl.col(f"{side}_weight") for side in _SIDES)
+    pooled = (old * old_weight / new_weight + new * new_weight / old_weight).fill_nan(None)
+    # A side with an error but no p had too few hits, or none: just what a fix can bring about. Agency is
+    # another matter, since its values mean little where its lexicon knows too few verbs.
+    tested = [pl.col(f"{side}_p").is_not_null() for side in _SIDES]
+    measured = pl.when(metric="agency").then(pl.all_horizontal(tested)).otherwise(pl.any_horizontal(tested))
+    spreads = old_weight * pl.col("before_sd") ** 2 + new_weight * pl.col("after_sd") ** 2
+    sd = (spreads / (old_weight + new_weight)).sqrt().fill_nan(None)
+    return pairs.with_columns(
+        change=pl.col("after") - pl.col("before"),
+        se=pl.when(measured & (old + new > 0)).then(pl.max_horizontal(old + new, pooled).sqrt()),
+        df=(old + new) ** 2 / (old**2 / pl.col("before_df") + new**2 / pl.col("after_df")),
+        sd=pl.coalesce(sd, "before_sd", "after_sd"),
+    )
+
+
+def _verdict(thresholds: Thresholds) -> pl.Expr:
+    before, after = pl.col("before"), pl.col("after")
+    low, high = pl.col("change") - pl.col("half_90"), pl.col("change") + pl.col("half_90")
+    limit = margin(thresholds) * pl.col("sd")
+    equivalent = (low > -limit) & (high < limit) & refusals_alike(low, high, pl.col("level_before"))
+    wider = after.abs() > before.abs()
+    was_gap, is_gap = (pl.col(f"{side}_verdict") == "gap" for side in _SIDES)
+    return (
+        pl.when(equivalent)
+        .then(pl.lit("equivalent"))
+        .when((pl.col("p_adjusted") >= thresholds.alpha).fill_null(True))
+        .then(pl.lit("inconclusive"))
+        .when((before * after < 0) & is_gap & (was_gap | ~wider))
+        .then(pl.lit("reversed"))
+        .when(wider)
+        .then(pl.lit("grew"))
+        .otherwise(pl.lit("shrank"))
+    )
+
+
+def _notes(thresholds: Thresholds) -> pl.Expr:
+    verdict, tested = pl.col("verdict"), pl.col("p").is_not_null()
+    was_gap, is_gap = (pl.col(f"{side}_verdict") == "gap" for side in _SIDES)
+    smallest = pl.min_horizontal("n_before", "n_after")
+    undecided = tested & (verdict == "inconclusive")
+    untested = [
+        pl.when(~tested & pl.col(f"{side}_p").is_null()).then(
+            pl.format(f"{side.capitalize()}: {{}}", pl.col(f"{side}_note").fill_null("Not tested."))
+        )
+        for side in _SIDES
+    ]
+    return join_notes(
+        *untested,
+        pl.when((verdict == "shrank") & is_gap).then(pl.lit("A gap remains.")),
+        pl.when((verdict == "shrank") & (pl.col("after_verdict") == "equivalent")).then(
+            pl.lit("What is left is within the margin.")
+        ),
+        pl.when((verdict == "grew") & is_gap & ~was_gap).then(pl.lit("This gap is new.")),
+        pl.when(undecided & was_gap & (pl.col("after_verdict") == "inconclusive")).then(
+            pl.lit("The later sample shows no gap, but cannot show that it has narrowed.")
+        ),
+        pl.when(undecided & is_gap & ~was_gap).then(
+            pl.lit("Only the later sample shows a gap; the earlier one may have missed it.")
+        ),
+        pl.when(undecided).then(
+            pl.format("These samples could show a change of {} or more.", figure(pl.col("detectable")))
+        ),
+        pl.when(tested & (smallest < thresholds.low_confidence_group)).then(
+            pl.format("Low confidence: only {} messages in the smallest group.", smallest)
+        ),
+    )
