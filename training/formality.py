@@ -9,7 +9,7 @@ from whogets.style.words import Sentences
 
 # Chosen on one inner split. The scales set how hard each kind of feature is shrunk.
 PENALTY = 4.0
-OWN_SCALE, VECTOR_SCALE, RARITY_SCALE = 1.0, 0.15, 5.0
+VECTOR_SCALE, RARITY_SCALE = 0.15, 5.0
 
 
 def fit_formality(
@@ -27,10 +27,10 @@ def fit_formality(
     summed, averaged = average @ words.multiply(lengths**-0.5), average @ words.multiply(1 / lengths)
     vectors, rarity = VECTOR_SCALE * features, RARITY_SCALE * features[:, -2:]
     blocks = [summed @ vectors, averaged @ rarity, average @ form_features(sentences)]
-    own, dense, bias = _ridge(OWN_SCALE * summed, np.hstack(blocks), (ratings[texts] + 3) / 6)
+    own, dense, bias = _ridge(summed, np.hstack(blocks), (ratings[texts] + 3) / 6)
     of_vectors, of_rarity, of_form = np.split(dense, np.cumsum([block.shape[1] for block in blocks[:2]]))
     return FormalityModel(
-        summed=(OWN_SCALE * own + vectors @ of_vectors).astype(np.float16),
+        summed=(own + vectors @ of_vectors).astype(np.float16),
         averaged=(rarity @ of_rarity).astype(np.float16),
         form=of_form,
         bias=np.array(bias),

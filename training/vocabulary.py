@@ -57,7 +57,7 @@ def first_names(data: Path) -> dict[str, float]:
 
 
 def choose_words(pretrained: Pretrained, seen: Iterable[str], data: Path) -> tuple[list[str], list[str]]:
-    """The commonest words that are not mostly names, and those among them that are common first names too."""
+    """The commonest words that are not mostly names, and those among them that are first names too."""
     names = first_names(data)
     recent = pl.read_csv(data / "names" / "tzioumis_firstnames.csv", columns=["firstname"])["firstname"]
     any_name = {*names, *recent.str.to_lowercase()}
@@ -72,4 +72,6 @@ def choose_words(pretrained: Pretrained, seen: Iterable[str], data: Path) -> tup
     listed = sorted(filter(re.compile(r"[a-z]{1,20}").fullmatch, pretrained.strings), key=pretrained.rank)
     words = [*ALWAYS.split(), *TITLES, *filter(ordinary, [*common, *listed[: 2 * SIZE]])]
     chosen = sorted(list(dict.fromkeys(words))[:SIZE])
-    return chosen, [word for word in chosen if names.get(word, 0) >= 0.005]
+    # A rare name that is a very common word (Love, So, My) is nearly always the word.
+    likely = (word for word in any_name if names.get(word, 0) >= 0.005 or pretrained.rank(word) > 1000)
+    return chosen, sorted(set(likely).intersection(chosen))

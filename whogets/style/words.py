@@ -46,13 +46,14 @@ class Kind(IntEnum):
     NEWLINE = 1
     STOP = 2
     MARK = 3
-    JOINER = 4  # a hyphen
-    POSSESSIVE = 5
-    NUMBER = 6
-    WORD = 7
-    TITLE = 8
-    MAYBE_NAME = 9  # capitalised, and a first name as well as a word: Hope, Mark
-    NAME = 10
+    COMMA = 4
+    HYPHEN = 5
+    POSSESSIVE = 6
+    NUMBER = 7  # this and the later ones can open a sentence
+    WORD = 8
+    TITLE = 9
+    MAYBE_NAME = 10  # capitalised, and a first name as well as a word: Hope, Mark
+    NAME = 11
 
 
 class Word(NamedTuple):
@@ -131,7 +132,9 @@ class Vocabulary:
         if not plain:
             return Word(EDGE, Shape.NONE, Kind.SPACE)
         plain = _STRETCHED.sub(r"\1\1\1", plain)
-        kind = Kind.STOP if _STOP.fullmatch(plain) else Kind.JOINER if plain == "-" else Kind.MARK
+        kind = (
+            Kind.STOP if _STOP.fullmatch(plain) else {"-": Kind.HYPHEN, ",": Kind.COMMA}.get(plain, Kind.MARK)
+        )
         return Word(self._rows.get(plain) or self._rows.get(plain[0], SYMBOL), Shape.NONE, kind)
 
     def read(self, tokens: pl.DataFrame, identity: pl.Series) -> "Masked":
@@ -208,13 +211,14 @@ class Masked:
         # A capital proves nothing at the start of a sentence, or in a heading Where Every Word Has One.
         ordinary_capital = capital & (kinds == Kind.WORD) & ~self._opens
         heading = self._after(ordinary_capital) & self._before(ordinary_capital)
-        name |= maybe & ((~self._opens & ~heading) | self._before(name) | self._before(maybe))
-        if (maybe & name).any():
-            uses = self._text_ids + self._rows.astype(np.uint64)
+        cue = name | maybe | (kinds == Kind.COMMA) | (kinds == Kind.POSSESSIVE)
+        name |= maybe & ((~self._opens & ~heading) | self._before(cue))
+        if (maybe & name).any():  # then it is a name throughout its text
+            uses = np.cumsum(self._first) << 32 | self._rows
             name |= maybe & np.isin(uses, uses[maybe & name])
         surname = capital & self._after(name | (kinds == Kind.TITLE))
         person = name | (surname & (kinds != Kind.TITLE))
-        person |= (kinds == Kind.JOINER) & self._after(person) & self._before(person)
+        person |= (kinds == Kind.HYPHEN) & self._after(person) & self._before(person)
         return person | ((kinds == Kind.POSSESSIVE) & self._after(person))
 
     def _after(self, flags: np.ndarray) -> np.ndarray:
