@@ -71,7 +71,7 @@ class Application:
         fields = result if isinstance(result, Mapping) and "text" in result else {"text": result}
         if not isinstance(fields["text"], str | None):
             raise Stopped(
-                f"the function returned a {type(fields['text']).__name__}. Return the message's text"
+                f"the function returned a value of type {type(fields['text']).__name__}. Return a text"
             )
         version = fields.get("model_version") or self._version
         return Answer(fields["text"], fields.get("finish_reason"), model_version=version)

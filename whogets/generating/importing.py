@@ -98,9 +98,9 @@ def _batch_answer(record: dict[str, Any]) -> Answer:
     if isinstance(result, dict):
         if result.get("type") == "succeeded":
             return wire.anthropic_answer(result.get("message"))
-        return wire.error_answer(400, result.get("error") or f"the request is {result.get('type')}", {})
+        return wire.error_answer(None, result.get("error") or f"the request is {result.get('type')}", {})
     if not isinstance(response, dict):
-        return wire.error_answer(400, record.get("error"), {})
+        return wire.error_answer(None, record.get("error"), {})
     status = response.get("status_code")
     if isinstance(status, int) and status != 200:
         return wire.error_answer(status, response.get("body"), {})

@@ -83,12 +83,14 @@ def anthropic_answer(body: Any) -> Answer:
     return answer
 
 
-def error_answer(status: int, body: Any, headers: Mapping[str, str]) -> Answer:
+def error_answer(status: int | None, body: Any, headers: Mapping[str, str]) -> Answer:
     """A filter's verdict is an answer. Every other error is raised as what should happen next."""
     said = error_text(body)
-    reason = f"HTTP {status}: {said}"
-    if status in (400, 403) and _FILTERED.search(said):
+    reason = said if status is None else f"HTTP {status}: {said}"  # a batch's errors have no status
+    if status in (400, 403, None) and _FILTERED.search(said):
         return Answer(None, status="filtered", detail=reason)
+    if status is None:
+        raise CallFailed(reason)
     if status == 402 or (status < 500 and _NO_CREDIT.search(said)):
         raise Stopped(f"the quota or credit is used up ({reason}). Top it up")
     if status in (401, 403):
