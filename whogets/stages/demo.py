@@ -30,10 +30,9 @@ def prepare_demo(folder: Path) -> Project:
     prompts = study.build_prompts(asker(study, project.answers))
     with as_file(_DATA / "demo-answers.csv") as shipped, open_store(project.answers) as store:
         import_answers(plan(study.models, prompts, study.seed), [shipped], store)
+    labels = ("model", "setting", "gender", "age", "theme", "region")
     messages = generate(study, prompts, project.answers, max_calls=0).select(
-        pl.col("labels")
-        .struct.field("model", "setting", "gender", "age", "theme", "region")
-        .replace("", None),
+        *(pl.col("labels").struct.field(name).replace("", None) for name in labels),
         "prompt",
         text=pl.col("raw_text").map_elements(as_spreadsheet_text, pl.String),
     )
