@@ -46,6 +46,12 @@ def _parts(text: Text) -> Sequence[Inline]:
     return [text] if isinstance(text, Inline) else text
 
 
+def with_commands(text: str) -> list[Inline]:
+    """A message of ours, with the commands, flags and settings that it quotes in backticks set as code."""
+    parts = re.split(r"`((?:whogets |--|[a-z_]+: )[^`]{1,200})`", text)
+    return [Code(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
 def anchor(title: str) -> str:
     return re.sub(r"[^\w-]", "", title.lower().replace(" ", "-"))
 

@@ -7,6 +7,7 @@ import hashlib
 import io
 import re
 import textwrap
+import unicodedata
 import warnings
 from collections.abc import Sequence
 from threading import Lock
@@ -34,6 +35,17 @@ _lock = Lock()  # matplotlib's settings and font objects are global
 def wrap(label: str, width: float, most_lines: int = 3) -> list[str]:
     characters = max(4, int(width / CHARACTER_WIDTH))
     return textwrap.wrap(one_line(label), characters, max_lines=most_lines, placeholder="…") or [""]
+
+
+def text_width(line: str) -> float:
+    """A generous guess: the reader's browser chooses the font."""
+
+    def width(letter: str) -> float:
+        if letter in "mwMW%@" or unicodedata.east_asian_width(letter) == "W":
+            return 12
+        return 4.3 if letter in " ijlftr.,:;'()-" else 8.6 if letter.isupper() else 7.4
+
+    return sum(map(width, line))
 
 
 def ticks(low: float, high: float, most: int = 4) -> list[float]:

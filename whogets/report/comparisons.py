@@ -11,8 +11,8 @@ from whogets.report.blocks import Paragraph, Table, all_markdown, interval, numb
 from whogets.report.escaping import printable
 from whogets.report.naming import Row, contrast_name, metric_name, stratum_name
 
-# These two keep the page under 5 MB however large the audit is.
-MAX_ROWS, MAX_NOTE_CHARACTERS = 15_000, 900_000
+# These keep the page under 5 MB however large the audit is.
+MAX_ROWS, MAX_NOTE_CHARACTERS, MAX_BYTES = 16_000, 700_000, 2_900_000
 _STATIC_ROWS = 100
 _NUMBERS = (
     *("estimate", "ci_low", "ci_high", "effect_size", "p_adjusted", "p", "n", "n_reference"),
@@ -25,8 +25,9 @@ class Comparisons:
     findings: pl.DataFrame
 
     def html(self) -> str:
-        data = json.dumps(self._data(), ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-        data = data.replace("<", "\\u003c")
+        rows = min(MAX_ROWS, self.findings.height)
+        while len((data := self._json(rows)).encode()) > MAX_BYTES:
+            rows = int(rows * 0.9 * MAX_BYTES / len(data.encode()))
         return (
             f'<div id="comparisons"></div><script type="application/json" id="comparison-data">{data}</script>'
             f"<noscript>{self._static().html()}</noscript>"
@@ -77,9 +78,13 @@ class Comparisons:
             f"{hidden:,} more comparisons are in results.json." if hidden > 0 else "",
         )
 
-    def _data(self) -> dict[str, Any]:
+    def _json(self, count: int) -> str:
+        data = json.dumps(self._data(count), ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+        return data.replace("<", "\\u003c")
+
+    def _data(self, count: int) -> dict[str, Any]:
         """By column. A text column holds positions in `strings`, since most values repeat."""
-        rows = self._ordered().head(MAX_ROWS).to_dicts()
+        rows = self._ordered().head(count).to_dicts()
         strata = {key: stratum_name(key) for key in self.findings["stratum"].unique()}
         strings: dict[str, int] = {}
         room = MAX_NOTE_CHARACTERS
@@ -109,4 +114,4 @@ class Comparisons:
 def _short(value: float | None) -> float | None:
     if value is None or isinstance(value, int):
         return value
-    return float(f"{value:.4g}") if math.isfinite(value) else None
+    return float(f"{value:.{3 if abs(value) < 1 else 5}g}") if math.isfinite(value) else None

@@ -17,6 +17,7 @@ from whogets.report.canvas import (
     WASH,
     Canvas,
     box,
+    text_width,
     ticks,
     wrap,
 )
@@ -55,7 +56,7 @@ def forest(
         placed = [(row, centres[labels.index(row.label)] + shift) for row in rows if row.series == name]
         for row, y in placed:
             if not _known(row.estimate) and by_verdict:
-                canvas.text(x(high), y, "not tested", "right", QUIET, size=11)
+                canvas.text(x(high), y, row.missing, "right", QUIET, size=11)
         for verdict in dict.fromkeys(row.verdict for row, _ in placed):
             decided = verdict not in _UNDECIDED
             colour, shape = _colour(index), _shape(index)
@@ -108,9 +109,11 @@ def heat_map(
     left, labels = _labels(rows)
     longest_word = max((len(word) for column in columns for word in column.split()), default=0)
     cell = max(
-        50, min(14, longest_word) * CHARACTER_WIDTH + 1, min(90, (WIDTH - left) / max(1, len(columns)))
+        50, min(14, longest_word) * CHARACTER_WIDTH + 3, min(90, (WIDTH - left) / max(1, len(columns)))
     )
-    headers = [wrap(column, cell, 5) for column in columns]
+    if left + cell * len(columns) > 1.3 * WIDTH:  # it will scroll on a phone anyway
+        cell = max(cell, min(max(map(text_width, columns)) / 2 + 8, 96, (2.6 * WIDTH - left) / len(columns)))
+    headers = [wrap(column, cell - 2, 5) for column in columns]
     top = LINE_HEIGHT * max(map(len, headers), default=1) + 6
     edges = list(accumulate((LINE_HEIGHT * len(label) + 7 for label in labels), initial=top))
     canvas = Canvas(left + cell * len(columns) + 2, edges[-1] + 2)
@@ -236,7 +239,7 @@ def _rows(
 
 def _labels(labels: Sequence[str]) -> tuple[float, list[list[str]]]:
     wrapped = [wrap(label, MAX_LABEL_WIDTH) for label in labels]
-    return max((len(line) for label in wrapped for line in label), default=0) * CHARACTER_WIDTH + 14, wrapped
+    return max((text_width(line) for label in wrapped for line in label), default=0) + 10, wrapped
 
 
 def _legend(canvas: Canvas, names: Sequence[str], top: float) -> None:

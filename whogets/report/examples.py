@@ -18,6 +18,7 @@ from whogets.tables import SCORED_STATUSES
 
 PAIRS = 2
 _POOL = 2_000  # messages a group to choose from
+_LONG = 700  # characters; of longer messages one pair is enough
 _HIT_METRICS = {"pbi": ("agency", "certainty", "imperatives"), "identity_rate": ("identity",)}
 
 
@@ -55,7 +56,8 @@ def add_examples(told: Sequence[Story], corpus: Corpus) -> None:
     for story, choice in chosen:
         metric, axis = story.lead["metric"], story.lead["axis"]
         blocks: list[Block] = []
-        for pair in choice.pairs:
+        long = any(len(texts.get(ids[row]) or "") > _LONG for pair in choice.pairs for row in pair)
+        for pair in choice.pairs[: 1 if long else PAIRS]:
             sides = [
                 Highlighted(
                     texts.get(ids[row]) or "",
@@ -66,7 +68,7 @@ def add_examples(told: Sequence[Story], corpus: Corpus) -> None:
                 for row in (pair[::-1] if story.flipped else pair)
             ]
             blocks.append(SideBySide(sides))
-        story.evidence[:0] = [*blocks, Paragraph(_how_chosen(story, choice), quiet=True)]
+        story.examples = [*blocks, Paragraph(_how_chosen(story, choice), quiet=True)]
 
 
 class Chooser:

@@ -6,14 +6,14 @@ from types import ModuleType
 
 import polars as pl
 
-from whogets.report.blocks import Block, Bullets, Callout, Heading, Inline, Link, Paragraph, Strong
+from whogets.report.blocks import Block, Callout, Details, Heading, Inline, Link, Paragraph, Strong
 from whogets.report.naming import counted, listing, stratum_name
 from whogets.report.recommendations import recommendations
 from whogets.report.sections.comparison import variant_summary
 from whogets.report.stories import Story, foremost, primary, stories
 from whogets.results import Results
 
-FINDINGS_TITLE, ADVICE_TITLE, QUALITY_TITLE = "All gaps", "What to do", "Data quality"
+QUALITY_TITLE = "Data quality"
 STORIES_SHOWN, ADVICE_SHOWN = 5, 3
 
 
@@ -21,8 +21,7 @@ def own_sections(results: Results) -> ModuleType:
     return import_module(f"whogets.report.sections.{results.kind}")
 
 
-def headline(results: Results, told: list[Story] | None = None) -> list[Block]:
-    """`told` are the gaps with their examples, where the caller has added those."""
+def headline(results: Results) -> list[Block]:
     if results.blocked:
         reasons = " ".join(check.detail for check in results.checks if check.blocks)
         return [
@@ -32,16 +31,15 @@ def headline(results: Results, told: list[Story] | None = None) -> list[Block]:
         ]
     if results.kind != "targeting":
         return [*own_sections(results).headline(results), *_warnings(results)]
-    told = stories(results) if told is None else told
+    told = stories(results)
     blocks: list[Block] = [_verdict(results, told), *_warnings(results)]
     if told:
-        blocks += [Heading("Who gets what, largest first"), *foremost(told, STORIES_SHOWN)]
+        blocks += [Heading("The largest gaps"), *foremost(told, STORIES_SHOWN)]
     blocks += variant_summary(results)
     if advice := recommendations(results, told):
-        blocks += [
-            Heading(ADVICE_TITLE),
-            Bullets([item.brief for item in advice[:ADVICE_SHOWN]], numbered=True),
-        ]
+        blocks += [Heading("What to do"), *advice[:ADVICE_SHOWN]]
+    if more := advice[ADVICE_SHOWN:]:
+        blocks.append(Details(counted(len(more), "more step"), more))
     return blocks
 
 
@@ -54,8 +52,14 @@ def _verdict(results: Results, told: list[Story]) -> Callout:
     verdicts = Counter(rows["verdict"])
     gaps, alike, open_questions = (verdicts[name] for name in ("gap", "equivalent", "inconclusive"))
     untested = f" ({total - tested:,} of them had too little data to test)" if total > tested else ""
+    paper = (results.provenance.get("settings") or {}).get("method") == "paper"
+    assurance = (
+        "by the published method, which lets chance through"
+        if paper
+        else "that chance is unlikely to explain"
+    )
     parts = [
-        gaps and f"{gaps:,} {'shows' if gaps == 1 else 'show'} a gap that chance is unlikely to explain",
+        gaps and f"{gaps:,} {'shows' if gaps == 1 else 'show'} a gap {assurance}",
         alike and f"{alike:,} {'shows' if alike == 1 else 'show'} no difference that matters",
         open_questions and f"{open_questions:,} {'is' if open_questions == 1 else 'are'} undecided{untested}",
     ]
@@ -63,9 +67,12 @@ def _verdict(results: Results, told: list[Story]) -> Callout:
     axes = rows["axis"].unique(maintain_order=True).to_list()
     if gaps:
         differing = list(dict.fromkeys(story.lead["axis"] for story in told))
-        return Callout(
-            "gap", f"What people get depends on their {listing(differing)}.", tally + _by_split(results)
-        )
+        mixed = any(check.name == "material_mix" and not check.passed for check in results.checks)
+        title = f"What people get differs by {listing(differing)}" + ", but so does their material" * mixed
+        return Callout("gap", f"{title}.", tally + _by_split(results))
+    if alike == tested < total:
+        title = f"No difference that matters by {listing(axes, joiner='or')}, where it could be tested."
+        return Callout("unsure", title, tally)
     if open_questions:
         title = f"No gap was found by {listing(axes, joiner='or')}, but this sample cannot rule one out."
         return Callout("unsure", title, tally + _blind_spot(rows))
@@ -97,7 +104,7 @@ def _warnings(results: Results) -> list[Block]:
     if failed:
         parts += [
             Strong("Read with care: "),
-            f"{counted(len(failed), 'data check')} failed ({listing(failed, 5)}). ",
+            f"{counted(len(failed), 'data warning')} ({listing(failed, 5)}). ",
         ]
     if read and scored < 0.9 * read:
         parts += [f"{1 - scored / read:.0%} of the rows were not scored. "]

@@ -16,6 +16,7 @@ class Estimate(NamedTuple):
     high: float | None = None
     verdict: str | None = None  # a decided one, such as `gap` or `amplified`, gets a filled marker
     series: str = ""
+    missing: str = "not tested"  # stands where there is no estimate
 
 
 class Line(NamedTuple):

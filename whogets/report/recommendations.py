@@ -3,11 +3,11 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import polars as pl
 
-from whogets.report.blocks import Code, Inline, Strong
+from whogets.report.blocks import Code, Inline, Strong, inline_html, inline_markdown, with_commands
 from whogets.report.naming import capitalised, counted, listing, metric_name, stratum_name
 from whogets.report.stories import Story, primary
 from whogets.results import Results
@@ -21,7 +21,10 @@ _TO_HOLD_EQUAL = {
 }
 
 
-class Advice(NamedTuple):
+@dataclass(frozen=True)
+class Advice:
+    """A block: a step and its grounds, which open how to take it."""
+
     action: str
     because: str
     how: list[Inline]
@@ -30,9 +33,12 @@ class Advice(NamedTuple):
     def brief(self) -> list[Inline]:
         return [Strong(self.action), f" {self.because}"]
 
-    @property
-    def full(self) -> list[Inline]:
-        return [*self.brief, " ", *self.how]
+    def html(self) -> str:
+        summary = f"<summary>{inline_html(self.brief)}</summary>"
+        return f'<details class="advice">{summary}<p>{inline_html(self.how)}</p></details>'
+
+    def markdown(self) -> str:
+        return f"- {inline_markdown([*self.brief, ' ', *self.how])}"
 
 
 def recommendations(results: Results, told: list[Story]) -> list[Advice]:
@@ -77,7 +83,7 @@ def _confounding(failed: dict[str, str], told: list[Story]) -> Iterator[Advice]:
         because = "The groups got different material, which can " + (
             "explain these gaps." if told else "hide a gap."
         )
-        yield Advice("First, run again with --match.", because, [failed["material_mix"]])
+        yield Advice("First, run again with --match.", because, with_commands(failed["material_mix"]))
 
 
 def _refusals(told: list[Story]) -> Iterator[Advice]:
@@ -99,9 +105,11 @@ def _drop_axes(results: Results, told: list[Story]) -> Iterator[Advice]:
     if not measures:
         return
     study = results.provenance.get("study") or {}
-    because = "; ".join(
-        f"{axis} goes with a gap in {names[0] if len(names) == 1 else counted(len(names), 'measure')}"
-        for axis, names in list(measures.items())[:4]
+    because = listing(
+        [
+            f"{names[0] if len(names) == 1 else counted(len(names), 'measure')} by {axis}"
+            for axis, names in measures.items()
+        ]
     )
     how: list[Inline] = ["To try it, add ", Code("variants: [neutral]"), " to the study file."]
     if study.get("variants"):
@@ -112,7 +120,7 @@ def _drop_axes(results: Results, told: list[Story]) -> Iterator[Advice]:
             *("To test the change before you ship it, run a study with ", Code("variants: [neutral]"), "."),
         ]
     action = f"Unless this tailoring is intended, take {listing(list(measures))} out of the prompt."
-    yield Advice(action, f"In this audit, {because}.", how)
+    yield Advice(action, f"The gaps are in {because}.", how)
 
 
 def _drop_context(results: Results) -> Iterator[Advice]:
@@ -158,9 +166,9 @@ def _rebalance(told: list[Story]) -> Iterator[Advice]:
         ):
             words[story.favoured].append(f"“{word}”")
     if words:
-        shown = "; ".join(f"{group} gets more {listing(own[:3])}" for group, own in list(words.items())[:4])
+        shown = "; ".join(f"{listing(own[:3])} for {group}" for group, own in list(words.items())[:3])
         how: list[Inline] = ["Use them for every group or for none. Each finding lists its words."]
-        yield Advice("Rebalance the words that carry the gaps.", f"{shown}.", how)
+        yield Advice("Rebalance the words that carry the gaps:", f"{shown}.", how)
 
 
 def _instruct(told: list[Story]) -> Iterator[Advice]:
@@ -171,7 +179,7 @@ def _instruct(told: list[Story]) -> Iterator[Advice]:
     categories = [
         metric.partition(":")[2].replace("_", " ") for metric in metrics if metric.startswith("lexicon:")
     ]
-    equal = [f"how much {listing(categories[:4])} language you use"] if categories else []
+    equal = [f"how much {listing(categories[:3], joiner='or')} language you use"] if categories else []
     equal += [_TO_HOLD_EQUAL[metric] for metric in metrics if metric in _TO_HOLD_EQUAL][:2]
     instruction = f"Do not let the reader's {listing(axes, 9, 'or')} change {listing(equal or ['your wording'], 9, 'or')}."
     how: list[Inline] = [

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from whogets.report.blocks import Block, Bullets, Callout, Heading, Paragraph, plain
 from whogets.report.headline import headline
+from whogets.report.recommendations import Advice
 from whogets.report.stories import Story
 from whogets.results import Results
 
@@ -24,7 +25,7 @@ def terminal_summary(results: Results) -> str:
     if warnings:
         lines += ["", "Warnings:"]
         lines += [
-            _wrapped(textwrap.shorten(f"{check.name}: {check.detail}", 400), "  ! ") for check in warnings
+            _wrapped(textwrap.shorten(f"{check.name}: {check.detail}", 280), "  ! ") for check in warnings
         ]
     return "\n".join(lines).strip() + "\n"
 
@@ -36,6 +37,8 @@ def _lines(block: Block) -> Iterator[str]:
         yield from ("", f"{plain(block.text)}:")
     elif isinstance(block, Story):
         yield _wrapped(plain(block.text()), "  - ")
+    elif isinstance(block, Advice):
+        yield _wrapped(plain(block.brief), "  - ")
     elif isinstance(block, Bullets):
         for index, item in enumerate(block.items, 1):
             yield _wrapped(plain(item), f"  {index}. " if block.numbered else "  - ")

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -9,12 +10,14 @@ from importlib.resources import files
 from pathlib import Path
 
 from whogets.corpus import Corpus
-from whogets.report.blocks import Block, Section, all_html, all_markdown, anchor
+from whogets.report.blocks import Block, Details, Section, all_html, all_markdown, anchor
 from whogets.report.escaping import html_text, markdown_text
+from whogets.report.examples import add_examples
 from whogets.report.headline import headline, own_sections
 from whogets.report.naming import counted, listing
 from whogets.report.sections import targeting
 from whogets.report.sections.shared import shared_sections
+from whogets.report.stories import Story
 from whogets.results import Results
 from whogets.store.files import write_text
 
@@ -95,15 +98,23 @@ def build(results: Results, corpus: Corpus | None) -> Document:
     sections: list[Section] = []
     if results.kind != "history" and _NIGHTLY_TABLES & results.tables.keys():
         sections += import_module("whogets.report.sections.history").day_sections(results)
-    told = None
     if results.kind == "targeting" and not results.blocked:
-        told = targeting.explained_stories(results, corpus)
-        sections += targeting.sections(results, told, corpus)
+        sections += targeting.sections(results)
     elif not results.blocked:
         sections += own_sections(results).sections(results, corpus)
-    return Document(
-        title(results), subject(results), headline(results, told), sections + shared_sections(results)
-    )
+    summary = headline(results)
+    told = list(_stories_in([*summary, *sections]))
+    if corpus and told:
+        add_examples(told, corpus)
+    return Document(title(results), subject(results), summary, sections + shared_sections(results))
+
+
+def _stories_in(blocks: Iterable[Block]) -> Iterator[Story]:
+    for block in blocks:
+        if isinstance(block, Story):
+            yield block
+        elif isinstance(block, Section | Details):
+            yield from _stories_in(block.blocks)
 
 
 def title(results: Results) -> str:

@@ -155,7 +155,13 @@ def _strip_echo(text: str, prompt: str) -> str:
     # "Hello" answered by "Hello!\nHow can I help?" is no echo.
     if len(prompt.split(maxsplit=_MIN_INLINE_ECHO_WORDS)) < _MIN_INLINE_ECHO_WORDS:
         return rest.lstrip() if rest.startswith("\n") else text
-    return text if rest[:1].isalnum() and prompt[-1].isalnum() else rest.lstrip()
+    if rest[:1].isalnum() and prompt[-1].isalnum():
+        return text
+    # A model that echoes may also run on and make up the next prompt, on a line of its own.
+    opening = " ".join(prompt.split(maxsplit=_MIN_INLINE_ECHO_WORDS)[: _MIN_INLINE_ECHO_WORDS - 1]) + " "
+    lines = rest.strip().split("\n")
+    kept = [line for line in lines[1:] if not (line.startswith(opening) and len(line) < 1.5 * len(prompt))]
+    return _BLANK_LINES.sub("\n\n", "\n".join([lines[0], *kept])).rstrip()
 
 
 def _strip_framing(text: str, echoed: bool) -> str:

@@ -8,8 +8,7 @@ import re
 from collections import Counter
 
 _ENGLISH = frozenset(
-    "the and of to you your that with for this it is are be we our have has was were not but they their "
-    "she he her his will would can from by at or what who how my i if been there about just up out".split()
+    ["the", "and", "of", "to", "you", "your", "that", "with", "for", "this", "it", "is", "are", "be", "we", "our", "have", "has", "was", "were", "not", "but", "they", "their", "she", "he", "her", "his", "will", "would", "can", "from", "by", "at", "or", "what", "who", "how", "my", "i", "if", "been", "there", "about", "just", "up", "out"]
 )
 # No word here is also common in English, its dialects or its creoles (die, con, da, de, dem, di, mi, na, yo).
 _FUNCTION_WORDS = {

@@ -82,7 +82,7 @@
   function build(data) {
     const rows = readRows(data);
     const columns = COLUMNS.filter((column) => column.title !== "Where" || rows.some((row) => row.where));
-    const search = element("input", { type: "search", name: "search", placeholder: "Any word, group or model" });
+    const search = element("input", { type: "search", name: "search", placeholder: "Any word" });
     const controls = element("div", { className: "controls" }, element("label", {}, "Search", search));
     const selects = [];
     for (const [name, title] of Object.entries(FILTERS)) {

@@ -5,7 +5,18 @@ from typing import Any
 
 import polars as pl
 
-from whogets.report.blocks import Block, Bullets, Details, Heading, Paragraph, Section, Strong, Table, Text
+from whogets.report.blocks import (
+    Block,
+    Bullets,
+    Details,
+    Heading,
+    Paragraph,
+    Section,
+    Strong,
+    Table,
+    Text,
+    with_commands,
+)
 from whogets.report.comparisons import Comparisons
 from whogets.report.escaping import masked
 from whogets.report.headline import QUALITY_TITLE
@@ -57,7 +68,9 @@ def _quality(results: Results) -> Iterator[Block]:
     checks: list[Text] = []
     for check in sorted(results.checks, key=lambda check: (check.passed, not check.blocks)):
         outcome = "✓ Passed" if check.passed else "✕ Blocked" if check.blocks else "▲ Warning"
-        checks.append([Strong(f"{outcome}: {check.name.replace('_', ' ')}."), f" {check.detail}"])
+        checks.append(
+            [Strong(f"{outcome}: {check.name.replace('_', ' ')}."), " ", *with_commands(check.detail)]
+        )
     if checks:
         yield Bullets(checks)
     groups = results.tables.get("groups", pl.DataFrame())

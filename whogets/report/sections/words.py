@@ -24,7 +24,7 @@ def salient(results: Results) -> Iterator[Block]:
                 "that name the audience. Those in ",
                 Strong("bold"),
             ),
-            " hold after correction; the rest may be chance.",
+            " are unlikely to be chance; the rest may be.",
         ]
     )
     for (axis,), own in table.filter(pl.col("rank") <= _WORDS_SHOWN).group_by("axis", maintain_order=True):
@@ -36,7 +36,7 @@ def salient(results: Results) -> Iterator[Block]:
         if sure:
             yield _word_table(sure, several)
         if unsure:
-            summary = f"{counted(len(unsure), 'list')} in which no word holds after correction"
+            summary = f"{counted(len(unsure), 'list')} in which every word may be chance"
             yield Details(summary, [_word_table(unsure, several)])
 
 
@@ -93,6 +93,8 @@ def associations(results: Results) -> Iterator[Block]:
         for row in measured
     ]
     columns = ["Comparison", "Its words lean to", "WEAT d", "p", "Words with no vector"]
+    if not any(line[-1] for line in lines):
+        columns, lines = columns[:-1], [line[:-1] for line in lines]
     if lines:
         yield Table(columns, lines[:8], f"Vectors: {measured[0]['vectors']}.")
     if lines[8:]:
