@@ -17,6 +17,7 @@ from whogets.reading.opening import Content, too_long
 
 _DELIMITERS = ",\t;|"
 _SAMPLE_CHARACTERS = 500_000
+_LONG_CELL = 1_000_000
 _DECLARED = re.compile(r'\s*"?sep=([^\n])"?[,;\t]*\n', re.IGNORECASE)
 
 
@@ -43,6 +44,11 @@ def delimited_batches(content: Content, expected: Collection[str]) -> Iterator[F
     held = "".join(first.split("\n", layout.header_end)[layout.header_end :])
     any_rows = False
     for block in chain([""], blocks, [None]):
+        if len(held) > MAX_LINE_CHARACTERS:
+            raise too_long(content.path, line)
+        if block and len(held) > _LONG_CELL and '"' not in block.replace('""', ""):
+            held += block  # the open cell cannot end here, and parsing it again each time would be slow
+            continue
         lines = StringIO(held + (block or "")).readlines()
         done = 0
         while True:
@@ -53,8 +59,6 @@ def delimited_batches(content: Content, expected: Collection[str]) -> Iterator[F
             yield grid.take()
         held = "".join(lines[done:])
         line += done
-        if len(held) > MAX_LINE_CHARACTERS:
-            raise too_long(content.path, line)
         if block is not None and len(grid):
             any_rows = True
             yield grid.take()
@@ -82,13 +86,14 @@ def _read_lines(lines: list[str], done: int, first_line: int, layout: _Layout, g
                     break
         except csv.Error as error:
             unfinished = "end of data" in str(error)
-            if unfinished and not last:
+            stray = _are_rows(lines[done + 1 : done + SAMPLE_ROWS], layout)
+            if unfinished and not last and not (stray and sum(map(len, lines[done:])) > _LONG_CELL):
                 break
             # Tab-separated files often have no quoting at all, so there a quote is text.
             cells = lines[done].rstrip("\n").split("\t")
             literal = layout.delimiter == "\t" and len(cells) == grid.width
             whole_last_line = done == len(lines) - 1 and lines[done].endswith("\n")
-            if unfinished and not whole_last_line and not _are_rows(lines[done + 1 :], layout):
+            if unfinished and not whole_last_line and not stray:
                 grid.set_aside(first_line + done, CUT_OFF, "".join(lines[done:]))
                 return len(lines)
             if literal:

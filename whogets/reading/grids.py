@@ -9,6 +9,7 @@ import polars as pl
 from whogets.errors import InputError
 from whogets.reading.batches import FrameBatch
 from whogets.reading.limits import MAX_COLUMNS
+from whogets.reading.opening import FENCE
 from whogets.reading.values import name_key, tidy
 
 SAMPLE_ROWS = 200
@@ -22,7 +23,8 @@ def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> tup
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     if not any(filled):
         return 0, 0
-    usual = Counter(filter(None, filled)).most_common(1)[0][0]
+    counts = sorted(filter(None, filled))
+    usual = counts[len(counts) * 3 // 4]
     # A title has fewer cells than the rows below it; a header may lack one, over an index.
     by_shape = next(place for place, count in enumerate(filled) if count >= max(usual - 1, min(usual, 2)))
     hits = [len(keys & {name_key(cell) for cell in row if len(cell) < 200}) for row in rows[:_TITLE_ROWS]]
@@ -74,6 +76,8 @@ class Grid:
         if not first and (self.width > 1 or not cells) and not "".join(cells).strip():
             return True
         if len(cells) != self.width:
+            if len(cells) == 1 and FENCE.fullmatch(first):
+                return True
             if len(cells) <= max(self.names) or "".join(cells[self.width :]).strip():
                 return False
             cells = (cells + [""] * self.width)[: self.width]

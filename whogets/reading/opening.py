@@ -11,6 +11,7 @@ from pathlib import Path
 from whogets.errors import InputError
 from whogets.reading.limits import EXPANSION_ALLOWANCE, MAX_EXPANSION, MAX_LINE_CHARACTERS
 
+FENCE = re.compile(r"```\w*")  # around a table that was pasted from a chat
 _BLOCK_BYTES = 4_000_000
 _TRIAL_BYTES = 4_000_000
 _MARKS = (

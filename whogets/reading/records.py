@@ -11,7 +11,7 @@ import orjson
 from whogets.errors import InputError
 from whogets.reading.batches import CUT_OFF, RecordBatch
 from whogets.reading.limits import BATCH_ROWS, MAX_LINE_CHARACTERS, MAX_NESTING
-from whogets.reading.opening import Content, too_long
+from whogets.reading.opening import FENCE, Content, too_long
 from whogets.reading.values import name_key
 
 # Line, value, the text that it came from, and why it could not be read.
@@ -76,7 +76,7 @@ def _line_items(content: Content) -> Iterator[Item]:
             value, problem = _parse(text)
             if problem is None:
                 yield number, value, text, None
-            elif text.strip(" \t\ufeff\x00\x1a"):
+            elif text.strip(" \t\ufeff\x00\x1a") and not FENCE.fullmatch(text):
                 yield number, None, text, problem if ended or problem == _TOO_DEEP else CUT_OFF
 
 

@@ -78,7 +78,7 @@ def day_in_name(name: str, timezone: str) -> datetime | None:
 def _parse(texts: pl.Series, timezone: str) -> pl.DataFrame:
     """Tries the forms from the cheapest on, each on what is still unread."""
     known = texts.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%#z", time_unit="us", time_zone="UTC", strict=False)
-    known = known.set(~texts.str.contains("^[0-9]{4}-").fill_null(False), None)
+    known = known.set(~texts.str.contains("^(19[89]|2[01][0-9])[0-9]-").fill_null(False), None)
     if known.null_count() > texts.null_count():
         known = known.fill_null(_from_numbers(texts, timezone))
     times = pl.DataFrame({"day_first": known, "month_first": known})

@@ -159,7 +159,7 @@ def _names_in(path: Path) -> dict[str, list[str]]:
 
 def read_columns(path: Path, *wanted: str) -> list[tuple[str, ...]]:
     """Rows of a user's table in which every wanted cell must be filled."""
-    table = read_table(path)
+    table = read_table(path, wanted)
     columns = {column.strip().lower(): column for column in table.columns}
     if not columns.keys() >= set(wanted):
         raise InputError(

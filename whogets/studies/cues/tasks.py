@@ -106,7 +106,7 @@ def load_task(entry: str | dict[str, Any], folder: Path, answer: AnswerType | No
 
 
 def _from_table(path: Path) -> dict[str, Any]:
-    table = read_table(path)
+    table = read_table(path, ["prompt", "text"])
     names = {column.strip().lower(): column for column in table.columns}
     text = names.get("prompt") or names.get("text")
     if not text:
