@@ -4,6 +4,7 @@ of them catch up after downtime, and after an edit is undone."""
 import time
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import dagster as dg
@@ -14,6 +15,7 @@ from whogets.hashing import fingerprint
 from whogets.nightly import notices
 from whogets.nightly.days import Day, all_days, history_fingerprint, history_is_stale, yesterday
 from whogets.nightly.ledger import Ledger, waiting
+from whogets.pipelines.instance import failure_reason
 from whogets.pipelines.names import (
     AUDIT_JOB,
     AUTOMATIC_TAG,
@@ -108,7 +110,7 @@ class Planner:
 
 
 def automation(
-    project: Project, jobs: Sequence[dg.JobDefinition | dg.UnresolvedAssetJobDefinition]
+    project: Project, jobs: Sequence[Any]
 ) -> tuple[dg.ScheduleDefinition, list[dg.SensorDefinition]]:
     config = project.config
     if not is_valid_cron_string(config.schedule):
@@ -150,14 +152,12 @@ def automation(
         """Tells the webhook. A command reports its own failure."""
         run = context.dagster_run
         if AUTOMATIC_TAG in run.tags:
-            errors = [event.step_failure_data.error for event in context.get_step_failure_events()]
-            reasons = [(error.cause or error).message.strip() for error in errors if error]
             what = (
                 f"The audit of {day}"
                 if (day := run.tags.get("dagster/partition"))
                 else f"The job {run.job_name}"
             )
-            notices.send_failure(project, what, reasons[0] if reasons else "its process ended early")
+            notices.send_failure(project, what, failure_reason(context.get_step_failure_events()))
 
     schedule = dg.ScheduleDefinition(
         "nightly",

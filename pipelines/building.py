@@ -6,6 +6,8 @@ import dagster as dg
 
 from whogets.assets import features, findings, sources
 from whogets.assets.declaring import Stage
+from whogets.assets.sharding import sharded_parsing
+from whogets.pipelines import scale_out
 from whogets.pipelines.names import AUDIT_JOB, DAYS_PARTITIONS, HISTORY_JOB, INTAKE_JOB
 from whogets.stages.project import Project
 
@@ -17,19 +19,21 @@ def definitions(project: Project, *, opened_once: bool = False) -> dg.Definition
         lambda _: project if opened_once else Project.open(root), description="The whogets project folder."
     )
     days = dg.DynamicPartitionsDefinition(name=DAYS_PARTITIONS) if project.nightly else _only_day(project)
-    assets = [stage.asset(days) for stage in _stages(project)]
-    jobs = [
-        dg.define_asset_job(AUDIT_JOB, list(assets), description="One day, from its messages to its report.")
+    celery = project.config.celery
+    assets = [
+        sharded_parsing(days, celery.shards) if celery and stage is features.PARSED else stage.asset(days)
+        for stage in _stages(project)
     ]
+    description = "One day, from its messages to its report."
+    executor = scale_out.executor(project) if celery else None
+    jobs = [dg.define_asset_job(AUDIT_JOB, list(assets), description=description, executor_def=executor)]
     schedules, sensors = [], []
     if project.nightly:
         from whogets.assets.nightly import history, intake
         from whogets.pipelines.automation import automation
 
-        for name, asset in {
-            HISTORY_JOB: history,
-            **({} if project.config.study else {INTAKE_JOB: intake}),
-        }.items():
+        beside_days = {HISTORY_JOB: history} | ({} if project.config.study else {INTAKE_JOB: intake})
+        for name, asset in beside_days.items():
             assets.append(asset)
             jobs.append(dg.define_asset_job(name, [asset]))
         schedule, sensors = automation(project, jobs)

@@ -1,15 +1,19 @@
 """The project's Dagster instance. Commands and the UI share it, so the UI shows every run."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 import yaml
 
+from whogets.errors import WhogetsError
 from whogets.pipelines.names import AUTOMATIC_TAG
+from whogets.pipelines.scale_out import checked
 from whogets.stages.project import Project
 from whogets.store.files import write_text
 
+DAYS_AT_ONCE_ON_CELERY = 4
 HEADER = "# Written by whogets from whogets.yaml; edits here are overwritten.\n"
 
 
@@ -23,7 +27,15 @@ def dagster_home(project: Project) -> Path:
 
 def open_instance(project: Project) -> dg.DagsterInstance:
     with project.store.lock("instance"):  # two first runs would both create its tables
-        return dg.DagsterInstance.from_config(str(dagster_home(project)))
+        try:
+            return dg.DagsterInstance.from_config(str(dagster_home(project)))
+        except Exception as error:
+            if project.config.celery and "Postgres" in type(error).__name__:
+                name = project.config.celery.storage_env
+                raise WhogetsError(
+                    f"Cannot reach the PostgreSQL server in {name}. Start it, or correct the URL."
+                ) from None
+            raise
 
 
 def fail_abandoned_runs(project: Project) -> None:
@@ -35,8 +47,17 @@ def fail_abandoned_runs(project: Project) -> None:
                 instance.report_run_failed(run, "The daemon stopped during this run.")
 
 
+def failure_reason(step_failures: Sequence[dg.DagsterEvent]) -> str:
+    errors = [event.step_failure_data.error for event in step_failures]
+    return next(
+        ((error.cause or error).message.strip() for error in errors if error), "its process ended early"
+    )
+
+
 def _settings(project: Project) -> dict[str, Any]:
-    return {
+    celery = checked(project) if project.config.celery else None
+    storage = {"storage": {"postgres": {"postgres_url": {"env": celery.storage_env}}}} if celery else {}
+    return storage | {
         "telemetry": {"enabled": False},
         # Capturing a step's output would take the progress bars off the terminal.
         "compute_logs": {
@@ -47,7 +68,9 @@ def _settings(project: Project) -> dict[str, Any]:
         "concurrency": {
             "runs": {
                 "max_concurrent_runs": -1,
-                "tag_concurrency_limits": [{"key": AUTOMATIC_TAG, "limit": 1}],
+                "tag_concurrency_limits": [
+                    {"key": AUTOMATIC_TAG, "limit": DAYS_AT_ONCE_ON_CELERY if celery else 1}
+                ],
             }
         },
     }

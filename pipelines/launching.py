@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import dagster as dg
 
 from whogets.assets.declaring import BACKFILL_TAG
+from whogets.errors import WhogetsError
 from whogets.pipelines.building import definitions
-from whogets.pipelines.instance import open_instance
+from whogets.pipelines.instance import failure_reason, open_instance
 from whogets.pipelines.names import AUDIT_JOB, DAYS_PARTITIONS
+from whogets.pipelines.scale_out import require_worker
 from whogets.results import Results
 from whogets.stages.loading import results_of
 from whogets.stages.project import Project
@@ -38,9 +41,28 @@ class Launcher:
     def audit(self, day: str) -> Results:
         if self.project.nightly:
             self.instance.add_dynamic_partitions(DAYS_PARTITIONS, [day])
-        self.execute(AUDIT_JOB, day)
+        if self.project.config.celery:
+            self._on_workers(day)
+        else:
+            self.execute(AUDIT_JOB, day)
         partition = self.project.store.partition(day)
         return results_of(partition, partition.published())
+
+    def _on_workers(self, day: str) -> None:
+        require_worker(self.project)
+        job = dg.build_reconstructable_job(__name__, audit_job.__name__, (str(self.project.root),))
+        tags = {"dagster/partition": day}
+        with dg.execute_job(job, self.instance, QUIET, tags) as result:
+            if result.success:
+                return
+            raise WhogetsError(
+                f"The audit of {day} failed on a worker: {failure_reason(result.get_step_failure_events())}"
+            )
+
+
+def audit_job(root: str) -> dg.JobDefinition:
+    """How a worker rebuilds the job."""
+    return definitions(Project.open(Path(root))).resolve_job_def(AUDIT_JOB)
 
 
 @contextmanager

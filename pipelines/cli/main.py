@@ -24,6 +24,7 @@ COMMANDS = {
     "export": "export",
     "sql": "warehouse",
     "ui": "services",
+    "worker": "services",
 }
 
 

@@ -1,4 +1,4 @@
-"""The commands that keep running: `whogets ui`."""
+"""The commands that keep running: `whogets ui` and `whogets worker`."""
 
 import os
 import socket
@@ -49,3 +49,17 @@ def _become(module_and_arguments: list[str], root: Path, home: Path) -> NoReturn
     os.chdir(home)
     environment = os.environ | {"WHOGETS_PROJECT": str(root), "DAGSTER_HOME": str(home)}
     os.execve(sys.executable, [sys.executable, "-m", *module_and_arguments], environment)
+
+
+@click.command()
+@project_option
+def worker(folder: Path) -> None:
+    """Take a project's steps from Celery, one at a time. Start one for each core."""
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+    from whogets.pipelines.scale_out import work
+    from whogets.stages.project import Project
+
+    project = Project.open(folder)
+    click.echo(f"Starting a worker for {project.root} (Ctrl-C stops it after its current step).")
+    work(project)

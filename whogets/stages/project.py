@@ -81,7 +81,7 @@ class Project:
                 raise InputError(
                     f"{out} holds {held}, which this would overwrite. Choose another --out folder."
                 )
-            kept = earlier.model_dump(mode="json", include={"day", "workers", "celery"}, exclude_none=True)
+            kept = earlier.model_dump(mode="json", include={"day", "workers"}, exclude_none=True)
         project = cls(out, validate(Config, kept | given, "The settings"), max_calls)
         header = "# Written by whogets, and replaced by the next audit or study with this --out folder.\n"
         write_text(out / CONFIG_NAME, header + yaml.safe_dump(kept | given, allow_unicode=True))

@@ -70,7 +70,7 @@ def sections(results: Results, corpus: Corpus | None) -> list[Section]:
     parts.append(Section("Days", list(_days(results.tables["days"]))))
     if results.provenance["study_kind"] == "targeting" and _tested(results):
         window = _of_window(results)
-        parts += targeting.sections(window, targeting.explained_stories(window, corpus), corpus)
+        parts += targeting.sections(window)
     return parts
 
 

@@ -1,0 +1,44 @@
+PYTHON ?= python3.11
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo test test-celery test-guides test-wheel lint
+
+demo: .venv/.base
+	$(BIN)/whogets demo
+
+test: .venv/.test
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# Needs redis-server and PostgreSQL's programs; the test starts and stops them itself.
+test-celery: .venv/.test .venv/.celery
+	$(BIN)/pytest -m celery tests/nightly/test_celery.py
+
+# Runs the commands in the README and in docs/.
+test-guides: .venv/.test
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest --numprocesses 2 -m guides tests/docs
+
+# Installs a wheel outside the checkout, without torch, and runs the demo.
+test-wheel: .venv/.base
+	PYTHON=$(PYTHON) bash .ci/check-wheel
+
+lint: .venv/.test .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.base: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) .
+	touch $@
+
+.venv/.test: .venv/.base
+	$(INSTALL) '.[test,torch]'
+	touch $@
+
+.venv/.celery .venv/.lint: .venv/.%: .venv/.base
+	$(INSTALL) '.[$*]'
+	touch $@

@@ -1,0 +1,79 @@
+"""The schedule and sensors, under a real Dagster daemon."""
+
+import json
+import urllib.request
+from datetime import UTC, datetime
+
+import dagster as dg
+from support.logs import day_name, new_project, outcome, results, rows, webhook, whogets, write
+from support.processes import COMMAND, free_port, running, wait_until
+
+from whogets.nightly.days import all_days, history_is_stale
+from whogets.nightly.intake import take_in
+from whogets.pipelines import build_defs
+from whogets.stages.project import Project
+
+DAYS = [day_name(5), day_name(4)]
+LEXICON = "axis: gender\ncategories:\n  communal: [office, leaflet, roof]\n"
+
+
+def settled(folder):
+    project = Project.open(folder)
+    return [day.state for day in all_days(project)] == ["current"] * len(DAYS) and not history_is_stale(
+        project
+    )
+
+
+def deliver(folder):
+    write(folder / "inbox/log.jsonl", [row for day in DAYS for row in rows(day, 30)])
+
+
+def test_files_are_audited_and_a_lexicon_edit_backfills_them_without_parsing(tmp_path):
+    log, port = tmp_path / "daemon.log", free_port()
+    with webhook() as hook:
+        # A night that falls during the test would add an empty day.
+        folder = new_project(tmp_path / "project", config=f"webhook: {hook.url}")
+        config = folder / "whogets.yaml"
+        config.write_text(config.read_text().replace("0 2 * * *", f"0 {_hour_far_away()} * * *"))
+        with running([*COMMAND, "ui", "--project", folder, "--port", port], log):
+            deliver(folder)
+            wait_until(lambda: settled(folder), log, every=1)
+            first = [results(folder, day) for day in DAYS]
+            assert [found["counts"]["parsed"] for found in first] == [60, 60]
+
+            (folder / "lexicons/ours.yaml").write_text("categories: [unclosed")
+            wait_until(lambda: any("ours.yaml" in text for text in hook.texts), log)
+            assert [results(folder, day) for day in DAYS] == first
+
+            (folder / "lexicons/ours.yaml").write_text(LEXICON)
+            wait_until(lambda: settled(folder), log, every=1)
+            query = json.dumps({"query": "{runsOrError {... on Runs {results {jobName status}}}}"}).encode()
+            request = urllib.request.Request(
+                f"http://127.0.0.1:{port}/graphql", query, {"Content-Type": "application/json"}
+            )
+            with urllib.request.urlopen(request) as response:
+                runs = json.load(response)["data"]["runsOrError"]["results"]
+            assert [run["status"] for run in runs if run["jobName"] == "audit"] == ["SUCCESS"] * 4
+
+    fresh = new_project(tmp_path / "fresh")
+    (fresh / "lexicons/ours.yaml").write_text(LEXICON)
+    deliver(fresh)
+    whogets("run", "--project", fresh)
+    for day in DAYS:
+        assert results(folder, day)["counts"]["parsed"] == 0
+        assert outcome(folder, day) == outcome(fresh, day)
+
+
+def _hour_far_away():
+    return (datetime.now(UTC).hour + 12) % 24
+
+
+def test_the_schedule_asks_for_last_night_and_every_missed_one_but_not_today(tmp_path):
+    folder = new_project(tmp_path)
+    write(folder / "inbox/log.jsonl", [row for day in (*DAYS, day_name(0)) for row in rows(day, 2)])
+    take_in(Project.open(folder))
+    defs = build_defs(folder)
+    with dg.instance_for_test() as instance:
+        context = dg.build_schedule_context(instance, repository_def=defs.get_repository_def())
+        requests = defs.resolve_schedule_def("nightly").evaluate_tick(context).run_requests
+    assert [request.partition_key for request in requests] == [*DAYS, day_name(1)]

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from scipy import stats
+from support.nights import MIXED, alarms, evidence, normal_evidence, wander
+
+from whogets.stats.sequential import TYPICAL_CHANGE, _likelihood_ratio
+
+
+def test_the_likelihood_ratio_is_that_of_two_normal_densities():
+    difference, variance = np.array([0.0, 0.1, -0.4]), np.array([0.01, 0.002, 0.005])
+    expected = stats.norm.pdf(difference, scale=np.sqrt(variance + TYPICAL_CHANGE**2)) / stats.norm.pdf(
+        difference, scale=np.sqrt(variance)
+    )
+    assert _likelihood_ratio(difference, variance) == pytest.approx(expected, rel=1e-8)
+
+
+@pytest.mark.parametrize("memory", [0.0, 0.8])
+def test_a_wandering_gap_rarely_raises_an_alert_in_a_year(memory):
+    rng = np.random.default_rng(1)
+    years = [alarms(*normal_evidence(rng, wander(rng, 365, 4, 0.05, memory), 5000)) for _ in range(12)]
+    assert sum(map(bool, years)) <= stats.binom.ppf(0.999, 12, 0.05)
+
+
+def test_sparse_metrics_in_unequal_groups_raise_none_either():
+    rng = np.random.default_rng(2)
+    years = [alarms(*evidence(rng, np.zeros((365, len(MIXED))), (270, 30), MIXED)) for _ in range(3)]
+    assert years == [[], [], []]
+
+
+def test_a_shift_is_flagged_within_three_nights_and_only_once():
+    rng, in_time = np.random.default_rng(3), 0
+    for _ in range(40):
+        gaps = wander(rng, 90, 14, 0.05)
+        gaps[60:, 0] += 0.4
+        fired = alarms(*normal_evidence(rng, gaps, 500))
+        assert [(alarm.series, alarm.kind) for alarm in fired] == [(0, "new_gap")]
+        in_time += 60 <= fired[0].night <= 62
+    assert in_time >= 36
+
+
+def test_a_standing_gap_then_its_growth_then_its_end_are_told_apart():
+    gaps = np.repeat([0.3, 0.9, 0.0], 30)[:, None]
+    fired = alarms(*normal_evidence(np.random.default_rng(4), gaps, 500))
+    assert [(alarm.kind, alarm.since) for alarm in fired] == [
+        ("new_gap", 0),
+        ("gap_changed", 30),
+        ("gap_closed", 60),
+    ]
+
+
+def test_a_step_at_a_change_of_instrument_is_not_drift():
+    effects, variances = normal_evidence(np.random.default_rng(5), np.repeat([0.3, 0.9], 30)[:, None], 500)
+    assert [alarm.kind for alarm in alarms(effects, variances, restarts=[30])] == ["new_gap"]
+
+
+def test_an_alarm_does_not_depend_on_later_nights_or_on_series_that_start_later():
+    effects, variances = normal_evidence(
+        np.random.default_rng(6), np.repeat([0.0, 0.5], 20)[:, None] * [1, 0], 300
+    )
+    effects[:30, 1] = np.nan
+    (alarm,) = alarms(effects, variances)
+    assert alarms(effects[: alarm.night + 1, :1], variances[: alarm.night + 1, :1]) == [pytest.approx(alarm)]

@@ -1,0 +1,3 @@
+from whogets.pipelines.cli.main import main
+
+main(prog_name="whogets")

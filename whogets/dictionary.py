@@ -1,0 +1,52 @@
+"""The data dictionary, from the table declarations: python -m whogets.dictionary > docs/data-dictionary.md"""
+
+from importlib import import_module
+
+from whogets.tables import CHECKS, FINDINGS, LABELS, MESSAGES, Table
+
+_HOMES = {
+    "Studies": ["generating"],
+    "Features": ["text", "style"],
+    "Bookkeeping": ["stages"],
+    "Targeting": ["studies.targeting", "studies.comparison"],
+    "Nightly": ["nightly"],
+    "Cues": ["studies.cues"],
+    "Personas": ["studies.personas"],
+}
+_INTRODUCTION = """# Data dictionary
+
+Generated from the table declarations by `python -m whogets.dictionary`.
+
+In `warehouse.duckdb`, every table also has `day`, its partition. The view `scores` puts each message beside its
+lexicon and style scores. `stratum` is JSON text there, so `stratum->>'model'` reads a field; in results.json
+it is an object. `checks` and the tables of `whogets compare` and of the history are in results.json only.
+
+```sh
+whogets sql --project demo "SELECT labels.gender, avg(pbi) AS pbi FROM scores GROUP BY ALL"
+whogets sql --project demo "SELECT lemma, count(*) AS n FROM tokens WHERE pos = 'VERB' GROUP BY ALL ORDER BY n DESC LIMIT 5"
+```
+"""
+
+
+def data_dictionary() -> str:
+    groups = {"Messages and findings": [MESSAGES, FINDINGS, CHECKS]} | {
+        title: [table for home in homes for table in import_module(f"whogets.{home}.tables").TABLES]
+        for title, homes in _HOMES.items()
+    }
+    parts = [f"\n## {title}\n" + "".join(map(_described, tables)) for title, tables in groups.items()]
+    return _INTRODUCTION + "".join(parts)
+
+
+def _described(table: Table) -> str:
+    rows = (
+        f"| `{name}` | {'Struct' if dtype is LABELS else dtype.base_type()} | {meaning.replace('|', '&#124;')} |\n"
+        for name, dtype, meaning in (*table.columns, *table.families)
+    )
+    return (
+        f"\n### `{table.name}`\n\n{table.description}\n\n| Column | Type | Meaning |\n|---|---|---|\n"
+        + "".join(rows)
+    )
+
+
+if __name__ == "__main__":
+    print(data_dictionary(), end="")
