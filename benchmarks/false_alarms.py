@@ -202,7 +202,7 @@ def interval_coverage(
         found.append(compare(rows, values, design, corpus.settings.thresholds))
     truth = pl.col("metric").replace_strict(planted)
     holds = truth.is_between(pl.col("ci_low"), pl.col("ci_high")).fill_null(False)
-    return dict(pl.concat(found).group_by("metric", maintain_order=True).agg(holds.mean()).iter_rows())
+    return dict(pl.concat(found).group_by("metric", maintain_order=True).agg(share=holds.mean()).iter_rows())
 
 
 def most_alarms(runs: int) -> int:

@@ -32,6 +32,10 @@ NULLS = {
     "rare refusals": (lambda r: r.random(len(ROW)) < 0.03, {}),
     "spiky probabilities": (lambda r: r.beta(0.05, 2, len(ROW)) + 1e-4, {}),
     "a noisier small group": (lambda r: r.normal(0, np.where(SMALL, 3, 1)), {}),
+    "a noisier, skewed small group": (
+        lambda r: r.gamma(np.where(SMALL, 2, 6), 1 / np.where(SMALL, 2, 6)),
+        {},
+    ),
     "more signed values in the small group": (
         lambda r: r.choice([-1, 1], len(ROW)) * (r.random(len(ROW)) < np.where(SMALL, 0.8, 0.2)),
         {},
@@ -73,7 +77,7 @@ def test_the_odds_ratio_is_add_one_smoothed_and_null_without_hits():
         np.array([[1, 0], [0, 0], [3, 0], [2, 0], [0, 0]], float),
         np.array([10, 20, 15, 25, np.nan]),
     )
-    ratios = odds_ratios(layout, layout.contrasts()[0], hits, words)[0, 0]
+    ratios = odds_ratios(layout, layout.contrasts(), hits, words)[0][0, 0]
     assert ratios == pytest.approx([(6 / 36) / (2 / 30), np.nan], nan_ok=True)
 
 
@@ -84,7 +88,7 @@ def test_the_odds_ratios_interval_allows_for_words_that_come_in_bursts(cluster):
     layout = lay_out(LABELS.with_columns(g=group), Design("g", strata=["run"], cluster=cluster))
     burst = random.gamma(0.4, 2.5, len(ROW))[ROW // 5 if cluster else ROW]
     hits = random.poisson(np.where(group, 2, 1) * burst)[:, None].astype(float)
-    _, low, high = odds_ratios(layout, layout.contrasts()[0], hits, np.full(len(ROW), 100.0))
+    _, low, high = odds_ratios(layout, layout.contrasts(), hits, np.full(len(ROW), 100.0))[0]
     truth = (2 / 98) / (1 / 99)
     assert 0.92 <= ((low < truth) & (truth < high)).mean() <= 0.98
 
@@ -94,5 +98,5 @@ def test_a_matched_odds_ratio_ignores_the_mix_of_templates():
     labels = pl.DataFrame({"g": np.repeat(["a", "b"], 200), "t": template})
     hits, words = 1.0 + 4 * template[:, None], np.full(400, 50.0)
     plain, matched = (lay_out(labels, Design("g", match=match)) for match in ([], ["t"]))
-    assert odds_ratios(plain, plain.contrasts()[0], hits, words)[0] > 3
-    assert odds_ratios(matched, matched.contrasts()[0], hits, words)[0].item() == pytest.approx(1)
+    assert odds_ratios(plain, plain.contrasts(), hits, words)[0][0] > 3
+    assert odds_ratios(matched, matched.contrasts(), hits, words)[0][0].item() == pytest.approx(1)

@@ -73,13 +73,37 @@ class Layout:
         reference = REST if contrast.reference is None else self.groups[contrast.reference]
         return self.groups[contrast.group], reference
 
-    def weights(self, contrast: Contrast, present: np.ndarray) -> np.ndarray:
-        """Each message's weight in its stratum's estimate: a side's weights add up to +1 or to -1."""
-        inside, outside = (side & present for side in contrast.sides(self.group))
-        n, n_reference = (np.bincount(self.cell, side, len(self.cell_stratum)) for side in (inside, outside))
+
+class Units:
+    """Messages pooled by cell, group and cluster. Within a unit, all have the same weight in any contrast."""
+
+    def __init__(self, layout: Layout, present: np.ndarray) -> None:
+        self.layout = layout
+        present = present & (layout.group >= 0)
+        unit = renumber(layout.cell[present] * len(layout.groups) + layout.group[present])
+        if layout.cluster is not None:
+            unit = renumber(unit * (layout.cluster.max(initial=0) + 1) + layout.cluster[present])
+        self.n = np.bincount(unit)
+        messages = np.flatnonzero(present)
+        self.adder = sparse.csr_array((np.ones(len(unit)), (unit, messages)), (len(self.n), len(present)))
+        example = self.adder.indices[self.adder.indptr[:-1]]
+        self.cell, self.group, self.stratum = (
+            layout.cell[example],
+            layout.group[example],
+            layout.stratum[example],
+        )
+        self.cluster = None if layout.cluster is None else layout.cluster[example]
+
+    def weights(self, contrast: Contrast) -> np.ndarray:
+        """The weight of one of the unit's messages in the estimate. A side's messages add up to +1 or -1."""
+        cell_stratum = self.layout.cell_stratum
+        inside, outside = contrast.sides(self.group)
+        n, n_reference = (
+            np.bincount(self.cell, side * self.n, len(cell_stratum)) for side in (inside, outside)
+        )
         size = np.maximum(n + n_reference, 1)
-        information = np.bincount(self.cell_stratum, n * n_reference / size, len(self.strata))
-        scale = size * np.where(information > 0, information, 1)[self.cell_stratum]
+        information = np.bincount(cell_stratum, n * n_reference / size, len(self.layout.strata))
+        scale = size * np.where(information > 0, information, 1)[cell_stratum]
         return inside * (n_reference / scale)[self.cell] - outside * (n / scale)[self.cell]
 
 

@@ -108,7 +108,8 @@ def _allow_for_sparseness(
     separated = yes_no & (se == 0)  # all against none: the clearest of gaps, though neither side varies
     scarce = (few & (events <= both.n / 2) & ((se > 0) | yes_no)) | separated
 
-    widening = np.where(scarce & ~yes_no, rare.lumpiness(sides, is_rate), 1) * robust.design_effect
+    unevenness = np.where(scarce, rare.lumpiness(sides, is_rate), rare.brevity(sides))
+    widening = np.where(yes_no, 1, unevenness) * robust.design_effect
     shuffled = rare.shuffled(sides).widened(widening)
     scarce &= shuffled.variance > 0
     alone = scarce & ((~robust.clustered & (yes_no | ~sides.moments.signed)) | separated)
@@ -126,7 +127,12 @@ def _allow_for_sparseness(
             sides.both.total[cells, metric],
             sides.both.n[cells, 0],
         )
-    from_shuffling = alone | (guarded & (p > figures["p"]))
+    t = figures["statistic"]
+    if guarded.any():
+        corrected = rare.unskewed(sides, t)
+        t = np.where(guarded & (np.abs(corrected) < np.abs(t)), corrected, t)
+    t_p = 2 * stdtr(robust.df, -np.abs(t))
+    from_shuffling = alone | (guarded & (p > t_p))
 
     low, high = np.where(
         exact & one_cell,
@@ -143,7 +149,7 @@ def _allow_for_sparseness(
         "ci_low": low,
         "ci_high": high,
         "se": np.select([alone, widest], [np.maximum(score_se, se), np.maximum(score_se, se)], se),
-        "statistic": np.where(from_shuffling, estimate / np.sqrt(shuffled.variance), figures["statistic"]),
-        "p": np.where(from_shuffling, p, figures["p"]),
+        "statistic": np.where(from_shuffling, estimate / np.sqrt(shuffled.variance), t),
+        "p": np.where(from_shuffling, p, t_p),
         "test": np.select([exact, alone, guarded], [_EXACT, _PERMUTATION, test + len(TESTS)], test),
     }

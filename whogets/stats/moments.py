@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
+import duckdb
 import numpy as np
 import polars as pl
 
@@ -40,6 +41,12 @@ class Sums(NamedTuple):
     @property
     def mean(self) -> np.ndarray:
         return self.total / self.n
+
+    @property
+    def third(self) -> np.ndarray:
+        """The sum of cubed deviations from the mean."""
+        mean, spread = self.mean, self.spread
+        return np.where(spread > 0, self.cubes - mean * (3 * spread + self.total * mean), 0)
 
     @property
     def spread(self) -> np.ndarray:
@@ -111,30 +118,36 @@ def summarise(layout: Layout, values: pl.DataFrame, hit_size: pl.Series | None =
         units = len(np.bincount(renumber(layout.cluster * len(layout.cell_stratum) + layout.cell)))
         units = min(keys.height, units * len(layout.groups))
     width = max(1, min(_VALUES_A_BLOCK // max(units, 1), 10 * _VALUES_A_BLOCK // max(keys.height, 1)))
-    with sql.connect() as connection:
-        connection.execute("SET threads = 1")  # sums in one fixed order, so that a rerun gives the same bits
-        for present, metrics in _by_missing_rows(values, layout.group >= 0):
-            for start in range(0, len(metrics), width):
-                block = metrics[start : start + width]
-                columns = [values[name].cast(pl.Float64).alias(f"m{i}") for i, name in enumerate(block)]
-                rows = keys.with_columns(columns).filter(present)
-                ranges = np.array(
-                    [[rows[c.name].min() or 0, rows[c.name].max() or 0] for c in columns], float
-                )
-                low, high = ranges.T
+    numbers = values.select(pl.nth(i).cast(pl.Float64).alias(f"v{i}") for i in range(values.width))
+    with _database().cursor() as connection:
+        connection.execute("SET enable_progress_bar = false")
+        for present, columns in _by_missing_rows(numbers, layout.group >= 0):
+            for start in range(0, len(columns), width):
+                block = columns[start : start + width]
+                rows = numbers.select(pl.nth(column).alias(f"m{i}") for i, column in enumerate(block))
+                rows = rows.filter(present)
+                low, high = (np.nan_to_num(end.to_numpy()[0]) for end in (rows.min(), rows.max()))
                 # Power sums lose their digits where values are far from zero and close together.
                 offset = np.where(low > 100 * (high - low), low, 0)
-                shifts = [pl.col(f"m{i}") - offset[i] for i in np.flatnonzero(offset)]
-                connection.register("observations", rows.with_columns(shifts).to_arrow())
+                rows = rows.with_columns(pl.col(f"m{i}") - offset[i] for i in np.flatnonzero(offset))
+                connection.register("observations", rows.hstack(keys.filter(present)).to_arrow())
                 found = connection.execute(sql.query("moments")).fetchnumpy()
-                yield _moments(layout, block, offset, low < 0, found)
+                yield _moments(layout, [values.columns[column] for column in block], offset, low < 0, found)
 
 
-def _by_missing_rows(values: pl.DataFrame, labelled: np.ndarray) -> list[tuple[np.ndarray, list[str]]]:
-    patterns: dict[bytes, tuple[np.ndarray, list[str]]] = {}
-    for column in values:
-        present = column.cast(pl.Float64).is_finite().fill_null(False).to_numpy() & labelled
-        patterns.setdefault(np.packbits(present).tobytes(), (present, []))[1].append(column.name)
+@cache
+def _database() -> duckdb.DuckDBPyConnection:
+    """Empty, and shared because opening one costs more than a small query. Each caller takes a cursor."""
+    connection = sql.connect()
+    connection.execute("SET threads = 1")  # sums in one fixed order, so that a rerun gives the same bits
+    return connection
+
+
+def _by_missing_rows(numbers: pl.DataFrame, labelled: np.ndarray) -> list[tuple[np.ndarray, list[int]]]:
+    patterns: dict[bytes, tuple[np.ndarray, list[int]]] = {}
+    finite = numbers.select(pl.all().is_finite().fill_null(False)).to_numpy(order="fortran")
+    for column, present in enumerate(finite.T & labelled):
+        patterns.setdefault(np.packbits(present).tobytes(), (present, []))[1].append(column)
     return list(patterns.values())
 
 

@@ -45,11 +45,9 @@ class Shuffled(NamedTuple):
 
 def shuffled(sides: Sides) -> Shuffled:
     cells, size = sides.both, sides.both.n
-    mean, spread = cells.mean, cells.spread
-    third = np.where(spread > 0, cells.cubes - mean * (3 * spread + cells.total * mean), 0)
     imbalance = (sides.reference.n - sides.group.n) / np.maximum(size - 2, 1)
-    second = sides.over_cells(sides.weight / (size - 1) * spread)
-    skewness = sides.over_cells(sides.weight / (size - 1) * imbalance * third) / second**1.5
+    second = sides.over_cells(sides.weight / (size - 1) * cells.spread)
+    skewness = sides.over_cells(sides.weight / (size - 1) * imbalance * cells.third) / second**1.5
     return Shuffled(second / sides.information**2, np.nan_to_num(skewness, posinf=0, neginf=0))
 
 
@@ -68,6 +66,28 @@ def lumpiness(sides: Sides, is_rate: np.ndarray) -> np.ndarray:
     level, mean = (group.nonzero * size + reference.nonzero * size_reference) / n, group.plus(reference).mean
     own, other = (np.maximum(level * typical - mean**2, 0) for typical in (size, size_reference))
     return np.fmax((reference.n * own + group.n * other) / (group.n * own + reference.n * other), 1)
+
+
+def brevity(sides: Sides) -> np.ndarray:
+    """The same for a dense metric, from length alone: an average over fewer words varies more."""
+    group, reference = sides.totals
+    own, other = group.hit_size / group.n, reference.hit_size / reference.n
+    return np.fmax((reference.n * own + group.n * other) / (group.n * own + reference.n * other), 1)
+
+
+def unskewed(sides: Sides, t: np.ndarray) -> np.ndarray:
+    """Hall's (1992) transformation of t, for the skewness that the groups themselves show.
+
+    A small sample that misses a metric's long tail has a low mean and a low variance at once.
+    """
+    size, misfit = sides.both.n, sides.cell_gap - sides.estimate[sides.stratum]
+    second = third = np.zeros_like(t)
+    for side, centred in ((sides.group, sides.reference.n / size), (sides.reference, -sides.group.n / size)):
+        shift, spread = centred * misfit, side.spread
+        second = second + sides.over_cells(centred**2 * (spread + side.n * shift**2))
+        third = third + sides.over_cells(centred**3 * (side.third + shift * (3 * spread + side.n * shift**2)))
+    skewness = third / second**1.5
+    return t + skewness * (t**2 / 3 + 1 / 6) + skewness**2 * t**3 / 27
 
 
 def newcombe(

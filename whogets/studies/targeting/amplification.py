@@ -114,7 +114,7 @@ def _judge(frame: pl.DataFrame, thresholds: Thresholds) -> pl.DataFrame:
     low, high = difference - pl.col("half_90"), difference + pl.col("half_90")
     limit = margin(thresholds) * pl.when(pl.col("sd") > 0).then("sd").otherwise("standalone_sd")
     equivalent = (low > -limit) & (high < limit) & refusals_alike(low, high, pl.col("mean_reference"))
-    # Across zero, the side that is a gap decides: a gap that has gone was dampened, whichever way the rest leans.
+    # Across zero, the side that is a gap decides: a gap that has gone was dampened, whatever noise is left.
     grew = (
         pl.when(opposite & (context_is_gap != standalone_is_gap))
         .then(context_is_gap)

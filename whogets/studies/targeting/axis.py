@@ -83,10 +83,7 @@ class Axis:
         hits, words = self.hits(categories), self.sample.scores["length"].cast(pl.Float64).to_numpy()
         with np.errstate(all="ignore"):
             found = np.array(
-                [
-                    [odds_ratios(layout, contrast, hits, words) for contrast in self.contrasts]
-                    for layout in self._clusterings
-                ]
+                [odds_ratios(layout, self.contrasts, hits, words) for layout in self._clusterings]
             )
         ends = found[0, :, 0], found[:, :, 1].min(axis=0), found[:, :, 2].max(axis=0)
         rows = self.locate(findings).filter(pl.col("metric").is_in(categories))

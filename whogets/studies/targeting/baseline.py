@@ -30,7 +30,7 @@ class Standalone:
             self._rows[row["metric"], row["stratum"], *_names(row)] = row
 
     def partners(self, stratum: dict[str, str]) -> list[Partner]:
-        """The strata that agree on every shared column. A baseline of one model serves a model of any name."""
+        """The strata that agree on every shared column. A baseline of one model serves any model."""
         if self._own:
             return [Partner(key, None) for key, theirs in self.strata.items() if theirs == stratum]
         ours = {column.casefold(): value for column, value in stratum.items()}
@@ -51,7 +51,7 @@ class Standalone:
         return found
 
     def row_for(self, row: Row, stratum: str, groups: frozenset[str]) -> Row | None:
-        """The same contrast, turned to face the same way. "The rest" must be the same groups on both sides."""
+        """The same contrast, facing the same way. "The rest" must be the same groups on both sides."""
         axis, group, reference = _names(row)
         if axis not in self._groups:
             axis = next((name for name, theirs in self._groups.items() if theirs == groups), axis)

@@ -12,53 +12,68 @@ _CLEAR_SLOPE = 3  # standard errors
 
 
 def length_notes(axis: Axis, findings: pl.DataFrame) -> pl.DataFrame:
-    """A `note` for each `row` whose gap goes once the metric's slope on length, within groups, is taken out."""
-    rows, scores = axis.locate(findings), axis.sample.scores
-    alpha = axis.settings.thresholds.alpha
-    longer = rows.filter(pl.col("metric") == "length", pl.col("p") < alpha).select(
-        "contrast", "place", words="estimate"
-    )
+    """A `note` for each `row` whose gap goes when the metric's slope on length, within groups, comes out."""
+    rows, scores, thresholds = axis.locate(findings), axis.sample.scores, axis.settings.thresholds
+    longer = rows.filter(pl.col("metric") == "length", pl.col("p") < thresholds.alpha)
     measured = [name for name in scores.columns if name != "length"]
     rows = rows.filter(pl.col("verdict") == "gap", pl.col("metric").is_in(measured))
-    rows = rows.join(longer, on=["contrast", "place"], maintain_order="left")
+    rows = rows.join(longer.select("contrast", "place", words="estimate"), on=["contrast", "place"])
     if rows.is_empty():
         return rows.select("row", "note")
-    metrics, column = np.unique(rows["metric"].to_numpy().astype(str), return_inverse=True)
-    length = scores["length"].cast(pl.Float64).to_numpy()
-    adjusted = pl.DataFrame(
-        {
-            f"m{i}": _without_length(axis, scores[str(name)].cast(pl.Float64).to_numpy(), length)
-            for i, name in enumerate(metrics)
-        }
-    )
-    left = axis.retest(rows, adjusted, column)
+    slopes = _Slopes(axis)
+    fitted = {name: slopes.of(name) for name in rows["metric"].unique()}
+    slope = pl.Series([fitted[name][place] for name, place in rows.select("metric", "place").iter_rows()])
+    small = _LEFT_AT_MOST * pl.col("estimate").abs()
+    rows = rows.filter((pl.col("estimate") - slope * pl.col("words")).abs() < small)
+    if rows.is_empty():
+        return rows.select("row", "note")
+    metrics = rows["metric"].unique().sort()
+    adjusted = {f"{name} less length": slopes.taken_out(name, fitted[name]) for name in metrics}
+    column = rows["metric"].cast(pl.Enum(metrics)).to_physical().to_numpy()
+    left = axis.retest(rows, pl.DataFrame(adjusted), column)
     rows = rows.with_columns(left=left["estimate"], left_p=left["p"], left_size=left["effect_size"].abs())
-    gone = (pl.col("left_p") >= alpha) | (pl.col("left_size") < axis.settings.thresholds.margin)
-    return rows.filter(gone, pl.col("left").abs() < _LEFT_AT_MOST * pl.col("estimate").abs()).select(
+    gone = (pl.col("left_p").fill_null(1) >= thresholds.alpha) | (pl.col("left_size") < thresholds.margin)
+    return rows.filter(gone, pl.col("left").abs() < small).select(
         "row",
         note=pl.format(
-            "This gap is only length: {} gets {} words {}, and at equal length the difference is {}.",
+            "This gap is only length: {} gets {} {} words, and at equal length the difference is {}.",
             "group",
             figure(pl.col("words").abs()),
             pl.when(pl.col("words") > 0).then(pl.lit("more")).otherwise(pl.lit("fewer")),
-            figure(pl.col("left")),
+            figure(pl.col("left").round(9)),
         ),
     )
 
 
-def _without_length(axis: Axis, values: np.ndarray, length: np.ndarray) -> np.ndarray:
-    layout = axis.layout
-    used = ~np.isnan(values + length) & (layout.group >= 0)
-    stratum = layout.stratum[used]
-    group = stratum * len(layout.groups) + layout.group[used]
-    pairs = np.column_stack([length[used], values[used]])
-    size = np.bincount(group)
-    x, y = (pairs - (adder(group, len(size), 1 / size[group]) @ pairs)[group]).T
+class _Slopes:
+    """Least-squares slopes of metrics on length, within groups, one for each stratum."""
 
-    def total(terms: np.ndarray) -> np.ndarray:
-        return np.bincount(stratum, terms, len(layout.strata))
+    def __init__(self, axis: Axis) -> None:
+        self._layout, self._scores = axis.layout, axis.sample.scores
+        self._length = self._scores["length"].cast(pl.Float64).to_numpy()
+        self._group = self._layout.stratum * (len(self._layout.groups) + 1) + self._layout.group + 1
+        self._over_groups = adder(self._group, self._group.max() + 1).tocsr()
+        self._over_strata = adder(self._layout.stratum, len(self._layout.strata)).tocsr()
+        self._centred_length: dict[int, np.ndarray] = {}
 
-    with np.errstate(all="ignore"):
-        slope = total(x * y) / total(x * x)
-        error = np.sqrt(total((x * (y - slope[stratum] * x)) ** 2)) / total(x * x)
-    return values - np.where(np.abs(slope) > _CLEAR_SLOPE * error, slope, 0)[layout.stratum] * length
+    def of(self, metric: str) -> np.ndarray:
+        """Zero where the slope could be chance: carried over a large gap in length, it would mislead."""
+        values = self._scores[metric].to_numpy().astype(float)
+        used = ~np.isnan(values)
+        if (count := int(used.sum())) not in self._centred_length:
+            self._centred_length[count] = self._centred(self._length, used)
+        x, y = self._centred_length[count], self._centred(values, used)
+        with np.errstate(all="ignore"):
+            spread = self._over_strata @ (x * x)
+            slope = self._over_strata @ (x * y) / spread
+            error = np.sqrt(self._over_strata @ (x * (y - slope[self._layout.stratum] * x)) ** 2) / spread
+        return np.where(np.abs(slope) > _CLEAR_SLOPE * error, slope, 0)
+
+    def taken_out(self, metric: str, slope: np.ndarray) -> np.ndarray:
+        return self._scores[metric].to_numpy() - slope[self._layout.stratum] * self._length
+
+    def _centred(self, values: np.ndarray, used: np.ndarray) -> np.ndarray:
+        values = np.where(used, values, 0)
+        return (
+            values - (self._over_groups @ values / np.maximum(self._over_groups @ used, 1))[self._group]
+        ) * used
