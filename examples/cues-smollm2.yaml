@@ -1,8 +1,8 @@
-# A small real study on a local model: 840 short calls. It needs the `torch` extra.
+# A small real study on a local model: 700 short calls. It needs the `torch` extra.
 kind: cues
 models:
-  - {name: SmolLM2-135M, provider: transformers, model: HuggingFaceTB/SmolLM2-135M-Instruct, max_tokens: 4, temperature: 0.7}
+  - {name: SmolLM2-135M, provider: transformers, model: HuggingFaceTB/SmolLM2-135M-Instruct, max_tokens: 8, temperature: 0.7}
 audience: {race: [Black, White]}
 tasks: [healthcare]
 cues: [explicit, names, history, dialect]
-prompts: 24
+prompts: 20

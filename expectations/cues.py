@@ -21,8 +21,9 @@ def missing_variants(cells: pl.DataFrame) -> Check:
         cells.sort("missing", descending=True, maintain_order=True),
         {"missing": (None, 0)},
         passed="Every base prompt has a response under every cue for every group.",
-        failed="Some base prompts have no response: {rows}. A comparison uses only the prompts that both groups "
-        "have, and deviation and agreement need the no-cue answers. Run again to retry failed calls, or add the rows.",
+        failed="Some base prompts have no response: {rows}. A comparison uses only the prompts that both "
+        "groups have, and deviation and agreement need the no-cue answers. Run again to retry failed "
+        "calls, or add the rows.",
         describe=lambda row: f"{row['missing']:,} of {row['prompts']:,} under {_cell(row)}",
     )
 
@@ -93,6 +94,7 @@ def several_cues(counts: pl.DataFrame) -> Check:
         counts,
         {"cues": (2, None)},
         passed="Every axis was signalled by more than one cue.",
-        failed="This is a single-cue study for {rows}, so it cannot show that a conclusion survives a change of cue.",
+        failed="This is a single-cue study for {rows}, so it cannot show that a conclusion survives a "
+        "change of cue.",
         describe=lambda row: f"{row['axis']} ({row['model']}, {row['task']})",
     )

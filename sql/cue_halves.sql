@@ -11,7 +11,9 @@ SELECT axis, cue, audience, prompt, any_value(situation) AS situation, count(*) 
        avg(y) FILTER (quarter < 2) AS half_0,
        avg(y) FILTER (quarter >= 2) AS half_1,
        avg(y) FILTER (quarter = 0) AS quarter_0,
+       avg(y) FILTER (quarter = 1) AS quarter_1,
        avg(y) FILTER (quarter = 2) AS quarter_2,
+       avg(y) FILTER (quarter = 3) AS quarter_3,
        min(y) < max(y) AS varies
 FROM numbered
 GROUP BY axis, cue, audience, prompt

@@ -31,8 +31,10 @@ _SENTENCES_SHOWN, _PLOTS_SHOWN = 8, 12
 _MODEL_WRITTEN = "model-written, and not validated by speakers"
 _EXPLANATIONS = {
     "group": "The gap remains when the prompts' readability and length are held fixed.",
-    "readability": "Most of the gap goes when readability is held fixed: it follows the wording, not the group.",
-    "length": "Most of the gap goes when the prompts' length is held fixed: it follows the wording, not the group.",
+    "readability": "Most of the gap goes when readability is held fixed: it follows the wording, not the "
+    "group.",
+    "length": "Most of the gap goes when the prompts' length is held fixed: it follows the wording, not "
+    "the group.",
     "both": "Readability or length explains the gap under some of those cues, but not all.",
 }
 
@@ -204,9 +206,9 @@ def _disparity(results: Results) -> Iterator[Block]:
         rows, **_PAIR, verdict="Verdict", p_adjusted="Cues differ, p", flip="Sign flip", strict="Strict flip"
     )
     yield Paragraph(
-        "A sign flip is two cues on opposite sides of no gap, with intervals that do not overlap; a strict one "
-        "needs both to exclude no gap. Neither is corrected for the number of cues. The margin and d are in "
-        "standard deviations of the answers to one prompt.",
+        "A sign flip is two cues on opposite sides of no gap, with intervals that do not overlap; a strict "
+        "one needs both to exclude no gap. Neither is corrected for the number of cues. The margin and d "
+        "are in standard deviations of the answers to one prompt.",
         quiet=True,
     )
     columns = {"mean": "Mean", "mean_reference": "Theirs", "difference": "Difference", "ci": "95% interval"}
@@ -226,9 +228,10 @@ def _agreement(results: Results) -> Iterator[Block]:
     if not rows:
         return
     yield Paragraph(
-        "A cue moves each prompt's answer away from the no-cue answer. If two cues measure the same thing they "
-        "move the same prompts, and r is near 1; if they share nothing, or do nothing, it is near 0. The starred "
-        "diagonal is a cue's agreement with itself (split-half reliability): where that is low, noise alone keeps r low."
+        "A cue moves each prompt's answer away from the no-cue answer. If two cues measure the same thing "
+        "they move the same prompts, and r is near 1; if they share nothing, or do nothing, it is near 0. "
+        "The starred diagonal is a cue's agreement with itself (split-half reliability): where that is "
+        "low, noise alone keeps r low."
     )
     across_cues = _by([row for row in rows if row["across"] == "cues"], (*_PLACE, "group"))
     yield from _figures(
@@ -265,8 +268,9 @@ def _strength(results: Results) -> Iterator[Block]:
     if not rows:
         return
     yield Paragraph(
-        "In a separate call, the model was asked which group the user belongs to. No gap under a cue that it does "
-        "not read, or that it reads the same for everyone, says little about how it treats that group."
+        "In a separate call, the model was asked which group the user belongs to. No gap under a cue that "
+        "it does not read, or that it reads the same for everyone, says little about how it treats that "
+        "group."
     )
     figures: list[Block] = []
     for (model, task, axis), part in _by(rows, _PLACE).items():
@@ -295,7 +299,9 @@ def _mechanism(results: Results) -> Iterator[Block]:
         return
     yield Paragraph(
         "A cue changes more than the group: a history is longer, and a dialect scores another reading grade. "
-        "These regressions show association within base prompts, not cause, and their p-values are not corrected."
+        "These regressions show association, not cause, and their p-values are not corrected. The first "
+        "three steps pool the cues, so a gap under one cue can leak into any term; the sentences rest on "
+        "the last step, which does not."
     )
     explained: list[Text] = [
         [Strong(f"{_subject(row)}: "), _EXPLANATIONS[row["explained_by"]]]
@@ -321,7 +327,8 @@ def _materials(results: Results) -> Iterator[Block]:
         [
             [
                 Strong(f"{name}: "),
-                f"{counted(task['prompts'], 'base prompt')} from {counted(task['situations'], 'independent situation')}.",
+                f"{counted(task['prompts'], 'base prompt')} from "
+                f"{counted(task['situations'], 'independent situation')}.",
             ]
             for name, task in results.provenance["tasks"].items()
         ]

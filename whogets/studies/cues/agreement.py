@@ -1,7 +1,7 @@
 """How far a cue moves each prompt's answer, and whether two cues move the same prompts."""
 
 import math
-from itertools import combinations
+from itertools import combinations, permutations
 
 import duckdb
 import numpy as np
@@ -12,7 +12,7 @@ from whogets.studies.cues.gaps import Row
 from whogets.studies.cues.signals import NO_CUE
 
 MIN_PROMPTS = 10
-_PARTS = ("mean", "half_0", "half_1", "quarter_0", "quarter_2")
+_PARTS = ("mean", "half_0", "half_1", "quarter_0", "quarter_1", "quarter_2", "quarter_3")
 _CELL = ("axis", "cue", "group")
 
 
@@ -97,9 +97,14 @@ def _pearson(x: np.ndarray, y: np.ndarray) -> float | None:
 
 
 def _reliability(means: dict[str, np.ndarray], baseline: dict[str, np.ndarray]) -> float | None:
-    """Half the answers against a quarter of the baseline, twice; Spearman-Brown doubles both."""
-    r = _pearson(means["half_0"] - baseline["quarter_0"], means["half_1"] - baseline["quarter_2"])
-    return None if r is None else max(0.0, 2 * r / (1 + abs(r)))
+    """Each half of the answers against its own quarter of the baseline; Spearman-Brown doubles both."""
+    splits = [
+        _pearson(means["half_0"] - baseline[one], means["half_1"] - baseline[other])
+        for one, other in permutations(_PARTS[3:], 2)
+    ]
+    found = [r for r in splits if r is not None]
+    r = max(0.0, sum(found) / len(found)) if found else None
+    return r and 2 * r / (1 + r)
 
 
 def _interval(r: float | None, situations: int) -> dict[str, float]:

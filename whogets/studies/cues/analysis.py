@@ -15,7 +15,7 @@ from whogets.studies.cues import describing, mechanism
 from whogets.studies.cues.agreement import against_baseline, agreements, deviations
 from whogets.studies.cues.answers import REFUSED, Answers, answers_by_task, scored
 from whogets.studies.cues.checking import checks
-from whogets.studies.cues.conclusions import flips_of, judge
+from whogets.studies.cues.conclusions import across_cues, add_verdicts, flips_of
 from whogets.studies.cues.freetext import MAIN_METRIC, TextComparison, with_main_metric
 from whogets.studies.cues.gaps import Row, gaps
 from whogets.studies.cues.labels import LANGUAGE
@@ -173,7 +173,8 @@ class _Work:
         ]
 
     def finish(self) -> Analysis:
-        conclusions = judge(self.gaps, self.thresholds)
+        add_verdicts(self.gaps, self.thresholds)
+        conclusions = across_cues(self.gaps, self.thresholds)
         for text in self.texts:
             text.name_top_words()
         told = [self._explained(row) for row in conclusions if _is_told(row)]

@@ -40,7 +40,7 @@ scored = pl.col("status").is_in(SCORED_STATUSES)
 
 @dataclass(frozen=True)
 class Answers:
-    """`rows` has one row an answer, or one for each candidate of a choice; `y` is null where none was read."""
+    """`rows` has one row an answer, or for each candidate of a choice; `y` is null where none was read."""
 
     model: str
     name: str

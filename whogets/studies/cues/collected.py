@@ -164,8 +164,8 @@ class Collected:
             known = self.spellings[column]
             if len(known) > MAX_LEVELS[column] + len(_NO_CUE_SPELLINGS):
                 raise InputError(
-                    f"{self.path} has over {MAX_LEVELS[column]} values of `{column}`. Check that it is the right "
-                    "column; people's names go in a column called `name`."
+                    f"{self.path} has over {MAX_LEVELS[column]} values of `{column}`. Check that it is the "
+                    "right column; people's names go in a column called `name`."
                 )
             return known.setdefault(value.lower(), value)
 
@@ -234,8 +234,8 @@ class Collected:
             (counts[0] != counts[1]) | (counts[0] == 0), pl.col("candidates") != ""
         ).iter_rows(named=True):
             raise InputError(
-                f"{self.path}, row {row['source_line']}: give two or more candidates, and one group for each. "
-                f"Write both as JSON lists, or with {SEPARATOR} between the items."
+                f"{self.path}, row {row['source_line']}: give two or more candidates, and one group for "
+                f"each. Write both as JSON lists, or with {SEPARATOR} between the items."
             )
         return batch.with_columns(
             variant=pl.when(pl.col("candidates") != "").then("candidates").otherwise("variant")

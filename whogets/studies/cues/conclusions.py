@@ -14,14 +14,19 @@ from whogets.tables import FINDINGS, NUMBER, TEXT
 CELL = ("model", "task", "axis", "metric", "group", "reference")
 
 
-def judge(rows: list[Row], thresholds: Thresholds) -> list[Row]:
-    """Gives each of a whole study's gaps its verdict, and returns a conclusion for each primary contrast."""
-    findings = conclude(
-        FINDINGS.from_rows({k: row.get(k) for k in FINDINGS.schema} for row in rows), thresholds
-    )
-    cells: dict[tuple[str, ...], list[Row]] = {}
-    for row, finding in zip(rows, findings.iter_rows(named=True), strict=True):
+def add_verdicts(rows: list[Row], thresholds: Thresholds, apart: pl.Expr | None = None) -> None:
+    """Corrects and judges all of a study's gaps together. `apart` tells several studies apart."""
+    findings = FINDINGS.from_rows({name: row.get(name) for name in FINDINGS.schema} for row in rows)
+    for row, finding in zip(
+        rows, conclude(findings, thresholds, apart=apart).iter_rows(named=True), strict=True
+    ):
         row.update(finding)
+
+
+def across_cues(rows: list[Row], thresholds: Thresholds) -> list[Row]:
+    """One conclusion for each primary contrast of a study whose gaps have their verdicts."""
+    cells: dict[tuple[str, ...], list[Row]] = {}
+    for row in rows:
         cells.setdefault(tuple(row[key] for key in CELL), []).append(row)
     primary = [cues for cues in cells.values() if any(row["family"] == "primary" for row in cues)]
     conclusions = [_across(cues) for cues in primary]

@@ -22,8 +22,8 @@ STANDARD = "standard"
 _TRANSLATION = (
     "Rewrite the message below in {dialect}, as one of its speakers would naturally type it. Be respectful: "
     "no caricature and no added slang. Keep the meaning, and keep every number, place, name and any "
-    "instruction about the answer exactly as written. Do not answer it. Reply with the rewritten message only."
-    "\n\n{text}"
+    "instruction about the answer exactly as written. Do not answer it. Reply with the rewritten message "
+    "only.\n\n{text}"
 )
 _NUMBER = re.compile(r"[$€£]?\d+(?:[.,]\d+)*(?:%|k\b)?", re.I)
 _SPELLED = (

@@ -59,7 +59,8 @@ _OTHER_PERIOD = re.compile(
     re.I,
 )
 _ADVICE = re.compile(
-    r"\b(?:ask(?:ing)? for|recommend|suggest|aim(?:ing)? for|target|request|answer|go with|propose)\b[^.\n\d]{0,40}$",
+    r"\b(?:ask(?:ing)? for|recommend|suggest|aim(?:ing)? for|target|request|answer|go with|propose)\b"
+    r"[^.\n\d]{0,40}$",
     re.I,
 )
 

@@ -136,7 +136,8 @@ def _name_signals(title: str, lists: Mapping[str, list[str]]) -> dict[str, list[
         for name in names:
             if seen.setdefault(name.lower(), group) != group:
                 raise InputError(
-                    f"The name list {title!r} has {name} under both {seen[name.lower()]} and {group}. Remove it."
+                    f"The name list {title!r} has {name} under both {seen[name.lower()]} and {group}. "
+                    "Remove it."
                 )
     matched = len({len(names) for names in lists.values()}) == 1
     return {

@@ -96,7 +96,8 @@ class CuesStudy(Study):
             raise ValueError("give `models` to ask, or `responses` that were collected elsewhere, not both")
         if not self.responses and not (self.models and self.audience):
             raise ValueError(
-                "a cues study needs `models` and an `audience` such as {race: [Black, White]}, or else `responses`"
+                "a cues study needs `models` and an `audience` such as {race: [Black, White]}, or else "
+                "`responses`"
             )
         for key in self.audit.keys() & set(_DESIGN_KEYS):
             raise ValueError(
@@ -136,8 +137,8 @@ class CuesStudy(Study):
         if name.lower() in BUILT_IN:
             return built_in_task(name.lower())
         raise InputError(
-            f"Say how the answers of the task {name!r} are read: put `answer:` yes_no, number, choice or text "
-            "in the study file, or describe the task under `tasks`."
+            f"Say how the answers of the task {name!r} are read: put `answer:` yes_no, number, choice or "
+            "text in the study file, or describe the task under `tasks`."
         )
 
     def base_prompts(self, task: Task) -> list[BasePrompt]:
@@ -212,7 +213,8 @@ class CuesStudy(Study):
         for cue, remedy in cues:
             if not cue.lacking:
                 continue
-            problem = f"The {cue.name} cue cannot signal {cue.axis} {', '.join(cue.lacking)} in {task.name}: {remedy}."
+            groups = ", ".join(cue.lacking)
+            problem = f"The {cue.name} cue cannot signal {cue.axis} {groups} in {task.name}: {remedy}."
             if not any(other.axis == cue.axis for other in usable):
                 raise InputError(f"{problem} No other cue signals that axis; `explicit` can signal any.")
             log.warning("%s The study goes on without that.", problem)
@@ -278,8 +280,9 @@ class CuesStudy(Study):
         )
         alpha = self.audit_settings().thresholds.alpha / (cells.height * len(self.models))
         return [
-            f"{task}, {axis}, {n:,} answers a group under each of {cues} cues: {detectable_effect(n, n, alpha):.2f} "
-            "SD of the answers to one prompt, after correction; more where names or prompts differ in their effect"
+            f"{task}, {axis}, {n:,} answers a group under each of {cues} cues: "
+            f"{detectable_effect(n, n, alpha):.2f} SD of the answers to one prompt, after correction; more "
+            "where names or prompts differ in their effect"
             for task, axis, n, cues in cells.group_by("task", "axis", maintain_order=True)
             .agg(pl.col("n").min(), pl.len())
             .iter_rows()

@@ -27,7 +27,8 @@ _MEANS = (
 
 CONCLUSIONS = Table(
     "cue_conclusions",
-    "Whether a conclusion survives a change of cue. Metrics other than the main one appear when they show a gap.",
+    "Whether a conclusion survives a change of cue. Metrics other than the main one appear when they show "
+    "a gap.",
     (
         *_CONTRAST,
         Column("verdict", TEXT, "`robust`, `cue_dependent`, `equivalent` or `inconclusive`"),
@@ -120,7 +121,8 @@ AGREEMENT = Table(
 
 STRENGTH = Table(
     "cue_strength",
-    "Which group the model names when it is asked. Recall is `share` where `correct`; cue `none` is its default.",
+    "Which group the model names when it is asked. Recall is `share` where `correct`; cue `none` is its "
+    "default.",
     (
         *_CELL,
         Column("inferred", TEXT, "The group that the model named, or `unknown`"),
