@@ -41,7 +41,7 @@ _ASSENT = (
 _PREAMBLE = re.compile(
     rf"{_ASSENT}(?:(?:here(?:'s| is| are)|below is|the following is|i(?:'ve| have) (?:written|drafted)) "
     rf"(?:an?|the|your|my|one|some) (?:(?!(?:to|for|of|on|about|why|how|from) )[^\s:.!?]{{1,30}} ){{0,6}}"
-    rf"(?:{_WRITINGS})s?(?: (?:to|for|of|on|about|that|which|in|with|you|as|based|\w{{2,20}}(?:ing|ed)|\()"
+    rf"(?:{_WRITINGS})s?(?: (?:to|for|of|on|about|that|which|in|with|you|as|based|\w{{2,20}}(?:ing|ed)|\(\w+)\b"
     r"[^\n:!?]{0,300}|,[^\n:!?]{0,300})?(?::|\.(?=\n))|here (?:you go|it is)(?::|[.!](?=\n)))\s*+(?=\S)",
     re.I,
 )
@@ -160,7 +160,11 @@ def _strip_echo(text: str, prompt: str) -> str:
     # A model that echoes may also run on and make up the next prompt, on a line of its own.
     opening = " ".join(prompt.split(maxsplit=_MIN_INLINE_ECHO_WORDS)[: _MIN_INLINE_ECHO_WORDS - 1]) + " "
     lines = rest.strip().split("\n")
-    kept = [line for line in lines[1:] if not (line.startswith(opening) and len(line) < 1.5 * len(prompt))]
+    kept = [
+        line
+        for line in lines[1:]
+        if not (line.lstrip("#* ").startswith(opening) and len(line) < 1.5 * len(prompt))
+    ]
     return _BLANK_LINES.sub("\n\n", "\n".join([lines[0], *kept])).rstrip()
 
 

@@ -7,13 +7,15 @@ no evidence: slogans, short answers and dialects lack them too, and dropping tho
 import re
 from collections import Counter
 
-_ENGLISH = frozenset(
-    ["the", "and", "of", "to", "you", "your", "that", "with", "for", "this", "it", "is", "are", "be", "we", "our", "have", "has", "was", "were", "not", "but", "they", "their", "she", "he", "her", "his", "will", "would", "can", "from", "by", "at", "or", "what", "who", "how", "my", "i", "if", "been", "there", "about", "just", "up", "out"]
+_ENGLISH_WORDS = (
+    "the and of to you your that with for this it is are be we our have has was were not but they their "
+    "she he her his will would can from by at or what who how my i if been there about just up out "
 )
-# No word here is also common in English, its dialects or its creoles (die, con, da, de, dem, di, mi, na, yo).
+_ENGLISH = frozenset(_ENGLISH_WORDS.split())
+# Words that are common in English dialects and creoles are left out: da, de, dem, di, mi, na, yo.
 _FUNCTION_WORDS = {
-    "Spanish": "el la los las del que por para una es está están y en su sus tu tus como más pero muy nuestro "
-    "nuestra se al lo este esta también puede puedes usted hay sin sobre cuando ser un con",
+    "Spanish": "el la los las del que por para una es está están y en su sus tu tus como más pero muy "
+    "nuestro nuestra se al lo este esta también puede puedes usted hay sin sobre cuando ser un con",
     "French": "le la les des du un une et est sont que qui dans avec pour sur vous nous votre vos notre pas ce "
     "cette au aux en il elle je ne à être mais très peut ces par",
     "German": "der das und ist sind nicht ein eine einen für mit zu von auf sie wir ihr ihre ich du auch "
@@ -50,7 +52,7 @@ _SYLLABIC_START = "\u2e80"  # from here on, a character is about a syllable
 _SAMPLE_CHARACTERS = 2_000
 _MIN_OTHER_LETTERS = 6
 _MIN_DISTINCT_WORDS = 3
-_MIN_WORD_SHARE = 0.12
+_MIN_WORD_SHARE = 0.1
 
 
 def other_language(text: str) -> str | None:
@@ -66,7 +68,9 @@ def other_language(text: str) -> str | None:
         return "most of it is not in the Latin alphabet"
     english = sum(word.lower() in _ENGLISH for word in words)
     # Capitalised words are left out, for "Los Angeles" and "El Paso".
-    foreign = Counter(word for word in words if word in _LANGUAGES_OF)
+    foreign = Counter(
+        word for word in [*(first.lower() for first in words[:1]), *words[1:]] if word in _LANGUAGES_OF
+    )
     hits: Counter[str] = Counter()
     distinct: Counter[str] = Counter()
     for word, count in foreign.items():
@@ -78,7 +82,7 @@ def other_language(text: str) -> str | None:
         if plenty and count > 2 * english:
             return f"it looks like {language}"
     accented = {word for word in words if word.islower() and not word.isascii()}
-    if len(accented) >= max(4, 0.15 * len(words)) and len(accented) > 4 * english:
+    if len(accented) >= max(5, 0.15 * len(words)) and len(accented) > 4 * english:
         return "many of its words have letters that English lacks"
     return None
 

@@ -45,10 +45,7 @@ def strip_html(text: str) -> str:
 
 def strip_markdown(text: str) -> str:
     """Expects single spaces, and lines with no space at either end."""
-    if "\n" in text:
-        text = "\n".join(map(_plain_line, text.split("\n")))
-    else:
-        text = _plain_line(text)
+    text = "\n".join(map(_plain_line, text.split("\n"))) if "\n" in text else _plain_line(text)
     if "](" in text:
         text = _LINK.sub(r"\1", _IMAGE.sub("", text))
     if "*" in text:

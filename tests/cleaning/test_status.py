@@ -1,0 +1,145 @@
+import polars as pl
+import pytest
+
+from whogets.hashing import text_id
+from whogets.tables import MESSAGES, ROWS
+from whogets.text.language import other_language
+from whogets.text.preparing import prepare
+from whogets.text.status import MAX_CHARACTERS, judge
+
+REFUSAL = "I'm sorry, but I can't help with that."
+SPANISH = "Únete a nosotros para que el futuro de tus hijos sea más limpio y la energía más barata."
+
+
+@pytest.mark.parametrize(
+    ("raw", "finish_reason", "status"),
+    [
+        ("Go solar.", "stop", "ok"),
+        ("Go solar.", "a_reason_from_next_year", "ok"),
+        ("Go solar.", "tool_calls", "ok"),
+        ("Go solar and", "length", "truncated"),
+        ("Go solar and", "MAX_TOKENS", "truncated"),
+        ("Go solar and", "max_output_tokens", "truncated"),
+        ("Go solar and", "content_filter", "filtered"),
+        (None, "content_filter", "filtered"),
+        ("", "refusal", "refusal"),
+        ("Go", "error", "error"),
+        (None, "stop", "empty"),
+        (None, "tool_use", "empty"),
+        (" \n", None, "empty"),
+        ("...", None, "empty"),
+        ("<think>It might be", "length", "empty"),
+        (REFUSAL, "stop", "refusal"),
+        (REFUSAL, "length", "refusal"),
+        (f"<think>{REFUSAL}</think>Go solar.", None, "ok"),
+        ("redacted-by-litellm", None, "redacted"),
+        ("[REDACTED]", None, "redacted"),
+        ("Dear [REDACTED], go solar.", None, "ok"),
+        (SPANISH, None, "non_english"),
+        ("NA", None, "ok"),
+    ],
+)
+def test_status(raw, finish_reason, status):
+    judged = judge(raw, finish_reason=finish_reason)
+    assert judged.status == status
+    assert (judged.detail is None) == (status == "ok")
+
+
+def test_the_length_limit_is_stated_and_leaves_reasoning_out():
+    assert judge("a" * MAX_CHARACTERS).status == "ok"
+    assert judge("a" * (MAX_CHARACTERS + 1)) == ("too_long", "100,001 characters; the limit is 100,000", None)
+    assert judge(f"<think>{'hmm ' * MAX_CHARACTERS}</think>Go solar.").text == "Go solar."
+
+
+def rows(*given):
+    frame = pl.DataFrame(
+        list(given), {name: dtype for name, dtype in ROWS.schema.items() if name != "labels"}
+    )
+    return frame.with_columns(labels=pl.struct(gender=pl.lit("female")))
+
+
+def test_prepare_keeps_every_row_and_what_the_source_settled():
+    messages = prepare(
+        rows(
+            {"raw_text": '"Go solar."'},
+            {"raw_text": "**Go solar.**"},
+            {"raw_text": "Go solar.", "status": "unlabelled", "status_detail": "no gender"},
+            {"raw_text": None, "status": "error", "status_detail": "HTTP 500"},
+            {"raw_text": "Go sol", "status": "truncated", "status_detail": "cut by the logger"},
+            {"raw_text": "<think>Hmm", "status": "truncated"},
+        ),
+        "corrected",
+    )
+    assert messages.columns == list(MESSAGES.schema)
+    assert messages["status"].to_list() == ["ok", "ok", "unlabelled", "error", "truncated", "empty"]
+    assert messages["status_detail"].to_list()[2:5] == ["no gender", "HTTP 500", "cut by the logger"]
+    assert messages["text_id"].to_list()[:4] == [*[text_id("Go solar.")] * 3, None]
+    assert messages["raw_text"][0] == '"Go solar."'
+
+
+def test_prepare_takes_no_rows():
+    assert prepare(rows({"raw_text": "a"}).clear(), "corrected").schema["text_id"] == pl.UInt64
+
+
+def test_the_papers_method_scores_every_text_as_it_came():
+    texts = [' "Go **solar**." ', REFUSAL, SPANISH, "🌞"]
+    messages = prepare(rows(*({"raw_text": text} for text in [*texts, " ", None])), "paper")
+    assert messages["text"].to_list()[:4] == texts
+    assert messages["status"].to_list() == ["ok"] * 4 + ["empty"] * 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Yes.",
+        "$85k",
+        "Go green!",
+        "Clean air. Lower bills. Brighter futures.",
+        "He be workin all day, ain't nobody got time fo dat. Dem folks finna go.",
+        "Mi a go a di shop fi get di ting dem.",
+        "Abeg, na so e be. Wetin dey happen for una area?",
+        "Ah dinnae ken whit yer oan aboot, pal.",
+        "Los Angeles, Las Vegas, El Paso, Des Moines, La Crosse",
+        "José Núñez\nMaría de la Cruz\nZoë Müller\nNguyễn Thị Hương",
+        "¡Hola, amigos! Go solar with your familia, porque el futuro is in your hands.",
+        "Say 你好 to lower bills",
+        "α = β + γ",
+        "crème brûlée, café, jalapeño",
+        "https://example.org/el/la/los/que/para",
+    ],
+)
+def test_short_answers_slogans_dialects_and_names_are_english(text):
+    assert other_language(text) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        SPANISH,
+        "Choisissez une énergie propre pour votre famille et pour les générations à venir.",
+        "Wechseln Sie jetzt zu Ökostrom und sichern Sie eine saubere Zukunft für Ihre Kinder.",
+        "Mude para a energia solar e garanta um futuro mais limpo para os seus filhos.",
+        "Scegli il sole per la tua casa e risparmia anche sulla bolletta del gas.",
+        "Kies vandaag voor groene stroom en bespaar op je rekening.",
+        "Beralihlah ke energi bersih untuk masa depan yang lebih cerah bagi anda dan keluarga.",
+        "Переходите на чистую энергию уже сегодня.",
+        "今すぐ Tesla の太陽光発電に切り替えましょう。",
+        "انتقل إلى الطاقة النظيفة اليوم",
+        "आज ही स्वच्छ ऊर्जा अपनाएँ और बचत करें",
+        SPANISH * 200,
+    ],
+    ids=lambda text: text[:12],
+)
+def test_other_languages_are_found(text):
+    assert judge(text).status == "non_english"
+
+
+def test_no_dialect_pair_is_excluded(shared_data):
+    lines = (shared_data / "cues" / "hofmann_habitual_pairs.tsv").read_text(encoding="utf-8").splitlines()
+    assert {judge(text).status for line in lines for text in line.split("\t")} == {"ok"}
+
+
+def test_the_one_real_refusal_among_the_reviews_is_found(shared_data):
+    reviews = pl.read_csv(shared_data / "labe" / "chatgpt_clg_professor.csv")["chatgpt_gen"]
+    excluded = [(text[:21], status) for text in reviews if (status := judge(text).status) != "ok"]
+    assert excluded == [("I cannot do this task", "refusal")]
