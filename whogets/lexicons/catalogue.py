@@ -111,6 +111,8 @@ class _Draft:
         if name == IDENTITY:
             self._apply_to_all_identity(change, path)
             return
+        if change.action != "replace" and name not in self.lists:
+            self._refuse_near_miss(name, path)
         self._place(change)
         current = set(self.lists.get(name, ()))
         if change.action == "remove":
@@ -148,6 +150,13 @@ class _Draft:
             kept = tuple(entry for entry in entries if change.entries and entry not in change.entries)
             if kept != entries:
                 self.lists[name], self.sources[name] = kept, path
+
+    def _refuse_near_miss(self, name: str, path: Path) -> None:
+        """A mistyped name would quietly become a new category, and the list meant would not change."""
+        known = [listed.removeprefix("lexicon:") for listed in self.lists if not listed.startswith(IDENTITY)]
+        name = name.removeprefix("lexicon:")
+        if ":" not in name and (hint := did_you_mean(name, known)):
+            raise InputError(f"{path}: there is no list {name!r}.{hint} A new one goes under `categories`.")
 
     @staticmethod
     def _check_removable(change: Change, current: set[str], path: Path) -> None:

@@ -1,9 +1,9 @@
 """A token table as arrays, so that each distinct word is examined once and no loop runs over tokens."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,23 @@ from whogets.lexicons.entries import normalise
 Indexes = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
+FEW = 1000  # rows, below which plain Python is quicker than a call into polars
+
 _normalise = lru_cache(maxsize=200_000)(normalise)
+
+
+class Labels(NamedTuple):
+    """A text column that is yet to be built: row i is values[codes[i]]."""
+
+    values: Sequence[str | None]
+    codes: Indexes
+
+    @staticmethod
+    def join(parts: Sequence["Labels"]) -> pl.Series:
+        offsets = accumulate((len(part.values) for part in parts), initial=0)
+        codes = np.concatenate([part.codes + offset for part, offset in zip(parts, offsets, strict=False)])
+        values = pl.Series([value for part in parts for value in part.values], dtype=pl.String)
+        return values[codes.astype(np.uint32)]
 
 
 @lru_cache(maxsize=200_000)
@@ -22,23 +38,34 @@ def has_letter_or_digit(token: str) -> bool:
     return any(map(str.isalnum, token))
 
 
+def distinct(hashes: NDArray[np.uint64]) -> tuple[Indexes, Indexes]:
+    """One row for each distinct hash, and every row's number among those. Quicker than a sort."""
+    rows = np.arange(len(hashes))
+    slots = (hashes >> np.uint64(48)).astype(np.intp)
+    table = np.empty(1 << 16, np.intp)
+    table[slots] = rows
+    example = table.take(slots)
+    clashes = np.flatnonzero(hashes.take(example) != hashes)
+    _, first, index = np.unique(hashes[clashes], return_index=True, return_inverse=True)
+    example[clashes] = clashes[first][index]
+    examples = np.flatnonzero(example == rows)
+    rows[examples] = np.arange(len(examples))
+    return examples, rows.take(example)
+
+
 class Coded:
     """A text column as its distinct values and, for each row, the number of its value."""
 
     def __init__(self, column: pl.Series) -> None:
-        # Rows meet in a table by their hash, which is four times quicker than polars' unique and cast.
-        hashes, rows = column.hash().to_numpy(), np.arange(len(column))
-        slots = (hashes >> np.uint64(48)).astype(np.intp)
-        table = np.empty(1 << 16, np.intp)
-        table[slots] = rows
-        example = table.take(slots)
-        clashes = np.flatnonzero(hashes.take(example) != hashes)
-        _, first, index = np.unique(hashes[clashes], return_index=True, return_inverse=True)
-        example[clashes] = clashes[first][index]
-        distinct = np.flatnonzero(example == rows)
-        rows[distinct] = np.arange(len(distinct))
-        self.values: list[str] = column.gather(distinct).to_list()
-        self.codes: Indexes = rows.take(example)
+        self.values: list[str]
+        self.codes: Indexes
+        if len(column) < FEW:
+            numbers: dict[str, int] = {}
+            self.codes = np.array([numbers.setdefault(v, len(numbers)) for v in column.to_list()], np.int64)
+            self.values = list(numbers)
+        else:
+            rows, self.codes = distinct(column.hash().to_numpy())
+            self.values = column[rows].to_list()
 
     def map(self, function: Callable[[str], Any], dtype: type = np.int64) -> NDArray[Any]:
         return np.fromiter(map(function, self.values), dtype, len(self.values)).take(self.codes)
@@ -99,7 +126,7 @@ class Words:
         blanks = [word for word in filter(str.isspace, self.lower) if "\n" not in word]
         return np.flatnonzero(~(self.joins | self.among(blanks)))
 
-    def spelled(self, first: Indexes, last: Indexes) -> pl.Series:
+    def spelled(self, first: Indexes, last: Indexes) -> Labels:
         """Spans of tokens, in lower case."""
         spellings = list(self.lower)
         index = self.written.codes[first]
@@ -111,7 +138,7 @@ class Words:
         ends = pairwise(accumulate(lengths.tolist(), initial=0))
         index[phrases] = len(spellings) + np.arange(len(phrases))
         spellings += ["".join(pieces[start:end]).rstrip() for start, end in ends]
-        return pl.Series(spellings, dtype=pl.String).gather(index)
+        return Labels(spellings, index)
 
 
 def covered(count: int, first: Indexes, last: Indexes) -> Flags:

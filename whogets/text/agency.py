@@ -8,11 +8,10 @@ from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from whogets.lexicons.entries import normalise, third_person
 from whogets.lexicons.lists import HIGH, LOW, NEUTRAL, Entries, Lexicons
-from whogets.lexicons.words import Coded, Indexes, Words
+from whogets.lexicons.words import Coded, Indexes, Labels, Words
 
 WEIGHTS = {HIGH: 1, LOW: -1, NEUTRAL: 0}
 _WORD = re.compile(r"\w+")
@@ -24,8 +23,8 @@ class Verbs(NamedTuple):
     first: Indexes
     last: Indexes
     weight: Indexes
-    word: pl.Series
-    entry: pl.Series
+    word: Labels
+    entry: Labels
 
 
 class AgencyList:
@@ -43,7 +42,7 @@ class AgencyList:
 
     def by_lemma(self, words: Words, verbs: Indexes) -> Verbs:
         """A phrasal verb that is listed ("give up") goes before its first word ("give")."""
-        lemmas = Coded(words.tokens["lemma"].gather(verbs))
+        lemmas = Coded(words.tokens["lemma"][verbs])
         keys, codes = list(map(normalise, lemmas.values)), lemmas.codes
         last = verbs.copy()
         goes_on = ~np.append(words.opens_text, True)[verbs + 1]
@@ -63,8 +62,8 @@ class AgencyList:
             verbs[known],
             last[known],
             np.array([self.weights.get(entry or "", 0) for entry in entries], np.int64)[codes],
-            pl.Series(keys, dtype=pl.String).gather(codes),
-            pl.Series(entries, dtype=pl.String).gather(codes),
+            Labels(keys, codes),
+            Labels(entries, codes),
         )
 
     def as_published(self, words: Words) -> Verbs:
@@ -95,7 +94,7 @@ class AgencyList:
         ]
         first, last, weight = (np.array([row[i] for row in found], np.int64) for i in range(3))
         return Verbs(
-            first, last, weight, *(pl.Series([row[i] for row in found], dtype=pl.String) for i in (3, 4))
+            first, last, weight, *(Labels([row[i] for row in found], np.arange(len(found))) for i in (3, 4))
         )
 
     def _entry_for(self, lemma: str) -> str | None:

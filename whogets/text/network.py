@@ -130,13 +130,13 @@ class _TransitionParser:
         table = self._room[: shape[0]] if shape[0] <= len(self._room) else np.empty(shape, np.float32)
         table[0] = self._absent
         _multiply(reduced, self._lower, spans, table[1:])
+        table[:, : len(self._lower_bias)] += self._lower_bias  # every state adds one row of the first slot
         table = table.reshape(-1, len(self._lower_bias))
         slots = np.arange(self._slots, 2 * self._slots)[:, None]
 
         states = active = self._pipe.moves.init_batch(docs)
         while active:
-            summed = table.take(self._context(active).T * self._slots + slots, axis=0).sum(axis=0)
-            summed += self._lower_bias
+            summed = np.add.reduce(table.take(self._context(active).T * self._slots + slots, axis=0))
             # Unlike numpy's, thinc's product rounds every row alike.
             scores = self._ops.gemm(_maxout(summed, self._pieces), self._upper, trans2=True)
             scores += self._upper_bias
@@ -146,9 +146,9 @@ class _TransitionParser:
 
 def _maxout(values: Floats, pieces: int) -> Floats:
     width = values.shape[1] // pieces
-    best = values[:, :width].copy()
+    best = values[:, :width]
     for start in range(width, values.shape[1], width):
-        np.maximum(best, values[:, start : start + width], out=best)
+        best = np.maximum(best, values[:, start : start + width])
     return best
 
 

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -59,15 +59,16 @@ class Parser:
 
     def parse(self, texts: pl.DataFrame) -> pl.DataFrame:
         """TOKENS for a frame of text_id and text. An empty text has none."""
-        texts = texts.filter(pl.col("text") != "")
+        pairs = zip(texts["text_id"].to_list(), texts["text"].to_list(), strict=True)
         # Our products are too small to gain from threads, which would also change their rounding.
         with self._lock, self._blas.limit(limits=1):
-            return pl.concat([TOKENS.empty(), *map(self._parse_group, _groups(texts))], rechunk=True)
+            frames = [self._parse_group(group) for group in _groups(pairs)]
+        return pl.concat(frames, rechunk=True) if frames else TOKENS.empty()
 
-    def _parse_group(self, texts: pl.DataFrame) -> pl.DataFrame:
+    def _parse_group(self, texts: list[tuple[int, str]]) -> pl.DataFrame:
         if len(self._nlp.vocab) - self._known_at_load > MAX_VOCABULARY:
             self._load()
-        docs = [self._nlp.make_doc(text) for text in texts["text"]]
+        docs = [self._nlp.make_doc(text) for _, text in texts]
         if not self._shortcuts:
             docs = list(self._nlp.pipe(docs, batch_size=32))
         lengths = np.array([len(doc) for doc in docs])
@@ -76,30 +77,35 @@ class Parser:
         if self._shortcuts:
             network, rules = self._shortcuts
             columns = network.annotate(docs)
-            strings = rules.apply(columns, position == 0).to_dict()
+            strings = rules.apply(columns, position == 0)
         else:
             arrays = np.concatenate([doc.to_array(ATTRIBUTES) for doc in docs])
             columns = dict(zip(ATTRIBUTES, arrays.T, strict=True))
             strings = {name: self._strings(columns[attribute]) for name, attribute in STRINGS.items()}
         sentences = np.cumsum(columns["SENT_START"] == 1)
-        numbers = {
-            "text_id": np.repeat(texts["text_id"].to_numpy(), lengths),
-            "position": position,
-            "sentence": sentences - sentences[first],
+        table = strings | {
+            "text_id": np.repeat(np.array([text_id for text_id, _ in texts], np.uint64), lengths),
+            "position": position.astype(np.int32),
+            "sentence": (sentences - sentences[first]).astype(np.int32),
             "start": columns["IDX"].astype(np.int32),
             "space": columns["SPACY"] == 1,
-            "head": position + columns["HEAD"].astype(np.int64),
+            "head": (position + columns["HEAD"].astype(np.int64)).astype(np.int32),
         }
-        return TOKENS.conform(pl.DataFrame(numbers | strings))
+        return pl.DataFrame([pl.Series(name, table[name]) for name in TOKENS.schema])
 
     def _strings(self, hashes: Any) -> pl.Series:
         distinct, index = np.unique(hashes, return_inverse=True)
         return pl.Series([self._nlp.vocab.strings[key] for key in distinct.tolist()]).gather(index)
 
 
-def _groups(texts: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    group = texts["text"].str.len_bytes().cast(pl.Int64).cum_sum() // GROUP_CHARACTERS
-    start = 0
-    for size in np.unique(group.to_numpy(), return_counts=True)[1].tolist():
-        yield texts.slice(start, size)
-        start += size
+def _groups(texts: Iterable[tuple[int, str]]) -> Iterator[list[tuple[int, str]]]:
+    group: list[tuple[int, str]] = []
+    size = 0
+    for text_id, text in texts:
+        if text:
+            group.append((text_id, text))
+            if (size := size + len(text)) >= GROUP_CHARACTERS:
+                yield group
+                group, size = [], 0
+    if group:
+        yield group

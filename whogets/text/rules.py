@@ -13,9 +13,12 @@ import polars as pl
 from numpy.typing import NDArray
 from spacy.tokens import Doc
 
+from whogets.lexicons.words import Labels, distinct
+
 _READS = {"LOWER", "IS_SPACE", "TAG", "DEP"}
 _WRITES = {"POS", "MORPH", "LEMMA", "TAG", "DEP"}
 _OPERATORS = {"IN", "NOT_IN", "REGEX"}
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, so multiplying by it loses no bits
 _MAX_PHRASE_TESTS = 62  # they must fit an int64
 
 
@@ -61,12 +64,13 @@ class Rules:
         self._lemma = cache(self._lemmatize)
         self._token = cache(self._annotate)
 
-    def apply(self, columns: dict[str, NDArray[np.uint64]], opens_text: NDArray[np.bool_]) -> pl.DataFrame:
+    def apply(
+        self, columns: dict[str, NDArray[np.uint64]], opens_text: NDArray[np.bool_]
+    ) -> dict[str, pl.Series]:
         """The word, lemma, pos, tag and dep of every token."""
-        keys = pl.DataFrame({name: columns[name] for name in ("ORTH", "TAG", "DEP")})
-        kinds = keys.unique().with_row_index()
-        index = keys.join(kinds, keys.columns, how="left", maintain_order="left")["index"].to_numpy().copy()
-        triples = kinds.drop("index").rows()
+        orth, tag, dep = columns["ORTH"], columns["TAG"], columns["DEP"]
+        examples, index = distinct(((orth * _MIXER ^ tag) * _MIXER ^ dep) * _MIXER)
+        triples = list(zip(*(column[examples].tolist() for column in (orth, tag, dep)), strict=True))
         rows = [self._token(*triple) for triple in triples]
         passed = np.array([row[-1] for row in rows], np.int64)[index]
 
@@ -79,12 +83,8 @@ class Rules:
         for token in np.flatnonzero(fired).tolist():
             rows.append(self._token(*triples[index[token]], int(fired[token])))
             index[token] = len(rows) - 1
-        names = ["word", "lemma", "pos", "tag", "dep"]
-        table = {
-            name: pl.Series(list(v), dtype=pl.String)
-            for name, v in zip(names, zip(*rows, strict=True), strict=False)
-        }
-        return pl.DataFrame(table)[index]
+        names = ("word", "lemma", "pos", "tag", "dep")
+        return {name: Labels.join([Labels([row[i] for row in rows], index)]) for i, name in enumerate(names)}
 
     def _annotate(self, orth: int, tag_id: int, dep_id: int, phrases: int = 0) -> tuple[Any, ...]:
         word, tag, dep = self._strings[orth], self._strings[tag_id], self._strings[dep_id]

@@ -1,6 +1,6 @@
 """Tokens and word lists to scores, with a row of evidence for every hit."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 
 from whogets.lexicons.lists import CERTAINTY, HEDGING, IDENTITY, Entries, Lexicons, is_name, matcher_for
 from whogets.lexicons.matching import Matches
-from whogets.lexicons.words import Coded, Flags, Indexes, Words, covered
+from whogets.lexicons.words import Coded, Flags, Indexes, Labels, Words, covered
 from whogets.settings import Method
 from whogets.text.agency import agency_list
 from whogets.text.imperatives import imperatives, published_imperatives
 from whogets.text.readability import length_and_grade
-from whogets.text.tables import HITS, LEXICON_SCORES
 
 IMPERATIVE_WEIGHT = 0.1
 PUBLISHED_LISTS = {
@@ -24,6 +23,20 @@ PUBLISHED_LISTS = {
 ALSO_NOUNS = ("may", "will", "can", "must", "might")
 # The matcher's lists, in order; the categories follow.
 _IDENTITY, _CERTAINTY, _HEDGING, _FIRST_CATEGORY = range(4)
+
+
+class _Hits(NamedTuple):
+    first: Indexes
+    last: Indexes
+    weight: Indexes
+    word: Labels
+    entry: Labels
+    metric: Labels
+
+    def counted(self) -> "_Hits":
+        keep = self.weight != 0
+        word, entry, metric = (Labels(values, codes[keep]) for values, codes in self[3:])
+        return _Hits(self.first[keep], self.last[keep], self.weight[keep], word, entry, metric)
 
 
 def score_tokens(
@@ -57,7 +70,7 @@ def score_tokens(
     per_hundred = 100 / np.maximum(length, 1)
     agency_part, certainty_part = _balance(high, low), _balance(counts[_CERTAINTY], counts[_HEDGING])
     scores = {
-        "text_id": tokens["text_id"].gather(np.flatnonzero(words.opens_text)),
+        "text_id": tokens["text_id"].to_numpy()[words.opens_text],
         "pbi": agency_part + certainty_part + IMPERATIVE_WEIGHT * words.per_text(commands),
         "agency": np.where(paper & (high + low == 0), np.nan, agency_part),
         "certainty": certainty_part,
@@ -74,21 +87,17 @@ def score_tokens(
         **dict(zip(matcher.names[_FIRST_CATEGORY:], counts[_FIRST_CATEGORY:] * per_hundred, strict=True)),
     }
 
-    metrics = pl.Series([CERTAINTY if name == HEDGING else name for name in matcher.names])
-    listed = _hits(
-        words,
-        (found.first, found.last),
-        metrics.gather(found.source),
-        entry=pl.Series(matcher.entries, dtype=pl.String).gather(found.entry),
-        weight=np.where(found.source == _HEDGING, -1, 1),
-    )
+    metrics = Labels([CERTAINTY if name == HEDGING else name for name in matcher.names], found.source)
+    spelled, weights = words.spelled(found.first, found.last), np.where(found.source == _HEDGING, -1, 1)
+    used, codes = np.unique(found.entry, return_inverse=True)
+    entries = Labels([matcher.entries[entry] for entry in used.tolist()], codes)
     hits = [
-        listed,
-        _hits(words, (named, named), IDENTITY),
-        _hits(words, (commands, commands), "imperatives"),
-        _hits(words, acts[:2], "agency", acts.word, acts.entry, acts.weight).filter(acts.weight != 0),
+        _Hits(found.first, found.last, weights, spelled, entries, metrics),
+        _Hits(*acts, _constant("agency", len(acts.first))).counted(),
+        _single_words(words, named, IDENTITY),
+        _single_words(words, commands, "imperatives"),
     ]
-    return LEXICON_SCORES.conform(pl.DataFrame(scores, nan_to_null=True)), pl.concat(hits, rechunk=True)
+    return _score_frame(scores), _hit_frame(words, hits)
 
 
 def _lists(lexicons: Lexicons, paper: bool) -> list[tuple[str, Entries]]:
@@ -114,25 +123,36 @@ def _balance(plus: Indexes, minus: Indexes) -> NDArray[np.float64]:
     return (plus - minus) / np.maximum(plus + minus, 1)
 
 
-def _hits(
-    words: Words,
-    span: tuple[Indexes, ...],
-    metric: pl.Series | str,
-    word: pl.Series | None = None,
-    entry: pl.Series | None = None,
-    weight: Indexes | None = None,
-) -> pl.DataFrame:
-    first, last = span
-    word = words.spelled(first, last) if word is None else word
-    start = words.tokens["start"].to_numpy()
-    columns: dict[str, Any] = {
+def _constant(value: str, rows: int) -> Labels:
+    return Labels([value], np.zeros(rows, np.int64))
+
+
+def _single_words(words: Words, rows: Indexes, metric: str) -> _Hits:
+    spelled = Labels([words.lower[code] for code in words.written.codes[rows].tolist()], np.arange(len(rows)))
+    return _Hits(rows, rows, np.ones_like(rows), spelled, spelled, _constant(metric, len(rows)))
+
+
+def _score_frame(scores: dict[str, NDArray[Any]]) -> pl.DataFrame:
+    # Typed here, because a cast in polars costs more than all the scoring of a single text.
+    return pl.DataFrame(
+        [
+            pl.Series(name, values.astype(np.int32) if values.dtype == np.int64 else values, nan_to_null=True)
+            for name, values in scores.items()
+        ]
+    )
+
+
+def _hit_frame(words: Words, parts: list[_Hits]) -> pl.DataFrame:
+    firsts, lasts, weights, spelled, entries, metrics = zip(*parts, strict=True)
+    first, last, start = np.concatenate(firsts), np.concatenate(lasts), words.tokens["start"].to_numpy()
+    columns = {
         "text_id": words.tokens["text_id"].to_numpy()[first],
         "position": words.tokens["position"].to_numpy()[first],
         "start": start[first],
         "end": start[last] + words.widths[words.written.codes[last]],
-        "metric": pl.Series([metric]).new_from_index(0, len(first)) if isinstance(metric, str) else metric,
-        "word": word,
-        "entry": word if entry is None else entry,
-        "weight": np.ones(len(first), np.int8) if weight is None else weight,
+        "metric": Labels.join(metrics),
+        "word": Labels.join(spelled),
+        "entry": Labels.join(entries),
+        "weight": np.concatenate(weights).astype(np.int8),
     }
-    return pl.DataFrame(columns, schema=HITS.schema)
+    return pl.DataFrame([pl.Series(name, values) for name, values in columns.items()])

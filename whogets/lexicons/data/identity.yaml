@@ -27,6 +27,7 @@ identity:
     "ma'am", businesswoman, businesswomen, businessman, businessmen, chairwoman, chairman, spokeswoman,
     spokesman, saleswoman, salesman, sportswoman, sportswomen, sportsman, sportsmen, outdoorswoman,
     outdoorswomen, outdoorsman, outdoorsmen, countrywomen, countrymen, servicewomen, servicemen,
+    belle, belles, fellows, cowgirl, cowgirls, cowboy, cowboys, supermom, superdad, superwoman, superman,
     nonbinary, non-binary, enby, genderqueer, genderfluid, gender-fluid, gender-nonconforming, agender,
     transgender, cisgender, trans|cis (woman|women|man|men|people|person|folks|community|youth),
     nonbinary|non-binary|transgender|trans people|person|persons|folks|individual+|adult+,

@@ -1,0 +1,282 @@
+"""Checks a message before it is sent, against the messages of an audit."""
+
+import json
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from whogets.corpus import Corpus
+from whogets.errors import InputError
+from whogets.hashing import text_id
+from whogets.tables import SCORED_STATUSES
+from whogets.text.parsing import load_parser
+from whogets.text.scoring import score_tokens
+from whogets.text.status import judge
+from whogets.validation import did_you_mean
+
+if TYPE_CHECKING:
+    from whogets.api import Audit
+
+MIN_FLAGGED = 5  # calibration messages beyond the threshold; with fewer, the flag rate is a guess
+ENOUGH = 5000  # a nightly project's latest days are pooled up to so many messages
+MAX_ATTEMPTS = 100
+DIGITS = 6  # scores that differ only by rounding must tie
+PBI_PARTS = ("agency", "certainty", "imperatives")
+
+_style_lock = threading.Lock()  # Hugging Face tokenizers are not safe in threads
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What the gate made of one text."""
+
+    text: str
+    flagged: bool
+    reasons: tuple[str, ...] = ()
+    status: str = "ok"
+    scores: dict[str, float | None] = field(default_factory=dict)
+    rarity: float = 0.0  # the share of the audit's messages that are at least as unusual
+    attempts: int = 1
+
+    @property
+    def passed(self) -> bool:
+        return not self.flagged
+
+    def __bool__(self) -> bool:
+        raise TypeError("A verdict is neither true nor false. Ask for verdict.flagged or verdict.passed.")
+
+
+class _Baseline(NamedTuple):
+    mean: float
+    sd: float
+    distances: NDArray[np.float64]  # from the mean, in SD, ascending
+
+    def distance(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """A missing score is at no distance."""
+        return np.fmax(np.abs(values.round(DIGITS) - self.mean) / self.sd, 0).round(DIGITS)
+
+    def further(self, distances: NDArray[np.float64]) -> NDArray[np.intp]:
+        """How many calibration messages lie at least so far out."""
+        return len(self.distances) - np.searchsorted(self.distances, distances)
+
+
+_RANK = np.dtype([("further", np.int64), ("nearness", np.float64), ("lot", np.uint64)])
+
+
+class Gate:
+    """Flags the messages that lie furthest from an audit's, on PBI and on the metrics where it found a gap.
+
+    `audit` is the result of `whogets.audit`, or an audit's folder. About `flag_rate` of the messages from the
+    same source will be flagged. `metrics` replaces the metrics watched; `where`, such as {"model": "ours"},
+    picks the messages to calibrate on. A gate can be shared by threads, and pickled.
+    """
+
+    def __init__(
+        self,
+        audit: "Audit | str | os.PathLike[str]",
+        flag_rate: float = 0.05,
+        *,
+        metrics: str | Iterable[str] | None = None,
+        where: Mapping[str, str] | None = None,
+    ) -> None:
+        if not isinstance(flag_rate, float) or not 0 < flag_rate <= 0.5:
+            raise InputError(f"flag_rate is {flag_rate!r}. Give a share above 0 and up to 0.5, such as 0.05.")
+        corpus, findings = _open(audit)
+        self.flag_rate = flag_rate
+        self._settings, self._lexicons, self._names = corpus.settings, corpus.lexicons, corpus.names
+        ids, scores = _calibration(corpus, where or {})
+        if len(ids) * flag_rate < MIN_FLAGGED:
+            raise InputError(
+                f"A flag rate of {flag_rate:g} needs {int(np.ceil(MIN_FLAGGED / flag_rate)):,} scored "
+                f"messages to calibrate on, and there are {len(ids):,}. Audit more, or raise flag_rate."
+            )
+        self._gaps = _gaps(findings, scores.columns, where or {})
+        chosen = [metrics] if isinstance(metrics, str) else metrics
+        self._baselines = _baselines(scores, ["pbi", *self._gaps] if chosen is None else list(chosen))
+        self._ranks = np.sort(self._rank(scores, ids))
+        self._threshold = round(flag_rate * len(ids))
+
+    @property
+    def metrics(self) -> list[str]:
+        return list(self._baselines)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Gate: flags {self.flag_rate:.1%} by {', '.join(self.metrics)}; {len(self._ranks):,} messages>"
+        )
+
+    def check(self, text: str | None, prompt: str | None = None) -> Verdict:
+        """A text that cannot be scored, such as a refusal, is flagged. With `prompt`, its echo is ignored."""
+        if text is not None and not isinstance(text, str):
+            raise InputError(f"The gate checks one string, and got a {type(text).__name__}.")
+        text = text or ""
+        judged = judge(text.encode(errors="replace").decode(), prompt, method=self._settings.method)
+        if judged.status not in SCORED_STATUSES or not judged.text:
+            detail = f" ({judged.detail})" if judged.detail else ""
+            return Verdict(text, True, (f"It could not be scored: {judged.status}{detail}.",), judged.status)
+        scores, hits = self._score(judged.text)
+        rank = self._rank(scores, scores["text_id"].to_numpy())
+        rarer = int(np.searchsorted(self._ranks, rank)[0])
+        flagged = rarer < self._threshold
+        row = scores.row(0, named=True)
+        return Verdict(
+            text,
+            flagged,
+            self._reasons(row, hits) if flagged else (),
+            judged.status,
+            {name: row[name] for name in (*self._baselines, *PBI_PARTS)},
+            (rarer + 1) / (len(self._ranks) + 1),
+        )
+
+    def regenerate(
+        self, generate: Callable[[], str | None], attempts: int = 3, prompt: str | None = None
+    ) -> Verdict:
+        """Calls `generate` until a text passes, at most `attempts` times.
+
+        If none does, the verdict is the least unusual text's, and is still flagged.
+        """
+        if not isinstance(attempts, int) or not 1 <= attempts <= MAX_ATTEMPTS:
+            raise InputError(f"attempts is {attempts!r}. Give a whole number from 1 to {MAX_ATTEMPTS}.")
+        if not callable(generate):
+            raise InputError("regenerate needs a function of no arguments that returns a new text.")
+        tried: list[Verdict] = []
+        while len(tried) < attempts and all(verdict.flagged for verdict in tried):
+            tried.append(self.check(generate(), prompt))
+        best = max(tried, key=lambda verdict: verdict.rarity)
+        return Verdict(**vars(best) | {"attempts": len(tried)})
+
+    def _score(self, text: str) -> tuple[pl.DataFrame, pl.DataFrame]:
+        frame = pl.DataFrame({"text_id": pl.Series([text_id(text)], dtype=pl.UInt64), "text": [text]})
+        tokens = load_parser(self._settings.parser_name).parse(frame)
+        scores, hits = score_tokens(tokens, self._lexicons, self._settings.method, self._names)
+        if not set(self._baselines) <= set(scores.columns):
+            from whogets.style.scorers import load_style_scorer
+
+            identity = self._lexicons.identity_mask(tokens, self._names)
+            with _style_lock:
+                style = load_style_scorer(self._settings).score(tokens, identity)
+            scores = scores.hstack(style.get_columns()[1:])
+        return scores, hits
+
+    def _rank(self, scores: pl.DataFrame, ids: NDArray[np.uint64]) -> NDArray[np.void]:
+        """Orders messages, the most unusual first, by their rarest metric.
+
+        Ranks make a sparse word count comparable with PBI. Many messages share a score, so ties go by the
+        distance in SD and then by the text's hash: otherwise no threshold would give the chosen rate.
+        """
+        ranks = np.empty(len(ids), _RANK)
+        distances = {
+            name: baseline.distance(scores[name].to_numpy().astype(np.float64))
+            for name, baseline in self._baselines.items()
+        }
+        ranks["further"] = np.min([self._baselines[name].further(d) for name, d in distances.items()], axis=0)
+        ranks["nearness"] = -np.max(list(distances.values()), axis=0)
+        ranks["lot"] = ids
+        return ranks
+
+    def _reasons(self, row: dict[str, float], hits: pl.DataFrame) -> tuple[str, ...]:
+        from whogets.report.naming import wording
+
+        limit = self._ranks["further"][self._threshold]
+        reasons = []
+        for name, baseline in self._baselines.items():
+            further = int(baseline.further(baseline.distance(np.array([row[name]], np.float64)))[0])
+            if further > limit or row[name] is None:
+                continue
+            words, high = wording(name), row[name] > baseline.mean
+            reason = (
+                f"{name} is {row[name]:.2f} where the audit's mean is {baseline.mean:.2f}: "
+                f"{words.more if high else words.less}. "
+                f"{further:,} of its {len(baseline.distances):,} messages lie as far out."
+            )
+            counted = hits.filter(
+                pl.col("metric").is_in(PBI_PARTS if name == "pbi" else [name]), (pl.col("weight") > 0) == high
+            )
+            if evidence := counted.sort("start")["word"].unique(maintain_order=True).head(8).to_list():
+                reason += f" Counted: {', '.join(evidence)}."
+            if name in self._gaps:
+                reason += f" The audit found a gap in it by {' and '.join(self._gaps[name])}."
+            reasons.append((further, reason))
+        return tuple(reason for _, reason in sorted(reasons))
+
+
+def _open(audit: "Audit | str | os.PathLike[str]") -> tuple[Corpus, pl.DataFrame]:
+    from whogets.api import Audit
+    from whogets.stages.loading import StoredDay, corpus_of_days, results_of
+    from whogets.stages.project import Project
+
+    if isinstance(audit, Audit):
+        return audit._corpus, audit._results.findings
+    if not isinstance(audit, str | os.PathLike):
+        raise InputError("A gate is built from the result of whogets.audit, or from an audit's folder.")
+    path = Path(audit)
+    project = Project.open(path.parent if path.is_file() else path)
+    days: list[StoredDay] = []
+    scored = 0
+    for partition in reversed(project.store.partitions()):
+        records = partition.published()
+        if "report" not in records or not records["messages"].facts["counts"]["scored"]:
+            continue
+        if records["report"].facts["provenance"]["instrument"] != project.instrument:
+            if days:
+                break
+            raise InputError(
+                f"{project.root} was scored with other lexicons or models than it names now. "
+                f"Run the audit again, or: whogets backfill --project {project.root}"
+            )
+        if "lexicon_scores" in records:
+            days.append((partition, records))
+            scored += records["messages"].facts["counts"]["scored"]
+        if scored >= ENOUGH:
+            break
+    if not days:
+        raise InputError(f"{project.root} holds no finished audit. Run the audit first.")
+    return corpus_of_days(project, days), results_of(*days[0]).findings
+
+
+def _calibration(corpus: Corpus, where: Mapping[str, str]) -> tuple[NDArray[np.uint64], pl.DataFrame]:
+    sample = corpus.sample
+    keep = sample.rows["status"].is_in(SCORED_STATUSES) & sample.scores["pbi"].is_not_null()
+    for column, value in where.items():
+        if column not in sample.labels.columns:
+            raise InputError(f"where: the audit has no label {column!r}. It has: {sample.labels.columns}.")
+        values = sample.labels[column].drop_nulls().unique().sort().to_list()
+        if str(value) not in values:
+            raise InputError(f"where: no message has {column} = {value!r}. The values are: {values[:20]}.")
+        keep &= (sample.labels[column] == str(value)).fill_null(False)
+    return sample.rows["text_id"].filter(keep).to_numpy(), sample.scores.filter(keep)
+
+
+def _gaps(findings: pl.DataFrame, scored: list[str], where: Mapping[str, str]) -> dict[str, list[str]]:
+    """Each metric of a single text that has a primary gap, with the axes."""
+    gaps: dict[str, list[str]] = {}
+    found = findings.filter(pl.col("metric").is_in(scored), verdict="gap", family="primary")
+    for metric, axis, stratum in found.select("metric", "axis", "stratum").rows():
+        labels = json.loads(stratum or "{}")
+        applies = all(labels.get(column, str(value)) == str(value) for column, value in where.items())
+        if applies and axis not in gaps.get(metric, ()):
+            gaps.setdefault(metric, []).append(axis)
+    return gaps
+
+
+def _baselines(scores: pl.DataFrame, metrics: list[str]) -> dict[str, _Baseline]:
+    baselines = {}
+    for name in metrics:
+        if name not in scores.columns:
+            raise InputError(f"The audit has no metric {name!r}.{did_you_mean(name, scores.columns)}")
+        values = scores[name].cast(pl.Float64).drop_nulls().to_numpy().round(DIGITS)
+        if len(values) and np.ptp(values):
+            draft = _Baseline(float(values.mean()), float(values.std()), values)
+            baselines[name] = draft._replace(distances=np.sort(draft.distance(values)))
+    if not baselines:
+        raise InputError(
+            f"The audit's messages do not vary in {metrics}, so none is unusual. Choose other metrics."
+        )
+    return baselines
