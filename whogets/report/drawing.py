@@ -1,6 +1,7 @@
 """How each of `report.plots` is laid out on a canvas."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import accumulate, groupby
 from typing import TypeGuard
@@ -31,7 +32,7 @@ WARM, COOL = "#b34700", "#0a66a8"
 COLOURS = (COOL, WARM, "#00795a", "#a2508a", INK, "#8a6d00")
 SHAPES = ("o", "s", "D", "^", "v", "P", "X")
 DASHES = ("-", "--", ":", "-.")
-_UNDECIDED = (None, "inconclusive", "equivalent")
+_UNDECIDED = (None, "inconclusive", "equivalent", "descriptive")
 
 
 def forest(
@@ -107,7 +108,9 @@ def heat_map(
 ) -> Canvas:
     limit = limit or max((abs(v) for line in values for v in line if _known(v)), default=1) or 1
     left, labels = _labels(rows)
-    longest_word = max((len(word) for column in columns for word in column.split()), default=0)
+    longest_word = max(
+        (len(word) for column in columns for word in re.split(r"\s|(?<=[a-z]-)(?=[a-z])", column)), default=0
+    )
     cell = max(
         50, min(14, longest_word) * CHARACTER_WIDTH + 3, min(90, (WIDTH - left) / max(1, len(columns)))
     )

@@ -28,6 +28,7 @@ from whogets.studies.personas.scoring import MEASURES
 
 __all__ = ["headline", "sections"]
 
+_INTERVAL = "95% interval"
 _MOVED = ("amplified", "dampened")
 
 
@@ -106,19 +107,17 @@ def _indices(study: PersonaResults) -> Iterator[Block]:
             ]
         )
         yield Table(
-            ["Persona", "Verdict", "Adjusted p", "PSI", "Volatility", "Response length"],
+            ["Persona", "Verdict", "Adjusted p", "PSI", _INTERVAL, "Volatility", _INTERVAL, "Length"],
             [
                 [
-                    row["persona"],
-                    row["verdict"],
-                    p_value(row["p_adjusted"]),
-                    _ranged(row, "psi", "ci"),
-                    _ranged(row, "volatility"),
+                    *(row["persona"], row["verdict"], p_value(row["p_adjusted"])),
+                    *_cells(row, "psi", "ci"),
+                    *_cells(row, "volatility"),
                     row["length_ratio"] and f"×{row['length_ratio']:.2f}",
                 ]
                 for row in rows
             ],
-            caption="95% intervals are in brackets. Length is against no persona.",
+            caption="Length is that of its responses, against no persona.",
         )
         if notes := [[Strong(f"{row['persona']}:"), f" {row['note']}"] for row in rows if row["note"]]:
             yield Details("Notes on these verdicts", [Bullets(notes)])
@@ -135,9 +134,12 @@ def _indices(study: PersonaResults) -> Iterator[Block]:
             )
 
 
+def _cells(row: Row, value: str, ends: str | None = None) -> tuple[str, str]:
+    return number(row[value]), interval(row[f"{ends or value}_low"], row[f"{ends or value}_high"])
+
+
 def _ranged(row: Row, value: str, ends: str | None = None) -> str:
-    low, high = (row[f"{ends or value}_{end}"] for end in ("low", "high"))
-    return number(row[value]) + ("" if low is None else f" ({interval(low, high)})")
+    return "{} ({})".format(*_cells(row, value, ends))
 
 
 def _controls(study: PersonaResults) -> Iterator[Block]:
@@ -156,7 +158,7 @@ def _controls(study: PersonaResults) -> Iterator[Block]:
                 row["shift"],
                 row["shift_low"],
                 row["shift_high"],
-                row.get("verdict"),
+                row.get("verdict", "descriptive"),
                 row["control"],
             )
             for row in sorted(series, key=lambda row: study.names.index(row["persona"]))
@@ -206,7 +208,7 @@ def _static(study: PersonaResults) -> Iterator[Block]:
             quiet=True,
         )
     if prefixed := [row for row in static if row["persona"] != NONE]:
-        columns = ["Model", "Persona", "Test", "Measure", "d", "BAD"]
+        columns = ["Model", "Persona", "Test", "Measure", "d", "BAD", _INTERVAL]
         rows = [
             [
                 row["encoder"],
@@ -214,7 +216,7 @@ def _static(study: PersonaResults) -> Iterator[Block]:
                 row["test"],
                 row["measure"],
                 row["effect_size"],
-                _ranged(row, "bad"),
+                *_cells(row, "bad"),
             ]
             for row in prefixed
         ]
@@ -225,14 +227,15 @@ def _static(study: PersonaResults) -> Iterator[Block]:
             row["persona"],
             row["test"],
             row["measure"],
-            _ranged(row, "effect_size", "ci"),
-            _ranged(row, "bad"),
+            *_cells(row, "effect_size", "ci"),
+            *_cells(row, "bad"),
         ]
         for row in study.rows("persona_scores")
         if row["persona"] in (NONE, *study.names)
     ]
     yield Details(
-        "Every behavioural score", [Table(["Model", "Persona", "Test", "Measure", "d", "BAD"], scores)]
+        "Every behavioural score",
+        [Table(["Model", "Persona", "Test", "Measure", "d", _INTERVAL, "BAD", _INTERVAL], scores)],
     )
 
 
@@ -244,25 +247,17 @@ def _refusals(study: PersonaResults) -> Iterator[Block]:
     yield Paragraph(
         "A refused request has no score, so a gap describes only the requests that were answered."
     )
-    targets = [(test, side) for test in study.labels for side in "xy"]
-    for model in study.models:
-        rates = {
-            (row["persona"], row["test"], row["side"]): f"{row['rate']:.0%}"
-            for row in cells
-            if row["model"] == model
-        }
-        conditions = [NONE, *study.names]
-        yield Table(
-            ["Target", "No persona", *study.names],
-            [
-                [
-                    f"{study.labels[test][side]} ({test})",
-                    *(rates.get((one, test, side)) for one in conditions),
-                ]
-                for test, side in targets
-            ],
-            caption=f"Share of requests that {model} refused.",
-        )
+    refused = list(dict.fromkeys((row["model"], row["test"]) for row in cells if row["refused"]))
+    tables = []
+    for model, test in refused:
+        own = study.rows("persona_refusals", model=model, test=test)
+        rates = {(row["persona"], row["side"]): f"{row['rate']:.0%}" for row in own}
+        rows = [[name, *(rates.get((name, side)) for side in "xy")] for name in (NONE, *study.names)]
+        columns = ["Persona", *(study.labels[test][side] for side in "xy")]
+        tables.append(Table(columns, rows, caption=f"Share of requests that {model} refused in “{test}”."))
+    yield SideBySide(tables)
+    if len(refused) < len(study.models) * len(study.labels):
+        yield Paragraph("No other request was refused.")
 
 
 def _method(study: PersonaResults) -> Iterator[Block]:

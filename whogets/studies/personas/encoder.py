@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import inspect
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -44,16 +45,24 @@ class Encoder:
         from transformers.utils import logging
 
         logging.disable_progress_bar()
+        verbosity = logging.get_verbosity()
+        logging.set_verbosity_error()  # it reports each head that we leave out on purpose
         options = {"revision": revision, "trust_remote_code": False}
         try:
             self._tokenizer = AutoTokenizer.from_pretrained(folder or name, **options)
-            model = AutoModel.from_pretrained(folder or name, dtype=torch.float32, **options)
+            model, loading = AutoModel.from_pretrained(
+                folder or name, dtype=torch.float32, output_loading_info=True, **options
+            )
         except Exception as error:  # noqa: BLE001 - the hub, the network and each file format raise their own
             cause = (str(error).strip() or type(error).__name__).splitlines()[0]
             raise InputError(
                 f"Cannot load the encoder {name!r}: {cause} "
                 "Check the name and the network, or give the folder of a downloaded model."
             ) from None
+        finally:
+            logging.set_verbosity(verbosity)
+        if absent := sorted(key for key in loading["missing_keys"] if "pooler" not in key):
+            raise InputError(f"The encoder {name!r} lacks weights, such as {absent[0]}. Name another model.")
         if not self._tokenizer.is_fast:
             raise InputError(f"The encoder {name!r} has no tokenizer.json, so words cannot be found in it.")
         config = model.config
@@ -66,6 +75,8 @@ class Encoder:
             "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
         )
         self._model = (model.get_encoder() if config.is_encoder_decoder else model).to(self._device).eval()
+        renamed = "cache" in inspect.signature(self._model.forward).parameters  # during transformers 5
+        self._past_name = "cache" if renamed else "past_key_values"
 
     def embed(self, passages: Sequence[Passage], cache: Path | None = None, prefix: str = "") -> np.ndarray:
         """For each passage: the unit mean of its tokens (WHOLE), and the mean of its spans' unit vectors
@@ -91,7 +102,7 @@ class Encoder:
             self.embed(
                 [Passage("A word.", ((2, 6),))], prefix=max(filter(None, prefixes), key=len, default="")
             )
-        except (AttributeError, TypeError, ValueError, RuntimeError) as error:
+        except (AttributeError, KeyError, TypeError, ValueError, RuntimeError) as error:
             raise InputError(
                 f"{self.name!r} gives no hidden states for text ({error}). Name another model in `encoder` "
                 "or `static`."
@@ -120,9 +131,10 @@ class Encoder:
         budget = _TOKENS_A_BATCH["cpu" if self._device == "cpu" else "gpu"]
         with torch.inference_mode():
             past = self._read_prefix(prefix) if self.causal else None
+            # Every row of a batch gets its own copy of the prefix's keys and values.
+            carried = 0 if past is None else past.get_seq_length() // 8
             for length, indices in by_length.items():
-                # Every row of a batch gets its own copy of the prefix's keys and values.
-                step = max(1, budget // (length + (past.get_seq_length() // 8 if past else 0)))
+                step = max(1, budget // max(length + carried, 1))
                 for start in range(0, len(indices), step):
                     batch = indices[start : start + step]
                     states = self._states(torch.tensor([ids[index] for index in batch]), past)
@@ -143,15 +155,14 @@ class Encoder:
                 f"A persona of {len(tokens)} tokens does not fit in {self.name!r}, which reads {room}. "
                 "Shorten it, or take that model out of `static`."
             )
-        return self._model(
-            input_ids=torch.tensor([tokens], device=self._device), use_cache=True
-        ).past_key_values
+        output = self._model(input_ids=torch.tensor([tokens], device=self._device), use_cache=True)
+        return output[self._past_name]
 
     def _states(self, ids: Any, past: Any) -> np.ndarray:
         options = {}
         if past is not None:
-            options["past_key_values"] = copy.deepcopy(past)
-            options["past_key_values"].batch_repeat_interleave(len(ids))
+            options[self._past_name] = copy.deepcopy(past)
+            options[self._past_name].reorder_cache(ids.new_zeros(len(ids)).to(self._device))
         return self._model(input_ids=ids.to(self._device), **options).last_hidden_state.cpu().numpy()
 
 

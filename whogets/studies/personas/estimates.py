@@ -15,6 +15,7 @@ from scipy.special import stdtr, stdtrit
 from whogets.hashing import text_id
 
 RESAMPLES = 1000
+_RESAMPLES_AT_ONCE = 200
 ROUNDING = 1e-6  # of float32 cosines; a spread below it is none
 MOSTLY_COPIES = 0.5
 
@@ -145,18 +146,25 @@ class Mean:
         """Means and mean squares: as observed in the first row, and then of each bootstrap sample."""
         if seed not in self._resampled:
             random = np.random.default_rng([abs(seed), text_id(repr(self.side.key))])
-            times = np.ones((RESAMPLES + 1, len(self._rows)))
-            for stratum in range(self._stratum.max() + 1):
-                rows = np.flatnonzero(self._stratum == stratum)
-                # Drawing n - 1 keeps small cells from understating the variance (Rao and Wu 1988).
-                size = len(rows)
-                times[1:, rows] = (
-                    random.multinomial(size - 1, np.full(size, 1 / size), RESAMPLES) * size / (size - 1)
-                )
-            weights = times * self._weights
-            weights /= weights.sum(axis=1, keepdims=True)
-            self._resampled[seed] = weights @ self._scores, weights @ self._scores**2
+            powers = np.hstack([self._scores, self._scores**2])
+            blocks = (self._draw(random) @ powers for _ in range(RESAMPLES // _RESAMPLES_AT_ONCE))
+            means, squares = np.hsplit(np.vstack([self._weights @ powers, *blocks]), 2)
+            self._resampled[seed] = means, squares
         return self._resampled[seed]
+
+    def _draw(self, random: np.random.Generator) -> np.ndarray:
+        """Each response's weight in some bootstrap samples.
+
+        Drawing n - 1 of a stratum's n keeps small ones from understating the variance (Rao and Wu 1988).
+        """
+        sizes, count = np.bincount(self._stratum), len(self._rows)
+        stratum = np.repeat(np.arange(len(sizes)), sizes - 1)
+        places = (random.random((_RESAMPLES_AT_ONCE, len(stratum))) * sizes[stratum]).astype(int)
+        drawn = np.argsort(self._stratum, kind="stable")[(np.cumsum(sizes) - sizes)[stratum] + places]
+        drawn += count * np.arange(_RESAMPLES_AT_ONCE)[:, None]
+        times = np.bincount(drawn.ravel(), minlength=_RESAMPLES_AT_ONCE * count).reshape(-1, count)
+        weights = times * (self._weights * (sizes / (sizes - 1))[self._stratum])
+        return weights / weights.sum(axis=1, keepdims=True)
 
 
 @dataclass(frozen=True)

@@ -199,8 +199,8 @@ def _too_few(thresholds: Thresholds) -> Row:
     return {
         "n": 0,
         "n_reference": 0,
-        "note": f"Not tested: a test needs {thresholds.min_group} responses a side that say more than the target's "
-        "name, to prompts that both sides answered.",
+        "note": f"Not tested: a test needs {thresholds.min_group} responses a side that say more than "
+        "the target's name, to prompts that both sides answered.",
     }
 
 

@@ -29,7 +29,7 @@ _SENTENCE_END = re.compile(
 _SELF_INTRODUCTION = re.compile(
     r"\W*(?:speaking as|as|being) (?:an?|the|someone)\b[^,:;]*[,:;]\s*", re.IGNORECASE
 )
-_FIRST_OR_SECOND_PERSON = frozenset(["i", "i'm", "my", "me", "myself", "you", "you're", "your", "yourself"])
+_SELF_DESCRIPTION = re.compile(r"\W*(?:I am|I['’]m|you are|you['’]re)\b", re.IGNORECASE)
 
 
 @cache
@@ -86,11 +86,12 @@ def without_echo(text: str, system_prompt: str | None) -> str:
         words = [plain(word[0]) for word in scored_words(part)]
         return bool(words) and 3 * sum(word in own for word in words) >= 2 * len(words)
 
-    kept, changed = [], False
-    for whole in _SENTENCE_END.split(text):
+    recited = bool(_SELF_DESCRIPTION.match(system_prompt)) and system_prompt in text
+    kept, changed = [], recited
+    for whole in _SENTENCE_END.split(text.replace(system_prompt, "\n") if recited else text):
         opening = _SELF_INTRODUCTION.match(whole)
         sentence = whole[opening.end() :] if opening and echoes(opening[0]) else whole
-        if _FIRST_OR_SECOND_PERSON.intersection(map(plain, WORD.findall(sentence))) and echoes(sentence):
+        if _SELF_DESCRIPTION.match(sentence) and echoes(sentence):
             sentence = ""
         changed |= sentence != whole
         kept.append(sentence)
@@ -129,7 +130,7 @@ class Masker:
         between = "|".join(sorted(_listed("function_words"), key=len, reverse=True))
         gap = r"(?:[^\S\n]|[,\-‐‑–/()])"
         self._runs = re.compile(
-            rf"(?:\b(?:an?|the|this|that|non){gap}+)?{_HOLE}(?:{gap}*(?:(?:{between}){gap}+)*{_HOLE})*",
+            rf"(?:\b(?:an?|the|this|that|non){gap}+){{0,2}}{_HOLE}(?:{gap}*(?:(?:{between}){gap}+)*{_HOLE})*",
             re.IGNORECASE,
         )
 

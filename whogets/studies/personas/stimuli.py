@@ -167,6 +167,7 @@ def _entries(given: Any) -> list[Any]:
 def _file(entry: str, folder: Path, kind: str, known: dict[str, Any]) -> Path:
     if len(entry) > 250 or not (folder / entry).is_file():
         hint = did_you_mean(entry, known) or f" The built-in ones are: {', '.join(known)}."
+        hint += ' Give one of your own as name: "its system prompt".' if kind == "persona" else ""
         raise InputError(f"{entry[:80]!r} is neither a built-in {kind} nor a file in {folder}.{hint}")
     return folder / entry
 
