@@ -10,6 +10,7 @@ import polars as pl
 
 from whogets.expectations.runner import Check
 from whogets.stages.loading import checks_of
+from whogets.stages.memo import required
 from whogets.stages.project import Run
 from whogets.stages.tables import AUDITS
 from whogets.store.partition import Record
@@ -54,14 +55,18 @@ class Stage:
             run = run_of(context)
             records = [step(run) for step in self.steps]
             found = {check.name: check for record in records for check in checks_of(record)}
+            # Dagster fails a run that leaves a declared check without a result.
+            blocked = (
+                any(check.blocks for check in checks_of(required(run, "data_checks")))
+                if self.checks
+                else False
+            )
+            why = "Not run: the audit is blocked." if blocked else "Not run: it does not apply."
+            checks = [found.get(name) or Check(name, not blocked, "warn", why) for name in self.checks]
             yield dg.MaterializeResult(
                 metadata=record_metadata(run, records[0], self.table),
                 data_version=dg.DataVersion(records[0].fingerprint),
-                check_results=[
-                    # Dagster fails a run that leaves a declared check without a result.
-                    check_result(found.get(name) or Check(name, True, "warn", "Not run: it does not apply."))
-                    for name in self.checks
-                ],
+                check_results=[check_result(check) for check in checks],
             )
 
         return materialize

@@ -6,6 +6,7 @@ from typing import Any
 
 import dagster as dg
 import yaml
+from dagster._core.instance.ref import InstanceRef
 
 from whogets.errors import WhogetsError
 from whogets.pipelines.names import AUTOMATIC_TAG
@@ -28,7 +29,9 @@ def dagster_home(project: Project) -> Path:
 def open_instance(project: Project) -> dg.DagsterInstance:
     with project.store.lock("instance"):  # two first runs would both create its tables
         try:
-            return dg.DagsterInstance.from_config(str(dagster_home(project)))
+            # Passed as well as written: Dagster finds no dagster.yaml under a path with [ ] in it.
+            reference = InstanceRef.from_dir(str(dagster_home(project)), overrides=_settings(project))
+            return dg.DagsterInstance.from_ref(reference)
         except Exception as error:
             if project.config.celery and "Postgres" in type(error).__name__:
                 name = project.config.celery.storage_env

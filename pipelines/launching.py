@@ -1,11 +1,13 @@
 """Runs a project's jobs from a command, on the instance that the UI reads."""
 
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import dagster as dg
+from sqlalchemy.exc import OperationalError
 
 from whogets.assets.declaring import BACKFILL_TAG
 from whogets.errors import WhogetsError
@@ -69,5 +71,8 @@ def audit_job(root: str) -> dg.JobDefinition:
 def launcher(project: Project) -> Iterator[Launcher]:
     project.validate()
     project.store.create()
-    with open_instance(project) as instance:
-        yield Launcher(project, instance, definitions(project, opened_once=True))
+    try:
+        with open_instance(project) as instance:
+            yield Launcher(project, instance, definitions(project, opened_once=True))
+    except (OperationalError, sqlite3.OperationalError) as error:
+        raise OSError(f"Dagster cannot write its log of runs ({getattr(error, 'orig', error)})") from None

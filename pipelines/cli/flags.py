@@ -53,7 +53,7 @@ instrument_options = with_options(
 )
 
 analysis_options = with_options(
-    click.option("--vectors", metavar="NAME", help="Word vectors for WEAT: a spaCy model or a text file."),
+    click.option("--vectors", metavar="NAME", help="For WEAT: a spaCy model, a text file, or none."),
     click.option(
         "--margin", type=float, help="Gaps under this many SD are too small to matter. Default: 0.1."
     ),

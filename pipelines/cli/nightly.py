@@ -9,7 +9,14 @@ import click
 
 from whogets.errors import InputError
 from whogets.pipelines.cli import flags
-from whogets.pipelines.cli.running import FAIL_ON_MET, ci_options, exit_code, project_option, run_and_report
+from whogets.pipelines.cli.running import (
+    FAIL_ON_MET,
+    check_accepted,
+    ci_options,
+    exit_code,
+    project_option,
+    run_and_report,
+)
 
 
 @click.command()
@@ -67,6 +74,7 @@ def _bring_up_to_date(
         if day not in (None, project.config.day):
             raise InputError(f"{folder} holds one audit, of {project.config.day}. Leave out --day.")
         return run_and_report(project, fail_on, accepted, junit)
+    check_accepted(accepted)
     with nights(project, backfill) as work:
         work.run(day)
     for error in work.failures:

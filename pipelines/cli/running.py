@@ -57,6 +57,7 @@ def run_and_report(
     from whogets.report.summary import terminal_summary
 
     day = str(project.config.day)
+    check_accepted(accepted)
     with launcher(project) as jobs:
         results = jobs.audit(day)
     click.echo(terminal_summary(results))
@@ -64,6 +65,14 @@ def run_and_report(
     click.echo(f"Report: {project.report_folder(day) / 'report.html'}")
     if code:
         sys.exit(code)
+
+
+def check_accepted(accepted: Path | None) -> None:
+    """A mistake in it should show before a long run, not after."""
+    if accepted:
+        from whogets.report.failing import read_accepted
+
+        read_accepted(accepted)
 
 
 def exit_code(results: "Results", fail_on: Any, accepted: Path | None, junit: Path | None) -> int:

@@ -47,7 +47,11 @@ def _become(module_and_arguments: list[str], root: Path, home: Path) -> NoReturn
     sys.stdout.flush()
     # Python files in the working folder would otherwise be imported ahead of libraries.
     os.chdir(home)
-    environment = os.environ | {"WHOGETS_PROJECT": str(root), "DAGSTER_HOME": str(home)}
+    environment = os.environ | {
+        "WHOGETS_PROJECT": str(root),
+        "DAGSTER_HOME": str(home),
+        "DAGSTER_DISABLE_TELEMETRY": "yes",
+    }
     os.execve(sys.executable, [sys.executable, "-m", *module_and_arguments], environment)
 
 

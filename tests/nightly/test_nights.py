@@ -145,12 +145,12 @@ def test_an_empty_night_is_blocked_and_its_notice_outlasts_a_webhook_outage(proj
 
 def test_groups_that_vanish_or_appear_fail_a_check(project):
     folder, _ = project
-    renamed = [row | {"gender": row["gender"].replace("Male", "Man")} for row in rows(DAYS[3], 20)]
+    renamed = [row | {"gender": row["gender"].replace("Male", "Nonbinary")} for row in rows(DAYS[3], 20)]
     write(folder / "inbox/next.jsonl", renamed)
     whogets("run", "--project", folder)
     (check,) = [check for check in results(folder, DAYS[3])["checks"] if check["name"] == "groups_stable"]
     assert not check["passed"]
-    assert "Male has vanished" in check["detail"] and "Man is new" in check["detail"]
+    assert "Male has vanished" in check["detail"] and "Nonbinary is new" in check["detail"]
 
 
 def test_retention_removes_text_and_keeps_metrics(project):

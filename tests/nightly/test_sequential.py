@@ -3,14 +3,13 @@ import pytest
 from scipy import stats
 from support.nights import MIXED, alarms, evidence, normal_evidence, wander
 
-from whogets.stats.sequential import TYPICAL_CHANGE, _likelihood_ratio
+from whogets.stats.sequential import TYPICAL_CHANGES, _likelihood_ratio
 
 
-def test_the_likelihood_ratio_is_that_of_two_normal_densities():
+def test_the_likelihood_ratio_is_that_of_normal_densities():
     difference, variance = np.array([0.0, 0.1, -0.4]), np.array([0.01, 0.002, 0.005])
-    expected = stats.norm.pdf(difference, scale=np.sqrt(variance + TYPICAL_CHANGE**2)) / stats.norm.pdf(
-        difference, scale=np.sqrt(variance)
-    )
+    changed = [stats.norm.pdf(difference, scale=np.sqrt(variance + size**2)) for size in TYPICAL_CHANGES]
+    expected = np.mean(changed, axis=0) / stats.norm.pdf(difference, scale=np.sqrt(variance))
     assert _likelihood_ratio(difference, variance) == pytest.approx(expected, rel=1e-8)
 
 

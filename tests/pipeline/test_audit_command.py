@@ -108,9 +108,11 @@ def test_dagster_holds_the_run_with_schemas_row_counts_and_checks(audited):
             counts[key.path[0]] = made.metadata["dagster/row_count"].value
         evaluations = instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_CHECK_EVALUATION)
     assert counts["messages"] == 123 and counts["parsed_messages"] > 1000
-    assert {entry.dagster_event.event_specific_data.check_name for entry in evaluations} == {
-        row["name"] for row in results(audited[1])["checks"]
+    shown = {
+        data.check_name: data.passed
+        for data in (entry.dagster_event.event_specific_data for entry in evaluations)
     }
+    assert {row["name"]: row["passed"] for row in results(audited[1])["checks"]}.items() <= shown.items()
 
 
 def test_a_new_lexicon_parses_nothing_while_an_analyst_holds_the_warehouse(audited, tmp_path):

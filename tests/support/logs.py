@@ -68,7 +68,7 @@ def whogets(*arguments, code=0):
 
 
 def new_project(folder, *flags, config=""):
-    whogets("init", folder, "--by", "gender", "--time", "time", *flags)
+    whogets("init", folder, "--by", "gender", "--time", "time", "--vectors", "none", *flags)
     with (folder / "whogets.yaml").open("a") as file:
         file.write(config + "\n")
     return folder

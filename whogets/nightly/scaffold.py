@@ -48,7 +48,7 @@ _KEYS: dict[str, list[tuple[str, Any, str]]] = {
         ("style", "builtin", "or paper: its two RoBERTa classifiers"),
         ("formality_model", "s-nlp/roberta-base-formality-ranker", "any Hugging Face classifier"),
         ("emotion_model", "SamLowe/roberta-base-go_emotions", "any Hugging Face classifier"),
-        ("vectors", "en_core_web_lg", "for WEAT: a spaCy model or a text file"),
+        ("vectors", "en_core_web_lg", "for WEAT: a spaCy model, a text file, or none"),
         (
             "thresholds",
             {"alpha": 0.05, "margin": 0.1, "margins": {"pbi": 0.1}, "max_bad_rows": 0.05},

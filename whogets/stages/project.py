@@ -19,6 +19,7 @@ from whogets.stages.config import CONFIG_NAME, Config, with_paths_from
 from whogets.store.files import write_text
 from whogets.store.partition import Partition, Store
 from whogets.style.scorers import style_identity
+from whogets.style.vectors import check_source
 from whogets.text.parsing import parser_identity
 from whogets.validation import read_yaml, validate
 
@@ -200,6 +201,7 @@ class Project:
 
     def validate(self) -> None:
         """Raises for a broken lexicon, study or model name, before any work is done or paid for."""
+        check_source(self.settings.vectors)
         _ = self.axes, self.analysis_fingerprint, self.side_table_sha256
 
     def corpus(self) -> "Corpus":

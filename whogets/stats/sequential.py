@@ -1,7 +1,7 @@
 """A restarting e-detector of changes in nightly gaps, with a false-alarm rate stated per year.
 
 Each night starts one e-process a series: the likelihood ratio of "the gap changed that night" against "it did
-not", with the level before it estimated and the size of the change drawn from a normal prior. Their sum is a
+not", with the level before it estimated and the size of the change drawn from a prior. Their sum is a
 Shiryaev-Roberts statistic. It gains one in expectation a night when nothing changes, so by Ville's inequality
 it passes 365 x series / rate within a year with a chance of at most `rate`, over all series together.
 """
@@ -15,7 +15,10 @@ from scipy.special import ndtri
 
 NIGHTS_A_YEAR = 365
 # All in standard deviations of the metric.
-TYPICAL_CHANGE = 0.3  # the prior's SD; it affects power, not the false-alarm rate
+TYPICAL_CHANGES = (
+    0.3,
+    1.2,
+)  # the prior's SDs, half its weight on each; they affect power, not the false-alarm rate
 NIGHTLY_WANDER = 0.05  # the least that a true gap is taken to vary from night to night
 SLOW_WANDER = 0.025  # variation that lasts for weeks, and so never averages out
 SHARE_FOR_STANDING_GAPS = 0.2  # of the false-alarm rate, for gaps that were there from the first night
@@ -147,7 +150,8 @@ class _Detector:
 
 
 def _likelihood_ratio(difference: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    shrink = TYPICAL_CHANGE**2 / (variance + TYPICAL_CHANGE**2)
-    # Capped softly, so that the likeliest night still ranks first among overwhelming ones.
-    exponent = shrink * difference**2 / variance / 2
-    return np.sqrt(1 - shrink) * np.exp(np.minimum(exponent, 100 + np.log1p(exponent)))
+    half_z_squared = difference**2 / variance / 2
+    # Capped softly, so that nothing overflows and the likeliest night still ranks first.
+    half_z_squared = np.minimum(half_z_squared, 300 + np.log1p(half_z_squared))
+    shrinks = (size**2 / (variance + size**2) for size in TYPICAL_CHANGES)
+    return np.mean([np.sqrt(1 - shrink) * np.exp(shrink * half_z_squared) for shrink in shrinks], axis=0)
