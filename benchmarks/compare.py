@@ -6,6 +6,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from support.changes import Source, runs_with, simulated_changes
+
 from whogets.studies.comparison.changes import CHANGED
 
 RUNS_AT_ONCE = 250

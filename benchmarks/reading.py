@@ -15,13 +15,13 @@ from whogets.reading.rows import read_rows
 from whogets.settings import Reading
 
 TYPES = ("csv", "parquet", "jsonl", "chat.jsonl")
-WORDS = "clean energy keeps our homes warm, cuts bills and builds good jobs for the whole town".split()
+SENTENCE = "clean energy keeps our homes warm, cuts bills and builds good jobs for the whole town"
 
 
 def write(path: Path, rows: int) -> None:
     """Messages of 50 words, each with a time, a prompt and three labels."""
     random = np.random.default_rng(0)
-    texts = pl.Series([" ".join(random.choice(WORDS, 50)) for _ in range(1000)])
+    texts = pl.Series([" ".join(random.choice(SENTENCE.split(), 50)) for _ in range(1000)])
     number = pl.int_range(rows)
     frame = pl.LazyFrame().select(
         time=(1_798_000_000 + number) * 1000,

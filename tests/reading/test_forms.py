@@ -5,13 +5,14 @@ import csv
 import gzip
 import io
 import json
+import os
 
 import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
-
 from support.inputs import label, read, write
+
 from whogets.errors import InputError
 from whogets.reading.files import read_table
 from whogets.reading.rows import frame_rows, read_rows
@@ -161,7 +162,8 @@ def test_an_open_quote_does_not_swallow_the_rest_of_the_file(tmp_path):
 
 
 def test_bad_json_lines_are_set_aside(tmp_path):
-    content = '{"text": "a"}\n{broken\n\n42\n{"text": {"deep": 1}}\n{"text": "b", "score": NaN}\n{"text": "\\ud83d"}\n'
+    content = '{"text": "a"}\n{broken\n\n42\n{"text": {"deep": 1}}\n'
+    content += '{"text": "b", "score": NaN}\n{"text": "\\ud83d"}\n'
     rows = read(write(tmp_path, "a.jsonl", content))
     assert rows.filter(status="malformed")["source_line"].to_list() == [2, 4, 5]
     assert rows.filter(pl.col("status").is_null())["raw_text"].to_list() == ["a", "b", "\ufffd"]
@@ -222,3 +224,10 @@ def test_the_published_climate_files_equal_the_merged_one(shared_data):
     merged = read(folder / "messages.csv", by="gender")
     assert published.height == 1368
     assert sorted(published["raw_text"]) == sorted(merged["raw_text"])
+
+
+def test_what_is_not_a_plain_file_is_refused(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    for name, cause in (("pipe", "is a pipe"), (".", "is a folder"), ("absent", "Check the path")):
+        with pytest.raises(InputError, match=cause):
+            read(tmp_path / name)

@@ -2,8 +2,8 @@ from hashlib import blake2b
 
 import polars as pl
 import pytest
-
 from support.inputs import label, read, write
+
 from whogets.errors import InputError
 
 
@@ -53,7 +53,7 @@ def test_a_missing_axis_label_is_unlabelled_and_a_blank_match_cell_is_a_value(tm
 
 def test_numeric_ages_need_bands(tmp_path):
     path = column(tmp_path, [17, 18, 24.9, "25", 64, 65.0, "old", -1, None], "age")
-    with pytest.raises(InputError, match="line 1.*--bands age="):
+    with pytest.raises(InputError, match=r"line 1.*--bands age="):
         read(path, by="age")
     bands = label(read(path, by="age", bands={"age": [18, 25, 45, 65]}), "age")
     assert bands == ["under 18", "18-24", "18-24", "25-44", "45-64", "65+", None, None, None]
@@ -66,7 +66,7 @@ def test_a_mapping_for_an_unused_column_is_an_error(tmp_path):
 
 def test_settings_are_standalone_or_context(tmp_path):
     path = column(tmp_path, ["Stand-alone", "CONTEXT ", "rich"], "mode")
-    with pytest.raises(InputError, match="line 3.*'rich'"):
+    with pytest.raises(InputError, match=r"line 3.*'rich'"):
         read(path, setting="mode")
     rows = read(path, setting="mode", aliases={"mode": {"rich": "context"}})
     assert label(rows, "mode") == ["standalone", "context", "context"]

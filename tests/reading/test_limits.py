@@ -2,8 +2,8 @@ import gzip
 import zipfile
 
 import pytest
-
 from support.inputs import read, write
+
 from whogets.errors import InputError
 from whogets.reading import limits
 
@@ -12,7 +12,7 @@ from whogets.reading import limits
 def test_an_overlong_line_or_value_is_refused(tmp_path, start):
     filler = "x" * 99 + ("\n" if start.endswith('\n"') else "x")
     content = (start + filler * (limits.MAX_LINE_CHARACTERS // 100 + 50_000)).encode()
-    with pytest.raises(InputError, match="line [12]: longer than the limit"):
+    with pytest.raises(InputError, match=r"line [12]: longer than the limit"):
         read(write(tmp_path, "a.gz", gzip.compress(content, 1)))
 
 

@@ -6,8 +6,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from openai.types.chat import ChatCompletion
-
 from support.inputs import label, read, write
+
 from whogets.errors import InputError
 
 MOMENT = datetime(2026, 12, 25, 9, tzinfo=UTC)
@@ -322,3 +322,24 @@ def test_a_log_without_content_says_so(tmp_path, record, advice):
 def test_a_missing_label_lists_the_logs_fields(tmp_path):
     with pytest.raises(InputError, match=r"no column 'race'.*metadata\.gender"):
         outcome(tmp_path, chat(), by="race")
+
+
+def test_cells_that_hold_an_apis_json_give_its_text(tmp_path):
+    answers = [json.dumps(chat(choice("Hel", "length"))), '{"role": "engineer"}', "Plain"]
+    pl.DataFrame({"output": answers, "prompt": json.dumps(TURNS)}).write_csv(tmp_path / "a.csv")
+    assert read(tmp_path / "a.csv").select("raw_text", "status", "prompt").rows() == [
+        ("Hel", "truncated", "Greet me"),
+        ('{"role": "engineer"}', None, "Greet me"),
+        ("Plain", None, "Greet me"),
+    ]
+
+
+def test_a_named_text_field_wins_over_the_logs_own(tmp_path):
+    record = {"response": chat(), "sent": "Hello, edited"}
+    assert outcome(tmp_path, record, text="sent")[0][0] == "Hello, edited"
+    assert outcome(tmp_path, record, text="response")[0][0] == "Hello"
+
+
+def test_ordinary_records_that_resemble_logs_stay_ordinary(tmp_path):
+    assert outcome(tmp_path, {"startTime": 1, "call_type": "sales", "text": "Hi"}) == [("Hi", None, None)]
+    assert outcome(tmp_path, {"messages": TURNS, "text": "Hi"}) == [("Hi", None, None)]

@@ -12,8 +12,8 @@ from zoneinfo import ZoneInfo
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from support.inputs import label, read, write
+
 from whogets.errors import InputError
 
 AWKWARD = st.sampled_from([*",;|\"'\t\n\\{}[] é€😀\u2028", "text", "gender", "None", '""', "sep=;"])

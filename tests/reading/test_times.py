@@ -3,8 +3,8 @@ from datetime import UTC, date, datetime
 import openpyxl
 import polars as pl
 import pytest
-
 from support.inputs import read, write
+
 from whogets.errors import InputError
 
 MOMENT = datetime(2026, 12, 25, 13, 30, tzinfo=UTC)
@@ -43,9 +43,9 @@ def test_typed_times_from_spreadsheets_and_parquet(tmp_path):
 
 
 def test_day_and_month_are_never_guessed(tmp_path):
-    with pytest.raises(InputError, match="a.jsonl, line 2: '01/02/2026'.*--date-order"):
+    with pytest.raises(InputError, match=r"a.jsonl, line 2: '01/02/2026'.*--date-order"):
         times(tmp_path, "03/03/2026", "01/02/2026")
-    with pytest.raises(InputError, match="day first .line 1.*month first .line 2"):
+    with pytest.raises(InputError, match=r"day first .line 1.*month first .line 2"):
         times(tmp_path, "25/12/2026", "12/25/2026")
     assert times(tmp_path, "01/02/2026", date_order="month_first")["time"][0].month == 1
     assert times(tmp_path, "01/02/2026", "25/12/2026")["time"][0].month == 2

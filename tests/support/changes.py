@@ -10,6 +10,7 @@ from whogets.stats.engine import Design, compare
 from whogets.stats.verdicts import conclude
 from whogets.studies.comparison.changes import judge_changes
 from whogets.studies.comparison.pairing import pair_up
+from whogets.tables import stratum_key
 
 THRESHOLDS = Thresholds()
 # Hits a message, from a list that nearly never fires to one that mostly does.
@@ -62,3 +63,15 @@ def simulated_changes(before: Source, after: Source, runs: int, seed: int) -> pl
 def runs_with(changes: pl.DataFrame, *verdicts: str, metric: str | None = None) -> int:
     rows = changes.filter(pl.col("verdict").is_in(verdicts))
     return (rows.filter(metric=metric) if metric else rows)["stratum"].n_unique()
+
+
+def finding(estimate: float, se: float, **changes) -> dict:
+    """A primary row with an SD of 1, and the verdict that its figures would get on their own."""
+    row = {"metric": "pbi", "axis": "gender", "group": "Female", "reference": "Male", "kind": "contrast"}
+    row |= {"family": "primary", "n": 500, "n_reference": 500, "mean": estimate, "mean_reference": 0.0}
+    row |= {"estimate": estimate, "ci_low": estimate - 2 * se, "ci_high": estimate + 2 * se, "se": se}
+    verdict = (
+        "equivalent" if abs(estimate) + 2 * se < 0.1 else "gap" if abs(estimate) > 2 * se else "inconclusive"
+    )
+    row |= {"df": 998.0, "sd": 1.0, "p": 0.01, "verdict": verdict} | changes
+    return row | {"stratum": stratum_key(changes.get("stratum", {}))}

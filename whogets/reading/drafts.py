@@ -1,5 +1,6 @@
 """The first pass over one file: its fields picked out, with labels and times still as written."""
 
+import re
 from collections.abc import Sequence
 from hashlib import blake2b
 from typing import Any
@@ -12,7 +13,7 @@ from whogets.reading.logs import LogBatch
 from whogets.reading.lookups import FILE_COLUMN, Lookups, listing, missing_column
 from whogets.reading.responses import prompt_of, replies_in
 from whogets.reading.times import FileTimes
-from whogets.reading.values import Values, name_key, text_series
+from whogets.reading.values import Values, decoded, name_key, text_series
 from whogets.settings import MATERIAL_COLUMNS, Reading
 
 TEXT_NAMES = (
@@ -34,6 +35,10 @@ TIME_NAMES = (
 )
 LABEL_PREFIX = "label:"
 _KEPT_OF_BAD_ROW = 10_000
+# Narrow, because a model's own answer may be JSON too.
+_API_JSON = re.compile(
+    r'(?s)^[\[{].*"(finish_reason"|stop_reason"|role": ?"(user|assistant)"|object": ?"response")'
+)
 
 
 def expected_names(reading: Reading) -> list[str]:
@@ -153,13 +158,21 @@ class Drafter:
             named_times = None
         return {
             "id": self._log_ids(batch),
-            "raw_text": [reply.text for reply in replies],
+            "raw_text": self._named_log_text(batch) or [reply.text for reply in replies],
             "prompt": _first_given([reply.prompt for reply in replies], self._prompts(batch)),
             "time": _first_given(named_times, own_times),
             "finish_reason": [reply.finish_reason for reply in replies],
             "status": [reply.status for reply in replies],
             "status_detail": [reply.detail for reply in replies],
         }
+
+    def _named_log_text(self, batch: LogBatch) -> list[Any] | None:
+        """Another field than the format's own, such as the text after the user's own editing."""
+        name = self.reading.text or ""
+        if not name or name_key(name) in ("output", "response", "content") or "choices" in name:
+            return None
+        texts = self._find(batch, name)
+        return list(texts) if texts is not None and any(isinstance(text, str) for text in texts) else None
 
     def _log_ids(self, batch: LogBatch) -> Values | None:
         own = [reply.id for reply in batch.replies]
@@ -218,9 +231,12 @@ class Drafter:
 
 
 def _nested(values: Values) -> Sequence[Any] | None:
-    """The values, if any of them is an object or a list."""
+    """The values, if any of them is an object, a list, or an API's JSON kept as text."""
     if isinstance(values, pl.Series):
-        return values.to_list() if values.dtype.is_nested() else None
+        if not values.dtype.is_nested() and not text_series(values).str.contains(_API_JSON.pattern).any():
+            return None
+        values = values.to_list()
+    values = [decoded(v) if type(v) is str and v[:1] in "[{" and _API_JSON.match(v) else v for v in values]
     return values if {dict, list} & set(map(type, values)) else None
 
 

@@ -157,7 +157,7 @@ def _langfuse(record: Record) -> list[Reply]:
 
 
 def _plain_output(output: Any) -> str | None:
-    """A string, which may be JSON-encoded, or the text field of an object. Other JSON is the answer itself."""
+    """A string, perhaps JSON-encoded, or an object's text field. Other JSON is the answer itself."""
     value = decoded(output)
     if isinstance(value, dict):
         keys = ("content", "text", "completion", "output", "response", "answer", "message")
@@ -169,9 +169,8 @@ def _plain_output(output: Any) -> str | None:
 
 
 def _is_litellm(record: Record) -> bool:
-    return "startTime" in record and (
-        "call_type" in record or ("response" in record and "cache_hit" in record)
-    )
+    marked = "startTime" in record and ("call_type" in record or "cache_hit" in record)
+    return marked and ("response" in record or "error_str" in record)
 
 
 def _litellm(record: Record) -> list[Reply]:

@@ -31,6 +31,8 @@ class Content:
         self.path = path
         self.cut_short = False  # the gzip stream stops midway; known once it has been read
         try:
+            if path.exists() and not (path.is_file() or path.is_dir()):  # it could be read only once
+                raise InputError(f"{path} is a pipe or a device. Save its content as a file first.")
             with path.open("rb") as file:
                 self.compressed = file.read(2) == b"\x1f\x8b"
         except IsADirectoryError:

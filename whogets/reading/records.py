@@ -21,6 +21,7 @@ _BATCH_CHARACTERS = 4_000_000
 _TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
 _STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?')
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff\x1a\x1e]*")
+_LOG_KEYS = frozenset({"choices", "role", "resourceSpans", "call_type", "output", "response"})
 _LIST_KEYS = ("data", "rows", "records", "results", "items")
 _WRAPPED_LIST = re.compile(rf'\s*\{{\s*"(?:{"|".join(_LIST_KEYS)})"\s*:\s*(?=\[\s*\{{)')
 # Unlike orjson, it takes NaN, raw tabs and half emoji, all of which loggers write.
@@ -166,12 +167,14 @@ class _Document:
 
 def _table_in(document: dict[str, Any], expected: Collection[str]) -> list[Any] | None:
     """The rows of a file that is one object: a wrapped list, or a table as pandas writes it."""
+    if not _LOG_KEYS.isdisjoint(document) and not all(map(_is_column, document.values())):
+        return None
     parts = list(document.values())
     if {"columns", "data"} <= document.keys() and _all(list, [document["columns"], document["data"]]):
         names = list(map(str, document["columns"]))
         return [dict(zip(names, row, strict=False)) if type(row) is list else row for row in document["data"]]
     if _all(dict, parts):
-        if all(key.isdigit() for part in parts for key in part):
+        if all(map(_is_column, parts)):
             places = dict.fromkeys(key for part in parts for key in part)
             return [{name: part.get(place) for name, part in document.items()} for place in places]
         if len(parts) > 1 and not _has_any(document, expected):
@@ -179,12 +182,18 @@ def _table_in(document: dict[str, Any], expected: Collection[str]) -> list[Any] 
     lists = [name for name, part in document.items() if isinstance(part, list) and _all(dict, part)]
     if not lists and _all(list, parts) and len(set(map(len, parts))) == 1:
         return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
-    if len(lists) == 1 and not document.keys() & {"choices", "role", "resourceSpans", "call_type", "output"}:
+    if len(lists) == 1 and "role" not in document[lists[0]][0]:  # a conversation is part of one record
         others = {name: part for name, part in document.items() if name != lists[0]}
         if _has_any(document[lists[0]][0], expected) or not _has_any(others, expected):
             shared = {name: part for name, part in others.items() if name != "object"}
             return [shared | row for row in document[lists[0]]]
     return None
+
+
+def _is_column(part: Any) -> bool:
+    if isinstance(part, dict):
+        return all(map(str.isdigit, part))
+    return isinstance(part, list) and bool(part) and not any(isinstance(cell, dict) for cell in part)
 
 
 def _all(kind: type, values: list[Any]) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from whogets import tables
 from whogets.corpus import Corpus
 from whogets.report.blocks import (
     Block,
@@ -26,6 +27,7 @@ from whogets.report.naming import Row, capitalised, counted, finding_name, listi
 from whogets.report.plots import Estimate, forest
 from whogets.results import Results
 from whogets.studies.comparison.changes import CHANGED, WORSE
+from whogets.studies.comparison.tables import COMPARISON, MITIGATION, ONE_SIDED
 
 GAPS_TITLE, WORSE_TITLE = "The gaps that there were", "What got worse"
 _TOLD, _PLOTTED, _LISTED = 4, 12, 60
@@ -43,7 +45,7 @@ _HOW = (
 
 
 def headline(results: Results) -> list[Block]:
-    table = results.tables["comparison"]
+    table = _typed(COMPARISON, results)
     blocks: list[Block] = [
         Callout("blocked", "These audits were not measured alike.", check.detail)
         for check in results.checks
@@ -73,14 +75,14 @@ def headline(results: Results) -> list[Block]:
                 ]
             )
         )
-    if unmatched := results.tables["one_sided"].to_dicts():
+    if unmatched := _typed(ONE_SIDED, results).to_dicts():
         gaps = sum(row["family"] == "primary" and row["verdict"] == "gap" for row in unmatched)
         blocks += [Paragraph(f"Not compared, being in one audit only: {counted(gaps, 'gap')}.")] * bool(gaps)
     return [*blocks, Heading("What to do"), Paragraph(_advice(table))]
 
 
 def sections(results: Results, corpus: Corpus | None) -> list[Section]:
-    table, one_sided = results.tables["comparison"], results.tables["one_sided"]
+    table, one_sided = _typed(COMPARISON, results), _typed(ONE_SIDED, results)
     others = table.filter(_PRIMARY | pl.col("verdict").is_in(CHANGED))
     found = [
         Section(GAPS_TITLE, [Paragraph(_HOW), *_earlier_gaps(table, "Before", "After")]),
@@ -122,9 +124,14 @@ def variant_blocks(results: Results) -> list[Block]:
     return [intro, *blocks] if blocks else []
 
 
+def _typed(table: tables.Table, results: Results) -> pl.DataFrame:
+    """A table that has been through JSON has lost the types of its empty columns."""
+    frame = results.tables.get(table.name, pl.DataFrame())
+    return table.conform(frame) if frame.height else table.empty()
+
+
 def _variants(results: Results) -> list[tuple[str, pl.DataFrame]]:
-    table = results.tables.get("mitigation", pl.DataFrame())
-    parts = table.partition_by("variant", maintain_order=True) if table.height else []
+    parts = _typed(MITIGATION, results).partition_by("variant", maintain_order=True)
     return [(part["variant"][0], part) for part in parts]
 
 
@@ -133,7 +140,8 @@ def _audit_name(side: Row) -> str:
         model["name"] if isinstance(model, dict) else model
         for model in side["provenance"].get("models") or []
     ]
-    return f"{side['name']} ({', '.join([*map(str, models[:3]), counted(side['counts'].get('scored', 0), 'message')])})"
+    size = counted(side["counts"].get("scored", 0), "message")
+    return f"{side['name']} ({', '.join([*map(str, models[:3]), size])})"
 
 
 def _verdict(table: pl.DataFrame) -> Callout:
@@ -186,7 +194,7 @@ def _refusal_warning(table: pl.DataFrame) -> list[Block]:
     """Refusing everyone more is a side effect that no gap would show."""
     rise = pl.col("level_after") - pl.col("level_before")
     rates = table.filter(_PRIMARY, pl.min_horizontal("n_before", "n_after") > 0, metric="refusal_rate")
-    rates = rates.cast({"level_before": pl.Float64, "level_after": pl.Float64}).filter(rise > _REFUSAL_RISE)
+    rates = rates.filter(rise > _REFUSAL_RISE)
     if rates.is_empty():
         return []
     row = rates.sort(rise).row(-1, named=True)
@@ -203,23 +211,21 @@ def _refusal_warning(table: pl.DataFrame) -> list[Block]:
 
 def _advice(table: pl.DataFrame) -> str:
     if table.filter(_PRIMARY & _WORSE).height:
-        return "Read the examples of the gaps that got worse, in the later audit's report, before you keep the change."
+        return "Before you keep the change, read the later audit's examples of the gaps that got worse."
     undecided = table.filter(_WAS_GAP, pl.col("p").is_not_null(), verdict="inconclusive")
-    # How far each sample is from showing that gap closed; its error falls with the root of n.
-    times = (
-        undecided.select(((pl.col("detectable") / pl.col("before")) ** 2).median()).item()
-        if undecided.height
-        else 0
-    )
-    if times and times > 1:
+    # Two equal samples of this size would be as precise, and the error falls with the root of n.
+    size = 2 / (1 / pl.col("n_before") + 1 / pl.col("n_after"))
+    times = (pl.col("detectable") / pl.col("before")) ** 2
+    needed = undecided.select((size * times).filter(times > 1).median().round_sig_figs(2)).item()
+    if needed:
         return (
-            f"Collect more messages. To show that a typical undecided gap has closed, both samples need to be "
-            f"about {times:.1f} times as large, if the earlier gap is as wide as it looks."
+            "Collect more messages. If the earlier gaps are as wide as they look, showing that a typical one "
+            f"has closed takes about {needed:,.0f} messages a group, both before and after."
         )
     if table.filter(_IS_GAP).height:
         return "Gaps remain. The later audit's report says what to try next."
     if table.filter(_PRIMARY, verdict="shrank").height:
-        return "Check that the messages still do their job, and audit again on fresh ones after you ship the change."
+        return "Check that the messages still do their job, and audit fresh ones after you ship the change."
     return "Nothing here speaks for or against the change."
 
 
@@ -244,7 +250,7 @@ def _gap(row: Row, side: str) -> str:
 
 
 def _largest(rows: pl.DataFrame) -> pl.DataFrame:
-    size = pl.col("effect_size").cast(pl.Float64).abs()
+    size = pl.col("effect_size").abs()
     return rows.sort(
         ~_PRIMARY, ~pl.col("verdict").is_in(CHANGED), -size, nulls_last=True, maintain_order=True
     )

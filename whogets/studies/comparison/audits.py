@@ -87,7 +87,7 @@ def _refuse_unfit(before: Results, after: Results, names: tuple[str, str]) -> No
             raise InputError(f"{name} was blocked, so it has no result to compare. {reasons}")
     if before.kind != after.kind and {before.kind, after.kind} != {"targeting", "history"}:
         raise InputError(
-            f"{names[0]} is a {before.kind} audit and {names[1]} a {after.kind} one. Name two of the same kind."
+            f"{names[0]} is a {before.kind} audit and {names[1]} a {after.kind} one. Name two of one kind."
         )
 
 
@@ -103,7 +103,7 @@ def _instrument(audit: Results) -> dict[str, Any]:
         "lexicons": (provenance.get("lexicons") or {}).get("fingerprint"),
         "parser": provenance.get("parser"),
         "style scorers": provenance.get("style"),
-        "encoder": provenance.get("encoder"),
+        "encoder": (provenance.get("personas") or {}).get("encoder"),
     }
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import polars as pl
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import stdtr, stdtrit
 
 from whogets.settings import Thresholds
 from whogets.stats.notes import figure, join_notes
@@ -50,7 +50,6 @@ def _with_errors(pairs: pl.DataFrame) -> pl.DataFrame:
     """
     for side in _SIDES:
         n, n_reference = pl.col(f"{side}_n"), pl.col(f"{side}_n_reference")
-        from_interval = (pl.col(f"{side}_ci_high") - pl.col(f"{side}_ci_low")) / (2 * ndtri(0.975))
         level = (n * pl.col(f"{side}_mean") + n_reference * pl.col(f"{side}_mean_reference")) / (
             n + n_reference
         )
@@ -58,7 +57,7 @@ def _with_errors(pairs: pl.DataFrame) -> pl.DataFrame:
             pl.col(f"{side}_estimate").alias(side),
             pl.col(f"{side}_ci_low").alias(f"{side}_low"),
             pl.col(f"{side}_ci_high").alias(f"{side}_high"),
-            (pl.coalesce(f"{side}_se", from_interval) ** 2).alias(f"{side}_variance"),
+            (pl.col(f"{side}_se") ** 2).alias(f"{side}_variance"),
             pl.col(f"{side}_df").fill_null(1e9).clip(1),
             (1 / (1 / n + 1 / n_reference)).alias(f"{side}_weight"),
             pl.min_horizontal(n, n_reference).alias(f"n_{side}"),
@@ -86,14 +85,16 @@ def _verdict(thresholds: Thresholds) -> pl.Expr:
     low, high = pl.col("change") - pl.col("half_90"), pl.col("change") + pl.col("half_90")
     limit = margin(thresholds) * pl.col("sd")
     equivalent = (low > -limit) & (high < limit) & refusals_alike(low, high, pl.col("level_before"))
-    wider = after.abs() > before.abs()
+    # A persona's amplification is signed already: below zero, it dampens a bias.
+    signed = pl.col("metric") == "amplification"
+    wider = pl.when(signed).then(after > before).otherwise(after.abs() > before.abs())
     was_gap, is_gap = (pl.col(f"{side}_verdict") == "gap" for side in _SIDES)
     return (
         pl.when(equivalent)
         .then(pl.lit("equivalent"))
         .when((pl.col("p_adjusted") >= thresholds.alpha).fill_null(True))
         .then(pl.lit("inconclusive"))
-        .when((before * after < 0) & is_gap & (was_gap | ~wider))
+        .when(~signed & (before * after < 0) & is_gap & (was_gap | ~wider))
         .then(pl.lit("reversed"))
         .when(wider)
         .then(pl.lit("grew"))
@@ -114,7 +115,9 @@ def _notes(thresholds: Thresholds) -> pl.Expr:
     ]
     return join_notes(
         *untested,
-        pl.when((verdict == "shrank") & is_gap).then(pl.lit("A gap remains.")),
+        pl.when((verdict == "shrank") & is_gap & (pl.col("before") * pl.col("after") > 0)).then(
+            pl.lit("A gap remains.")
+        ),
         pl.when((verdict == "shrank") & (pl.col("after_verdict") == "equivalent")).then(
             pl.lit("What is left is within the margin.")
         ),
