@@ -85,7 +85,7 @@ class Study(Strict):
         return []
 
     def files_fingerprint(self) -> str | None:
-        """Of what the analysis takes from other files than the study file, so that an edit there reruns it."""
+        """Of what the analysis takes from files beside the study file, so that an edit there reruns it."""
         return None
 
     def provenance(self) -> dict[str, Any]:
