@@ -37,8 +37,8 @@ def lexicon_coverage(verbs: pl.DataFrame, categories: pl.DataFrame, min_share: f
         "category_hits",
         worst,
         {"fewest": (min_hits, None)},
-        passed=f"Every category has at least {min_hits} hits.",
-        failed=f"Categories with under {min_hits} hits are inconclusive: {{rows}}. "
+        passed=f"Every word list has at least {min_hits} hits.",
+        failed=f"Word lists with under {min_hits} hits are inconclusive: {{rows}}. "
         "Add messages, or words to these lists: `whogets lexicon check` shows the entries that never hit.",
         describe=_describe_category,
     )

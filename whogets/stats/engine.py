@@ -201,6 +201,9 @@ def _notes(layout: Layout, thresholds: Thresholds) -> pl.Expr:
             pl.format("Low confidence: one group's messages fall in only {} clusters.", "clusters")
         ),
     ]
+    if layout.reference is not None and not (layout.group == layout.reference).any():
+        present = ", ".join(name for code, name in enumerate(layout.groups) if code != layout.reference)
+        notes.append(pl.when(kind="contrast").then(pl.lit(f"The reference must be one of: {present}.")))
     if len(layout.groups) > MAX_PAIRWISE_GROUPS:
         no_pairs = f"Pairs are not tested for more than {MAX_PAIRWISE_GROUPS} groups."
         notes.append(pl.when(kind="omnibus").then(pl.lit(no_pairs)))

@@ -57,7 +57,7 @@ def infer(sides: Sides, thresholds: Thresholds, is_rate: np.ndarray, classical: 
     if not classical:
         figures |= _allow_for_sparseness(sides, figures, robust, one_cell, is_rate)
 
-    whole, whole_reference = sides.moments.by_stratum(sides.inside), sides.moments.by_stratum(sides.outside)
+    whole, whole_reference = sides.whole
     causes = {
         Obstacle.EMPTY_GROUP: np.minimum(whole.n, whole_reference.n) == 0,
         Obstacle.NO_SHARED_CELL: both.n == 0,
@@ -109,15 +109,55 @@ def _allow_for_sparseness(
     scarce = (few & (events <= both.n / 2) & ((se > 0) | yes_no)) | separated
 
     unevenness = np.where(scarce, rare.lumpiness(sides, is_rate), rare.brevity(sides))
-    widening = np.where(yes_no, 1, unevenness) * robust.design_effect
-    shuffled = rare.shuffled(sides).widened(widening)
+    shuffled = rare.shuffled(sides).widened(np.where(yes_no, 1, unevenness) * robust.design_effect)
     scarce &= shuffled.variance > 0
     alone = scarce & ((~robust.clustered & (yes_no | ~sides.moments.signed)) | separated)
     skewness = np.abs(shuffled.skewness)
     guarded = ~alone & (se > 0) & (scarce | (skewness > _SKEWED) | (few & (events < both.n)))
     exact = alone & yes_no & ~robust.clustered
+    if guarded.any():
+        figures = figures | _allow_for_skew(figures, np.where(guarded, rare.own_skewness(sides), 0))
 
-    p = shuffled.p(estimate)
+    p = _with_exact_p(sides, shuffled.p(estimate), exact)
+    from_shuffling = alone | (guarded & (p > figures["p"]))
+    interval = np.where(
+        exact & one_cell,
+        rare.newcombe(group.total, group.n, reference.total, reference.n, _Z),
+        shuffled.interval(estimate, _Z),
+    )
+    low, high = np.where(yes_no, np.clip(interval, -1, 1), interval)
+    widest = guarded & (scarce | (skewness > _VERY_SKEWED))
+    score_se = np.where(exact, (high - low) / (2 * _Z), np.sqrt(shuffled.variance))
+    test = figures["test"]
+    return {
+        "ci_low": np.select([alone, widest], [low, np.minimum(low, figures["ci_low"])], figures["ci_low"]),
+        "ci_high": np.select(
+            [alone, widest], [high, np.maximum(high, figures["ci_high"])], figures["ci_high"]
+        ),
+        "se": np.where(alone | widest, np.maximum(score_se, se), se),
+        "statistic": np.where(from_shuffling, estimate / np.sqrt(shuffled.variance), figures["statistic"]),
+        "p": np.where(from_shuffling, p, figures["p"]),
+        "test": np.select([exact, alone, guarded], [_EXACT, _PERMUTATION, test + len(TESTS)], test),
+    }
+
+
+def _allow_for_skew(figures: Figures, skewness: np.ndarray) -> Figures:
+    """A small sample that misses a long tail has a low mean and a low variance at once.
+
+    So on the tail's side, the t test takes the larger variance that the tested gap would imply.
+    """
+    se, df = figures["se"], figures["df"]
+    t = figures["statistic"] / np.sqrt(1 + np.maximum(-skewness * figures["statistic"], 0))
+    low, high = rare.score_interval(figures["estimate"], se**2, skewness * se, stdtrit(df, 0.975))
+    return {
+        "statistic": t,
+        "p": 2 * stdtr(df, -np.abs(t)),
+        "ci_low": np.minimum(low, figures["ci_low"]),
+        "ci_high": np.maximum(high, figures["ci_high"]),
+    }
+
+
+def _with_exact_p(sides: Sides, p: np.ndarray, exact: np.ndarray) -> np.ndarray:
     edges = np.searchsorted(sides.stratum, np.arange(sides.strata + 1))
     for stratum, metric in zip(*np.nonzero(exact), strict=True):
         cells = slice(edges[stratum], edges[stratum + 1])
@@ -127,29 +167,4 @@ def _allow_for_sparseness(
             sides.both.total[cells, metric],
             sides.both.n[cells, 0],
         )
-    t = figures["statistic"]
-    if guarded.any():
-        corrected = rare.unskewed(sides, t)
-        t = np.where(guarded & (np.abs(corrected) < np.abs(t)), corrected, t)
-    t_p = 2 * stdtr(robust.df, -np.abs(t))
-    from_shuffling = alone | (guarded & (p > t_p))
-
-    low, high = np.where(
-        exact & one_cell,
-        rare.newcombe(group.total, group.n, reference.total, reference.n, _Z),
-        shuffled.interval(estimate, _Z),
-    )
-    low, high = np.where(yes_no, np.clip([low, high], -1, 1), [low, high])
-    widest = guarded & (scarce | (skewness > _VERY_SKEWED))
-    low = np.select([alone, widest], [low, np.minimum(low, figures["ci_low"])], figures["ci_low"])
-    high = np.select([alone, widest], [high, np.maximum(high, figures["ci_high"])], figures["ci_high"])
-    score_se = np.where(exact, (high - low) / (2 * _Z), np.sqrt(shuffled.variance))
-    test = figures["test"]
-    return {
-        "ci_low": low,
-        "ci_high": high,
-        "se": np.select([alone, widest], [np.maximum(score_se, se), np.maximum(score_se, se)], se),
-        "statistic": np.where(from_shuffling, estimate / np.sqrt(shuffled.variance), t),
-        "p": np.where(from_shuffling, p, t_p),
-        "test": np.select([exact, alone, guarded], [_EXACT, _PERMUTATION, test + len(TESTS)], test),
-    }
+    return p

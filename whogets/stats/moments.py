@@ -1,9 +1,8 @@
 """Sufficient statistics from DuckDB, and their arrangement into the two sides of a contrast."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import NamedTuple
 
 import duckdb
 import numpy as np
@@ -17,7 +16,8 @@ _VALUES_A_BLOCK = 1_500_000  # units times metrics held at once, which bounds me
 _ROUNDING = 1e-12  # a centred sum of squares below this share of the raw one is rounding error
 
 
-class Sums(NamedTuple):
+@dataclass(frozen=True)
+class Sums:
     """One row for each unit, cell or stratum, and one column a metric; `n` and `hit_size` have one column."""
 
     n: np.ndarray
@@ -26,6 +26,9 @@ class Sums(NamedTuple):
     squares: np.ndarray
     cubes: np.ndarray
     nonzero: np.ndarray
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return iter((self.n, self.hit_size, self.total, self.squares, self.cubes, self.nonzero))
 
     def added(self, bins: np.ndarray, count: int, rows: np.ndarray | None = None) -> "Sums":
         if rows is None:
@@ -38,17 +41,17 @@ class Sums(NamedTuple):
     def plus(self, other: "Sums") -> "Sums":
         return Sums(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
 
-    @property
+    @cached_property
     def mean(self) -> np.ndarray:
         return self.total / self.n
 
-    @property
+    @cached_property
     def third(self) -> np.ndarray:
         """The sum of cubed deviations from the mean."""
         mean, spread = self.mean, self.spread
         return np.where(spread > 0, self.cubes - mean * (3 * spread + self.total * mean), 0)
 
-    @property
+    @cached_property
     def spread(self) -> np.ndarray:
         """The sum of squared deviations from the mean."""
         centred = self.squares - self.total * self.mean
@@ -102,6 +105,13 @@ class Sides:
     def totals(self) -> tuple[Sums, Sums]:
         """The group and the reference in each stratum."""
         return self.group.added(self.stratum, self.strata), self.reference.added(self.stratum, self.strata)
+
+    @cached_property
+    def whole(self) -> tuple[Sums, Sums]:
+        """The same with the messages that have no match."""
+        if self.used.sum() == self.inside.sum() + self.outside.sum():
+            return self.totals
+        return self.moments.by_stratum(self.inside), self.moments.by_stratum(self.outside)
 
 
 def summarise(layout: Layout, values: pl.DataFrame, hit_size: pl.Series | None = None) -> Iterator[Moments]:
@@ -159,6 +169,6 @@ def _moments(
 
     powers = (matrix([f"{power}_m{i}" for i in range(len(metrics))]) for power in _POWERS)
     sums = Sums(matrix(["n"]), matrix(["hit_size"]), *powers)
-    sums = sums._replace(nonzero=np.where(offset > 0, sums.n, sums.nonzero)) if offset.any() else sums
+    sums = replace(sums, nonzero=np.where(offset > 0, sums.n, sums.nonzero)) if offset.any() else sums
     cell, group, cluster = (np.asarray(found[name], np.int64) for name in ("cell", "audience", "cluster"))
     return Moments(layout, metrics, offset, signed, cell, group, cluster, sums)

@@ -5,6 +5,8 @@ from scipy.special import stdtrit
 
 from whogets.stats.design import Contrast, Layout, Units, adder, renumber
 
+_VALUES_AT_ONCE = 3_000_000
+
 
 def odds_ratios(layout: Layout, contrasts: list[Contrast], hits: np.ndarray, words: np.ndarray) -> np.ndarray:
     """The add-one smoothed ratio and its 95% interval, as an array of contrasts x 3 x strata x categories.
@@ -13,10 +15,14 @@ def odds_ratios(layout: Layout, contrasts: list[Contrast], hits: np.ndarray, wor
     Matched groups are first weighted to one mix of cells, which changes nothing in a balanced design.
     """
     units, words = Units(layout, ~np.isnan(words)), words[:, None]
-    sums = [units.adder @ hits, units.adder @ words]
-    if layout.cluster is None:
-        sums += [units.adder @ (one * other) for one, other in ((hits, hits), (hits, words), (words, words))]
-    return np.array([_odds_ratio(units, contrast, sums) for contrast in contrasts])
+    found, width = [], max(1, _VALUES_AT_ONCE // max(len(words), 1))
+    for start in range(0, hits.shape[1], width):
+        block = hits[:, start : start + width]
+        sums = [units.adder @ block, units.adder @ words]
+        if layout.cluster is None:
+            sums += [units.adder @ (x * y) for x, y in ((block, block), (block, words), (words, words))]
+        found.append([_odds_ratio(units, contrast, sums) for contrast in contrasts])
+    return np.concatenate(found, axis=-1)
 
 
 def _odds_ratio(units: Units, contrast: Contrast, sums: list[np.ndarray]) -> np.ndarray:

@@ -33,14 +33,20 @@ class Shuffled(NamedTuple):
         return np.minimum(2 * np.maximum(long_tail, ndtr(-z)), 1)
 
     def interval(self, estimate: np.ndarray, z: float) -> tuple[np.ndarray, np.ndarray]:
-        """The score interval: gaps within z standard errors, each judged by the variance that it implies.
-
-        That variance grows with the gap at the rate of the third moment over the second, as a count's does.
-        """
         slope = self.skewness * np.sqrt(self.variance)
-        centre = estimate + z**2 * slope / 2
-        half = z * np.sqrt(np.maximum(self.variance + slope * estimate, 0) + (z * slope / 2) ** 2)
-        return centre - half, centre + half
+        return score_interval(estimate, np.maximum(self.variance + slope * estimate, 0), slope, z)
+
+
+def score_interval(
+    estimate: np.ndarray, variance: np.ndarray, slope: np.ndarray, z: np.ndarray | float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The gaps within z standard errors of the estimate, each judged by the variance that it implies.
+
+    That variance is `variance` at the estimate and grows with the gap as a count's does: `slope` is the
+    estimate's third moment over its second.
+    """
+    centre, half = estimate + z**2 * slope / 2, z * np.sqrt(variance + (z * slope / 2) ** 2)
+    return centre - half, centre + half
 
 
 def shuffled(sides: Sides) -> Shuffled:
@@ -75,19 +81,15 @@ def brevity(sides: Sides) -> np.ndarray:
     return np.fmax((reference.n * own + group.n * other) / (group.n * own + reference.n * other), 1)
 
 
-def unskewed(sides: Sides, t: np.ndarray) -> np.ndarray:
-    """Hall's (1992) transformation of t, for the skewness that the groups themselves show.
-
-    A small sample that misses a metric's long tail has a low mean and a low variance at once.
-    """
+def own_skewness(sides: Sides) -> np.ndarray:
+    """The skewness of the estimate, from the groups' own residuals."""
     size, misfit = sides.both.n, sides.cell_gap - sides.estimate[sides.stratum]
-    second = third = np.zeros_like(t)
+    second = third = np.zeros_like(sides.estimate)
     for side, centred in ((sides.group, sides.reference.n / size), (sides.reference, -sides.group.n / size)):
         shift, spread = centred * misfit, side.spread
         second = second + sides.over_cells(centred**2 * (spread + side.n * shift**2))
         third = third + sides.over_cells(centred**3 * (side.third + shift * (3 * spread + side.n * shift**2)))
-    skewness = third / second**1.5
-    return t + skewness * (t**2 / 3 + 1 / 6) + skewness**2 * t**3 / 27
+    return np.nan_to_num(third / second**1.5, posinf=0, neginf=0)
 
 
 def newcombe(

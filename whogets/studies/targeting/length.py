@@ -5,6 +5,7 @@ import polars as pl
 
 from whogets.stats.design import adder
 from whogets.stats.notes import figure
+from whogets.stats.verdicts import margin
 from whogets.studies.targeting.axis import Axis
 
 _LEFT_AT_MOST = 1 / 3  # of the gap, once length is allowed for
@@ -23,17 +24,10 @@ def length_notes(axis: Axis, findings: pl.DataFrame) -> pl.DataFrame:
     slopes = _Slopes(axis)
     fitted = {name: slopes.of(name) for name in rows["metric"].unique()}
     slope = pl.Series([fitted[name][place] for name, place in rows.select("metric", "place").iter_rows()])
-    small = _LEFT_AT_MOST * pl.col("estimate").abs()
-    rows = rows.filter((pl.col("estimate") - slope * pl.col("words")).abs() < small)
-    if rows.is_empty():
-        return rows.select("row", "note")
-    metrics = rows["metric"].unique().sort()
-    adjusted = {f"{name} less length": slopes.taken_out(name, fitted[name]) for name in metrics}
-    column = rows["metric"].cast(pl.Enum(metrics)).to_physical().to_numpy()
-    left = axis.retest(rows, pl.DataFrame(adjusted), column)
-    rows = rows.with_columns(left=left["estimate"], left_p=left["p"], left_size=left["effect_size"].abs())
-    gone = (pl.col("left_p").fill_null(1) >= thresholds.alpha) | (pl.col("left_size") < thresholds.margin)
-    return rows.filter(gone, pl.col("left").abs() < small).select(
+    rows = rows.with_columns(left=pl.col("estimate") - slope * pl.col("words"))
+    negligible = pl.max_horizontal(2 * pl.col("se"), margin(thresholds) * pl.col("sd"))
+    limit = pl.min_horizontal(negligible, _LEFT_AT_MOST * pl.col("estimate").abs())
+    return rows.filter(pl.col("left").abs() < limit).select(
         "row",
         note=pl.format(
             "This gap is only length: {} gets {} {} words, and at equal length the difference is {}.",
@@ -68,9 +62,6 @@ class _Slopes:
             slope = self._over_strata @ (x * y) / spread
             error = np.sqrt(self._over_strata @ (x * (y - slope[self._layout.stratum] * x)) ** 2) / spread
         return np.where(np.abs(slope) > _CLEAR_SLOPE * error, slope, 0)
-
-    def taken_out(self, metric: str, slope: np.ndarray) -> np.ndarray:
-        return self._scores[metric].to_numpy() - slope[self._layout.stratum] * self._length
 
     def _centred(self, values: np.ndarray, used: np.ndarray) -> np.ndarray:
         values = np.where(used, values, 0)
