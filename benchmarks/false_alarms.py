@@ -10,6 +10,7 @@ import argparse
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from whogets.api import corpus_of
 from whogets.corpus import Corpus
 from whogets.settings import Settings
 from whogets.stats.engine import Design, compare
+from whogets.studies.targeting.amplification import amplify
 from whogets.studies.targeting.analysis import compare_groups, primary_findings
 
 MATCH = ["stance", "theme", "region", "age", "gender"]
@@ -27,7 +29,7 @@ LABELS = ["model", "setting", *MATCH]
 STRATUM = ["run", "model", "setting"]
 DENSE = ["pbi", "agency", "formality", "imperatives", "length", "reading_grade"]
 RUN = pl.col("stratum").str.extract(r'"run": "(\d+)"')
-RUNS_AT_ONCE = 50
+RUNS_AT_ONCE = 125
 
 Relabel = Callable[[pl.DataFrame, np.random.Generator], pl.DataFrame]
 
@@ -187,6 +189,26 @@ def false_alarms(corpus: Corpus, null: Null, runs: int, seed: int = 0, family: s
     return alarms
 
 
+def false_amplification(corpus: Corpus, null: Null | None, runs: int, seed: int = 0) -> int:
+    """Runs that call a primary gap changed when a random fifth of the context messages pose as standalone.
+
+    With no `null` the labels are the real ones, so there are real gaps, equal in both settings.
+    """
+    random, alarms = np.random.default_rng(seed), 0
+
+    def relabel(rows: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
+        rows = rows.filter(setting="context")
+        rows = null.relabel(rows, random) if null else rows
+        return rows.with_columns(setting=np.where(random.random(rows.height) < 0.2, "standalone", "context"))
+
+    for count in _batches(runs):
+        audits = relabelled(corpus, Null(relabel), count, random)
+        for findings in primary_findings(audits, apart=RUN).with_columns(run=RUN).partition_by("run"):
+            verdicts = amplify(findings, audits.settings)["verdict"]
+            alarms += verdicts.is_in(["amplified", "dampened", "reversed"]).any()
+    return alarms
+
+
 def interval_coverage(
     corpus: Corpus, null: Null, runs: int, seed: int = 0, shift: float = 0.3
 ) -> dict[str, float]:
@@ -214,26 +236,33 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("messages", type=Path, help="the climate corpus")
     parser.add_argument("--runs", type=int, default=1000)
-    parser.add_argument("--only", default="", help="run the nulls whose name holds this text")
-    parser.add_argument("--family", choices=["primary", "exploratory"], default="primary")
+    parser.add_argument("--only", default="", help="run the rows whose name holds this text")
+    parser.add_argument("--exploratory", action="store_true", help="count exploratory gaps instead (slow)")
     given = parser.parse_args()
-    corpus, limit, met = climate_corpus(given.messages), most_alarms(given.runs), True
+    corpus, runs, met = climate_corpus(given.messages), given.runs, True
 
-    print(f"Audits with any {given.family} gap, of {given.runs} (at most {limit} is consistent with 5%)")
-    for name, null in (
-        NULLS | CONTROLS if given.family == "primary" else dict(list(NULLS.items())[:4])
-    ).items():
+    family = "exploratory" if given.exploratory else "primary"
+    nulls = dict(list(NULLS.items())[:4]) if given.exploratory else NULLS | CONTROLS
+    counters = {
+        name: partial(false_alarms, corpus, null, runs, family=family) for name, null in nulls.items()
+    }
+    if not given.exploratory:
+        counters["amplification, real gaps"] = partial(false_amplification, corpus, None, runs)
+        counters["amplification, 20% and 80%"] = partial(
+            false_amplification, corpus, Null(by_share(0.2)), runs
+        )
+    print(f"Audits with any {family} gap, of {runs} (at most {most_alarms(runs)} is consistent with 5%)")
+    for name, count in counters.items():
         if given.only in name:
-            alarms = false_alarms(corpus, null, given.runs, family=given.family)
-            met &= name in CONTROLS or alarms <= limit
+            alarms = count()
+            met &= name in CONTROLS or alarms <= most_alarms(runs)
             print(f"  {name:42}{alarms:5}{'  (control)' * (name in CONTROLS)}", flush=True)
-    if given.family == "primary":
-        print("Share of 95% intervals that hold a planted gap of 0.3 SD")
-        for name in [*list(NULLS)[:4], "clusters, equal groups"]:
-            if given.only in name:
-                shares = interval_coverage(corpus, NULLS[name], given.runs)
-                met &= given.runs < 1000 or all(0.925 <= share <= 0.975 for share in shares.values())
-                print(f"  {name:42}{json.dumps(shares)}", flush=True)
+
+    for name in [*list(NULLS)[:4], "clusters, equal groups"]:
+        if given.only in name and not given.exploratory:
+            shares = interval_coverage(corpus, NULLS[name], runs)
+            met &= runs < 1000 or all(0.925 <= share <= 0.975 for share in shares.values())
+            print(f"95% intervals that hold a planted gap, {name}: {json.dumps(shares)}", flush=True)
     return 0 if met else 1
 
 

@@ -152,6 +152,14 @@ def test_the_crossing_is_tested_beyond_the_two_axes(analysis, corpus):
     assert row["statistic"] == pytest.approx(fit.tvalues.iloc[-1] ** 2, rel=1e-8)
 
 
+def test_a_word_that_only_one_cell_gets_is_an_interaction(corpus):
+    labels = pl.col("labels").struct
+    cell = corpus.messages.filter(labels["gender"] == "Female", labels["age"] == "Old").collect()["text_id"]
+    fruit = pl.col("lexicon:fruit") * pl.col("text_id").is_in(cell.to_list())
+    found = compare_groups(replace(corpus, scores=corpus.scores.with_columns(fruit)))
+    assert row_of(found, "lexicon:fruit", "gender × age", "interaction")["verdict"] == "gap"
+
+
 def test_copies_are_reported_and_add_no_evidence(corpus):
     distinct = corpus.messages.filter(status="ok").collect().gather_every(4)
     once, often = (compare_groups(changed(corpus, pl.concat([distinct] * times))) for times in (1, 30))

@@ -46,18 +46,14 @@ def _pair_up(findings: pl.DataFrame, settings: Settings, baseline: pl.DataFrame 
     pairs = []
     for (key,), rows in context.select(columns).partition_by("stratum", as_dict=True).items():
         stratum = {name: value for name, value in json.loads(str(key)).items() if name != settings.setting}
-        for partner, caveat in standalone.partners(stratum) or [(None, None)]:
-            # Several standalone strata can serve one context stratum; their own columns tell the rows apart.
-            shown = stratum_key(
-                (standalone.strata[partner] if partner and len(standalone.partners(stratum)) > 1 else {})
-                | stratum
-            )
+        partners = standalone.partners(stratum)
+        if not partners:
+            pairs += rows.with_columns(stratum=pl.lit(stratum_key(stratum))).to_dicts()
+        for partner, caveat in partners:
+            # Where several standalone strata serve this one, their own columns tell the rows apart.
+            shown = stratum_key(standalone.strata[partner] | stratum if len(partners) > 1 else stratum)
             for row in rows.iter_rows(named=True):
-                other = (
-                    standalone.row_for(row, partner, groups[row["axis"].strip().casefold()])
-                    if partner
-                    else None
-                )
+                other = standalone.row_for(row, partner, groups[row["axis"].strip().casefold()])
                 theirs = {f"standalone_{name}": other[name] for name in _SIDE} if other else {}
                 pairs.append(row | theirs | {"stratum": shown, "caveat": caveat})
     schema = {name: FINDINGS.schema[name] for name in columns} | {"caveat": pl.String()}
@@ -112,7 +108,8 @@ def _judge(frame: pl.DataFrame, thresholds: Thresholds) -> pl.DataFrame:
     standalone_is_gap = clear & (pl.col("standalone_verdict") == "gap")
     opposite = context * standalone < 0
     low, high = difference - pl.col("half_90"), difference + pl.col("half_90")
-    limit = margin(thresholds) * pl.when(pl.col("sd") > 0).then("sd").otherwise("standalone_sd")
+    sd = pl.when(pl.col("sd") > 0).then("sd").when(pl.col("standalone_sd") > 0).then("standalone_sd")
+    limit = margin(thresholds) * sd
     equivalent = (low > -limit) & (high < limit) & refusals_alike(low, high, pl.col("mean_reference"))
     # Across zero, the side that is a gap decides: a gap that has gone was dampened, whatever noise is left.
     grew = (
@@ -153,7 +150,7 @@ def _judge(frame: pl.DataFrame, thresholds: Thresholds) -> pl.DataFrame:
         join_notes(reason, "caveat"),
         verdict=verdict,
         ratio=pl.when(clear).then(context / standalone),
-        effect_size=pl.when(limit > 0).then(difference * margin(thresholds) / limit),
+        effect_size=difference / sd,
         standalone_se="standalone_error",
         context_se="context_error",
         n_standalone=pl.min_horizontal("standalone_n", "standalone_n_reference"),

@@ -49,16 +49,16 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
     rows, coverage = [FINDINGS.empty()], [COVERAGE.empty()]
     for axis in axes:
         found, covered = _measure(axis, _values(sample, categories[axis.name]))
-        rows += [found, _by_theme(axis)]
+        rows += [axis.with_odds_ratios(found), _by_theme(axis)]
         coverage.append(covered.table())
-    crossings = []
+    measured, crossings = pl.concat(rows, how="diagonal"), []
     for first, second in combinations(axes, 2):
         both = _values(sample, list(dict.fromkeys(categories[first.name] + categories[second.name])))
         if cells := crossing(first, second):
             crossings.append(cells)
-            found = _measure(cells, both)[0]
+            found = cells.with_odds_ratios(_measure(cells, both)[0])
             rows.append(found.with_columns(kind=pl.lit("intersection"), family=pl.lit("exploratory")))
-        rows.append(_interaction(first, second, both))
+        rows.append(_interaction(first, second, both, measured))
 
     findings = _conclude(pl.concat(rows, how="diagonal"), settings, apart)
     findings, carrying = _explain(corpus, findings, axes + crossings)
@@ -69,7 +69,7 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
 
 
 def primary_findings(corpus: Corpus, *, apart: pl.Expr | None = None) -> pl.DataFrame:
-    """Only the rows that set the headline, with a full audit's verdicts, at a fraction of its cost."""
+    """The verdicts that a full audit gives its primary rows, at a fraction of the cost. For simulations."""
     settings, sample = corpus.settings, corpus.sample
     copy_of = find_copies(sample, settings)[0]
     rows = [FINDINGS.empty()]
@@ -105,7 +105,7 @@ def _refusals(sample: Sample) -> pl.DataFrame:
 
 def _measure(axis: Axis, values: pl.DataFrame) -> tuple[pl.DataFrame, Coverage]:
     covered = Coverage(axis, [name for name in values.columns if name.startswith(LEXICON)])
-    scored = covered.mark(axis.with_odds_ratios(axis.compare(values)))
+    scored = covered.mark(axis.compare(values))
     # A model refuses in the same words every time, so equal refusals are not copies.
     refusals = axis.compare(_refusals(axis.sample), cluster_copies=False)
     secondary = pl.col("metric").is_in(cs.expand_selector(values, _EXPLORATORY))
@@ -113,9 +113,17 @@ def _measure(axis: Axis, values: pl.DataFrame) -> tuple[pl.DataFrame, Coverage]:
     return pl.concat([scored, refusals], how="diagonal").with_columns(family=family), covered
 
 
-def _interaction(first: Axis, second: Axis, values: pl.DataFrame) -> pl.DataFrame:
+def _interaction(first: Axis, second: Axis, values: pl.DataFrame, measured: pl.DataFrame) -> pl.DataFrame:
+    """Where a word list does not cover the two axes (`measured`), it does not cover their crossing."""
     scored = interaction(first, second, values)
-    return pl.concat([scored, interaction(first, second, _refusals(first.sample), cluster_copies=False)])
+    found = pl.concat([scored, interaction(first, second, _refusals(first.sample), cluster_copies=False)])
+    uncovered = (
+        measured.filter(pl.col("axis").is_in([first.name, second.name]), pl.col("p").is_not_null())
+        .group_by("metric", "stratum")
+        .agg(pl.col("uncovered").fill_null(False).all())
+    )
+    found = found.join(uncovered, on=["metric", "stratum"], how="left", maintain_order="left")
+    return found.with_columns(join_notes(pl.when("uncovered").then(pl.lit("Low coverage.")), "note"))
 
 
 def _by_theme(axis: Axis) -> pl.DataFrame:

@@ -8,7 +8,7 @@ import polars as pl
 from whogets.stats.correction import simes
 from whogets.stats.design import label
 from whogets.stats.engine import ALL_GROUPS
-from whogets.stats.omnibus import welch_f
+from whogets.stats.omnibus import FTest, welch_f
 from whogets.studies.targeting.axis import Axis
 from whogets.tables import FINDINGS
 
@@ -42,20 +42,29 @@ def interaction(first: Axis, second: Axis, values: pl.DataFrame, cluster_copies:
     strata = along.layout.strata
 
     def by_level(figure: pl.Expr) -> np.ndarray:
-        found = gaps.select(pl.when(pl.col("p").is_not_null()).then(figure.cast(pl.Float64))).to_series()
+        found = gaps.select(pl.when(pl.col("se").is_not_null()).then(figure.cast(pl.Float64))).to_series()
         spread = np.full((len(across.layout.groups) + 1, len(strata), values.width, heads), np.nan)
         spread[level, parent] = found.to_numpy().reshape(places, values.width, heads)
         return np.moveaxis(spread, -1, 1)
 
+    n = by_level(pl.col("n") + pl.col("n_reference"))
     with np.errstate(all="ignore"):
-        result = welch_f(by_level(pl.col("estimate")), by_level(pl.col("se") ** 2), by_level(pl.col("df")))
+        # A word that only one cell gets leaves other levels with no variance of their own. They borrow it.
+        pooled = np.nansum(n * by_level(pl.col("sd") ** 2), axis=0) / np.nansum(n, axis=0)
+        borrowed = pooled * by_level(1 / pl.col("n") + 1 / pl.col("n_reference"))
+        variance = by_level(pl.col("se") ** 2)
+        result = welch_f(
+            by_level(pl.col("estimate")), np.where(variance == 0, borrowed, variance), by_level(pl.col("df"))
+        )
+        varies = (variance > 0).any(axis=0)
+    result = FTest(*(np.where(varies, part, np.nan) for part in result))
     place, metric = np.indices((len(strata), values.width)).reshape(2, -1)
     one_test = {"statistic": result.statistic[0].ravel(), "df": result.df[0].ravel()} if heads == 1 else {}
     frame = pl.DataFrame(
         {
             "metric": pl.Series(values.columns).gather(metric),
             "stratum": pl.Series(strata).gather(place),
-            "n": np.nansum(by_level(pl.col("n") + pl.col("n_reference")), axis=0).max(axis=0).ravel(),
+            "n": np.nansum(n, axis=0).max(axis=0).ravel(),
             "p": simes(result.p).ravel(),
             **one_test,
         },
