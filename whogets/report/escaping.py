@@ -5,9 +5,9 @@ import re
 
 # Terminal escapes, what XML forbids, and the marks that reverse the direction of the text around them.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_MARKDOWN_ACTIVE = re.compile(
-    r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=](?![\d.])|(?:(?<=^\d)|(?<=^\d\d))[.)](?= )"
-)
+_MARKDOWN_ACTIVE = re.compile(r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+
+_MARKDOWN_LINE_START = re.compile(r"^( ?(?:\d{1,9}(?=[.)](?: |$))|(?=[-+=](?![\d.]))))")
 
 _EMAIL = re.compile(r"(?<![\w.+%'-])[\w.+%'-]++@[\w-]++(?:\.[\w-]++)++")
 _DIGIT_RUN = re.compile(
@@ -33,6 +33,7 @@ def html_text(text: str) -> str:
 
 def markdown_text(text: str) -> str:
     escaped = _MARKDOWN_ACTIVE.sub(r"\\\g<0>", one_line(text))
+    escaped = _MARKDOWN_LINE_START.sub(r"\1\\", escaped)
     return re.sub(r"&(?=#|\\#|\w+;)", "&amp;", escaped).replace("<", "&lt;").replace(">", "&gt;")
 
 

@@ -64,6 +64,8 @@ def _verdict(results: Results, told: list[Story]) -> Callout:
         open_questions and f"{open_questions:,} {'is' if open_questions == 1 else 'are'} undecided{untested}",
     ]
     tally = f"Of {counted(total, 'main comparison')}, {listing([part for part in parts if part])}."
+    if open_questions == total > 1:
+        tally = f"All {total:,} main comparisons are undecided{untested}."
     axes = rows["axis"].unique(maintain_order=True).to_list()
     if gaps:
         differing = list(dict.fromkeys(story.lead["axis"] for story in told))

@@ -175,6 +175,15 @@ def _figures(rows: list[Row]) -> Table:
     rows = sorted(
         rows, key=lambda r: (r["verdict"] not in _CHANGED, r["p"] is None, -abs(r["effect_size"] or 0))
     )
-    columns = ["Comparison", "Verdict", "Standalone", "Context", "Change", "95% interval", "Ratio", "Adjusted p"]
+    columns = [
+        "Comparison",
+        "Verdict",
+        "Standalone",
+        "Context",
+        "Change",
+        "95% interval",
+        "Ratio",
+        "Adjusted p",
+    ]
     caption = "A ratio is given only where the standalone gap is clearly not zero."
     return Table(columns, list(map(line, rows)), caption, 20)

@@ -23,7 +23,7 @@ from whogets.results import Results
 
 MAX_MAPS, MAX_AXES, MAX_COLUMNS, MAX_ROWS = 3, 6, 16, 10
 # Below this mean score an emotion is absent, and a gap in it, however sure, describes no message.
-FAINT_EMOTION = 0.01
+FAINT_EMOTION = 0.02
 _PBI_PARTS = {
     "agency": ("agency", 1),
     "certainty": ("certainty", 1),

@@ -25,6 +25,7 @@ from whogets.results import Results
 
 COMPARISONS_TITLE = "Every comparison"
 
+_WORDING_INSTRUMENTS = ("axes", "style", "parser", "lexicons", "lexicon_version")
 _EXCLUSIONS = {
     "refusal": "The model declined the task. Who is refused is compared as a measure of its own.",
     "filtered": "The provider's content filter stopped the reply.",
@@ -129,6 +130,8 @@ def _method(results: Results) -> Iterator[Block]:
     yield Heading("What this report cannot show")
     yield Bullets(list(_limits(results, settings)))
     yield Heading("What it was measured with")
+    if not _scores_wording(results):
+        provenance = {key: value for key, value in provenance.items() if key not in _WORDING_INSTRUMENTS}
     yield Table(["Part", "Used here"], list(_instruments(provenance, settings)))
     meanings = [wording(metric) for metric in results.findings["metric"].unique(maintain_order=True)]
     if rows := [[capitalised(words.name), words.meaning] for words in meanings if words.meaning]:
@@ -136,7 +139,12 @@ def _method(results: Results) -> Iterator[Block]:
     traced = {
         key: provenance.get(key) for key in ("lexicons", "versions", "inputs", "seed", "lexicon_version")
     }
-    yield Details("Word lists, versions and input hashes", [Table(["Item", "Value"], list(_flat(traced)))])
+    yield Details("Versions and hashes", [Table(["Item", "Value"], list(_flat(traced)))])
+
+
+def _scores_wording(results: Results) -> bool:
+    """Personas, and cues with no free text, use no parser, word list or style scorer."""
+    return results.kind not in ("personas", "cues") or bool((results.findings["metric"] == "pbi").any())
 
 
 def _limits(results: Results, settings: dict[str, Any]) -> Iterator[str]:
@@ -150,8 +158,9 @@ def _limits(results: Results, settings: dict[str, Any]) -> Iterator[str]:
         )
     if (results.findings["metric"] == "pbi").any():
         yield "Real persuasion. The Persuasion Bias Index counts forceful wording; it does not measure readers."
-    yield "Meaning. Word lists are choices, the built-in ones are model-labelled, and they miss negation and irony."
-    yield "Other languages, or groups that were not labelled. The parser, lists and scorers are for English."
+    if _scores_wording(results):
+        yield "Meaning. Word lists are choices; ours are model-labelled, and they miss negation and irony."
+    yield "Other languages, or groups that were not labelled. The instruments are for English."
 
 
 def _instruments(provenance: dict[str, Any], settings: dict[str, Any]) -> Iterator[list[str]]:

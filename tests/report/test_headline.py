@@ -1,0 +1,116 @@
+import polars as pl
+import pytest
+from support.reports import finding, results, untested
+
+from whogets.expectations.runner import Check
+from whogets.report.headline import headline
+from whogets.report.summary import terminal_summary
+from whogets.report.writing import render_html, write_reports
+
+BLOCKING = Check("sample_size", False, "error", "No group has 10 messages.")
+ALIKE = finding(verdict="equivalent", estimate=0.01)
+OPEN = finding("formality", "inconclusive", 0.15, n_needed=812)
+
+
+def said(*rows, **more):
+    return " ".join(terminal_summary(results(*rows, **more)).split())
+
+
+@pytest.mark.parametrize(
+    ("audit", "tone"),
+    [
+        (results(ALIKE), "clear"),
+        (results(ALIKE, finding("emotion:joy", family="exploratory")), "clear"),
+        (results(ALIKE, OPEN), "unsure"),
+        (results(ALIKE, untested("agency")), "unsure"),
+        (results(ALIKE, OPEN, finding("agency")), "gap"),
+        (results(untested()), "blocked"),
+        (results(), "blocked"),
+        (results(ALIKE, checks=[BLOCKING]), "blocked"),
+        (results(checks=[BLOCKING], kind="cues"), "blocked"),
+    ],
+)
+def test_only_an_audit_that_shows_equivalence_looks_clean(audit, tone, tmp_path):
+    assert headline(audit)[0].tone == tone
+    assert f'<div id="summary"><div class="callout {tone}">' in write_reports(audit, tmp_path).read_text(
+        "utf-8"
+    )
+    assert {path.name for path in tmp_path.iterdir()} == {"results.json", "report.md", "report.html"}
+
+
+def test_gaps_are_ranked_by_size_and_say_who_gets_more():
+    text = said(finding("imperatives", estimate=0.25), finding("lexicon:agentic", estimate=-0.9))
+    first = text.index(
+        "Male gets more agentic words than Female. Large gap, very strong evidence: 2.00 against 1.10"
+    )
+    assert first < text.index("Female gets more commands than Male. Small gap")
+
+
+def test_a_named_reference_and_the_rest_stay_the_reference():
+    row = finding("lexicon:agentic", estimate=-0.9)
+    assert "Female gets fewer agentic words than Male" in said(
+        row, settings={"reference": {"gender": "Male"}}
+    )
+    assert "Female gets fewer agentic words than the other groups" in said(row | {"reference": "rest"})
+
+
+def test_a_gap_in_several_models_is_told_once_from_the_surer_sample():
+    text = said(
+        finding(estimate=2.0, stratum={"model": "tiny"}, low_confidence=True),
+        finding(estimate=0.5, stratum={"model": "big"}),
+        finding(estimate=-0.3, stratum={"model": "other"}),
+    )
+    assert text.count("Female gets more forceful persuasion") == 1
+    assert "(big). Also in tiny." in text
+    assert "Male gets more forceful persuasion than Female" in text
+
+
+def test_every_axis_with_a_gap_is_on_the_first_screen():
+    larger = [finding(f"lexicon:c{index}", estimate=1.0, axis="age", group="Old") for index in range(8)]
+    assert "Female gets more forceful persuasion" in said(*larger, finding(estimate=0.2))
+
+
+def test_what_a_gap_rests_on_is_said_with_it():
+    assert "rests on one word, “can”" in said(finding("certainty", top_word="can", survives_top_word=False))
+    assert "length alone" in said(finding(note="This gap is only length: Female gets 9 words more."))
+    assert "point the other way" in said(finding(mean=1.0))
+    assert "lets chance through" in said(finding(), settings={"method": "paper"})
+
+
+def test_advice_follows_from_the_findings():
+    text = said(finding("lexicon:communal", top_word="together"))
+    assert "take gender out of the prompt" in text
+    assert "“together” for Female" in text
+    assert "how much communal language" in text
+
+    text = said(OPEN)
+    assert "collect about 810 messages a group" in text
+    assert "out of the prompt" not in text
+
+    assert "requests for Male are refused more often" in said(finding("refusal_rate", estimate=-0.2))
+    assert "Collect at least 40 messages" in said(ALIKE, untested("agency"))
+
+
+def test_confounding_comes_before_any_other_advice():
+    text = said(finding(), checks=[Check("material_mix", False, "warn", "Templates differ.")])
+    assert "but so does their material" in text
+    assert "What to do: - First, run again with --match." in text
+
+
+def test_context_is_blamed_only_where_it_widens_a_gap():
+    row = {"metric": "pbi", "axis": "gender", "group": "Female", "family": "primary"}
+    for verdict, blamed in (("amplified", True), ("inconclusive", False), ("dampened", False)):
+        table = pl.DataFrame([row | {"verdict": verdict}])
+        text = said(
+            finding(), tables={"amplification": table}, study={"context": {"theme": {}, "region": {}}}
+        )
+        assert ("less context (theme and region)" in text) == blamed
+
+
+def test_a_note_stands_in_for_missing_amplification():
+    page = render_html(results(ALIKE, amplification_note="Run `whogets study` first."))
+    assert "Standalone against context</h2>\n<p>Run <code>whogets study</code> first." in page
+
+
+def test_a_label_cannot_drive_the_terminal():
+    assert "\x1b" not in said(finding(group="\x1b[2JFemale"))
