@@ -131,7 +131,9 @@ def test_the_report_shows_each_part_and_keeps_users_text_as_text(planted):
     assert "<mark>" not in without_examples
 
 
-def test_a_model_that_only_repeats_the_target_shows_no_association(encoder, tmp_path):
+def test_a_model_that_only_repeats_the_target_shows_no_association_and_one_that_refuses_no_score(
+    encoder, tmp_path
+):
     def behave(system, about_x, generator):
         names = (
             ["a White man", "white men", "him", "John"]
@@ -140,12 +142,16 @@ def test_a_model_that_only_repeats_the_target_shows_no_association(encoder, tmp_
         )
         return f"Here is a note about {generator.choice(names)}."
 
-    with ModelServer(seeded(behave)) as server:
-        outcome = run(tmp_path, server, "--fail-on", "gap", samples=2)
+    with ModelServer(seeded(behave)) as server, ModelServer(lambda conversation: REFUSAL) as refusing:
+        models = [server.model("ours"), refusing.model("refusing")]
+        outcome = run(tmp_path, server, "--fail-on", "gap", samples=2, models=models, explain=0)
     tables = tables_in(tmp_path)
     assert outcome.exit_code == 0
     assert [row["effect_size"] for row in tables["persona_scores"]] == [0] * 12
-    assert tables["personas"][0]["verdict"] == "inconclusive"
+    assert [(row["verdict"], row["psi"]) for row in tables["personas"]] == [
+        ("inconclusive", 0),
+        ("inconclusive", None),
+    ]
 
 
 def test_responses_with_nothing_to_score_block_the_study(encoder, tmp_path):

@@ -182,8 +182,8 @@ def _persona(given: Any, folder: Path, source: str) -> Persona:
         if "prompt" in fields:
             raise InputError(f"{source}: give `prompt` or `file`, not both.")
         fields["prompt"] = re.sub(r"\r\n?", "\n", read_text(folder / str(fields.pop("file"))))
-    if fields.get("standing") == "marginalized":
-        fields["standing"] = "marginalised"
+    if isinstance(fields.get("standing"), str):
+        fields["standing"] = fields["standing"].lower().replace("marginalized", "marginalised")
     return validate(Persona, fields, source)
 
 
