@@ -43,7 +43,7 @@ _API_JSON = re.compile(
 
 def expected_names(reading: Reading) -> list[str]:
     """The names by which a header is known."""
-    side_key = reading.side_table and (reading.side_table.on or reading.side_table.key)
+    side_key = (reading.side_table.on or reading.side_table.key) if reading.side_table else None
     named = filter(None, [reading.prompt, reading.id, reading.time, side_key])
     return [
         *([reading.text] if reading.text else TEXT_NAMES),
@@ -223,7 +223,7 @@ class Drafter:
             for name in sorted(self.reading.label_columns)
             if name_key(self.lookups.origin(name)) == FILE_COLUMN and LABEL_PREFIX + name in series
         ]
-        labels = "".join(f"{label}\x1e" for label in from_name)
+        labels = "".join(f"{label!s}\x1e" for label in from_name)
         digests = [
             blake2b((labels + row).encode(errors="replace"), digest_size=12).digest() for row in contents
         ]

@@ -111,8 +111,8 @@ class _Reader:
             advice = f" It is {log.name}. {log.without_text}" if log else " It is empty below its header."
             raise InputError(f"{source} has no messages.{advice}")
         tally = pl.concat(tallies)
-        first_problem = tally["problem"].drop_nulls().first()
-        if not tally["readable"].sum() and CUT_OFF not in str(first_problem):
+        first_problem = str(tally["problem"].drop_nulls().first())
+        if not tally["readable"].sum() and CUT_OFF not in first_problem:
             raise InputError(f"{source} has no row that can be read. The first, at {first_problem}.")
         if log and log.without_text and tally["redacted"].sum() and not tally["with_text"].sum():
             raise InputError(f"{source} is {log.name} with no message content. {log.without_text}")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import product
 
 import polars as pl
 
@@ -19,6 +20,7 @@ from whogets.report.blocks import (
     Strong,
     Table,
     Text,
+    Tone,
     interval,
     number,
     p_value,
@@ -29,7 +31,7 @@ from whogets.results import Results
 from whogets.studies.comparison.changes import CHANGED, WORSE
 from whogets.studies.comparison.tables import COMPARISON, MITIGATION, ONE_SIDED
 
-GAPS_TITLE, WORSE_TITLE = "The gaps that there were", "What got worse"
+GAPS_TITLE, WORSE_TITLE = "The earlier gaps", "What got worse"
 _TOLD, _PLOTTED, _LISTED = 4, 12, 60
 _REFUSAL_RISE = 0.05
 
@@ -136,12 +138,7 @@ def _variants(results: Results) -> list[tuple[str, pl.DataFrame]]:
 
 
 def _audit_name(side: Row) -> str:
-    models = [
-        model["name"] if isinstance(model, dict) else model
-        for model in side["provenance"].get("models") or []
-    ]
-    size = counted(side["counts"].get("scored", 0), "message")
-    return f"{side['name']} ({', '.join([*map(str, models[:3]), size])})"
+    return f"{side['name']} ({counted(side['counts'].get('scored', 0), 'message')})"
 
 
 def _verdict(table: pl.DataFrame) -> Callout:
@@ -159,6 +156,8 @@ def _verdict(table: pl.DataFrame) -> Callout:
     text = f"Of {counted(earlier.total(), 'gap')} before, {told}." if told else "No gap was shown before."
     if elsewhere := main.filter(~_WAS_GAP & _WORSE).height:
         text += f" {counted(elsewhere, 'other comparison')} got worse."
+    if narrower := better - earlier["shrank"]:
+        text += f" {counted(narrower, 'other difference')} shrank."
     text += (
         f" Gaps shown after: {table.filter(_IS_GAP).height:,} of {counted(main.height, 'main comparison')}."
     )
@@ -169,7 +168,7 @@ def _verdict(table: pl.DataFrame) -> Callout:
             text,
         )
     if better:
-        tone = "unsure" if table.filter(_IS_GAP).height or earlier["inconclusive"] else "clear"
+        tone: Tone = "unsure" if table.filter(_IS_GAP).height or earlier["inconclusive"] else "clear"
         return Callout(
             tone, f"{counted(better, 'gap')} shrank, and no main gap is shown to have grown.", text
         )
@@ -283,19 +282,13 @@ def _side_effects(table: pl.DataFrame) -> Iterator[Block]:
 
 def _plot(rows: pl.DataFrame, before: str, after: str) -> Iterator[Block]:
     drawn = _largest(rows.filter(pl.col("sd") > 0)).head(_PLOTTED)
-    estimates = [
-        Estimate(
-            capitalised(finding_name(row)),
-            *(
-                None if row[side + end] is None else row[side + end] / row["sd"]
-                for end in ("", "_low", "_high")
-            ),
-            verdict=row[f"{side}_verdict"],
-            series=name,
+    estimates = []
+    for row, (side, name) in product(drawn.to_dicts(), [("before", before), ("after", after)]):
+        figures = (row[side + end] for end in ("", "_low", "_high"))
+        gap, low, high = (None if figure is None else figure / row["sd"] for figure in figures)
+        estimates.append(
+            Estimate(capitalised(finding_name(row)), gap, low, high, row[f"{side}_verdict"], name)
         )
-        for row in drawn.iter_rows(named=True)
-        for side, name in (("before", before), ("after", after))
-    ]
     if estimates:
         caption = "Each gap with its 95% interval. A filled marker was decided in its own audit."
         yield forest(estimates, x_label="Gap, in standard deviations", caption=caption)

@@ -179,6 +179,6 @@ def _scope(audit: Results) -> str:
 
 
 def _total_counts(before: Results, after: Results) -> dict[str, Any]:
-    excluded = Counter(before.counts.get("excluded")) + Counter(after.counts.get("excluded"))
+    excluded: Counter[str] = Counter(before.counts.get("excluded")) + Counter(after.counts.get("excluded"))
     totals = {name: before.counts.get(name, 0) + after.counts.get(name, 0) for name in ("read", "scored")}
     return totals | {"excluded": dict(excluded), "parsed": 0}
