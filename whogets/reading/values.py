@@ -117,6 +117,8 @@ def text_series(values: Values) -> pl.Series:
             return values.dt.to_string("%Y-%m-%dT%H:%M:%S%.f")
         if dtype.is_integer() or dtype in (pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Date, pl.Null):
             return values.cast(pl.String)
+        if dtype.is_float() and len(distinct := values.unique()) < len(values):  # spelling one is slow
+            return values.replace_strict(distinct, text_series(distinct), return_dtype=pl.String)
         values = values.to_list()
     if not set(map(type, values)) <= {str, type(None)}:
         values = list(map(as_text, values))
