@@ -122,7 +122,7 @@ def test_a_new_lexicon_parses_nothing_while_an_analyst_holds_the_warehouse(audit
     lexicon.write_text("{axis: gender, categories: {communal: [zzyzx]}}")
     with duckdb.connect(out / "warehouse.duckdb") as analyst:
         whogets("audit", audited[0], "--by", "gender", "--lexicon", lexicon, "--out", out)
-        assert analyst.sql('SELECT max("lexicon:communal") > 0 FROM scores').fetchone() == (True,)
+        assert analyst.sql('SELECT max("lexicon:communal") > 0 FROM scores').fetchall() == [(True,)]
     found = results(out)
     assert found["counts"]["parsed"] == 0
     assert finding(found, "lexicon:communal")["verdict"] == "inconclusive"
