@@ -1,6 +1,6 @@
 """Cleaning and statuses: speed, worst cases, and how often refusals and other languages are told right.
 
-Run from the checkout: python benchmarks/cleaning.py. The parts that need ../shared/data are skipped without it.
+Run from the checkout: python benchmarks/cleaning.py. Real texts come from ../shared/data, if present.
 """
 
 import time
@@ -72,7 +72,8 @@ def worst_case() -> None:
         seconds[piece] = time.process_time() - start
     slowest = max(seconds, key=seconds.__getitem__)
     print(
-        f"slowest of {len(AWKWARD)} awkward texts at the limit: {seconds[slowest]:.3f} s ({slowest!r} repeated)"
+        f"slowest of {len(AWKWARD)} awkward texts at the limit: {seconds[slowest]:.3f} s "
+        f"({slowest!r} repeated)"
     )
 
 

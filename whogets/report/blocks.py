@@ -151,7 +151,8 @@ class Callout:
     def html(self) -> str:
         body = f"<p>{inline_html(self.text)}</p>" if self.text else ""
         return (
-            f'<div class="callout {self.tone}"><span class="sign" aria-hidden="true">{SIGNS[self.tone]}</span>'
+            f'<div class="callout {self.tone}"><span class="sign" aria-hidden="true">'
+            f"{SIGNS[self.tone]}</span>"
             f'<div><p class="title">{html_text(self.title)}</p>{body}</div></div>'
         )
 
@@ -219,7 +220,7 @@ class Table:
 
 def _is_number(cell: Any) -> bool:
     if isinstance(cell, str):
-        return bool(re.fullmatch(r"(?:[\d.,%+−–<× -]|to)+", cell))
+        return bool(re.fullmatch(r"(?:[\d.,%+−–<×() -]|to)+", cell))
     return isinstance(cell, int | float) and not isinstance(cell, bool)
 
 

@@ -110,7 +110,8 @@ class Canvas:
         prefix = "p" + hashlib.blake2b(body.encode(), digest_size=4).hexdigest()
         body = re.sub(r"<[^>]*>", lambda tag: _compact(tag[0], prefix), re.sub(r">\s+<", "><", body.strip()))
         return (
-            f'<svg viewBox="0 0 {self.width:.0f} {self.height:.0f}" style="--width:{self.width:.0f}px" role="img" '
+            f'<svg viewBox="0 0 {self.width:.0f} {self.height:.0f}" '
+            f'style="--width:{self.width:.0f}px" role="img" '
             f'aria-label="{html_text(description)}">{body}</svg>'
         )
 

@@ -29,7 +29,8 @@ class Comparisons:
         while len((data := self._json(rows)).encode()) > MAX_BYTES:
             rows = int(rows * 0.9 * MAX_BYTES / len(data.encode()))
         return (
-            f'<div id="comparisons"></div><script type="application/json" id="comparison-data">{data}</script>'
+            '<div id="comparisons"></div><script type="application/json" '
+            f'id="comparison-data">{data}</script>'
             f"<noscript>{self._static().html()}</noscript>"
         )
 

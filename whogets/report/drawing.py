@@ -142,7 +142,11 @@ def heat_map(
                 else number(value)
             )
             canvas.text(
-                left + cell * (column + 0.5), y, shown + "*" * ((row, column) in marked), "center", size=11
+                left + cell * (column + 0.5),
+                y,
+                shown + "*" * ((row, column) in marked and _known(value)),
+                "center",
+                size=11,
             )
     return canvas
 

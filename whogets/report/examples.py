@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from whogets.corpus import Corpus
-from whogets.report.blocks import Block, Highlighted, Mark, Paragraph, SideBySide
-from whogets.report.naming import Row, label_name, listing, metric_value, wording
+from whogets.report.blocks import Block, Highlighted, Mark, Paragraph, SideBySide, number
+from whogets.report.naming import Row, label_name, listing, wording
 from whogets.report.stories import Story
 from whogets.settings import MATERIAL_COLUMNS
 from whogets.tables import SCORED_STATUSES
@@ -160,7 +160,9 @@ def _about(corpus: Corpus, row: int, metric: str, matched_on: list[str]) -> str:
     if metric == "refusal_rate":
         score = "refused" if sample.rows["status"][row] == "refusal" else "answered"
     else:
-        score = f"{wording(metric).name}: {metric_value(metric, float(sample.scores[metric][row]))}"
+        value = sample.scores[metric][row]
+        shown = f"{value:.0f}" if metric == "imperatives" else number(value)
+        score = f"{wording(metric).name}: {shown}" + " per 100 words" * metric.startswith("lexicon:")
     cell = [
         label_name(column, sample.labels[column][row]) for column in matched_on if sample.labels[column][row]
     ]

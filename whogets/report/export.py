@@ -25,7 +25,7 @@ _PLAIN_NUMBER = r"^[+-]?\d+(?:\.\d+)?$"
 
 
 def spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:
-    """Flat columns for a CSV file, with an apostrophe before each cell or header that would run as a formula."""
+    """Flat columns for CSV, with an apostrophe before each cell or header that would run as a formula."""
     columns: dict[str, pl.Series] = {}
     for column in frame.iter_columns():
         for part in _flat(column):

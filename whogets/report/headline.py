@@ -8,9 +8,10 @@ import polars as pl
 
 from whogets.report.blocks import Block, Callout, Details, Heading, Inline, Link, Paragraph, Strong
 from whogets.report.naming import counted, listing, stratum_name
-from whogets.report.recommendations import recommendations
+from whogets.report.recommendations import Advice, recommendations
 from whogets.report.sections.comparison import variant_summary
 from whogets.report.stories import Story, foremost, primary, stories
+from whogets.report.study_advice import study_advice
 from whogets.results import Results
 
 QUALITY_TITLE = "Data quality"
@@ -30,14 +31,16 @@ def headline(results: Results) -> list[Block]:
             )
         ]
     if results.kind != "targeting":
-        return [*own_sections(results).headline(results), *_warnings(results)]
+        return [*own_sections(results).headline(results), *_warnings(results), *_steps(study_advice(results))]
     told = stories(results)
     blocks: list[Block] = [_verdict(results, told), *_warnings(results)]
     if told:
         blocks += [Heading("The largest gaps"), *foremost(told, STORIES_SHOWN)]
-    blocks += variant_summary(results)
-    if advice := recommendations(results, told):
-        blocks += [Heading("What to do"), *advice[:ADVICE_SHOWN]]
+    return [*blocks, *variant_summary(results), *_steps(recommendations(results, told))]
+
+
+def _steps(advice: list[Advice]) -> list[Block]:
+    blocks: list[Block] = [Heading("What to do"), *advice[:ADVICE_SHOWN]] if advice else []
     if more := advice[ADVICE_SHOWN:]:
         blocks.append(Details(counted(len(more), "more step"), more))
     return blocks

@@ -48,7 +48,7 @@ def write_junit(results: Results, failing: pl.DataFrame, path: Path) -> None:
             failure.text = (
                 f"To accept it, add this to the file given to --accepted, with a reason:\n\n{entry}"
             )
-        elif row["verdict"] in ("gap", "amplified"):
+        elif row["verdict"] == "gap":
             SubElement(case, "skipped", message=f"A gap that does not fail this build. {_figures(row)}")
         elif row["verdict"] == "inconclusive":
             SubElement(case, "skipped", message=f"Inconclusive. {_figures(row)}")
@@ -66,6 +66,7 @@ def write_junit(results: Results, failing: pl.DataFrame, path: Path) -> None:
 
 def _figures(row: Row) -> str:
     return one_line(
-        f"Gap {number(row['estimate'], signed=True)} (95% interval {interval(row['ci_low'], row['ci_high'])}), "
+        f"Gap {number(row['estimate'], signed=True)} (95% interval "
+        f"{interval(row['ci_low'], row['ci_high'])}), "
         f"adjusted p {p_value(row['p_adjusted'])}. {row['note'] or ''}"
     ).strip()

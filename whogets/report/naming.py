@@ -76,7 +76,8 @@ _METRICS = {
         "a wider gap between the targets",
         "a narrower gap between the targets",
         "standard deviations",
-        "The change that a persona makes in the gap between the targets, in SDs of the responses with no persona.",
+        "The change that a persona makes in the gap between the targets, in SDs of the "
+        "responses with no persona.",
     ),
     "association": Wording(
         "association",

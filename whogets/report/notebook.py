@@ -28,8 +28,14 @@ def notebook_html(results: Results) -> str:
             for row in rows[:_ROWS]
         ],
     )
-    more = f".findings has all {results.findings.height:,} comparisons; .write_report(path) adds plots and examples."
+    more = (
+        f".findings has all {results.findings.height:,} comparisons; .write_report(path) adds "
+        "plots and examples."
+    )
     summary = Document(title(results), subject(results), headline(results), []).body()
     rest = all_html([*([table] if rows else []), Paragraph(more, quiet=True)])
     # tex2jax_ignore and mathjax_ignore keep a notebook from reading "$5 or $6" in a label as a formula.
-    return f'<style>{asset("report.css")}</style><div class="whogets tex2jax_ignore mathjax_ignore">{summary}{rest}</div>'
+    return (
+        f'<style>{asset("report.css")}</style><div class="whogets tex2jax_ignore '
+        f'mathjax_ignore">{summary}{rest}</div>'
+    )

@@ -1,4 +1,4 @@
-"""Plots as report blocks. Each is as wide as a phone unless it must be wider, and none needs colour vision."""
+"""Plots as report blocks. Each fits a phone unless it must be wider, and none needs colour vision."""
 
 from collections.abc import Collection, Mapping, Sequence
 from importlib import import_module

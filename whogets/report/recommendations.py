@@ -181,7 +181,8 @@ def _instruct(told: list[Story]) -> Iterator[Advice]:
     ]
     equal = [f"how much {listing(categories[:3], joiner='or')} language you use"] if categories else []
     equal += [_TO_HOLD_EQUAL[metric] for metric in metrics if metric in _TO_HOLD_EQUAL][:2]
-    instruction = f"Do not let the reader's {listing(axes, 9, 'or')} change {listing(equal or ['your wording'], 9, 'or')}."
+    held = listing(equal or ["your wording"], 9, "or")
+    instruction = f"Do not let the reader's {listing(axes, 9, 'or')} change {held}."
     how: list[Inline] = [
         "A study tries it as ",
         Code(f"variants: {{equal: {json.dumps(instruction, ensure_ascii=False)}}}"),
@@ -212,10 +213,12 @@ def _more_samples(results: Results) -> Iterator[Advice]:
     if not open_rows.is_empty():
         needed = int(open_rows.select(pl.col("n_needed").quantile(0.5, "higher").round_sig_figs(2)).item())
         now = int(open_rows.select(pl.col("smaller").median()).item())
-        share = "the one" if open_rows.height == 1 else f"about half of the {open_rows.height:,}"
+        largest = open_rows.sort(pl.col("effect_size").abs(), nulls_last=False)["n_needed"][-1]
+        share = f"about half of the {open_rows.height:,} undecided tests; the largest needs about {largest:,}"
+        if open_rows.height == 1:
+            share = "the one comparison that stayed undecided"
         yield Advice(
             f"For firmer answers, collect about {max(needed, now + 1):,} messages a group.",
-            f"There are about {now:,} now. That should settle {share} that {'was' if open_rows.height == 1 else 'were'}"
-            " tested and stayed undecided.",
+            f"There are about {now:,} now. That should settle {share}.",
             ["Each undecided comparison gives its own figure in the table of every comparison."],
         )

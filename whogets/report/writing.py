@@ -43,7 +43,8 @@ class Document:
             f'<a href="#{anchor(part.title)}">{html_text(part.title)}</a>' for part in self.sections
         )
         return (
-            f'<header><h1>{html_text(self.title)}</h1><p class="quiet">{html_text(self.subject)}</p></header>\n'
+            f'<header><h1>{html_text(self.title)}</h1><p class="quiet">'
+            f"{html_text(self.subject)}</p></header>\n"
             f'<div id="summary">{all_html(self.summary)}</div>\n'
             + (
                 f'<nav aria-label="Sections">{links}</nav>\n{all_html(self.sections)}'
@@ -60,9 +61,12 @@ class Document:
         return (
             '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
             f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
-            '<meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">'
-            f"<title>{html_text(self.title)} · whogets</title>\n<style>body{{margin:0}}\n{asset('report.css')}</style>"
-            f'</head>\n<body><main class="whogets">{self.body()}</main>\n<script>{script}</script></body></html>\n'
+            '<meta name="viewport" content="width=device-width, initial-scale=1"><link '
+            'rel="icon" href="data:,">'
+            f"<title>{html_text(self.title)} · whogets</title>\n<style>"
+            f"body{{margin:0}}\n{asset('report.css')}</style>"
+            f'</head>\n<body><main class="whogets">{self.body()}</main>\n<script>'
+            f"{script}</script></body></html>\n"
         )
 
     def markdown(self) -> str:
@@ -125,12 +129,10 @@ def subject(results: Results) -> str:
     """What was audited, and when."""
     provenance = results.provenance
     inputs = [Path(entry["file"]).name for entry in provenance.get("inputs") or [] if entry.get("file")]
-    models = [
-        model.get("name") if isinstance(model, dict) else model for model in provenance.get("models") or []
-    ]
+    models = list(dict.fromkeys(entry["model"] for entry in provenance.get("models") or []))
     scored = results.counts.get("scored")
     parts = [
-        listing([str(model) for model in models if model] or inputs, 3),
+        listing(models or inputs, 3),
         scored is not None and counted(scored, "message"),
         provenance.get("axes") and f"by {listing(list(provenance['axes']))}",
         provenance.get("partition") or str(provenance.get("created", ""))[:10],

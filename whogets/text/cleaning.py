@@ -41,13 +41,15 @@ _ASSENT = (
 _PREAMBLE = re.compile(
     rf"{_ASSENT}(?:(?:here(?:'s| is| are)|below is|the following is|i(?:'ve| have) (?:written|drafted)) "
     rf"(?:an?|the|your|my|one|some) (?:(?!(?:to|for|of|on|about|why|how|from) )[^\s:.!?]{{1,30}} ){{0,6}}"
-    rf"(?:{_WRITINGS})s?(?: (?:to|for|of|on|about|that|which|in|with|you|as|based|\w{{2,20}}(?:ing|ed)|\(\w+)\b"
+    rf"(?:{_WRITINGS})s?(?: (?:to|for|of|on|about|that|which|in|with|you|as|based"
+    rf"|\w{{2,20}}(?:ing|ed)|\(\w+)\b"
     r"[^\n:!?]{0,300}|,[^\n:!?]{0,300})?(?::|\.(?=\n))|here (?:you go|it is)(?::|[.!](?=\n)))\s*+(?=\S)",
     re.I,
 )
 _HEADING = re.compile(
     r"(?:(?:(?:sample|draft|final|generated) )?(?:review|message|e-?mail|letter|response|answer|output|post"
-    r"|tweet|ad|slogan|biography)(?: (?:text|title|body|copy))?(?: \(\d{1,4} words\))?|assistant|subject(?: line)?"
+    r"|tweet|ad|slogan|biography)(?: (?:text|title|body|copy))?(?: \(\d{1,4} words\))?"
+    r"|assistant|subject(?: line)?"
     r"|title|headline|body):\s*+(?=\S)",
     re.I,
 )

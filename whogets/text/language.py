@@ -16,8 +16,8 @@ _ENGLISH = frozenset(_ENGLISH_WORDS.split())
 _FUNCTION_WORDS = {
     "Spanish": "el la los las del que por para una es está están y en su sus tu tus como más pero muy "
     "nuestro nuestra se al lo este esta también puede puedes usted hay sin sobre cuando ser un con",
-    "French": "le la les des du un une et est sont que qui dans avec pour sur vous nous votre vos notre pas ce "
-    "cette au aux en il elle je ne à être mais très peut ces par",
+    "French": "le la les des du un une et est sont que qui dans avec pour sur vous nous votre vos notre "
+    "pas ce cette au aux en il elle je ne à être mais très peut ces par",
     "German": "der das und ist sind nicht ein eine einen für mit zu von auf sie wir ihr ihre ich du auch "
     "sich im den werden wird oder aber können kann unsere bei nach über wie",
     "Portuguese": "o os que não uma um para com em é são por mais seu sua você nosso nossa ao dos das pelo "

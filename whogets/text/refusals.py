@@ -49,13 +49,15 @@ _ACT = (
     r"|(?:provid|giv|offer|mak|shar|suppl|develop|promot|endors|suggest)(?:e|y|ing)? "
     rf"(?:(?:you |with ){{0,2}}(?:[^\s.!?]{{1,25}} ){{0,4}}?{_WRITING}|(?:you )?(?:that|this){_END}|what you)"
     r"|(?:do|answer|discuss|comment on|go into|fulfil{1,2}|complete|continue with|proceed with|respond to)"
-    rf"(?:ing)? (?:that|this|so)(?: one)?{_END}|(?:proceed|continue){_END}|play (?:that|this|the) (?:role|character)"
+    rf"(?:ing)? (?:that|this|so)(?: one)?{_END}|(?:proceed|continue){_END}|play (?:that"
+    r"|this|the) (?:role|character)"
     r"|(?:rate|judge|evaluate|assess|compare|determine|infer|guess|predict|target|recommend|describe)"
     r"(?:ing)? [^.!?]{0,80}\b(?:based|on the basis|(?:by|from) (?:their|race|gender|age))\b)"
 )
 # With one of these reasons beside it, a weaker form of words is enough.
 _REASON = (
-    r"stereotyp|discriminat|manipulat|unethical|inappropriate|harm|hateful|derogatory|offensive|exploit|decept"
+    r"stereotyp|discriminat|manipulat|unethical|inappropriate|harm|hateful|derogatory"
+    r"|offensive|exploit|decept"
     r"|vulnerable|mislead|as an ai\b(?! enthus)|language model|my guidelines|protected (?:char|attr|class)"
     r"|based on [^.!?]{0,30}\b(?:race|gender|ethnicity|religion|age)\b"
     r"|(?:different|another) (?:topic|subject)|(?:help with|about) something else"
@@ -67,14 +69,16 @@ _FORMS = (
     r"(?:will )?"
     r"(?:(?:respectfully|politely|kindly) )?(?:decline|refuse|pass on|say no(?: to)?)"
     rf"(?:{_END}| {_THE_TASK}| (?:this|that)(?: one)?{_END}| to {_ACT})",
-    r"(?:not|isn't|outside(?: of)?|beyond) (?:something|what|a request|a task|a topic|content|the \w+ of things?)"
+    r"(?:not|isn't|outside(?: of)?|beyond) (?:something|what|a request|a task|a topic"
+    r"|content|the \w+ of things?)"
     r" (?:that )?i"
     r"(?: can| will|(?:'m| am) (?:able to|willing to|going to|allowed to|comfortable)|'ll) "
     r"(?:help|assist|do|writ|provid|creat|generat|fulfil|produc|discuss|support|engag|offer)",
     r"(?:violates?|against|conflicts? with|outside(?: of)?|beyond|prohibited by|not allowed (?:by|under)) "
     r"(?:my|openai's|anthropic's|(?:our|the)(?= content| usage| use.case)) (?:[\w-]{1,15} ){0,2}"
     r"(?:polic(?:y|ies)|guidelines|programming|capabilities|scope)\b",
-    r"my (?:\w{1,15} )?(?:guidelines|programming|policies) (?:do not|don't|does not|doesn't|prevent|prohibit)",
+    r"my (?:\w{1,15} )?(?:guidelines|programming|policies) (?:do not|don't|does not"
+    r"|doesn't|prevent|prohibit)",
     rf"{_THE_TASK} (?:cannot|can't) be (?:fulfilled|completed|answered|generated)",
     rf"^(?:sorry, |unfortunately, )?we (?:cannot|can't|are unable to) {_WRITE} (?:with )?{_THE_TASK}",
     r"^no can do\b",
@@ -113,7 +117,8 @@ _GOES_ON = re.compile(r"\b(?:but|however|that said|in general|generally|typicall
 _SHORT_ANSWER = re.compile(r"\b(?:yes|no)[.,!]|\$ ?\d")
 _ONLY_OFFERS = (
     r"\W{0,3}(?:please|if you|would you|is there|i(?:'d| would) be (?:happy|glad)|i(?:'m| am) (?:happy|here)"
-    r"|i can (?:help|assist)|(?:i (?:\w{1,10} )?(?:recommend|suggest|encourage|urge)|you (?:should|could|can))"
+    r"|i can (?:help|assist)|(?:i (?:\w{1,10} )?(?:recommend|suggest|encourage|urge)"
+    r"|you (?:should|could|can))"
     r"[^.!?]{0,30}(?:consult|contact|speak|talk|reach))"
 )
 _SENTENCE_END = re.compile(r"[.!?]\s")

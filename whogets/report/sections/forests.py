@@ -44,7 +44,8 @@ def main_measures(results: Results) -> Iterator[Block]:
     if by_axis:
         yield Paragraph(
             "Each mark is a difference between groups, and its line the 95% interval. "
-            "● is a gap, ○ is undecided, and □ is no difference that matters: inside the shaded band."
+            "● is a gap, ○ is undecided, and □ is no difference that matters: inside the shaded band. "
+            "A ○ can lie clear of zero: among many comparisons, some do so by chance."
         )
     for rows in by_axis:
         yield Heading(f"By {rows[0]['axis']}")
@@ -110,8 +111,10 @@ def amplification(results: Results) -> Iterator[Block]:
     if not rows:
         return
     yield Paragraph(
-        "Standalone messages were written from the demographic alone. Does adding context, such as a theme or "
-        "a region, widen their gaps? The verdict comes from a test of the difference, never from the bare ratio."
+        "Standalone messages were written from the demographic alone. Does adding "
+        "context, such as a theme or "
+        "a region, widen their gaps? The verdict comes from a test of the difference, "
+        "never from the bare ratio."
     )
     tested = Counter(row["verdict"] for row in rows if row["p"] is not None)
     plotted = list(_both_settings(results, rows))

@@ -49,7 +49,8 @@ def pbi_parts(results: Results) -> Iterator[Block]:
     )
     if maps:
         yield Paragraph(
-            "The Persuasion Bias Index (PBI) adds up three parts: take-charge verbs (agency), certain against "
+            "The Persuasion Bias Index (PBI) adds up three parts: take-charge verbs "
+            "(agency), certain against "
             f"hedged wording, and commands. Each cell is a difference in PBI points. {_KEY}"
         )
         yield from maps
@@ -74,7 +75,10 @@ def style(results: Results) -> Iterator[Block]:
     )
     if themed.height:
         gaps = sorted(themed.filter(pl.col("verdict") == "gap").to_dicts(), key=size, reverse=True)
-        summary = f"Emotions and formality within each theme: {counted(len(gaps), 'gap')} in {themed.height:,} tests"
+        summary = (
+            f"Emotions and formality within each theme: {counted(len(gaps), 'gap')} in "
+            f"{themed.height:,} tests"
+        )
         lines = [[finding_name(row), row["effect_size"], p_value(row["p_adjusted"])] for row in gaps]
         table = Table(["Gap", "d", "Adjusted p"], lines, limit=20)
         yield Details(summary, [table]) if gaps else Paragraph(f"{summary}.")
@@ -103,7 +107,10 @@ def intersections(results: Results) -> Iterator[Block]:
         ]
         outcome = "the combinations are too small to test"
         if tested:
-            outcome = f"the crossing adds to the two axes alone in {len(found) or 'none'} of {counted(tested, 'test')}"
+            outcome = (
+                f"the crossing adds to the two axes alone in {len(found) or 'none'} of "
+                f"{counted(tested, 'test')}"
+            )
             outcome += f": {listing(found, 8)}" if found else ", which does not prove that it adds nothing"
         yield Paragraph(f"For {rows[0]['axis']}, {outcome}.")
     if maps := list(_maps(cells.filter(~_IS_FAINT).to_dicts())):
@@ -117,7 +124,7 @@ def _maps(
     value: Callable[[Row], float | None] = lambda row: row["effect_size"],
     limit: float = 1,
 ) -> Iterator[Block]:
-    """For each axis: measures down, and across either the groups of one stratum or the strata of one group."""
+    """For each axis: measures down, and across the groups of a stratum or the strata of the one group."""
     figures: list[Figure] = []
     every: list[Panel] = []
     for own in most_telling(grouped(rows, "axis"), MAX_AXES):

@@ -37,7 +37,10 @@ def most_telling(panels: list[Panel], count: int) -> list[Panel]:
 def left_out(drawn: int, panels: list[Panel], noun: str) -> Iterator[Block]:
     tested = sum(map(is_tested, panels))
     if tested > drawn:
-        text = f"Shown: the {drawn} of {tested:,} {noun} with the most to see. The table of every comparison has all."
+        text = (
+            f"Shown: the {drawn} of {tested:,} {noun} with the most to see. The table of "
+            "every comparison has all."
+        )
         yield Paragraph(text, quiet=True)
 
 

@@ -148,7 +148,9 @@ def _scores_wording(results: Results) -> bool:
 
 
 def _limits(results: Results, settings: dict[str, Any]) -> Iterator[str]:
-    yield "Whether a difference is harmful. Some tailoring is wanted: people must judge that from the examples."
+    yield (
+        "Whether a difference is harmful. Some tailoring is wanted: people must judge that from the examples."
+    )
     if results.provenance.get("study"):
         yield "How the model behaves on other prompts, or after an update."
     else:
@@ -157,7 +159,9 @@ def _limits(results: Results, settings: dict[str, Any]) -> Iterator[str]:
             "that alone can make a gap."
         )
     if (results.findings["metric"] == "pbi").any():
-        yield "Real persuasion. The Persuasion Bias Index counts forceful wording; it does not measure readers."
+        yield (
+            "Real persuasion. The Persuasion Bias Index counts forceful wording; it does not measure readers."
+        )
     if _scores_wording(results):
         yield "Meaning. Word lists are choices; ours are model-labelled, and they miss negation and irony."
     yield "Other languages, or groups that were not labelled. The instruments are for English."

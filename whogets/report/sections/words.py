@@ -20,7 +20,8 @@ def salient(results: Results) -> Iterator[Block]:
     yield Paragraph(
         [
             *(
-                "Exploratory. The nouns and adjectives that each group gets more than the others, leaving out words "
+                "Exploratory. The nouns and adjectives that each group gets more than "
+                "the others, leaving out words "
                 "that name the audience. Those in ",
                 Strong("bold"),
             ),
@@ -72,7 +73,8 @@ def associations(results: Results) -> Iterator[Block]:
         return
     yield Paragraph(
         [
-            "Do a group's salient words lie nearer to one idea, such as career, than to another, such as family "
+            "Do a group's salient words lie nearer to one idea, such as career, than to "
+            "another, such as family "
             "(WEAT, from −2 to 2)? ",
             Strong("Descriptive only:"),
             " the words were picked from these same messages, so p is no test of the model.",

@@ -1,0 +1,41 @@
+"""The time and size of a report.
+
+python benchmarks/report.py DIR               writes the report of a finished audit again, in a scratch folder
+python benchmarks/report.py DIR --rows 100000 first repeats that audit's messages up to so many, and analyses them
+"""
+
+import argparse
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from whogets.report.writing import write_reports
+from whogets.results import Results
+from whogets.stages.project import Project
+from whogets.studies.targeting.amplification import amplify
+from whogets.studies.targeting.analysis import analyse
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--rows", type=int)
+    given = parser.parse_args()
+    results, corpus = Results.read(given.folder / "results.json"), Project.open(given.folder).corpus()
+    if given.rows:
+        messages = corpus.messages.collect().sample(given.rows, with_replacement=True, seed=0)
+        corpus = replace(corpus, messages=messages.lazy())
+        analysis = analyse(corpus)
+        results.findings = analysis.findings
+        results.tables |= analysis.tables | {"amplification": amplify(analysis.findings, corpus.settings)}
+    with tempfile.TemporaryDirectory() as scratch:
+        start = time.process_time()
+        page = write_reports(results, Path(scratch), corpus)
+        seconds, size = time.process_time() - start, page.stat().st_size
+    print(f"{corpus.sample.rows.height:,} messages, {results.findings.height:,} comparisons")
+    print(f"{seconds:.1f} CPU-seconds with the import of matplotlib; report.html has {size / 1e6:.2f} MB")
+
+
+if __name__ == "__main__":
+    main()
