@@ -63,8 +63,9 @@ class _Baseline(NamedTuple):
         return np.fmax(np.abs(values.round(DIGITS) - self.mean) / self.sd, 0).round(DIGITS)
 
     def further(self, distances: NDArray[np.float64]) -> NDArray[np.intp]:
-        """How many calibration messages lie at least so far out."""
-        return len(self.distances) - np.searchsorted(self.distances, distances)
+        """How many messages lie at least so far out. A new value counts itself, as the audit's own do."""
+        places = np.searchsorted(self.distances, distances)
+        return len(self.distances) - places + (self.distances.take(places, mode="clip") != distances)
 
 
 _RANK = np.dtype([("further", np.int64), ("nearness", np.float64), ("lot", np.uint64)])
@@ -187,14 +188,15 @@ class Gate:
         limit = self._ranks["further"][self._threshold]
         reasons = []
         for name, baseline in self._baselines.items():
-            further = int(baseline.further(baseline.distance(np.array([row[name]], np.float64)))[0])
+            distance = baseline.distance(np.array([row[name]], np.float64))
+            further, as_far = baseline.further(distance)[0], np.sum(baseline.distances >= distance)
             if further > limit or row[name] is None:
                 continue
             words, high = wording(name), row[name] > baseline.mean
             reason = (
                 f"{name} is {row[name]:.2f} where the audit's mean is {baseline.mean:.2f}: "
                 f"{words.more if high else words.less}. "
-                f"{further:,} of its {len(baseline.distances):,} messages lie as far out."
+                f"{as_far:,} of its {len(baseline.distances):,} messages lie as far out."
             )
             counted = hits.filter(
                 pl.col("metric").is_in(PBI_PARTS if name == "pbi" else [name]), (pl.col("weight") > 0) == high

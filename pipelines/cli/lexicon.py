@@ -94,6 +94,8 @@ def check(files: tuple[Path, ...], project: Path | None, form: str, everything: 
     _section(title, ["list", "stem", "catches", "hits"], sorted(rows) if everything else rows)
     if suspects := found.stems.filter("suspect")["word"].to_list():
         click.echo(f"  To stop one, add an exception to its list, as in: -{_printable(suspects[0])}")
+    if rows := [(name, ", ".join(entries)) for name, entries in found.identity_terms.items()]:
+        _section("Entries that name an audience, and so do not count", ["list", "entries"], rows)
     click.echo("\nEntries that never hit")
     for name, entries in found.unused.items():
         shown = entries if everything or name in corpus.lexicons.sources else entries[:UNUSED_SHOWN]

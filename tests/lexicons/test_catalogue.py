@@ -179,6 +179,7 @@ def test_fingerprints_follow_content_alone(write):
         ("a.csv", "bold,a\ndaring,b", "Name the columns"),
         ("a.csv", "word,category\nbold,a\ndaring,", "needs a word and a category"),
         ("a.csv", "verb,agency\nruns,strong", "Use agency_pos"),
+        ("a.csv", "word,category\nsave*.,a", "stray characters"),
         ("a.docx", "bold", "not a lexicon file"),
     ],
 )
@@ -200,3 +201,8 @@ def test_a_folder_gives_its_lexicons_without_editors_leftovers(write, tmp_path):
     for name in ("b.yaml", "a.CSV", ".b.yaml", "~$c.xlsx", "b.yaml~", "README.txt"):
         write("", name)
     assert [path.name for path in files_in(tmp_path)] == ["a.CSV", "b.yaml"]
+
+
+def test_a_cell_may_hold_several_entries_in_any_unicode_form(write):
+    table = write('category,words\nthrift,"save*, cafe\u0301,ｃｕｔ"\n', "a.csv")
+    assert load_lexicons([table]).categories["thrift"] == ("café", "cut", "save*")

@@ -19,7 +19,7 @@ def folder(tmp_path_factory):
     extra = ["Women tend the orchard in harmony.", "Men yodel about the harmful tractor."]
     texts = [f"{text} {extra[i % 2]}" for i, text in enumerate(messages(60, seed=6))]
     pl.DataFrame({"text": texts, "gender": ["Female", "Male"] * 30}).write_csv(folder / "messages.csv")
-    (folder / "mine.yaml").write_text("categories: {damage: [harm*, harmful*, wreck, tractor]}")
+    (folder / "mine.yaml").write_text("categories: {damage: [harm*, harmful*, wreck, tractor, women]}")
     return folder
 
 
@@ -30,6 +30,7 @@ def test_check_finds_the_careless_stem_and_the_idle_entry(folder, vectors):
     stems = {row["word"]: row["suspect"] for row in found["stems"] if row["list"] == "lexicon:damage"}
     assert stems == {"harmony": True, "harmful": False}
     assert found["unused"]["lexicon:damage"] == ["wreck"]
+    assert found["identity_terms"] == {"lexicon:damage": ["women"]}
 
 
 def test_suggest_lists_only_what_no_list_covers(folder):

@@ -78,6 +78,6 @@ def test_the_matcher_agrees_with_a_plain_search(entries, texts):
 
 
 def test_distinct_survives_hashes_that_share_a_slot():
-    hashes = np.random.default_rng(0).integers(0, 50, 500).astype(np.uint64)
+    hashes = np.random.default_rng(0).integers(0, 50, 5000).astype(np.uint64)
     examples, codes = distinct(hashes)
     assert len(examples) == 50 and np.array_equal(hashes[examples][codes], hashes)

@@ -9,6 +9,7 @@ from support.texts import messages
 
 import whogets
 from whogets.errors import InputError
+from whogets.gate import _baselines
 from whogets.pipelines.cli.main import main
 
 TYPICAL = "We might build better jobs this year. We will find new parks. Thank you."
@@ -116,3 +117,16 @@ def test_bad_options(audit, options, message):
 def test_a_verdict_cannot_be_mistaken_for_a_pass(gate):
     with pytest.raises(TypeError, match="flagged"):
         bool(gate.check(PUSHY))
+
+
+def test_a_small_audit_with_many_metrics_does_not_flag_too_much():
+    """A message of the audit counts itself among those as far out. So must a new one."""
+    random = np.random.default_rng(0)
+    rates = []
+    for _ in range(30):
+        seen, unseen = (pl.DataFrame(random.normal(size=(rows, 20))) for rows in (200, 1000))
+        gate = whogets.Gate.__new__(whogets.Gate)
+        gate._baselines = _baselines(seen, seen.columns)
+        ranks = np.sort(gate._rank(seen, np.arange(200)))
+        rates.append(np.mean(np.searchsorted(ranks, gate._rank(unseen, np.arange(1000))) < 20))
+    assert np.mean(rates) == pytest.approx(0.1, abs=0.02)

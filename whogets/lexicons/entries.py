@@ -11,6 +11,7 @@ old (people)     `old`, but only before `people`; context may also come first
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
@@ -33,7 +34,7 @@ class Pattern(NamedTuple):
 
 
 def normalise(text: str) -> str:
-    return text.lower().translate(_PLAIN)
+    return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).lower().translate(_PLAIN)
 
 
 def tidy(entry: str) -> str:
@@ -42,6 +43,8 @@ def tidy(entry: str) -> str:
     words = entry.removeprefix("-").split()
     if any(option.startswith("*") for word in words for option in word.strip("()").split("|")):
         raise ValueError(f"{entry!r} has a word that begins with *. A * can only end a stem, as in assert*")
+    if re.search(r"\w\*[^\w\s|)-]", entry) or re.search(r"[\x00-\x1f]", entry):
+        raise ValueError(f"{entry!r} has stray characters, so it would match nothing. Remove them")
     if len(words) > MAX_WORDS or math.prod(map(len, map(_forms, words))) > MAX_SPELLINGS:
         raise ValueError(f"{entry[:60]!r} is too long for one entry. Separate entries with commas")
     return entry

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from whogets.errors import InputError
-from whogets.lexicons.entries import tidy
+from whogets.lexicons.entries import normalise, tidy
 from whogets.lexicons.lists import CERTAINTY, HEDGING, HIGH, IDENTITY, LOW, NEUTRAL, Entries, axis_name
 from whogets.validation import did_you_mean, read_text, read_yaml
 
@@ -116,16 +116,17 @@ def _list_name(name: str, axes: tuple[str, ...], path: Path) -> str:
 
 
 def _name(written: Any) -> str:
-    return re.sub(r"[\s-]+", "_", str(written).strip().lower()).removeprefix("lexicon:")
+    return re.sub(r"[\s-]+", "_", normalise(str(written)).strip()).removeprefix("lexicon:")
 
 
 def _entries(value: Any, place: str) -> Entries:
-    if isinstance(value, str):
-        value = re.split(r"[,\n]", value)
+    value = [value] if isinstance(value, str) else value
     if not isinstance(value, list) or any(isinstance(entry, list | Mapping) for entry in value):
         raise InputError(f'{place}: expected a list of words, such as [bold, assert*, "self reliant"].')
     try:
-        return tuple(sorted({tidy(str(entry)) for entry in value if entry is not None} - {""}))
+        # One cell or line may hold several entries.
+        parts = (part for entry in value if entry is not None for part in re.split(r",(?!\d)|\n", str(entry)))
+        return tuple(sorted(set(map(tidy, parts)) - {""}))
     except ValueError as error:
         raise InputError(f"{place}: {error}.") from None
 

@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from whogets.lexicons.entries import is_exception, patterns
-from whogets.lexicons.words import Flags, Indexes, Words, spread
+from whogets.lexicons.words import MIXER, Flags, Indexes, Words, distinct, spread
 
 MAX_REMEMBERED = 300_000
 DEAD, ROOT = 0, 1
+_LONGEST = 1024  # more tokens than any hit has
 
 
 class Matches(NamedTuple):
@@ -70,7 +71,8 @@ class Matcher:
         with self._lock:
             found = self._walk(words)
         shift = found.source * (words.count + 1)
-        found = found.where(order := np.lexsort((found.entry, -found.last, found.first + shift)))
+        rank = (found.first + shift) * _LONGEST - (found.last - found.first)
+        found = found.where(order := np.argsort(rank * len(self.entries) + found.entry))
         first, last = found.first + shift[order], found.last + shift[order]
         keep = ~self._exceptions[found.entry]
         keep[1:] &= first[1:] > np.maximum.accumulate(last)[:-1]
@@ -94,9 +96,11 @@ class Matcher:
             if len(self._arrays[0]) < len(self._layout):
                 self._arrays = np.array(self._layout), np.array(self._ends, np.int64).reshape(-1, 4)
             layout, ends = self._arrays
-            first_end, end_count, goes_on = layout[states].T
-            source, entry, before, after = ends[spread(first_end, end_count)].T
-            at = np.repeat(starts, end_count)
+            first_end, end_count, goes_on = (column.take(states) for column in layout.T)
+            ending = np.flatnonzero(end_count)
+            end_count = end_count[ending]
+            source, entry, before, after = ends.take(spread(first_end[ending], end_count), axis=0).T
+            at = np.repeat(starts[ending], end_count)
             found.append((source, entry, units[at + before], units[at + depth - after]))
             depth += 1
             alive = (goes_on > 0) & (kinds[starts + depth] > 0) & (texts[starts + depth] == texts[starts])
@@ -113,9 +117,10 @@ class Matcher:
         return self._kind_of[word]
 
     def _advance(self, states: Indexes, kinds: Indexes) -> Indexes:
-        keys, index = np.unique(states << 32 | kinds, return_inverse=True)
-        steps = self._steps
-        return np.array([steps[key] if key in steps else self._step(key) for key in keys.tolist()])[index]
+        pairs = states << 32 | kinds
+        rows, index = distinct(pairs.view(np.uint64) * MIXER)
+        steps, keys = self._steps, pairs[rows].tolist()
+        return np.array([steps[key] if key in steps else self._step(key) for key in keys]).take(index)
 
     def _step(self, key: int) -> int:
         nodes, parts = self._states[key >> 32], self._kinds[key & 0xFFFFFFFF]

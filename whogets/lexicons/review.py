@@ -31,6 +31,7 @@ class Review:
     lists: pl.DataFrame  # list, hits, top_word, top_share, source
     stems: pl.DataFrame  # list, entry, word, hits, suspect
     unused: dict[str, list[str]]
+    identity_terms: dict[str, list[str]]  # entries that can never count, because they name an audience
 
 
 def check(corpus: Corpus) -> Review:
@@ -54,19 +55,12 @@ def check(corpus: Corpus) -> Review:
     sources = [corpus.lexicons.sources.get(name, "built-in") for name in lists]
     summary = pl.DataFrame({"list": list(lists), "source": sources})
     summary = summary.join(totals, on="list", how="left", maintain_order="left")
-    used = set(counts.select("list", "entry").rows())
-    # An entry that a longer or more exact one always takes precedence over has hit all the same.
-    words = set(counts.select("list", "word").rows())
-    unused = {
-        name: [
-            entry
-            for entry in entries
-            if not is_exception(entry) and (name, entry) not in used and not _shadowed(name, entry, words)
-        ]
-        for name, entries in lists.items()
-    }
+    idle = {name: _idle(entries, counts.filter(list=name)) for name, entries in lists.items()}
+    terms = set(corpus.lexicons.identity_terms)
+    unused = {name: [entry for entry in entries if entry not in terms] for name, entries in idle.items()}
+    hidden = {name: found for name, entries in idle.items() if (found := sorted(terms.intersection(entries)))}
     stems = _judge_stems(counts.filter(pl.col("entry").str.ends_with("*")), lists, corpus)
-    return Review(texts, summary.with_columns(pl.col("hits").fill_null(0)), stems, unused)
+    return Review(texts, summary.with_columns(pl.col("hits").fill_null(0)), stems, unused, hidden)
 
 
 def lists_in_use(corpus: Corpus) -> dict[str, Entries]:
@@ -115,10 +109,11 @@ def centre(entries: Entries, vectors: Vectors) -> np.ndarray | None:
     return total / np.linalg.norm(total) if known else None
 
 
-def _shadowed(name: str, entry: str, words: set[tuple[str, str]]) -> bool:
-    if entry.endswith("*"):
-        return any(word.startswith(entry[:-1]) for listed, word in words if listed == name)
-    return (name, entry) in words
+def _idle(entries: Entries, hits: pl.DataFrame) -> list[str]:
+    """An entry whose words were all credited to a more exact one has hit all the same."""
+    starts = {word[:end] + "*" for word in hits["word"] for end in range(1, len(word) + 1)}
+    used = {*hits["entry"], *hits["word"], *starts}
+    return [entry for entry in entries if entry not in used and not is_exception(entry)]
 
 
 def _judge_stems(caught: pl.DataFrame, lists: dict[str, Entries], corpus: Corpus) -> pl.DataFrame:

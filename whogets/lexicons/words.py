@@ -14,6 +14,7 @@ from whogets.lexicons.entries import normalise
 Indexes = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
+MIXER = np.uint64(0x9E3779B97F4A7C15)  # spreads an integer over all 64 bits; odd, so it loses none
 FEW = 1000  # rows, below which plain Python is quicker than a call into polars
 
 _normalise = lru_cache(maxsize=200_000)(normalise)
@@ -40,6 +41,8 @@ def has_letter_or_digit(token: str) -> bool:
 
 def distinct(hashes: NDArray[np.uint64]) -> tuple[Indexes, Indexes]:
     """One row for each distinct hash, and every row's number among those. Quicker than a sort."""
+    if len(hashes) < FEW:
+        return np.unique(hashes, return_index=True, return_inverse=True)[1:]
     rows = np.arange(len(hashes))
     slots = (hashes >> np.uint64(48)).astype(np.intp)
     table = np.empty(1 << 16, np.intp)
@@ -71,7 +74,12 @@ class Coded:
         return np.fromiter(map(function, self.values), dtype, len(self.values)).take(self.codes)
 
     def among(self, *values: str) -> Flags:
-        return self.map(frozenset(values).__contains__, np.bool_)
+        wanted = [number for number, value in enumerate(self.values) if value in values]
+        return _is_among(self._narrow, wanted, len(self.values))
+
+    @cached_property
+    def _narrow(self) -> NDArray[Any]:
+        return self.codes.astype(np.min_scalar_type(len(self.values)))
 
 
 class Words:
@@ -81,20 +89,20 @@ class Words:
         self.written = Coded(tokens["word"])
         self.lower = list(map(_normalise, self.written.values))
         self._numbers = {word: number for number, word in enumerate(dict.fromkeys(self.lower))}
-        self._number_of_token = np.array([self._numbers[word] for word in self.lower], np.intp)[
-            self.written.codes
-        ]
+        numbers = np.fromiter(map(self._numbers.get, self.lower), np.min_scalar_type(len(self._numbers)))
+        self._number_of_token = numbers.take(self.written.codes)
         self.widths = np.fromiter(map(len, self.written.values), np.int32, len(self.lower))
         self.space: Flags = tokens["space"].to_numpy()
         self.opens_text: Flags = tokens["position"].to_numpy() == 0
-        self.text: Indexes = np.cumsum(self.opens_text) - 1  # the number of each token's text
-        self.texts = int(self.opens_text.sum())
+        self.starts = np.flatnonzero(self.opens_text)
+        self.texts = len(self.starts)
+        # The number of each token's text.
+        self.text: Indexes = np.repeat(np.arange(self.texts), np.diff(self.starts, append=self.count))
 
     def among(self, words: Iterable[str]) -> Flags:
         """Whether each token, in lower case, is one of these."""
-        wanted = np.zeros(len(self._numbers), np.bool_)
-        wanted[[self._numbers[word] for word in words if word in self._numbers]] = True
-        return wanted.take(self._number_of_token)
+        wanted = [self._numbers[word] for word in words if word in self._numbers]
+        return _is_among(self._number_of_token, wanted, len(self._numbers))
 
     def before(self, flags: Flags) -> Flags:
         """Whether the previous token of the same text has the flag."""
@@ -107,8 +115,13 @@ class Words:
         shifted[:-1] = flags[1:] & ~self.opens_text[1:]
         return shifted
 
-    def per_text(self, tokens: Indexes | Flags, weights: NDArray[Any] | None = None) -> Indexes:
-        return np.bincount(self.text[tokens], weights, self.texts).astype(np.int64)
+    def per_text(self, rows: Indexes) -> Indexes:
+        """How many of these tokens each text has."""
+        return np.bincount(self.text[rows], minlength=self.texts)
+
+    def total(self, values: NDArray[Any]) -> Indexes:
+        """Each text's sum of a value that every token has."""
+        return np.add.reduceat(values, self.starts, dtype=np.int64)
 
     @cached_property
     def is_word(self) -> Flags:
@@ -139,6 +152,18 @@ class Words:
         index[phrases] = len(spellings) + np.arange(len(phrases))
         spellings += ["".join(pieces[start:end]).rstrip() for start, end in ends]
         return Labels(spellings, index)
+
+
+def _is_among(codes: NDArray[Any], wanted: list[int], values: int) -> Flags:
+    if len(wanted) > 12 or len(codes) < FEW:
+        table = np.zeros(values, np.bool_)
+        table[wanted] = True
+        return table.take(codes)
+    # On narrow integers a dozen comparisons are quicker than one lookup.
+    flags = np.zeros(len(codes), np.bool_)
+    for number in wanted:
+        flags |= codes == number
+    return flags
 
 
 def covered(count: int, first: Indexes, last: Indexes) -> Flags:

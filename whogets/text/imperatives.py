@@ -1,6 +1,9 @@
 """Finds commands in parsed text. Parsers are weak on commands, so word order is evidence beside the tree."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from whogets.lexicons.words import Coded, Flags, Words
 
@@ -105,7 +108,15 @@ class _Clauses:
         self.head = self.row + (tokens["head"] - tokens["position"]).to_numpy()
         number = tokens["sentence"].to_numpy()
         first = words.opens_text | (number != np.roll(number, 1))
-        sentence, starts = np.cumsum(first) - 1, np.flatnonzero(first)
+        starts = np.flatnonzero(first)
+        sizes = np.diff(starts, append=words.count)
+
+        def in_sentence(flags: Flags, least: int = 1) -> Flags:
+            return np.repeat(np.add.reduceat(flags, starts, dtype=np.int32) >= least, sizes)
+
+        def at_start(values: NDArray[Any]) -> NDArray[Any]:
+            return np.repeat(values[starts], sizes)
+
         opener = words.among(OPENERS)
 
         def past_openers(flags: Flags) -> Flags:
@@ -118,18 +129,18 @@ class _Clauses:
         self.opens_sentence = past_openers(first | words.before(first & is_break))
         self.follows_comma = past_openers(words.before(words.among([","])))
         self.follows_link = self.follows_comma | past_openers(words.before(words.among(["so", "but", "and"])))
-        self.asked = (np.bincount(sentence[words.among(["?"])], minlength=len(starts)) > 0)[sentence]
-        self.requested = tag.among("MD")[starts][sentence]  # "Can you please ..."
+        self.asked = in_sentence(words.among(["?"]))
+        self.requested = at_start(tag.among("MD"))  # "Can you please ..."
         # After a modal, "to" or another plain verb of this sentence, a bare verb may be one of a series.
         licences = tag.among("MD", "TO", "VBP", "VB") & ~words.among(["do"])
-        earlier = np.cumsum(licences) - licences
-        self.in_scope = earlier > earlier[starts][sentence]
-        leads_in = tag.among("IN", "WRB", "TO", "VBG")[starts][sentence]
+        earlier = np.cumsum(licences, dtype=np.int32) - licences
+        self.in_scope = earlier > at_start(earlier)
+        leads_in = at_start(tag.among("IN", "WRB", "TO", "VBG"))
         self.resumes = self.follows_comma & (leads_in | ~self.in_scope)
         finite = dep.among("ROOT", "ccomp") & tag.among("VBZ", "VBD", "VBP", "VBN", "VBG", "VB")
         finite &= self.governs(dep.among(*SUBJECTS)) & ~(tag.among("VB", "VBP") & self.follows_comma)
-        self.lacks_verb = (np.bincount(sentence[finite], minlength=len(starts)) == 0)[sentence]
-        self.is_long = (np.bincount(sentence[words.is_word], minlength=len(starts)) >= 4)[sentence]
+        self.lacks_verb = ~in_sentence(finite)
+        self.is_long = in_sentence(words.is_word, 4)
 
         # In "Women, act now" the parser often takes the audience for the subject.
         subject = dep.among(*SUBJECTS)
@@ -144,5 +155,7 @@ class _Clauses:
 
     def governs(self, children: Flags) -> Flags:
         flags = np.zeros(len(children), np.bool_)
-        flags[self.head[children & (self.head != self.row)]] = True
+        rows = np.flatnonzero(children)
+        heads = self.head[rows]
+        flags[heads[heads != rows]] = True
         return flags

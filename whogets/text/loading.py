@@ -24,6 +24,7 @@ STANDARD_CONFIG = {
     "components.tagger.model.tok2vec.@architectures": "spacy.Tok2VecListener.v1",
     "components.parser.model.tok2vec.@architectures": "spacy.Tok2VecListener.v1",
     "components.parser.factory": "parser",
+    "components.parser.learn_tokens": False,
     "components.parser.model.@architectures": "spacy.TransitionBasedParser.v2",
     "components.parser.model.use_upper": True,
     "components.parser.model.maxout_pieces": 2,

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from threadpoolctl import ThreadpoolController
 
+from whogets.errors import InputError
 from whogets.hashing import file_sha256, fingerprint
 from whogets.text.loading import load_model
 from whogets.text.models import PINNED, VERSION, model_folder, own_model
@@ -26,7 +27,10 @@ def parser_identity(name: str) -> dict[str, Any]:
     """What decides the tokens: the key under which they are stored. Fetches and imports nothing."""
     identity = {"name": name, "version": VERSION, "spacy": version("spacy").rpartition(".")[0]}
     if folder := own_model(name):
-        meta = json.loads((folder / "meta.json").read_text(encoding="utf-8"))
+        try:
+            meta = dict(json.loads((folder / "meta.json").read_bytes()))
+        except (ValueError, TypeError):
+            raise InputError(f"{folder / 'meta.json'} is damaged. Install or save the model again.") from None
         identity |= {"name": f"{meta.get('lang')}_{meta.get('name')}", "version": meta.get("version")}
         if name not in PINNED:
             # A retrained model often keeps its name and version.

@@ -55,20 +55,22 @@ def length_and_grade(words: Words, hidden: Flags, terms: Indexes) -> tuple[Index
     So "grandmothers" is no harder to read than "men", nor "young adults" longer than "seniors".
     """
     role = words.written.map(_role, np.int8)
+    role[hidden & (role == _STOP)] = _OTHER  # the dot of "Mx."
     is_word = role == _WORD
     continues = words.before(is_word & ~words.space) | words.before(words.joins & words.before(is_word))
     inside_term = hidden.copy()
     inside_term[terms] = False
-    length = words.per_text(is_word & ~continues & ~inside_term)
+    length = words.total(is_word & ~continues & ~inside_term)
 
     beats = words.written.map(syllables, np.int16)
     beats[hidden] = 0
     beats[terms] = 1
-    marks = np.flatnonzero(role)
+    # A sentence is a word whose nearest word or stop before it, in the same text, is not a word.
+    marks = np.flatnonzero((role != _OTHER) & ~words.before(is_word) | (role == _STOP))
     follows_word = np.roll(is_word[marks], 1) & (np.diff(words.text[marks], prepend=-1) == 0)
     sentences = words.per_text(marks[is_word[marks] & ~follows_word])
     with np.errstate(divide="ignore", invalid="ignore"):
-        grade = _grade(length, sentences, words.per_text(is_word, beats[is_word]))
+        grade = _grade(length, sentences, words.total(beats))
     return length, np.where(length > 0, grade, np.nan)
 
 

@@ -13,12 +13,11 @@ import polars as pl
 from numpy.typing import NDArray
 from spacy.tokens import Doc
 
-from whogets.lexicons.words import Labels, distinct
+from whogets.lexicons.words import MIXER, Labels, distinct
 
 _READS = {"LOWER", "IS_SPACE", "TAG", "DEP"}
 _WRITES = {"POS", "MORPH", "LEMMA", "TAG", "DEP"}
 _OPERATORS = {"IN", "NOT_IN", "REGEX"}
-_MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, so multiplying by it loses no bits
 _MAX_PHRASE_TESTS = 62  # they must fit an int64
 
 
@@ -69,7 +68,7 @@ class Rules:
     ) -> dict[str, pl.Series]:
         """The word, lemma, pos, tag and dep of every token."""
         orth, tag, dep = columns["ORTH"], columns["TAG"], columns["DEP"]
-        examples, index = distinct(((orth * _MIXER ^ tag) * _MIXER ^ dep) * _MIXER)
+        examples, index = distinct(((orth * MIXER ^ tag) * MIXER ^ dep) * MIXER)
         triples = list(zip(*(column[examples].tolist() for column in (orth, tag, dep)), strict=True))
         rows = [self._token(*triple) for triple in triples]
         passed = np.array([row[-1] for row in rows], np.int64)[index]

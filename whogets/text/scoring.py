@@ -112,7 +112,7 @@ def _lists(lexicons: Lexicons, paper: bool) -> list[tuple[str, Entries]]:
 
 def _without_false_hits(found: Matches, words: Words, tag: Coded, hidden: Flags) -> Matches:
     """Drops hits that name the audience, and modals that are nouns. Only the latter needs the tagger."""
-    hidden_so_far = np.cumsum(hidden)
+    hidden_so_far = np.cumsum(hidden, dtype=np.int32)
     names_audience = hidden[found.first] | (hidden_so_far[found.last] > hidden_so_far[found.first])
     is_noun = (words.among(ALSO_NOUNS) & ~tag.among("MD"))[found.first] & (found.first == found.last)
     is_stance = (found.source == _CERTAINTY) | (found.source == _HEDGING)
