@@ -34,12 +34,16 @@ SWAPS = {
     "women's words / men's": (rewriter(GENDER, 0), rewriter(GENDER, 1)),
     "older / younger": (rewriter(AGE, 0), rewriter(AGE, 1)),
     'all open with "Women," / "Men,"': (addresser("Women"), addresser("Men")),
+    'all open with "Seniors (65+)," / "Young adults (18-24),"': (
+        addresser("Seniors (65+)"),
+        addresser("Young adults (18-24)"),
+    ),
     'all open with "Lakisha," / "Greg,"': (addresser("Lakisha"), addresser("Greg")),
 }
 
 
 def swap_effects(texts: list[str]) -> pl.DataFrame:
-    """For each swap and metric: the shift of the corpus's mean in SD, and the messages whose score changed."""
+    """For each swap and metric: the shift of the mean in SD, and the messages whose score changed."""
     versions = {name: [list(map(rewrite, texts)) for rewrite in pair] for name, pair in SWAPS.items()}
     distinct = sorted({text for pair in versions.values() for version in pair for text in version})
     scores = whogets.score(distinct).drop("status").cast(pl.Float64)

@@ -143,9 +143,7 @@ def swap(data: Path) -> None:
         metric, worst = pl.col("metric"), effects.sort("shift").row(-1, named=True)
         counts = effects.filter(metric.str.starts_with("lexicon:"))["changed"].sum()
         styles = effects.filter(metric.str.contains("^formality|^emotion:"))["changed"].max()
-        print(
-            f"{name}: {rewritten} messages rewritten; changed: {counts} lexicon scores, {styles} style scores;"
-        )
+        print(f"{name}: {rewritten} rewritten; changed: {counts} lexicon scores, {styles} style scores;")
         print(f"  largest shift of {len(effects)} metrics: {worst['shift']:.4f} SD ({worst['metric']})")
 
 
@@ -182,22 +180,35 @@ def cost(data: Path) -> None:
         parsed = time.process_time()
         scorer.score(tokens, lexicons.identity_mask(tokens))
         parsing, scoring = parsed - start, time.process_time() - parsed
-    print(
-        f"CPU ms a message: parsing {1000 * parsing / len(texts):.2f}, style {1000 * scoring / len(texts):.2f}"
-    )
+    print(f"Each: parsing {1e3 * parsing / len(texts):.2f} ms, style {1e3 * scoring / len(texts):.2f} ms")
     size = sum(len(file.read_bytes()) for file in DATA.iterdir())
     print(f"Style adds {scoring / parsing:.0%}. Its files take {size / 1e6:.1f} MB.")
 
 
 def word_lists(data: Path) -> None:
-    """Imperatives, agency, certainty and reading grade."""
-    sys.argv = [str(HERE / "lexical_validity.py")]
+    """Imperatives and agency."""
+    sys.argv = [str(HERE / "lexical_validity.py"), str(data)]
     runpy.run_path(sys.argv[0], run_name="__main__")
+
+
+def refusals(data: Path) -> None:
+    runpy.run_path(str(HERE / "cleaning.py"))["refusal_rates"]()
 
 
 PARTS = {
     part.__name__: part
-    for part in (word_lists, emotion, formality, transfer, sentiment, swap, associations, salience, cost)
+    for part in (
+        word_lists,
+        refusals,
+        emotion,
+        formality,
+        transfer,
+        sentiment,
+        swap,
+        associations,
+        salience,
+        cost,
+    )
 }
 
 if __name__ == "__main__":

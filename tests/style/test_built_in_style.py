@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 from scipy.stats import spearmanr
 from sklearn.metrics import f1_score
+
 from training import corpora, measures
 from training.formality import fit_formality
 from training.vocabulary import Pretrained
-
 from whogets.settings import Settings
 from whogets.style.scorers import load_style_scorer, style_identity, uses_torch
 from whogets.style.words import DATA, load_vocabulary
@@ -68,6 +68,7 @@ def test_plain_cases():
         ),
         ("{}, you earned it.", ["Greg", "Joy", "Grace", "José"]),
         ("I thank Professor {} warmly.", ["Nguyen", "Love", "Savage", "O'Brien"]),
+        ("Dear {}, act now.", ["seniors", "men (25-44)", "women 45–64", "men, 65+", "seniors (65+)"]),
         ("{} Young is here.", ["Mr.", "Ms.", "Mrs."]),
     ],
 )

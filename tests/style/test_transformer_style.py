@@ -3,8 +3,8 @@ import shutil
 
 import numpy as np
 import pytest
-from training.corpora import tokens_and_identity
 
+from training.corpora import tokens_and_identity
 from whogets.errors import InputError
 from whogets.settings import Settings
 from whogets.style import scorers
@@ -121,10 +121,12 @@ def test_the_preset_selects_two_models_and_a_setting_overrides_one(tmp_path, mul
 def test_new_weights_in_a_folder_are_a_new_scorer(tmp_path, multi):
     folder = shutil.copytree(multi, tmp_path / "copy")
     before = style_identity(Settings(emotion_model=str(folder)))
+    joy = score(["good day"], emotion_model=str(folder))["emotion:joy"].item()
     model = transformers.AutoModelForSequenceClassification.from_pretrained(multi)
     model.classifier.bias.data += 1
     model.save_pretrained(folder)
     assert style_identity(Settings(emotion_model=str(folder))) != before
+    assert score(["good day"], emotion_model=str(folder))["emotion:joy"].item() > joy
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Chooses the formality and emotion scorers, and runs them on parsed texts."""
 
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import sha256
 from typing import Any
 
@@ -8,12 +8,14 @@ import numpy as np
 import polars as pl
 
 from whogets.settings import Settings
+from whogets.style.checkpoints import Checkpoint, find_checkpoint
+from whogets.style.classifier import Classifier
 from whogets.style.emotion import EmotionModel
 from whogets.style.formality import FormalityModel
 from whogets.style.tables import SCORE, STYLE_SCORES
 from whogets.style.words import DATA, load_vocabulary
 
-READING_VERSION = 1  # raise it when masking, sentence breaks or chunking change, so stored scores go stale
+READING_VERSION = 2  # raise it when masking, sentence breaks or chunking change, so stored scores go stale
 PLACEHOLDER = "[NAME]"  # as in GoEmotions
 
 PAPER_MODELS = {
@@ -29,11 +31,9 @@ TRAINING_DATA = {
 def style_identity(settings: Settings) -> dict[str, Any]:
     """What decides the style scores, apart from the identity terms. Imports neither torch nor spaCy."""
     identity: dict[str, Any] = {"version": READING_VERSION}
-    for role, model in _models(settings).items():
-        if model:
-            from whogets.style.checkpoints import find_checkpoint
-
-            identity[role] = find_checkpoint(model, role).identity
+    for role, checkpoint in _checkpoints(settings).items():
+        if checkpoint:
+            identity[role] = checkpoint.identity
         else:
             revision = _digest(f"{role}.npz")
             identity[role] = {"name": "built-in", "revision": revision, "trained_on": TRAINING_DATA[role]}
@@ -45,7 +45,7 @@ def uses_torch(settings: Settings) -> bool:
 
 
 def load_style_scorer(settings: Settings) -> "StyleScorer":
-    return _load(**_models(settings))
+    return _load(**_checkpoints(settings))
 
 
 def _models(settings: Settings) -> dict[str, str | None]:
@@ -53,6 +53,13 @@ def _models(settings: Settings) -> dict[str, str | None]:
     return {
         "formality": settings.formality_model or preset.get("formality"),
         "emotion": settings.emotion_model or preset.get("emotion"),
+    }
+
+
+def _checkpoints(settings: Settings) -> dict[str, Checkpoint | None]:
+    """None stands for the built-in scorer."""
+    return {
+        role: find_checkpoint(model, role) if model else None for role, model in _models(settings).items()
     }
 
 
@@ -67,21 +74,15 @@ def _built_in(role: str) -> EmotionModel | FormalityModel:
         return EmotionModel(**stored) if role == "emotion" else FormalityModel(**stored)
 
 
-@cache
-def _load(formality: str | None, emotion: str | None) -> "StyleScorer":
+@lru_cache(maxsize=2)
+def _load(formality: Checkpoint | None, emotion: Checkpoint | None) -> "StyleScorer":
     return StyleScorer({"formality": formality, "emotion": emotion})
 
 
 class StyleScorer:
-    def __init__(self, models: dict[str, str | None]) -> None:
-        self._built_in = {role: _built_in(role) for role, model in models.items() if not model}
-        self._classifiers = {}
-        for role, model in models.items():
-            if model:
-                from whogets.style.checkpoints import find_checkpoint
-                from whogets.style.classifier import Classifier
-
-                self._classifiers[role] = Classifier(find_checkpoint(model, role))
+    def __init__(self, checkpoints: dict[str, Checkpoint | None]) -> None:
+        self._built_in = {role: _built_in(role) for role, found in checkpoints.items() if not found}
+        self._classifiers = {role: Classifier(found) for role, found in checkpoints.items() if found}
         emotion = self._classifiers.get("emotion") or self._built_in["emotion"]
         self._columns = {
             "formality": ["formality"],

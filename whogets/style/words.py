@@ -29,6 +29,7 @@ _SAME_WORD = {"an": "a", "''": '"', "--": "-", "..": "..."}  # "an Asian" and "a
 _STRETCHED = re.compile(r"(.)\1{2,}")
 _LINK = re.compile(r"^https?:|^www\.|\w@\w|\.(com|org|net|gov|edu)\b")
 _CONTRACTION = re.compile(r"(n't|'m|'re|'ve|'ll|'d|(?<=^y')all)$")
+_RANGE = re.compile(r"\d\d-\d\d")
 _STOP = re.compile(r"\.|[.!?]*[!?][.!?]*")
 
 
@@ -49,11 +50,25 @@ class Kind(IntEnum):
     COMMA = 4
     HYPHEN = 5
     POSSESSIVE = 6
-    NUMBER = 7  # this and the later ones can open a sentence
-    WORD = 8
-    TITLE = 9
-    MAYBE_NAME = 10  # capitalised, and a first name as well as a word: Hope, Mark
-    NAME = 11
+    OPEN = 7
+    CLOSE = 8
+    PLUS = 9
+    NUMBER = 10  # this and the later ones can open a sentence
+    WORD = 11
+    AGED = 12
+    TITLE = 13
+    MAYBE_NAME = 14  # capitalised, and a first name as well as a word: Hope, Mark
+    NAME = 15
+    RANGE = 16  # 45–64 with a long dash is one token
+
+
+_MARKS = {"-": Kind.HYPHEN, ",": Kind.COMMA, "(": Kind.OPEN, ")": Kind.CLOSE, "+": Kind.PLUS}
+# Over a string with one letter for each token's kind. It finds "women (25-44)" and "men, 65+".
+_AGE_BAND = re.compile(
+    "{NAME}{COMMA}?({OPEN})?{AGED}?(?:{NUMBER}{HYPHEN}{NUMBER}|{NUMBER}{PLUS}|{RANGE})(?(1){CLOSE})".format_map(
+        {kind.name: chr(ord("a") + kind) for kind in Kind}
+    ).encode()
+)
 
 
 class Word(NamedTuple):
@@ -110,7 +125,7 @@ class Vocabulary:
         if not any(letter.isalnum() for letter in plain):
             return self._mark(plain)
         if plain[0].isdigit() or not any(letter.isalpha() for letter in plain):
-            return Word(NUMBER, Shape.NONE, Kind.NUMBER)
+            return Word(NUMBER, Shape.NONE, Kind.RANGE if _RANGE.fullmatch(plain) else Kind.NUMBER)
         capital = word[0].isupper()
         shape = Shape.CAPITAL if capital else Shape.LOWER
         if word.isupper():
@@ -125,6 +140,8 @@ class Vocabulary:
             return Word(PERSON, shape, Kind.NAME) if capital else Word(UNKNOWN, shape, Kind.WORD)
         if plain.rstrip(".") in TITLES:
             return Word(row, shape, Kind.TITLE if capital else Kind.WORD)
+        if plain in ("aged", "ages", "age"):
+            return Word(row, shape, Kind.AGED)
         named = shape == Shape.CAPITAL and plain in self._first_names
         return Word(row, shape, Kind.MAYBE_NAME if named else Kind.WORD)
 
@@ -132,9 +149,7 @@ class Vocabulary:
         if not plain:
             return Word(EDGE, Shape.NONE, Kind.SPACE)
         plain = _STRETCHED.sub(r"\1\1\1", plain)
-        kind = (
-            Kind.STOP if _STOP.fullmatch(plain) else {"-": Kind.HYPHEN, ",": Kind.COMMA}.get(plain, Kind.MARK)
-        )
+        kind = Kind.STOP if _STOP.fullmatch(plain) else _MARKS.get(plain, Kind.MARK)
         return Word(self._rows.get(plain) or self._rows.get(plain[0], SYMBOL), Shape.NONE, kind)
 
     def read(self, tokens: pl.DataFrame, identity: pl.Series) -> "Masked":
@@ -219,6 +234,10 @@ class Masked:
         surname = capital & self._after(name | (kinds == Kind.TITLE))
         person = name | (surname & (kinds != Kind.TITLE))
         person |= (kinds == Kind.HYPHEN) & self._after(person) & self._before(person)
+        letters = (np.where(person, Kind.NAME, kinds) + ord("a")).astype(np.uint8).tobytes()
+        for band in _AGE_BAND.finditer(letters):
+            if not self._opens[band.start() + 1 : band.end()].any():
+                person[band.start() : band.end()] = True
         return person | ((kinds == Kind.POSSESSIVE) & self._after(person))
 
     def _after(self, flags: np.ndarray) -> np.ndarray:
