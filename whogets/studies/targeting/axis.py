@@ -100,15 +100,16 @@ class Axis:
     def locate(self, findings: pl.DataFrame) -> pl.DataFrame:
         """This axis's two-sided rows, with the numbers of their `row`, `contrast` and stratum (`place`)."""
         contrasts = pl.DataFrame(
-            [self.layout.names(contrast) for contrast in self.contrasts],
-            schema={"group": pl.String, "reference": pl.String},
+            [(*self.layout.names(contrast), contrast.kind == "pairwise") for contrast in self.contrasts],
+            schema={"group": pl.String, "reference": pl.String, "pair": pl.Boolean},
             orient="row",
         ).with_row_index("contrast")
         places = pl.DataFrame({"stratum": self.layout.strata}, {"stratum": pl.String}).with_row_index("place")
         return (
             findings.with_row_index("row")
             .filter(pl.col("axis") == self.name, ~pl.col("kind").is_in(["omnibus", "interaction"]))
-            .join(contrasts.unique(["group", "reference"], keep="first"), on=["group", "reference"])
+            .with_columns(pair=pl.col("kind") == "pairwise")  # a group may itself be called "rest"
+            .join(contrasts, on=["group", "reference", "pair"])
             .join(places, on="stratum")
             .sort("row")
         )
