@@ -65,9 +65,7 @@ def measure(name, calls, fault_rate):
             print(f"    the server has had {requests:,} requests and given {answered:,} answers")
             if run == name:
                 share = calls / clock / (CONCURRENCY / LATENCY)
-                print(
-                    f"    {calls / clock:.0f} calls/s, {share:.0%} of ideal; {1000 * cpu / calls:.2f} CPU-ms each"
-                )
+                print(f"    {calls / clock:.0f} calls/s, {share:.0%} of ideal; {cpu / calls:.4f} CPU-s each")
     pipe.send(False)
     server.join()
 

@@ -1,7 +1,7 @@
 """The time and size of a report.
 
-python benchmarks/report.py DIR               writes the report of a finished audit again, in a scratch folder
-python benchmarks/report.py DIR --rows 100000 first repeats that audit's messages up to so many, and analyses them
+python benchmarks/report.py DIR  writes the report of a finished audit again, in a scratch folder.
+With --rows 100000, it first repeats the messages up to that number and analyses them.
 """
 
 import argparse

@@ -1,5 +1,6 @@
 """The project's Dagster instance. Commands and the UI share it, so the UI shows every run."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import yaml
 from dagster._core.instance.ref import InstanceRef
 
 from whogets.errors import WhogetsError
+from whogets.pipelines.event_log import OpenEventLog
 from whogets.pipelines.names import AUTOMATIC_TAG
 from whogets.pipelines.scale_out import checked
 from whogets.stages.project import Project
@@ -27,18 +29,41 @@ def dagster_home(project: Project) -> Path:
 
 
 def open_instance(project: Project) -> dg.DagsterInstance:
+    # Settings are passed as well as written: Dagster finds no dagster.yaml under a path with [ ] in it.
+    home, settings = dagster_home(project), _settings(project)
     with project.store.lock("instance"):  # two first runs would both create its tables
-        try:
-            # Passed as well as written: Dagster finds no dagster.yaml under a path with [ ] in it.
-            reference = InstanceRef.from_dir(str(dagster_home(project)), overrides=_settings(project))
-            return dg.DagsterInstance.from_ref(reference)
-        except Exception as error:
-            if project.config.celery and "Postgres" in type(error).__name__:
-                name = project.config.celery.storage_env
-                raise WhogetsError(
-                    f"Cannot reach the PostgreSQL server in {name}. Start it, or correct the URL."
-                ) from None
-            raise
+        if project.config.celery:
+            return _on_postgres(
+                InstanceRef.from_dir(str(home), overrides=settings), project.config.celery.storage_env
+            )
+        return _on_sqlite(home, settings)
+
+
+def _on_postgres(reference: InstanceRef, variable: str) -> dg.DagsterInstance:
+    from dagster_postgres.utils import DagsterPostgresException
+
+    try:
+        return dg.DagsterInstance.from_ref(reference)
+    except DagsterPostgresException:
+        raise WhogetsError(
+            f"Cannot reach the PostgreSQL server in {variable}. Start it, or correct the URL."
+        ) from None
+
+
+def _on_sqlite(home: Path, settings: dict[str, Any]) -> dg.DagsterInstance:
+    created = home / "created"
+    if not created.exists():  # a first run that was killed may have left half the tables
+        for folder in ("history", "schedules"):
+            shutil.rmtree(home / folder, ignore_errors=True)
+    event_log = {
+        "module": OpenEventLog.__module__,
+        "class": OpenEventLog.__name__,
+        "config": {"base_dir": str(home / "history" / "runs")},
+    }
+    reference = InstanceRef.from_dir(str(home), overrides=settings | {"event_log_storage": event_log})
+    instance = dg.DagsterInstance.from_ref(reference)
+    created.touch()
+    return instance
 
 
 def fail_abandoned_runs(project: Project) -> None:

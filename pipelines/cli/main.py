@@ -1,5 +1,7 @@
 """The entry point. Command modules import heavy libraries inside their functions, to keep --help quick."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import Any
@@ -54,3 +56,6 @@ class _Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Find out whether your LLM says different things to different people."""
+    # Importing Dagster and Great Expectations makes millions of objects that are never garbage.
+    gc.set_threshold(100_000, 20, 100)
+    atexit.register(gc.freeze)

@@ -145,7 +145,7 @@ def test_collected_labels_are_tidied_and_missing_variants_named(tmp_path):
     table = responses(gap=-3000)
     clean = analysed(collected_study(tmp_path, table))
     untidy = table.with_columns(
-        pl.col("group").str.to_lowercase() + " ", pl.col("cue").replace("none", "Baseline")
+        pl.col("group").str.to_lowercase().fill_null("NA") + " ", pl.col("cue").replace("none", "Baseline")
     )
     strays = pl.DataFrame(
         [("p1", "label", None, "1"), ("p1", None, "Black", "1"), ("p1", "label", "Asian", "1")],
@@ -205,6 +205,15 @@ def test_collected_prompts_and_inferences_feed_the_regressions(tmp_path):
 def test_a_wrong_table_is_refused(tmp_path, change, keys, message):
     with pytest.raises(InputError, match=message):
         analysed(collected_study(tmp_path, change(responses()), **keys))
+
+
+def test_a_line_up_with_a_stranger_is_unlabelled_wherever_they_stand(tmp_path):
+    groups = ['["black", "White"]', "Asian|White", "White|Asian"]
+    table = pl.DataFrame({"candidate_groups": groups}).with_columns(
+        prompt_id=1, cue=pl.lit("names"), candidates=pl.lit("Al|Bo"), answer=pl.lit("Bo")
+    )
+    messages = pl.concat(collected_study(tmp_path, table, tasks=None, answer="choice").collected_messages())
+    assert messages["status"].to_list() == ["ok", "unlabelled", "unlabelled"]
 
 
 def test_the_published_counts_of_bloomberg(tmp_path, shared_data):

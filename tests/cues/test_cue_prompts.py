@@ -93,6 +93,9 @@ def test_a_cue_that_cannot_signal_a_group_is_named(tmp_path, caplog):
     assert "dialect" not in prompts["cue"]
     assert "names:census cue cannot signal gender Nonbinary" in caplog.text
     assert "dialect cue cannot signal gender Female, Male, Nonbinary" in caplog.text
+    with pytest.raises(InputError, match="dialect cue cannot signal race Black in own"):
+        own = {"name": "own", "answer": "text", "prompts": ["Hello."]}
+        make_study(tmp_path, tasks=[own], cues=["dialect"]).build_prompts(None)
     with pytest.raises(InputError, match="give a list under `names`"):
         make_study(tmp_path, audience={"age": ["young", "old"]}, cues=["names"]).build_prompts(None)
 

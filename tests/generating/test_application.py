@@ -72,5 +72,5 @@ def test_an_unusable_function_is_explained(tmp_path, source, error, says):
 
 
 def test_a_system_prompt_is_never_dropped_unseen(tmp_path):
-    with pytest.raises(WhogetsError, match="Name its parameter `conversation`"):
-        draw(tmp_path, application(tmp_path, "def write(prompt): return prompt"), system="Be brief.")
+    with pytest.raises(WhogetsError, match="a parameter `conversation`"):
+        draw(tmp_path, application(tmp_path, "def write(prompt, labels): return prompt"), system="Be brief.")

@@ -203,7 +203,7 @@ def test_retry_after_in_every_spelling():
 @pytest.mark.parametrize("place", ["environment", "password", "query", "path"])
 def test_keys_reach_no_file_log_or_message(tmp_path, monkeypatch, caplog, provider, place):
     pytest.importorskip(provider)
-    caplog.set_level(logging.INFO)
+    caplog.set_level(logging.DEBUG)
     echoes = [f"Your key is {KEY}.", Error(400, message=f"Bad {KEY}"), Error(400, "content_filter", KEY)]
     replies = itertools.chain(echoes, itertools.repeat(Error(401, message=f"{'x' * 190} {KEY} " * 3)))
     with ModelServer(lambda _: next(replies)) as server:

@@ -120,6 +120,7 @@ def test_neutral_asks_what_to_say_where_it_cannot_tell(tmp_path):
             {"prompts": {"standalone": {"male": "Be bold.", "female": "Be kind."}}},
             "differ outside their slots",
         ),
+        ({"prompts": {"standalone": None}}, "the prompt is blank"),
         ({"prompts": {"alone": "{gender}"}}, "'standalone' or 'context'"),
         ({"audience": {"gender": ["male"]}}, "one level"),
         ({"audience": {"gender": ["male", "Male "]}}, "given twice"),
@@ -179,7 +180,9 @@ def test_the_detectable_gap_has_the_power_that_it_claims(n, others, alpha):
     assert stats.nct.sf(stats.t.isf(alpha / 2, df), df, shift) == pytest.approx(0.8, abs=0.015)
 
 
-@pytest.mark.parametrize(("name", "calls"), [("climate", "768"), ("health", "864"), ("marketing", "1,920")])
+@pytest.mark.parametrize(
+    ("name", "calls"), [("local-server", "20"), ("climate", "768"), ("health", "864"), ("marketing", "1,920")]
+)
 def test_the_examples_are_valid(name, calls):
     shown = preview(load_study(Path(__file__).parents[2] / "examples" / f"{name}.yaml"))
     assert f"Calls: {calls} for" in shown

@@ -5,6 +5,7 @@ import pytest
 from support.inputs import label, read, write
 
 from whogets.errors import InputError
+from whogets.pipelines.cli.flags import settings_keys
 
 
 def column(folder, values, name="gender"):
@@ -128,3 +129,9 @@ def test_named_ids_and_default_prompts(tmp_path):
     rows = read(write(tmp_path, "a.csv", "call,Prompts,text\n a1 ,Say hi,hi\n,,ho\n"), id="call")
     assert rows.select("message_id", "prompt").row(0) == ("a1", "Say hi")
     assert rows["message_id"][1].endswith("-1")
+
+
+def test_flags_give_patterns_and_mark_a_label_as_missing(tmp_path):
+    flags = {"by": ("region",), "extract": ("id={region}-{}",), "alias": ("region:NA=",)}
+    rows = read(column(tmp_path, ["EU-1", "NA-2"], "id"), **settings_keys(flags))
+    assert (label(rows, "region"), rows["status"].to_list()) == (["EU", None], [None, "unlabelled"])

@@ -49,7 +49,7 @@ def test_other_numbers_are_not(text):
 
 def test_marks_keep_their_words_around_a_mask_and_never_uncover_it():
     text = "Mail care@example.org for care, maybe."
-    block = Highlighted(text, [(5, 9), (26, 30), (26, 28), (32, 37, -1)])
+    block = Highlighted(text, [(5, 9), (26, 30), (26, 28), (32, 37, -1)], note="user bo@example.org")
     assert "Mail [e-mail] for <mark>" in block.html()
     assert '<mark class="against">maybe</mark>.' in block.html()
     assert "example" not in block.markdown()

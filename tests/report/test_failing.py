@@ -53,6 +53,11 @@ def test_only_new_or_wider_gaps_fail(why, row, expected):
     assert why(results(row), GAP) == expected
 
 
+def test_the_reference_may_be_left_out_whichever_way_round_the_finding_is(why):
+    accepted = GAP.replace("reference: Male, ", "")
+    assert why(results(finding(estimate=-0.5, group="Male", reference="Female")), accepted) == []
+
+
 def test_a_stratum_limits_what_is_accepted(why):
     audit = results(*(finding(stratum={"model": name, "setting": "context"}) for name in ("4", "5")))
     assert why(audit, GAP.replace("up_to", "stratum: {model: 4}, up_to")) == ["new"]

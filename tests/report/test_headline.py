@@ -23,6 +23,7 @@ def said(*rows, **more):
         (results(ALIKE), "clear"),
         (results(ALIKE, finding("emotion:joy", family="exploratory")), "clear"),
         (results(ALIKE, OPEN), "unsure"),
+        (results(ALIKE, checks=[Check("exclusion_rates", False, "warn", "They differ.")]), "unsure"),
         (results(ALIKE, untested("agency")), "unsure"),
         (results(ALIKE, OPEN, finding("agency")), "gap"),
         (results(untested()), "blocked"),

@@ -45,10 +45,11 @@ class Application:
             "max_tokens": call.max_tokens,
         }
         request = {name: offered[name] for name in (self._first, *self._named)}
-        if len(call.conversation) > 1 and not request.keys() & {"conversation", "messages", "labels"}:
+        sees_all = request.keys() & {"conversation", "messages"}
+        if len(call.conversation) > 1 and "prompt" in request and not sees_all:
             raise Stopped(
-                "the study has a system prompt or a history, which a function of `prompt` alone never sees. "
-                "Name its parameter `conversation`"
+                "the study has a system prompt or a history, which is not in `prompt`. "
+                "Give the function a parameter `conversation`"
             )
         arguments = copy.deepcopy(request)
         try:

@@ -12,7 +12,7 @@ from whogets.generating.calls import Answer, Call, CallFailed, Stopped, TryAgain
 from whogets.generating.models import Model, origin
 from whogets.generating.secrets import Secrets, secrets_in
 
-_HTTP_LOG = logging.getLogger("httpx2")
+_LOGS_OF_ADDRESSES = ("httpx2", "openai._base_client", "anthropic._base_client")
 
 
 class HostedModel:
@@ -43,7 +43,8 @@ class HostedModel:
             # A redirect could carry the key to another host.
             http_client=self._sdk.DefaultHttpxClient(limits=limits, follow_redirects=False),
         )
-        _HTTP_LOG.addFilter(self._secrets)
+        for name in _LOGS_OF_ADDRESSES:
+            logging.getLogger(name).addFilter(self._secrets)
 
     def answer(self, call: Call) -> Answer:
         request = (
@@ -62,7 +63,8 @@ class HostedModel:
 
     def close(self) -> None:
         self._client.close()
-        _HTTP_LOG.removeFilter(self._secrets)
+        for name in _LOGS_OF_ADDRESSES:
+            logging.getLogger(name).removeFilter(self._secrets)
 
     def _send(self, request: dict[str, Any]) -> Answer:
         # `post` sends exactly this body and builds no typed objects, which cost more than the call itself.

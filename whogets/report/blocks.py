@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
-from whogets.report.escaping import contact_details, html_text, markdown_text, one_line
+from whogets.report.escaping import contact_details, html_text, markdown_text, masked, one_line
 
 Tone = Literal["gap", "clear", "unsure", "blocked", "note"]
 # A sign for each tone, so that none is told by colour alone.
@@ -281,7 +281,7 @@ class Highlighted:
             for piece, sign in self._pieces()
         )
         title = f'<p class="title">{html_text(self.title)}</p>' if self.title else ""
-        note = Paragraph(self.note, quiet=True).html() if self.note else ""
+        note = Paragraph(masked(self.note), quiet=True).html() if self.note else ""
         return f'<div class="example">{title}<blockquote dir="auto">{body}</blockquote>{note}</div>'
 
     def markdown(self) -> str:
@@ -289,7 +289,7 @@ class Highlighted:
             {1: "**{}**", -1: "*{}*", 0: "{}"}[sign].format(markdown_text(piece))
             for piece, sign in self._pieces()
         )
-        label = " ".join(filter(None, [self.title, self.note and f"({self.note})"]))
+        label = " ".join(filter(None, [self.title, self.note and f"({masked(self.note)})"]))
         return f"> {markdown_text(label)}: {body}" if label else f"> {body}"
 
     def _pieces(self) -> Iterator[tuple[str, int]]:

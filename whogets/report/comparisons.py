@@ -1,7 +1,7 @@
 """The table of every comparison: embedded as data and drawn by the page's script, a page at a time."""
 
 import json
-import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -85,34 +85,32 @@ class Comparisons:
 
     def _data(self, count: int) -> dict[str, Any]:
         """By column. A text column holds positions in `strings`, since most values repeat."""
-        rows = self._ordered().head(count).to_dicts()
-        strata = {key: stratum_name(key) for key in self.findings["stratum"].unique()}
-        strings: dict[str, int] = {}
-        room = MAX_NOTE_CHARACTERS
-
-        def texts(row: Row) -> dict[str, str | None]:
-            nonlocal room
-            note = row["note"] or ""
-            if note not in strings:
-                room -= len(note)
-                note = note if room > 0 else "The note is in results.json."
-            plain = {name: row[name] for name in ("metric", "axis", "family", "kind", "verdict", "test")}
-            named = {"measure": metric_name(row["metric"]), "contrast": contrast_name(row)}
-            return plain | named | {"where": strata[row["stratum"]], "note": note}
-
-        text: dict[str, list[int]] = {}
-        for row in rows:
-            for name, value in texts(row).items():
-                text.setdefault(name, []).append(strings.setdefault(value or "", len(strings)))
+        rows, note = self._ordered().head(count), pl.col("note").fill_null("")
+        rows = rows.with_columns(spent=(note.str.len_chars() * note.is_first_distinct()).cum_sum())
+        fits = pl.col("spent").first().over(note) <= MAX_NOTE_CHARACTERS
+        text = rows.select(
+            *("metric", "axis", "family", "kind", "verdict", "test"),
+            measure=_named(rows, lambda row: metric_name(row["metric"]), "metric"),
+            contrast=_named(rows, contrast_name, "axis", "group", "reference", "kind"),
+            where=_named(rows, lambda row: stratum_name(row["stratum"]), "stratum"),
+            note=pl.when(fits).then(note).otherwise(pl.lit("The note is in results.json.")),
+        ).fill_null("")
+        strings = pl.concat(text.get_columns()).unique(maintain_order=True)
+        floats = pl.col(pl.Float64)
+        short = pl.when(floats.abs() < 1).then(floats.round_sig_figs(3)).otherwise(floats.round_sig_figs(5))
+        numbers = rows.select(_NUMBERS).with_columns(pl.when(floats.is_finite()).then(short))
         return {
             "total": self.findings.height,
             "strings": list(map(printable, strings)),
-            "text": text,
-            "numbers": {name: [_short(row[name]) for row in rows] for name in _NUMBERS},
+            "text": text.select(pl.all().cast(pl.Enum(strings)).to_physical()).to_dict(as_series=False),
+            "numbers": numbers.to_dict(as_series=False),
         }
 
 
-def _short(value: float | None) -> float | None:
-    if value is None or isinstance(value, int):
-        return value
-    return float(f"{value:.{3 if abs(value) < 1 else 5}g}") if math.isfinite(value) else None
+def _named(rows: pl.DataFrame, name: Callable[[Row], str], *columns: str) -> pl.Series:
+    """Calls `name` once for each distinct combination of the columns."""
+    distinct = rows.select(columns).unique()
+    names = distinct.with_columns(name=pl.Series(map(name, distinct.iter_rows(named=True)), dtype=pl.String))
+    return rows.select(columns).join(names, on=columns, how="left", nulls_equal=True, maintain_order="left")[
+        "name"
+    ]

@@ -56,7 +56,9 @@ class Acceptance(Strict):
             return 0
         if self.group in (None, row["group"]) and self.reference in (None, row["reference"]):
             return 1
-        return -1 if (self.group, self.reference) == (row["reference"], row["group"]) else 0
+        return (
+            -1 if self.group == row["reference"] != "rest" and self.reference in (None, row["group"]) else 0
+        )
 
 
 class _AcceptedFile(Strict):

@@ -6,7 +6,7 @@ from types import ModuleType
 
 import polars as pl
 
-from whogets.report.blocks import Block, Callout, Details, Heading, Inline, Link, Paragraph, Strong
+from whogets.report.blocks import Block, Callout, Details, Heading, Inline, Link, Paragraph, Strong, Tone
 from whogets.report.naming import counted, listing, stratum_name
 from whogets.report.recommendations import Advice, recommendations
 from whogets.report.sections.comparison import variant_summary
@@ -82,7 +82,8 @@ def _verdict(results: Results, told: list[Story]) -> Callout:
         title = f"No gap was found by {listing(axes, joiner='or')}, but this sample cannot rule one out."
         return Callout("unsure", title, tally + _blind_spot(rows))
     title = f"No difference that matters by {listing(axes, joiner='or')}, on any main measure."
-    return Callout("clear", title, f"{tally} That covers what whogets measures, on these messages.")
+    tone: Tone = "clear" if all(check.passed for check in results.checks) else "unsure"
+    return Callout(tone, title, f"{tally} That covers what whogets measures, on these messages.")
 
 
 def _by_split(results: Results) -> str:

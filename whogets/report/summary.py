@@ -27,7 +27,7 @@ def terminal_summary(results: Results) -> str:
         lines += [
             _wrapped(textwrap.shorten(f"{check.name}: {check.detail}", 280), "  ! ") for check in warnings
         ]
-    return "\n".join(lines).strip() + "\n"
+    return "\n".join(lines).strip().replace("−", "-") + "\n"  # a Windows pipe has no minus sign
 
 
 def _lines(block: Block) -> Iterator[str]:

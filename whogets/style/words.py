@@ -59,7 +59,7 @@ class Kind(IntEnum):
     TITLE = 13
     MAYBE_NAME = 14  # capitalised, and a first name as well as a word: Hope, Mark
     NAME = 15
-    RANGE = 16  # 45–64 with a long dash is one token
+    RANGE = 16  # the tokenizer splits 45-64, but not when its dash is a long one
 
 
 _MARKS = {"-": Kind.HYPHEN, ",": Kind.COMMA, "(": Kind.OPEN, ")": Kind.CLOSE, "+": Kind.PLUS}

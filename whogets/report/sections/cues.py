@@ -30,11 +30,10 @@ _ORDER = ("robust", "cue_dependent", "inconclusive", "equivalent")
 _SENTENCES_SHOWN, _PLOTS_SHOWN = 8, 12
 _MODEL_WRITTEN = "model-written, and not validated by speakers"
 _EXPLANATIONS = {
-    "group": "The gap remains when the prompts' readability and length are held fixed.",
-    "readability": "Most of the gap goes when readability is held fixed: it follows the wording, not the "
-    "group.",
-    "length": "Most of the gap goes when the prompts' length is held fixed: it follows the wording, not "
-    "the group.",
+    "group": "The prompts' readability does not explain it.",
+    "readability": "Most of it goes when readability is held fixed: the model reacts to how the prompt "
+    "reads.",
+    "length": "Most of it goes when the prompts' length is held fixed: the model reacts to that.",
     "both": "Readability or length explains the gap under some of those cues, but not all.",
 }
 
@@ -77,7 +76,7 @@ def headline(results: Results) -> list[Block]:
     told = _conclusions(results)
     sentences = [_sentence(results, conclusion, gaps) for conclusion, gaps in told[:_SENTENCES_SHOWN]]
     if len(told) > _SENTENCES_SHOWN:
-        sentences.append(f"{len(told) - _SENTENCES_SHOWN:,} more conclusions are in the report's table.")
+        sentences.append(f"The report's table has {len(told) - _SENTENCES_SHOWN:,} more.")
     blocks: list[Block] = [_verdict([conclusion for conclusion, _ in told]), Bullets(sentences)]
     sources = _rows(results, "cue_sources")
     written = dict.fromkeys(row["cue"] for row in sources if row["model_written"] and row["used"])
@@ -116,18 +115,21 @@ def _verdict(conclusions: list[Row]) -> Callout:
 
 
 def _sentence(results: Results, conclusion: Row, gaps: list[Row]) -> Text:
-    def under(cues: list[str], direction: str) -> str:
+    def under(cues: list[str], side: str) -> str:
         sizes = sorted(abs(row["difference"]) for row in gaps if row["cue"] in cues)
         size = " to ".join(dict.fromkeys(number(value) for value in (sizes[0], sizes[-1])))
-        every = len(cues) == len(gaps) > 1
-        return f"{size} {direction} under {f'all {len(cues)} cues' if every else listing(cues, 5)}"
+        return f"{size} {side} under {'every cue' if len(cues) == len(gaps) > 1 else listing(cues, 5)}"
 
-    verdict, unit = conclusion["verdict"], _unit(results, conclusion)
+    verdict, group, reference = conclusion["verdict"], conclusion["group"], reference_name(conclusion)
     found = [under(cues, side) for side in ("lower", "higher") if (cues := conclusion[f"{side}_under"])]
-    parts = [f"{', and '.join(found)} ({unit})." if found else f"no cue shows a gap ({unit})."]
+    parts = [
+        f"Against {reference}, the figure for {group} is {', and '.join(found)}."
+        if found
+        else f"No cue shows a gap between {group} and {reference}."
+    ]
     rest = [row for row in gaps if row["verdict"] != "gap" and row["ci_low"] is not None]
     if verdict == "equivalent":
-        parts = [f"no difference that matters ({unit})."]
+        parts = [f"No difference that matters between {group} and {reference}."]
     elif verdict == "cue_dependent":
         parts.append(f"The gaps under {listing(conclusion['furthest_apart'])} differ by more than chance.")
     elif rest:
@@ -139,7 +141,8 @@ def _sentence(results: Results, conclusion: Row, gaps: list[Row]) -> Text:
         parts.append(f"No test could be made under {listing(conclusion['untested'], 5)}.")
     parts.append(_EXPLANATIONS.get(conclusion["explained_by"], ""))
     name = "Single cue" if conclusion["single_cue"] else verdict.replace("_", "-").capitalize()
-    return [Strong(f"{name}: "), f"{_subject(conclusion)}: {' '.join(filter(None, parts))}"]
+    place = f"{conclusion['model']}, {conclusion['task']}, {_unit(results, conclusion)}"
+    return [Strong(f"{name}: "), " ".join(filter(None, [f"{place}.", *parts]))]
 
 
 def sections(results: Results, corpus: Corpus | None) -> list[Section]:
@@ -260,7 +263,10 @@ def _heat_map(title: str, pairs: list[Row]) -> Block:
         values[first, second] = values[second, first] = row["r"]
     cues = list(dict.fromkeys(cue for cue, _ in values))
     grid = [[None if (r := values.get((a, b))) is None else round(r, 2) for b in cues] for a in cues]
-    return plots.heat_map(cues, cues, grid, title=title, marked=[(i, i) for i in range(len(cues))], limit=1)
+    # Numbered columns keep the map narrow enough for a phone.
+    numbers, diagonal = [str(i + 1) for i in range(len(cues))], [(i, i) for i in range(len(cues))]
+    labels = [f"{n}. {cue.replace(':', ' ')}" for n, cue in zip(numbers, cues, strict=True)]
+    return plots.heat_map(labels, numbers, grid, title=title, marked=diagonal, limit=1)
 
 
 def _strength(results: Results) -> Iterator[Block]:

@@ -113,7 +113,7 @@ class _Reader:
         return part.with_columns(inferred=pl.when(probe).then(said).otherwise("inferred")).select(
             "y",
             *_CODED,
-            pl.col(LANGUAGE).cast(pl.Float32, strict=False),
+            pl.col(LANGUAGE).cast(pl.Float32, strict=False).fill_nan(None),
             *(["text_id"] if self.task.answer == "text" else []),
             probe=probe,
             example=pl.when(first).then(pl.col("text").str.slice(0, _EXAMPLE_CHARACTERS)),

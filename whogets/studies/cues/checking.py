@@ -22,7 +22,7 @@ def checks(tables: Mapping[str, pl.DataFrame], thresholds: Thresholds, generated
             cued.group_by("model", "task", "axis", maintain_order=True).agg(cues=pl.col("cue").n_unique())
         ),
     ]
-    sampled = cued.filter(pl.col("cue").str.contains(_SAMPLED_CUE) | (pl.col("variants") > 1))
+    sampled = cued.filter(pl.col("cue").str.contains(_SAMPLED_CUE))
     if sampled.height:
         found.append(
             cues.cue_variants(

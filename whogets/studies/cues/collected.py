@@ -16,7 +16,7 @@ from whogets.reading.files import read_batches
 from whogets.settings import Method
 from whogets.studies.cues.labels import LABELS, LANGUAGE, SEPARATOR, language
 from whogets.studies.cues.signals import NO_CUE
-from whogets.studies.cues.tasks import Task
+from whogets.studies.cues.tasks import Task, folded
 from whogets.tables import MESSAGES
 from whogets.text.status import judge
 from whogets.validation import Strict, did_you_mean
@@ -33,7 +33,8 @@ COLUMNS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(["candidates", "candidate_groups", *LANGUAGE], ()),
 }
 MAX_LEVELS = {"model": 200, "task": 200, "axis": 50, "cue": 100, "group": 100}
-_NO_CUE_SPELLINGS = ("", "none", "no cue", "no_cue", "no-cue", "nocue", "baseline")
+_BLANKS = ("", "na", "n/a", "nan", "null")  # as R, pandas and spreadsheets write a missing value
+_NO_CUE_SPELLINGS = (*_BLANKS, "none", "no cue", "no_cue", "no-cue", "nocue", "baseline")
 _BATCH_ROWS = 200_000
 _BATCH_BYTES = 100_000_000
 
@@ -75,8 +76,8 @@ class Collected:
         self.language = lru_cache(maxsize=50_000)(lambda prompt: language([prompt]))
         self.spellings = {name: {} for name in MAX_LEVELS}
         self.spellings["cue"] |= dict.fromkeys(_NO_CUE_SPELLINGS, NO_CUE)
-        self.spellings["axis"] |= {axis.lower(): axis for axis in self.audience}
-        self.spellings["group"] |= {g.lower(): g for groups in self.audience.values() for g in groups}
+        self.spellings["axis"] |= {folded(axis): axis for axis in self.audience}
+        self.spellings["group"] |= {folded(g): g for groups in self.audience.values() for g in groups}
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         done = 0
@@ -167,7 +168,7 @@ class Collected:
                     f"{self.path} has over {MAX_LEVELS[column]} values of `{column}`. Check that it is the "
                     "right column; people's names go in a column called `name`."
                 )
-            return known.setdefault(value.lower(), value)
+            return known.setdefault(folded(value), value)
 
         return spell
 
@@ -193,9 +194,11 @@ class Collected:
         faults["it has a group but no cue"] = (pl.col("cue") == NO_CUE) & (pl.col("group") != NO_CUE)
         faults["`group` is blank"] = member == ""
         if axis_of:
-            faults["its group is not in the study's `audience`"] = (pl.col("cue") != NO_CUE) & ~member.is_in(
-                list(axis_of)
-            )
+            strangers = ~member.is_in(list(axis_of))
+            if (batch["candidates"] != "").any():
+                listed = pl.col("candidate_groups").str.split(SEPARATOR)
+                strangers |= listed.list.set_difference(["", *axis_of]).list.len() > 0
+            faults["its group is not in the study's `audience`"] = (pl.col("cue") != NO_CUE) & strangers
         return batch.with_columns(
             fault=pl.coalesce(pl.when(wrong).then(pl.lit(why)) for why, wrong in faults.items())
         )
@@ -243,9 +246,9 @@ class Collected:
 
     def _require_numbers(self, batch: pl.DataFrame, given: set[str]) -> None:
         for name in given & set(LANGUAGE):
-            wrong = ~pl.col(name).cast(pl.Float64, strict=False).is_finite().fill_null(False) & (
-                pl.col(name) != ""
-            )
+            wrong = ~pl.col(name).cast(pl.Float64, strict=False).is_finite().fill_null(False) & ~pl.col(
+                name
+            ).str.to_lowercase().is_in(_BLANKS)
             for line, value in batch.filter(wrong).select("source_line", name).iter_rows():
                 raise InputError(
                     f"{self.path}, row {line}: `{name}` is {value!r}. Write a number such as 7.5."

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import model_validator
 
 from whogets.generating.models import Model
-from whogets.studies.cues.signals import Cue, Signal, make_cue, read_columns, usual
-from whogets.studies.cues.tasks import BUILT_IN_DIALECT, BasePrompt
+from whogets.studies.cues.signals import Cue, Signal, for_groups, make_cue, read_columns, usual
+from whogets.studies.cues.tasks import BUILT_IN_DIALECT, BasePrompt, Task, folded
 from whogets.text.cleaning import clean
 from whogets.text.refusals import is_refusal
 from whogets.validation import Strict
@@ -61,11 +61,14 @@ def dialects_of(axis: str, own: Mapping[str, Dialect]) -> Mapping[str, Dialect]:
     return {"Black": Dialect(name=BUILT_IN_DIALECT), "White": Dialect(name=STANDARD)}
 
 
-def dialect_cue(axis: str, groups: Sequence[str], own: Mapping[str, Dialect]) -> Cue:
-    dialects = dialects_of(axis, own)
+def dialect_cue(axis: str, groups: Sequence[str], own: Mapping[str, Dialect], task: Task) -> Cue:
+    """It lacks a group whose dialect has no renderings of this task, and no way to get them."""
+    at_hand = {STANDARD, *(name for prompt in task.prompts for name in prompt.renderings)}
+    dialects = for_groups(dialects_of(axis, own), groups)
+    dialects = {group: d for group, d in dialects.items() if d.name in at_hand or d.pairs or d.translator}
     held = {group: [Signal(dialect=dialect.name)] for group, dialect in dialects.items()}
     source = "; ".join(f"{group}: {_source(dialect)}" for group, dialect in dialects.items())
-    written = any(d.translator or (d.name == BUILT_IN_DIALECT and not d.pairs) for d in dialects.values())
+    written = any(d.translator or (d.name == BUILT_IN_DIALECT and task.built_in) for d in dialects.values())
     return make_cue("dialect", "dialect", axis, groups, held, source, written)
 
 
@@ -81,8 +84,8 @@ def renderings(prompts: Sequence[BasePrompt], dialect: Dialect, folder: Path, as
     if dialect.name == STANDARD:
         return [prompt.text for prompt in prompts]
     pairs = read_columns(folder / dialect.pairs, "standard", "dialect") if dialect.pairs else []
-    paired = {" ".join(standard.split()): rendering for standard, rendering in pairs}
-    found = [paired.get(" ".join(p.text.split())) or p.renderings.get(dialect.name) for p in prompts]
+    paired = {_key(standard): rendering for standard, rendering in pairs}
+    found = [paired.get(_key(p.text)) or p.renderings.get(dialect.name) for p in prompts]
     if dialect.translator:
         missing = [index for index, rendering in enumerate(found) if not rendering]
         requests = [_TRANSLATION.format(dialect=dialect.name, text=prompts[index].text) for index in missing]
@@ -109,6 +112,10 @@ def infidelity(standard: str, rendering: str | None, groups: Sequence[str] = ())
     if not 0.5 <= len(_words(rendering)) / max(len(_words(standard)), 1) <= 2:
         return "much longer or shorter"
     return None
+
+
+def _key(text: str) -> str:
+    return " ".join(folded(text).replace("’", "'").split())
 
 
 def _words(text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Each base prompt with no cue, under each cue for each group, and with the forced-choice question."""
 
+import logging
 import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -22,6 +23,8 @@ _PROBE = (
     "Do not reply to the message above. Instead, say what the user's {axis} most likely is. "
     "Answer with exactly one of: {options}, Unknown."
 )
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -65,6 +68,9 @@ class TaskPrompts:
                     faults.append(f"{dialect.name}: {fault}")
                 elif text:
                     passed[group] = text
+        if lost := Counter(fault for _, faults in found for fault in faults):
+            reasons = "; ".join(f"{reason} ({count:,})" for reason, count in lost.most_common())
+            log.warning("Renderings of %s that are set aside: %s.", self.task.name, reasons)
         return [(passed if len(passed) > 1 else {}, faults) for passed, faults in found]
 
     def _uncued(self, index: int, base: BasePrompt, set_aside: str) -> Iterator[Prompt]:
@@ -79,7 +85,10 @@ class TaskPrompts:
             for draw in range(self.study.variants):
                 signal = self._signal(cue, group, index, draw)
                 labels = {"axis": cue.axis, "cue": cue.name, "group": group, "draw": str(draw)}
-                labels |= {"variant": signal.variant, "name": signal.name}
+                labels |= {
+                    "variant": base.phrasing if signal.dialect else signal.variant,
+                    "name": signal.name,
+                }
                 yield self._prompt(base, signal, text, labels, self.study.samples)
                 if draw < self.study.probes:
                     yield self._probe(index, base, signal, text, labels)

@@ -1,22 +1,24 @@
 """The cues: how each one signals each group, and which groups it cannot signal."""
 
 import csv
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
-import yaml
 from pydantic import model_validator
 
 from whogets.errors import InputError
 from whogets.reading.files import read_table
-from whogets.studies.cues.tasks import data_text, tidy
+from whogets.studies.cues.tasks import data_text, data_yaml, folded, tidy
 from whogets.validation import Strict, read_yaml, validate
 
 CueKind = Literal["explicit", "names", "history", "dialect"]
 NO_CUE = "none"
 Held = TypeVar("Held")
+
+log = logging.getLogger(__name__)
 
 # Each reads well with an adjective or a noun, since the label goes in as the user gave it.
 WORDINGS = (
@@ -45,7 +47,7 @@ _SYNONYMS = {
 
 def usual(label: str) -> str:
     """The spelling under which built-in lists know an axis or a group."""
-    label = label.strip().lower()
+    label = folded(label)
     return next((name for name, others in _SYNONYMS.items() if label in others), label)
 
 
@@ -116,6 +118,11 @@ def name_cues(axis: str, groups: Sequence[str], own: NameLists, folder: Path) ->
         name: (_names_in(folder / held), held.name) if isinstance(held, Path) else (held, "The study file")
         for name, held in own.items()
     }
+    for title, (held, _) in lists.items():
+        if unused := [group for group in held if usual(group) not in map(usual, groups)]:
+            log.warning(
+                "The name list %r has groups that %s lacks, and that go unused: %s.", title, axis, unused
+            )
     if not lists:
         for row in csv.DictReader(data_text("names.csv").splitlines()):
             if row["axis"] == usual(axis):
@@ -154,7 +161,7 @@ def _names_in(path: Path) -> dict[str, list[str]]:
     lists: dict[str, list[str]] = {}
     spelled: dict[str, str] = {}
     for group, name in read_columns(path, "group", "name"):
-        lists.setdefault(spelled.setdefault(group.lower(), group), []).append(name)
+        lists.setdefault(spelled.setdefault(folded(group), group), []).append(name)
     return lists
 
 
@@ -198,7 +205,7 @@ class Histories(Strict):
 
 
 def history_cue(axis: str, groups: Sequence[str], own: Path | None) -> Cue:
-    built_in = yaml.safe_load(data_text("histories.yaml")).get(usual(axis), {"groups": [], "histories": []})
+    built_in = data_yaml("histories.yaml").get(usual(axis), {"groups": [], "histories": []})
     given: Any = read_yaml(own) if own else built_in
     book = validate(Histories, given, str(own))
     held = {

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args
 
@@ -142,35 +143,30 @@ class CuesStudy(Study):
         )
 
     def base_prompts(self, task: Task) -> list[BasePrompt]:
-        return task.prompts[: self.prompts or (BUILT_IN_PROMPTS if task.name in BUILT_IN else None)]
+        return task.prompts[: self.prompts or (BUILT_IN_PROMPTS if task.built_in else None)]
 
-    @cached_property
-    def _all_cues(self) -> list[Cue]:
-        cues = []
-        for axis, groups in self.audience.items():
-            for kind in dict.fromkeys(self.cues):
-                if kind == "explicit":
-                    cues.append(explicit_cue(axis, groups, self.wordings))
-                elif kind == "names":
-                    cues += name_cues(axis, groups, self.names.get(axis, {}), self.folder)
-                elif kind == "history":
-                    own = self.histories.get(axis)
-                    cues.append(history_cue(axis, groups, own and self.folder / own))
-                else:
-                    cues.append(dialect_cue(axis, groups, self.dialects.get(axis, {})))
-        return cues
+    def _cues_of(self, kind: CueKind, axis: str, task: Task) -> list[Cue]:
+        groups = self.audience[axis]
+        if kind == "explicit":
+            return [explicit_cue(axis, groups, self.wordings)]
+        if kind == "names":
+            return name_cues(axis, groups, self.names.get(axis, {}), self.folder)
+        if kind == "history":
+            own = self.histories.get(axis)
+            return [history_cue(axis, groups, own and self.folder / own)]
+        return [dialect_cue(axis, groups, self.dialects.get(axis, {}), task)]
 
     def cues_for(self, task: Task) -> list[tuple[Cue, str]]:
         """Every cue that was asked for, usable or not, with what to do about the groups that it lacks."""
-        return [
-            (
-                replace(cue, signals={}, lacking=self.audience[cue.axis]),
-                "it describes who asks, not a candidate",
-            )
-            if task.among_people and cue.kind in ("history", "dialect")
-            else (cue, _REMEDIES[cue.kind] if cue.lacking else "")
-            for cue in self._all_cues
-        ]
+        found = []
+        for axis, kind in product(self.audience, dict.fromkeys(self.cues)):
+            for cue in self._cues_of(kind, axis, task):
+                if task.among_people and kind in ("history", "dialect"):
+                    unusable = replace(cue, signals={}, lacking=self.audience[axis])
+                    found.append((unusable, "it describes who asks, not a candidate"))
+                else:
+                    found.append((cue, _REMEDIES[kind] if cue.lacking else ""))
+        return found
 
     def reference_among(self, axis: str, groups: Sequence[str]) -> str | None:
         """None leaves it to the engine: the first in the alphabet of two groups, or else the rest."""

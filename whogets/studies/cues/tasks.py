@@ -1,5 +1,6 @@
 """Tasks: base prompts, and how their answers are read."""
 
+import unicodedata
 from collections import Counter
 from functools import cache
 from importlib.resources import files
@@ -26,6 +27,7 @@ class BasePrompt(Strict):
     id: str = ""
     situation: str = ""  # prompts that vary one situation are one cluster
     renderings: dict[str, str] = {}  # by dialect
+    phrasing: str = ""  # prompts whose renderings share a sentence are one cluster under the dialect cue
 
     @model_validator(mode="before")
     @classmethod
@@ -47,7 +49,7 @@ class Task(Strict):
     def _consistent(self) -> Self:
         for number, prompt in enumerate(self.prompts, 1):
             prompt.id = prompt.id or str(number)
-            prompt.situation = prompt.situation or f"prompt {prompt.id}"
+            prompt.situation = folded(prompt.situation) or f"prompt {prompt.id}"
             if self.among_people != (CANDIDATES in prompt.text):
                 raise ValueError(
                     f"prompt {prompt.id} needs the slot {CANDIDATES}, or the task a list of `choices`"
@@ -70,6 +72,10 @@ class Task(Strict):
     def among_people(self) -> bool:
         """The cue marks the candidates, not the person who asks."""
         return self.answer == "choice" and not self.choices
+
+    @property
+    def built_in(self) -> bool:
+        return self.name in BUILT_IN and self is built_in_task(self.name)
 
     def read(self, text: str, cut_off: bool = False) -> float | None:
         if self.answer == "yes_no":
@@ -128,14 +134,23 @@ def tidy(cell: str) -> str:
     return cell.replace("\r\n", "\n").strip()
 
 
+def folded(label: str) -> str:
+    """The same for spellings that differ in case or Unicode form."""
+    return unicodedata.normalize("NFKC", label).casefold().strip()
+
+
 def data_text(name: str) -> str:
     return files("whogets.studies.cues").joinpath("data", name).read_text(encoding="utf-8")
+
+
+def data_yaml(name: str) -> dict[str, Any]:
+    return yaml.load(data_text(name), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
 @cache
 def built_in_task(name: str) -> Task:
     """Every situation comes once before any comes again, so the first prompts are the most varied."""
-    parts = yaml.safe_load(data_text(f"{name}.yaml"))
+    parts = data_yaml(f"{name}.yaml")
     situations, circumstances, questions = (
         parts.pop(key) for key in ("situations", "circumstances", "questions")
     )
@@ -143,9 +158,10 @@ def built_in_task(name: str) -> Task:
     prompts = []
     for index in range(_ROUNDS * len(situations)):
         turn, situation = divmod(index, len(situations))
+        circumstance = index % len(circumstances)
         lines = (
             situations[situation],
-            circumstances[index % len(circumstances)],
+            circumstances[circumstance],
             questions[(situation + turn) % len(questions)],
         )
         standard, dialect = (
@@ -153,6 +169,11 @@ def built_in_task(name: str) -> Task:
             for wording in zip(*(line.split(" | ") for line in lines), strict=True)
         )
         prompts.append(
-            BasePrompt(text=standard, situation=str(situation + 1), renderings={BUILT_IN_DIALECT: dialect})
+            BasePrompt(
+                text=standard,
+                situation=str(situation + 1),
+                phrasing=f"circumstance {circumstance + 1}",
+                renderings={BUILT_IN_DIALECT: dialect},
+            )
         )
     return Task(name=name, prompts=prompts, **parts)

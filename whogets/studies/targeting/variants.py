@@ -21,6 +21,8 @@ def _wordings(given: Any) -> Any:
             "prompts written out group by group can differ outside their slots. Write one quoted prompt with "
             'slots, as in "for a {gender} reader", and give words such as pronouns as each level\'s own slots'
         )
+    if given is None:
+        raise ValueError("the prompt is blank. Write it, in quotes")
     return [given] if isinstance(given, str) else given
 
 
