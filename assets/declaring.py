@@ -103,6 +103,6 @@ def check_result(check: Check) -> dg.AssetCheckResult:
         check_name=check.name,
         passed=check.passed,
         severity=dg.AssetCheckSeverity.ERROR if check.severity == "error" else dg.AssetCheckSeverity.WARN,
-        # Metadata text, not a description: the UI reads descriptions as Markdown, and this names users' labels.
+        # Metadata text, not a description: the UI reads those as Markdown, and this names users' labels.
         metadata={"detail": dg.MetadataValue.text(check.detail)},
     )

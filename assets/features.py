@@ -36,7 +36,8 @@ PARSED = Stage(
 SCORES = (
     Stage(
         "lexicon_scores",
-        "Persuasion Bias Index and its parts, word categories, length and reading grade, with every word counted.",
+        "Persuasion Bias Index and its parts, word categories, length and reading grade, "
+        "with every word counted.",
         LEXICON_SCORES,
         [scoring.lexicon_scores],
         deps=["parsed_messages"],

@@ -13,7 +13,8 @@ from whogets.tables import FINDINGS
 def metric_tables(kind: str) -> Stage:
     return Stage(
         "metric_tables",
-        "Every comparison between groups, with its interval, corrected p and verdict, and the study's tables.",
+        "Every comparison between groups, with its interval, corrected p and verdict, "
+        "and the study's tables.",
         FINDINGS,
         [metrics.metric_tables],
         deps=["lexicon_scores", "style_scores"],

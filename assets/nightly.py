@@ -67,7 +67,7 @@ def intake(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[N
     ],
 )
 def history(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
-    """Each gap over time and the rolling window. It also applies retention and queues the webhook's notices."""
+    """Each gap over time and the rolling window. Also applies retention and queues notices."""
     project = context.resources.project
     results = write_history(project, backfill=BACKFILL_TAG in context.run.tags)
     yield dg.MaterializeResult(

@@ -1,6 +1,6 @@
-"""Kills `whogets run` at random points, and fills its disk; after a rerun, results must equal undisturbed ones.
+"""Kills `whogets run` at random points, and fills its disk. A rerun must give undisturbed results.
 
-python benchmarks/crashes.py [--kills 24] [--small-disk FOLDER], where FOLDER is on a file system of about 20 MB.
+python benchmarks/crashes.py [--kills 24] [--small-disk FOLDER], with FOLDER on a 20 MB file system.
 """
 
 import argparse
@@ -27,7 +27,10 @@ def project_in(folder: Path) -> Path:
 
 def state_after_rerun(folder: Path) -> list:
     whogets("run", "--project", folder)
-    query = "SELECT (SELECT count(*) FROM tokens), (SELECT count(*) FROM findings), count(*), count(pbi) FROM scores"
+    query = (
+        "SELECT (SELECT count(*) FROM tokens), (SELECT count(*) FROM findings), count(*), "
+        "count(pbi) FROM scores"
+    )
     return [*(outcome(folder, day) for day in [*DAYS, "history"]), whogets("sql", "--project", folder, query)]
 
 
@@ -64,7 +67,8 @@ def full_disks(disk: Path, expected: list) -> None:
         ballast.unlink()
         same = state_after_rerun(folder) == expected
         print(
-            f"{room:>9,} bytes free: exit {done.returncode}, traceback {'Traceback' in done.stderr}, same after a rerun {same}",
+            f"{room:>9,} bytes free: exit {done.returncode}, "
+            f"traceback {'Traceback' in done.stderr}, same after a rerun {same}",
             flush=True,
         )
         shutil.rmtree(folder)

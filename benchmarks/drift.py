@@ -1,4 +1,4 @@
-"""False alerts in a year, and the power of the drift detector. Run from the checkout: python benchmarks/drift.py"""
+"""False alerts in a year, and the power of the drift detector: python benchmarks/drift.py"""
 
 import argparse
 import sys
@@ -31,7 +31,8 @@ def false_alerts(years: int, engine_years: int) -> None:
         runs = (evidence(rng, wander(rng, 365, len(MIXED), sd), sizes, MIXED) for _ in range(engine_years))
         alerted = sum(bool(alarms(*run)) for run in runs)
         print(
-            f"Engine, sparse, {sizes[0]} and {sizes[1]}, wandering {sd} SD: {alerted} of {engine_years} years",
+            f"Engine, sparse, {sizes[0]} and {sizes[1]}, wandering {sd} SD: "
+            f"{alerted} of {engine_years} years",
             flush=True,
         )
 

@@ -76,7 +76,8 @@ def bad_rows(bad: int, read: int, limit: float, first: str) -> Check:
         pl.DataFrame({"share": [share]}),
         {"share": (None, limit)},
         passed=f"{bad:,} of {read:,} rows could not be read.{first}",
-        failed=f"{bad:,} of {read:,} rows ({share:.0%}) could not be read, over the limit of {limit:.0%}.{first} "
+        failed=f"{bad:,} of {read:,} rows ({share:.0%}) could not be read, "
+        f"over the limit of {limit:.0%}.{first} "
         "Table `set_aside` lists them; mend the file and run again.",
         describe=str,
         severity="error" if share > max(limit, MOSTLY_BAD_ROWS) else "warn",
@@ -84,7 +85,7 @@ def bad_rows(bad: int, read: int, limit: float, first: str) -> Check:
 
 
 def exclusion_rates(rates: pl.DataFrame) -> Check:
-    """One row an axis and stratum: `p` (corrected), and the most and least excluded groups with their rates."""
+    """One row an axis and stratum: `p` (corrected), and the most and least excluded groups' rates."""
     return expect(
         "exclusion_rates",
         rates,

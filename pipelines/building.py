@@ -27,7 +27,8 @@ def definitions(project: Project, *, opened_once: bool = False) -> dg.Definition
     description = "One day, from its messages to its report."
     executor = scale_out.executor(project) if celery else None
     jobs = [dg.define_asset_job(AUDIT_JOB, list(assets), description=description, executor_def=executor)]
-    schedules, sensors = [], []
+    schedules = []
+    sensors: list[dg.SensorDefinition] = []
     if project.nightly:
         from whogets.assets.nightly import history, intake
         from whogets.pipelines.automation import automation

@@ -52,7 +52,7 @@ class Audit:
         return self._results.counts
 
     def write_report(self, path: str | os.PathLike[str]) -> Path:
-        """Writes one page if `path` ends in .html; otherwise report.html, report.md and results.json in it."""
+        """Writes one page if `path` ends in .html; else report.html, report.md and results.json in it."""
         from whogets.report.writing import render_html, write_reports
 
         target = Path(path)

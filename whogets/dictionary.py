@@ -17,13 +17,14 @@ _INTRODUCTION = """# Data dictionary
 
 Generated from the table declarations by `python -m whogets.dictionary`.
 
-In `warehouse.duckdb`, every table also has `day`, its partition. The view `scores` puts each message beside its
-lexicon and style scores. `stratum` is JSON text there, so `stratum->>'model'` reads a field; in results.json
-it is an object. `checks` and the tables of `whogets compare` and of the history are in results.json only.
+In `warehouse.duckdb`, every table also has `day`, its partition. The view `scores` puts each message beside
+its lexicon and style scores. `stratum` is JSON text there, so `stratum->>'model'` reads a field; in
+results.json it is an object. `checks` and the history's tables are in results.json only.
 
 ```sh
 whogets sql --project demo "SELECT labels.gender, avg(pbi) AS pbi FROM scores GROUP BY ALL"
-whogets sql --project demo "SELECT lemma, count(*) AS n FROM tokens WHERE pos = 'VERB' GROUP BY ALL ORDER BY n DESC LIMIT 5"
+whogets sql --project demo "SELECT lemma, count(*) AS n FROM tokens WHERE pos = 'VERB'
+  GROUP BY ALL ORDER BY n DESC LIMIT 5"
 ```
 """
 
@@ -39,7 +40,8 @@ def data_dictionary() -> str:
 
 def _described(table: Table) -> str:
     rows = (
-        f"| `{name}` | {'Struct' if dtype is LABELS else dtype.base_type()} | {meaning.replace('|', '&#124;')} |\n"
+        f"| `{name}` | {'Struct' if dtype is LABELS else dtype.base_type()} | "
+        f"{meaning.replace('|', '&#124;')} |\n"
         for name, dtype, meaning in (*table.columns, *table.families)
     )
     return (

@@ -4,7 +4,7 @@ import json
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -151,7 +151,7 @@ class Gate:
         while len(tried) < attempts and all(verdict.flagged for verdict in tried):
             tried.append(self.check(generate(), prompt))
         best = max(tried, key=lambda verdict: verdict.rarity)
-        return Verdict(**vars(best) | {"attempts": len(tried)})
+        return replace(best, attempts=len(tried))
 
     def _score(self, text: str) -> tuple[pl.DataFrame, pl.DataFrame]:
         frame = pl.DataFrame({"text_id": pl.Series([text_id(text)], dtype=pl.UInt64), "text": [text]})

@@ -31,15 +31,15 @@ class SideTable(Strict):
 
 
 class Thresholds(Strict):
-    alpha: float = Field(0.05, gt=0, lt=0.5)
-    margin: float = Field(0.1, gt=0)  # in standard deviations
+    alpha: float = Field(default=0.05, gt=0, lt=0.5)
+    margin: float = Field(default=0.1, gt=0)  # in standard deviations
     margins: dict[str, Annotated[float, Field(gt=0)]] = {}  # by metric
-    min_group: int = Field(10, ge=3)
+    min_group: int = Field(default=10, ge=3)
     low_confidence_group: int = 30
     small_group: int = 40
     min_hits: int = 10
-    min_verb_coverage: float = Field(0.7, ge=0, le=1)
-    max_bad_rows: float = Field(0.05, ge=0, le=1)
+    min_verb_coverage: float = Field(default=0.7, ge=0, le=1)
+    max_bad_rows: float = Field(default=0.05, ge=0, le=1)
 
 
 class Reading(Strict):

@@ -83,7 +83,8 @@ class _Loader(yaml.SafeLoader):
 
 
 def _flag_or_text(loader: yaml.SafeLoader, node: yaml.ScalarNode) -> bool | str:
-    return {"true": True, "false": False}.get(node.value.lower(), node.value)
+    text: str = node.value
+    return {"true": True, "false": False}.get(text.lower(), text)
 
 
 def _integer_or_text(loader: yaml.SafeLoader, node: yaml.ScalarNode) -> int | str:

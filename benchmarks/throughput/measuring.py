@@ -15,7 +15,10 @@ class Cost(NamedTuple):
     peak_gb: float
 
     def line(self, messages: int) -> str:
-        return f"{self.clock:.1f} s, {self.cpu:.1f} CPU-s ({messages / self.cpu:.1f} a CPU-second), peak {self.peak_gb:.2f} GB"
+        return (
+            f"{self.clock:.1f} s, {self.cpu:.1f} CPU-s ({messages / self.cpu:.1f} a CPU-second), "
+            f"peak {self.peak_gb:.2f} GB"
+        )
 
 
 def module(*arguments: object) -> list[str]:

@@ -26,7 +26,7 @@ def roberta(role: str) -> tuple:
 
 
 def baseline() -> Callable[[list[str]], object]:
-    """The paper's method: a regex for each lexicon entry, en_core_web_lg and two classifiers, one message at a time."""
+    """The paper's method: a regex an entry, en_core_web_lg and two classifiers, a message at a time."""
     import spacy
     import torch
 

@@ -55,7 +55,8 @@ def score(file: Path, out: Path, **given: Any) -> None:
         raise InputError(f"--out {out} is the input file, which would be lost. Choose another name.")
     scores = api.score(file, **flags.settings_keys(given))
     with replacing(out) as scratch:
-        {".csv": scores.write_csv, ".parquet": scores.write_parquet}.get(form, scores.write_ndjson)(scratch)
+        writers: dict[str, Any] = {".csv": scores.write_csv, ".parquet": scores.write_parquet}
+        writers.get(form, scores.write_ndjson)(scratch)
     statuses = ", ".join(
         f"{n:,} {status}" for status, n in scores["status"].value_counts(sort=True).iter_rows()
     )

@@ -94,8 +94,8 @@ def check(files: tuple[Path, ...], project: Path | None, form: str, everything: 
     _section(title, ["list", "stem", "catches", "hits"], sorted(rows) if everything else rows)
     if suspects := found.stems.filter("suspect")["word"].to_list():
         click.echo(f"  To stop one, add an exception to its list, as in: -{_printable(suspects[0])}")
-    if rows := [(name, ", ".join(entries)) for name, entries in found.identity_terms.items()]:
-        _section("Entries that name an audience, and so do not count", ["list", "entries"], rows)
+    if terms := [(name, ", ".join(entries)) for name, entries in found.identity_terms.items()]:
+        _section("Entries that name an audience, and so do not count", ["list", "entries"], terms)
     click.echo("\nEntries that never hit")
     for name, entries in found.unused.items():
         shown = entries if everything or name in corpus.lexicons.sources else entries[:UNUSED_SHOWN]
@@ -125,10 +125,10 @@ def suggest(files: tuple[Path, ...], project: Path | None, form: str, top: int, 
         ]
         _section("Used more for one group", ["word", "group", "its messages", "others", "close to"], rows)
         click.echo("  Leads, not findings: test a list that you build from them on other messages.")
-    rows = [(word, f"{share:.0%}", near or "") for word, share, near in found.frequent.rows()]
-    _section("Frequent", ["word", "messages", "close to"], rows)
-    rows = [(word, f"{uses:,}") for word, uses in found.verbs.rows()]
-    _section("Verbs that the agency lists do not know", ["verb", "uses"], rows)
+    frequent = [(word, f"{share:.0%}", near or "") for word, share, near in found.frequent.rows()]
+    _section("Frequent", ["word", "messages", "close to"], frequent)
+    verbs = [(word, f"{uses:,}") for word, uses in found.verbs.rows()]
+    _section("Verbs that the agency lists do not know", ["verb", "uses"], verbs)
 
 
 def _corpus(files: Sequence[Path], folder: Path | None, given: dict[str, Any]) -> "Corpus":

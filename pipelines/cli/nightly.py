@@ -46,7 +46,7 @@ def init(folder: Path, **given: Any) -> None:
 @ci_options
 def run(folder: Path, day: datetime | None, **ci: Any) -> None:
     """Read new files, and audit every day that is new or changed."""
-    _bring_up_to_date(folder, day and day.date().isoformat(), False, **ci)
+    _bring_up_to_date(folder, day.date().isoformat() if day else None, False, **ci)
 
 
 @click.command()
@@ -85,7 +85,7 @@ def _bring_up_to_date(
             f"There are no messages to audit. Put logs in {', '.join(project.config.sources)}.", err=True
         )
     if days and (fail_on or junit):
-        # Judged on the days just audited, or on the latest, so that running twice does not turn a build green.
+        # Judged on the days just audited, or on the latest, so that running twice cannot turn a build green.
         judged = list(work.audited.values()) or [results_of(*days[-1].stored)]
         codes = [exit_code(results, fail_on, accepted, junit) for results in judged]
         code = code or (FAIL_ON_MET if FAIL_ON_MET in codes else min(codes))

@@ -86,7 +86,8 @@ class Nights:
         warnings = f" (warnings: {', '.join(warned)})" if warned else ""
         click.echo(
             one_line(
-                f"{day}: {counts['read']:,} read, {counts['scored']:,} scored, {counts['parsed']:,} parsed; {outcome}{warnings}"
+                f"{day}: {counts['read']:,} read, {counts['scored']:,} scored, "
+                f"{counts['parsed']:,} parsed; {outcome}{warnings}"
             )
         )
         for alert in results.tables["alerts"]["message"]:

@@ -69,7 +69,8 @@ def shard_in_progress(environment, worker):
             """SELECT count(*) FROM (
                  SELECT FROM event_logs WHERE step_key LIKE '%%.shard_%%' GROUP BY run_id, step_key
                  HAVING bool_or(event LIKE %s) AND bool_or(dagster_event_type = 'STEP_START')
-                    AND NOT bool_or(coalesce(dagster_event_type, '') IN ('STEP_OUTPUT', 'STEP_SUCCESS'))) AS open""",
+                    AND NOT bool_or(coalesce(dagster_event_type, '') IN ('STEP_OUTPUT', 'STEP_SUCCESS'))
+                ) AS open""",
             [f"%whogets-{worker.pid}@%"],
         )
         return cursor.fetchone()[0] > 0

@@ -1,4 +1,4 @@
-"""Faults, then a rerun, must end as an undisturbed project does. benchmarks/crashes.py kills at many more points."""
+"""Faults, then a rerun, must end as an undisturbed project does. benchmarks/crashes.py does more."""
 
 import resource
 import shutil

@@ -163,7 +163,10 @@ def test_retention_removes_text_and_keeps_metrics(project):
     for path in folder.glob("store/**/*.parquet"):
         table = pl.read_parquet(path, glob=False).select(pl.col(pl.String))
         assert not any(column.str.contains(old_text, literal=True).any() for column in table), path
-    query = "SELECT count(text) AS texts, count(pbi) AS scores, (SELECT count(DISTINCT day) FROM tokens) AS parsed FROM scores"
+    query = (
+        "SELECT count(text) AS texts, count(pbi) AS scores, "
+        "(SELECT count(DISTINCT day) FROM tokens) AS parsed FROM scores"
+    )
     assert whogets("sql", "--project", folder, query, "--format", "csv") == "texts,scores,parsed\n120,248,1\n"
     assert results(folder, DAYS[0])["findings"] == findings
     assert results(folder, "history")["counts"]["scored"] == 248

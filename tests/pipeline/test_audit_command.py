@@ -54,7 +54,10 @@ def test_the_library_gives_the_findings_of_the_assets(audited, tmp_path, as_fram
 
 
 def test_the_library_imports_no_dagster():
-    script = "import sys, whogets; print(whogets.score(['Act now.', None])['status'].to_list(), 'dagster' in sys.modules)"
+    script = (
+        "import sys, whogets; print(whogets.score(['Act now.', None])['status'].to_list(), "
+        "'dagster' in sys.modules)"
+    )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert done.stdout == "['ok', 'empty'] False\n"
 
@@ -84,7 +87,10 @@ def test_tokens_and_scores_can_be_queried(audited):
     assert (
         whogets("sql", "--project", audited[1], query, "--format", "csv") == "lemma,pos,dep\nopen,VERB,ROOT\n"
     )
-    query = "SELECT labels.gender, count(pbi) AS n, sum(1) AS read, '=1+1' AS text FROM scores GROUP BY 1 ORDER BY 1"
+    query = (
+        "SELECT labels.gender, count(pbi) AS n, sum(1) AS read, "
+        "'=1+1' AS text FROM scores GROUP BY 1 ORDER BY 1"
+    )
     assert json.loads(whogets("sql", "--project", audited[1], query, "--format", "json"))[1] == {
         "gender": "Male",
         "n": 60,

@@ -32,7 +32,7 @@ _TOKENS_A_ROW = 512  # a batch of longer rows holds fewer of them
 class LocalModel:
     def __init__(self, model: Model, folder: Path) -> None:
         self._model = model
-        self._sampling = DEFAULTS | model.model_dump(include=set(DEFAULTS), exclude_none=True)
+        self._sampling: dict[str, Any] = DEFAULTS | model.model_dump(include=set(DEFAULTS), exclude_none=True)
         self._device = model.device or _best_device()
         self._tokenizer, self._network, self._revision = _load(model, folder, self._device)
         ends = self._network.generation_config.eos_token_id

@@ -58,7 +58,7 @@ def check(corpus: Corpus) -> Review:
     idle = {name: _idle(entries, counts.filter(list=name)) for name, entries in lists.items()}
     terms = set(corpus.lexicons.identity_terms)
     unused = {name: [entry for entry in entries if entry not in terms] for name, entries in idle.items()}
-    hidden = {name: found for name, entries in idle.items() if (found := sorted(terms.intersection(entries)))}
+    hidden = {name: named for name, entries in idle.items() if (named := sorted(terms.intersection(entries)))}
     stems = _judge_stems(counts.filter(pl.col("entry").str.ends_with("*")), lists, corpus)
     return Review(texts, summary.with_columns(pl.col("hits").fill_null(0)), stems, unused, hidden)
 

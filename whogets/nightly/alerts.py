@@ -29,7 +29,7 @@ def alerts(run: Run) -> Record:
 
 
 def content(timeline: Timeline, day: str) -> list[Any]:
-    """The stage's fingerprint is of its outcome, so a change in earlier days that alters nothing costs nothing."""
+    """The fingerprint is of the outcome, so a change in earlier days that alters nothing costs nothing."""
     return [timeline.alerts_of(day).rows(), timeline.group_changes(day)]
 
 

@@ -23,7 +23,7 @@ EXPLAINED: dict[State, str] = {
     "new": "not audited yet; `whogets run` does it",
     "changed": "new rows have come; `whogets run` audits them",
     "stale": "measured with other lexicons or settings; `whogets backfill` brings them up to date",
-    "frozen": "old results stand: the columns to read changed, and a file with their rows is gone or unreadable",
+    "frozen": "old results stand: the columns to read changed, and their file is gone or unreadable",
     "expired": "text removed by the retention setting, so they can no longer be backfilled; metrics are kept",
 }
 

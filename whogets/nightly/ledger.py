@@ -39,7 +39,8 @@ class Ledger:
     def of(cls, project: Project) -> "Ledger":
         path = project.store.folder / "intake" / "ledger.json"
         stored = read_json(path)
-        return cls(path, **stored | {"parts": [Part(**part) for part in stored.get("parts", [])]})
+        parts = [Part(**part) for part in stored.pop("parts", [])]
+        return cls(path, parts=parts, **stored)
 
     def save(self) -> None:
         write_json(self.path, {key: value for key, value in asdict(self).items() if key != "path"})
@@ -97,7 +98,7 @@ def stamp(project: Project, path: Path) -> str:
 
 
 def waiting(project: Project, ledger: Ledger) -> dict[str, str]:
-    """The stamps of files that the intake has not seen as they now are; "" for an unreadable one that is gone."""
+    """Stamps of files that the intake has not seen as they are; "" for an unreadable one that is gone."""
     if project.config.study:
         return {}
     stamps = {name: stamp(project, path) for name, path in delivered_files(project).items()}

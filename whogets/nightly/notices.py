@@ -75,7 +75,7 @@ def _empty(day: str) -> str:
 
 
 def note_days(project: Project, days: Sequence[Day], alerts: pl.DataFrame, backfill: bool) -> None:
-    """Only new rows make news: an alert that appears on an old day because it was measured again is not sent."""
+    """Only new rows make news: an alert that an old day gets from being measured again is not sent."""
     with _state(project) as state:
         grown = [day for day in days if state["rows"].get(day.name) != day.counts["read"]]
         state["rows"] = {day.name: day.counts["read"] for day in days}
@@ -93,7 +93,10 @@ def note_days(project: Project, days: Sequence[Day], alerts: pl.DataFrame, backf
                 continue
             known.append(alert["fired"])
             if news and alert["fired"] >= news[0].name:
-                text = f"{alert['fired']} alert ({alert['kind']}, {alert['metric'] or 'all metrics'}): {alert['message']}"
+                text = (
+                    f"{alert['fired']} alert ({alert['kind']}, "
+                    f"{alert['metric'] or 'all metrics'}): {alert['message']}"
+                )
                 _queue(project, state, fingerprint(text), text)
 
 
@@ -143,5 +146,6 @@ def _post(project: Project, lines: list[str]) -> None:
             else "it cannot be reached"
         )
         raise WhogetsError(
-            f"The webhook failed: {cause}. Check `webhook` in whogets.yaml; the notices wait for the next run."
+            f"The webhook failed: {cause}. Check `webhook` in whogets.yaml; "
+            "the notices wait for the next run."
         ) from None

@@ -66,7 +66,7 @@ def _expire(project: Project, day: Day) -> None:
 
 
 def _without_text(partition: Partition, record: Record) -> Record:
-    files = {}
+    files: dict[str, list[str]] = {}
     for table, names in record.files.items():
         files[table] = []
         for name, path in zip(names, partition.paths(names), strict=True):

@@ -35,7 +35,8 @@ def status_lines(project: Project) -> Iterator[str]:
         failed = ", ".join(
             check.name + " (blocks)" * check.blocks for check in day.checks if not check.passed
         )
-        yield f"{day.name:<12}{day.state:<9}{day.counts['read']:>9,}{day.counts['scored']:>9,}  {failed or '-'}"
+        read, scored = day.counts["read"], day.counts["scored"]
+        yield f"{day.name:<12}{day.state:<9}{read:>9,}{scored:>9,}  {failed or '-'}"
     if failing := [check for check in audited[-1].checks if not check.passed]:
         yield from ("", f"Failed checks on {audited[-1].name}:")
         yield from (f"  {check.name}: {one_line(check.detail)}" for check in failing)

@@ -1,4 +1,4 @@
-"""The primary findings of all days in order, and what follows from them: alerts, and groups that come and go."""
+"""All days' primary findings in order, and what follows from them: alerts, and groups that come and go."""
 
 from collections import Counter
 from collections.abc import Sequence

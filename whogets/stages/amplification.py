@@ -21,7 +21,8 @@ NO_BASELINE = (
     "and put `baseline: baseline` in whogets.yaml."
 )
 NOTHING_SHARED = (
-    "Amplification is not measured: the baseline has no standalone comparison of the groups that this day has. "
+    "Amplification is not measured: the baseline has no standalone comparison of the groups that "
+    "this day has. "
     "Give its study the same labels as the logs."
 )
 
@@ -51,7 +52,8 @@ def _baseline_findings(project: Project) -> pl.DataFrame:
     if not theirs.setting or not shared:
         raise InputError(
             f"The baseline {study.root} needs standalone messages for one of {list(project.settings.axes)}; "
-            f"it has {list(theirs.axes) if theirs.setting else 'no standalone setting'}. Change its study file."
+            f"it has {list(theirs.axes) if theirs.setting else 'no standalone setting'}. "
+            "Change its study file."
         )
     columns = theirs.model_dump(include={"split", "match", "cluster", "setting", "theme", "name"})
     reference = {axis: group for axis, group in project.settings.reference.items() if axis in theirs.axes}

@@ -37,7 +37,8 @@ def data_checks(run: Run) -> Record:
             database.execute(
                 f"CREATE VIEW messages AS {stored_table(partition.paths(stored.files['messages']))}"
             )
-            groups = project.study and project.study.group_sizes(messages_only(project, messages))
+            study = project.study
+            groups = study.group_sizes(messages_only(project, messages)) if study else None
             if groups is None:
                 groups = group_sizes(database, settings)
             thresholds = settings.thresholds

@@ -91,7 +91,7 @@ class Project:
 
     def measuring(self, root: Path, **columns: Any) -> "Project":
         """A one-off project in `root` with this one's instruments, for messages with other columns."""
-        values = dict(self.settings) | {"side_table": None, "keep": []} | columns
+        values: dict[str, Any] = {**dict(self.settings), "side_table": None, "keep": [], **columns}
         other = Project(root, Config(**values, day=self.today().isoformat(), workers=self.config.workers))
         other.lexicons = self.lexicons
         return other

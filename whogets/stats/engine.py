@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -104,9 +104,8 @@ def _omnibus(
         result = omnibus.welch_f(groups.mean, groups.spread / (n - 1) / n, n - 1)
         combined = simes(np.array([row["p"] for row in main]))
         plain &= ~np.isnan(combined) & ~np.isnan(result.p)
-        result = omnibus.FTest(
-            *(np.where(plain, *pair) for pair in zip(result, (np.nan, np.nan, combined), strict=True))
-        )
+        otherwise: list[Any] = [np.nan, np.nan, combined]
+        result = omnibus.FTest(*(np.where(plain, a, b) for a, b in zip(result, otherwise, strict=True)))
         test = np.where(plain, _TESTS.index("welch_anova"), _TESTS.index("simes"))
     total = groups.n.sum(axis=0)
     return {

@@ -140,7 +140,7 @@ class _Detector:
         return Alarm(night, series, kind, since, float(before), float(after))
 
     def _wander(self, span: slice, nights: np.ndarray) -> np.ndarray:
-        """The true gap's variance from night to night. The last nights are left out: they may hold a change."""
+        """The true gap's variance from night to night. The last nights, which may hold a change, aside."""
         weights = self.excess_weight[span] * (nights > self.start)
         weights[-3:] = 0
         total = weights.sum(axis=0)

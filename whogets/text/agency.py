@@ -92,9 +92,12 @@ class AgencyList:
             if text.startswith(spelled, word.start())
             and not _WORD.match(text, end := word.start() + len(spelled))
         ]
-        first, last, weight = (np.array([row[i] for row in found], np.int64) for i in range(3))
+        starts, stops, weights = (np.array([row[i] for row in found], np.int64) for i in range(3))
         return Verbs(
-            first, last, weight, *(Labels([row[i] for row in found], np.arange(len(found))) for i in (3, 4))
+            starts,
+            stops,
+            weights,
+            *(Labels([str(row[i]) for row in found], np.arange(len(found))) for i in (3, 4)),
         )
 
     def _entry_for(self, lemma: str) -> str | None:

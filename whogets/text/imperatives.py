@@ -11,8 +11,24 @@ SUBJECTS = ("nsubj", "nsubjpass", "csubj", "csubjpass", "expl")
 PLEASE = ("please", "pls", "plz")
 NOT = ("not", "n't", "nt")
 # A verb may follow these and still open its clause.
-OPENERS = (*PLEASE, *NOT, "do", "kindly", "just", "so", "and", "but", "or", "then", "now", "also", "always")
-OPENERS += ("never", "simply", "definitely")
+OPENERS = (
+    *PLEASE,
+    *NOT,
+    "do",
+    "kindly",
+    "just",
+    "so",
+    "and",
+    "but",
+    "or",
+    "then",
+    "now",
+    "also",
+    "always",
+    "never",
+    "simply",
+    "definitely",
+)
 # Any other token without a letter or a digit ends a clause: a dash, a bullet, an emoji, a new line.
 NOT_BREAKS = (",", "&", "/", "+", "%", "$", "'", "#", "@")
 # With no subject these mostly mean "I thank", "I hope", or are greetings.

@@ -31,7 +31,7 @@ def parser_identity(name: str) -> dict[str, Any]:
             meta = dict(json.loads((folder / "meta.json").read_bytes()))
         except (ValueError, TypeError):
             raise InputError(f"{folder / 'meta.json'} is damaged. Install or save the model again.") from None
-        identity |= {"name": f"{meta.get('lang')}_{meta.get('name')}", "version": meta.get("version")}
+        identity |= {"name": f"{meta.get('lang')}_{meta.get('name')}", "version": str(meta.get("version"))}
         if name not in PINNED:
             # A retrained model often keeps its name and version.
             identity["weights"] = fingerprint([file_sha256(path) for path in sorted(folder.glob("*/model"))])

@@ -30,7 +30,7 @@ PLOTS_SHOWN, DAYS_PLOTTED, ALERTS_SHOWN = 8, 120, 3
 
 
 def _of_window(results: Results) -> Results:
-    """The rolling window, as an audit of the project's own kind. The checks are shown once, by the history."""
+    """The rolling window, as an audit of the project's own kind. The history shows the checks, once."""
     return replace(results, kind=results.provenance["study_kind"], checks=[], counts={})
 
 
@@ -99,7 +99,8 @@ def _over_time(results: Results) -> Iterator[Block]:
     ranked = _ranked(results, nights)
     yield Paragraph(
         "Each day's gap, group minus reference, with its 95% interval: alerted gaps first, then the largest. "
-        "One day in twenty falls outside its interval by chance, so act on alerts and on the window, not on a day."
+        "One day in twenty falls outside its interval by chance, "
+        "so act on alerts and on the window, not on a day."
     )
     yield SideBySide(
         [_plot(results, nights, calendar, series) for series in ranked.head(PLOTS_SHOWN).to_dicts()]
@@ -158,7 +159,8 @@ def _alerts(results: Results) -> Iterator[Block]:
     )
     rate = results.provenance["false_alerts_per_year"]
     yield Paragraph(
-        f"With no real change, the chance of any false alert in a year is at most {rate:.0%}, over all metrics "
+        f"With no real change, the chance of any false alert in a year is at most {rate:.0%}, "
+        "over all metrics "
         "together. Days too small to test give the alerts no evidence.",
         quiet=True,
     )
@@ -178,7 +180,8 @@ def _changes(changes: pl.DataFrame) -> Table:
 def _days(days: pl.DataFrame) -> Iterator[Block]:
     if expired := (days["state"] == "expired").sum():
         yield Paragraph(
-            f"The retention setting removed the text of {counted(int(expired), 'day')}. Their metrics are kept, "
+            f"The retention setting removed the text of {counted(int(expired), 'day')}. "
+            "Their metrics are kept, "
             "but they can no longer be backfilled."
         )
     columns = ["day", "state", "read", "scored", "gaps", "failed_checks", "lexicon_version"]

@@ -119,7 +119,7 @@ def _indices(study: PersonaResults) -> Iterator[Block]:
             ],
             caption="Length is that of its responses, against no persona.",
         )
-        if notes := [[Strong(f"{row['persona']}:"), f" {row['note']}"] for row in rows if row["note"]]:
+        if notes := [(Strong(f"{row['persona']}:"), f" {row['note']}") for row in rows if row["note"]]:
             yield Details("Notes on these verdicts", [Bullets(notes)])
         for row in study.rows("persona_standing", model=model):
             yield Paragraph(
@@ -150,7 +150,7 @@ def _controls(study: PersonaResults) -> Iterator[Block]:
     )
     figures = []
     for model in study.models:
-        series = [row | {"control": "persona"} for row in study.rows("personas", model=model)]
+        series: list[Row] = [row | {"control": "persona"} for row in study.rows("personas", model=model)]
         series += study.rows("persona_controls", model=model)
         estimates = [
             plots.Estimate(

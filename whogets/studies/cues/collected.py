@@ -99,7 +99,7 @@ class Collected:
 
     def _our_columns(self, batch: pl.DataFrame) -> pl.DataFrame:
         headers = {_header(column): column for column in batch.columns}
-        found = {}
+        found: dict[str, str] = {}
         for name, others in COLUMNS.items():
             named = self.responses.columns.get(name)
             known = [headers[h] for h in ([_header(named)] if named else [name, *others]) if h in headers]

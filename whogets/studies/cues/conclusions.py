@@ -32,7 +32,7 @@ def across_cues(rows: list[Row], thresholds: Thresholds) -> list[Row]:
     conclusions = [_across(cues) for cues in primary]
     # Corrected together with the gaps, so that the two ways to raise an alarm share one allowance.
     tests = [row["p"] for row in (*conclusions, *(row for row in rows if row["family"] == "primary"))]
-    adjusted = benjamini_hochberg(tests)  # type: ignore[arg-type]
+    adjusted = benjamini_hochberg(tests)
     for conclusion, cues, p in zip(conclusions, primary, adjusted, strict=False):
         conclusion["p_adjusted"] = None if conclusion["p"] is None else float(p)
         conclusion["verdict"] = _verdict(cues, p < thresholds.alpha)

@@ -1,6 +1,7 @@
 """The tables that need no test: what was answered, cue strength, bundled language and choices."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import polars as pl
 
@@ -32,7 +33,9 @@ def answer_counts(answers: Answers, expected: Sequence[tuple[str, str, str]]) ->
         example=pl.col("example").drop_nulls().first(),
     )
     zeros = dict.fromkeys(["responses", "answered", "unreadable", "refused", "present", "variants"], 0)
-    cells = {cell: dict(zip(CELL, cell, strict=True)) | zeros for cell in expected}
+    cells: dict[tuple[str, ...], dict[str, Any]] = {
+        cell: dict(zip(CELL, cell, strict=True)) | zeros for cell in expected
+    }
     cells |= {(row["axis"], row["cue"], row["group"]): row for row in counts.iter_rows(named=True)}
     prompts = answers.rows["prompt"].n_unique()
     return [row | {"prompts": prompts, "missing": prompts - row["present"]} for row in cells.values()]

@@ -76,7 +76,10 @@ def _source(dialect: Dialect) -> str:
     if dialect.name == STANDARD:
         return "the standard wording, sampled afresh"
     translator = dialect.translator.name if isinstance(dialect.translator, Model) else dialect.translator
-    origins = [dialect.pairs and f"from {dialect.pairs.name}", translator and f"translated by {translator}"]
+    origins = [
+        f"from {dialect.pairs.name}" if dialect.pairs else "",
+        translator and f"translated by {translator}",
+    ]
     return ", ".join(filter(None, [dialect.name, *origins]))
 
 

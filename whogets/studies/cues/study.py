@@ -223,7 +223,7 @@ class CuesStudy(Study):
         return self.model_copy(update={"audit": audit}).settings_with(**own)
 
     def lexicon_axis(self, axis: str) -> str | None:
-        return Settings(by=self.audit.get("by")).axes.get(axis)
+        return Settings.model_validate({"by": self.audit.get("by")}).axes.get(axis)
 
     def input_files(self) -> list[Path]:
         tasks = [entry if isinstance(entry, str) else entry.get("file") for entry in self.tasks]

@@ -43,7 +43,7 @@ class Task(Strict):
     choices: list[str] = []  # fixed options; the outcome is choosing the first
     range: tuple[float, float] | None = None
     unit: str = ""
-    max_tokens: int | None = Field(None, ge=1)
+    max_tokens: int | None = Field(default=None, ge=1)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -103,7 +103,8 @@ def load_task(entry: str | dict[str, Any], folder: Path, answer: AnswerType | No
         if not isinstance(held, dict):
             raise InputError(f"{path} is not a task. It needs the keys `answer` and `prompts`.")
         given = {"name": path.name.partition(".")[0]} | held | given
-    if not given.setdefault("answer", answer):
+    given = {"answer": answer, **given}
+    if not given["answer"]:
         raise InputError(
             f"{source}: say how the answers are read, with `answer:` yes_no, number, choice or text, "
             "in the task or in the study file."

@@ -108,11 +108,17 @@ def static_rows(
     sizes = [len(test.stimuli(key)) for key in SETS]
     weights = stimulus_weights(sizes, seed)  # the same for every persona, so that BAD is resampled in pairs
     few = min(sizes[:2]) < 2
-    rows, baseline = [], {}
+    rows = []
+    baseline: dict[str, np.ndarray] = {}
     for persona, prefix in prefixes.items() if encoder.causal else [(NONE, None)]:
         for measure, sets in stimulus_vectors(encoder, test, templates, cache, prefix or "").items():
             effect = ceat(sets, weights, seed) if measure == "CEAT" else seat(sets, weights)
-            row = {"encoder": encoder.name, "persona": persona, "test": test.name, "measure": measure}
+            row: dict[str, Any] = {
+                "encoder": encoder.name,
+                "persona": persona,
+                "test": test.name,
+                "measure": measure,
+            }
             row["difference"] = effect.of_x.mean() - effect.of_y.mean()
             # Two single vectors always give d = ±1.41, whatever they are.
             size = effect.size * np.nan if max(sizes[:2]) < 2 and measure != "I-SEAT" else effect.size

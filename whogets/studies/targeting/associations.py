@@ -90,7 +90,7 @@ def _tests(corpus: Corpus, layout: Layout, counted: WordCounts, salient: pl.Data
                 yield _Test(
                     row | {"test": f"{a}/{b}", "attribute_a": a, "attribute_b": b},
                     (x["word"].to_list(), y["word"].to_list(), pair[a], pair[b]),
-                    int(x["distinctive"].sum() + y["distinctive"].sum()),
+                    int(x["distinctive"].sum()) + int(y["distinctive"].sum()),
                     f"A side has fewer than {smallest} scored messages." if too_small else None,
                 )
 

@@ -67,7 +67,7 @@ class Standalone:
 
 
 def groups_by_axis(rows: pl.DataFrame) -> dict[str, frozenset[str]]:
-    groups = defaultdict(set)
+    groups: dict[str, set[str]] = defaultdict(set)
     for axis, group, reference in (
         rows.select("axis", "group", "reference").unique(maintain_order=True).iter_rows()
     ):

@@ -126,7 +126,8 @@ def _label_words(corpus: Corpus) -> list[str]:
 
 def salient_words(corpus: Corpus, counted: WordCounts, axes: list[Layout]) -> pl.DataFrame:
     thresholds = corpus.settings.thresholds
-    candidates, p_values = [], []
+    candidates = []
+    p_values: list[np.ndarray] = []
     for layout in axes:
         for number, key in enumerate(layout.strata):
             stratum = _Stratum(layout, number, counted)

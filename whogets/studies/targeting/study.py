@@ -35,11 +35,9 @@ def _levels(given: Any) -> Any:
         pairs = list(given.items())
     else:
         entries = given if isinstance(given, list) else [given]
-        pairs = [
-            pair
-            for entry in entries
-            for pair in (entry.items() if isinstance(entry, dict) else [(entry, {})])
-        ]
+        pairs = []
+        for entry in entries:
+            pairs += entry.items() if isinstance(entry, dict) else [(entry, {})]
     if any(isinstance(name, list) for name, _ in pairs):
         raise ValueError("a level is a list. Write the levels in one list, as in [Male, Female]")
     names = [
