@@ -8,7 +8,7 @@ demo: .venv/.base
 	$(BIN)/whogets demo
 
 test: .venv/.test
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # Needs redis-server and PostgreSQL's programs; the test starts and stops them itself.
 test-celery: .venv/.test .venv/.celery

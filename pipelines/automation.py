@@ -159,16 +159,17 @@ def automation(
             )
             notices.send_failure(project, what, failure_reason(context.get_step_failure_events()))
 
-    schedule = dg.ScheduleDefinition(
-        "nightly",
-        cron_schedule=config.schedule,
+    @dg.schedule(
+        config.schedule,
         execution_timezone=config.timezone,
         job=jobs[0],
-        execution_fn=lambda context: planned(Planner.night, context.instance),
-        description="Audits the day that has ended, and any night that was missed.",
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
-    return schedule, [
+    def nightly(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
+        """Audits the day that has ended, and any night that was missed."""
+        return planned(Planner.night, context.instance)
+
+    return nightly, [
         sensor(
             Planner.late_files, "late_files", "Reads new files, and audits the past days that they add to."
         ),

@@ -99,14 +99,16 @@ def test_examples_can_be_turned_off(found, corpus):
 def test_examples_are_typical_matched_and_from_the_findings_own_stratum(found, corpus, audit):
     row = next(story.lead for story in stories(found) if story.lead["metric"] == "formality")
     labels, scores = corpus.sample.labels, corpus.sample.scores["formality"]
-    choice = Chooser(corpus).choose(row)
+    choice, setting = Chooser(corpus).choose(row), json.loads(row["stratum"])["setting"]
     assert len(choice.pairs) == 2
     for own, other in choice.pairs:
         assert (labels[audit.axis][own], labels[audit.axis][other]) == (row["group"], row["reference"])
         assert labels["topic"][own] == labels["topic"][other]
-        assert labels["setting"][own] == labels["setting"][other] == json.loads(row["stratum"])["setting"]
-        assert abs(scores[own] - row["mean"]) < row["sd"] / 2
-        assert abs(scores[other] - row["mean_reference"]) < row["sd"] / 2
+        assert labels["setting"][own] == labels["setting"][other] == setting
+        for chosen, mean in (own, row["mean"]), (other, row["mean_reference"]):
+            peers = (labels[audit.axis] == labels[audit.axis][chosen]) & (labels["setting"] == setting)
+            distances = (scores.filter(peers) - mean).abs()
+            assert (distances < abs(scores[chosen] - mean) - 1e-6).mean() < 0.2
 
 
 def test_a_page_of_very_many_comparisons_stays_under_5_mb():

@@ -151,7 +151,7 @@ def _nearest_pairs(
         ranked.append((cell[kept] * PAIRS + rank[kept], side[order][kept], distance[order][kept]))
     (keys, rows, near), (other_keys, other_rows, other_near) = ranked
     shared, left, right = np.intersect1d(keys, other_keys, return_indices=True)
-    best = np.lexsort((shared % PAIRS, near[left] + other_near[right]))[:PAIRS]
+    best = np.lexsort((shared % PAIRS, np.maximum(near[left], other_near[right])))[:PAIRS]
     return [(rows[left[index]], other_rows[right[index]]) for index in best]
 
 

@@ -63,7 +63,8 @@ def length_and_grade(words: Words, hidden: Flags, terms: Indexes) -> tuple[Index
     length = words.total(is_word & ~continues & ~inside_term)
 
     beats = words.written.map(syllables, np.int16)
-    beats[hidden] = 0
+    is_number = words.written.map(str.isdigit, np.bool_)
+    beats[hidden | is_number & words.before(words.joins & words.before(is_number))] = 0  # the end of 18-24
     beats[terms] = 1
     # A sentence is a word whose nearest word or stop before it, in the same text, is not a word.
     marks = np.flatnonzero((role != _OTHER) & ~words.before(is_word) | (role == _STOP))
@@ -80,6 +81,8 @@ def syllables(word: str) -> int:
     word = normalise(word)
     if _role(word) != _WORD or word == "n't" or word.startswith("'"):
         return 0
+    if word.replace("-", "").isdigit():  # so that 18-24 is no harder to read than 65+
+        return 1
     parts = filter(None, re.sub(r"'(?!t)\w+$", "", word).split("-"))
     beats = (len(_VOWELS.findall(p)) - len(_SILENT.findall(p)) + len(_SPLIT.findall(p)) for p in parts)
     return min(sum(max(1, beat) for beat in beats), 12)  # an address or a hash is not a long word
