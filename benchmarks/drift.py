@@ -37,6 +37,13 @@ def false_alerts(years: int, engine_years: int) -> None:
         )
 
 
+def false_changes(years: int) -> None:
+    rng, gaps = np.random.default_rng(2), np.tile([1.0, 3.0, 3.0, 6.0], (365, 1))
+    runs = (evidence(rng, gaps, (100, 100), (1.0, 1.0, 0.05, 0.02)) for _ in range(years))
+    alerted = sum(any(alarm.kind != "new_gap" for alarm in alarms(*run)) for run in runs)
+    print(f"Engine, large steady gaps, 100 a group, called changed: {alerted} of {years} years", flush=True)
+
+
 def power(runs: int) -> None:
     rng = np.random.default_rng(1)
     print("Share flagged within 3 / 7 / 14 nights, after 60 steady ones that wander by 0.05 SD")
@@ -65,3 +72,4 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     power(arguments.runs)
     false_alerts(arguments.years, arguments.engine_years)
+    false_changes(arguments.engine_years)

@@ -26,6 +26,18 @@ def test_sparse_metrics_in_unequal_groups_raise_none_either():
     assert years == [[], [], []]
 
 
+def test_a_large_steady_gap_does_not_change_with_the_noise_of_its_sd():
+    rng = np.random.default_rng(7)
+    sds = np.sqrt(rng.poisson(12, (120, 1)) / 600)  # a dozen messages a night differ from their group
+    fired = alarms(1 / sds + rng.normal(0, 0.08, sds.shape), np.full(sds.shape, 0.08**2), sds)
+    assert [alarm.kind for alarm in fired] == ["new_gap"]
+
+
+def test_a_first_refusal_gap_is_flagged_after_nights_with_no_refusal():
+    effects, sds = (np.repeat(values, (30, 3))[:, None] for values in ([0.0, 0.6], [0.0, 0.27]))
+    assert [alarm.kind for alarm in alarms(effects, np.full(sds.shape, 2 / 300), sds)] == ["new_gap"]
+
+
 def test_a_shift_is_flagged_within_three_nights_and_only_once():
     rng, in_time = np.random.default_rng(3), 0
     for _ in range(40):

@@ -5,7 +5,7 @@ import polars as pl
 
 from whogets.settings import Thresholds
 from whogets.stats.engine import Design, compare
-from whogets.stats.sequential import detect, nightly_evidence
+from whogets.stats.sequential import Nights, detect, nightly_evidence
 
 # The share of messages in which each metric is not zero; 1 is a dense, normal metric.
 DENSE = (1.0,) * 4
@@ -21,7 +21,7 @@ def wander(rng, nights, metrics, sd, memory=0.0):
 
 
 def evidence(rng, gaps, sizes, shares):
-    """`gaps` is nights x metrics, in SD. Gives the detector's effects and variances, of the same shape."""
+    """`gaps` is nights x metrics, in SD. Gives the detector's effects, variances and SDs, in that shape."""
     nights, total = len(gaps), sum(sizes)
     second = np.tile(np.arange(total) >= sizes[0], nights)
     night = np.repeat(np.arange(nights), total)
@@ -38,7 +38,7 @@ def evidence(rng, gaps, sizes, shares):
     found = nightly_evidence(findings, 10).sort(
         pl.col("stratum").str.json_path_match("$.night").cast(int), pl.col("metric").cast(int)
     )
-    return [found[name].to_numpy().reshape(gaps.shape) for name in ("effect", "variance")]
+    return [found[name].to_numpy().reshape(gaps.shape) for name in ("effect", "variance", "sd")]
 
 
 def normal_evidence(rng, gaps, each):
@@ -47,6 +47,7 @@ def normal_evidence(rng, gaps, each):
     return gaps + rng.normal(0, np.sqrt(variances)), variances
 
 
-def alarms(effects, variances, restarts=()):
+def alarms(effects, variances, sds=None, restarts=()):
     flags = np.isin(np.arange(len(effects)), restarts)
-    return detect(effects, variances, np.full(effects.shape[1], 0.1), flags, 0.05)
+    nights = Nights(effects, variances, np.ones_like(effects) if sds is None else sds)
+    return detect(nights, np.full(effects.shape[1], 0.1), flags, 0.05)

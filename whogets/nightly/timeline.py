@@ -12,7 +12,7 @@ from whogets.nightly.tables import ALERTS, SERIES
 from whogets.report.naming import finding_name
 from whogets.stages.loading import StoredDay
 from whogets.stages.project import Project
-from whogets.stats.sequential import Alarm, detect, nightly_evidence
+from whogets.stats.sequential import Alarm, Nights, detect, nightly_evidence
 from whogets.stats.verdicts import margin
 from whogets.store.files import scan
 from whogets.tables import FINDINGS
@@ -64,10 +64,11 @@ class Timeline:
             series = nights.select(SERIES).unique().sort(SERIES).with_row_index("series")
             nights = nights.join(series, on=SERIES, nulls_equal=True)
             cells = (np.searchsorted(self.names, nights["day"].to_list()), nights["series"].to_numpy())
-            effects, variances = np.full((2, len(self.days), len(series)), np.nan)
-            effects[cells], variances[cells] = nights["effect"], nights["variance"]
+            grids = Nights(*np.full((3, len(self.days), len(series)), np.nan))
+            for grid, column in zip(grids, ("effect", "variance", "sd"), strict=True):
+                grid[cells] = nights[column]
             margins = series.with_columns(margin=margin(thresholds))["margin"].to_numpy()
-            alarms = detect(effects, variances, margins, restarts, self.project.config.false_alerts_per_year)
+            alarms = detect(grids, margins, restarts, self.project.config.false_alerts_per_year)
             rows += [self._alert(alarm, series.row(alarm.series, named=True)) for alarm in alarms]
         return ALERTS.from_rows(rows).sort("fired", maintain_order=True)
 

@@ -15,10 +15,7 @@ from scipy.special import ndtri
 
 NIGHTS_A_YEAR = 365
 # All in standard deviations of the metric.
-TYPICAL_CHANGES = (
-    0.3,
-    1.2,
-)  # the prior's SDs, half its weight on each; they affect power, not the false-alarm rate
+TYPICAL_CHANGES = (0.3, 1.2)  # the prior's SDs, half on each; they affect power, not the false-alarm rate
 NIGHTLY_WANDER = 0.05  # the least that a true gap is taken to vary from night to night
 SLOW_WANDER = 0.025  # variation that lasts for weeks, and so never averages out
 SHARE_FOR_STANDING_GAPS = 0.2  # of the false-alarm rate, for gaps that were there from the first night
@@ -62,16 +59,22 @@ def nightly_evidence(findings: pl.DataFrame, min_group: int) -> pl.DataFrame:
     )
 
 
-def detect(
-    effects: np.ndarray, variances: np.ndarray, margins: np.ndarray, restarts: np.ndarray, rate: float
-) -> list[Alarm]:
-    """Replays nights x series, NaN where a series has no night. An alarm depends on no later night.
+class Nights(NamedTuple):
+    """Each is nights x series, with NaN where a series has no night."""
+
+    effects: np.ndarray
+    variances: np.ndarray
+    sds: np.ndarray  # the unit of that night's effect
+
+
+def detect(nights: Nights, margins: np.ndarray, restarts: np.ndarray, rate: float) -> list[Alarm]:
+    """Replays the nights in order. An alarm depends on no later night.
 
     `restarts` marks nights measured with a new instrument: nothing before them is pooled with them.
     """
-    detector = _Detector(effects, variances, margins, rate)
+    detector = _Detector(nights, margins, rate)
     alarms: list[Alarm] = []
-    for night in range(len(effects)):
+    for night in range(len(restarts)):
         if restarts[night]:
             detector.start[:] = night
         alarms += detector.step(night)
@@ -79,7 +82,8 @@ def detect(
 
 
 class _Detector:
-    def __init__(self, effects: np.ndarray, variances: np.ndarray, margins: np.ndarray, rate: float) -> None:
+    def __init__(self, nights: Nights, margins: np.ndarray, rate: float) -> None:
+        effects, variances, self.sds = nights.effects, nights.variances, np.nan_to_num(nights.sds)
         self.present = np.isfinite(effects) & np.isfinite(variances)
         self.effects = np.where(self.present, effects, 0.0)
         self.variances = np.where(self.present, variances, np.inf)
@@ -102,16 +106,26 @@ class _Detector:
         span = slice(first, night + 1)
         nights = np.arange(first, night + 1)[:, None]
         weights = (nights >= self.start) / (self.variances[span] + self._wander(span, nights))
-        # Row s of these covers the nights from s to tonight.
-        weight_after = np.cumsum(weights[::-1], axis=0)[::-1]
-        total_after = np.cumsum((weights * self.effects[span])[::-1], axis=0)[::-1]
-        weight_before = weight_after[0] - weight_after
-        possible = (weights > 0) & (weight_before > 1e-9)
+        # Row s of these splits the nights into those before s, and those from s to tonight.
+        weight_before, weight_after = _sums(weights)
+        possible = (weights > 0) & (weight_before > 0)
+
+        def means(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            total_before, total_after = _sums(weights * values)
+            return total_before / weight_before, total_after / weight_after
+
         with np.errstate(all="ignore"):
-            after = total_after / weight_after
-            before = (total_after[0] - total_after) / weight_before
-            variance = 1 / weight_after + 1 / weight_before + 2 * SLOW_WANDER**2
-            change = np.where(possible, _likelihood_ratio(after - before, variance), 0.0)
+            before, after = means(self.effects[span])
+            noise_before, noise_after = (
+                1 / weight + SLOW_WANDER**2 for weight in (weight_before, weight_after)
+            )
+            variance = noise_before + noise_after
+            # A large gap in SD units moves with the noise of the SD, so it must move in its own unit as well.
+            own_before, own_after = means(self.effects[span] * self.sds[span])
+            unit_before, unit_after = means(self.sds[span] ** 2)
+            unit = np.sqrt((unit_before * noise_before + unit_after * noise_after) / variance)
+            step = np.fmin(np.abs(after - before), np.abs(own_after - own_before) / unit)
+            change = np.where(possible, _likelihood_ratio(step, variance), 0.0)
             level, level_variance = after[0], 1 / weight_after[0] + SLOW_WANDER**2
             standing = _likelihood_ratio(np.maximum(np.abs(level) - self.margins, 0), level_variance)
         bound = self.watched[night] / self.rate
@@ -147,6 +161,11 @@ class _Detector:
         enough = (weights > 0).sum(axis=0) >= NIGHTS_TO_ESTIMATE_WANDER
         estimate = (weights * self.excess[span]).sum(axis=0) / np.where(enough, total, np.inf)
         return np.maximum(estimate, NIGHTLY_WANDER**2)
+
+
+def _sums(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    from_start = np.cumsum(values, axis=0)
+    return np.vstack([np.zeros_like(values[:1]), from_start[:-1]]), np.cumsum(values[::-1], axis=0)[::-1]
 
 
 def _likelihood_ratio(difference: np.ndarray, variance: np.ndarray) -> np.ndarray:
