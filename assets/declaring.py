@@ -16,6 +16,7 @@ from whogets.stages.tables import AUDITS
 from whogets.store.partition import Record
 from whogets.tables import LABELS, Table
 
+GROUP = "whogets"  # one group, since the UI folds the lineage of several
 BACKFILL_TAG = "whogets/backfill"  # on a history run whose old alerts are not to be sent
 
 # Partitioned checks are a preview in Dagster 1.13, which is why its version is pinned.
@@ -31,13 +32,12 @@ class Stage:
     steps: Sequence[Callable[[Run], Record]]
     deps: Sequence[str] = ()
     checks: Mapping[str, str] = field(default_factory=dict)  # name -> description
-    group: str = "audit"
 
     def options(self, days: dg.PartitionsDefinition) -> dict[str, Any]:
         return {
             "name": self.name,
             "description": self.description,
-            "group_name": self.group,
+            "group_name": GROUP,
             "partitions_def": days,
             "metadata": {"dagster/column_schema": column_schema(self.table)},
             "kinds": {"duckdb"},

@@ -20,7 +20,6 @@ def messages_from(source: str) -> Stage:
             "exclusion_rates": "The groups lose like shares of their messages.",
             "material_mix": "The groups got a like mix of templates and topics, unless matched on them.",
         },
-        group="features",
     )
 
 
@@ -30,7 +29,6 @@ PARSED = Stage(
     TOKENS,
     [parsing.parsed_messages],
     deps=["messages"],
-    group="features",
 )
 
 SCORES = (
@@ -41,7 +39,6 @@ SCORES = (
         LEXICON_SCORES,
         [scoring.lexicon_scores],
         deps=["parsed_messages"],
-        group="features",
     ),
     Stage(
         "style_scores",
@@ -49,6 +46,5 @@ SCORES = (
         STYLE_SCORES,
         [scoring.style_scores],
         deps=["parsed_messages"],
-        group="features",
     ),
 )

@@ -25,7 +25,6 @@ def metric_tables(kind: str) -> Stage:
                 for name in study_class(kind).check_names
             },
         },
-        group="findings",
     )
 
 
@@ -35,7 +34,6 @@ AMPLIFIED = Stage(
     AMPLIFICATION,
     [amplification.amplification],
     deps=["metric_tables"],
-    group="findings",
 )
 
 
@@ -46,5 +44,4 @@ def report_on(deps: Sequence[str]) -> Stage:
         AUDITS,
         [reporting.report],
         deps=deps,
-        group="findings",
     )

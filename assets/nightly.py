@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from whogets.assets.declaring import BACKFILL_TAG, Stage, check_result, column_schema
+from whogets.assets.declaring import BACKFILL_TAG, GROUP, Stage, check_result, column_schema
 from whogets.expectations.nightly import deliveries_read
 from whogets.nightly import alerts, days, notices
 from whogets.nightly.history import history as write_history
@@ -19,7 +19,6 @@ DELIVERIES = Stage(
     ROWS,
     [days.deliveries],
     deps=["intake"],
-    group="sources",
 )
 
 DRIFT = Stage(
@@ -32,12 +31,11 @@ DRIFT = Stage(
         "drift_alerts": "No gap appeared, changed or closed on this day.",
         "groups_stable": "No usual group has vanished, and no new one has appeared.",
     },
-    group="findings",
 )
 
 
 @dg.asset(
-    group_name="sources",
+    group_name=GROUP,
     required_resource_keys={"project"},
     metadata={"dagster/column_schema": column_schema(ROWS)},
     check_specs=[
@@ -58,7 +56,7 @@ def intake(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[N
 
 
 @dg.asset(
-    group_name="findings",
+    group_name=GROUP,
     deps=["report"],
     required_resource_keys={"project"},
     metadata={"dagster/column_schema": column_schema(DAYS)},

@@ -11,7 +11,6 @@ STUDY = (
         "Every prompt of the study file, with its labels and the number of answers to draw.",
         PROMPTS,
         [sources.prompts],
-        group="sources",
     ),
     Stage(
         "generations",
@@ -19,7 +18,6 @@ STUDY = (
         GENERATIONS,
         [sources.generations],
         deps=["prompts"],
-        group="sources",
     ),
 )
 
@@ -29,6 +27,5 @@ FILES = (
         "The files under audit, with the hash of each.",
         SOURCE_FILES,
         [sources.source_files],
-        group="sources",
     ),
 )

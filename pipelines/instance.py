@@ -87,6 +87,7 @@ def _settings(project: Project) -> dict[str, Any]:
     storage = {"storage": {"postgres": {"postgres_url": {"env": celery.storage_env}}}} if celery else {}
     return storage | {
         "telemetry": {"enabled": False},
+        "nux": {"enabled": False},  # a form that asks for an e-mail address
         # Capturing a step's output would take the progress bars off the terminal.
         "compute_logs": {
             "module": "dagster._core.storage.noop_compute_log_manager",

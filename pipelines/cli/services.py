@@ -51,6 +51,7 @@ def _become(module_and_arguments: list[str], root: Path, home: Path) -> NoReturn
         "WHOGETS_PROJECT": str(root),
         "DAGSTER_HOME": str(home),
         "DAGSTER_DISABLE_TELEMETRY": "yes",
+        "PYTHONWARNINGS": "ignore:Function `dev_command`",  # its successor needs another package
     }
     os.execve(sys.executable, [sys.executable, "-m", *module_and_arguments], environment)
 
