@@ -29,6 +29,7 @@ from whogets.stages.project import Project
 SENSOR_SECONDS = 10
 TRIES_A_DAY = 3
 REST_AFTER_INTAKE = 5  # times its duration, so that a log that keeps growing is not read without pause
+_WARNINGS_ONLY = {"loggers": {"console": {"config": {"log_level": "WARNING"}}}}  # the UI has the full log
 _UNDER_WAY = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED")]
 
 
@@ -50,7 +51,11 @@ class Planner:
             return []
         return [
             dg.RunRequest(
-                f"{goal}-{tries}", job_name=job, partition_key=day, tags=self.tags | {GOAL_TAG: goal}
+                f"{goal}-{tries}",
+                _WARNINGS_ONLY,
+                job_name=job,
+                partition_key=day,
+                tags=self.tags | {GOAL_TAG: goal},
             )
         ]
 

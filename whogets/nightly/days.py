@@ -13,6 +13,7 @@ from whogets.nightly.ledger import Ledger, Part, waiting
 from whogets.stages.loading import RESULT_STAGES, StoredDay, checks_of, settings_fingerprint
 from whogets.stages.memo import memoised, refuse_expired
 from whogets.stages.project import Project, Run
+from whogets.stages.sources import drawn_under_another_design
 from whogets.store.files import read_json
 from whogets.store.partition import Partition, Record
 
@@ -23,7 +24,7 @@ EXPLAINED: dict[State, str] = {
     "new": "not audited yet; `whogets run` does it",
     "changed": "new rows have come; `whogets run` audits them",
     "stale": "measured with other lexicons or settings; `whogets backfill` brings them up to date",
-    "frozen": "old results stand: the columns to read changed, and their file is gone or unreadable",
+    "frozen": "old results stand: the study's design changed, or the columns did and their file is gone",
     "expired": "text removed by the retention setting, so they can no longer be backfilled; metrics are kept",
 }
 
@@ -76,7 +77,9 @@ def all_days(project: Project, also: str | None = None) -> list[Day]:
         state: State = "current"
         if "expired" in records:
             state = "expired"
-        elif _unreadable(project, parts):
+        elif _unreadable(project, parts) or drawn_under_another_design(
+            project, name, records.get("generations")
+        ):
             state = "frozen"
         elif not records:
             state = "new"

@@ -181,6 +181,15 @@ class Project:
         )
 
     @cached_property
+    def design_fingerprint(self) -> str:
+        """Of what a study's stored answers must have been drawn under, for today's analysis to fit them."""
+        study = self.study
+        if study is None or study.kind == "targeting":  # it needs the same labels, and nothing else
+            return self.reading_fingerprint
+        design = study.model_dump(mode="json", exclude={"models", "samples", "seed", "max_calls", "audit"})
+        return fingerprint(self.reading_fingerprint, design, study.files_fingerprint())
+
+    @cached_property
     def side_table_sha256(self) -> str | None:
         side = self.settings.side_table
         return describe_file(side.file)["sha256"] if side else None

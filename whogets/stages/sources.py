@@ -29,6 +29,8 @@ def prompts(run: Run) -> Record:
 
     study = _study(run.project)
     run.project.validate()
+    if _already_drawn(run):
+        return required(run, "prompts")
     # Built each time: a study's prompts depend on files that only the study knows about.
     frame = study.build_prompts(asker(study, run.project.answers, max_calls=run.project.budget))
     return memoised(
@@ -44,17 +46,38 @@ def generations(run: Run) -> Record:
     # One lock for the project, so that two runs never pay for the same call.
     with project.store.lock("generate"), partition.lock:
         refuse_expired(run)
+        if _already_drawn(run):
+            return required(run, "generations")
         asked = partition.scan(required(run, "prompts"), "prompts").collect()
         day = run.day if project.nightly else None
         frame = generate(study, asked, project.answers, day=day, max_calls=project.budget)
         models = frame.select("model", "model_version").drop_nulls().unique().sort("model", "model_version")
-        facts = {"models": models.to_dicts()}
+        facts = {"models": models.to_dicts(), "design": project.design_fingerprint}
         return memoised(
             run,
             "generations",
-            _digest(frame),
+            [_digest(frame), project.design_fingerprint],
             lambda: (partition.write_tables({"generations": frame}), facts),
         )
+
+
+def drawn_under_another_design(project: Project, day: str, generations: Record | None) -> bool:
+    if generations is None or day >= str(project.today()):
+        return False
+    return generations.facts["design"] != project.design_fingerprint
+
+
+def _already_drawn(run: Run) -> bool:
+    """A past night keeps its answers: new ones would be today's model under that night's date."""
+    project, drawn = run.project, run.partition.record("generations")
+    if not project.nightly or drawn is None or run.day >= str(project.today()):
+        return False
+    if drawn_under_another_design(project, run.day, drawn):
+        raise WhogetsError(
+            f"{run.day} was drawn under another design than {project.config.study} now has, and keeps its "
+            "results. Undo that change to measure the day again."
+        )
+    return True
 
 
 def _study(project: Project) -> Study:

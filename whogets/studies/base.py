@@ -1,5 +1,6 @@
 """What every kind of study has, and the methods that a kind overrides."""
 
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -66,15 +67,15 @@ class Study(Strict):
                 setattr(settings, key, str(self.folder / name))
         return settings
 
+    @abstractmethod
     def build_prompts(self, ask: "Ask") -> pl.DataFrame:
         """PROMPTS. `ask(model, conversations)` is a stored, resumable model call."""
-        raise NotImplementedError
 
-    def audit_settings(self) -> Settings:
-        raise NotImplementedError
+    @abstractmethod
+    def audit_settings(self) -> Settings: ...
 
-    def analyse(self, corpus: "Corpus") -> "Analysis":
-        raise NotImplementedError
+    @abstractmethod
+    def analyse(self, corpus: "Corpus") -> "Analysis": ...
 
     def collected_messages(self) -> Iterator[pl.DataFrame] | None:
         """MESSAGES batches, where the responses were collected elsewhere."""
