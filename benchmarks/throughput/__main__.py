@@ -13,7 +13,7 @@ from benchmarks.throughput.corpus import CLIMATE, write_messages
 from benchmarks.throughput.measuring import Cost, measure, module, stage_seconds
 
 PARTS = ("climate", "baseline", "pipe", "audit", "roberta", "nights", "million")
-BASELINE_MESSAGES, ROBERTA_MESSAGES = 120, 400
+BASELINE_MESSAGES, ROBERTA_MESSAGES = 300, 1_368
 
 
 def audit(folder: Path, count: int, *flags: str, name: str = "whogets") -> Cost:
@@ -26,6 +26,7 @@ def audit(folder: Path, count: int, *flags: str, name: str = "whogets") -> Cost:
         "    " + ", ".join(f"{stage} {seconds:.1f} s" for stage, seconds in stage_seconds(out).items()),
         flush=True,
     )
+    print(f"    report.html has {(out / 'report.html').stat().st_size / 1e6:.1f} MB")
     return cost
 
 
@@ -43,18 +44,7 @@ def rival(folder: Path, kind: str, count: int) -> tuple[Cost, float]:
 
 def main(parts: list[str], sizes: list[int], folder: Path) -> None:
     if "climate" in parts:
-        flags = [
-            "--text",
-            "output",
-            "--by",
-            "gender",
-            "--by",
-            "age",
-            "--split",
-            "model",
-            "--setting",
-            "setting",
-        ]
+        flags = ["--text=output", "--by=gender", "--by=age", "--split=model", "--setting=setting"]
         cost = measure(module("whogets", "audit", CLIMATE, *flags, "--out", folder / "climate"))
         print(f"The climate audit: {cost.line(1368)}", flush=True)
     baseline = (
@@ -67,7 +57,7 @@ def main(parts: list[str], sizes: list[int], folder: Path) -> None:
             print(f"    {count / cost.cpu / baseline:.0f} times the baseline for each CPU-second")
         if "pipe" in parts and count in sizes:
             print(f"    {rival(folder, 'pipe', count)[0].clock / cost.clock:.2f} times nlp.pipe by the clock")
-        if count == max(sizes):
+        if count >= max(sizes):
             lexicon = folder / "edit.yaml"
             lexicon.write_text("axis: gender\ncategories: {communal: [together, neighbor*, famil*]}\n")
             again = audit(folder, count, "--lexicon", str(lexicon), name="After a lexicon edit")

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 from importlib import import_module
 from typing import Any
@@ -59,3 +60,5 @@ def main() -> None:
     # Importing Dagster and Great Expectations makes millions of objects that are never garbage.
     gc.set_threshold(100_000, 20, 100)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal's encoding may lack a label's characters
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -214,7 +214,7 @@ def _more_samples(results: Results) -> Iterator[Advice]:
         needed = int(open_rows.select(pl.col("n_needed").quantile(0.5, "higher").round_sig_figs(2)).item())
         now = int(open_rows.select(pl.col("smaller").median()).item())
         largest = open_rows.sort(pl.col("effect_size").abs(), nulls_last=False)["n_needed"][-1]
-        share = f"about half of the {open_rows.height:,} undecided tests; the largest needs about {largest:,}"
+        share = f"about half of the {open_rows.height:,} undecided tests; the widest gap takes {largest:,}"
         if open_rows.height == 1:
             share = "the one comparison that stayed undecided"
         yield Advice(
