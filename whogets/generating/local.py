@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from whogets.devices import best_device
 from whogets.errors import InputError, missing_extra
 from whogets.generating.calls import Answer, Call, CallFailed, Conversation, Stopped
 from whogets.generating.models import Model
@@ -33,7 +34,7 @@ class LocalModel:
     def __init__(self, model: Model, folder: Path) -> None:
         self._model = model
         self._sampling: dict[str, Any] = DEFAULTS | model.model_dump(include=set(DEFAULTS), exclude_none=True)
-        self._device = model.device or _best_device()
+        self._device = model.device or best_device()
         self._tokenizer, self._network, self._revision = _load(model, folder, self._device)
         ends = self._network.generation_config.eos_token_id
         self._ends = {self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
@@ -169,10 +170,6 @@ def choose_tokens(
     cumulative = (chances * (chances.cumsum(-1) - chances < top_p)).cumsum(-1)
     targets = torch.tensor(draws, dtype=torch.float64)[:, None] * cumulative[:, -1:]
     return list(tokens.cpu().gather(1, (cumulative < targets).sum(-1, keepdim=True))[:, 0].tolist())
-
-
-def _best_device() -> str:
-    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
 
 
 def _load(model: Model, folder: Path, device: str) -> tuple[Any, Any, str | None]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from whogets.devices import best_device
 from whogets.errors import InputError, WhogetsError, missing_extra
 from whogets.style.checkpoints import Checkpoint, first_line
 
@@ -24,9 +25,7 @@ class Classifier:
             raise missing_extra(f"The style model {checkpoint.name}", "torch") from None
         self._checkpoint = checkpoint
         self.labels = [checkpoint.labels[output] for output in checkpoint.used]
-        self.device = (
-            "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-        )
+        self.device = best_device()
         source = {"trust_remote_code": False} | (
             {} if checkpoint.local else {"revision": checkpoint.revision}
         )

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from whogets.devices import best_device
 from whogets.errors import InputError, missing_extra
 from whogets.hashing import fingerprint
 from whogets.progress import progress
@@ -71,9 +72,7 @@ class Encoder:
         self.causal = any(
             kind.endswith(("ForCausalLM", "LMHeadModel")) for kind in config.architectures or ()
         )
-        self._device = (
-            "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-        )
+        self._device = best_device()
         self._model = (model.get_encoder() if config.is_encoder_decoder else model).to(self._device).eval()
         renamed = "cache" in inspect.signature(self._model.forward).parameters  # during transformers 5
         self._past_name = "cache" if renamed else "past_key_values"
