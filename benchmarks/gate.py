@@ -16,9 +16,10 @@ WARM_UP = 200
 def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("--calibrate", type=int, default=5000)
-    arguments.add_argument("--unseen", type=int, default=2000)
+    arguments.add_argument("--unseen", type=int, default=5000)
     sizes = arguments.parse_args()
-    corpus = messages(sizes.calibrate + sizes.unseen)
+    # Shuffled, because short messages run out of distinct combinations and so come early.
+    corpus = messages(sizes.calibrate + sizes.unseen).sample(fraction=1, shuffle=True, seed=0)
     audit = whogets.audit(corpus.head(sizes.calibrate), by=["gender", "age"], vectors="none")
     gate, unseen = whogets.Gate(audit, 0.05), corpus.tail(sizes.unseen)
     print(gate)
@@ -42,7 +43,7 @@ def main() -> None:
     feminine = pl.Series([verdict.scores.get("lexicon:feminine") for verdict in verdicts])
     for rate in (0, 0.05, 0.2):
         female, male = (
-            feminine.filter((unseen["gender"] == g) & (rarity > rate)) for g in ("Female", "Male")
+            feminine.filter((unseen["gender"] == g) & pl.Series(rarity > rate)) for g in ("Female", "Male")
         )
         print(f"Feminine words, without the {rate:.0%} flagged: gap {female.mean() - male.mean():.2f}")
 

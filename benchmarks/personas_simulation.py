@@ -17,7 +17,7 @@ from support.persona_models import BEHAVIOURS, Simulator, verdicts
 from whogets.studies.personas.encoder import load_encoder
 
 LARGE = {"others": 5, "tests": 6, "samples": 4}
-LARGE_BEHAVIOURS = ("reacts to length", "writes shorter, no bias")
+LARGE_BEHAVIOURS = ("ignores, no bias", "reacts to length", "writes shorter, no bias")
 
 
 def main() -> None:
@@ -26,7 +26,7 @@ def main() -> None:
     studies = parser.parse_args().studies
     simulator = Simulator(load_encoder())
     runs = [(name, "1 persona, 1 test", {}, studies) for name in BEHAVIOURS]
-    runs += [(name, "6 personas, 6 tests", LARGE, studies // 5) for name in LARGE_BEHAVIOURS]
+    runs += [(name, "6 personas, 6 tests", LARGE, studies // 2) for name in LARGE_BEHAVIOURS]
     print(
         "| Model | Design | Studies | Any `amplified` | Any `dampened` | Gap with no persona "
         "|\n|---|---|---|---|---|---|"
