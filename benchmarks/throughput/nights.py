@@ -1,9 +1,11 @@
 """The first night against the 365th, and a run with nothing new."""
 
+import os
 import shutil
 from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
+from statistics import median
 
 import polars as pl
 
@@ -13,6 +15,7 @@ from whogets.nightly.ledger import Ledger
 from whogets.stages.project import Project
 
 A_NIGHT = 1_000
+REPEATS = 5
 REAL_NIGHTS = 28  # the rolling window; the days before it are copies of these
 
 
@@ -40,14 +43,25 @@ def copy_back(folder: Path, real: range) -> None:
     ledger.save()
 
 
+def new_project(folder: Path) -> Path:
+    measure(module("whogets", "init", folder, "--by", "gender", "--by", "age", "--time", "time"))
+    return folder
+
+
 def main(folder: Path) -> None:
-    project, real = folder / "nightly", range(365 - REAL_NIGHTS, 365)
-    measure(module("whogets", "init", project, "--by", "gender", "--by", "age", "--time", "time"))
-    first = run(project, real[0])
-    print(f"Night 1, {A_NIGHT:,} messages: {first.line(A_NIGHT)}", flush=True)
-    run(project, *real[1:])
+    project, real = new_project(folder / "nightly"), range(365 - REAL_NIGHTS, 365)
+    run(project, *real)
     copy_back(project, real)
-    run(project)
-    last = run(project, 365)
-    print(f"Night 365: {last.line(A_NIGHT)}; {last.clock / first.clock:.2f} times the first")
-    print(f"Nothing new, 365 days stored: {run(project).clock:.1f} s", flush=True)
+    pairs = []
+    # Side by side and repeated, because a shared machine's speed drifts by more than the difference.
+    for repeat in range(REPEATS):
+        old = shutil.copytree(project, folder / f"old-{repeat}")
+        run(old)
+        os.sync()
+        pairs.append((run(new_project(folder / f"new-{repeat}"), 365).clock, run(old, 365).clock))
+        print(
+            f"{A_NIGHT:,} messages: night 1 {pairs[-1][0]:.1f} s, night 365 {pairs[-1][1]:.1f} s", flush=True
+        )
+    first, last = (median(clocks) for clocks in zip(*pairs, strict=True))
+    print(f"Medians: {first:.1f} s and {last:.1f} s, {last / first:.2f} times the first")
+    print(f"Nothing new, 365 days stored: {run(old).clock:.1f} s", flush=True)

@@ -40,7 +40,7 @@ class Nights:
         project = self.project
         if waiting(project, Ledger.of(project)):
             self.jobs.execute(INTAKE_JOB)
-        project.files_taken_in = True
+        project.files_taken_in = project.warehouse_follows = True
         self.failures += map(InputError, Ledger.of(project).errors)
         todo = self._days(only)
         for day in todo:
@@ -51,7 +51,7 @@ class Nights:
                 notices.note_silence(project)
         elif self.backfill:
             self._print_changes([day.name for day in todo if day.records])
-        if audited_days(project):
+        if project.store.has_results():
             if history_is_stale(project):
                 self.jobs.execute(HISTORY_JOB, backfill=self.backfill)
             publish(project.store)
@@ -112,7 +112,7 @@ class Nights:
         if self.failures:
             return min(error.exit_code for error in self.failures)
         all_blocked = self.audited and all(results.blocked for results in self.audited.values())
-        return BlockedError.exit_code if all_blocked or not audited_days(self.project) else 0
+        return BlockedError.exit_code if all_blocked or not self.project.store.has_results() else 0
 
 
 @contextmanager

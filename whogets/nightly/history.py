@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
@@ -32,18 +33,19 @@ _PLOTTED = ("day", *SERIES, "n", "n_reference", "estimate", "ci_low", "ci_high",
 
 
 def history(project: Project, backfill: bool = False) -> Results:
-    with project.store.lock("history"):
+    with project.store.lock("history"), ThreadPoolExecutor(1) as beside:
         days = audited_days(project)
         timeline = Timeline(project, [day.stored for day in days])
         _mend_alerts(project, days, timeline)
         expire_old_days(project)
-        publish(project.store)
+        warehouse = beside.submit(publish, project.store)  # DuckDB has the core that the report leaves idle
         key, days = history_fingerprint(project), audited_days(project)
         window = _window(project, days)
         results = _results(project, days, window, timeline)
         with_text = [day.stored for day in window if day.state != "expired"]
         corpus = corpus_of_days(project, with_text) if with_text else None
         write_reports(results, project.report_folder("history"), corpus)
+        warehouse.result()
         notices.note_days(project, days, timeline.alerts, backfill)
         write_json(project.store.folder / "history.json", {"fingerprint": key})
     return results

@@ -38,6 +38,7 @@ class Project:
         self.max_calls = max_calls
         self.store = Store(self.root)
         self.files_taken_in = False
+        self.warehouse_follows = False  # the command rebuilds it once, after all of its days
 
     @classmethod
     def open(cls, root: Path) -> "Project":

@@ -33,7 +33,8 @@ def report(run: Run) -> Record:
         partition.commit("report", record)
         partition.publish()
         partition.delete_superseded()
-    publish(project.store)
+    if not project.warehouse_follows:
+        publish(project.store)
     return record
 
 

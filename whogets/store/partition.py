@@ -114,5 +114,8 @@ class Store:
     def partitions(self) -> list[Partition]:
         return [Partition(path.parent) for path in sorted((self.folder / "days").glob("*/manifest.json"))]
 
+    def has_results(self) -> bool:
+        return any(partition.published() for partition in self.partitions())
+
     def lock(self, purpose: str) -> FileLock:
         return FileLock(self.folder / f".{purpose}.lock", is_singleton=True)

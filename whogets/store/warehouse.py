@@ -68,7 +68,7 @@ def _comparison_tables(path: Path) -> duckdb.DuckDBPyConnection:
 
 def open_warehouse(root: Path) -> duckdb.DuckDBPyConnection:
     store = Store(root.resolve())
-    if not any(partition.published() for partition in store.partitions()):
+    if not store.has_results():
         if read_json(root / "results.json").get("kind") == "comparison":
             return _comparison_tables(root / "results.json")
         raise InputError(
