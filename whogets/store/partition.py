@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,10 @@ class Partition:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.day = folder.name
-        self.lock = FileLock(folder / ".lock", is_singleton=True)
+
+    @cached_property
+    def lock(self) -> FileLock:
+        return FileLock(self.folder / ".lock", is_singleton=True)
 
     def _manifest(self) -> dict[str, Any]:
         return {"stages": {}, "published": {}} | read_json(self.folder / "manifest.json")
