@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 
+import duckdb
 import polars as pl
 import pytest
 from support.logs import day_name, finding, new_project, outcome, results, rows, webhook, whogets, write
@@ -94,6 +95,9 @@ def test_a_backfill_parses_nothing_sends_nothing_and_equals_a_fresh_project(proj
     version = results(folder, DAYS[0])["provenance"]["lexicon_version"]
     assert (folder / "store/lexicons" / version / "1-ours.yaml").read_text() == LEXICON
     query = "SELECT DISTINCT lexicon_after FROM changes"
+    # Opened directly first, because `whogets sql` would mend a warehouse that the backfill left stale.
+    with duckdb.connect(folder / "warehouse.duckdb", read_only=True) as warehouse:
+        assert warehouse.execute(query).fetchall() == [(version,)]
     assert json.loads(whogets("sql", "--project", folder, query, "--format", "json")) == [
         {"lexicon_after": version}
     ]
