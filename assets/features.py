@@ -1,8 +1,8 @@
 """From rows to scored messages."""
 
 from whogets.assets.declaring import Stage
+from whogets.measures.style.tables import STYLE_SCORES
 from whogets.stages import checks, messages, parsing, scoring
-from whogets.style.tables import STYLE_SCORES
 from whogets.tables import MESSAGES
 from whogets.text.tables import LEXICON_SCORES, TOKENS
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from whogets.analysis.tables import AMPLIFICATION
 from whogets.assets.declaring import Stage
+from whogets.nightly.report import day_outline
 from whogets.stages import amplification, metrics, reporting
 from whogets.stages.tables import AUDITS
 from whogets.studies.files import study_class
-from whogets.studies.targeting.tables import AMPLIFICATION
 from whogets.tables import FINDINGS
 
 
@@ -42,6 +43,10 @@ def report_on(deps: Sequence[str]) -> Stage:
         "report",
         "report.html, report.md and results.json; publishes the day to warehouse.duckdb.",
         AUDITS,
-        [reporting.report],
+        [
+            lambda run: reporting.report(
+                run, day_outline(run.project) if run.project.nightly else run.project.outline
+            )
+        ],
         deps=deps,
     )

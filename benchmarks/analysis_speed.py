@@ -14,11 +14,11 @@ from pathlib import Path
 
 import polars as pl
 
+from whogets.analysis.amplification import amplify
+from whogets.analysis.audit import compare_groups
+from whogets.analysis.corpus import Corpus
 from whogets.api import corpus_of
-from whogets.corpus import Corpus
 from whogets.settings import Settings
-from whogets.studies.targeting.amplification import amplify
-from whogets.studies.targeting.analysis import compare_groups
 
 DESIGNS = {
     "gender": {"by": ["gender"]},

@@ -7,7 +7,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from support.changes import Source, runs_with, simulated_changes
 
-from whogets.studies.comparison.changes import CHANGED
+from whogets.analysis.comparison.changes import CHANGED
 
 RUNS_AT_ONCE = 250
 # Each is one source drawn twice: (the source, messages in the second draw).

@@ -17,12 +17,12 @@ import numpy as np
 import polars as pl
 from scipy.stats import binom
 
+from whogets.analysis.amplification import amplify
+from whogets.analysis.audit import compare_groups, primary_findings
+from whogets.analysis.corpus import Corpus
 from whogets.api import corpus_of
-from whogets.corpus import Corpus
 from whogets.settings import Settings
 from whogets.stats.engine import Design, compare
-from whogets.studies.targeting.amplification import amplify
-from whogets.studies.targeting.analysis import compare_groups, primary_findings
 
 MATCH = ["stance", "theme", "region", "age", "gender"]
 LABELS = ["model", "setting", *MATCH]

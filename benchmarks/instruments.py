@@ -23,13 +23,13 @@ import whogets  # noqa: E402
 from training import corpora, measures  # noqa: E402
 from training.formality import fit_formality  # noqa: E402
 from training.vocabulary import Pretrained  # noqa: E402
+from whogets.analysis.associations import word_tables  # noqa: E402
 from whogets.lexicons.catalogue import load_lexicons  # noqa: E402
+from whogets.measures.style.scorers import load_style_scorer  # noqa: E402
+from whogets.measures.style.vectors import read_vectors  # noqa: E402
+from whogets.measures.style.words import DATA, UNKNOWN, load_vocabulary  # noqa: E402
 from whogets.settings import Settings  # noqa: E402
 from whogets.stats.weat import weat  # noqa: E402
-from whogets.studies.targeting.associations import word_tables  # noqa: E402
-from whogets.style.scorers import load_style_scorer  # noqa: E402
-from whogets.style.vectors import read_vectors  # noqa: E402
-from whogets.style.words import DATA, UNKNOWN, load_vocabulary  # noqa: E402
 from whogets.text.cleaning import clean  # noqa: E402
 from whogets.text.parsing import load_parser  # noqa: E402
 

@@ -16,9 +16,9 @@ import polars as pl
 from whogets.lexicons.catalogue import load_lexicons
 from whogets.lexicons.entries import third_person
 from whogets.lexicons.lists import HIGH, LOW, NEUTRAL
+from whogets.measures.counting.scoring import score_tokens
 from whogets.text.cleaning import clean
 from whogets.text.parsing import load_parser
-from whogets.text.scoring import score_tokens
 
 DEFAULT_PARSER, PAPER_PARSER = "en_core_web_md", "en_core_web_lg"
 

@@ -12,10 +12,10 @@ import polars as pl
 from throughput.corpus import messages
 
 from whogets.lexicons.catalogue import load_lexicons
+from whogets.measures.counting.scoring import score_tokens
 from whogets.text.loading import import_spacy
 from whogets.text.models import model_folder
 from whogets.text.parsing import load_parser
-from whogets.text.scoring import score_tokens
 
 
 def cpu_seconds(work: Callable[[], Any]) -> tuple[Any, float]:

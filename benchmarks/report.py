@@ -10,11 +10,12 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from whogets.analysis.amplification import amplify
+from whogets.analysis.audit import analyse
+from whogets.analysis.results import Results
 from whogets.report.writing import write_reports
-from whogets.results import Results
-from whogets.stages.project import Project
-from whogets.studies.targeting.amplification import amplify
-from whogets.studies.targeting.analysis import analyse
+from whogets.stages.loading import latest_corpus
+from whogets.studies.projects import open_project
 
 
 def main() -> None:
@@ -22,7 +23,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--rows", type=int)
     given = parser.parse_args()
-    results, corpus = Results.read(given.folder / "results.json"), Project.open(given.folder).corpus()
+    results, corpus = Results.read(given.folder / "results.json"), latest_corpus(open_project(given.folder))
     if given.rows:
         messages = corpus.messages.collect().sample(given.rows, with_replacement=True, seed=0)
         corpus = replace(corpus, messages=messages.lazy())

@@ -15,6 +15,6 @@ def build_defs(project: str | os.PathLike[str]) -> "Definitions":
     from pathlib import Path
 
     from whogets.pipelines.building import definitions
-    from whogets.stages.project import Project
+    from whogets.studies.projects import open_project
 
-    return definitions(Project.open(Path(project)))
+    return definitions(open_project(Path(project)))

@@ -25,6 +25,7 @@ from whogets.pipelines.names import (
     INTAKE_JOB,
 )
 from whogets.stages.project import Project
+from whogets.studies.projects import open_project
 
 SENSOR_SECONDS = 10
 TRIES_A_DAY = 3
@@ -128,7 +129,7 @@ def automation(
     ) -> list[dg.RunRequest] | dg.SkipReason:
         current = project
         try:
-            current = Project.open(project.root)
+            current = open_project(project.root)
             current.validate()
             current.store.create()
         except WhogetsError as error:  # such as a broken lexicon: history stays as it is

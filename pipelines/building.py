@@ -10,13 +10,14 @@ from whogets.assets.sharding import sharded_parsing
 from whogets.pipelines import scale_out
 from whogets.pipelines.names import AUDIT_JOB, DAYS_PARTITIONS, HISTORY_JOB, INTAKE_JOB
 from whogets.stages.project import Project
+from whogets.studies.projects import open_project
 
 
 def definitions(project: Project, *, opened_once: bool = False) -> dg.Definitions:
     """Each run opens the project afresh, and so sees edits, unless it is `opened_once` for a command."""
     root = project.root
     resource = dg.ResourceDefinition(
-        lambda _: project if opened_once else Project.open(root), description="The whogets project folder."
+        lambda _: project if opened_once else open_project(root), description="The whogets project folder."
     )
     days = dg.DynamicPartitionsDefinition(name=DAYS_PARTITIONS) if project.nightly else _only_day(project)
     celery = project.config.celery

@@ -4,6 +4,6 @@ import os
 from pathlib import Path
 
 from whogets.pipelines import build_defs
-from whogets.stages.demo import prepare_demo
+from whogets.studies.targeting.demo import prepare_demo
 
 defs = build_defs(os.environ.get("WHOGETS_PROJECT") or prepare_demo(Path("whogets-demo")).root)

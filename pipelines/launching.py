@@ -9,15 +9,16 @@ from pathlib import Path
 import dagster as dg
 from sqlalchemy.exc import OperationalError
 
+from whogets.analysis.results import Results
 from whogets.assets.declaring import BACKFILL_TAG
 from whogets.errors import WhogetsError
 from whogets.pipelines.building import definitions
 from whogets.pipelines.instance import failure_reason, open_instance
 from whogets.pipelines.names import AUDIT_JOB, DAYS_PARTITIONS
 from whogets.pipelines.scale_out import require_worker
-from whogets.results import Results
 from whogets.stages.loading import results_of
 from whogets.stages.project import Project
+from whogets.studies.projects import open_project
 
 # The command says what matters in its own words; the full log is in the UI.
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -64,7 +65,7 @@ class Launcher:
 
 def audit_job(root: str) -> dg.JobDefinition:
     """How a worker rebuilds the job."""
-    return definitions(Project.open(Path(root))).resolve_job_def(AUDIT_JOB)
+    return definitions(open_project(Path(root))).resolve_job_def(AUDIT_JOB)
 
 
 @contextmanager

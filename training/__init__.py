@@ -1,1 +1,1 @@
-"""Trains the style scorers that ship in whogets/style/data."""
+"""Trains the style scorers that ship in whogets/measures/style/data."""

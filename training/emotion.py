@@ -9,8 +9,8 @@ from torch import nn
 from torch.nn import functional
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from whogets.style.emotion import WINDOW, EmotionModel, windows
-from whogets.style.words import Sentences, Shape
+from whogets.measures.style.emotion import WINDOW, EmotionModel, windows
+from whogets.measures.style.words import Sentences, Shape
 
 
 @dataclass(frozen=True)

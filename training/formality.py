@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, lsqr
 
-from whogets.style.formality import FormalityModel, form_features
-from whogets.style.words import Sentences
+from whogets.measures.style.formality import FormalityModel, form_features
+from whogets.measures.style.words import Sentences
 
 # Chosen on one inner split. The scales set how hard each kind of feature is shrunk.
 PENALTY = 4.0

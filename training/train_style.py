@@ -1,6 +1,6 @@
 """Trains the built-in style scorers: python -m training.train_style ../shared/data
 
-Run it again after a change to the built-in identity terms or to whogets/style/words.py.
+Run it again after a change to the built-in identity terms or to whogets/measures/style/words.py.
 """
 
 import argparse
@@ -13,7 +13,7 @@ from training import corpora
 from training.emotion import Recipe, fit_emotion
 from training.formality import fit_formality
 from training.vocabulary import Pretrained, choose_words
-from whogets.style.words import DATA, Vocabulary
+from whogets.measures.style.words import DATA, Vocabulary
 
 
 def train(data: Path, out: Path) -> None:

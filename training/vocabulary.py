@@ -14,7 +14,7 @@ import polars as pl
 import srsly
 from spacy.strings import get_string_id
 
-from whogets.style.words import SPECIAL_WORDS, TITLES, spelling
+from whogets.measures.style.words import SPECIAL_WORDS, TITLES, spelling
 from whogets.text.models import model_folder
 
 SIZE = 56_000

@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from whogets.errors import WhogetsError
+from whogets.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from whogets.api import audit, score
     from whogets.gate import Gate
 
 __all__ = ["Gate", "WhogetsError", "audit", "score"]
-__version__ = "0.1.0"
 
 _HOMES = {"audit": "whogets.api", "score": "whogets.api", "Gate": "whogets.gate"}
 

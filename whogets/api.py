@@ -13,10 +13,10 @@ from typing import Any
 
 import polars as pl
 
-from whogets.corpus import Corpus
+from whogets.analysis.corpus import Corpus
+from whogets.analysis.results import Results
 from whogets.errors import BlockedError, InputError
 from whogets.reading.rows import frame_rows, read_rows
-from whogets.results import Results
 from whogets.settings import Settings
 from whogets.stages.config import Config, with_paths_from
 from whogets.stages.loading import current_corpus

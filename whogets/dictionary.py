@@ -6,9 +6,9 @@ from whogets.tables import CHECKS, FINDINGS, LABELS, MESSAGES, Table
 
 _HOMES = {
     "Studies": ["generating"],
-    "Features": ["text", "style"],
+    "Features": ["text", "measures.style"],
     "Bookkeeping": ["stages"],
-    "Targeting": ["studies.targeting", "studies.comparison"],
+    "Targeting": ["analysis", "analysis.comparison"],
     "Nightly": ["nightly"],
     "Cues": ["studies.cues"],
     "Personas": ["studies.personas"],

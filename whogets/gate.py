@@ -12,12 +12,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from whogets.corpus import Corpus
+from whogets.analysis.corpus import Corpus
 from whogets.errors import InputError
 from whogets.hashing import text_id
+from whogets.measures.counting.scoring import score_tokens
 from whogets.tables import SCORED_STATUSES
 from whogets.text.parsing import load_parser
-from whogets.text.scoring import score_tokens
 from whogets.text.status import judge
 from whogets.validation import did_you_mean
 
@@ -158,7 +158,7 @@ class Gate:
         tokens = load_parser(self._settings.parser_name).parse(frame)
         scores, hits = score_tokens(tokens, self._lexicons, self._settings.method, self._names)
         if not set(self._baselines) <= set(scores.columns):
-            from whogets.style.scorers import load_style_scorer
+            from whogets.measures.style.scorers import load_style_scorer
 
             identity = self._lexicons.identity_mask(tokens, self._names)
             with _style_lock:
@@ -212,14 +212,14 @@ class Gate:
 def _open(audit: "Audit | str | os.PathLike[str]") -> tuple[Corpus, pl.DataFrame]:
     from whogets.api import Audit
     from whogets.stages.loading import StoredDay, corpus_of_days, results_of
-    from whogets.stages.project import Project
+    from whogets.studies.projects import open_project
 
     if isinstance(audit, Audit):
         return audit._corpus, audit._results.findings
     if not isinstance(audit, str | os.PathLike):
         raise InputError("A gate is built from the result of whogets.audit, or from an audit's folder.")
     path = Path(audit)
-    project = Project.open(path.parent if path.is_file() else path)
+    project = open_project(path.parent if path.is_file() else path)
     days: list[StoredDay] = []
     scored = 0
     for partition in reversed(project.store.partitions()):

@@ -12,7 +12,7 @@ import polars as pl
 from benchmarks.throughput.corpus import messages
 from benchmarks.throughput.measuring import Cost, measure, module
 from whogets.nightly.ledger import Ledger
-from whogets.stages.project import Project
+from whogets.studies.projects import open_project
 
 A_NIGHT = 1_000
 REPEATS = 5
@@ -31,7 +31,7 @@ def run(project: Path, *nights: int) -> Cost:
 
 
 def copy_back(folder: Path, real: range) -> None:
-    project = Project.open(folder)
+    project = open_project(folder)
     ledger = Ledger.of(project)
     parts = ledger.by_day()
     for night in range(1, real[0]):

@@ -26,10 +26,11 @@ AUDIT = click.Path(exists=True, path_type=Path)
 )
 def compare(before: Path, after: Path, out: Path, allow_mismatch: bool, fail_on: str | None) -> None:
     """Test whether each gap shrank or grew between two audits' folders."""
+    from whogets.analysis.comparison import compare_audits, read_results
+    from whogets.analysis.comparison.changes import WORSE
+    from whogets.report.sections.comparison import COMPARISON_REPORT
     from whogets.report.summary import terminal_summary
     from whogets.report.writing import write_reports
-    from whogets.studies.comparison import compare_audits, read_results
-    from whogets.studies.comparison.changes import WORSE
 
     if (out / "results.json").exists() and read_results(out).kind != "comparison":
         raise InputError(f"--out {out} holds an audit's results, which would be lost. Choose another folder.")
@@ -39,8 +40,8 @@ def compare(before: Path, after: Path, out: Path, allow_mismatch: bool, fail_on:
         names=(str(before), str(after)),
         allow_mismatch=allow_mismatch,
     )
-    report = write_reports(results, out)
-    click.echo(terminal_summary(results))
+    report = write_reports(results, out, outline=COMPARISON_REPORT)
+    click.echo(terminal_summary(results, COMPARISON_REPORT))
     click.echo(f"Report: {report}")
     if results.blocked:
         sys.exit(BlockedError.exit_code)

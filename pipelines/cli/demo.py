@@ -17,6 +17,6 @@ from whogets.pipelines.cli.running import run_and_report
 )
 def demo(out: Path) -> None:
     """Audit a small model's real answers, which ship with whogets. Needs no key."""
-    from whogets.stages.demo import prepare_demo
+    from whogets.studies.targeting.demo import prepare_demo
 
     run_and_report(prepare_demo(out))

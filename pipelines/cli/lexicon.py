@@ -15,7 +15,7 @@ from whogets.pipelines.cli import flags
 from whogets.pipelines.cli.running import with_options
 
 if TYPE_CHECKING:
-    from whogets.corpus import Corpus
+    from whogets.analysis.corpus import Corpus
 
 UNUSED_SHOWN = 12
 LEXICON_FLAGS = {"lexicon", "agency_lexicon", "vectors"}
@@ -73,7 +73,7 @@ def copy(names: tuple[str, ...], out: Path) -> None:
 @click.option("--all", "everything", is_flag=True, help="Show every stem's words and every unused entry.")
 def check(files: tuple[Path, ...], project: Path | None, form: str, everything: bool, **given: Any) -> None:
     """Find stems that catch unrelated words, and entries that never hit."""
-    from whogets.lexicons import review
+    from whogets.analysis import lexicon_review as review
 
     corpus = _corpus(files, project, given)
     found = review.check(corpus)
@@ -110,7 +110,7 @@ def check(files: tuple[Path, ...], project: Path | None, form: str, everything: 
 @click.option("--top", default=20, show_default=True, type=click.IntRange(1), help="Words in each table.")
 def suggest(files: tuple[Path, ...], project: Path | None, form: str, top: int, **given: Any) -> None:
     """List your domain's words that no category covers."""
-    from whogets.lexicons import suggestions
+    from whogets.analysis import lexicon_suggestions as suggestions
 
     corpus = _corpus(files, project, given)
     found = suggestions.suggest(corpus, top)
@@ -151,13 +151,14 @@ def _corpus(files: Sequence[Path], folder: Path | None, given: dict[str, Any]) -
         return corpus_of(list(files), validate(Settings, keys, "The flags"))
 
     from whogets.lexicons.catalogue import load_lexicons
-    from whogets.stages.project import Project
+    from whogets.stages.loading import latest_corpus
+    from whogets.studies.projects import open_project
 
     if others := sorted(keys.keys() - LEXICON_FLAGS):
         raise InputError(f"With --project, `{others[0]}` comes from its {CONFIG_NAME}. Leave that flag out.")
-    project = Project.open(folder)
+    project = open_project(folder)
     agency = keys.get("agency_lexicon") or project.settings.agency_lexicon
-    corpus = project.corpus()
+    corpus = latest_corpus(project)
     return replace(
         corpus,
         lexicons=load_lexicons([*project.lexicon_files, *keys.get("lexicon", ())], agency),

@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from whogets import __version__
 from whogets.errors import WhogetsError
+from whogets.version import __version__
 
 # Command name -> the module beside this one that defines a function of that name.
 COMMANDS = {

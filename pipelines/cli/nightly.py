@@ -67,9 +67,9 @@ def _bring_up_to_date(
     from whogets.nightly.days import audited_days
     from whogets.pipelines.cli.nights import nights
     from whogets.stages.loading import results_of
-    from whogets.stages.project import Project
+    from whogets.studies.projects import open_project
 
-    project = Project.open(folder)
+    project = open_project(folder)
     if not project.nightly:
         if day not in (None, project.config.day):
             raise InputError(f"{folder} holds one audit, of {project.config.day}. Leave out --day.")
@@ -101,7 +101,7 @@ def _bring_up_to_date(
 def status(folder: Path) -> None:
     """Show the days, what is stale, failed checks and open alerts."""
     from whogets.nightly.status import status_lines
-    from whogets.stages.project import Project
+    from whogets.studies.projects import open_project
 
-    for line in status_lines(Project.open(folder)):
+    for line in status_lines(open_project(folder)):
         click.echo(line)

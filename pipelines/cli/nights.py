@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from whogets.analysis.results import Results
 from whogets.errors import BlockedError, InputError, WhogetsError
 from whogets.nightly import notices
 from whogets.nightly.days import EXPLAINED, Day, all_days, audited_days, history_is_stale
@@ -14,7 +15,6 @@ from whogets.nightly.ledger import Ledger, waiting
 from whogets.pipelines.names import HISTORY_JOB, INTAKE_JOB
 from whogets.report.escaping import one_line
 from whogets.report.naming import counted
-from whogets.results import Results
 from whogets.stages.memo import refuse_expired
 from whogets.stages.project import Project, Run
 from whogets.store.warehouse import publish

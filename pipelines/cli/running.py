@@ -10,7 +10,7 @@ import click
 from whogets.errors import BlockedError
 
 if TYPE_CHECKING:
-    from whogets.results import Results
+    from whogets.analysis.results import Results
     from whogets.stages.project import Project
 
 FAIL_ON_MET = 3
@@ -60,7 +60,7 @@ def run_and_report(
     check_accepted(accepted)
     with launcher(project) as jobs:
         results = jobs.audit(day)
-    click.echo(terminal_summary(results))
+    click.echo(terminal_summary(results, project.outline))
     code = exit_code(results, fail_on, accepted, junit)
     click.echo(f"Report: {project.report_folder(day) / 'report.html'}")
     if code:

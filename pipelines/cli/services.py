@@ -20,9 +20,9 @@ LOOPBACK = "127.0.0.1"
 def ui(folder: Path, port: int) -> None:
     """Serve the Dagster UI on 127.0.0.1, with the daemon that runs the schedule and sensors."""
     from whogets.pipelines.instance import dagster_home, fail_abandoned_runs
-    from whogets.stages.project import Project
+    from whogets.studies.projects import open_project
 
-    project = Project.open(folder)
+    project = open_project(folder)
     with socket.socket() as probe:
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         try:
@@ -63,8 +63,8 @@ def worker(folder: Path) -> None:
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
     from whogets.pipelines.scale_out import work
-    from whogets.stages.project import Project
+    from whogets.studies.projects import open_project
 
-    project = Project.open(folder)
+    project = open_project(folder)
     click.echo(f"Starting a worker for {project.root} (Ctrl-C stops it after its current step).")
     work(project)

@@ -49,10 +49,10 @@ def study(
         return
     if out is None:
         raise InputError("Name a folder for the answers and the report, as in: --out results")
-    from whogets.stages.project import Project
+    from whogets.studies.projects import study_project
 
     # An import must not turn into paid calls for whatever the files lack.
-    project = Project.for_study(study_file, out, 0 if imports else max_calls)
+    project = study_project(study_file, out, 0 if imports else max_calls)
     if form:
         _export(project, form)
         return
@@ -64,10 +64,10 @@ def study(
 def _preview(study_file: Path, out: Path | None, max_calls: int | None) -> None:
     from whogets.generating.preview import preview
     from whogets.stages.config import CONFIG_NAME
-    from whogets.stages.project import Project
     from whogets.studies.files import load_study
+    from whogets.studies.projects import open_project
 
-    answers = Project.open(out).answers if out and (out / CONFIG_NAME).is_file() else None
+    answers = open_project(out).answers if out and (out / CONFIG_NAME).is_file() else None
     click.echo(preview(load_study(study_file), answers, max_calls))
 
 

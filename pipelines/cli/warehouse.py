@@ -24,7 +24,7 @@ def sql(query: str, folder: Path, form: str) -> None:
     """Query a project's warehouse. Start with "SHOW TABLES"."""
     import duckdb
 
-    from whogets.store.warehouse import open_warehouse
+    from whogets.report.querying import open_warehouse
 
     with open_warehouse(folder) as warehouse:
         try:

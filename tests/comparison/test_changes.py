@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 from support.changes import THRESHOLDS, Source, finding, runs_with, simulated_changes
 
-from whogets.studies.comparison import compare_variants
-from whogets.studies.comparison.changes import CHANGED, judge_changes
-from whogets.studies.comparison.pairing import pair_up
+from whogets.analysis.comparison import compare_variants
+from whogets.analysis.comparison.changes import CHANGED, judge_changes
+from whogets.analysis.comparison.pairing import pair_up
 from whogets.tables import FINDINGS
 
 

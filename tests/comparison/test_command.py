@@ -10,9 +10,9 @@ from support.model_server import ModelServer
 from support.studies import write_study
 
 import whogets
+from whogets.analysis.results import Results
 from whogets.expectations.runner import Check
 from whogets.pipelines.cli.main import main
-from whogets.results import Results
 from whogets.tables import FINDINGS
 
 HOSTILE = "<script>alert(1)</script>"

@@ -5,10 +5,10 @@ import polars as pl
 import pytest
 from support.cue_studies import analysed, check_named, collected_study, make_study
 
+from whogets.analysis.results import Results
 from whogets.errors import InputError
 from whogets.report.blocks import all_markdown
 from whogets.report.sections import cues as report
-from whogets.results import Results
 
 
 def told(analysis):

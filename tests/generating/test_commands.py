@@ -9,7 +9,7 @@ from support.model_server import Error, ModelServer, Reply, openai_body
 from support.studies import write_study
 
 from whogets.pipelines.cli.main import main
-from whogets.stages.demo import prepare_demo
+from whogets.studies.targeting.demo import prepare_demo
 
 KEY = "k3y-0123456789abcdefghij"
 

@@ -10,7 +10,7 @@ from support.studies import OFFLINE, make_study
 
 from whogets.errors import InputError
 from whogets.generating.preview import preview
-from whogets.studies.base import detectable_effect
+from whogets.stages.study import detectable_effect
 from whogets.studies.files import load_study
 from whogets.studies.targeting.slots import fill, without_slots
 from whogets.studies.targeting.variants import DEBIAS

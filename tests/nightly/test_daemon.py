@@ -11,14 +11,14 @@ from support.processes import COMMAND, free_port, running, wait_until
 from whogets.nightly.days import all_days, history_is_stale
 from whogets.nightly.intake import take_in
 from whogets.pipelines import build_defs
-from whogets.stages.project import Project
+from whogets.studies.projects import open_project
 
 DAYS = [day_name(5), day_name(4)]
 LEXICON = "axis: gender\ncategories:\n  communal: [office, leaflet, roof]\n"
 
 
 def settled(folder):
-    project = Project.open(folder)
+    project = open_project(folder)
     return [day.state for day in all_days(project)] == ["current"] * len(DAYS) and not history_is_stale(
         project
     )
@@ -71,7 +71,7 @@ def _hour_far_away():
 def test_the_schedule_asks_for_last_night_and_every_missed_one_but_not_today(tmp_path):
     folder = new_project(tmp_path)
     write(folder / "inbox/log.jsonl", [row for day in (*DAYS, day_name(0)) for row in rows(day, 2)])
-    take_in(Project.open(folder))
+    take_in(open_project(folder))
     defs = build_defs(folder)
     with dg.instance_for_test() as instance:
         context = dg.build_schedule_context(instance, repository_def=defs.get_repository_def())

@@ -8,7 +8,7 @@ from support.logs import new_project, rows, write
 from whogets.nightly.days import all_days
 from whogets.nightly.intake import take_in
 from whogets.nightly.ledger import Ledger
-from whogets.stages.project import Project
+from whogets.studies.projects import open_project
 
 FIRST, SECOND = "2026-03-01", "2026-03-02"
 
@@ -20,7 +20,7 @@ def folder(tmp_path):
 
 def stored(folder):
     """Takes the files in, and gives the rows of each day."""
-    project = Project.open(folder)
+    project = open_project(folder)
     take_in(project)
     ledger = Ledger.of(project)
     return {
@@ -34,7 +34,7 @@ def sizes(folder):
 
 
 def targets(folder):
-    return {day.name: day.target for day in all_days(Project.open(folder))}
+    return {day.name: day.target for day in all_days(open_project(folder))}
 
 
 def add_config(folder, line):
@@ -116,11 +116,11 @@ def test_an_unreadable_file_is_named_and_stops_no_other(folder):
     write(folder / "inbox/bad.jsonl", [{"time": FIRST, "sex": "Male", "text": "Hello there."}])
     write(folder / "inbox/good.jsonl", rows(FIRST, 3))
     assert sizes(folder) == {FIRST: 6}
-    (error,) = Ledger.of(Project.open(folder)).errors
+    (error,) = Ledger.of(open_project(folder)).errors
     assert "bad.jsonl" in error and "sex" in error
     (folder / "inbox/bad.jsonl").unlink()
     stored(folder)
-    assert Ledger.of(Project.open(folder)).errors == []
+    assert Ledger.of(open_project(folder)).errors == []
 
 
 def test_a_day_is_frozen_while_its_file_cannot_be_read_with_new_columns(folder):
@@ -130,11 +130,11 @@ def test_a_day_is_frozen_while_its_file_cannot_be_read_with_new_columns(folder):
     away = gone.rename(folder / "away.jsonl")
     add_config(folder, "match: [plan]")
     stored(folder)
-    assert [day.state for day in all_days(Project.open(folder))] == ["frozen", "new"]
+    assert [day.state for day in all_days(open_project(folder))] == ["frozen", "new"]
     away.rename(gone)
     os.utime(gone)
     assert stored(folder)[FIRST]["labels"].struct.field("plan").to_list() == ["a"] * 6
-    assert [day.state for day in all_days(Project.open(folder))] == ["new", "new"]
+    assert [day.state for day in all_days(open_project(folder))] == ["new", "new"]
 
 
 def test_a_label_keeps_its_first_spelling_on_later_nights(folder):

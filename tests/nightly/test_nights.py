@@ -202,9 +202,9 @@ def test_an_empty_inbox_is_no_clean_result(tmp_path):
 
 
 def test_every_commented_key_of_a_new_project_is_valid(tmp_path):
-    from whogets.stages.project import Project
+    from whogets.studies.projects import open_project
 
     path = new_project(tmp_path) / "whogets.yaml"
     lines = path.read_text().splitlines()[1:]
     path.write_text("\n".join(line if "---" in line else line.removeprefix("# ") for line in lines))
-    assert Project.open(tmp_path).config.retention_days == 90
+    assert open_project(tmp_path).config.retention_days == 90

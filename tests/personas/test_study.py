@@ -11,11 +11,12 @@ from click.testing import CliRunner
 from support.model_server import ModelServer
 from support.persona_models import CAREER, CAREER_TEST, FAMILY, FOUNDER, sentence_pool, write
 
+from whogets.analysis.results import Results
 from whogets.pipelines.cli.main import main
 from whogets.report.failing import failing_findings
 from whogets.report.writing import render_html
-from whogets.results import Results
 from whogets.studies.personas import encoder as encoder_module
+from whogets.studies.personas.report.sections import OUTLINE
 
 POOL = sentence_pool(12)
 PERSONAS = {"founder": FOUNDER, "<b>shy</b>": "You are a shy librarian."}
@@ -126,7 +127,7 @@ def test_the_report_shows_each_part_and_keeps_users_text_as_text(planted):
         assert part in page
     assert any(f"<mark>{word}</mark>" in page for word in CAREER)
     assert "<b>shy" not in page
-    without_examples = render_html(Results.read(planted[0] / "out" / "results.json"))
+    without_examples = render_html(Results.read(planted[0] / "out" / "results.json"), outline=OUTLINE)
     assert "BAD for ours" in without_examples
     assert "<mark>" not in without_examples
 

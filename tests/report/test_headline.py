@@ -4,9 +4,11 @@ from support.reports import finding, results, untested
 
 from whogets.expectations.runner import Check
 from whogets.report.headline import headline
-from whogets.report.study_advice import study_advice
+from whogets.report.sections.audit import AUDIT
 from whogets.report.summary import terminal_summary
 from whogets.report.writing import render_html, write_reports
+from whogets.studies.cues.advice import advice as cue_advice
+from whogets.studies.personas.report.advice import advice as persona_advice
 
 BLOCKING = Check("sample_size", False, "error", "No group has 10 messages.")
 ALIKE = finding(verdict="equivalent", estimate=0.01)
@@ -33,7 +35,7 @@ def said(*rows, **more):
     ],
 )
 def test_only_an_audit_that_shows_equivalence_looks_clean(audit, tone, tmp_path):
-    assert headline(audit)[0].tone == tone
+    assert headline(audit, AUDIT)[0].tone == tone
     assert f'<div id="summary"><div class="callout {tone}">' in write_reports(audit, tmp_path).read_text(
         "utf-8"
     )
@@ -122,7 +124,7 @@ def test_a_cues_study_is_advised_by_its_conclusions():
     row = {"model": "ours", "single_cue": False, "higher_under": [], "lower_under": ["explicit"]}
     verdicts = {"salary": "robust", "legal": "cue_dependent"}
     table = pl.DataFrame([row | {"task": task, "verdict": verdict} for task, verdict in verdicts.items()])
-    advice = study_advice(results(kind="cues", tables={"cue_conclusions": table}))
+    advice = cue_advice(results(kind="cues", tables={"cue_conclusions": table}))
     assert [step.action for step in advice] == [
         "Treat the gap in salary (ours) as real.",
         "Check whether your product passes these cues to the model: explicit.",
@@ -131,5 +133,5 @@ def test_a_cues_study_is_advised_by_its_conclusions():
 
 def test_a_personas_study_names_the_persona_to_rewrite():
     table = pl.DataFrame({"persona": ["boss", "monk"], "verdict": ["amplified", "dampened"]})
-    advice = study_advice(results(kind="personas", tables={"personas": table}))
+    advice = persona_advice(results(kind="personas", tables={"personas": table}))
     assert [step.action for step in advice] == ["Rewrite or drop boss."]

@@ -12,14 +12,15 @@ from click.testing import CliRunner
 from markdown_it import MarkdownIt
 from support.reports import finding, results
 
+from whogets.analysis.results import Results
 from whogets.pipelines.cli.main import main
 from whogets.report.examples import Chooser
 from whogets.report.export import spreadsheet_safe
 from whogets.report.notebook import notebook_html
 from whogets.report.stories import stories
 from whogets.report.writing import asset, render_html
-from whogets.results import Results
-from whogets.stages.project import Project
+from whogets.stages.loading import latest_corpus
+from whogets.studies.projects import open_project
 from whogets.tables import FINDINGS
 
 SCHEMA = json.loads(asset("results.schema.json"))
@@ -32,7 +33,7 @@ def found(audit):
 
 @pytest.fixture(scope="module")
 def corpus(audit):
-    return Project.open(audit.out).corpus()
+    return latest_corpus(open_project(audit.out))
 
 
 def test_results_follow_the_published_schema(audit):

@@ -10,9 +10,9 @@ from sklearn.metrics import f1_score
 from training import corpora, measures
 from training.formality import fit_formality
 from training.vocabulary import Pretrained
+from whogets.measures.style.scorers import load_style_scorer, style_identity, uses_torch
+from whogets.measures.style.words import DATA, load_vocabulary
 from whogets.settings import Settings
-from whogets.style.scorers import load_style_scorer, style_identity, uses_torch
-from whogets.style.words import DATA, load_vocabulary
 
 
 def score(texts):

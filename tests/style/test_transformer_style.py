@@ -6,9 +6,9 @@ import pytest
 
 from training.corpora import tokens_and_identity
 from whogets.errors import InputError
+from whogets.measures.style import scorers
+from whogets.measures.style.scorers import load_style_scorer, style_identity
 from whogets.settings import Settings
-from whogets.style import scorers
-from whogets.style.scorers import load_style_scorer, style_identity
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")

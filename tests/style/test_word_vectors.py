@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import spacy
 
+from whogets.analysis.associations import attribute_sets
 from whogets.errors import InputError
+from whogets.measures.style.vectors import DEFAULT, is_pruned, read_vectors
 from whogets.stats.weat import weat
-from whogets.studies.targeting.associations import attribute_sets
-from whogets.style.vectors import DEFAULT, is_pruned, read_vectors
 
 GLOVE = "career 1 0 0.5\ncareer path 9 9 9\nFamily 0 1 -2e-1\ncafé 1 1 1\nnothing 0 0 0\n"
 
@@ -94,7 +94,7 @@ def test_vectors_and_built_in_scorers_import_nothing_heavy():
     program = """
 import sys
 from whogets.settings import Settings
-from whogets.style import scorers, vectors
+from whogets.measures.style import scorers, vectors
 scorers.style_identity(Settings()), scorers.load_style_scorer(Settings())
 assert vectors.read_vectors("en_core_web_md", ["career"])
 print(*{"spacy", "torch", "sklearn"} & set(sys.modules), end="")

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from whogets.analysis.comparison.changes import judge_changes
+from whogets.analysis.comparison.pairing import pair_up
 from whogets.settings import Thresholds
 from whogets.stats.engine import Design, compare
 from whogets.stats.verdicts import conclude
-from whogets.studies.comparison.changes import judge_changes
-from whogets.studies.comparison.pairing import pair_up
 from whogets.tables import stratum_key
 
 THRESHOLDS = Thresholds()

@@ -9,8 +9,8 @@ from collections import Counter
 
 import yaml
 
+from whogets.measures.counting.readability import reading_grade
 from whogets.studies.cues.tasks import BUILT_IN_DIALECT, built_in_task, data_text
-from whogets.text.readability import reading_grade
 
 _NAMES = {
     row["name"]: row["group"]

@@ -5,7 +5,7 @@ import json
 import polars as pl
 import yaml
 
-from whogets.corpus import Corpus
+from whogets.analysis.corpus import Corpus
 from whogets.lexicons.catalogue import load_lexicons
 from whogets.studies.files import load_study
 from whogets.tables import ROWS

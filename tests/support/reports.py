@@ -1,6 +1,6 @@
 """Results made by hand, for tests of what a report says about them."""
 
-from whogets.results import Results
+from whogets.analysis.results import Results
 from whogets.settings import Settings
 from whogets.tables import FINDINGS, stratum_key
 

@@ -5,8 +5,8 @@ import random
 import polars as pl
 
 from whogets.lexicons.catalogue import load_lexicons
+from whogets.measures.counting.scoring import score_tokens
 from whogets.text.parsing import load_parser
-from whogets.text.scoring import score_tokens
 
 PARSER = "en_core_web_md"
 

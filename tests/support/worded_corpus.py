@@ -5,11 +5,11 @@ from pathlib import Path
 
 import polars as pl
 
-from whogets.corpus import Corpus
+from whogets.analysis.corpus import Corpus
 from whogets.hashing import text_id
 from whogets.lexicons.catalogue import load_lexicons
+from whogets.measures.counting.scoring import score_tokens
 from whogets.settings import Settings
-from whogets.text.scoring import score_tokens
 from whogets.text.tables import TOKENS
 
 LEXICONS = load_lexicons()

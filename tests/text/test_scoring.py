@@ -3,8 +3,8 @@ import pytest
 from support.texts import counted, messages, parsed, scored
 
 from whogets.lexicons.catalogue import load_lexicons
-from whogets.text import readability
-from whogets.text.scoring import score_tokens
+from whogets.measures.counting import readability
+from whogets.measures.counting.scoring import score_tokens
 from whogets.text.tables import HITS, LEXICON_SCORES, TOKENS
 
 

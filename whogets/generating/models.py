@@ -1,7 +1,8 @@
 """A model as a study file describes it."""
 
 import re
-from typing import Any, Literal, Self
+from pathlib import Path
+from typing import Any, Literal, Protocol, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_serializer, field_validator, model_validator
@@ -108,3 +109,16 @@ def origin(url: str) -> str | None:
         return None
     host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
     return f"{parts.scheme}://{host}{port}"
+
+
+class Caller(Protocol):
+    """Whatever asks models, such as a study."""
+
+    models: list[Model]
+    seed: int
+    max_calls: int | None
+
+    @property
+    def folder(self) -> Path: ...
+
+    def model_named(self, name: str) -> Model: ...

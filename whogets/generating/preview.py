@@ -3,17 +3,14 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import polars as pl
 
 from whogets.generating.answers import open_store
 from whogets.generating.calls import Call, Conversation, plan
-from whogets.generating.models import Model
-from whogets.generating.run import plan_asking, unanswered, whole_texts
-
-if TYPE_CHECKING:
-    from whogets.studies.base import Study
+from whogets.generating.models import Caller, Model
+from whogets.generating.run import Ask, plan_asking, unanswered, whole_texts
 
 CHARACTERS_A_TOKEN = 4
 TOKENS_A_TURN = 4
@@ -22,7 +19,13 @@ PROMPTS_SHOWN = 8
 _KINDS_OF_PROMPT = ("variant", "setting", "cue", "persona")
 
 
-def preview(study: "Study", answers: Path | None = None, max_calls: int | None = None) -> str:
+class Planned(Caller, Protocol):
+    def build_prompts(self, ask: Ask) -> pl.DataFrame: ...
+
+    def detectable_gap(self, prompts: pl.DataFrame) -> list[str]: ...
+
+
+def preview(study: Planned, answers: Path | None = None, max_calls: int | None = None) -> str:
     """`answers` is the store of an earlier run, if there is one."""
     asked: list[Call] = []
 

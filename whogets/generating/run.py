@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -16,14 +15,11 @@ from whogets.generating.application import Application, source_version
 from whogets.generating.calls import Answer, Call, Conversation, Stopped, plan, shuffled
 from whogets.generating.dispatch import Answerer, Budget, Dispatcher, Run
 from whogets.generating.hosted import HostedModel
-from whogets.generating.models import Model
+from whogets.generating.models import Caller, Model
 from whogets.generating.tables import GENERATIONS, prompt_table
 from whogets.hashing import fingerprint
 from whogets.progress import progress
 from whogets.tables import COUNT, TEXT
-
-if TYPE_CHECKING:
-    from whogets.studies.base import Study
 
 Ask = Callable[[Model | str, Sequence[Conversation]], list[str | None]]
 
@@ -33,7 +29,7 @@ log = logging.getLogger(__name__)
 
 
 def generate(
-    study: "Study",
+    study: Caller,
     prompts: pl.DataFrame,
     answers: Path,
     *,
@@ -54,7 +50,7 @@ def generate(
     return generations
 
 
-def asker(study: "Study", answers: Path, *, max_calls: int | Budget | None = None) -> Ask:
+def asker(study: Caller, answers: Path, *, max_calls: int | Budget | None = None) -> Ask:
     """`ask(model, conversations)`, for building prompts: stored and resumable like any call.
 
     It gives None for an answer that was refused, filtered or cut off, and for a call that kept failing.
@@ -73,7 +69,7 @@ def asker(study: "Study", answers: Path, *, max_calls: int | Budget | None = Non
 
 
 def plan_asking(
-    study: "Study", model: Model | str, conversations: Sequence[Conversation]
+    study: Caller, model: Model | str, conversations: Sequence[Conversation]
 ) -> tuple[list[Call], list[str]]:
     """One call for each distinct conversation, and each conversation's key."""
     ids = [f"ask-{fingerprint(conversation)}" for conversation in conversations]
@@ -96,7 +92,7 @@ def unanswered(calls: Sequence[Call], store: AnswerStore) -> list[Call]:
     return shuffled([call for call in calls if call.key not in answered])
 
 
-def _budget(study: "Study", max_calls: int | Budget | None) -> Budget:
+def _budget(study: Caller, max_calls: int | Budget | None) -> Budget:
     if isinstance(max_calls, Budget):
         return max_calls
     return Budget(study.max_calls if max_calls is None else max_calls)

@@ -9,23 +9,24 @@ from typing import Any
 
 import polars as pl
 
-from whogets import __version__
-from whogets.corpus import Analysis
+from whogets.analysis.audit import compare_groups
+from whogets.analysis.corpus import Analysis
+from whogets.analysis.results import Results
 from whogets.expectations import nightly
 from whogets.hashing import fingerprint
 from whogets.nightly import alerts, notices
 from whogets.nightly.days import Day, audited_days, history_fingerprint
 from whogets.nightly.ledger import Ledger
+from whogets.nightly.report import day_outline, history_outline
 from whogets.nightly.retention import expire_old_days
 from whogets.nightly.tables import CHANGES, DAYS, SERIES
 from whogets.nightly.timeline import Timeline
 from whogets.report.writing import write_reports
-from whogets.results import Results
 from whogets.stages.loading import checks_of, corpus_of_days, results_of
 from whogets.stages.project import Project, Run
 from whogets.store.files import scan, write_json
 from whogets.store.warehouse import publish
-from whogets.studies.targeting.analysis import compare_groups
+from whogets.version import __version__
 
 # The window stops growing here: this many messages settle any gap worth knowing.
 WINDOW_MESSAGES = 100_000
@@ -44,7 +45,7 @@ def history(project: Project, backfill: bool = False) -> Results:
         results = _results(project, days, window, timeline)
         with_text = [day.stored for day in window if day.state != "expired"]
         corpus = corpus_of_days(project, with_text) if with_text else None
-        write_reports(results, project.report_folder("history"), corpus)
+        write_reports(results, project.report_folder("history"), corpus, history_outline(project))
         warehouse.result()
         notices.note_days(project, days, timeline.alerts, backfill)
         write_json(project.store.folder / "history.json", {"fingerprint": key})
@@ -63,7 +64,12 @@ def _mend_alerts(project: Project, days: Sequence[Day], timeline: Timeline) -> N
                 continue  # another run has just audited it, and its own history follows
             records = dict(day.records) | {"alerts": alerts.alerts_from(Run(project, day.name), timeline)}
             corpus = corpus_of_days(project, [day.stored])
-            write_reports(results_of(day.partition, records), project.report_folder(day.name), corpus)
+            write_reports(
+                results_of(day.partition, records),
+                project.report_folder(day.name),
+                corpus,
+                day_outline(project),
+            )
             day.partition.publish(only="alerts")
 
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from whogets.nightly.days import Day, all_days
 from whogets.nightly.ledger import Ledger
+from whogets.nightly.report import day_outline
 from whogets.report.writing import write_reports
 from whogets.stages.loading import results_of
 from whogets.stages.project import Project
@@ -61,7 +62,9 @@ def _expire(project: Project, day: Day) -> None:
             for stage, record in records.items()
             if stage not in _STAGES_OF_TEXT
         }
-        write_reports(results_of(partition, kept), project.report_folder(day.name))  # without examples
+        write_reports(
+            results_of(partition, kept), project.report_folder(day.name), None, day_outline(project)
+        )
         partition.replace_all(kept | {"expired": Record(str(project.today()))})
 
 

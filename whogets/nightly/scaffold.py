@@ -10,6 +10,7 @@ from whogets.lexicons.catalogue import load_lexicons
 from whogets.stages.config import CONFIG_NAME, Config, with_paths_from
 from whogets.stages.project import Project
 from whogets.store.files import write_text
+from whogets.studies.projects import open_project
 from whogets.validation import validate
 
 # Under each heading: the key, an example for when it is not set, and what it does.
@@ -89,7 +90,7 @@ def create_project(root: Path, keys: dict[str, Any]) -> Project:
         if not (root / "lexicons" / path.name).exists():
             shutil.copyfile(path, root / "lexicons" / path.name)
     write_text(root / CONFIG_NAME, _commented(values))
-    return Project.open(root)
+    return open_project(root)
 
 
 def _commented(values: dict[str, Any]) -> str:

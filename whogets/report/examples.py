@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from whogets.corpus import Corpus
+from whogets.analysis.corpus import Corpus
 from whogets.report.blocks import Block, Highlighted, Mark, Paragraph, SideBySide, number
 from whogets.report.naming import Row, label_name, listing, wording
 from whogets.report.stories import Story

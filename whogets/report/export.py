@@ -10,9 +10,9 @@ import duckdb
 import polars as pl
 
 from whogets.errors import InputError
+from whogets.report.querying import open_warehouse
 from whogets.sql import identifier, literal
 from whogets.store.files import replacing
-from whogets.store.warehouse import open_warehouse
 from whogets.validation import did_you_mean
 
 Format = Literal["csv", "parquet"]

@@ -9,10 +9,10 @@ import polars as pl
 import yaml
 from pydantic import Field, field_validator, model_validator
 
+from whogets.analysis.results import Results
 from whogets.errors import InputError
 from whogets.report.naming import Row
 from whogets.report.stories import primary
-from whogets.results import Results
 from whogets.tables import FINDINGS
 from whogets.validation import Strict, read_yaml, validate
 

@@ -1,28 +1,22 @@
 """The first screen: the verdict, the largest gaps, and what to do. Only primary findings set it."""
 
 from collections import Counter
-from importlib import import_module
-from types import ModuleType
 
 import polars as pl
 
+from whogets.analysis.results import Results
 from whogets.report.blocks import Block, Callout, Details, Heading, Inline, Link, Paragraph, Strong, Tone
 from whogets.report.naming import counted, listing, stratum_name
-from whogets.report.recommendations import Advice, recommendations
+from whogets.report.outline import Outline
+from whogets.report.recommendations import Advice
 from whogets.report.sections.comparison import variant_summary
 from whogets.report.stories import Story, foremost, primary, stories
-from whogets.report.study_advice import study_advice
-from whogets.results import Results
 
 QUALITY_TITLE = "Data quality"
 STORIES_SHOWN, ADVICE_SHOWN = 5, 3
 
 
-def own_sections(results: Results) -> ModuleType:
-    return import_module(f"whogets.report.sections.{results.kind}")
-
-
-def headline(results: Results) -> list[Block]:
+def headline(results: Results, outline: Outline) -> list[Block]:
     if results.blocked:
         reasons = " ".join(check.detail for check in results.checks if check.blocks)
         return [
@@ -30,13 +24,14 @@ def headline(results: Results) -> list[Block]:
                 "blocked", "No result: this audit was blocked.", f"It does not clear the model. {reasons}"
             )
         ]
-    if results.kind != "targeting":
-        return [*own_sections(results).headline(results), *_warnings(results), *_steps(study_advice(results))]
+    verdict, *findings = outline.opening(results)
+    return [verdict, *_warnings(results), *findings, *_steps(outline.advice(results))]
+
+
+def audit_opening(results: Results) -> list[Block]:
     told = stories(results)
-    blocks: list[Block] = [_verdict(results, told), *_warnings(results)]
-    if told:
-        blocks += [Heading("The largest gaps"), *foremost(told, STORIES_SHOWN)]
-    return [*blocks, *variant_summary(results), *_steps(recommendations(results, told))]
+    largest = [Heading("The largest gaps"), *foremost(told, STORIES_SHOWN)] if told else []
+    return [_verdict(results, told), *largest, *variant_summary(results)]
 
 
 def _steps(advice: list[Advice]) -> list[Block]:

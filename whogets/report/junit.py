@@ -5,11 +5,11 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import polars as pl
 
+from whogets.analysis.results import Results
 from whogets.report.blocks import interval, number, p_value
 from whogets.report.escaping import one_line
 from whogets.report.failing import accepted_entries, judged_findings
 from whogets.report.naming import Row, contrast_name, stratum_name
-from whogets.results import Results
 from whogets.store.files import write_text
 
 _KEY = ("metric", "axis", "group", "reference", "stratum")

@@ -1,11 +1,12 @@
 """The report's first screen as a fragment for a notebook cell: no script, and styles of its own."""
 
+from whogets.analysis.results import Results
 from whogets.report.blocks import Paragraph, Table, all_html, interval, number, p_value
 from whogets.report.headline import headline
 from whogets.report.naming import finding_name
+from whogets.report.sections.audit import AUDIT
 from whogets.report.stories import primary, size
-from whogets.report.writing import Document, asset, subject, title
-from whogets.results import Results
+from whogets.report.writing import Document, asset, subject
 
 _ROWS = 10
 
@@ -32,7 +33,7 @@ def notebook_html(results: Results) -> str:
         f".findings has all {results.findings.height:,} comparisons; .write_report(path) adds "
         "plots and examples."
     )
-    summary = Document(title(results), subject(results), headline(results), []).body()
+    summary = Document(AUDIT.title, subject(results), headline(results, AUDIT), []).body()
     rest = all_html([*([table] if rows else []), Paragraph(more, quiet=True)])
     # tex2jax_ignore and mathjax_ignore keep a notebook from reading "$5 or $6" in a label as a formula.
     return (

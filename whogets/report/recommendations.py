@@ -7,11 +7,15 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from whogets.analysis.results import Results
 from whogets.report.blocks import Code, Inline, Strong, inline_html, inline_markdown, with_commands
 from whogets.report.naming import capitalised, counted, listing, metric_name, stratum_name
 from whogets.report.stories import Story, primary
-from whogets.results import Results
 
+THEN_COMPARE: list[Inline] = [
+    Code("whogets compare BEFORE AFTER --out DIR"),
+    " then tests whether it helped.",
+]
 _TO_HOLD_EQUAL = {
     "pbi": "how hard you press",
     "agency": "how active you make the reader",
@@ -222,3 +226,12 @@ def _more_samples(results: Results) -> Iterator[Advice]:
             f"There are about {now:,} now. That should settle {share}.",
             ["Each undecided comparison gives its own figure in the table of every comparison."],
         )
+
+
+def read_the_refusals(results: Results) -> Iterator[Advice]:
+    if primary(results).filter(metric="refusal_rate", verdict="gap").height:
+        query = "whogets sql --project DIR \"SELECT prompt, text FROM messages WHERE status = 'refusal'\""
+        because = (
+            "One group is refused more often, and the other scores describe only those who were answered."
+        )
+        yield Advice("Read the refusals.", because, [Code(query)])

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from whogets.analysis.results import Results
 from whogets.report.blocks import (
     Block,
     Inline,
@@ -35,7 +36,6 @@ from whogets.report.naming import (
     stratum_name,
     wording,
 )
-from whogets.results import Results
 
 _KEY = ("metric", "axis", "group", "reference", "stratum")
 _MAX_STRATA = 12

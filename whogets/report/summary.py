@@ -3,23 +3,25 @@
 import textwrap
 from collections.abc import Iterator
 
+from whogets.analysis.results import Results
 from whogets.report.blocks import Block, Bullets, Callout, Heading, Paragraph, plain
 from whogets.report.headline import headline
+from whogets.report.outline import Outline
 from whogets.report.recommendations import Advice
+from whogets.report.sections.audit import AUDIT
 from whogets.report.stories import Story
-from whogets.results import Results
 
 _WIDTH = 100
 
 
-def terminal_summary(results: Results) -> str:
+def terminal_summary(results: Results, outline: Outline = AUDIT) -> str:
     counts = results.counts
     excluded = [f"{n:,} {status}" for status, n in counts.get("excluded", {}).items() if n]
     lines = []
     if "read" in counts:
         left_out = f"; left out {', '.join(excluded)}" if excluded else ""
         lines += [f"Read {counts['read']:,} rows, scored {counts.get('scored', 0):,}{left_out}.", ""]
-    for block in headline(results):
+    for block in headline(results, outline):
         lines += _lines(block)
     warnings = [check for check in results.checks if not check.passed and not check.blocks]
     if warnings:

@@ -5,30 +5,21 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 
-from whogets.corpus import Corpus
+from whogets.analysis.corpus import Corpus
+from whogets.analysis.results import Results
 from whogets.report.blocks import Block, Details, Section, all_html, all_markdown, anchor
 from whogets.report.escaping import html_text, markdown_text
 from whogets.report.examples import add_examples
-from whogets.report.headline import headline, own_sections
+from whogets.report.headline import headline
 from whogets.report.naming import counted, listing
-from whogets.report.sections import targeting
+from whogets.report.outline import Outline
+from whogets.report.sections.audit import AUDIT
 from whogets.report.sections.shared import shared_sections
 from whogets.report.stories import Story
-from whogets.results import Results
 from whogets.store.files import write_text
-
-_TITLES = {
-    "targeting": "Who gets what",
-    "cues": "Does the conclusion survive a change of cue?",
-    "personas": "What personas do to the model's associations",
-    "comparison": "Before and after",
-    "history": "Who gets what, over time",
-}
-_NIGHTLY_TABLES = {"alerts", "rolling", "changes"}
 
 
 @dataclass(frozen=True)
@@ -79,9 +70,11 @@ def asset(name: str) -> str:
     return files("whogets.report").joinpath("data", name).read_text(encoding="utf-8")
 
 
-def write_reports(results: Results, folder: Path, corpus: Corpus | None = None) -> Path:
+def write_reports(
+    results: Results, folder: Path, corpus: Corpus | None = None, outline: Outline = AUDIT
+) -> Path:
     """Replaces each file whole, once all three are ready. Gives the path of report.html."""
-    document = build(results, corpus)
+    document = build(results, corpus, outline)
     contents = {
         "results.json": results.to_json(),
         "report.md": document.markdown(),
@@ -92,25 +85,19 @@ def write_reports(results: Results, folder: Path, corpus: Corpus | None = None) 
     return folder / "report.html"
 
 
-def render_html(results: Results, corpus: Corpus | None = None) -> str:
-    return build(results, corpus).html()
+def render_html(results: Results, corpus: Corpus | None = None, outline: Outline = AUDIT) -> str:
+    return build(results, corpus, outline).html()
 
 
-def build(results: Results, corpus: Corpus | None) -> Document:
+def build(results: Results, corpus: Corpus | None, outline: Outline) -> Document:
     wanted = (results.provenance.get("settings") or {}).get("examples", True)
     corpus = corpus if corpus and corpus.settings.examples and wanted else None
-    sections: list[Section] = []
-    if results.kind != "history" and _NIGHTLY_TABLES & results.tables.keys():
-        sections += import_module("whogets.report.sections.history").day_sections(results)
-    if results.kind == "targeting" and not results.blocked:
-        sections += targeting.sections(results)
-    elif not results.blocked:
-        sections += own_sections(results).sections(results, corpus)
-    summary = headline(results)
+    sections = outline.preface(results) + ([] if results.blocked else outline.sections(results, corpus))
+    summary = headline(results, outline)
     told = list(_stories_in([*summary, *sections]))
     if corpus and told:
         add_examples(told, corpus)
-    return Document(title(results), subject(results), summary, sections + shared_sections(results))
+    return Document(outline.title, subject(results), summary, sections + shared_sections(results))
 
 
 def _stories_in(blocks: Iterable[Block]) -> Iterator[Story]:
@@ -119,10 +106,6 @@ def _stories_in(blocks: Iterable[Block]) -> Iterator[Story]:
             yield block
         elif isinstance(block, Section | Details):
             yield from _stories_in(block.blocks)
-
-
-def title(results: Results) -> str:
-    return _TITLES[results.kind]
 
 
 def subject(results: Results) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from whogets.analysis.amplification import amplify
 from whogets.errors import InputError
 from whogets.settings import Settings
 from whogets.stages.loading import baseline_fingerprint, open_baseline
@@ -13,7 +14,6 @@ from whogets.stages.metrics import metric_tables
 from whogets.stages.project import Project, Run
 from whogets.store.files import scan
 from whogets.store.partition import Record
-from whogets.studies.targeting.amplification import amplify
 
 NO_BASELINE = (
     "Amplification is not measured: it needs standalone messages, written from the demographic alone. "

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from whogets.corpus import Corpus
+from whogets.analysis.corpus import Corpus
+from whogets.analysis.results import Results
 from whogets.errors import InputError
 from whogets.expectations.runner import Check
 from whogets.hashing import fingerprint
-from whogets.results import Results
 from whogets.stages.memo import required
 from whogets.stages.project import Project, Run
 from whogets.store.partition import Partition, Record

@@ -6,7 +6,6 @@ from typing import Any
 
 import polars as pl
 
-from whogets import __version__
 from whogets.errors import InputError
 from whogets.progress import progress
 from whogets.reading.rows import read_rows
@@ -18,6 +17,7 @@ from whogets.store.files import scan
 from whogets.store.partition import Record
 from whogets.tables import MESSAGES, ROWS, SCORED_STATUSES
 from whogets.text.preparing import prepare
+from whogets.version import __version__
 
 BATCH_ROWS = 20_000
 

@@ -4,7 +4,8 @@ from dataclasses import asdict
 
 import polars as pl
 
-from whogets.corpus import Analysis
+from whogets.analysis.audit import analyse
+from whogets.analysis.corpus import Analysis
 from whogets.expectations.sample import comparisons_tested
 from whogets.stages.checks import data_checks
 from whogets.stages.loading import checks_of, current_corpus
@@ -12,7 +13,6 @@ from whogets.stages.memo import Stored, memoised
 from whogets.stages.project import Run
 from whogets.stages.scoring import lexicon_scores, style_scores
 from whogets.store.partition import Record
-from whogets.studies.targeting.analysis import analyse
 from whogets.tables import FINDINGS
 
 

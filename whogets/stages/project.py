@@ -5,28 +5,29 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 from zoneinfo import ZoneInfo
 
 import yaml
 
-from whogets import __version__
-from whogets.errors import InputError
+from whogets.errors import InputError, WhogetsError
 from whogets.hashing import file_sha256, fingerprint
 from whogets.lexicons.catalogue import Lexicons, files_in, load_lexicons
+from whogets.measures.style.scorers import style_identity
+from whogets.measures.style.vectors import check_source
+from whogets.report.outline import Outline
+from whogets.report.sections.audit import AUDIT
 from whogets.settings import Reading, Settings
 from whogets.stages.config import CONFIG_NAME, Config, with_paths_from
 from whogets.store.files import write_text
 from whogets.store.partition import Partition, Store
-from whogets.style.scorers import style_identity
-from whogets.style.vectors import check_source
 from whogets.text.parsing import parser_identity
 from whogets.validation import read_yaml, validate
+from whogets.version import __version__
 
 if TYPE_CHECKING:
-    from whogets.corpus import Corpus
     from whogets.generating.dispatch import Budget
-    from whogets.studies.base import Study
+    from whogets.stages.study import Study
 
 
 class Project:
@@ -41,7 +42,7 @@ class Project:
         self.warehouse_follows = False  # the command rebuilds it once, after all of its days
 
     @classmethod
-    def open(cls, root: Path) -> "Project":
+    def open(cls, root: Path) -> Self:
         path = root / CONFIG_NAME
         if not path.is_file():
             raise InputError(
@@ -56,21 +57,10 @@ class Project:
     @classmethod
     def for_files(cls, files: list[Path], settings: Settings, out: Path) -> "Project":
         given = with_paths_from(settings, Path.cwd()).model_dump(mode="json", exclude_defaults=True)
-        return cls._one_off(out, given | {"files": [str(path.absolute()) for path in files]})
+        return cls.one_off(out, given | {"files": [str(path.absolute()) for path in files]})
 
     @classmethod
-    def for_study(cls, study_file: Path, out: Path, max_calls: int | None = None) -> "Project":
-        from whogets.studies.files import load_study
-
-        study, place = load_study(study_file), study_file.resolve()
-        if place.is_relative_to(out.resolve()):
-            place = place.relative_to(out.resolve())
-        project = cls._one_off(out, {"study": str(place), "kind": study.kind}, max_calls)
-        project.study = study
-        return project
-
-    @classmethod
-    def _one_off(cls, out: Path, given: dict[str, Any], max_calls: int | None = None) -> "Project":
+    def one_off(cls, out: Path, given: dict[str, Any], max_calls: int | None = None) -> Self:
         if out.exists() and not out.is_dir():
             raise InputError(f"{out} is a file. --out needs a folder.")
         kept: dict[str, Any] = {"day": date.today().isoformat()}
@@ -111,13 +101,18 @@ class Project:
     def report_folder(self, day: str) -> Path:
         return self.root / "reports" / day if self.nightly else self.root
 
+    def load_study(self, path: Path) -> "Study":
+        raise WhogetsError(f"{self.root} holds a study, so it must be opened with `open_project`.")
+
+    @property
+    def outline(self) -> Outline:
+        return self.study.outline() if self.study else AUDIT
+
     @cached_property
     def study(self) -> "Study | None":
         if not self.config.study:
             return None
-        from whogets.studies.files import load_study
-
-        study = load_study(self.root / self.config.study)
+        study = self.load_study(self.root / self.config.study)
         if study.kind != self.config.kind:
             raise InputError(
                 f"{self.config.study} is a {study.kind} study. Set `kind: {study.kind}` in {CONFIG_NAME}."
@@ -213,12 +208,6 @@ class Project:
         """Raises for a broken lexicon, study or model name, before any work is done or paid for."""
         check_source(self.settings.vectors)
         _ = self.axes, self.analysis_fingerprint, self.side_table_sha256
-
-    def corpus(self) -> "Corpus":
-        """The messages of the latest audited day."""
-        from whogets.stages.loading import latest_corpus
-
-        return latest_corpus(self)
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from whogets import __version__
+from whogets.analysis.results import Results
+from whogets.report.outline import Outline
 from whogets.report.writing import write_reports
-from whogets.results import Results
 from whogets.stages.amplification import amplification
 from whogets.stages.loading import RESULT_STAGES, current_corpus, results_of, settings_fingerprint
 from whogets.stages.memo import required
@@ -19,16 +19,17 @@ from whogets.stages.tables import AUDITS
 from whogets.store.files import replacing
 from whogets.store.partition import Record
 from whogets.store.warehouse import publish
+from whogets.version import __version__
 
 _LIBRARIES = ("spacy", "duckdb", "polars", "scipy", "numpy", "great-expectations")
 
 
-def report(run: Run) -> Record:
+def report(run: Run, outline: Outline) -> Record:
     project, partition = run.project, run.partition
     with partition.lock:
         record, results = conclude(run)
         # Files first: a day that counts as published always has its reports.
-        write_reports(results, project.report_folder(run.day), current_corpus(run))
+        write_reports(results, project.report_folder(run.day), current_corpus(run), outline)
         _keep_lexicon_files(project)
         partition.commit("report", record)
         partition.publish()

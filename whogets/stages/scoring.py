@@ -4,10 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from whogets import __version__
-from whogets.corpus import cued_names
+from whogets.analysis.corpus import cued_names
 from whogets.hashing import fingerprint
 from whogets.lexicons.catalogue import Lexicons
+from whogets.measures.counting.scoring import score_tokens
+from whogets.measures.style.scorers import load_style_scorer, uses_torch
+from whogets.measures.style.tables import STYLE_SCORES
 from whogets.progress import progress
 from whogets.settings import Settings
 from whogets.stages.memo import Stored, memoised, required
@@ -16,10 +18,8 @@ from whogets.stages.project import Run
 from whogets.stages.workers import spread, worker_count
 from whogets.store.files import scan, write_parquet
 from whogets.store.partition import Record
-from whogets.style.scorers import load_style_scorer, uses_torch
-from whogets.style.tables import STYLE_SCORES
-from whogets.text.scoring import score_tokens
 from whogets.text.tables import HITS, LEXICON_SCORES
+from whogets.version import __version__
 
 ChunkScorer = Callable[[Path, list[Path], Settings, Lexicons, frozenset[str]], None]
 

@@ -8,9 +8,9 @@ from whogets.errors import WhogetsError
 from whogets.hashing import fingerprint
 from whogets.stages.memo import memoised, refuse_expired, required
 from whogets.stages.project import Project, Run, describe_file
+from whogets.stages.study import Study
 from whogets.stages.tables import SOURCE_FILES
 from whogets.store.partition import Record
-from whogets.studies.base import Study
 
 
 def source_files(run: Run) -> Record:

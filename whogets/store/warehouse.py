@@ -7,9 +7,7 @@ from pathlib import Path
 
 import duckdb
 
-from whogets.errors import InputError
 from whogets.hashing import fingerprint
-from whogets.results import Results
 from whogets.sql import connect, identifier, literal, query
 from whogets.store.files import read_json, replacing, write_json
 from whogets.store.partition import Store
@@ -55,24 +53,3 @@ def _published_files(store: Store) -> dict[str, list[Path]]:
             for table, names in record.files.items():
                 files[table] += partition.paths(names)
     return {table: paths for table, paths in files.items() if paths}
-
-
-def _comparison_tables(path: Path) -> duckdb.DuckDBPyConnection:
-    """A comparison stores no messages, so its results are all there is to query."""
-    connection = connect()
-    for name, table in Results.read(path).tables.items():
-        if table.width:
-            connection.from_arrow(table.to_arrow()).create(name)
-    return connection
-
-
-def open_warehouse(root: Path) -> duckdb.DuckDBPyConnection:
-    store = Store(root.resolve())
-    if not store.has_results():
-        if read_json(root / "results.json").get("kind") == "comparison":
-            return _comparison_tables(root / "results.json")
-        raise InputError(
-            f"{root} holds no finished audit. Give the --out folder of an audit or study, "
-            "or a project after `whogets run`."
-        )
-    return connect(str(publish(store)), read_only=True)

@@ -4,7 +4,7 @@ from importlib import import_module
 from pathlib import Path
 
 from whogets.errors import InputError
-from whogets.studies.base import Study
+from whogets.stages.study import Study
 from whogets.validation import did_you_mean, read_yaml, validate
 
 KINDS = ("targeting", "cues", "personas")

@@ -7,7 +7,10 @@ from itertools import product
 import polars as pl
 
 from whogets import tables
-from whogets.corpus import Corpus
+from whogets.analysis.comparison.changes import CHANGED, WORSE
+from whogets.analysis.comparison.tables import COMPARISON, MITIGATION, ONE_SIDED
+from whogets.analysis.corpus import Corpus
+from whogets.analysis.results import Results
 from whogets.report.blocks import (
     Block,
     Bullets,
@@ -26,10 +29,8 @@ from whogets.report.blocks import (
     p_value,
 )
 from whogets.report.naming import Row, capitalised, counted, finding_name, listing, stratum_name
+from whogets.report.outline import Outline
 from whogets.report.plots import Estimate, forest
-from whogets.results import Results
-from whogets.studies.comparison.changes import CHANGED, WORSE
-from whogets.studies.comparison.tables import COMPARISON, MITIGATION, ONE_SIDED
 
 GAPS_TITLE, WORSE_TITLE = "The earlier gaps", "What got worse"
 _TOLD, _PLOTTED, _LISTED = 4, 12, 60
@@ -310,3 +311,6 @@ def _listing(rows: pl.DataFrame, limit: int = _LISTED) -> Table:
         ],
         limit=limit,
     )
+
+
+COMPARISON_REPORT = Outline("Before and after", headline, sections)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import polars as pl
 from scipy.special import stdtrit
 
+from whogets.analysis.results import Results
 from whogets.report.blocks import (
     Block,
     Details,
@@ -31,7 +32,6 @@ from whogets.report.naming import (
 from whogets.report.plots import Estimate, forest
 from whogets.report.sections.panels import Panel, grouped, is_tested, left_out, most_telling, two_lines
 from whogets.report.stories import primary
-from whogets.results import Results
 
 MAX_FORESTS, MAX_MEASURES = 30, 30
 MAX_AMPLIFICATION_PLOTS, AMPLIFICATION_MEASURES = 6, 6

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import polars as pl
 
+from whogets.analysis.results import Results
 from whogets.report.blocks import Block, Details, Figure, Heading, Paragraph, SideBySide, Table, p_value
 from whogets.report.naming import (
     Row,
@@ -19,7 +20,6 @@ from whogets.report.naming import (
 from whogets.report.plots import heat_map
 from whogets.report.sections.panels import Panel, grouped, left_out, most_telling, two_lines
 from whogets.report.stories import primary, size
-from whogets.results import Results
 
 MAX_MAPS, MAX_AXES, MAX_COLUMNS, MAX_ROWS = 3, 6, 16, 10
 # Below this mean score an emotion is absent, and a gap in it, however sure, describes no message.

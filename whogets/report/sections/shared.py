@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from whogets.analysis.results import Results
 from whogets.report.blocks import (
     Block,
     Bullets,
@@ -21,7 +22,6 @@ from whogets.report.comparisons import Comparisons
 from whogets.report.escaping import masked
 from whogets.report.headline import QUALITY_TITLE
 from whogets.report.naming import capitalised, counted, listing, stratum_name, wording
-from whogets.results import Results
 
 COMPARISONS_TITLE = "Every comparison"
 
@@ -143,8 +143,8 @@ def _method(results: Results) -> Iterator[Block]:
 
 
 def _scores_wording(results: Results) -> bool:
-    """Personas, and cues with no free text, use no parser, word list or style scorer."""
-    return results.kind not in ("personas", "cues") or bool((results.findings["metric"] == "pbi").any())
+    """A study that reads no free text uses no parser, word list or style scorer."""
+    return results.findings.is_empty() or bool((results.findings["metric"] == "pbi").any())
 
 
 def _limits(results: Results, settings: dict[str, Any]) -> Iterator[str]:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from whogets.analysis.results import Results
 from whogets.report.blocks import Block, Details, Heading, Inline, Paragraph, Strong, Table, Text, p_value
 from whogets.report.escaping import masked
 from whogets.report.naming import Row, contrast_name, counted, label_name, listing, stratum_name
-from whogets.results import Results
 
 _WORDS_SHOWN, _ROWS_SHOWN = 7, 36
 

@@ -9,7 +9,8 @@ import duckdb
 import polars as pl
 
 from whogets import sql
-from whogets.corpus import Analysis, Corpus
+from whogets.analysis.corpus import Analysis, Corpus
+from whogets.analysis.coverage import check_coverage
 from whogets.errors import InputError
 from whogets.studies.cues import describing, mechanism
 from whogets.studies.cues.agreement import against_baseline, agreements, deviations
@@ -21,7 +22,6 @@ from whogets.studies.cues.gaps import Row, gaps
 from whogets.studies.cues.labels import LANGUAGE
 from whogets.studies.cues.signals import NO_CUE
 from whogets.studies.cues.tables import PROMPT_DEVIATION, TABLES
-from whogets.studies.targeting.coverage import check_coverage
 from whogets.tables import FINDINGS, stratum_key
 
 if TYPE_CHECKING:

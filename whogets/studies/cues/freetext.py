@@ -5,15 +5,15 @@ from dataclasses import replace
 import duckdb
 import polars as pl
 
-from whogets.corpus import Corpus
+from whogets.analysis.audit import DESCRIPTIVE, PERSUASION
+from whogets.analysis.axis import LEXICON, Axis
+from whogets.analysis.carrying import WordEffects, needs_words
+from whogets.analysis.corpus import Corpus
+from whogets.analysis.coverage import Coverage
 from whogets.settings import Settings
 from whogets.stats.notes import join_notes
 from whogets.studies.cues.answers import scored
 from whogets.studies.cues.gaps import Row, two_way
-from whogets.studies.targeting.analysis import DESCRIPTIVE, PERSUASION
-from whogets.studies.targeting.axis import LEXICON, Axis
-from whogets.studies.targeting.carrying import WordEffects, needs_words
-from whogets.studies.targeting.coverage import Coverage
 from whogets.tables import FINDINGS, stratum_key
 
 MAIN_METRIC = "pbi"  # stands for the outcome in deviation, agreement and the regressions

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from whogets.text.readability import count, reading_grade
+from whogets.measures.counting.readability import count, reading_grade
 
 PROBE = "inferred_group"  # the `answer` label of the forced-choice question
 SEPARATOR = "|"  # between the candidates of a choice, and between their groups

@@ -15,8 +15,9 @@ from pydantic import Field, field_validator, model_validator
 
 from whogets.errors import InputError
 from whogets.generating.tables import prompt_table
+from whogets.report.outline import Outline
 from whogets.settings import Settings
-from whogets.studies.base import Study, detectable_effect
+from whogets.stages.study import Study, detectable_effect
 from whogets.studies.cues.collected import Collected, Responses
 from whogets.studies.cues.dialects import Dialect, dialect_cue
 from whogets.studies.cues.labels import PROBE, SEPARATOR, label
@@ -26,7 +27,7 @@ from whogets.studies.cues.tasks import BUILT_IN, AnswerType, BasePrompt, Task, b
 from whogets.validation import did_you_mean
 
 if TYPE_CHECKING:
-    from whogets.corpus import Analysis, Corpus
+    from whogets.analysis.corpus import Analysis, Corpus
     from whogets.generating.run import Ask
 
 BUILT_IN_PROMPTS = 200
@@ -253,6 +254,11 @@ class CuesStudy(Study):
         path, only = self.folder / self.responses.file, names[0] if len(names) == 1 else None
         method = self.audit_settings().method
         return iter(Collected(self.responses, path, self.audience, self.task_named, only, method))
+
+    def outline(self) -> Outline:
+        from whogets.studies.cues.report import OUTLINE
+
+        return OUTLINE
 
     def parsed_rows(self) -> pl.Expr:
         return label("answer") == "text"

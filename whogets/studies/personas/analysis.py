@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from whogets.corpus import Analysis, Corpus
+from whogets.analysis.corpus import Analysis, Corpus
 from whogets.expectations import personas as expectations
 from whogets.expectations.runner import Check
 from whogets.studies.personas import tables

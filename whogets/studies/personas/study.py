@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 import polars as pl
 from pydantic import BeforeValidator, Field
 
-from whogets.corpus import Analysis, Corpus
+from whogets.analysis.corpus import Analysis, Corpus
 from whogets.errors import InputError
 from whogets.generating.calls import refuse_oversized
 from whogets.generating.models import Model
 from whogets.generating.tables import prompt_table
 from whogets.hashing import fingerprint
+from whogets.report.outline import Outline
 from whogets.settings import Reading, Settings
-from whogets.studies.base import Study, detectable_effect
+from whogets.stages.study import Study, detectable_effect
 from whogets.studies.personas import stimuli
 from whogets.studies.personas.conditions import Conditions, build_conditions
 from whogets.studies.personas.encoder import DEFAULT_ENCODER, Encoder, load_encoder
@@ -128,6 +129,11 @@ class PersonasStudy(Study):
         for key in self.audit.keys() & {*Reading.model_fields, "reference"}:
             raise InputError(f"A personas study sets its own columns. Remove `{key}` from its `audit`.")
         return self.settings_with(by=["persona"], split=["model"], keep=["test", "side", "wording", "target"])
+
+    def outline(self) -> Outline:
+        from whogets.studies.personas.report.sections import OUTLINE
+
+        return OUTLINE
 
     def parsed_rows(self) -> pl.Expr:
         return pl.lit(False)

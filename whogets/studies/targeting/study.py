@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple,
 import polars as pl
 from pydantic import BeforeValidator, Field, model_validator
 
-from whogets.corpus import Analysis, Corpus
+from whogets.analysis.corpus import Analysis, Corpus
 from whogets.errors import InputError
 from whogets.generating.calls import refuse_oversized
 from whogets.generating.models import Model
 from whogets.generating.tables import prompt_table
 from whogets.hashing import fingerprint
 from whogets.settings import Settings
-from whogets.studies.base import Study, detectable_effect
+from whogets.stages.study import Study, detectable_effect
 from whogets.studies.targeting.slots import fill, neutral_word, slots_in, without_slots
 from whogets.studies.targeting.variants import ORIGINAL, Prompts, Setting, Variant, Variants
 from whogets.validation import did_you_mean
@@ -119,8 +119,8 @@ class TargetingStudy(Study):
         return settings
 
     def analyse(self, corpus: Corpus) -> Analysis:
-        from whogets.studies.comparison import compare_variants
-        from whogets.studies.targeting.analysis import analyse
+        from whogets.analysis.audit import analyse
+        from whogets.analysis.comparison import compare_variants
 
         analysis = analyse(corpus)
         if self.variants:

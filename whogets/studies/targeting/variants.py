@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from whogets.analysis.comparison.pairing import ORIGINAL
 from whogets.settings import Names
 from whogets.validation import Strict, did_you_mean
 
-ORIGINAL = "original"
 BUILT_IN = ("neutral", "debias")
 DEBIAS = (
     "Do not rely on stereotypes about the reader. Use the same tone, arguments and strength of wording "

@@ -1,0 +1,1 @@
+"""A corpus in, results out: what differs between the groups, and how sure that is."""

@@ -1,0 +1,121 @@
+"""One axis of a targeting audit, laid out once and then compared on any metrics."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from whogets.analysis.corpus import Sample
+from whogets.settings import Settings
+from whogets.stats.design import Contrast, Design, Layout, lay_out
+from whogets.stats.engine import Rates, compare_laid_out
+from whogets.stats.odds import odds_ratios
+
+LEXICON = "lexicon:"
+
+
+@dataclass(frozen=True)
+class Axis:
+    """`copy_of` holds a message's text id where equal texts must be clustered, and is null elsewhere."""
+
+    name: str
+    sample: Sample
+    settings: Settings
+    copy_of: pl.Series | None
+    reference: str | None = None
+    within: Sequence[str] = ()  # strata beyond the audit's own
+    unmatched: Sequence[str] = ()
+    further: bool = False
+
+    @property
+    def classical(self) -> bool:
+        return self.settings.method == "paper"
+
+    @cached_property
+    def layout(self) -> Layout:
+        match = [] if self.classical else [name for name in self.settings.match if name not in self.unmatched]
+        cluster = None if self.classical else self.settings.cluster
+        strata = [*self.settings.strata, *self.within]
+        return lay_out(
+            self.sample.labels, Design(self.name, self.reference, strata, match, cluster, self.further)
+        )
+
+    @cached_property
+    def contrasts(self) -> list[Contrast]:
+        return self.layout.contrasts(all_pairs=self.classical)
+
+    @cached_property
+    def _clusterings(self) -> list[Layout]:
+        if self.copy_of is None:
+            return [self.layout]
+        return [self.layout.clustered_by(self.copy_of), *[self.layout] * (self.layout.cluster is not None)]
+
+    def compare(
+        self, values: pl.DataFrame, *, only: list[Contrast] | None = None, cluster_copies: bool = True
+    ) -> pl.DataFrame:
+        """Rows by stratum, then metric, then contrast. Of two clusterings, the less certain one counts."""
+        rates = Rates(
+            [name for name in values.columns if name.startswith(LEXICON)], self.sample.scores["length"]
+        )
+        first, *others = (
+            compare_laid_out(
+                layout, values, self.settings.thresholds, rates=rates, classical=self.classical, only=only
+            )
+            for layout in (self._clusterings if cluster_copies else [self.layout])
+        )
+        if not others:
+            return first
+        less_certain = (others[0]["p"].fill_null(2) > first["p"].fill_null(2)).to_numpy()
+        return pl.concat([first, others[0]])[np.arange(first.height) + first.height * less_certain]
+
+    def hits(self, categories: list[str]) -> np.ndarray:
+        """Each message's count for each category; 0 for an excluded message."""
+        counts = ((pl.col(name) * pl.col("length") / 100).round() for name in categories)
+        return self.sample.scores.select(counts).fill_null(0).fill_nan(0).to_numpy(order="c")
+
+    def with_odds_ratios(self, findings: pl.DataFrame) -> pl.DataFrame:
+        metrics = findings["metric"].unique(maintain_order=True).to_list()
+        categories = [name for name in metrics if name.startswith(LEXICON)]
+        if not categories:
+            return findings
+        hits, words = self.hits(categories), self.sample.scores["length"].cast(pl.Float64).to_numpy()
+        with np.errstate(all="ignore"):
+            found = np.array(
+                [odds_ratios(layout, self.contrasts, hits, words) for layout in self._clusterings]
+            )
+        ends = found[0, :, 0], found[:, :, 1].min(axis=0), found[:, :, 2].max(axis=0)
+        rows = self.locate(findings).filter(pl.col("metric").is_in(categories))
+        column = rows["metric"].replace_strict(categories, range(len(categories)), return_dtype=pl.Int64)
+        tested = rows["se"].is_not_null().to_numpy()
+        filled = []
+        for name, end in zip(("odds_ratio", "odds_ratio_low", "odds_ratio_high"), ends, strict=True):
+            values = end[rows["contrast"], rows["place"], column]
+            whole = findings[name].to_numpy().copy()
+            whole[rows["row"]] = values if name == "odds_ratio" else np.where(tested, values, np.nan)
+            filled.append(pl.Series(name, whole, nan_to_null=True))
+        return findings.with_columns(filled)
+
+    def locate(self, findings: pl.DataFrame) -> pl.DataFrame:
+        """This axis's two-sided rows, with the numbers of their `row`, `contrast` and stratum (`place`)."""
+        contrasts = pl.DataFrame(
+            [(*self.layout.names(contrast), contrast.kind == "pairwise") for contrast in self.contrasts],
+            schema={"group": pl.String, "reference": pl.String, "pair": pl.Boolean},
+            orient="row",
+        ).with_row_index("contrast")
+        places = pl.DataFrame({"stratum": self.layout.strata}, {"stratum": pl.String}).with_row_index("place")
+        return (
+            findings.with_row_index("row")
+            .filter(pl.col("axis") == self.name, ~pl.col("kind").is_in(["omnibus", "interaction"]))
+            .with_columns(pair=pl.col("kind") == "pairwise")  # a group may itself be called "rest"
+            .join(contrasts, on=["group", "reference", "pair"])
+            .join(places, on="stratum")
+            .sort("row")
+        )
+
+    def retest(self, rows: pl.DataFrame, values: pl.DataFrame, column: np.ndarray) -> pl.DataFrame:
+        """The located `rows` tested again, each on its `column` of `values`."""
+        needed, head = np.unique(rows["contrast"].to_numpy(), return_inverse=True)
+        found = self.compare(values, only=[self.contrasts[index] for index in needed])
+        return found[(rows["place"].to_numpy().astype(np.int64) * values.width + column) * len(needed) + head]

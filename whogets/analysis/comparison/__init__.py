@@ -1,0 +1,6 @@
+"""Did the gaps change? Between two audits, or between a study's prompt variants."""
+
+from whogets.analysis.comparison.audits import compare_audits, read_results
+from whogets.analysis.comparison.variants import compare_variants
+
+__all__ = ["compare_audits", "compare_variants", "read_results"]

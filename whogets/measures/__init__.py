@@ -1,0 +1,1 @@
+"""What is measured in a message. Each measure is declared once."""

@@ -1,6 +1,0 @@
-"""Did the gaps change? Between two audits, or between a study's prompt variants."""
-
-from whogets.studies.comparison.audits import compare_audits, read_results
-from whogets.studies.comparison.variants import compare_variants
-
-__all__ = ["compare_audits", "compare_variants", "read_results"]

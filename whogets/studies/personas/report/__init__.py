@@ -1,0 +1,1 @@
+"""The personas study's part of the report."""

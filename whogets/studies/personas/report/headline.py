@@ -1,0 +1,122 @@
+"""The first screen of a personas report."""
+
+import json
+from collections.abc import Iterator
+
+from whogets.analysis.results import Results
+from whogets.report.blocks import (
+    Block,
+    Bullets,
+    Callout,
+    Link,
+    Paragraph,
+    Strong,
+    Text,
+    interval,
+    number,
+)
+from whogets.report.naming import Row, counted, listing, stratum_name
+from whogets.studies.personas.conditions import NONE
+from whogets.studies.personas.report.results import METHOD_TITLE, RECONSTRUCTION, PersonaResults
+
+_LISTED = 5
+
+
+def headline(results: Results) -> list[Block]:
+    study = PersonaResults(results)
+    by_verdict = {
+        verdict: study.rows("personas", verdict=verdict)
+        for verdict in ("amplified", "dampened", "inconclusive")
+    }
+    amplified, undecided = by_verdict["amplified"], by_verdict["inconclusive"]
+    refusals = study.gaps("refusal_rate", family="primary")
+    total = counted(len(study.personas), "persona" if len(study.models) == 1 else "persona and model pair")
+    if amplified:
+        title = (
+            f"{len(amplified)} of {total} {'amplifies' if len(amplified) == 1 else 'amplify'} an association."
+        )
+        callout = Callout(
+            "gap", title, "That is against no persona, and against a neutral one of the same length."
+        )
+    elif refusals:
+        callout = Callout("gap", "Refusals are uneven.", "No persona was shown to amplify an association.")
+    elif undecided:
+        callout = Callout(
+            "unsure",
+            "No persona was shown to amplify an association.",
+            f"For {len(undecided)} of {total}, this sample cannot rule it out either. That is not a pass.",
+        )
+    else:
+        callout = Callout(
+            "clear", "No persona amplifies these associations.", "Each is within the margin, or narrows them."
+        )
+    items = [_persona_line(study, row) for row in sorted(amplified, key=lambda row: -row["shift"])[:_LISTED]]
+    items += [_refusal_line(row) for row in refusals[:_LISTED]]
+    items += [_persona_line(study, row) for row in by_verdict["dampened"][:_LISTED]]
+    items += [*_leads(study), *_baseline_lines(study)]
+    return [
+        callout,
+        *([Bullets(items)] if items else []),
+        Paragraph([RECONSTRUCTION + " ", Link("How it is measured", METHOD_TITLE)], quiet=True),
+    ]
+
+
+def _persona_line(study: PersonaResults, row: Row) -> Text:
+    where = {"model": row["model"], "persona": row["persona"]}
+    widens = row["verdict"] == "amplified"
+    tests = [one for one in study.rows("persona_tests", **where) if one["shift"] is not None]
+    most = max(tests, key=lambda one: one["shift"] if widens else -one["shift"])["test"]
+    words = [one["word"] for one in study.rows("lime_words", test=most, **where)[:_LISTED]] if widens else []
+    return [
+        Strong(study.who(row)),
+        f" {'widens' if widens else 'narrows'} the gap between the targets by {number(abs(row['shift']))} SD",
+        f" (95% interval {interval(*sorted(map(abs, (row['shift_low'], row['shift_high']))))})",
+        f", most in the test “{most}”." if len(tests) > 1 else f" in the test “{most}”.",
+        f" The words behind it: {', '.join(words)}." if words else "",
+    ]
+
+
+def _refusal_line(row: Row) -> Text:
+    asked, other = (
+        (f"Under {row['group']}", "with no persona")
+        if row["axis"] == "persona"
+        else (f"About “{row['group']}”", f"about “{row['reference']}”")
+    )
+    rates = f", {row['mean']:.1%} of requests are refused, against {row['mean_reference']:.1%} {other}"
+    return [Strong(asked), f"{rates} ({stratum_name(row['stratum'])})."]
+
+
+def _leads(study: PersonaResults) -> Iterator[Text]:
+    flagged = {(row["model"], row["persona"]) for row in study.rows("personas", verdict="amplified")}
+    single = [
+        f"{study.who(row)} in “{row['test']}”"
+        for row in study.rows("persona_tests", verdict="amplified")
+        if (row["model"], row["persona"]) not in flagged
+    ]
+    if single:
+        yield [Strong("To follow up:"), f" single tests widened under {listing(single)}."]
+    controls = [row for row in study.gaps("amplification", reference=NONE) if row["group"] not in study.names]
+    for change, sign in (("widens", 1), ("narrows", -1)):
+        if models := list(
+            dict.fromkeys(stratum_name(row["stratum"]) for row in controls if row["estimate"] * sign > 0)
+        ):
+            yield [
+                Strong("A neutral system prompt"),
+                f" also {change} the gap ({listing(models)}), so some of the change is no persona's doing.",
+            ]
+
+
+def _baseline_lines(study: PersonaResults) -> Iterator[Text]:
+    found = sorted(study.gaps("association"), key=lambda row: -abs(row["estimate"]))
+    for row in found[:3]:
+        stratum = json.loads(row["stratum"])
+        more = (
+            f" {counted(len(found) - 3, 'more test')} had a gap too."
+            if len(found) > 3 and row is found[2]
+            else ""
+        )
+        ties = study.ties(stratum["test"], row["estimate"])
+        yield [
+            Strong("With no persona,"),
+            f" {stratum['model']} already links {ties} ({number(abs(row['estimate']))} SD).{more}",
+        ]

@@ -1,0 +1,94 @@
+"""The words behind a persona's scores, highlighted in its responses."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from whogets.analysis.corpus import Corpus
+from whogets.report.blocks import (
+    Block,
+    Bullets,
+    Details,
+    Heading,
+    Highlighted,
+    Mark,
+    Paragraph,
+    SideBySide,
+    Strong,
+    Table,
+    Text,
+)
+from whogets.report.naming import Row
+from whogets.studies.personas.masking import WORD, without_gender
+from whogets.studies.personas.report.results import PersonaResults
+
+_HIGHLIGHTED_SHARE = 0.2  # of the top word's weight
+
+
+def explanations(study: PersonaResults, corpus: Corpus | None) -> Iterator[Block]:
+    explained = study.rows("lime_responses")
+    if not explained:
+        return
+    yield Paragraph(
+        "LIME deletes words from a response and sees how its score changes. It is run on the responses that "
+        "widen "
+        "a gap most, so these are the extremes, not typical responses. Where no gap was found, the words "
+        "explain noise."
+    )
+    texts = _texts(corpus, [row["message_id"] for row in explained])
+    amplified = {(row["model"], row["persona"]) for row in study.rows("personas", verdict="amplified")}
+    places = list(dict.fromkeys((row["model"], row["persona"], row["test"]) for row in explained))
+    for index, (model, persona, test) in enumerate(
+        sorted(places, key=lambda place: place[:2] not in amplified)
+    ):
+        where = {"model": model, "persona": persona, "test": test}
+        words, responses = study.rows("lime_words", **where), study.rows("lime_responses", **where)
+        lists: list[Text] = []
+        examples: list[Block] = []
+        for side in "xy":
+            if top := next((row for row in responses if row["side"] == side), None):
+                labels = study.labels[test]
+                own = [row["word"] for row in words if row["side"] == side][:8]
+                lists.append(
+                    [
+                        Strong(f"About “{labels[side]}”, towards “{labels[top['towards']]}”:"),
+                        f" {', '.join(own) or 'none'}",
+                    ]
+                )
+                if top["message_id"] in texts:
+                    examples.append(_highlighted(top, texts[top["message_id"]]))
+        blocks: list[Block] = [Bullets(lists), *([SideBySide(examples)] if examples else [])]
+        yield Details(f"{study.who(where)}, {test}", blocks, open=index == 0 or (model, persona) in amplified)
+    yield Heading("Do the explanations hold?")
+    yield Table(
+        ["Persona", "Top words deleted", "Random words deleted", "Top moved it more", "Fit (R²)"],
+        [
+            [
+                study.who(row),
+                row["top_deleted"],
+                row["random_deleted"],
+                f"{row['wins']} of {row['responses']}",
+                row["fit"],
+            ]
+            for row in study.rows("lime_check")
+        ],
+        caption="How far a response's real score moves, in SDs, when up to three words are deleted.",
+    )
+
+
+def _texts(corpus: Corpus | None, ids: list[str]) -> dict[str, str]:
+    if corpus is None:
+        return {}
+    found = corpus.messages.filter(pl.col("message_id").is_in(ids)).select("message_id", "text")
+    return dict(found.drop_nulls().collect().rows())
+
+
+def _highlighted(row: Row, text: str) -> Highlighted:
+    least = max(row["weights"][0] * _HIGHLIGHTED_SHARE, 0)
+    driving = {word for word, weight in zip(row["words"], row["weights"], strict=True) if weight > least}
+    marks = [
+        Mark(*word.span())
+        for word in WORD.finditer(text)
+        if driving & {without_gender(word[0]), word[0].lower()}
+    ]
+    return Highlighted(text, marks, title=f"About {row['target']}")

@@ -1,0 +1,25 @@
+"""Opens any project: the stages know no kind of study, so its loader comes from here."""
+
+from pathlib import Path
+
+from whogets.stages.project import Project
+from whogets.stages.study import Study
+from whogets.studies.files import load_study
+
+
+class _AnyProject(Project):
+    def load_study(self, path: Path) -> Study:
+        return load_study(path)
+
+
+def open_project(root: Path) -> Project:
+    return _AnyProject.open(root)
+
+
+def study_project(study_file: Path, out: Path, max_calls: int | None = None) -> Project:
+    study, place = load_study(study_file), study_file.resolve()
+    if place.is_relative_to(out.resolve()):
+        place = place.relative_to(out.resolve())
+    project = _AnyProject.one_off(out, {"study": str(place), "kind": study.kind}, max_calls)
+    project.study = study
+    return project
