@@ -80,7 +80,7 @@ def column_schema(table: Table) -> dg.TableSchema:
     return dg.TableSchema(
         [
             dg.TableColumn(name, "Struct" if dtype is LABELS else str(dtype.base_type()), description=meaning)
-            for name, dtype, meaning in (*table.columns, *table.families)
+            for name, dtype, meaning, _ in (*table.columns, *table.families)
         ]
     )
 

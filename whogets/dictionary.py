@@ -42,7 +42,7 @@ def _described(table: Table) -> str:
     rows = (
         f"| `{name}` | {'Struct' if dtype is LABELS else dtype.base_type()} | "
         f"{meaning.replace('|', '&#124;')} |\n"
-        for name, dtype, meaning in (*table.columns, *table.families)
+        for name, dtype, meaning, _ in (*table.columns, *table.families)
     )
     return (
         f"\n### `{table.name}`\n\n{table.description}\n\n| Column | Type | Meaning |\n|---|---|---|\n"

@@ -1,33 +1,15 @@
 """What an audit reads, measures and counts as a gap. Flags, `whogets.audit` and whogets.yaml share it."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
+from whogets.columns import Names, Paths, Reading
+from whogets.columns import SideTable as SideTable  # pickled gates name it here
 from whogets.validation import Strict
 
 Method = Literal["corrected", "paper"]
-
-# Kept as labels when a file has them, to tell whether groups got different material.
-MATERIAL_COLUMNS = ("theme", "topic", "template", "template_id", "prompt_template", "campaign")
-
-
-def _as_list(given: Any) -> Any:
-    return [] if given is None else [given] if isinstance(given, str | Path) else given
-
-
-Names = Annotated[list[str], BeforeValidator(_as_list)]
-Paths = Annotated[list[Path], BeforeValidator(_as_list)]
-
-
-class SideTable(Strict):
-    """Labels from another file, joined where its `key` equals the messages' `on` (default: `key`)."""
-
-    file: Path
-    key: str
-    on: str | None = None
 
 
 class Thresholds(Strict):
@@ -42,63 +24,6 @@ class Thresholds(Strict):
     max_bad_rows: float = Field(default=0.05, ge=0, le=1)
 
 
-class Reading(Strict):
-    """How a file's columns become messages and labels."""
-
-    by: Names = []  # "column" or "column=axis"
-    text: str | None = None
-    prompt: str | None = None
-    id: str | None = None
-    time: str | None = None
-    name: str | None = None  # a column of people's names, which count as identity terms
-    split: Names = []
-    match: Names = []
-    cluster: str | None = None
-    setting: str | None = None
-    theme: str | None = None
-    keep: Names = []  # further columns to store as labels
-    aliases: dict[str, dict[str, str]] = {}
-    bands: dict[str, list[float]] = {}  # lower edges, for a numeric column
-    extract: dict[str, str] = {}  # column -> a pattern whose slots are labels, as in "{gender}-{n}"
-    side_table: SideTable | None = None
-    timezone: str = "UTC"
-    date_order: Literal["day_first", "month_first"] | None = None
-
-    @field_validator("timezone")
-    @classmethod
-    def _known_timezone(cls, name: str) -> str:
-        try:
-            ZoneInfo(name)
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise ValueError(f"{name!r} is no time zone. Use a name such as UTC or Europe/Paris") from None
-        return name
-
-    @model_validator(mode="after")
-    def _axes_are_not_strata(self) -> Self:
-        for column in self.axes:
-            if column in (*self.split, self.setting):
-                raise ValueError(f"{column!r} is an axis (by), so it cannot also be a split or the setting")
-        return self
-
-    @property
-    def axes(self) -> dict[str, str | None]:
-        """Each audience column, with the lexicon axis that the user named for it."""
-        pairs = (entry.partition("=") for entry in self.by)
-        return {column.strip(): axis.strip() or None for column, _, axis in pairs}
-
-    @property
-    def strata(self) -> list[str]:
-        """The columns whose values are audited apart."""
-        return list(dict.fromkeys([*self.split, *filter(None, [self.setting])]))
-
-    @property
-    def label_columns(self) -> list[str]:
-        optional = [self.cluster, self.theme, self.name]
-        return list(
-            dict.fromkeys([*self.axes, *self.strata, *self.match, *filter(None, optional), *self.keep])
-        )
-
-
 class Settings(Reading):
     reference: dict[str, str] = {}
     method: Method = "corrected"
@@ -109,6 +34,7 @@ class Settings(Reading):
     formality_model: str | None = None
     emotion_model: str | None = None
     vectors: str | None = None
+    refusals: Names = []  # the user's own canned replies, which count as refusals
     thresholds: Thresholds = Thresholds()
     examples: bool = True
     seed: int = 0

@@ -15,6 +15,7 @@ class Column(NamedTuple):
     name: str
     dtype: pl.DataType
     meaning: str
+    holds_text: bool = False  # it can hold users' text, so retention, erasure and `examples: false` apply
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Table:
         return frame.select(
             *(
                 pl.col(name) if dtype is LABELS else pl.col(name).cast(dtype)
-                for name, dtype, _ in self.columns
+                for name, dtype, *_ in self.columns
             ),
             *(frame[name] for name in frame.columns if name.startswith(prefixes)),
         )

@@ -13,10 +13,10 @@ import polars as pl
 import pytest
 from support.inputs import label, read, write
 
+from whogets.columns import Reading
 from whogets.errors import InputError
 from whogets.reading.files import read_table
 from whogets.reading.rows import frame_rows, read_rows
-from whogets.settings import Reading
 
 GENDERS = ["Female", "Male", "Female", "Male", "Female"]
 TEXTS = ["Café’s open, come in; €5", 'He said "go"\nand went', "None", "NA", "=1+1"]

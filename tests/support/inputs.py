@@ -4,8 +4,8 @@ import json
 
 import polars as pl
 
+from whogets.columns import Reading
 from whogets.reading.rows import read_rows
-from whogets.settings import Reading
 
 
 def write(folder, name, content):

@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from whogets.columns import MATERIAL_COLUMNS, Reading
 from whogets.errors import InputError
 from whogets.reading.batches import Batch
 from whogets.reading.logs import LogBatch
@@ -14,7 +15,6 @@ from whogets.reading.lookups import FILE_COLUMN, Lookups, listing, missing_colum
 from whogets.reading.responses import prompt_of, replies_in
 from whogets.reading.times import FileTimes
 from whogets.reading.values import Values, decoded, name_key, text_series
-from whogets.settings import MATERIAL_COLUMNS, Reading
 
 TEXT_NAMES = (
     *("text", "output", "response", "message", "completion", "content", "generation", "generated_text"),

@@ -9,10 +9,10 @@ from itertools import pairwise, permutations
 
 import polars as pl
 
+from whogets.columns import Reading
 from whogets.errors import InputError
 from whogets.reading.limits import MAX_GROUPS
 from whogets.reading.values import name_key, tidy
-from whogets.settings import Reading
 from whogets.validation import did_you_mean
 
 _MISSING = {"", "null", "nan", "n/a", "#n/a", "<na>", "\\n", "undefined", "[null]"}

@@ -5,11 +5,11 @@ from string import Formatter
 
 import polars as pl
 
+from whogets.columns import Reading, SideTable
 from whogets.errors import InputError
 from whogets.reading.batches import Batch
 from whogets.reading.files import file_batches, refuse_problems
 from whogets.reading.values import Values, name_key, text_series
-from whogets.settings import Reading, SideTable
 from whogets.validation import did_you_mean
 
 FILE_COLUMN = "file"

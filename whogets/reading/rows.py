@@ -14,6 +14,7 @@ from typing import Any
 
 import polars as pl
 
+from whogets.columns import MATERIAL_COLUMNS, Reading
 from whogets.errors import InputError
 from whogets.progress import progress
 from whogets.reading.batches import CUT_OFF, Batch
@@ -26,7 +27,6 @@ from whogets.reading.lookups import Lookups, listing
 from whogets.reading.requests import Requests, is_request_file
 from whogets.reading.spool import Spool
 from whogets.reading.times import UTC_TIME, day_in_name
-from whogets.settings import MATERIAL_COLUMNS, Reading
 from whogets.tables import ROWS
 
 _STATUS = pl.col("status")

@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
+from whogets.columns import Reading
 from whogets.errors import InputError
-from whogets.settings import Reading
 
 UTC_TIME = pl.Datetime("us", "UTC")
 _NAIVE = pl.Datetime("us")

@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 
 from whogets.analysis.corpus import Corpus
+from whogets.columns import MATERIAL_COLUMNS
 from whogets.report.blocks import Block, Highlighted, Mark, Paragraph, SideBySide, number
 from whogets.report.naming import Row, label_name, listing, wording
 from whogets.report.stories import Story
-from whogets.settings import MATERIAL_COLUMNS
 from whogets.tables import SCORED_STATUSES
 
 PAIRS = 2

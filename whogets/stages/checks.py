@@ -8,9 +8,10 @@ import duckdb
 import polars as pl
 from scipy.special import chdtrc
 
+from whogets.columns import MATERIAL_COLUMNS
 from whogets.expectations import sample
 from whogets.expectations.runner import Check
-from whogets.settings import MATERIAL_COLUMNS, Settings
+from whogets.settings import Settings
 from whogets.sql import connect, identifier, query
 from whogets.stages.loading import messages_only
 from whogets.stages.memo import Stored, memoised, required

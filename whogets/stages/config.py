@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from whogets.settings import Names, Paths, Settings
+from whogets.columns import Names, Paths
+from whogets.settings import Settings
 from whogets.validation import Strict
 
 CONFIG_NAME = "whogets.yaml"

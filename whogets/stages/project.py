@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 import yaml
 
+from whogets.columns import Reading
 from whogets.errors import InputError, WhogetsError
 from whogets.hashing import file_sha256, fingerprint
 from whogets.lexicons.catalogue import Lexicons, files_in, load_lexicons
@@ -17,7 +18,7 @@ from whogets.measures.style.scorers import style_identity
 from whogets.measures.style.vectors import check_source
 from whogets.report.outline import Outline
 from whogets.report.sections.audit import AUDIT
-from whogets.settings import Reading, Settings
+from whogets.settings import Settings
 from whogets.stages.config import CONFIG_NAME, Config, with_paths_from
 from whogets.store.files import write_text
 from whogets.store.partition import Partition, Store

@@ -10,13 +10,14 @@ import polars as pl
 from pydantic import BeforeValidator, Field
 
 from whogets.analysis.corpus import Analysis, Corpus
+from whogets.columns import Reading
 from whogets.errors import InputError
 from whogets.generating.calls import refuse_oversized
 from whogets.generating.models import Model
 from whogets.generating.tables import prompt_table
 from whogets.hashing import fingerprint
 from whogets.report.outline import Outline
-from whogets.settings import Reading, Settings
+from whogets.settings import Settings
 from whogets.stages.study import Study, detectable_effect
 from whogets.studies.personas import stimuli
 from whogets.studies.personas.conditions import Conditions, build_conditions

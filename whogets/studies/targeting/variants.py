@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from whogets.analysis.comparison.pairing import ORIGINAL
-from whogets.settings import Names
+from whogets.columns import Names
 from whogets.validation import Strict, did_you_mean
 
 BUILT_IN = ("neutral", "debias")
