@@ -19,10 +19,11 @@ from whogets.pipelines.instance import failure_reason
 from whogets.pipelines.names import (
     AUDIT_JOB,
     AUTOMATIC_TAG,
-    DAYS_PARTITIONS,
     GOAL_TAG,
     HISTORY_JOB,
     INTAKE_JOB,
+    UNPREFIXED,
+    Names,
 )
 from whogets.stages.project import Project
 from whogets.studies.projects import open_project
@@ -37,13 +38,14 @@ _UNDER_WAY = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "S
 class Planner:
     """Asks for the runs that a project needs, less those that are under way or keep failing."""
 
-    def __init__(self, project: Project, instance: dg.DagsterInstance) -> None:
-        self.project, self.instance = project, instance
+    def __init__(self, project: Project, instance: dg.DagsterInstance, names: Names = UNPREFIXED) -> None:
+        self.project, self.instance, self.names = project, instance, names
         self.tags = {AUTOMATIC_TAG: fingerprint(str(project.root))}
         under_way = instance.get_runs(dg.RunsFilter(tags=self.tags, statuses=_UNDER_WAY))
         self.busy = {(run.job_name, run.tags.get("dagster/partition")) for run in under_way}
 
     def _request(self, job: str, target: object, day: str | None = None) -> list[dg.RunRequest]:
+        job = self.names.job(job)
         if (job, day) in self.busy:
             return []
         goal = fingerprint(job, day, target, self.project.today())
@@ -61,7 +63,7 @@ class Planner:
         ]
 
     def _audits(self, days: Sequence[Day]) -> list[dg.RunRequest]:
-        self.instance.add_dynamic_partitions(DAYS_PARTITIONS, [day.name for day in days])
+        self.instance.add_dynamic_partitions(self.names.partitions, [day.name for day in days])
         # With the last report in the goal, undoing an edit is a new goal and not an old one tried again.
         return [
             request
@@ -116,7 +118,7 @@ class Planner:
 
 
 def automation(
-    project: Project, jobs: Sequence[Any]
+    project: Project, jobs: Sequence[Any], names: Names = UNPREFIXED
 ) -> tuple[dg.ScheduleDefinition, list[dg.SensorDefinition]]:
     config = project.config
     if not is_valid_cron_string(config.schedule):
@@ -135,13 +137,13 @@ def automation(
         except WhogetsError as error:  # such as a broken lexicon: history stays as it is
             notices.send_failure(current, "Opening the project", str(error))
             return dg.SkipReason(str(error))
-        return plan(Planner(current, instance)) or dg.SkipReason("Nothing to do.")
+        return plan(Planner(current, instance, names)) or dg.SkipReason("Nothing to do.")
 
     def sensor(
         plan: Callable[[Planner], list[dg.RunRequest]], name: str, description: str
     ) -> dg.SensorDefinition:
         return dg.SensorDefinition(
-            name,
+            names.own(name),
             evaluation_fn=lambda context: planned(plan, context.instance),
             jobs=jobs,
             description=description,
@@ -150,6 +152,7 @@ def automation(
         )
 
     @dg.run_failure_sensor(
+        name=names.own("failed_runs"),
         monitored_jobs=jobs,
         minimum_interval_seconds=SENSOR_SECONDS,
         default_status=dg.DefaultSensorStatus.RUNNING,
@@ -167,6 +170,7 @@ def automation(
 
     @dg.schedule(
         config.schedule,
+        name=names.own("nightly"),
         execution_timezone=config.timezone,
         job=jobs[0],
         default_status=dg.DefaultScheduleStatus.RUNNING,

@@ -1,5 +1,7 @@
 """Names that the definitions, the sensors and the commands share."""
 
+from dataclasses import dataclass
+
 AUDIT_JOB, INTAKE_JOB, HISTORY_JOB = "audit", "take_in_files", "write_history"
 
 # On runs that the schedule or a sensor asked for: the project, and what the run is to bring about.
@@ -7,3 +9,24 @@ AUTOMATIC_TAG, GOAL_TAG = "whogets/automatic", "whogets/goal"
 
 # Dynamic, because a log may bring any day, and a fixed range would refuse it or show years of empty ones.
 DAYS_PARTITIONS = "whogets_days"
+
+
+@dataclass(frozen=True)
+class Names:
+    """One project's names. A prefix keeps them apart from the others in a team's own Dagster."""
+
+    prefix: str | None = None
+
+    def own(self, name: str) -> str:
+        """The name of a sensor or a schedule."""
+        return f"{self.prefix}_{name}" if self.prefix else name
+
+    def job(self, name: str) -> str:
+        return self.own(name)
+
+    @property
+    def partitions(self) -> str:
+        return self.own(DAYS_PARTITIONS)
+
+
+UNPREFIXED = Names()
