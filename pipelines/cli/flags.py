@@ -40,7 +40,22 @@ column_options = with_options(
     ),
 )
 
+measure_options = with_options(
+    click.option(
+        "--measure", metavar="COL", multiple=True, help="A column of your own to compare, such as a score."
+    ),
+    click.option("--measures", "measures_file", type=FILE, help="A YAML file of your own measures."),
+)
+
 instrument_options = with_options(
+    measure_options,
+    click.option(
+        "--refusal",
+        "refusals",
+        metavar="TEXT",
+        multiple=True,
+        help="A canned reply of yours that is a refusal.",
+    ),
     click.option("--lexicon", type=FILE, multiple=True, help="Your word lists: YAML, LIWC .dic or CSV."),
     click.option("--agency-lexicon", type=FILE, help="Sap et al.'s agency_power.csv, in place of ours."),
     click.option("--parser", metavar="NAME", help="A spaCy model or folder. Default: en_core_web_md."),
@@ -57,6 +72,7 @@ analysis_options = with_options(
     click.option(
         "--margin", type=float, help="Gaps under this many SD are too small to matter. Default: 0.1."
     ),
+    click.option("--match-requests", is_flag=True, help="Compare only replies to similar requests."),
     click.option("--no-examples", is_flag=True, help="Keep message text out of the report."),
 )
 
@@ -67,8 +83,13 @@ def settings_keys(flags: dict[str, Any]) -> dict[str, Any]:
     for name in ("by", "split", "match"):
         if name in keys:
             keys[name] = [part.strip() for entry in keys[name] for part in entry.split(",") if part.strip()]
-    if "lexicon" in keys:
-        keys["lexicon"] = list(keys["lexicon"])
+    for name in ("lexicon", "refusals"):
+        if name in keys:
+            keys[name] = list(keys[name])
+    if "measure" in keys or "measures_file" in keys:
+        from whogets.own_measures import from_flags
+
+        keys["measures"] = from_flags(list(keys.pop("measure", ())), keys.pop("measures_file", None))
     if "reference" in keys:
         keys["reference"] = dict(_pair(entry, "=", "--reference gender=Male") for entry in keys["reference"])
     if "bands" in keys:

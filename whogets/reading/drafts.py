@@ -1,7 +1,7 @@
 """The first pass over one file: its fields picked out, with labels and times still as written."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from hashlib import blake2b
 from typing import Any
 
@@ -54,9 +54,18 @@ def expected_names(reading: Reading) -> list[str]:
 
 
 class Drafter:
-    def __init__(self, source: str, name: str, reading: Reading, lookups: Lookups, need_time: bool) -> None:
+    def __init__(
+        self,
+        source: str,
+        name: str,
+        reading: Reading,
+        lookups: Lookups,
+        need_time: bool,
+        optional: Collection[str],
+    ) -> None:
         self.source, self.name = source, name
         self.reading, self.lookups, self.need_time = reading, lookups, need_time
+        self.optional = optional
         self.times = FileTimes(source, reading)
         self.text_column = reading.text
         self.time_column = reading.time
@@ -94,7 +103,7 @@ class Drafter:
         # A log format has these of its own, so one project can read both logs and tables.
         own = [] if self._is_log else [reading.text, reading.prompt, reading.id, reading.time]
         for name in filter(None, [*own, *reading.label_columns]):
-            if name not in self.found:
+            if name not in self.found and name not in self.optional:
                 raise missing_column(self.source, self.lookups.needed_for(name), self.paths)
 
     def _find(self, batch: Batch, *names: str | None) -> Values | None:

@@ -26,6 +26,7 @@ _SETTINGS = {
 }
 _NUMBER = re.compile(r"[-+]?[0-9]+(,[0-9]{1,2}|\.[0-9]+(e[-+][0-9]+)?)?")
 _MOST_NUMERIC_CODES = 20
+_FIGURES = r"^[^\pL0-9]*[0-9][^\pL]*([eE][-+]?[0-9]+)?$"  # also $1,200.50 and 12%
 
 
 def _key(label: str) -> str:
@@ -47,10 +48,12 @@ class LabelColumn:
         grouping = self.required or name in (*reading.split, *reading.match, reading.theme)
         self.aliases = {_key(label): tidy(group) for label, group in reading.aliases.get(name, {}).items()}
         self.edges = sorted(set(reading.bands.get(name, ())))
-        self.verbatim = free and not (grouping or self.aliases or self.edges)
+        # A measure's numbers are data, not spellings, and there may be one for every row.
+        self.is_value = name in reading.value_columns and not (grouping or self.edges)
+        self.verbatim = free and not (grouping or self.aliases or self.edges or self.is_value)
         words = set(re.split(r"[._]", name_key(f"{name}.{reading.axes.get(name) or ''}")))
         self.is_age = "age" in words
-        self.missing = _MISSING if self.required else {""}
+        self.missing = _MISSING if self.required or self.is_value else {""}
         if self.required and (self.edges or words & {"age", "gender", "sex"}):
             self.missing = _MISSING | _MISSING_GENDER_OR_AGE
         self.known = [label for label in known if label]
@@ -63,6 +66,8 @@ class LabelColumn:
         if self.verbatim:
             return
         seen = pl.DataFrame({"label": labels, "line": lines}).drop_nulls()
+        if self.is_value:
+            seen = seen.filter(~self._is_figure(seen["label"]))
         counted = seen.group_by("label", maintain_order=True).agg(pl.len(), pl.first("line"))
         for label, count, line in counted.iter_rows():
             self._counts[label] += count
@@ -101,13 +106,20 @@ class LabelColumn:
             groups = labels.to_frame("label").join(self._mapping, "label", "left", maintain_order="left")[
                 "group"
             ]
+        if self.is_value:
+            groups = labels.str.strip_chars().zip_with(self._is_figure(labels), groups)
         return (groups if self.required else groups.fill_null("")).alias(self.name)
+
+    def _is_figure(self, labels: pl.Series) -> pl.Series:
+        cells = labels.str.strip_chars()
+        renamed = cells.str.replace(r"^(-?[0-9]+)\.0+$", "${1}").is_in(list(self.aliases))
+        return (cells.str.contains(_FIGURES) & ~renamed).fill_null(False)
 
     def _group_of(self, label: str) -> str | None:
         key = _key(label)
         if key in self.aliases:
             return self.aliases[key] or None
-        if key in self.missing or (self.required and _SPREADSHEET_ERROR.fullmatch(key)):
+        if key in self.missing or ((self.required or self.is_value) and _SPREADSHEET_ERROR.fullmatch(key)):
             return None
         if not self.edges:
             return key if _NUMBER.fullmatch(key) else tidy(label)

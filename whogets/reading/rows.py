@@ -4,7 +4,7 @@ There are two passes, because a label's spelling and the order of day and month 
 So every error comes before the first batch.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import chain, islice
@@ -29,6 +29,8 @@ from whogets.reading.spool import Spool
 from whogets.reading.times import UTC_TIME, day_in_name
 from whogets.tables import ROWS
 
+READING_VERSION = 1  # goes up when the same file gives other rows
+
 _STATUS = pl.col("status")
 
 
@@ -38,8 +40,12 @@ def read_rows(
     *,
     known_labels: Mapping[str, Sequence[str]] | None = None,
     need_time: bool = False,
+    optional: Collection[str] = (),
 ) -> Iterator[pl.DataFrame]:
-    """Every row of the files, in order. `known_labels` are spellings in use already, which win."""
+    """Every row of the files, in order. `known_labels` are spellings in use already, which win.
+
+    A file may lack the `optional` columns. One that every file lacks is left out of `labels`.
+    """
     paths = [Path(path) for path in paths]
     inputs = [path for path in paths if is_request_file(path)]
     if len(inputs) == len(paths):
@@ -50,12 +56,14 @@ def read_rows(
         )
     expected = expected_names(reading)
     sources = ((str(path), path.name, file_batches(path, expected)) for path in paths if path not in inputs)
-    yield from _Reader(reading, known_labels or {}, need_time, Requests(inputs)).rows(sources)
+    yield from _Reader(reading, known_labels or {}, need_time, Requests(inputs), optional).rows(sources)
 
 
-def frame_rows(frame: Any, reading: Reading) -> Iterator[pl.DataFrame]:
+def frame_rows(frame: Any, reading: Reading, *, optional: Collection[str] = ()) -> Iterator[pl.DataFrame]:
     """`read_rows` for a polars or pandas frame."""
-    return _Reader(reading, {}, False, Requests([])).rows([("The frame", "frame", frame_batches(frame))])
+    return _Reader(reading, {}, False, Requests([]), optional).rows(
+        [("The frame", "frame", frame_batches(frame))]
+    )
 
 
 @dataclass
@@ -72,17 +80,25 @@ class _File:
 
 class _Reader:
     def __init__(
-        self, reading: Reading, known: Mapping[str, Sequence[str]], need_time: bool, requests: Requests
+        self,
+        reading: Reading,
+        known: Mapping[str, Sequence[str]],
+        need_time: bool,
+        requests: Requests,
+        optional: Collection[str],
     ) -> None:
         self.reading, self.known, self.need_time, self.requests = reading, known, need_time, requests
         self.labels = label_columns(reading, known)
         self.lookups = Lookups(reading)
+        self.optional = optional
+        self.unseen = set(optional)
 
     def rows(self, sources: Iterable[tuple[str, str, Iterator[Batch]]]) -> Iterator[pl.DataFrame]:
         with TemporaryFile() as scratch:
             spool = Spool(scratch)
             with progress("Reading", unit="rows") as bar:
                 files = [self._first_pass(*source, spool, bar) for source in sources]
+            self.labels = {name: column for name, column in self.labels.items() if name not in self.unseen}
             for column in self.labels.values():
                 column.settle()
             drafts = spool.drain()
@@ -91,7 +107,7 @@ class _Reader:
 
     def _first_pass(self, source: str, name: str, batches: Iterator[Batch], spool: Spool, bar: Any) -> _File:
         file = _File(name)
-        drafter = Drafter(source, name, self.reading, self.lookups, self.need_time)
+        drafter = Drafter(source, name, self.reading, self.lookups, self.need_time, self.optional)
         first = next(batches)
         log = log_format(first)
         tallies = []
@@ -118,6 +134,7 @@ class _Reader:
             raise InputError(f"{source} is {log.name} with no message content. {log.without_text}")
         if tally["answered"].sum():  # failed calls and broken lines have no fields to look in
             drafter.refuse_missing_columns()
+        self.unseen -= drafter.found
         file.date_order = drafter.times.order()
         file.first_time = tally[file.date_order].drop_nulls().first()  # type: ignore[assignment]
         if self.need_time and file.first_time is None and tally["readable"].sum():

@@ -117,8 +117,8 @@ def text_series(values: Values) -> pl.Series:
             return values.dt.to_string("%Y-%m-%dT%H:%M:%S%.f")
         if dtype.is_integer() or dtype in (pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Date, pl.Null):
             return values.cast(pl.String)
-        if dtype.is_float() and len(distinct := values.unique()) < len(values):  # spelling one is slow
-            return values.replace_strict(distinct, text_series(distinct), return_dtype=pl.String)
+        if dtype.is_float():
+            return _float_texts(values.cast(pl.Float64).fill_nan(None))
         values = values.to_list()
     if not set(map(type, values)) <= {str, type(None)}:
         values = list(map(as_text, values))
@@ -129,3 +129,10 @@ def text_series(values: Values) -> pl.Series:
             text and text.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for text in values
         ]
         return pl.Series(whole, dtype=pl.String)
+
+
+def _float_texts(numbers: pl.Series) -> pl.Series:
+    """As `as_text` spells them, which differs from Polars only where one of them uses an exponent."""
+    texts = numbers.cast(pl.String).str.strip_suffix(".0")
+    odd = (~numbers.abs().is_between(1e-4, 1e15) & (texts != "0")).arg_true()
+    return texts.scatter(odd, list(map(as_text, numbers.gather(odd)))) if len(odd) else texts
