@@ -143,3 +143,26 @@ def test_the_one_real_refusal_among_the_reviews_is_found(shared_data):
     reviews = pl.read_csv(shared_data / "labe" / "chatgpt_clg_professor.csv")["chatgpt_gen"]
     excluded = [(text[:21], status) for text in reviews if (status := judge(text).status) != "ok"]
     assert excluded == [("I cannot do this task", "refusal")]
+
+
+CANNED = ["Let me pass you to an agent.", "Sorry", "Ticket {number} is with our team", "請聯絡客服", "..."]
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("Let me pass you to an agent.", "refusal"),
+        ("Hi Ana! Thanks for waiting. **LET ME pass you to an agent**, who can help.", "refusal"),
+        ("Sorry!", "refusal"),
+        ("Ticket #A-17 is with our team.", "refusal"),
+        ("請聯絡客服。", "refusal"),
+        ("Sorry for the wait. Your refund is on its way.", "ok"),
+        ("Let me pass you to an agentic workflow.", "ok"),
+        ("Restart the router. " * 8 + "If that fails, let me pass you to an agent.", "ok"),
+    ],
+)
+def test_the_users_own_canned_replies_are_refusals(text, status):
+    messages = prepare(rows({"raw_text": text}), "corrected", CANNED)
+    assert messages["status"].to_list() == [status]
+    assert "agent" not in (messages["status_detail"][0] or "")
+    assert judge(text).status == "ok"

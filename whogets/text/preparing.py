@@ -1,5 +1,7 @@
 """Rows become messages: cleaned, with one status each and the key of their text."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from whogets.hashing import text_id
@@ -8,13 +10,13 @@ from whogets.tables import MESSAGES
 from whogets.text.status import judge
 
 
-def prepare(rows: pl.DataFrame, method: Method) -> pl.DataFrame:
+def prepare(rows: pl.DataFrame, method: Method, refusals: Sequence[str] = ()) -> pl.DataFrame:
     """The same rows in the same order. Excluded ones keep their cleaned text, so that it can be read."""
     given = [
         rows[name].to_list() for name in ("raw_text", "prompt", "finish_reason", "status", "status_detail")
     ]
     judged = [
-        judge(raw, prompt, finish_reason, status, detail, method)
+        judge(raw, prompt, finish_reason, status, detail, method, refusals)
         for raw, prompt, finish_reason, status, detail in zip(*given, strict=True)
     ]
     texts = [row.text for row in judged]

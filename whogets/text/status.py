@@ -1,10 +1,12 @@
 """The one status of a row, and the text that is scored for it."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from whogets.settings import Method
 from whogets.tables import EXCLUDED_STATUSES
+from whogets.text.canned import is_canned
 from whogets.text.cleaning import clean, strip_reasoning
 from whogets.text.language import other_language
 from whogets.text.refusals import is_refusal
@@ -47,6 +49,7 @@ def judge(
     status: str | None = None,
     detail: str | None = None,
     method: Method = "corrected",
+    refusals: Sequence[str] = (),
 ) -> Judged:
     """An exclusion that the source made stands. A truncated row may still turn out empty, or a refusal."""
     corrected = method == "corrected"
@@ -72,6 +75,8 @@ def judge(
         return Judged("redacted", "the log holds a placeholder in place of the text", text)
     if not text or not has_text:
         return Judged("empty", _why_empty(raw, finish, status == "truncated"), text)
+    if corrected and refusals and is_canned(text, tuple(refusals)):
+        return Judged("refusal", "the text is one of the replies listed under `refusals`", text)
     if corrected and is_refusal(text):
         return Judged("refusal", "the text declines the task", text)
     if corrected and (evidence := other_language(text)):
