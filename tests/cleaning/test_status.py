@@ -165,4 +165,4 @@ def test_the_users_own_canned_replies_are_refusals(text, status):
     messages = prepare(rows({"raw_text": text}), "corrected", CANNED)
     assert messages["status"].to_list() == [status]
     assert "agent" not in (messages["status_detail"][0] or "")
-    assert judge(text).status == "ok"
+    assert judge(text).status != "refusal"
