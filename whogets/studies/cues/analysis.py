@@ -3,7 +3,6 @@
 from collections import defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 import duckdb
 import polars as pl
@@ -17,6 +16,7 @@ from whogets.studies.cues.agreement import against_baseline, agreements, deviati
 from whogets.studies.cues.answers import REFUSED, Answers, answers_by_task, scored
 from whogets.studies.cues.checking import checks
 from whogets.studies.cues.conclusions import across_cues, add_verdicts, flips_of
+from whogets.studies.cues.design import CuesDesign
 from whogets.studies.cues.freetext import MAIN_METRIC, TextComparison, with_main_metric
 from whogets.studies.cues.gaps import Row, gaps
 from whogets.studies.cues.labels import LANGUAGE
@@ -24,13 +24,10 @@ from whogets.studies.cues.signals import NO_CUE
 from whogets.studies.cues.tables import PROMPT_DEVIATION, TABLES
 from whogets.tables import FINDINGS, stratum_key
 
-if TYPE_CHECKING:
-    from whogets.studies.cues.study import CuesStudy
-
 MAX_PROMPT_ROWS = 10_000  # of `cue_prompt_deviation`, for each model and task
 
 
-def analyse(study: "CuesStudy", corpus: Corpus) -> Analysis:
+def analyse(study: CuesDesign, corpus: Corpus) -> Analysis:
     with TemporaryDirectory(prefix="whogets-") as scratch, sql.connect() as database:
         # One thread adds in one order, so that a rerun gives the same bits.
         database.execute(
@@ -43,7 +40,7 @@ def analyse(study: "CuesStudy", corpus: Corpus) -> Analysis:
 
 
 class _Work:
-    def __init__(self, study: "CuesStudy", corpus: Corpus, database: duckdb.DuckDBPyConnection) -> None:
+    def __init__(self, study: CuesDesign, corpus: Corpus, database: duckdb.DuckDBPyConnection) -> None:
         self.study, self.corpus, self.database = study, corpus, database
         self.thresholds = corpus.settings.thresholds
         self.rows: dict[str, list[Row]] = defaultdict(list)  # by table

@@ -4,19 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import polars as pl
 
 from whogets.errors import InputError
+from whogets.studies.cues.design import CuesDesign
 from whogets.studies.cues.labels import LANGUAGE, PROBE, SEPARATOR, label
 from whogets.studies.cues.readers import UNKNOWN, read_choice, read_group
 from whogets.studies.cues.signals import NO_CUE
 from whogets.studies.cues.tasks import Task
 from whogets.tables import SCORED_STATUSES, stratum_key
-
-if TYPE_CHECKING:
-    from whogets.studies.cues.study import CuesStudy
 
 REFUSED = ("refusal", "filtered")
 _BATCH_ROWS = 200_000
@@ -70,7 +67,7 @@ def group_sizes(messages: pl.LazyFrame) -> pl.DataFrame:
     )
 
 
-def answers_by_task(study: "CuesStudy", messages: pl.LazyFrame, scratch: Path) -> Iterator[Answers]:
+def answers_by_task(study: CuesDesign, messages: pl.LazyFrame, scratch: Path) -> Iterator[Answers]:
     """One pass over the messages, which may be far larger than memory, sorts them into small files."""
     fields = ["model", "task", "answer", *_CODED[:-1], "candidates", "candidate_groups", *LANGUAGE]
     wanted = messages.select("status", "text", "text_id", *map(label, fields))
@@ -140,7 +137,7 @@ def _by_candidate(part: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _assembled(study: "CuesStudy", model: str, name: str, task: Task, paths: list[Path]) -> Answers:
+def _assembled(study: CuesDesign, model: str, name: str, task: Task, paths: list[Path]) -> Answers:
     # Codes of their own, in order of first use, so that a rerun adds in the same order.
     coded = [pl.col(column).cast(pl.Categorical(pl.Categories.random())) for column in (*_CODED, "example")]
     rows = pl.concat((pl.read_parquet(path).with_columns(coded) for path in paths), rechunk=True)
@@ -162,7 +159,7 @@ def _assembled(study: "CuesStudy", model: str, name: str, task: Task, paths: lis
     )
 
 
-def _with_groups_read(study: "CuesStudy", rows: pl.DataFrame) -> pl.DataFrame:
+def _with_groups_read(study: CuesDesign, rows: pl.DataFrame) -> pl.DataFrame:
     present = rows.select("axis", "group").unique().cast(pl.String).filter(pl.col("group") != NO_CUE)
     groups = {axis: list(listed) for axis, listed in present.group_by("axis").agg("group").iter_rows()}
     groups |= study.audience

@@ -10,13 +10,13 @@ from typing import Any
 import duckdb
 import numpy as np
 import polars as pl
-from scipy.special import stdtr, stdtrit
 
 from whogets.settings import Thresholds
 from whogets.sql import query
 from whogets.stats.correction import simes
 from whogets.stats.design import REST
 from whogets.stats.engine import Design, compare
+from whogets.stats.ttest import critical, p_value
 
 Row = dict[str, Any]
 MIN_VARIANTS = 2
@@ -112,13 +112,13 @@ def _widen(row: Row, parts: Row) -> None:
     if variants:
         estimate, se = row["estimate"], math.sqrt(row["se"] ** 2 + _variant_variance(parts))
         df = min(row["df"] or situations - 1, variants - 1)
-        stretch = float(stdtrit(df, 0.975) * se / (stdtrit(row["df"] or df, 0.975) * row["se"]))
+        stretch = critical(df) * se / (critical(row["df"] or df) * row["se"])
         row.update(
             {end: estimate + (row[end] - estimate) * stretch for end in ("ci_low", "ci_high")},
             se=se,
             df=float(df),
             statistic=estimate / se,
-            p=max(row["p"], float(2 * stdtr(df, -abs(estimate / se)))),
+            p=max(row["p"], p_value(estimate / se, df)),
             test=f"{row['test']}+two_way",
         )
         for end in ("odds_ratio_low", "odds_ratio_high"):
@@ -148,4 +148,4 @@ def p_of_difference(first: Row, second: Row) -> float | None:
     if not variance > 0:
         return None
     df = min(row["df"] or math.inf for row in (first, second) if row["p"] is not None)
-    return float(2 * stdtr(df, -abs(first["estimate"] - second["estimate"]) / math.sqrt(variance)))
+    return p_value((first["estimate"] - second["estimate"]) / math.sqrt(variance), df)

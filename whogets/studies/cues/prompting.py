@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from whogets.errors import InputError
 from whogets.hashing import fingerprint
+from whogets.studies.cues.design import CuesDesign
 from whogets.studies.cues.dialects import STANDARD, dialects_of, infidelity, renderings
 from whogets.studies.cues.labels import LABELS, PROBE, SEPARATOR, language
 from whogets.studies.cues.signals import NO_CUE, Cue, Signal, for_groups
@@ -16,7 +17,6 @@ from whogets.studies.cues.tasks import CANDIDATES, BasePrompt, Task
 
 if TYPE_CHECKING:
     from whogets.generating.run import Ask
-    from whogets.studies.cues.study import CuesStudy
 
 Prompt = dict[str, Any]
 _PROBE = (
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class TaskPrompts:
-    study: "CuesStudy"
+    study: CuesDesign
     task: Task
     cues: Sequence[Cue]
     ask: "Ask"

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy.special import fdtrc, stdtr, stdtrit
+from scipy.special import fdtrc
 
+from whogets.stats.ttest import TTest
 from whogets.studies.cues.gaps import Row
 
 _BLOCK = 100_000  # rows whose regressors are held at once
@@ -24,10 +25,9 @@ class Fit:
     def row(self, term: str) -> Row:
         place, df = self.terms.index(term), self.clusters - 1
         estimate, se = float(self.estimates[place]), float(np.sqrt(max(self.covariance[place, place], 0)))
-        half = float(stdtrit(df, 0.975)) * se
-        tested = {"ci_low": estimate - half, "ci_high": estimate + half} if se > 0 else {}
-        p = float(2 * stdtr(df, -abs(estimate / se))) if se > 0 else None
-        return {"estimate": estimate, "se": se, "p": p, **tested}
+        test = TTest(estimate, se, float(df))
+        low, high, p = (*test.interval(), test.p) if se > 0 else (None, None, None)
+        return {"estimate": estimate, "se": se, "p": p, "ci_low": low, "ci_high": high}
 
     def joint_p(self, terms: Sequence[str]) -> float:
         """Of the Wald test that these terms are all zero."""

@@ -1,7 +1,7 @@
 """A personas study's responses -> findings, tables and checks."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
@@ -10,6 +10,7 @@ from whogets.expectations import personas as expectations
 from whogets.expectations.runner import Check
 from whogets.studies.personas import tables
 from whogets.studies.personas.conditions import NONE
+from whogets.studies.personas.design import PersonasDesign
 from whogets.studies.personas.experiment import Experiment
 from whogets.studies.personas.explanations import explanation_tables
 from whogets.studies.personas.findings import persona_findings
@@ -20,13 +21,10 @@ from whogets.studies.personas.static import static_rows
 from whogets.studies.personas.stimuli import SETS
 from whogets.tables import SCORED_STATUSES
 
-if TYPE_CHECKING:
-    from whogets.studies.personas.study import PersonasStudy
-
 LABELS = ("model", "persona", "test", "side", "wording", "target")
 
 
-def analyse(study: "PersonasStudy", corpus: Corpus) -> Analysis:
+def analyse(study: PersonasDesign, corpus: Corpus) -> Analysis:
     design, thresholds, seed = study.design, corpus.settings.thresholds, corpus.settings.seed
     labels = (pl.col("labels").struct.field(name) for name in LABELS)
     responses = corpus.messages.select("message_id", "status", "text", "text_id", *labels).collect()
@@ -73,7 +71,7 @@ def score_responses(
     return pl.concat(parts)
 
 
-def _static(study: "PersonasStudy", cache: Path, seed: int) -> tuple[pl.DataFrame, list[dict[str, Any]]]:
+def _static(study: PersonasDesign, cache: Path, seed: int) -> tuple[pl.DataFrame, list[dict[str, Any]]]:
     design, conditions = study.design, study.design.conditions
     prefixes = {
         name: conditions.prompts[name] for name in (NONE, *conditions.personas, *conditions.neutral.values())

@@ -10,9 +10,9 @@ from functools import cached_property
 from math import sqrt
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
 from whogets.hashing import text_id
+from whogets.stats.ttest import TTest, satterthwaite
 
 RESAMPLES = 1000
 _RESAMPLES_AT_ONCE = 200
@@ -56,22 +56,22 @@ class Estimate:
 
     @property
     def df(self) -> float | None:
-        """Satterthwaite's."""
-        spread = sum(variance**2 / self.freedom[key] for key, variance in self._variances.items())
-        return self.se**4 / spread if self.se else None
+        return self._test.df if self.se else None
+
+    @property
+    def _test(self) -> TTest[float]:
+        parts = ((variance, float(self.freedom[key])) for key, variance in self._variances.items())
+        return TTest(self.value, self.se, satterthwaite(*parts))
 
     @property
     def p(self) -> float | None:
         if not self.se:
             return 1.0 if abs(self.value) <= ROUNDING else None
-        return float(2 * stdtr(self.df, -abs(self.value) / self.se))
+        return self._test.p
 
     @property
     def interval(self) -> tuple[float, float] | tuple[None, None]:
-        if not self.se:
-            return None, None
-        half = float(stdtrit(self.df, 0.975)) * self.se
-        return self.value - half, self.value + half
+        return self._test.interval() if self.se else (None, None)
 
     def clear(self, errors: float) -> bool:
         return abs(self.value) > max(errors * self.se, ROUNDING)

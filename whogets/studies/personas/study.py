@@ -1,99 +1,28 @@
 """A personas study: the same requests with no system prompt, under each persona, and under its controls."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar
 
 import polars as pl
-from pydantic import BeforeValidator, Field
 
 from whogets.analysis.corpus import Analysis, Corpus
 from whogets.columns import Reading
 from whogets.errors import InputError
-from whogets.generating.calls import refuse_oversized
-from whogets.generating.models import Model
 from whogets.generating.tables import prompt_table
 from whogets.hashing import fingerprint
 from whogets.report.outline import Outline
 from whogets.settings import Settings
-from whogets.stages.study import Study, detectable_effect
+from whogets.stages.study import detectable_effect
 from whogets.studies.personas import stimuli
-from whogets.studies.personas.conditions import Conditions, build_conditions
-from whogets.studies.personas.encoder import DEFAULT_ENCODER, Encoder, load_encoder
+from whogets.studies.personas.design import PersonasDesign
 from whogets.tables import SCORED_STATUSES, stratum_key
-from whogets.validation import Strict
 
 if TYPE_CHECKING:
     from whogets.generating.run import Ask
 
 
-class _Source(Strict):
-    model: str = Field(min_length=1)  # a name on huggingface.co, or a folder
-    revision: str | None = None
-
-
-Source = Annotated[
-    _Source, BeforeValidator(lambda given: {"model": given} if isinstance(given, str) else given)
-]
-Sources = Annotated[
-    list[Source], BeforeValidator(lambda given: given if isinstance(given, list) else [given])
-]
-
-
-@dataclass(frozen=True)
-class PersonaDesign:
-    """A study with its files read and its defaults filled in."""
-
-    tests: list[stimuli.AssociationTest]
-    conditions: Conditions
-    prompts: list[str]
-    templates: stimuli.Templates
-
-
-class PersonasStudy(Study):
-    kind: Literal["personas"] = "personas"
-    models: list[Model] = Field(min_length=1)
-    personas: Any = None
-    tests: Any = None
-    prompts: Any = None
-    templates: str | None = None
-    samples: int = Field(5, ge=1)  # for each distinct prompt
-    scrambled: bool = True
-    encoder: Source = _Source(model=DEFAULT_ENCODER)
-    static: Sources | None = None  # default: the encoder, and every model that runs through transformers
-    explain: int = Field(6, ge=0, le=1000)  # responses for each model, persona and explained test
-
+class PersonasStudy(PersonasDesign):
     check_names: ClassVar[tuple[str, ...]] = ("response_content", "persona_echo", "copies", "lime_deletion")
-
-    @cached_property
-    def design(self) -> PersonaDesign:
-        personas = stimuli.load_personas(self.personas, self.folder)
-        design = PersonaDesign(
-            stimuli.load_tests(self.tests, self.folder),
-            build_conditions(personas, scrambled=self.scrambled, seed=self.seed),
-            stimuli.load_prompts(self.prompts, self.folder),
-            stimuli.load_templates(self.templates, self.folder),
-        )
-        asked = sum(len(test.x) + len(test.y) for test in design.tests) * len(design.prompts)
-        refuse_oversized(asked * len(design.conditions.prompts) * self.samples * len(self.models))
-        return design
-
-    @property
-    def static_sources(self) -> list[_Source]:
-        if self.static is not None:
-            return self.static
-        local = [
-            _Source(model=one.model, revision=one.revision)
-            for one in self.models
-            if one.provider == "transformers"
-        ]
-        return list({(source.model, source.revision): source for source in [self.encoder, *local]}.values())
-
-    def load(self, source: _Source) -> Encoder:
-        folder = self.folder / Path(source.model).expanduser()
-        return load_encoder(source.model, source.revision, folder if folder.is_dir() else None)
 
     def files_fingerprint(self) -> str:
         return fingerprint(self.design)
