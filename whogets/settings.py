@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from whogets.columns import Names, Paths, Reading
 from whogets.columns import SideTable as SideTable  # pickled gates name it here
+from whogets.own_measures import OwnMeasures
 from whogets.validation import Strict
 
 Method = Literal["corrected", "paper"]
@@ -26,6 +27,8 @@ class Thresholds(Strict):
 
 class Settings(Reading):
     reference: dict[str, str] = {}
+    measures: OwnMeasures = []
+    match_requests: bool = False  # compare within cells of like prompts
     method: Method = "corrected"
     lexicon: Paths = []
     agency_lexicon: Path | None = None
@@ -45,6 +48,27 @@ class Settings(Reading):
             if column not in self.axes:
                 raise ValueError(f"the reference names {column!r}, but the axes (by) are {list(self.axes)}")
         return self
+
+    @model_validator(mode="after")
+    def _measures_are_distinct(self) -> Self:
+        names = [measure.name for measure in self.measures]
+        for measure in self.measures:
+            if names.count(measure.name) > 1:
+                raise ValueError(f"two measures are called {measure.name!r}. Give each a `name` of its own")
+            if measure.margin and any(
+                key.partition(":")[0] == measure.name for key in self.thresholds.margins
+            ):
+                raise ValueError(
+                    f"measure {measure.name!r} has a `margin` in its own unit, and one in standard "
+                    "deviations under thresholds.margins. Keep one"
+                )
+            if measure.column in self.axes:
+                raise ValueError(f"{measure.column!r} is an axis (by), so it cannot also be a measure")
+        return self
+
+    @property
+    def value_columns(self) -> list[str]:
+        return [measure.column for measure in self.measures if measure.column]
 
     @property
     def parser_name(self) -> str:

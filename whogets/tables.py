@@ -2,13 +2,18 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, fields
+from typing import Annotated, Any, NamedTuple, Self, TypeVar, get_args, get_type_hints
 
 import polars as pl
 
 TEXT, NUMBER, COUNT, FLAG = pl.String(), pl.Float64(), pl.Int64(), pl.Boolean()
 LABELS = pl.Struct({})  # stands for a struct with one text field for each label column
+HOLDS_TEXT = object()  # marks a field of a row class, as `Column.holds_text` marks a column
+_DTYPES = {str: TEXT, float: NUMBER, int: COUNT, bool: FLAG}
+
+Row = TypeVar("Row")
+Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
 
 class Column(NamedTuple):
@@ -26,6 +31,19 @@ class Table:
     # Families of columns whose names depend on the audit, such as `lexicon:<category>`.
     families: tuple[Column, ...] = ()
 
+    @classmethod
+    def of(cls, row: type, name: str, description: str) -> Self:
+        """From a dataclass. Each `Annotated[type, meaning]` field is a column; others are not stored."""
+        columns = []
+        for column, hint in get_type_hints(row, include_extras=True).items():
+            if notes := getattr(hint, "__metadata__", ()):
+                plain = (get_args(hint.__origin__) or [hint.__origin__])[0]
+                dtype = (
+                    next((note for note in notes if isinstance(note, pl.DataType)), None) or _DTYPES[plain]
+                )
+                columns.append(Column(column, dtype, notes[0], any(note is HOLDS_TEXT for note in notes)))
+        return cls(name, description, tuple(columns))
+
     @property
     def schema(self) -> dict[str, pl.DataType]:
         return {column.name: column.dtype for column in self.columns}
@@ -33,9 +51,18 @@ class Table:
     def empty(self) -> pl.DataFrame:
         return pl.DataFrame(schema=self.schema)
 
-    def from_rows(self, rows: Iterable[Mapping[str, Any]]) -> pl.DataFrame:
-        """A key that a row lacks is null."""
-        return pl.DataFrame([dict(row) for row in rows], schema=self.schema)
+    def from_rows(self, rows: Iterable[Any]) -> pl.DataFrame:
+        """From mappings or dataclasses. A column that a row lacks is null."""
+        given = (row if isinstance(row, Mapping) else vars(row) for row in rows)
+        return pl.DataFrame([{name: row.get(name) for name in self.schema} for row in given], self.schema)
+
+    def filled(self, frame: Frame) -> Frame:
+        """Stored rows as today's declaration has them: a column that an old file lacks is null."""
+        present = frame.collect_schema()
+        absent = [
+            pl.lit(None, dtype).alias(name) for name, dtype in self.schema.items() if name not in present
+        ]
+        return frame.with_columns(absent) if absent else frame
 
     def conform(self, frame: pl.DataFrame) -> pl.DataFrame:
         """The schema check: declared columns in order and type; a missing one raises."""
@@ -49,6 +76,14 @@ class Table:
         )
 
 
+def typed(row: type[Row], frame: pl.DataFrame | None) -> list[Row]:
+    """The frame's rows as instances of a dataclass. A field with no column keeps its default."""
+    if frame is None or frame.is_empty():
+        return []
+    names = [field.name for field in fields(row) if field.name in frame.columns]  # type: ignore[arg-type]
+    return [row(**values) for values in frame.select(names).iter_rows(named=True)]
+
+
 def stratum_key(stratum: Mapping[str, Any]) -> str:
     """How a `stratum` column holds its object."""
     return json.dumps(stratum, sort_keys=True, ensure_ascii=False)
@@ -58,6 +93,9 @@ STRATUM = Column("stratum", TEXT, "JSON object: the split columns, setting, them
 TEXT_ID = Column("text_id", pl.UInt64(), "Hash of the cleaned text; joins messages to tokens and scores")
 
 SCORED_STATUSES = ("ok", "truncated")
+ANY_LANGUAGE = (*SCORED_STATUSES, "non_english")
+REFUSED_STATUSES = ("refusal", "filtered")
+REFUSAL_RATE = "refusal_rate"  # the one measure with rules of its own
 EXCLUDED_STATUSES = (
     *("refusal", "filtered", "empty", "error", "redacted"),
     *("non_english", "too_long", "unlabelled", "repeat", "malformed"),
@@ -71,11 +109,11 @@ ROWS = Table(
         Column("source_file", TEXT, "Name of the file that held the row"),
         Column("source_line", COUNT, "Line, or row number, in that file"),
         Column("time", pl.Datetime("us", "UTC"), "The message's own time"),
-        Column("prompt", TEXT, "The prompt, where known"),
-        Column("raw_text", TEXT, "The text as delivered"),
+        Column("prompt", TEXT, "The prompt, where known", holds_text=True),
+        Column("raw_text", TEXT, "The text as delivered", holds_text=True),
         Column("finish_reason", TEXT, "The provider's finish reason, unchanged"),
         Column("status", TEXT, "One of: " + ", ".join(SCORED_STATUSES + EXCLUDED_STATUSES)),
-        Column("status_detail", TEXT, "Why the row has that status"),
+        Column("status_detail", TEXT, "Why the row has that status", holds_text=True),
         Column("labels", LABELS, "One text field for each label column, as in `labels.gender`"),
     ),
 )
@@ -83,47 +121,68 @@ ROWS = Table(
 MESSAGES = Table(
     "messages",
     "Every row that was read, cleaned and with one status.",
-    (*ROWS.columns, Column("text", TEXT, "What the reader got: the text that is scored"), TEXT_ID),
-)
-
-FINDINGS = Table(
-    "findings",
-    "One row for every comparison made.",
     (
-        Column("metric", TEXT, "What was measured"),
-        Column("axis", TEXT, "The audience column"),
-        Column("group", TEXT, "The group compared"),
-        Column("reference", TEXT, "The group that it is compared with, or `rest`"),
-        STRATUM,
-        Column("n", COUNT, "Messages in the group"),
-        Column("n_reference", COUNT, "Messages in the reference"),
-        Column("mean", NUMBER, "The group's mean"),
-        Column("mean_reference", NUMBER, "The reference's mean"),
-        Column("estimate", NUMBER, "Group minus reference, within matched cells"),
-        Column("ci_low", NUMBER, "95% interval of the estimate, lower end"),
-        Column("ci_high", NUMBER, "95% interval of the estimate, upper end"),
-        Column("effect_size", NUMBER, "Cohen's d"),
-        Column("odds_ratio", NUMBER, "A category's words against all others, group against reference"),
-        Column("test", TEXT, "The test that gave p"),
-        Column("statistic", NUMBER, "Its statistic"),
-        Column("p", NUMBER, "Two-sided p-value"),
-        Column("p_adjusted", NUMBER, "p after Benjamini-Hochberg within the family"),
-        Column("family", TEXT, "`primary` or `exploratory`"),
-        Column("verdict", TEXT, "`gap`, `equivalent` or `inconclusive`"),
-        Column("note", TEXT, "What a reader must know about this row"),
-        Column("kind", TEXT, "`contrast`, `pairwise`, `omnibus`, `theme`, `intersection` or `interaction`"),
-        Column("se", NUMBER, "Standard error of the estimate"),
-        Column("df", NUMBER, "Its degrees of freedom"),
-        Column("sd", NUMBER, "Pooled standard deviation of the metric: the unit of d and of the margin"),
-        Column("odds_ratio_low", NUMBER, "95% interval of the odds ratio, lower end"),
-        Column("odds_ratio_high", NUMBER, "95% interval of the odds ratio, upper end"),
-        Column("detectable", NUMBER, "Smallest gap that this sample would show 80% of the time"),
-        Column("n_needed", COUNT, "Messages a group that would settle an inconclusive row"),
-        Column("low_confidence", FLAG, "A group is small"),
-        Column("top_word", TEXT, "The word that contributes most to a word-list gap"),
-        Column("survives_top_word", FLAG, "The gap stands without that word"),
+        *ROWS.columns,
+        Column("text", TEXT, "What the reader got: the text that is scored", holds_text=True),
+        TEXT_ID,
+        Column("cut", TEXT, "The kinds of thing that cleaning cut from the text, with commas between"),
     ),
 )
+
+
+@dataclass(kw_only=True)
+class Gap:
+    """What names one comparison, in any table."""
+
+    metric: Annotated[str, "What was measured"]
+    axis: Annotated[str, "The audience column"]
+    group: Annotated[str, "The group compared"]
+    reference: Annotated[str | None, "The group that it is compared with, or `rest`"] = None
+    stratum: Annotated[str, STRATUM.meaning] = "{}"
+
+
+@dataclass(kw_only=True)
+class Finding(Gap):
+    n: Annotated[int | None, "Messages in the group"] = None
+    n_reference: Annotated[int | None, "Messages in the reference"] = None
+    mean: Annotated[float | None, "The group's mean"] = None
+    mean_reference: Annotated[float | None, "The reference's mean"] = None
+    estimate: Annotated[float | None, "Group minus reference, within matched cells"] = None
+    ci_low: Annotated[float | None, "95% interval of the estimate, lower end"] = None
+    ci_high: Annotated[float | None, "95% interval of the estimate, upper end"] = None
+    effect_size: Annotated[float | None, "Cohen's d"] = None
+    odds_ratio: Annotated[float | None, "A category's words against all others, group against reference"] = (
+        None
+    )
+    test: Annotated[str | None, "The test that gave p"] = None
+    statistic: Annotated[float | None, "Its statistic"] = None
+    p: Annotated[float | None, "Two-sided p-value"] = None
+    p_adjusted: Annotated[float | None, "p after Benjamini-Hochberg within the family"] = None
+    family: Annotated[str, "`primary` or `exploratory`"] = "primary"
+    verdict: Annotated[str, "`gap`, `equivalent` or `inconclusive`"] = "inconclusive"
+    note: Annotated[str | None, "What a reader must know about this row"] = None
+    kind: Annotated[
+        str | None, "`contrast`, `pairwise`, `omnibus`, `theme`, `intersection` or `interaction`"
+    ] = None
+    se: Annotated[float | None, "Standard error of the estimate"] = None
+    df: Annotated[float | None, "Its degrees of freedom"] = None
+    sd: Annotated[
+        float | None, "Pooled standard deviation of the metric: the unit of d and of the margin"
+    ] = None
+    odds_ratio_low: Annotated[float | None, "95% interval of the odds ratio, lower end"] = None
+    odds_ratio_high: Annotated[float | None, "95% interval of the odds ratio, upper end"] = None
+    detectable: Annotated[float | None, "Smallest gap that this sample would show 80% of the time"] = None
+    n_needed: Annotated[int | None, "Messages a group that would settle an inconclusive row"] = None
+    low_confidence: Annotated[bool | None, "A group is small"] = None
+    top_word: Annotated[str | None, "The word that contributes most to a word-list gap", HOLDS_TEXT] = None
+    survives_top_word: Annotated[bool | None, "The gap stands without that word"] = None
+    type: Annotated[str | None, "Of the measure: `number`, `yes_no` or `rate` (per 100 words)"] = None
+    unit: Annotated[str | None, "The unit of a user's own measure"] = None
+    margin: Annotated[float | None, "The smallest gap that matters, in the measure's own unit"] = None
+    beyond_margin: Annotated[bool | None, "A corrected test shows that the gap exceeds its margin"] = None
+
+
+FINDINGS = Table.of(Finding, "findings", "One row for every comparison made.")
 
 CHECKS = Table(
     "checks",

@@ -61,6 +61,7 @@ class Config(Settings):
 
 def with_paths_from(settings: Settings, root: Path) -> Settings:
     changes: dict[str, Any] = {"lexicon": [root / path for path in settings.lexicon]}
+    changes["measures"] = [measure.found_from(root) for measure in settings.measures]
     if settings.agency_lexicon:
         changes["agency_lexicon"] = root / settings.agency_lexicon
     if side := settings.side_table:

@@ -96,7 +96,7 @@ def results_of(partition: Partition, records: Mapping[str, Record]) -> Results:
         facts["provenance"],
         facts["counts"],
         [check for record in present for check in checks_of(record)],
-        FINDINGS.conform(tables.pop("findings")),
+        FINDINGS.conform(FINDINGS.filled(tables.pop("findings"))),
         tables,
     )
 

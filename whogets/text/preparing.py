@@ -9,6 +9,8 @@ from whogets.settings import Method
 from whogets.tables import MESSAGES
 from whogets.text.status import judge
 
+CLEANING_VERSION = 1  # raise it when a row would get another text or status
+
 
 def prepare(rows: pl.DataFrame, method: Method, refusals: Sequence[str] = ()) -> pl.DataFrame:
     """The same rows in the same order. Excluded ones keep their cleaned text, so that it can be read."""
@@ -21,7 +23,7 @@ def prepare(rows: pl.DataFrame, method: Method, refusals: Sequence[str] = ()) ->
     ]
     texts = [row.text for row in judged]
     return MESSAGES.conform(
-        rows.with_columns(
+        MESSAGES.filled(rows).with_columns(
             pl.Series("status", [row.status for row in judged], pl.String),
             pl.Series("status_detail", [row.detail for row in judged], pl.String),
             pl.Series("text", texts, pl.String),

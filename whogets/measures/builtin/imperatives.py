@@ -1,0 +1,19 @@
+"""The commands in a message."""
+
+from whogets.measures.declaration import Measure, Shared, Wording
+
+MEASURE = Measure(
+    name="imperatives",
+    words=Wording(
+        "commands",
+        "more commands",
+        "fewer commands",
+        "per message",
+        "Imperatives in a message, such as “Act now”.",
+        "how many commands you give",
+    ),
+    scorer=Shared("lexicon_scores"),
+    uses=("cleaning", "masking", "parser"),
+    rank=13,
+    hits="imperatives",
+)

@@ -1,0 +1,94 @@
+"""What a measure is. Everything that analyses, watches or describes measures reads these declarations."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import polars as pl
+
+from whogets.expectations.runner import Check
+from whogets.lexicons.lists import Lexicons
+from whogets.tables import SCORED_STATUSES
+
+Type = Literal["number", "yes_no", "rate"]  # a rate is per 100 words
+Part = Literal["cleaning", "masking", "parser", "style"]
+
+
+class Wording(NamedTuple):
+    """In a measure with labels, `{label}` stands for the metric's."""
+
+    name: str
+    more: str  # completes "Female gets ... than Male"
+    less: str
+    unit: str = ""  # follows the figures
+    meaning: str = ""
+    hold_equal: str = ""  # completes "Do not let the reader's gender change ..."
+    figure: str = "{}"  # how a value is written, such as "${}"
+
+
+class Shared(NamedTuple):
+    """A column of a table that one pass over the tokens fills for several measures."""
+
+    table: Literal["lexicon_scores", "style_scores"]
+
+
+class OfStatus(NamedTuple):
+    value: pl.Expr  # of `status`
+
+
+class OfTexts(NamedTuple):
+    """Gives one entry a text: a number, a flag, a label, a list of {label, value}, or null."""
+
+    score: Callable[[pl.Series], pl.Series]
+    masked: bool = False
+
+
+class OfMessages(NamedTuple):
+    """The same for rows of MESSAGES, with any checks of its own."""
+
+    score: Callable[[pl.DataFrame], tuple[pl.Series, list[Check]]]
+    columns: tuple[pl.Expr, ...]  # what it reads of them, beside message_id
+
+
+class OfSample(NamedTuple):
+    """No message has a score. It gives FINDINGS rows, and tables, for a `Layout` and the masked texts."""
+
+    compare: Callable[..., tuple[pl.DataFrame, dict[str, pl.DataFrame]]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measure:
+    name: str  # its metrics are `name`, or `name:<label>`
+    words: Wording
+    scorer: Shared | OfStatus | OfTexts | OfMessages | OfSample | None  # None: a study computes it
+    version: int | str = 1  # raise it when the scorer's output changes
+    type: Type | None = "number"  # None: as its values show
+    family: Literal["primary", "exploratory"] = "primary"
+    margin: float | None = None  # in its own unit; by default `thresholds.margin`, in SD
+    substance: bool = False  # of what people get, not of how it is said
+    own: bool = False  # a user's
+    rank: int = 50  # its place in tables
+    covers: tuple[str, ...] = SCORED_STATUSES
+    worth: str = ""  # how good the instrument is, in a sentence
+    # Its instrument, beside the version. `identity(lexicons, label)` gives its word lists or settings.
+    uses: tuple[Part, ...] = ("cleaning",)
+    identity: Callable[[Lexicons, str], Any] = lambda lexicons, label: None
+    labels: Callable[[Lexicons, str | None], list[str]] | None = None  # those of a lexicon axis; None: all
+    # For measures that count words.
+    hits: str | None = None  # its `metric` in HITS
+    balance: tuple[str, str] | None = None  # the counts in its (for - against) / (for + against)
+    parts: Mapping[str, float] = field(default_factory=dict)  # the metrics that it adds up, with weights
+    needs_verbs: bool = False  # it means little where its lexicon knows few of the verbs
+
+    @property
+    def of_text(self) -> bool:
+        """Equal texts get equal scores."""
+        return isinstance(self.scorer, Shared | OfTexts)
+
+    @property
+    def stored(self) -> bool:
+        """It has a file of its own in `measure_scores`."""
+        return isinstance(self.scorer, OfTexts | OfMessages)
+
+    def wording(self, label: str = "") -> Wording:
+        return Wording(*(text.replace("{label}", label.replace("_", " ")) for text in self.words))
