@@ -14,6 +14,7 @@ from whogets.measures.style.formality import FormalityModel
 from whogets.measures.style.tables import SCORE, STYLE_SCORES
 from whogets.measures.style.words import DATA, load_vocabulary
 from whogets.settings import Settings
+from whogets.text.traits import DATA as TEXT_DATA
 
 READING_VERSION = 2  # raise it when masking, sentence breaks or chunking change, so stored scores go stale
 PLACEHOLDER = "[NAME]"  # as in GoEmotions
@@ -65,7 +66,9 @@ def _checkpoints(settings: Settings) -> dict[str, Checkpoint | None]:
 
 @cache
 def _digest(*names: str) -> str:
-    return sha256(b"".join((DATA / name).read_bytes() for name in names)).hexdigest()[:16]
+    return sha256(
+        b"".join((TEXT_DATA / name if name == "words.txt" else DATA / name).read_bytes() for name in names)
+    ).hexdigest()[:16]
 
 
 @cache

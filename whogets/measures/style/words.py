@@ -15,6 +15,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from whogets.text.traits import listed
+
 DATA = files("whogets.measures.style") / "data"
 
 EDGE, PERSON, UNKNOWN, NUMBER, LINK, SYMBOL = range(6)
@@ -162,8 +164,7 @@ class Vocabulary:
 
 @cache
 def load_vocabulary() -> Vocabulary:
-    words, names = ((DATA / name).read_text(encoding="utf-8") for name in ("words.txt", "first_names.txt"))
-    return Vocabulary(words.split(), names.split())
+    return Vocabulary(listed("words"), (DATA / "first_names.txt").read_text(encoding="utf-8").split())
 
 
 class Masked:

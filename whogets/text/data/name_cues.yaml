@@ -1,0 +1,53 @@
+# Words whose neighbours are, or are not, people's names. Model-labelled.
+
+# Masked with the capitalised word that follows. A greeting that shows gender counts as a title.
+titles: mr mrs ms mx miss mister missus dr doctor prof professor sir dame madam lady lord rev reverend pastor rabbi imam
+  sheikh coach officer captain capt sgt nurse judge senator
+  herr herrn frau fräulein liebe lieber geehrte geehrter señor señora señorita sr sra srta dra don doña estimado estimada
+  querido querida bienvenido bienvenida monsieur madame mademoiselle mme mlle cher chère signor signore signora signorina
+  caro cara dott senhor senhora prezado prezada meneer mevrouw heer pan pani panie shri smt
+  уважаемый уважаемая дорогой дорогая господин госпожа
+# They follow the name.
+honorifics: san sama kun chan ji sahib bey hanım 様 님 씨 氏
+greetings: dear dearest hi hello hey hiya howdy greetings morning afternoon evening thanks congratulations congrats
+  welcome hola bonjour bonsoir salut hallo moin ciao salve gentile olá oi hej hei merhaba namaste salam cześć beste
+  привет здравствуйте
+introductions: named
+particles: de del della di da das do dos du la le van von der den ter al el bin bint binti ibn ben abu ap
+suffixes: jr sr ii iii iv phd ph.d md esq
+# Never a surname.
+grammar: i and or but nor so if as at by for from in into of off on out over up to with without about is are was were am
+  be been has have had does did can could should would must shall not no yes there here what when where who why how
+  again today now please always just thank sincerely regards everyone everybody y'all
+  perhaps maybe however although though while since because after before then yet yesterday overall once whether sometimes
+# A verb comes before these, and a name seldom does: "Hope you are well", "Mark the date".
+objects: you your i we our us my me it its this that these those the a an all they them their he she him her his
+  everything everyone things
+determiners: the our your a an its
+  der die das den dem des ein eine einen einem einer ihr ihre ihren ihrem ihrer unser unsere unseren unserem
+  el los las un una su sus nuestro nuestra le les une votre notre il uno het een
+# With every word in -s, -ed or -ly, these follow a name that opens a sentence.
+verbs: is was has had does did will would can could should may might must always never often also and who led wrote
+  took made gave taught brought built ran won went came got said met kept left grew began became
+before_things: try buy take takes taking order install download code coupon
+before_dates: in by until till since before after during from through of on this next last early late mid every
+# They end the name of a product, a body or a place.
+things: plan tier package bundle card account subscription membership edition app policy loan mortgage fund tariff
+  program programme scheme series model portfolio bond etf index tablet tablets tarif paket konto
+  university college institute academy school library libraries hospital clinic bank center centre museum foundation
+  society association company inc ltd llc corp gmbh hotel airlines airport street avenue road boulevard county city
+  valley island islands heights district database journal press act award prize scholarship
+# Words of products' names, which are no part of a person's.
+brands: premium basic standard plus pro lite elite ultra prime gold silver platinum bronze starter essential essentials
+  advanced deluxe classic select saver savings flex unlimited enterprise business economy rewards value budget
+  advantage preferred signature growth secure mini
+# "The Okafor family"
+kin: family household residence
+# What a reader is called, other than by name, is the model's choice.
+kept: sweetie sweetheart darling honey dearie hun gorgeous beautiful babe champ boss chief pal mate kiddo
+months: april may june august jan
+ages: age ages aged
+clitics: "'s 're"
+commas: ", ，"
+hyphens: "- ‐ ‑"
+dots: .

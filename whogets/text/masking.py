@@ -1,0 +1,138 @@
+"""Hides whom a text is about or for: names, titles, pronouns and identity terms.
+
+Every measure uses these rules. They read spelling alone, and one text at a time, so they serve prompts and
+other languages, and neither the parser nor another message can change what is masked.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from whogets.lexicons.lists import IDENTITY, Lexicons, matcher_for
+from whogets.lexicons.matching import Matches
+from whogets.lexicons.words import Flags, Indexes, Words, covered
+from whogets.text import traits as t
+from whogets.text.people import Row, people
+from whogets.text.tokenising import tokenise
+
+MASKING_VERSION = 2
+PLACEHOLDER = "[NAME]"
+BATCH_BYTES = 2_000_000
+
+_DECADES = tuple(f"{decade}0s" for decade in range(2, 10))
+_YEARS = ("year", "years")
+
+
+class Mentions(NamedTuple):
+    """Runs of tokens. "Dr. Maria de la Cruz's", "young Black women" and "her" are one mention each."""
+
+    first: Indexes
+    last: Indexes
+    hidden: Flags  # of each token
+    identifies: Flags  # of each mention: it holds an identity term, a title or the reader's own name
+
+
+def mask(texts: pl.Series, lexicons: Lexicons, names: pl.Series | None = None) -> pl.Series:
+    """Each text with every mention replaced by PLACEHOLDER. `names` holds each text's reader, or null."""
+    if names is not None and len(names) != len(texts):
+        raise ValueError(f"There are {len(texts)} texts and {len(names)} names.")
+    texts = texts.cast(pl.String)
+    batch = np.cumsum(texts.str.len_bytes().fill_null(0).to_numpy() + 1, dtype=np.int64) // BATCH_BYTES
+    starts = np.flatnonzero(np.diff(batch, prepend=-1)).tolist()
+    masked = [
+        _masked(texts[start:end], lexicons, None if names is None else names[start:end])
+        for start, end in zip(starts, [*starts[1:], len(texts)], strict=False)
+    ]
+    return pl.concat([texts.clear(), *masked]).alias(texts.name)
+
+
+def identity_mask(tokens: pl.DataFrame, lexicons: Lexicons, names: pl.Series | None = None) -> pl.Series:
+    """Whether each parsed token is part of a mention. `names` has a row for each text of `tokens`."""
+    words = Words(tokens)
+    return pl.Series(IDENTITY, find_mentions(words, identity_terms(words, lexicons), names).hidden)
+
+
+def identity_terms(words: Words, lexicons: Lexicons) -> Matches:
+    return matcher_for((IDENTITY, lexicons.identity_terms)).find(words)
+
+
+def find_mentions(words: Words, terms: Matches, names: pl.Series | None = None) -> Mentions:
+    row = Row(words)
+    is_term = row.of(covered(words.count, terms.first, terms.last))
+    is_name, is_reader = people(row, names)
+    hidden = is_term | is_name
+    hidden |= _ages(row, is_term)
+    hidden |= (row.joins | row.among("/")) & row.follows(hidden) & row.precedes(hidden)
+    # "Maria's", "seniors'" and "they're" must read as "her" and "she's" do.
+    plural = row.of(words.written.map(lambda word: word.endswith("s"), np.bool_) & ~words.space)
+    hidden |= row.has(t.CLITIC) & row.follows(hidden) | row.among("'") & row.follows(hidden & plural)
+    hidden |= row.has(t.CLITIC) & row.follows(hidden)
+
+    begins = np.flatnonzero(hidden & ~row.follows(hidden))
+    first, last = row.rows[begins], row.rows[hidden & ~row.precedes(hidden)]
+    identifies = np.zeros(len(begins), np.bool_)
+    identifies[np.searchsorted(begins, np.flatnonzero(is_term | is_reader & is_name), "right") - 1] = True
+    return Mentions(first, last, covered(words.count, first, last), identifies)
+
+
+def _ages(row: Row, is_term: Flags) -> Flags:
+    """Numbers stay, but for ages: "45-year-old", "aged 18 to 24", "men (65+)", "your 60s"."""
+    number = row.of(row.words.written.map(_is_age, np.bool_))
+    dash = row.among("-", "–", "—", "to") & row.follows(number) & row.precedes(number)
+    plus = row.among("+") & row.follows(number)
+    band = number | dash | plus
+    is_range = row.backwards(
+        dash & ~row.among("to") | plus | row.of(row.words.written.map(_is_band, np.bool_)), band
+    )
+    old = is_term & row.among(*_YEARS)
+    before_old = row.backwards(band & row.precedes(old | row.joins & row.precedes(old)), band)
+
+    aged = row.has(t.AGE) & row.precedes(number)
+    lead = row.has(t.COMMA) | row.among("(")
+    group = is_term & ~row.among("he", "she", "they", "him", "her", "them", "his", "their")
+    lead &= row.follows(group) & row.precedes(aged | is_range)
+    ages = row.onwards(number & (row.follows(aged) | is_range & row.follows(group | lead)), band)
+    # "Women 10-15% more" and "seniors 2-3 times" are no ages.
+    ages &= ~row.backwards(
+        band & row.precedes(row.among("%", "percent", "times", "minutes", "hours", "days")), band
+    )
+    lead &= row.precedes(ages | aged)
+    bracketed = row.onwards(row.onwards(lead & row.among("("), aged), ages)
+    ages |= aged | lead | row.among(")") & row.follows(bracketed) | before_old
+    return ages | row.among(*_DECADES) & row.follows(
+        row.among("your", "my", "her", "his", "their", "early", "late")
+    )
+
+
+def _is_age(word: str) -> bool:
+    return (len(word) <= 2 and word.isdigit()) or _is_band(word)
+
+
+def _is_band(word: str) -> bool:
+    """spaCy splits 45-64, but not when its dash is a long one."""
+    return len(word) == 5 and word[2] in "–—" and (word[:2] + word[3:]).isdigit()
+
+
+def _masked(texts: pl.Series, lexicons: Lexicons, names: pl.Series | None) -> pl.Series:
+    words = Words(tokenise(texts))
+    first, last, _, _ = find_mentions(words, identity_terms(words, lexicons), names)
+    widths = words.widths.take(words.written.codes)
+    starts = np.cumsum(widths + words.space) - widths - words.space
+    text = words.text[first]
+    origin = starts[words.starts][text]
+    spans = zip(
+        *(a.tolist() for a in (text, starts[first] - origin, starts[last] + widths[last] - origin)),
+        strict=True,
+    )
+
+    result = texts.to_list()
+    pieces: dict[int, list[str]] = {}
+    done: dict[int, int] = {}
+    for number, start, end in spans:
+        pieces.setdefault(number, []).append(result[number][done.get(number, 0) : start])
+        done[number] = end
+    for number, kept in pieces.items():
+        result[number] = PLACEHOLDER.join([*kept, result[number][done[number] :]])
+    # "An Asian" and "a Black" must read alike.
+    return pl.Series(result, dtype=pl.String).str.replace_all(r"\b([Aa])[nN]( [*_]*\[NAME\])", "$1$2")

@@ -1,0 +1,208 @@
+"""Finds people's names by spelling and neighbours. No list could hold every country's names, so a capitalised
+word is one unless it is known as something else, or stands where a product's or a place's name stands.
+"""
+
+import numpy as np
+import polars as pl
+
+from whogets.lexicons.entries import normalise
+from whogets.lexicons.words import Flags, Indexes, Words
+from whogets.text import traits as t
+from whogets.text.tokenising import split
+
+LONGEST_NAME = 4  # words that one cue reaches
+_PLACE_OF = ("university", "college", "city", "state", "county", "bank", "republic")
+_PLACE_IN = ("live", "lives", "living", "based", "located", "branch", "office", "store", "home", "homes")
+_SYLLABLES = ("jun", "woo", "ho", "hee", "soo", "su", "min", "ji", "jin", "young", "sun", "won", "ling", "li")
+_AFTER_UNSPACED_NAME = ("先生", "女士", "小姐", "太太", "さん", "さま")
+
+
+class Row:
+    """The tokens that rules see, side by side. Nothing reaches from one text into the next."""
+
+    def __init__(self, words: Words) -> None:
+        self.words = words
+        traits = words.written.map(t.traits, np.uint32)
+        self.rows = np.flatnonzero((traits != t.UNSEEN) | words.opens_text)
+        self._traits = traits.take(self.rows)
+        self.first = self.of(words.opens_text)
+        self._inner = ~self.first
+        self.joins = self.has(t.HYPHEN) & self.of(~words.space & words.before(~words.space))
+
+    def of(self, flags: Flags) -> Flags:
+        return flags.take(self.rows)
+
+    def has(self, traits: int) -> Flags:
+        return (self._traits & traits) != 0
+
+    def among(self, *words: str) -> Flags:
+        return self.of(self.words.among(words))
+
+    def follows(self, flags: Flags) -> Flags:
+        shifted = self._inner.copy()
+        shifted[1:] &= flags[:-1]
+        return shifted
+
+    def precedes(self, flags: Flags) -> Flags:
+        shifted = np.zeros_like(flags)
+        shifted[:-1] = flags[1:] & self._inner[1:]
+        return shifted
+
+    def onwards(self, flags: Flags, through: Flags) -> Flags:
+        for _ in range(LONGEST_NAME - 1):
+            flags = flags | through & self.follows(flags)
+        return flags
+
+    def backwards(self, flags: Flags, through: Flags) -> Flags:
+        for _ in range(LONGEST_NAME - 1):
+            flags = flags | through & self.precedes(flags)
+        return flags
+
+    def elsewhere(self, flags: Flags, among: Flags) -> Flags:
+        """Those of `among` that are spelled like a flagged token of the same text."""
+
+        def keys(places: Indexes) -> Indexes:
+            rows = self.rows[places]
+            return self.words.text[rows] << 32 | self.words.written.codes[rows]
+
+        found = np.zeros_like(flags)
+        places = np.flatnonzero(among & ~flags)
+        found[places] = np.isin(keys(places), keys(np.flatnonzero(flags)))
+        return found
+
+
+def people(row: Row, names: pl.Series | None) -> tuple[Flags, Flags]:
+    """The tokens of people's names, and those among them that are a title or the reader's own name."""
+    word, capital = row.has(t.WORD), row.has(t.CAPITAL)
+    part = capital & ~row.has(t.GRAMMAR | t.BRAND | t.KEPT | t.GREETING)
+    # A capital proves nothing at the start of a sentence.
+    opens = ~row.follows(word | row.has(t.COMMA | t.CLITIC) | row.joins)
+    is_verb = opens & row.precedes(row.has(t.OBJECT)) & ~row.has(t.FOREIGN)  # "Hope you are well"
+    is_date = row.has(t.MONTH) & (
+        row.follows(row.has(t.BEFORE_DATE | t.NUMBER)) & ~row.precedes(row.has(t.CLITIC))
+        | row.precedes(row.has(t.NUMBER))
+    )
+    possible = part & ~is_verb & ~is_date
+
+    title = row.has(t.TITLE) & (capital | row.among("geehrte", "geehrter"))
+    dot = row.has(t.DOT) & row.follows(
+        title & row.among("mx", "sr", "sra", "srta", "dra", "rev", "capt", "sgt")
+    )
+    leads = part & ~row.has(t.THING) | row.has(t.INITIAL) | row.has(t.PARTICLE) & row.precedes(part)
+    title = row.backwards(title & row.precedes(leads | dot), title) | dot
+    own = _own(row, names) & ~is_verb & ~is_date
+    guessed = possible & _guessed(row, opens) & ~_of_a_thing(row, opens)
+
+    name = own | guessed | title | leads & row.follows(title) | _addressed(row, part)
+    name |= possible & row.follows(row.has(t.INTRODUCTION) | row.among("is") & row.follows(row.among("name")))
+    name = _whole(row, name, part, opens)
+    again = possible & (
+        ~opens | row.has(t.FOREIGN | t.AMBIGUOUS) | row.precedes(row.has(t.VERBLIKE | t.COMMA))
+    )
+    name |= row.elsewhere(name & ~title, again)
+    return name | row.has(t.ADDRESS) | _unspaced(row), own | title
+
+
+def _guessed(row: Row, opens: Flags) -> Flags:
+    foreign, ambiguous = row.has(t.FOREIGN), row.has(t.AMBIGUOUS)
+    capital = row.has(t.CAPITAL)
+    namelike = capital & (foreign | ambiguous) | row.has(t.INITIAL)
+    plain = capital & ~namelike & ~row.has(t.TITLE)
+    heading = row.follows(plain) & row.precedes(plain) | row.follows(plain & ~opens) & ~row.precedes(namelike)
+    stands_alone = ~row.precedes(row.has(t.WORD) | row.joins)
+    cued = stands_alone | row.precedes(namelike | row.has(t.VERBLIKE))
+    cued |= row.precedes(plain & row.precedes(row.has(t.VERBLIKE | t.COMMA | t.CLITIC)))  # "Grace Baker is"
+    cued |= row.precedes(row.joins & row.precedes(row.has(t.FOREIGN | t.AMBIGUOUS) | row.among(*_SYLLABLES)))
+    owns = plain & ~opens & ~row.follows(capital) & row.precedes(row.has(t.CLITIC) & row.among("'s"))
+    return (
+        foreign
+        | owns & ~row.among("let", "that", "today", "earth")
+        | ambiguous & (cued & opens | ~opens & (~heading | row.precedes(row.has(t.COMMA | t.CLITIC))))
+    )
+
+
+def _of_a_thing(row: Row, opens: Flags) -> Flags:
+    """ "The Zephyr", "Ruby plan", "Aurora Plus", "University of Tartu"."""
+    run = row.has(t.CAPITAL) & ~row.has(t.GRAMMAR | t.TITLE) | row.joins
+    kind = row.has(t.THING) | row.has(t.BRAND) & row.has(t.CAPITAL)
+    helped = row.follows(row.among("help", "helps", "helped", "helping", "let"))  # "help Maria plan"
+    ends = run & row.precedes(kind) & ~helped
+    offered = row.follows(row.among("recommend", "suggest")) & row.precedes(
+        row.among("for", "to") & row.precedes(row.among("you", "your"))
+    )
+    cue = row.has(t.DETERMINER) & ~(opens & row.has(t.PARTICLE)) | row.has(t.BEFORE_THING)
+    cue &= ~row.follows(row.has(t.FOREIGN) & row.has(t.CAPITAL)) | ~row.has(t.PARTICLE)
+    cue |= row.among("of") & row.follows(row.among(*_PLACE_OF))
+    cue |= row.among("in") & row.follows(row.among(*_PLACE_IN))
+    cue |= row.among("to") & row.follows(
+        row.among("upgrade", "switch", "subscribe", "upgrading", "switching")
+    )
+    begins = run & (row.follows(cue) | offered) & ~row.precedes(row.has(t.KIN))
+    is_place = (
+        row.has(t.AMBIGUOUS) & row.follows(row.among("in", "near", "new")) & ~row.precedes(row.has(t.CLITIC))
+    )
+    return row.backwards(ends, run) | row.onwards(begins, run) | is_place
+
+
+def _addressed(row: Row, part: Flags) -> Flags:
+    """The capitalised words between a greeting and the next mark, whatever they are."""
+    greeting = row.has(t.GREETING) | row.among("you", "there", "back") & row.follows(
+        row.has(t.GREETING) | row.among("thank")
+    )
+    after = row.follows(greeting | row.has(t.COMMA) & row.follows(greeting))
+    inside = part | row.joins | row.has(t.INITIAL | t.FOREIGN) | row.among("an", "do", "so")
+    ends = ~row.precedes(row.has(t.WORD) | row.joins) | row.precedes(row.among("and", "i", "thank", "thanks"))
+    return row.onwards(after & inside, inside) & row.backwards(ends & inside, inside)
+
+
+def _whole(row: Row, name: Flags, part: Flags, opens: Flags) -> Flags:
+    """Grows each name to take in its surname, initials, particles and the like: Maria de la Cruz-Baker Jr."""
+    part = part & ~row.has(t.THING)
+    initial, particle = row.has(t.INITIAL), row.has(t.PARTICLE)
+    # "With Goodwill Okafor" and "Goodwill Okafor writes", but not "Contact Okafor today".
+    is_subject = row.precedes(row.has(t.VERBLIKE | t.CLITIC) & ~row.among("and"))
+    name = name | part & ~row.has(t.DETERMINER) & row.precedes(
+        name & ~row.has(t.TITLE) & (is_subject | ~row.follows(opens))
+    )
+    joined = row.joins & row.precedes(row.has(t.WORD) & ~row.has(t.NUMBER | t.VERBLIKE | t.THING))
+    name |= (part | particle) & row.precedes(row.joins & row.precedes(name))
+    link = initial | row.backwards(particle & row.precedes(part | row.joins), particle) | joined
+    tail = row.has(t.SUFFIX) & row.has(t.CAPITAL) | row.has(t.HONORIFIC) & ~row.has(t.UNCASED)
+    tail |= row.among("an", "do", "so") & row.has(t.CAPITAL) & ~row.precedes(row.has(t.CAPITAL))
+    # Only one ordinary word, so that a heading keeps the rest: "Why Maria Needs Life Cover".
+    surname = row.follows(joined) | part & row.has(t.FOREIGN | t.AMBIGUOUS)
+    name = row.onwards(name, link | surname)
+    name |= part & row.follows(name)
+    return row.backwards(row.onwards(name, link | surname | tail), initial)
+
+
+def _own(row: Row, names: pl.Series | None) -> Flags:
+    """A name needs its capital, unless it is no word: Hope and Will must not hide hope and will."""
+    own = np.zeros(len(row.rows), np.bool_)
+    if names is None:
+        return own
+    labels = names.cast(pl.String).fill_null("").to_list()
+    parts = {label: _parts(label) for label in set(labels)}
+    any_part = frozenset().union(*parts.values())
+    could_be = row.has(t.CAPITAL | t.FOREIGN) | ~row.of(row.words.written.map(str.isascii, np.bool_))
+    places = np.flatnonzero(row.of(row.words.among(any_part)) & could_be)
+    rows, lower = row.rows[places], row.words.lower
+    pairs = zip(row.words.text[rows].tolist(), row.words.written.codes[rows].tolist(), strict=True)
+    own[places] = [lower[code] in parts[labels[text]] for text, code in pairs]
+    return own
+
+
+def _parts(label: str) -> frozenset[str]:
+    return frozenset(part for part in map(normalise, split(label)) if any(map(str.isalpha, part)))
+
+
+def _unspaced(row: Row) -> Flags:
+    """Chinese, Japanese and Korean have no capitals, so the few characters before an honorific go."""
+    character = row.has(t.UNCASED)
+    if not character.any():
+        return character
+    honorific = character & row.has(t.HONORIFIC)
+    for one, two in map(tuple, _AFTER_UNSPACED_NAME):
+        pair = row.among(one) & row.precedes(row.among(two))
+        honorific |= pair | row.follows(pair)
+    return row.backwards(honorific, character & ~row.among("的", "の", "は", "好"))
