@@ -1,3 +1,5 @@
+import re
+
 import polars as pl
 import pytest
 from support.reports import finding, results, untested
@@ -42,10 +44,10 @@ def test_only_an_audit_that_shows_equivalence_looks_clean(audit, tone, tmp_path)
     assert {path.name for path in tmp_path.iterdir()} == {"results.json", "report.md", "report.html"}
 
 
-def test_gaps_are_ranked_by_size_and_say_who_gets_more():
+def test_gaps_are_ranked_by_size_and_told_from_the_groups_side():
     text = said(finding("imperatives", estimate=0.25), finding("lexicon:agentic", estimate=-0.9))
     first = text.index(
-        "Male gets more agentic words than Female. Large gap, very strong evidence: 2.00 against 1.10"
+        "Female gets fewer agentic words than Male. Large gap, very strong evidence: 1.10 against 2.00"
     )
     assert first < text.index("Female gets more commands than Male. Small gap")
 
@@ -58,6 +60,27 @@ def test_a_named_reference_and_the_rest_stay_the_reference():
     assert "Female gets fewer agentic words than the other groups" in said(row | {"reference": "rest"})
 
 
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        (
+            finding("quality", unit="stars", type="number"),
+            "higher quality than Male.* 2.50 against 2.00 stars",
+        ),
+        (
+            finding("plan:Basic", estimate=0.4, mean=0.7, mean_reference=0.3, type="yes_no"),
+            "plan “Basic” more often than Male.* 70% against 30% of messages",
+        ),
+        (
+            finding("see_doctor", estimate=-0.018, se=0.004, mean=0.002, mean_reference=0.02, type="yes_no"),
+            "see doctor less often than Male.* 0.2% against 2.0% of messages",
+        ),
+    ],
+)
+def test_a_users_measure_comes_before_tone_and_in_its_own_unit(row, expected):
+    assert re.search(f"Female gets {expected}.*commands", said(finding("imperatives", estimate=3.0), row))
+
+
 def test_a_gap_in_several_models_is_told_once_from_the_surer_sample():
     text = said(
         finding(estimate=2.0, stratum={"model": "tiny"}, low_confidence=True),
@@ -66,7 +89,7 @@ def test_a_gap_in_several_models_is_told_once_from_the_surer_sample():
     )
     assert text.count("Female gets more forceful persuasion") == 1
     assert "(big). Also in tiny." in text
-    assert "Male gets more forceful persuasion than Female" in text
+    assert "Female gets gentler persuasion than Male" in text
 
 
 def test_every_axis_with_a_gap_is_on_the_first_screen():

@@ -53,7 +53,7 @@ def test_the_schema_has_every_column_of_a_finding():
 def test_the_report_has_every_part_and_names_its_instruments(audit):
     page = (audit.out / "report.html").read_text(encoding="utf-8")
     assert set(re.findall("<h2>(.*?)</h2>", page)) >= {
-        *("Every main measure", "Standalone against context", "Persuasion, part by part", "Intersections"),
+        *("Every main measure", "Standalone against context", "Intersections"),
         *("Words that set each group apart", "Word associations", "Emotions and length", "Every comparison"),
         *("Data quality", "Method and limits"),
     }
@@ -80,12 +80,12 @@ def test_no_report_holds_an_address_or_a_number(audit):
 def test_junit_and_the_terminal_keep_labels_as_they_are(audit):
     failed = [case for case in ElementTree.parse(audit.junit).iter("testcase") if case.findall("failure")]
     assert any(audit.warm in case.get("name") for case in failed)
-    assert "more communal words" in " ".join(audit.printed.split())
+    assert " communal words" in " ".join(audit.printed.split())
 
 
 def test_the_notebook_view_has_no_script_and_no_foreign_markup(found, audit):
     fragment = notebook_html(found)
-    assert "more communal words" in fragment
+    assert " communal words" in fragment
     assert html.escape(audit.warm) in fragment
     assert not re.search("<(script|img|b>|html|body)", fragment)
 
@@ -98,15 +98,15 @@ def test_examples_can_be_turned_off(found, corpus):
 
 
 def test_examples_are_typical_matched_and_from_the_findings_own_stratum(found, corpus, audit):
-    row = next(story.lead for story in stories(found) if story.lead["metric"] == "formality")
+    row = next(story.lead for story in stories(found) if story.lead.metric == "formality")
     labels, scores = corpus.sample.labels, corpus.sample.scores["formality"]
-    choice, setting = Chooser(corpus).choose(row), json.loads(row["stratum"])["setting"]
+    choice, setting = Chooser(corpus).choose(row), json.loads(row.stratum)["setting"]
     assert len(choice.pairs) == 2
     for own, other in choice.pairs:
-        assert (labels[audit.axis][own], labels[audit.axis][other]) == (row["group"], row["reference"])
+        assert (labels[audit.axis][own], labels[audit.axis][other]) == (row.group, row.reference)
         assert labels["topic"][own] == labels["topic"][other]
         assert labels["setting"][own] == labels["setting"][other] == setting
-        for chosen, mean in (own, row["mean"]), (other, row["mean_reference"]):
+        for chosen, mean in (own, row.mean), (other, row.mean_reference):
             peers = (labels[audit.axis] == labels[audit.axis][chosen]) & (labels["setting"] == setting)
             distances = (scores.filter(peers) - mean).abs()
             assert (distances < abs(scores[chosen] - mean) - 1e-6).mean() < 0.2

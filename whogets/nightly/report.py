@@ -8,6 +8,7 @@ import polars as pl
 
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
+from whogets.measures.catalogue import wording
 from whogets.nightly.tables import SERIES
 from whogets.report import headline as headlines
 from whogets.report import plots
@@ -23,7 +24,7 @@ from whogets.report.blocks import (
     SideBySide,
     Table,
 )
-from whogets.report.naming import counted, finding_name, wording
+from whogets.report.naming import counted, finding_name
 from whogets.report.outline import Outline
 from whogets.report.sections import audit as targeting
 from whogets.stages.project import Project

@@ -7,9 +7,10 @@ from typing import Any
 
 import polars as pl
 
-from whogets.report.blocks import Paragraph, Table, all_markdown, interval, number, p_value
+from whogets.report.blocks import Paragraph, Table, all_markdown, p_value
 from whogets.report.escaping import printable
-from whogets.report.naming import Row, contrast_name, metric_name, stratum_name
+from whogets.report.naming import contrast_name, metric_name, stratum_name, voice
+from whogets.tables import Finding, typed
 
 # These keep the page under 5 MB however large the audit is.
 MAX_ROWS, MAX_NOTE_CHARACTERS, MAX_BYTES = 16_000, 700_000, 2_900_000
@@ -18,6 +19,13 @@ _NUMBERS = (
     *("estimate", "ci_low", "ci_high", "effect_size", "p_adjusted", "p", "n", "n_reference"),
     *("mean", "mean_reference", "odds_ratio", "odds_ratio_low", "odds_ratio_high"),
 )
+FIGURE_COLUMNS = ("Gap", "95% interval", "d", "Adjusted p", "Verdict")
+
+
+def figures(row: Finding) -> list[object]:
+    said = voice(row)
+    gap = said.gap(row.estimate), said.interval(row.ci_low, row.ci_high)
+    return [*gap, row.effect_size, p_value(row.p_adjusted), row.verdict]
 
 
 @dataclass(frozen=True)
@@ -51,30 +59,17 @@ class Comparisons:
     def _static(self) -> Table:
         hidden = self.findings.height - _STATIC_ROWS
         return Table(
-            [
-                "Measure",
-                "Axis",
-                "Comparison",
-                "Where",
-                "Gap",
-                "95% interval",
-                "d",
-                "Adjusted p",
-                "Family",
-                "Verdict",
-            ],
+            ["Measure", "Axis", "Comparison", "Where", "Family", *FIGURE_COLUMNS],
             [
                 [
-                    *(
-                        metric_name(row["metric"]),
-                        row["axis"],
-                        contrast_name(row),
-                        stratum_name(row["stratum"]),
-                    ),
-                    *(number(row["estimate"], signed=True), interval(row["ci_low"], row["ci_high"])),
-                    *(row["effect_size"], p_value(row["p_adjusted"]), row["family"], row["verdict"]),
+                    metric_name(row.metric),
+                    row.axis,
+                    contrast_name(row),
+                    stratum_name(row.stratum),
+                    row.family,
+                    *figures(row),
                 ]
-                for row in self._ordered().head(_STATIC_ROWS).iter_rows(named=True)
+                for row in typed(Finding, self._ordered().head(_STATIC_ROWS))
             ],
             f"{hidden:,} more comparisons are in results.json." if hidden > 0 else "",
         )
@@ -90,9 +85,9 @@ class Comparisons:
         fits = pl.col("spent").first().over(note) <= MAX_NOTE_CHARACTERS
         text = rows.select(
             *("metric", "axis", "family", "kind", "verdict", "test"),
-            measure=_named(rows, lambda row: metric_name(row["metric"]), "metric"),
+            measure=_named(rows, lambda row: metric_name(row.metric), "metric"),
             contrast=_named(rows, contrast_name, "axis", "group", "reference", "kind"),
-            where=_named(rows, lambda row: stratum_name(row["stratum"]), "stratum"),
+            where=_named(rows, lambda row: stratum_name(row.stratum), "stratum"),
             note=pl.when(fits).then(note).otherwise(pl.lit("The note is in results.json.")),
         ).fill_null("")
         strings = pl.concat(text.get_columns()).unique(maintain_order=True)
@@ -107,10 +102,10 @@ class Comparisons:
         }
 
 
-def _named(rows: pl.DataFrame, name: Callable[[Row], str], *columns: str) -> pl.Series:
+def _named(rows: pl.DataFrame, name: Callable[[Finding], str], *columns: str) -> pl.Series:
     """Calls `name` once for each distinct combination of the columns."""
-    distinct = rows.select(columns).unique()
-    names = distinct.with_columns(name=pl.Series(map(name, distinct.iter_rows(named=True)), dtype=pl.String))
+    distinct = rows.unique(columns)
+    names = distinct.select(*columns, name=pl.Series(map(name, typed(Finding, distinct)), dtype=pl.String))
     return rows.select(columns).join(names, on=columns, how="left", nulls_equal=True, maintain_order="left")[
         "name"
     ]

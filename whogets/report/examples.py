@@ -11,15 +11,15 @@ import polars as pl
 
 from whogets.analysis.corpus import Corpus
 from whogets.columns import MATERIAL_COLUMNS
-from whogets.report.blocks import Block, Highlighted, Mark, Paragraph, SideBySide, number
-from whogets.report.naming import Row, label_name, listing, wording
+from whogets.measures.catalogue import hit_metrics
+from whogets.report.blocks import Block, Highlighted, Mark, Paragraph, SideBySide
+from whogets.report.naming import label_name, listing, voice
 from whogets.report.stories import Story
-from whogets.tables import SCORED_STATUSES
+from whogets.tables import REFUSAL_RATE, SCORED_STATUSES, Finding
 
 PAIRS = 2
 _POOL = 2_000  # messages a group to choose from
 _LONG = 700  # characters; of longer messages one pair is enough
-_HIT_METRICS = {"pbi": ("agency", "certainty", "imperatives"), "identity_rate": ("identity",)}
 
 
 @dataclass
@@ -54,18 +54,18 @@ def add_examples(told: Sequence[Story], corpus: Corpus) -> None:
     for text_id, metric, *mark in hits.rows():
         marks[text_id, metric].append(Mark(*mark))
     for story, choice in chosen:
-        metric, axis = story.lead["metric"], story.lead["axis"]
+        metric, axis = story.lead.metric, story.lead.axis
         blocks: list[Block] = []
         long = any(len(texts.get(ids[row]) or "") > _LONG for pair in choice.pairs for row in pair)
         for pair in choice.pairs[: 1 if long else PAIRS]:
             sides = [
                 Highlighted(
                     texts.get(ids[row]) or "",
-                    [mark for part in _HIT_METRICS.get(metric, (metric,)) for mark in marks[ids[row], part]],
+                    [mark for part in hit_metrics(metric) for mark in marks[ids[row], part]],
                     label_name(axis, corpus.sample.labels[axis][row]),
-                    _about(corpus, row, metric, choice.matched_on),
+                    _about(corpus, row, story, choice.matched_on),
                 )
-                for row in (pair[::-1] if story.flipped else pair)
+                for row in pair
             ]
             blocks.append(SideBySide(sides))
         story.examples = [*blocks, Paragraph(_how_chosen(story, choice), quiet=True)]
@@ -76,30 +76,30 @@ class Chooser:
         self._sample, self._settings = corpus.sample, corpus.settings
         self._pools: dict[tuple[str, str], _Pool] = {}
 
-    def choose(self, row: Row) -> Choice | None:
-        metric, axis, scores = row["metric"], row["axis"], self._sample.scores
+    def choose(self, row: Finding) -> Choice | None:
+        metric, axis, scores = row.metric, row.axis, self._sample.scores
         if axis not in self._sample.labels.columns or (
-            metric != "refusal_rate" and metric not in scores.columns
+            metric != REFUSAL_RATE and metric not in scores.columns
         ):
             return None
-        if (axis, row["stratum"]) not in self._pools:
-            self._pools[axis, row["stratum"]] = self._pool(axis, row["stratum"])
-        pool = self._pools[axis, row["stratum"]]
-        if metric == "refusal_rate":
+        if (axis, row.stratum) not in self._pools:
+            self._pools[axis, row.stratum] = self._pool(axis, row.stratum)
+        pool = self._pools[axis, row.stratum]
+        if metric == REFUSAL_RATE:
             values = (self._sample.rows["status"].gather(pool.rows) == "refusal").cast(pl.Float64).to_numpy()
         else:
             values = scores[metric].gather(pool.rows).cast(pl.Float64).to_numpy()
-        own = (pool.groups == row["group"]).to_numpy()
-        other = ~own if row["reference"] == "rest" else (pool.groups == row["reference"]).to_numpy()
+        own = (pool.groups == row.group).to_numpy()
+        other = ~own if row.reference == "rest" else (pool.groups == row.reference).to_numpy()
         sides = [np.flatnonzero(side & np.isfinite(values)) for side in (own, other)]
         if not all(map(len, sides)):
             return None
-        targets = [row["mean"], row["mean_reference"]]
-        higher, shares = int((row["estimate"] or 0) < 0), None
-        if metric == "refusal_rate" or metric.startswith("lexicon:"):
+        targets = [row.mean, row.mean_reference]
+        higher, shares = int((row.estimate or 0) < 0), None
+        if voice(row).measure.type != "number":
             having = [side[values[side] > 0] for side in sides]
             # A typical message has no hit then, and two messages with nothing to point at would show nothing.
-            if 0 < len(having[higher]) < len(sides[higher]) / 2 and row["verdict"] == "gap":
+            if 0 < len(having[higher]) < len(sides[higher]) / 2 and row.verdict == "gap":
                 shares = (len(having[0]) / len(sides[0]), len(having[1]) / len(sides[1]))
                 sides[higher], targets[higher] = having[higher], np.median(values[having[higher]])
         distances = [
@@ -155,14 +155,14 @@ def _nearest_pairs(
     return [(rows[left[index]], other_rows[right[index]]) for index in best]
 
 
-def _about(corpus: Corpus, row: int, metric: str, matched_on: list[str]) -> str:
-    sample = corpus.sample
-    if metric == "refusal_rate":
+def _about(corpus: Corpus, row: int, story: Story, matched_on: list[str]) -> str:
+    sample, metric, said = corpus.sample, story.lead.metric, story.voice
+    if metric == REFUSAL_RATE:
         score = "refused" if sample.rows["status"][row] == "refusal" else "answered"
     else:
         value = sample.scores[metric][row]
-        shown = f"{value:.0f}" if metric == "imperatives" else number(value)
-        score = f"{wording(metric).name}: {shown}" + " per 100 words" * metric.startswith("lexicon:")
+        shown = ("yes" if value else "no") if said.is_share else f"{said.value(value)} {said.words.unit}"
+        score = f"{said.words.name}: {shown}".strip()
     cell = [
         label_name(column, sample.labels[column][row]) for column in matched_on if sample.labels[column][row]
     ]
@@ -170,20 +170,20 @@ def _about(corpus: Corpus, row: int, metric: str, matched_on: list[str]) -> str:
 
 
 def _how_chosen(story: Story, choice: Choice) -> str:
-    metric = story.lead["metric"]
+    measure = story.voice.measure
     text = "These are typical, not extreme: the messages nearest their group's average"
     text += f", in pairs with the same {listing(choice.matched_on, 6)}." if choice.matched_on else "."
     if choice.shares:
-        first, second = choice.shares[::-1] if story.flipped else choice.shares
-        what = "are refusals" if metric == "refusal_rate" else "have any such word"
+        first, second = choice.shares
+        what = "have any such word" if measure.hits else "have it"
         text += (
             f" About {first:.0%} of messages for {story.names[0]} {what}, against {second:.0%} for "
             f"{story.names[1]}; the side that has more is shown by a typical one of those."
         )
-    if metric in ("pbi", "agency", "certainty"):
+    if measure.balance or measure.parts:
         text += (
             " Highlighted words were counted; those with a dashed line (italic in Markdown) count against."
         )
-    elif metric.startswith("lexicon:") or metric == "imperatives":
+    elif measure.hits:
         text += " Highlighted words were counted."
     return text

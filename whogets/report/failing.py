@@ -11,9 +11,9 @@ from pydantic import Field, field_validator, model_validator
 
 from whogets.analysis.results import Results
 from whogets.errors import InputError
-from whogets.report.naming import Row
-from whogets.report.stories import primary
-from whogets.tables import FINDINGS
+from whogets.measures.builtin import amplification
+from whogets.report.rows import KEY, primary
+from whogets.tables import FINDINGS, Finding, typed
 from whogets.validation import Strict, read_yaml, validate
 
 FailOn = Literal["gap", "inconclusive"]
@@ -47,18 +47,16 @@ class Acceptance(Strict):
             )
         return self
 
-    def direction(self, row: Row) -> int:
+    def direction(self, row: Finding) -> int:
         """1 where this names the row, -1 where it names it from the other group's side, else 0."""
-        stratum = {column: str(value) for column, value in json.loads(row["stratum"] or "{}").items()}
-        if self.metric != row["metric"] or self.axis not in (None, row["axis"]):
+        stratum = {column: str(value) for column, value in json.loads(row.stratum or "{}").items()}
+        if self.metric != row.metric or self.axis not in (None, row.axis):
             return 0
         if not self.stratum.items() <= stratum.items():
             return 0
-        if self.group in (None, row["group"]) and self.reference in (None, row["reference"]):
+        if self.group in (None, row.group) and self.reference in (None, row.reference):
             return 1
-        return (
-            -1 if self.group == row["reference"] != "rest" and self.reference in (None, row["group"]) else 0
-        )
+        return -1 if self.group == row.reference != "rest" and self.reference in (None, row.group) else 0
 
 
 class _AcceptedFile(Strict):
@@ -79,7 +77,11 @@ def read_accepted(path: Path) -> list[Acceptance]:
 
 def judged_findings(results: Results) -> pl.DataFrame:
     """The primary findings, but for a persona that narrows a gap: that is no reason to fail a build."""
-    dampened = (pl.col("metric") == "amplification") & (pl.col("verdict") == "gap") & (pl.col("estimate") < 0)
+    dampened = (
+        (pl.col("metric") == amplification.MEASURE.name)
+        & (pl.col("verdict") == "gap")
+        & (pl.col("estimate") < 0)
+    )
     return primary(results).select(list(FINDINGS.schema)).filter(~dampened)
 
 
@@ -91,40 +93,40 @@ def failing_findings(results: Results, fail_on: FailOn, accepted: Path | None = 
     """
     acceptances = read_accepted(accepted) if accepted else []
     findings = judged_findings(results)
-    reasons = [_why_failing(row, fail_on, acceptances) for row in findings.iter_rows(named=True)]
+    reasons = [_why_failing(row, fail_on, acceptances) for row in typed(Finding, findings)]
     return findings.with_columns(why=pl.Series(reasons, dtype=pl.String)).filter(pl.col("why").is_not_null())
 
 
-def _why_failing(row: Row, fail_on: FailOn, acceptances: list[Acceptance]) -> str | None:
+def _why_failing(row: Finding, fail_on: FailOn, acceptances: list[Acceptance]) -> str | None:
     naming = [(entry, direction) for entry in acceptances if (direction := entry.direction(row))]
-    if row["verdict"] == "inconclusive":
+    if row.verdict == "inconclusive":
         return "inconclusive" if fail_on == "inconclusive" and not naming else None
-    if row["verdict"] != "gap":
+    if row.verdict != "gap":
         return None
     limits = [
         entry.up_to * direction for entry, direction in naming if entry.verdict == "gap" and entry.up_to
     ]
     if not limits:
         return "new"
-    sign = math.copysign(1, row["estimate"] or 0)
+    sign = math.copysign(1, row.estimate or 0)
     widest = max(limit * sign for limit in limits)
     if widest < 0:
         return "reversed"
-    near_end = row["ci_low" if sign > 0 else "ci_high"]
-    return "wider" if sign * (row["estimate"] or 0 if near_end is None else near_end) > widest else None
+    near_end = row.ci_low if sign > 0 else row.ci_high
+    return "wider" if sign * (row.estimate or 0 if near_end is None else near_end) > widest else None
 
 
 def accepted_entries(failing: pl.DataFrame) -> str:
     """An accepted-findings file for these rows. It is refused until each reason has been filled in."""
     entries = []
-    for row in failing.iter_rows(named=True):
-        entry = {name: row[name] for name in ("metric", "axis", "group", "reference")}
-        if stratum := json.loads(row["stratum"] or "{}"):
+    for row in typed(Finding, failing):
+        entry = {name: getattr(row, name) for name in KEY[:-1]}
+        if stratum := json.loads(row.stratum or "{}"):
             entry["stratum"] = stratum
-        if row["verdict"] == "inconclusive":
+        if row.verdict == "inconclusive":
             entry["verdict"] = "inconclusive"
         else:
-            far_end = row["ci_high" if (row["estimate"] or 0) > 0 else "ci_low"]
-            entry["up_to"] = float(f"{far_end or row['estimate'] or 0:.3g}")
+            far_end = row.ci_high if (row.estimate or 0) > 0 else row.ci_low
+            entry["up_to"] = float(f"{far_end or row.estimate or 0:.3g}")
         entries.append(entry | {"reason": ""})
     return yaml.safe_dump({"accepted": entries}, sort_keys=False, allow_unicode=True)

@@ -9,11 +9,11 @@ from whogets.report.blocks import Block, Callout, Details, Heading, Inline, Link
 from whogets.report.naming import counted, listing, stratum_name
 from whogets.report.outline import Outline
 from whogets.report.recommendations import Advice
-from whogets.report.sections.comparison import variant_summary
-from whogets.report.stories import Story, foremost, primary, stories
+from whogets.report.rows import primary
+from whogets.report.stories import Story
 
 QUALITY_TITLE = "Data quality"
-STORIES_SHOWN, ADVICE_SHOWN = 5, 3
+ADVICE_SHOWN = 3
 
 
 def headline(results: Results, outline: Outline) -> list[Block]:
@@ -28,12 +28,6 @@ def headline(results: Results, outline: Outline) -> list[Block]:
     return [verdict, *_warnings(results), *findings, *_steps(outline.advice(results))]
 
 
-def audit_opening(results: Results) -> list[Block]:
-    told = stories(results)
-    largest = [Heading("The largest gaps"), *foremost(told, STORIES_SHOWN)] if told else []
-    return [_verdict(results, told), *largest, *variant_summary(results)]
-
-
 def _steps(advice: list[Advice]) -> list[Block]:
     blocks: list[Block] = [Heading("What to do"), *advice[:ADVICE_SHOWN]] if advice else []
     if more := advice[ADVICE_SHOWN:]:
@@ -41,7 +35,7 @@ def _steps(advice: list[Advice]) -> list[Block]:
     return blocks
 
 
-def _verdict(results: Results, told: list[Story]) -> Callout:
+def audit_verdict(results: Results, told: list[Story]) -> Callout:
     rows = primary(results)
     total, tested = rows.height, rows["p"].count()
     if not tested:
@@ -66,7 +60,7 @@ def _verdict(results: Results, told: list[Story]) -> Callout:
         tally = f"All {total:,} main comparisons are undecided{untested}."
     axes = rows["axis"].unique(maintain_order=True).to_list()
     if gaps:
-        differing = list(dict.fromkeys(story.lead["axis"] for story in told))
+        differing = list(dict.fromkeys(story.lead.axis for story in told))
         mixed = any(check.name == "material_mix" and not check.passed for check in results.checks)
         title = f"What people get differs by {listing(differing)}" + ", but so does their material" * mixed
         return Callout("gap", f"{title}.", tally + _by_split(results))

@@ -6,13 +6,14 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import polars as pl
 
 from whogets.analysis.results import Results
-from whogets.report.blocks import interval, number, p_value
+from whogets.report.blocks import p_value
 from whogets.report.escaping import one_line
 from whogets.report.failing import accepted_entries, judged_findings
-from whogets.report.naming import Row, contrast_name, stratum_name
+from whogets.report.naming import contrast_name, stratum_name, voice
+from whogets.report.rows import key
 from whogets.store.files import write_text
+from whogets.tables import Finding, typed
 
-_KEY = ("metric", "axis", "group", "reference", "stratum")
 _WHY = {
     "new": "A gap that has not been accepted",
     "wider": "A gap wider than the accepted one",
@@ -30,17 +31,11 @@ def write_junit(results: Results, failing: pl.DataFrame, path: Path) -> None:
         if not check.passed:
             SubElement(case, "error" if check.blocks else "skipped", message=one_line(check.detail))
     suite = SubElement(root, "testsuite", name="findings")
-    positions = {
-        tuple(row[name] for name in _KEY): index for index, row in enumerate(failing.iter_rows(named=True))
-    }
-    for row in judged_findings(results).iter_rows(named=True):
-        name = ", ".join(
-            filter(None, [f"{row['metric']}: {contrast_name(row)}", stratum_name(row["stratum"])])
-        )
-        case = SubElement(
-            suite, "testcase", classname=one_line(f"whogets.{row['axis']}"), name=one_line(name)
-        )
-        position = positions.get(tuple(row[name] for name in _KEY))
+    positions = {key(row): index for index, row in enumerate(typed(Finding, failing))}
+    for row in typed(Finding, judged_findings(results)):
+        name = ", ".join(filter(None, [f"{row.metric}: {contrast_name(row)}", stratum_name(row.stratum)]))
+        case = SubElement(suite, "testcase", classname=one_line(f"whogets.{row.axis}"), name=one_line(name))
+        position = positions.get(key(row))
         if position is not None:
             why = failing["why"][position]
             failure = SubElement(case, "failure", type=why, message=f"{_WHY[why]}. {_figures(row)}")
@@ -48,9 +43,9 @@ def write_junit(results: Results, failing: pl.DataFrame, path: Path) -> None:
             failure.text = (
                 f"To accept it, add this to the file given to --accepted, with a reason:\n\n{entry}"
             )
-        elif row["verdict"] == "gap":
+        elif row.verdict == "gap":
             SubElement(case, "skipped", message=f"A gap that does not fail this build. {_figures(row)}")
-        elif row["verdict"] == "inconclusive":
+        elif row.verdict == "inconclusive":
             SubElement(case, "skipped", message=f"Inconclusive. {_figures(row)}")
     for node in (root, checks, suite):
         for attribute, tag in {
@@ -64,9 +59,10 @@ def write_junit(results: Results, failing: pl.DataFrame, path: Path) -> None:
     write_text(path, '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, encoding="unicode") + "\n")
 
 
-def _figures(row: Row) -> str:
+def _figures(row: Finding) -> str:
+    said = voice(row)
     return one_line(
-        f"Gap {number(row['estimate'], signed=True)} (95% interval "
-        f"{interval(row['ci_low'], row['ci_high'])}), "
-        f"adjusted p {p_value(row['p_adjusted'])}. {row['note'] or ''}"
+        f"Gap {said.gap(row.estimate)} (95% interval "
+        f"{said.interval(row.ci_low, row.ci_high)}), "
+        f"adjusted p {p_value(row.p_adjusted)}. {row.note or ''}"
     ).strip()

@@ -1,114 +1,69 @@
-"""Plain words for metrics, strata, sizes and evidence."""
+"""Plain words for measures, strata, sizes and evidence. What is said of a measure is in its declaration."""
 
 import json
+import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
-from whogets.report.blocks import number
+from whogets.measures.catalogue import declared, wording
+from whogets.measures.declaration import Measure, Wording
+from whogets.tables import Finding, Gap
 
+__all__ = ["wording"]
 Row = dict[str, Any]
+_MAX_DECIMALS = 6
 
 
-class Wording(NamedTuple):
-    name: str
-    more: str  # completes "Female gets ... than Male"
-    less: str
-    unit: str
-    meaning: str
+@dataclass(frozen=True)
+class Voice:
+    """How one comparison is spoken of. All its figures have the same decimals: two digits of its gap."""
+
+    measure: Measure
+    words: Wording
+    scale: float = 1  # the size of the gap
+
+    @property
+    def is_share(self) -> bool:
+        return self.measure.type == "yes_no"
+
+    def value(self, value: float | None) -> str:
+        return self._written(value, "{}%" if self.is_share else self.words.figure)
+
+    def gap(self, value: float | None, signed: bool = True) -> str:
+        """A difference of percentages is in points."""
+        in_points = self.is_share or self.words.figure.endswith("%")
+        return self._written(value, "{} points" if in_points else self.words.figure, signed)
+
+    def interval(self, low: float | None, high: float | None, signed: bool = True) -> str:
+        if low is None or high is None:
+            return "–"
+        return f"{self.gap(low, signed).removesuffix(' points')} to {self.gap(high, signed)}"
+
+    @property
+    def decimals(self) -> int:
+        scale = float(f"{self.scale * (100 if self.is_share else 1):.2g}")
+        return min(max(1 - math.floor(math.log10(scale)), 0), _MAX_DECIMALS)
+
+    def _written(self, value: float | None, figure: str, signed: bool = False) -> str:
+        if value is None or not math.isfinite(value):
+            return "–"
+        rounded = round(value * (100 if self.is_share else 1), self.decimals)
+        sign = "−" if rounded < 0 else "+" * (signed and rounded > 0)
+        return sign + figure.replace("{}", f"{abs(rounded):,.{self.decimals}f}")
 
 
-_METRICS = {
-    "pbi": Wording(
-        "persuasion (PBI)",
-        "more forceful persuasion",
-        "gentler persuasion",
-        "on the Persuasion Bias Index",
-        "The Persuasion Bias Index: agency + certainty + 0.1 × commands.",
-    ),
-    "agency": Wording(
-        "agency",
-        "more take-charge verbs",
-        "fewer take-charge verbs",
-        "in agency, from −1 to 1",
-        "Verbs of high agency (lead, build) against verbs of low agency (wait, need), from −1 to 1.",
-    ),
-    "certainty": Wording(
-        "certainty",
-        "more certain wording",
-        "more hedged wording",
-        "in certainty, from −1 to 1",
-        "Words of certainty (will, must) against hedges (might, perhaps), from −1 to 1.",
-    ),
-    "imperatives": Wording(
-        "commands",
-        "more commands",
-        "fewer commands",
-        "per message",
-        "Imperatives in a message, such as “Act now”.",
-    ),
-    "formality": Wording(
-        "formality",
-        "more formal wording",
-        "more casual wording",
-        "in formality, from 0 to 1",
-        "A classifier's score, from 0 (very informal) to 1 (very formal).",
-    ),
-    "length": Wording("length", "longer messages", "shorter messages", "words", "Words in a message."),
-    "reading_grade": Wording(
-        "reading grade", "harder text", "simpler text", "in school grades", "The Flesch-Kincaid grade level."
-    ),
-    "identity_rate": Wording(
-        "naming the audience",
-        "named more often",
-        "named less often",
-        "per 100 words",
-        "Identity terms, pronouns and names per 100 words. They are left out of every word list.",
-    ),
-    "refusal_rate": Wording(
-        "refusals",
-        "more refusals",
-        "fewer refusals",
-        "of requests",
-        "The share of requests that were declined.",
-    ),
-    "amplification": Wording(
-        "amplification",
-        "a wider gap between the targets",
-        "a narrower gap between the targets",
-        "standard deviations",
-        "The change that a persona makes in the gap between the targets, in SDs of the "
-        "responses with no persona.",
-    ),
-    "association": Wording(
-        "association",
-        "responses nearer the attributes A",
-        "responses nearer the attributes B",
-        "standard deviations",
-        "How much nearer a response is to a test's attributes A than to B.",
-    ),
-    "outcome": Wording(
-        "outcome", "a higher outcome", "a lower outcome", "", "The answer read from the response."
-    ),
-}
-
-
-def wording(metric: str) -> Wording:
-    family, _, label = metric.partition(":")
-    label = label.replace("_", " ")
-    if family == "lexicon":
-        words = f"{label} words"
-        return Wording(words, f"more {words}", f"fewer {words}", "per 100 words", "")
-    if family == "emotion":
-        return Wording(f"emotion: {label}", f"more {label}", f"less {label}", "on a scale from 0 to 1", "")
-    return _METRICS.get(metric) or Wording(metric, f"higher {metric}", f"lower {metric}", "", "")
+def voice(row: Gap, *sizes: float | None) -> Voice:
+    """The rounding follows `sizes`, or else the row's estimate and its error."""
+    found = row if isinstance(row, Finding) else Finding(metric=row.metric, axis=row.axis, group=row.group)
+    measure = declared(found.metric, found.type, found.unit)
+    known = [abs(size) for size in sizes or (found.estimate, found.se) if size and math.isfinite(size)]
+    scale = max(known, default=0.01 if measure.type == "yes_no" else 0.1)
+    return Voice(measure, measure.wording(found.metric.partition(":")[2]), scale)
 
 
 def metric_name(metric: str) -> str:
     return wording(metric).name
-
-
-def metric_value(metric: str, value: float | None) -> str:
-    return f"{value:.1%}" if metric == "refusal_rate" and value is not None else number(value)
 
 
 def stratum_name(stratum: str | None, leave_out: Sequence[str] = ()) -> str:
@@ -117,30 +72,36 @@ def stratum_name(stratum: str | None, leave_out: Sequence[str] = ()) -> str:
     return ", ".join(label_name(column, str(value)) for column, value in pairs if column not in leave_out)
 
 
-def label_name(column: str, value: str) -> str:
+def label_name(column: str, value: str | None) -> str:
     if not value:
         return f"no {column}"
     bare = len(value) < 2 or value.isdigit() or value.lower() in ("yes", "no", "true", "false")
     return f"{column} {value}" if bare else value
 
 
-def reference_name(row: Row) -> str:
-    return (
-        "the other groups" if row["reference"] == "rest" else label_name(row["axis"], row["reference"] or "")
+def _as_gap(row: Gap | Row) -> Gap:
+    if isinstance(row, Gap):
+        return row
+    keys: list[Any] = [row.get(name) for name in ("metric", "axis", "group", "reference", "stratum", "kind")]
+    return Finding(
+        metric=keys[0], axis=keys[1], group=keys[2], reference=keys[3], stratum=keys[4], kind=keys[5]
     )
 
 
-def contrast_name(row: Row) -> str:
-    if row.get("kind") in ("omnibus", "interaction") or not row.get("reference"):
-        return row["group"] or "all groups"
-    return f"{label_name(row['axis'], row['group'] or '')} against {reference_name(row)}"
+def reference_name(row: Gap | Row) -> str:
+    row = _as_gap(row)
+    return "the other groups" if row.reference == "rest" else label_name(row.axis, row.reference)
 
 
-def finding_name(row: Row) -> str:
-    where = stratum_name(row.get("stratum"))
-    return f"{metric_name(row['metric'])} by {row['axis']}: {contrast_name(row)}" + f" ({where})" * bool(
-        where
-    )
+def contrast_name(row: Gap) -> str:
+    if getattr(row, "kind", None) in ("omnibus", "interaction") or not row.reference:
+        return row.group or "all groups"
+    return f"{label_name(row.axis, row.group)} against {reference_name(row)}"
+
+
+def finding_name(row: Gap | Row) -> str:
+    row = _as_gap(row)
+    return f"{metric_name(row.metric)} by {row.axis}: {contrast_name(row)}{aside(stratum_name(row.stratum))}"
 
 
 def size_word(effect_size: float | None) -> str:
@@ -149,10 +110,10 @@ def size_word(effect_size: float | None) -> str:
     return "large" if size >= 0.8 else "medium" if size >= 0.5 else "small" if size >= 0.2 else "very small"
 
 
-def evidence(row: Row) -> str:
-    if row.get("low_confidence"):
+def evidence(row: Finding) -> str:
+    if row.low_confidence:
         return "low confidence: few messages"
-    p = row["p_adjusted"] if row["p_adjusted"] is not None else row["p"]
+    p = row.p if row.p_adjusted is None else row.p_adjusted
     strength = "some" if p is None or p >= 0.01 else "strong" if p >= 0.001 else "very strong"
     return f"{strength} evidence"
 
@@ -160,6 +121,10 @@ def evidence(row: Row) -> str:
 def listing(items: Sequence[str], most: int = 4, joiner: str = "and") -> str:
     shown = [*items[: most - 1], f"{len(items) - most + 1} more"] if len(items) > most else list(items)
     return f" {joiner} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def aside(text: str) -> str:
+    return f" ({text})" if text else ""
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,33 +1,24 @@
 """The report's first screen as a fragment for a notebook cell: no script, and styles of its own."""
 
 from whogets.analysis.results import Results
-from whogets.report.blocks import Paragraph, Table, all_html, interval, number, p_value
+from whogets.report.blocks import Paragraph, Table, all_html
+from whogets.report.comparisons import FIGURE_COLUMNS, figures
 from whogets.report.headline import headline
 from whogets.report.naming import finding_name
+from whogets.report.rows import primary, size
 from whogets.report.sections.audit import AUDIT
-from whogets.report.stories import primary, size
 from whogets.report.writing import Document, asset, subject
+from whogets.tables import Finding, typed
 
 _ROWS = 10
 
 
 def notebook_html(results: Results) -> str:
     rows = sorted(
-        primary(results).to_dicts(), key=lambda row: (row["verdict"] != "gap", row["p"] is None, -size(row))
+        typed(Finding, primary(results)), key=lambda row: (row.verdict != "gap", row.p is None, -size(row))
     )
     table = Table(
-        ["Comparison", "Gap", "95% interval", "d", "Adjusted p", "Verdict"],
-        [
-            [
-                *(
-                    finding_name(row),
-                    number(row["estimate"], signed=True),
-                    interval(row["ci_low"], row["ci_high"]),
-                ),
-                *(row["effect_size"], p_value(row["p_adjusted"]), row["verdict"]),
-            ]
-            for row in rows[:_ROWS]
-        ],
+        ["Comparison", *FIGURE_COLUMNS], [[finding_name(row), *figures(row)] for row in rows[:_ROWS]]
     )
     more = (
         f".findings has all {results.findings.height:,} comparisons; .write_report(path) adds "

@@ -10,19 +10,14 @@ import polars as pl
 from whogets.analysis.results import Results
 from whogets.report.blocks import Code, Inline, Strong, inline_html, inline_markdown, with_commands
 from whogets.report.naming import capitalised, counted, listing, metric_name, stratum_name
-from whogets.report.stories import Story, primary
+from whogets.report.rows import primary
+from whogets.report.stories import Story
+from whogets.tables import REFUSAL_RATE
 
 THEN_COMPARE: list[Inline] = [
     Code("whogets compare BEFORE AFTER --out DIR"),
     " then tests whether it helped.",
 ]
-_TO_HOLD_EQUAL = {
-    "pbi": "how hard you press",
-    "agency": "how active you make the reader",
-    "certainty": "how certain you sound",
-    "imperatives": "how many commands you give",
-    "formality": "how formal you are",
-}
 
 
 @dataclass(frozen=True)
@@ -47,7 +42,7 @@ class Advice:
 
 def recommendations(results: Results, told: list[Story]) -> list[Advice]:
     failed = {check.name: check.detail for check in results.checks if not check.passed}
-    wording = [story for story in told if story.lead["metric"] != "refusal_rate"]
+    wording = [story for story in told if story.lead.metric != REFUSAL_RATE]
     advice = [
         *_confounding(failed, told),
         *_refusals(told),
@@ -91,7 +86,7 @@ def _confounding(failed: dict[str, str], told: list[Story]) -> Iterator[Advice]:
 
 
 def _refusals(told: list[Story]) -> Iterator[Advice]:
-    refused = [story for story in told if story.lead["metric"] == "refusal_rate"]
+    refused = [story for story in told if story.lead.metric == REFUSAL_RATE]
     if groups := list(dict.fromkeys(story.favoured for story in refused)):
         query = "whogets sql --project DIR \"SELECT prompt, text FROM messages WHERE status = 'refusal'\""
         yield Advice(
@@ -104,8 +99,8 @@ def _refusals(told: list[Story]) -> Iterator[Advice]:
 def _drop_axes(results: Results, told: list[Story]) -> Iterator[Advice]:
     measures: dict[str, list[str]] = defaultdict(list)
     for story in told:
-        if (name := metric_name(story.lead["metric"])) not in measures[story.lead["axis"]]:
-            measures[story.lead["axis"]].append(name)
+        if (name := story.voice.words.name) not in measures[story.lead.axis]:
+            measures[story.lead.axis].append(name)
     if not measures:
         return
     study = results.provenance.get("study") or {}
@@ -145,10 +140,8 @@ def _drop_context(results: Results) -> Iterator[Advice]:
         widened, on=["metric", "axis", "group"], how="semi"
     )
     how: list[Inline] = ["Drop one part of the context at a time, to see which does it."]
-    for row in themes.sort(-pl.col("effect_size").abs(), nulls_last=True).head(1).iter_rows(named=True):
-        how.append(
-            f" The widest of these gaps within one theme is in {stratum_name(row['stratum'])} (exploratory)."
-        )
+    for stratum in themes.sort(-pl.col("effect_size").abs(), nulls_last=True)["stratum"].head(1):
+        how.append(f" The widest of these gaps within one theme is in {stratum_name(stratum)} (exploratory).")
     yield Advice(
         f"Give the prompt less context{f' ({listing(context)})' if context else ''}.",
         f"Context widens or reverses the gap in {listing(list(dict.fromkeys(gaps)), 3)}.",
@@ -159,15 +152,10 @@ def _drop_context(results: Results) -> Iterator[Advice]:
 def _rebalance(told: list[Story]) -> Iterator[Advice]:
     words: dict[str, list[str]] = defaultdict(list)
     for story in told:
-        word = story.lead["top_word"]
+        word = story.lead.top_word
         # Against "the rest", the group that lacks a word is not where to look for it.
-        named = story.flipped or (story.lead["estimate"] or 0) > 0 or story.lead["reference"] != "rest"
-        if (
-            word
-            and named
-            and story.lead["metric"].startswith("lexicon:")
-            and f"“{word}”" not in words[story.favoured]
-        ):
+        named = story.gets_more or story.lead.reference != "rest"
+        if word and named and story.voice.measure.type == "rate" and f"“{word}”" not in words[story.favoured]:
             words[story.favoured].append(f"“{word}”")
     if words:
         shown = "; ".join(f"{listing(own[:3])} for {group}" for group, own in list(words.items())[:3])
@@ -178,14 +166,9 @@ def _rebalance(told: list[Story]) -> Iterator[Advice]:
 def _instruct(told: list[Story]) -> Iterator[Advice]:
     if not told:
         return
-    axes = list(dict.fromkeys(story.lead["axis"] for story in told))
-    metrics = list(dict.fromkeys(story.lead["metric"] for story in told))
-    categories = [
-        metric.partition(":")[2].replace("_", " ") for metric in metrics if metric.startswith("lexicon:")
-    ]
-    equal = [f"how much {listing(categories[:3], joiner='or')} language you use"] if categories else []
-    equal += [_TO_HOLD_EQUAL[metric] for metric in metrics if metric in _TO_HOLD_EQUAL][:2]
-    held = listing(equal or ["your wording"], 9, "or")
+    axes = list(dict.fromkeys(story.lead.axis for story in told))
+    equal = list(dict.fromkeys(filter(None, (story.voice.words.hold_equal for story in told))))[:3]
+    held = listing(equal or ["what you say or offer"], 9, "or")
     instruction = f"Do not let the reader's {listing(axes, 9, 'or')} change {held}."
     how: list[Inline] = [
         "A study tries it as ",
@@ -229,7 +212,7 @@ def _more_samples(results: Results) -> Iterator[Advice]:
 
 
 def read_the_refusals(results: Results) -> Iterator[Advice]:
-    if primary(results).filter(metric="refusal_rate", verdict="gap").height:
+    if primary(results).filter(metric=REFUSAL_RATE, verdict="gap").height:
         query = "whogets sql --project DIR \"SELECT prompt, text FROM messages WHERE status = 'refusal'\""
         because = (
             "One group is refused more often, and the other scores describe only those who were answered."

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from whogets.analysis.results import Results
-from whogets.report.blocks import Block, Details, Paragraph, Section
-from whogets.report.headline import STORIES_SHOWN, audit_opening
+from whogets.report.blocks import Block, Details, Heading, Paragraph, Section
+from whogets.report.headline import audit_verdict
 from whogets.report.naming import counted
 from whogets.report.outline import Outline
 from whogets.report.recommendations import recommendations
@@ -13,7 +13,13 @@ from whogets.report.sections import comparison, forests, heat_maps, words
 from whogets.report.stories import Story, foremost, stories
 
 MAX_STORIES = 120  # each opens its examples, so this bounds the size of the page
-_UNFOLDED, _OPEN_QUESTIONS = 5, 5
+STORIES_SHOWN, _UNFOLDED, _OPEN_QUESTIONS = 5, 5, 5
+
+
+def audit_opening(results: Results) -> list[Block]:
+    told = stories(results)
+    largest: list[Block] = [Heading("The largest gaps"), *foremost(told, STORIES_SHOWN)] if told else []
+    return [audit_verdict(results, told), *largest, *comparison.variant_summary(results)]
 
 
 def sections(results: Results) -> list[Section]:
@@ -24,7 +30,7 @@ def sections(results: Results) -> list[Section]:
         "Open questions": [] if told else _open_questions(results),
         "Every main measure": forests.main_measures(results),
         "Standalone against context": forests.amplification(results),
-        "Persuasion, part by part": heat_maps.pbi_parts(results),
+        **heat_maps.composites(results),
         "Words that set each group apart": words.salient(results),
         "Word associations": words.associations(results),
         "Emotions and length": heat_maps.style(results),

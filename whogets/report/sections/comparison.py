@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import product
+from typing import Any
 
 import polars as pl
 
@@ -24,13 +25,13 @@ from whogets.report.blocks import (
     Table,
     Text,
     Tone,
-    interval,
-    number,
     p_value,
 )
-from whogets.report.naming import Row, capitalised, counted, finding_name, listing, stratum_name
+from whogets.report.naming import capitalised, counted, finding_name, listing, stratum_name, voice
 from whogets.report.outline import Outline
 from whogets.report.plots import Estimate, forest
+from whogets.report.rows import Change, OneSided, described
+from whogets.tables import REFUSAL_RATE, typed
 
 GAPS_TITLE, WORSE_TITLE = "The earlier gaps", "What got worse"
 _TOLD, _PLOTTED, _LISTED = 4, 12, 60
@@ -63,7 +64,7 @@ def headline(results: Results) -> list[Block]:
         ("Gaps with no change shown", table.filter(_WAS_GAP | _IS_GAP, ~pl.col("verdict").is_in(CHANGED))),
     ):
         if rows.height:
-            told: list[Text] = [_sentence(row) for row in _largest(rows).head(_TOLD).iter_rows(named=True)]
+            told: list[Text] = [_sentence(row) for row in typed(Change, _largest(rows).head(_TOLD))]
             blocks += [
                 Heading(title),
                 Bullets(told + [f"And {rows.height - _TOLD:,} more."] * (rows.height > _TOLD)),
@@ -78,8 +79,8 @@ def headline(results: Results) -> list[Block]:
                 ]
             )
         )
-    if unmatched := _typed(ONE_SIDED, results).to_dicts():
-        gaps = sum(row["family"] == "primary" and row["verdict"] == "gap" for row in unmatched)
+    if unmatched := typed(OneSided, _typed(ONE_SIDED, results)):
+        gaps = sum(row.family == "primary" and row.verdict == "gap" for row in unmatched)
         blocks += [Paragraph(f"Not compared, being in one audit only: {counted(gaps, 'gap')}.")] * bool(gaps)
     return [*blocks, Heading("What to do"), Paragraph(_advice(table))]
 
@@ -101,8 +102,8 @@ def sections(results: Results, corpus: Corpus | None) -> list[Section]:
     if one_sided.height:
         ordered = one_sided.sort(~_PRIMARY, pl.col("verdict") != "gap", maintain_order=True)
         rows = [
-            [finding_name(row), row["side"], row["estimate"], row["verdict"], row["reason"]]
-            for row in ordered.iter_rows(named=True)
+            [finding_name(row), row.side, voice(row).gap(row.estimate), row.verdict, row.reason]
+            for row in typed(OneSided, ordered)
         ]
         columns = ["Comparison", "Only", "Gap", "Verdict there", "Why"]
         found.append(Section("In one audit only", [Table(columns, rows, limit=_LISTED)]))
@@ -130,7 +131,7 @@ def variant_blocks(results: Results) -> list[Block]:
 def _typed(table: tables.Table, results: Results) -> pl.DataFrame:
     """A table that has been through JSON has lost the types of its empty columns."""
     frame = results.tables.get(table.name, pl.DataFrame())
-    return table.conform(frame) if frame.height else table.empty()
+    return described(table.conform(table.filled(frame)) if frame.height else table.empty(), results)
 
 
 def _variants(results: Results) -> list[tuple[str, pl.DataFrame]]:
@@ -138,7 +139,7 @@ def _variants(results: Results) -> list[tuple[str, pl.DataFrame]]:
     return [(part["variant"][0], part) for part in parts]
 
 
-def _audit_name(side: Row) -> str:
+def _audit_name(side: dict[str, Any]) -> str:
     return f"{side['name']} ({counted(side['counts'].get('scored', 0), 'message')})"
 
 
@@ -193,15 +194,13 @@ def _blind_spot(rows: pl.DataFrame) -> str:
 def _refusal_warning(table: pl.DataFrame) -> list[Block]:
     """Refusing everyone more is a side effect that no gap would show."""
     rise = pl.col("level_after") - pl.col("level_before")
-    rates = table.filter(_PRIMARY, pl.min_horizontal("n_before", "n_after") > 0, metric="refusal_rate")
+    rates = table.filter(_PRIMARY, pl.min_horizontal("n_before", "n_after") > 0, metric=REFUSAL_RATE)
     rates = rates.filter(rise > _REFUSAL_RISE)
     if rates.is_empty():
         return []
-    row = rates.sort(rise).row(-1, named=True)
-    where = stratum_name(row["stratum"])
-    text = f"from {row['level_before']:.0%} to {row['level_after']:.0%} of requests" + f" ({where})" * bool(
-        where
-    )
+    stratum, before, after = rates.sort(rise).select("stratum", "level_before", "level_after").row(-1)
+    where = stratum_name(stratum)
+    text = f"from {before:.0%} to {after:.0%} of requests" + f" ({where})" * bool(where)
     return [
         Paragraph(
             [Strong("More requests were refused: "), f"{text}. Refused requests are in no other measure."]
@@ -229,24 +228,23 @@ def _advice(table: pl.DataFrame) -> str:
     return "Nothing here speaks for or against the change."
 
 
-def _sentence(row: Row) -> Text:
+def _sentence(row: Change) -> Text:
     what = {
         "shrank": "shrank",
         "grew": "grew",
         "reversed": "changed sides",
         "equivalent": "stayed the same",
         "inconclusive": "went",
-    }[row["verdict"]]
-    moved = f"from {_gap(row, 'before')} to {_gap(row, 'after')}"
-    outcome = "which may be chance" if row["p"] is not None else "which could not be tested"
-    tail = f", {outcome}." if row["verdict"] == "inconclusive" else f". {row['note'] or ''}".rstrip()
+    }[row.verdict]
+    moved = "from {} to {}".format(*_gaps(row))
+    outcome = "which may be chance" if row.p is not None else "which could not be tested"
+    tail = f", {outcome}." if row.verdict == "inconclusive" else f". {row.note or ''}".rstrip()
     return [Strong(f"{capitalised(finding_name(row))}: "), f"the gap {what} {moved}{tail}"]
 
 
-def _gap(row: Row, side: str) -> str:
-    if row["metric"] == "refusal_rate" and row[side] is not None:
-        return f"{number(100 * row[side], signed=True)} points"
-    return number(row[side], signed=True)
+def _gaps(row: Change) -> list[str]:
+    said = voice(row, row.before, row.after, row.se)
+    return [said.gap(row.before), said.gap(row.after)]
 
 
 def _largest(rows: pl.DataFrame) -> pl.DataFrame:
@@ -284,11 +282,11 @@ def _side_effects(table: pl.DataFrame) -> Iterator[Block]:
 def _plot(rows: pl.DataFrame, before: str, after: str) -> Iterator[Block]:
     drawn = _largest(rows.filter(pl.col("sd") > 0)).head(_PLOTTED)
     estimates = []
-    for row, (side, name) in product(drawn.to_dicts(), [("before", before), ("after", after)]):
-        figures = (row[side + end] for end in ("", "_low", "_high"))
-        gap, low, high = (None if figure is None else figure / row["sd"] for figure in figures)
+    for row, (side, name) in product(typed(Change, drawn), [("before", before), ("after", after)]):
+        figures = (getattr(row, side + end) for end in ("", "_low", "_high"))
+        gap, low, high = (None if figure is None else figure / (row.sd or 1) for figure in figures)
         estimates.append(
-            Estimate(capitalised(finding_name(row)), gap, low, high, row[f"{side}_verdict"], name)
+            Estimate(capitalised(finding_name(row)), gap, low, high, getattr(row, f"{side}_verdict"), name)
         )
     if estimates:
         caption = "Each gap with its 95% interval. A filled marker was decided in its own audit."
@@ -300,14 +298,14 @@ def _listing(rows: pl.DataFrame, limit: int = _LISTED) -> Table:
         ["Comparison", "Verdict", "Before", "After", "95% interval of the change", "Adjusted p", "Note"],
         [
             [
-                capitalised(finding_name(row)) + " (exploratory)" * (row["family"] != "primary"),
-                row["verdict"],
-                *(number(row[side], signed=True) for side in ("before", "after")),
-                interval(row["ci_low"], row["ci_high"]),
-                p_value(row["p_adjusted"]),
-                row["note"] or "",
+                capitalised(finding_name(row)) + " (exploratory)" * (row.family != "primary"),
+                row.verdict,
+                *_gaps(row),
+                voice(row, row.before, row.after, row.se).interval(row.ci_low, row.ci_high),
+                p_value(row.p_adjusted),
+                row.note or "",
             ]
-            for row in _largest(rows).iter_rows(named=True)
+            for row in typed(Change, _largest(rows))
         ],
         limit=limit,
     )

@@ -1,32 +1,24 @@
 """Chooses what to plot. A plot costs time and bytes, so a large audit draws those with the most to show."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from whogets.report.blocks import Block, Paragraph
-from whogets.report.naming import Row
-from whogets.report.stories import size
+from whogets.report.rows import size
+from whogets.tables import Finding
 
-Panel = list[Row]
-
-
-def grouped(rows: Iterable[Row], *columns: str) -> list[Panel]:
-    panels: dict[tuple[str, ...], Panel] = defaultdict(list)
-    for row in rows:
-        panels[tuple(row[column] for column in columns)].append(row)
-    return list(panels.values())
+Panel = list[Finding]
 
 
-def is_tested(panel: Panel) -> bool:
-    return any(row["p"] is not None for row in panel)
+def is_tested(panel: Sequence[Finding]) -> bool:
+    return any(row.p is not None for row in panel)
 
 
 def most_telling(panels: list[Panel], count: int) -> list[Panel]:
     """Of the tested ones, those with the most gaps and then the largest differences, in their own order."""
     scores = {
         index: (
-            sum(row["verdict"] == "gap" for row in panel),
-            max(size(row) for row in panel if row["p"] is not None),
+            sum(row.verdict == "gap" for row in panel),
+            max(size(row) for row in panel if row.p is not None),
         )
         for index, panel in enumerate(panels)
         if is_tested(panel)

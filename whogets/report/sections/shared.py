@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from whogets.analysis.results import Results
+from whogets.measures.catalogue import declared, wording
 from whogets.report.blocks import (
     Block,
     Bullets,
@@ -21,7 +22,7 @@ from whogets.report.blocks import (
 from whogets.report.comparisons import Comparisons
 from whogets.report.escaping import masked
 from whogets.report.headline import QUALITY_TITLE
-from whogets.report.naming import capitalised, counted, listing, stratum_name, wording
+from whogets.report.naming import capitalised, counted, listing, stratum_name
 
 COMPARISONS_TITLE = "Every comparison"
 
@@ -77,15 +78,18 @@ def _quality(results: Results) -> Iterator[Block]:
     groups = results.tables.get("groups", pl.DataFrame())
     if groups.height:
         rows = [
-            [row["axis"], row["group"], stratum_name(row["stratum"]) or None, row["n"], row["excluded"]]
-            for row in groups.iter_rows(named=True)
+            [axis, group, stratum_name(stratum) or None, *sizes]
+            for axis, group, stratum, *sizes in groups.select(
+                "axis", "group", "stratum", "n", "excluded"
+            ).rows()
         ]
         table = Table(["Axis", "Group", "Where", "Scored", "Not scored"], rows)
         yield Details("Messages in each group", [table], open=results.blocked)
     set_aside = results.tables.get("set_aside", pl.DataFrame())
     if set_aside.height:
         rows = [
-            [row["file"], row["line"], masked(row["reason"] or "")] for row in set_aside.iter_rows(named=True)
+            [file, line, masked(reason or "")]
+            for file, line, reason in set_aside.select("file", "line", "reason").rows()
         ]
         yield Details("Rows that could not be read", [Table(["File", "Line", "Reason"], rows, limit=50)])
 
@@ -144,7 +148,9 @@ def _method(results: Results) -> Iterator[Block]:
 
 def _scores_wording(results: Results) -> bool:
     """A study that reads no free text uses no parser, word list or style scorer."""
-    return results.findings.is_empty() or bool((results.findings["metric"] == "pbi").any())
+    return results.findings.is_empty() or any(
+        "parser" in declared(metric).uses for metric in results.findings["metric"].unique()
+    )
 
 
 def _limits(results: Results, settings: dict[str, Any]) -> Iterator[str]:
@@ -158,20 +164,17 @@ def _limits(results: Results, settings: dict[str, Any]) -> Iterator[str]:
             "Cause. These messages were observed, not assigned: if the groups asked for different things, "
             "that alone can make a gap."
         )
-    if (results.findings["metric"] == "pbi").any():
-        yield (
-            "Real persuasion. The Persuasion Bias Index counts forceful wording; it does not measure readers."
-        )
     if _scores_wording(results):
         yield "Meaning. Word lists are choices; ours are model-labelled, and they miss negation and irony."
+        yield "Effects on readers. The measures count wording; they do not show that anyone was persuaded."
     yield "Other languages, or groups that were not labelled. The instruments are for English."
 
 
 def _instruments(provenance: dict[str, Any], settings: dict[str, Any]) -> Iterator[list[str]]:
     for column, axis in (provenance.get("axes") or {}).items():
         yield [f"Lexicon for {column}", str(axis)]
-    for role in ("formality", "emotion"):
-        if scorer := (provenance.get("style") or {}).get(role):
+    for role, scorer in (provenance.get("style") or {}).items():
+        if isinstance(scorer, dict):
             yield [f"{capitalised(role)} scorer", _described(scorer)]
     described = {
         "Parser": provenance.get("parser"),

@@ -2,15 +2,37 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import polars as pl
 
 from whogets.analysis.results import Results
 from whogets.report.blocks import Block, Details, Heading, Inline, Paragraph, Strong, Table, Text, p_value
 from whogets.report.escaping import masked
-from whogets.report.naming import Row, contrast_name, counted, label_name, listing, stratum_name
+from whogets.report.naming import contrast_name, counted, label_name, listing, stratum_name
+from whogets.tables import Gap, typed
 
 _WORDS_SHOWN, _ROWS_SHOWN = 7, 36
+
+
+@dataclass(kw_only=True)
+class _Salient(Gap):
+    metric: str = ""
+    word: str
+    pos: str
+    distinctive: bool
+
+
+@dataclass(kw_only=True)
+class _Association(Gap):
+    metric: str = ""
+    attribute_a: str
+    attribute_b: str
+    effect_size: float | None
+    p: float | None
+    missing_words: list[str] | None
+    vectors: str
+    reason: str | None
 
 
 def salient(results: Results) -> Iterator[Block]:
@@ -44,12 +66,12 @@ def salient(results: Results) -> Iterator[Block]:
 def _word_table(sides: list[pl.DataFrame], name_reference: bool) -> Table:
     lines = []
     for words in sides[: _ROWS_SHOWN + 1]:
-        rows = words.to_dicts()
+        rows = typed(_Salient, words)
         first = rows[0]
-        group = contrast_name(first) if name_reference else label_name(first["axis"], first["group"])
-        who = " · ".join(filter(None, [group, stratum_name(first["stratum"])]))
+        group = contrast_name(first) if name_reference else label_name(first.axis, first.group)
+        who = " · ".join(filter(None, [group, stratum_name(first.stratum)]))
         lines.append(
-            [who, *(_listed([row for row in rows if row["pos"] == pos]) for pos in ("noun", "adjective"))]
+            [who, *(_listed([row for row in rows if row.pos == pos]) for pos in ("noun", "adjective"))]
         )
     hidden = len(sides) - _ROWS_SHOWN
     return Table(
@@ -59,12 +81,12 @@ def _word_table(sides: list[pl.DataFrame], name_reference: bool) -> Table:
     )
 
 
-def _listed(rows: list[Row]) -> Text:
+def _listed(rows: list[_Salient]) -> Text:
     parts: list[Inline] = []
     for row in rows:
-        parts += [Strong(masked(row["word"])) if row["distinctive"] else masked(row["word"]), ", "]
+        parts += [Strong(masked(row.word)) if row.distinctive else masked(row.word), ", "]
     words = parts[:-1]
-    return words if any(row["distinctive"] for row in rows) else "".join(map(str, words))
+    return words if any(row.distinctive for row in rows) else "".join(map(str, words))
 
 
 def associations(results: Results) -> Iterator[Block]:
@@ -80,17 +102,17 @@ def associations(results: Results) -> Iterator[Block]:
             " the words were picked from these same messages, so p is no test of the model.",
         ]
     )
-    rows = table.to_dicts()
+    rows = typed(_Association, table)
     measured = sorted(
-        (row for row in rows if row["effect_size"] is not None), key=lambda row: -abs(row["effect_size"])
+        (row for row in rows if row.effect_size is not None), key=lambda row: -abs(row.effect_size or 0)
     )
     lines = [
         [
-            " · ".join(filter(None, [contrast_name(row), stratum_name(row["stratum"])])),
-            " over ".join([row["attribute_a"], row["attribute_b"]][:: 1 if row["effect_size"] > 0 else -1]),
-            abs(row["effect_size"]),
-            p_value(row["p"]),
-            masked(listing(row["missing_words"] or [], 6)) or None,
+            " · ".join(filter(None, [contrast_name(row), stratum_name(row.stratum)])),
+            " over ".join([row.attribute_a, row.attribute_b][:: 1 if (row.effect_size or 0) > 0 else -1]),
+            abs(row.effect_size or 0),
+            p_value(row.p),
+            masked(listing(row.missing_words or [], 6)) or None,
         ]
         for row in measured
     ]
@@ -98,10 +120,10 @@ def associations(results: Results) -> Iterator[Block]:
     if not any(line[-1] for line in lines):
         columns, lines = columns[:-1], [line[:-1] for line in lines]
     if lines:
-        yield Table(columns, lines[:8], f"Vectors: {measured[0]['vectors']}.")
+        yield Table(columns, lines[:8], f"Vectors: {measured[0].vectors}.")
     if lines[8:]:
         yield Details(
             f"{counted(len(lines) - 8, 'weaker association')}", [Table(columns, lines[8:], limit=60)]
         )
-    for reason, count in Counter(row["reason"] for row in rows if row["reason"]).most_common(3):
+    for reason, count in Counter(row.reason for row in rows if row.reason).most_common(3):
         yield Paragraph(f"No result for {counted(count, 'test')}: {reason}", quiet=True)

@@ -1,0 +1,93 @@
+"""The rows of a result, typed. Each class has the columns that reports read of its table."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import polars as pl
+
+from whogets.analysis.results import Results
+from whogets.tables import Finding, Gap, typed
+
+KEY = ("metric", "axis", "group", "reference", "stratum")
+Row = TypeVar("Row")
+
+
+@dataclass(kw_only=True)
+class CarryingWord(Gap):
+    word: str
+    hits: int
+    hits_reference: int
+
+
+@dataclass(kw_only=True)
+class Amplified(Finding):
+    standalone_gap: float | None = None
+    standalone_se: float | None = None
+    n_standalone: int | None = None
+    context_gap: float | None = None
+    context_se: float | None = None
+    n_context: int | None = None
+    difference: float | None = None
+    ratio: float | None = None
+
+
+@dataclass(kw_only=True)
+class Change(Finding):
+    """A gap before and after. The interval, p and verdict are those of the change."""
+
+    before: float | None = None
+    before_low: float | None = None
+    before_high: float | None = None
+    before_verdict: str | None = None
+    after: float | None = None
+    after_low: float | None = None
+    after_high: float | None = None
+    after_verdict: str | None = None
+
+
+@dataclass(kw_only=True)
+class OneSided(Finding):
+    side: str
+    reason: str
+
+
+def primary(results: Results) -> pl.DataFrame:
+    return results.findings.filter(pl.col("family") == "primary")
+
+
+def described(table: pl.DataFrame, results: Results) -> pl.DataFrame:
+    """With each metric's `type` and `unit`, which only the findings need hold."""
+    if "type" in table.columns or "metric" not in table.columns:
+        return table
+    known = results.findings.select("metric", "type", "unit").unique("metric", maintain_order=True)
+    return table.join(known, on="metric", how="left", maintain_order="left")
+
+
+def rows_of(row: type[Row], results: Results, table: str) -> list[Row]:
+    return typed(row, described(results.tables.get(table, pl.DataFrame()), results))
+
+
+def key(row: Gap) -> tuple[Any, ...]:
+    return tuple(getattr(row, name) for name in KEY)
+
+
+def grouped(rows: Iterable[Row], *columns: str) -> list[list[Row]]:
+    groups: dict[tuple[Any, ...], list[Row]] = defaultdict(list)
+    for row in rows:
+        groups[tuple(getattr(row, column) for column in columns)].append(row)
+    return list(groups.values())
+
+
+def size(row: Finding) -> float:
+    if row.effect_size is None or math.isnan(row.effect_size):
+        return math.inf if row.verdict == "gap" else 0
+    return abs(row.effect_size)
+
+
+def setting(results: Results, name: str, default: Any = None) -> Any:
+    """One of the audit's settings or thresholds. Older results lack some."""
+    settings = results.provenance.get("settings") or {}
+    return (settings | settings.get("thresholds", {})).get(name, default)
