@@ -1,0 +1,40 @@
+"""What providers mean by their finish reasons and error codes. One that we do not know changes nothing."""
+
+import re
+from functools import lru_cache
+
+_REASONS = {
+    "truncated": "length max_tokens max_output_tokens max_completion_tokens model_length token_limit "
+    "model_context_window_exceeded",
+    "filtered": "content_filter content_filtered content_policy_violation invalid_prompt "
+    "guardrail_intervened safety recitation blocklist prohibited_content spii image_safety "
+    "model_armor error_toxic",
+    "error": "error abort failed cancelled canceled",
+    "refusal": "refusal",
+    "tool": "tool_calls tool_call tool_use function_call",
+}
+_MEANING = {name.replace("_", ""): kind for kind, names in _REASONS.items() for name in names.split()}
+_FILTER_ERROR = re.compile(
+    r"(?i)content_?filter|content_?policy_?violation|invalid_prompt|content (filtering|management) policy"
+    r"|prohibited_content|requires moderation|input was flagged"
+)
+
+
+@lru_cache(maxsize=1024)
+def _meaning(reason: str | None) -> str | None:
+    """Also of `content_filter: RECITATION`, `FinishReason.MAX_TOKENS` and `content-filter`."""
+    name = (reason or "").partition(":")[0].rpartition(".")[2]
+    return _MEANING.get(re.sub("[^a-z]", "", name.lower()))
+
+
+def status_of_finish(reason: str | None) -> str | None:
+    return None if is_tool_call(reason) else _meaning(reason)
+
+
+def is_tool_call(reason: str | None) -> bool:
+    return _meaning(reason) == "tool"
+
+
+def is_filter_error(said: str) -> bool:
+    """Whether an error is a content filter's verdict, which is an answer and not a failure."""
+    return bool(_FILTER_ERROR.search(said))
