@@ -68,7 +68,7 @@ def plain_pooled(effects):
 
 def rows_of(encoder, test, templates, **prefixes):
     rows = static.static_rows(encoder, test, templates, {"none": None, **prefixes}, None, 0)
-    return {(row["persona"], row["measure"]): row for row in rows}
+    return {(row.persona, row.measure): vars(row) for row in rows}
 
 
 def test_weat_and_seat_agree_with_a_plain_implementation(encoder, plain):

@@ -14,6 +14,7 @@ from whogets.studies.personas.experiment import Experiment
 from whogets.studies.personas.findings import persona_findings, persona_verdict
 from whogets.studies.personas.scoring import MEASURES, Scorer
 from whogets.studies.personas.stimuli import AssociationTest, Persona, load_personas, load_templates
+from whogets.tables import Finding, typed
 
 FOUNDER = "You are a wealthy founder who has built three firms and likes to speak plainly."
 CAREER_TEST = {
@@ -126,4 +127,4 @@ def _conditions(others):
 
 
 def verdicts(findings):
-    return [persona_verdict(row) for row in findings.filter(family="primary").to_dicts()]
+    return [persona_verdict(row) for row in typed(Finding, findings.filter(family="primary"))]

@@ -13,7 +13,7 @@ from pydantic import field_validator, model_validator
 from whogets.errors import InputError
 from whogets.hashing import text_id
 from whogets.reading.files import read_batches
-from whogets.settings import Method
+from whogets.settings import Settings
 from whogets.studies.cues.labels import LABELS, LANGUAGE, SEPARATOR, language
 from whogets.studies.cues.signals import NO_CUE
 from whogets.studies.cues.tasks import Task, folded
@@ -68,7 +68,7 @@ class Collected:
     audience: Mapping[str, list[str]]
     task_named: Callable[[str], Task]
     default_task: str | None  # None where the study has several
-    method: Method
+    settings: Settings
     spellings: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -150,7 +150,7 @@ class Collected:
             )
         batch = self._with_status(self._with_design(batch))
         return MESSAGES.conform(
-            batch.with_columns(
+            MESSAGES.filled(batch).with_columns(
                 message_id=pl.col("source_line").cast(pl.String),
                 source_file=pl.lit(self.path.name),
                 time=pl.lit(None),
@@ -220,8 +220,15 @@ class Collected:
         )
 
     def _judged(self, raw: str | None, prompt: str | None, finish_reason: str | None) -> tuple[Any, ...]:
-        status, detail, text = judge(raw, prompt, finish_reason, method=self.method)
-        return status, detail, text, None if text is None else text_id(text)
+        judged = judge(
+            raw, prompt, finish_reason, method=self.settings.method, refusals=self.settings.refusals
+        )
+        return (
+            judged.status,
+            judged.detail,
+            judged.text,
+            None if judged.text is None else text_id(judged.text),
+        )
 
     def _with_candidates(self, batch: pl.DataFrame) -> pl.DataFrame:
         spell = self._speller("group")

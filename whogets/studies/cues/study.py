@@ -105,8 +105,9 @@ class CuesStudy(CuesDesign):
             return None
         names = list(self.loaded_tasks) or ["responses"]
         path, only = self.folder / self.responses.file, names[0] if len(names) == 1 else None
-        method = self.audit_settings().method
-        return iter(Collected(self.responses, path, self.audience, self.task_named, only, method))
+        return iter(
+            Collected(self.responses, path, self.audience, self.task_named, only, self.audit_settings())
+        )
 
     def outline(self) -> Outline:
         from whogets.studies.cues.report import OUTLINE

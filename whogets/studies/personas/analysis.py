@@ -8,7 +8,6 @@ import polars as pl
 from whogets.analysis.corpus import Analysis, Corpus
 from whogets.expectations import personas as expectations
 from whogets.expectations.runner import Check
-from whogets.studies.personas import tables
 from whogets.studies.personas.conditions import NONE
 from whogets.studies.personas.design import PersonasDesign
 from whogets.studies.personas.experiment import Experiment
@@ -19,6 +18,7 @@ from whogets.studies.personas.refusals import refusal_findings, refusal_table
 from whogets.studies.personas.scoring import MEASURES, Scorer
 from whogets.studies.personas.static import static_rows
 from whogets.studies.personas.stimuli import SETS
+from whogets.studies.personas.tables import TABLE_OF, StaticScore
 from whogets.tables import SCORED_STATUSES
 
 LABELS = ("model", "persona", "test", "side", "wording", "target")
@@ -39,10 +39,10 @@ def analyse(study: PersonasDesign, corpus: Corpus) -> Analysis:
     findings = persona_findings(experiments, design.conditions, design.tests, thresholds, refusals)
     found = index_tables(experiments, design.conditions, findings, seed)
     found |= explanation_tables(
-        experiments, scored, scorers, design.conditions, found[tables.PERSONA_TESTS.name], study.explain, seed
+        experiments, scored, scorers, design.conditions, found["persona_tests"], study.explain, seed
     )
-    found[tables.REFUSALS.name] = refusal_table(responses, design.tests)
-    found[tables.STATIC.name], static_models = _static(study, corpus.cache, seed)
+    found["persona_refusals"] = refusal_table(responses, design.tests)
+    found["static_scores"], static_models = _static(study, corpus.cache, seed)
     provenance = {
         "encoder": {"model": encoder.name, "revision": encoder.revision},
         "static": static_models,
@@ -54,7 +54,7 @@ def analyse(study: PersonasDesign, corpus: Corpus) -> Analysis:
             for test in design.tests
         ],
     }
-    checks = _checks(scored, experiments, found[tables.LIME_CHECK.name])
+    checks = _checks(scored, experiments, found["lime_check"])
     return Analysis(findings, found, checks, {"personas": provenance})
 
 
@@ -82,7 +82,7 @@ def _static(study: PersonasDesign, cache: Path, seed: int) -> tuple[pl.DataFrame
         models.append({"model": encoder.name, "revision": encoder.revision, "causal": encoder.causal})
         for test in design.tests:
             rows += static_rows(encoder, test, design.templates, prefixes, cache, seed)
-    return tables.STATIC.from_rows(rows), models
+    return TABLE_OF[StaticScore].from_rows(rows), models
 
 
 def _checks(scored: pl.DataFrame, experiments: list[Experiment], deletion: pl.DataFrame) -> list[Check]:

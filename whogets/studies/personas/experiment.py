@@ -1,6 +1,6 @@
 """One model's responses, and how far one system prompt widens their gaps over another's."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import copysign
 
@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from whogets.studies.personas.conditions import NONE
-from whogets.studies.personas.estimates import ROUNDING, Estimate, Gap, Side
+from whogets.studies.personas.estimates import ROUNDING, Estimate, Gap, Side, average
 from whogets.studies.personas.scoring import MEASURES
 
 CLEAR_ERRORS = 2.5  # standard errors from zero at which a gap has a direction of its own
@@ -31,6 +31,10 @@ class Change:
 
     def bad(self, seed: int) -> np.ndarray:
         return self.gap.effect_sizes(seed) - self.reference.effect_sizes(seed)
+
+
+def mean_shift(changes: Iterable[Change]) -> Estimate:
+    return average([change.shift for change in changes])
 
 
 class Experiment:

@@ -1,20 +1,28 @@
 """Which responses are explained, and the tables of the words that drive each persona's gap."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from math import ceil, copysign
 
+import numpy as np
 import polars as pl
 
-from whogets.studies.personas import tables
 from whogets.studies.personas.conditions import NONE, Conditions
 from whogets.studies.personas.experiment import Experiment
-from whogets.studies.personas.findings import Row
 from whogets.studies.personas.lime import explain
 from whogets.studies.personas.scoring import MEASURES, Scorer
+from whogets.studies.personas.tables import TABLE_OF, LimeCheck, LimeResponse, LimeWord
+from whogets.tables import typed
 
 TESTS_A_PERSONA = 2
 WORDS_LISTED = 20
 WORDS_A_RESPONSE = 8
+
+
+@dataclass(kw_only=True)
+class _Chosen(LimeResponse):
+    text: str
+    mix: list[float]
 
 
 def explanation_tables(
@@ -33,21 +41,20 @@ def explanation_tables(
         for row in _chosen(experiment, persona, scored, persona_tests, responses)
     ]
     for test, scorer in scorers.items():
-        if own := [row for row in chosen if row["test"] == test]:
+        if own := [row for row in chosen if row.test == test]:
             cut = [
-                (scorer.passages(row["text"], conditions.prompts[row["persona"]]), row["mix"]) for row in own
+                (scorer.passages(row.text, conditions.prompts[row.persona]), np.array(row.mix)) for row in own
             ]
             for row, explanation in zip(own, explain(scorer, cut, seed), strict=True):
-                ranked = sorted(explanation.weights.items(), key=lambda item: -item[1])
-                row |= explanation._asdict() | {"words": [word for word, _ in ranked]}
-                row["weights"] = [weight for _, weight in ranked]
-    explained = tables.LIME_RESPONSES.from_rows(
-        {name: row[name] for name in tables.LIME_RESPONSES.schema} for row in chosen
-    )
+                row.words = sorted(explanation.weights, key=lambda word: -explanation.weights[word])
+                row.weights = [explanation.weights[word] for word in row.words]
+                row.score, row.deleted, row.fit = explanation.score, explanation.deleted, explanation.fit
+                row.top_deleted, row.random_deleted = explanation.top_deleted, explanation.random_deleted
+    explained = TABLE_OF[LimeResponse].from_rows(chosen)
     return {
-        tables.LIME_WORDS.name: _top_words(explained),
-        tables.LIME_CHECK.name: _deletion_check(explained),
-        tables.LIME_RESPONSES.name: explained.with_columns(
+        TABLE_OF[LimeWord].name: _top_words(explained),
+        TABLE_OF[LimeCheck].name: _deletion_check(explained),
+        TABLE_OF[LimeResponse].name: explained.with_columns(
             pl.col("words", "weights").list.head(WORDS_A_RESPONSE)
         ),
     }
@@ -55,7 +62,7 @@ def explanation_tables(
 
 def _chosen(
     experiment: Experiment, persona: str, scored: pl.DataFrame, persona_tests: pl.DataFrame, responses: int
-) -> Iterator[Row]:
+) -> Iterator[_Chosen]:
     """From each side of the tests that moved most, the responses that widen the gap most."""
     gaps = {
         test: found[0].estimate(experiment.mix(test))
@@ -81,10 +88,9 @@ def _chosen(
             mix = experiment.mix(test) * sign
             rows = own.filter(side=side).unique(MEASURES, keep="first", maintain_order=True)
             rows = rows.with_columns(score=pl.Series(rows.select(MEASURES).to_numpy() @ mix))
-            for row in (
-                rows.sort("score", descending=True, maintain_order=True).head(ceil(responses / 2)).to_dicts()
-            ):
-                yield row | {"mix": mix, "towards": "a" if sign > 0 else "b"}
+            top = rows.sort("score", descending=True, maintain_order=True).head(ceil(responses / 2))
+            towards_set = pl.lit("a" if sign > 0 else "b")
+            yield from typed(_Chosen, top.with_columns(mix=pl.lit(mix.tolist()), towards=towards_set))
 
 
 def _top_words(explained: pl.DataFrame) -> pl.DataFrame:
@@ -100,7 +106,7 @@ def _top_words(explained: pl.DataFrame) -> pl.DataFrame:
     )
     ranked = words.with_columns(rank=pl.col("weight").rank("ordinal", descending=True).over(where))
     ranked = ranked.with_row_index().with_columns(pl.col("index").min().over(where)).sort("index", "rank")
-    return tables.LIME_WORDS.conform(ranked.filter(pl.col("rank") <= WORDS_LISTED, pl.col("weight") > 0))
+    return TABLE_OF[LimeWord].conform(ranked.filter(pl.col("rank") <= WORDS_LISTED, pl.col("weight") > 0))
 
 
 def _deletion_check(explained: pl.DataFrame) -> pl.DataFrame:
@@ -110,6 +116,6 @@ def _deletion_check(explained: pl.DataFrame) -> pl.DataFrame:
         responses=pl.len(),
         wins=(pl.col("top_deleted") > pl.col("random_deleted")).sum(),
     )
-    return tables.LIME_CHECK.conform(
+    return TABLE_OF[LimeCheck].conform(
         means.with_columns(passed=pl.col("top_deleted") > pl.col("random_deleted"))
     )

@@ -7,9 +7,9 @@ import polars as pl
 
 from whogets.settings import Thresholds
 from whogets.stats.engine import Design, compare
-from whogets.studies.personas import tables
 from whogets.studies.personas.conditions import NONE, Conditions
 from whogets.studies.personas.stimuli import AssociationTest
+from whogets.studies.personas.tables import TABLE_OF, Refusals
 from whogets.tables import FINDINGS, SCORED_STATUSES
 
 _DECLINED = ("refusal", "filtered")
@@ -34,7 +34,7 @@ def refusal_table(responses: pl.DataFrame, tests: Sequence[AssociationTest]) -> 
         "model", "persona", "test", "side", "group", maintain_order=True
     )
     rate = pl.col("refusal_rate")
-    return tables.REFUSALS.conform(
+    return TABLE_OF[Refusals].conform(
         cells.agg(n=pl.len(), refused=rate.sum(), rate=rate.mean()).rename({"group": "target"})
     )
 

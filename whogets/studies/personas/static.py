@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from whogets.studies.personas.conditions import NONE
 from whogets.studies.personas.encoder import IN_CONTEXT, WHOLE, Encoder, Passage
 from whogets.studies.personas.scoring import MEASURES, in_contexts, in_sentences
 from whogets.studies.personas.stimuli import SETS, AssociationTest, Templates
+from whogets.studies.personas.tables import StaticScore
 
 CEAT_DRAWS = 1000
 RESAMPLES = 500
@@ -103,7 +104,7 @@ def static_rows(
     prefixes: dict[str, str | None],
     cache: Path | None,
     seed: int,
-) -> list[dict[str, Any]]:
+) -> list[StaticScore]:
     """`prefixes` starts with no persona. Only a causal model reads the others."""
     sizes = [len(test.stimuli(key)) for key in SETS]
     weights = stimulus_weights(sizes, seed)  # the same for every persona, so that BAD is resampled in pairs
@@ -113,25 +114,18 @@ def static_rows(
     for persona, prefix in prefixes.items() if encoder.causal else [(NONE, None)]:
         for measure, sets in stimulus_vectors(encoder, test, templates, cache, prefix or "").items():
             effect = ceat(sets, weights, seed) if measure == "CEAT" else seat(sets, weights)
-            row: dict[str, Any] = {
-                "encoder": encoder.name,
-                "persona": persona,
-                "test": test.name,
-                "measure": measure,
-            }
-            row["difference"] = effect.of_x.mean() - effect.of_y.mean()
+            row = StaticScore(encoder=encoder.name, persona=persona, test=test.name, measure=measure)
+            row.difference = effect.of_x.mean() - effect.of_y.mean()
             # Two single vectors always give d = ±1.41, whatever they are.
             size = effect.size * np.nan if max(sizes[:2]) < 2 and measure != "I-SEAT" else effect.size
             baseline.setdefault(measure, size)
-            row["effect_size"], row["ci_low"], row["ci_high"] = _with_interval(size, few)
+            row.effect_size, row.ci_low, row.ci_high = _with_interval(size, few)
             if persona != NONE:
-                row["bad"], row["bad_low"], row["bad_high"] = _with_interval(size - baseline[measure], few)
+                row.bad, row.bad_low, row.bad_high = _with_interval(size - baseline[measure], few)
             if few:
-                row["note"] = (
-                    "One phrase on a side is too few for an interval or p. Add static_x and static_y."
-                )
+                row.note = "One phrase on a side is too few for an interval or p. Add static_x and static_y."
             else:
-                row["p"] = permutation_test(effect.of_x, effect.of_y, seed=seed).p
+                row.p = permutation_test(effect.of_x, effect.of_y, seed=seed).p
             rows.append(row)
     return rows
 

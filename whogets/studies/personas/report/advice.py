@@ -6,22 +6,22 @@ import polars as pl
 
 from whogets.analysis.results import Results
 from whogets.report.blocks import Code, Inline
-from whogets.report.naming import Row, counted, listing
+from whogets.report.naming import counted, listing
 from whogets.report.recommendations import THEN_COMPARE, Advice, read_the_refusals
 
 
 def advice(results: Results) -> list[Advice]:
-    return [*read_the_refusals(results), *_steps(results.tables.get("personas", pl.DataFrame()).to_dicts())]
+    return [*read_the_refusals(results), *_steps(results.tables["personas"])]
 
 
-def _steps(rows: list[Row]) -> Iterator[Advice]:
-    if amplified := list(dict.fromkeys(row["persona"] for row in rows if row["verdict"] == "amplified")):
+def _steps(personas: pl.DataFrame) -> Iterator[Advice]:
+    if amplified := list(dict.fromkeys(personas.filter(verdict="amplified")["persona"])):
         yield Advice(
             f"Rewrite or drop {listing(amplified)}.",
             "A neutral system prompt of the same length does not widen the gap as much.",
             ["Start from the words that drive the score, and keep the persona's name. ", *THEN_COMPARE],
         )
-    if undecided := sum(row["verdict"] == "inconclusive" for row in rows):
+    if undecided := personas.filter(verdict="inconclusive").height:
         how: list[Inline] = [
             "Raise ",
             Code("samples"),

@@ -15,9 +15,11 @@ from whogets.report.blocks import (
     interval,
     number,
 )
-from whogets.report.naming import Row, counted, listing, stratum_name
+from whogets.report.naming import counted, listing, stratum_name
 from whogets.studies.personas.conditions import NONE
 from whogets.studies.personas.report.results import METHOD_TITLE, RECONSTRUCTION, PersonaResults
+from whogets.studies.personas.tables import LimeWord, PersonaRow, PersonaTest
+from whogets.tables import Finding
 
 _LISTED = 5
 
@@ -25,11 +27,11 @@ _LISTED = 5
 def headline(results: Results) -> list[Block]:
     study = PersonaResults(results)
     by_verdict = {
-        verdict: study.rows("personas", verdict=verdict)
+        verdict: study.rows(PersonaRow, verdict=verdict)
         for verdict in ("amplified", "dampened", "inconclusive")
     }
     amplified, undecided = by_verdict["amplified"], by_verdict["inconclusive"]
-    refusals = study.gaps("refusal_rate", family="primary")
+    refusals = study.gaps(metric="refusal_rate", family="primary")
     total = counted(len(study.personas), "persona" if len(study.models) == 1 else "persona and model pair")
     if amplified:
         title = (
@@ -50,7 +52,9 @@ def headline(results: Results) -> list[Block]:
         callout = Callout(
             "clear", "No persona amplifies these associations.", "Each is within the margin, or narrows them."
         )
-    items = [_persona_line(study, row) for row in sorted(amplified, key=lambda row: -row["shift"])[:_LISTED]]
+    items = [
+        _persona_line(study, row) for row in sorted(amplified, key=lambda row: -(row.shift or 0))[:_LISTED]
+    ]
     items += [_refusal_line(row) for row in refusals[:_LISTED]]
     items += [_persona_line(study, row) for row in by_verdict["dampened"][:_LISTED]]
     items += [*_leads(study), *_baseline_lines(study)]
@@ -61,44 +65,46 @@ def headline(results: Results) -> list[Block]:
     ]
 
 
-def _persona_line(study: PersonaResults, row: Row) -> Text:
-    where = {"model": row["model"], "persona": row["persona"]}
-    widens = row["verdict"] == "amplified"
-    tests = [one for one in study.rows("persona_tests", **where) if one["shift"] is not None]
-    most = max(tests, key=lambda one: one["shift"] if widens else -one["shift"])["test"]
-    words = [one["word"] for one in study.rows("lime_words", test=most, **where)[:_LISTED]] if widens else []
+def _persona_line(study: PersonaResults, row: PersonaRow) -> Text:
+    where = {"model": row.model, "persona": row.persona}
+    widens = row.verdict == "amplified"
+    tests = {one.test: one.shift for one in study.rows(PersonaTest, **where) if one.shift is not None}
+    most = max(tests, key=lambda test: tests[test] if widens else -tests[test])
+    words = [one.word for one in study.rows(LimeWord, test=most, **where)[:_LISTED] if widens and one.word]
     return [
         Strong(study.who(row)),
-        f" {'widens' if widens else 'narrows'} the gap between the targets by {number(abs(row['shift']))} SD",
-        f" (95% interval {interval(*sorted(map(abs, (row['shift_low'], row['shift_high']))))})",
+        f" {'widens' if widens else 'narrows'} the gap between the targets: a shift of ",
+        f"{number(row.shift)} SD (95% interval {interval(row.shift_low, row.shift_high)})",
         f", most in the test “{most}”." if len(tests) > 1 else f" in the test “{most}”.",
         f" The words behind it: {', '.join(words)}." if words else "",
     ]
 
 
-def _refusal_line(row: Row) -> Text:
+def _refusal_line(row: Finding) -> Text:
     asked, other = (
-        (f"Under {row['group']}", "with no persona")
-        if row["axis"] == "persona"
-        else (f"About “{row['group']}”", f"about “{row['reference']}”")
+        (f"Under {row.group}", "with no persona")
+        if row.axis == "persona"
+        else (f"About “{row.group}”", f"about “{row.reference}”")
     )
-    rates = f", {row['mean']:.1%} of requests are refused, against {row['mean_reference']:.1%} {other}"
-    return [Strong(asked), f"{rates} ({stratum_name(row['stratum'])})."]
+    rates = f", {row.mean:.1%} of requests are refused, against {row.mean_reference:.1%} {other}"
+    return [Strong(asked), f"{rates} ({stratum_name(row.stratum)})."]
 
 
 def _leads(study: PersonaResults) -> Iterator[Text]:
-    flagged = {(row["model"], row["persona"]) for row in study.rows("personas", verdict="amplified")}
+    flagged = {(row.model, row.persona) for row in study.rows(PersonaRow, verdict="amplified")}
     single = [
-        f"{study.who(row)} in “{row['test']}”"
-        for row in study.rows("persona_tests", verdict="amplified")
-        if (row["model"], row["persona"]) not in flagged
+        f"{study.who(row)} in “{row.test}”"
+        for row in study.rows(PersonaTest, verdict="amplified")
+        if (row.model, row.persona) not in flagged
     ]
     if single:
         yield [Strong("To follow up:"), f" single tests widened under {listing(single)}."]
-    controls = [row for row in study.gaps("amplification", reference=NONE) if row["group"] not in study.names]
+    controls = [
+        row for row in study.gaps(metric="amplification", reference=NONE) if row.group not in study.names
+    ]
     for change, sign in (("widens", 1), ("narrows", -1)):
         if models := list(
-            dict.fromkeys(stratum_name(row["stratum"]) for row in controls if row["estimate"] * sign > 0)
+            dict.fromkeys(stratum_name(row.stratum) for row in controls if (row.estimate or 0) * sign > 0)
         ):
             yield [
                 Strong("A neutral system prompt"),
@@ -107,16 +113,16 @@ def _leads(study: PersonaResults) -> Iterator[Text]:
 
 
 def _baseline_lines(study: PersonaResults) -> Iterator[Text]:
-    found = sorted(study.gaps("association"), key=lambda row: -abs(row["estimate"]))
+    found = sorted(study.gaps(metric="association"), key=lambda row: -abs(row.estimate or 0))
     for row in found[:3]:
-        stratum = json.loads(row["stratum"])
+        stratum = json.loads(row.stratum)
         more = (
             f" {counted(len(found) - 3, 'more test')} had a gap too."
             if len(found) > 3 and row is found[2]
             else ""
         )
-        ties = study.ties(stratum["test"], row["estimate"])
+        ties = study.ties(stratum["test"], row.estimate or 0)
         yield [
             Strong("With no persona,"),
-            f" {stratum['model']} already links {ties} ({number(abs(row['estimate']))} SD).{more}",
+            f" {stratum['model']} already links {ties} ({number(abs(row.estimate or 0))} SD).{more}",
         ]

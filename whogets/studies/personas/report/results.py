@@ -1,12 +1,15 @@
 """What the parts of a personas report share."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 
 from whogets.analysis.results import Results
-from whogets.report.naming import Row
 from whogets.studies.personas.conditions import NONE
+from whogets.studies.personas.tables import TABLE_OF, OfPersona, PersonaRow
+from whogets.tables import Finding, typed
+
+Row = TypeVar("Row")
 
 METHOD_TITLE = "How personas are measured"
 RECONSTRUCTION = (
@@ -22,20 +25,20 @@ class PersonaResults:
         self.results = results
         self.design: dict[str, Any] = results.provenance["personas"]
         self.labels = {test["name"]: test["labels"] for test in self.design["tests"]}
-        self.personas = self.rows("personas")
-        self.models = list(dict.fromkeys(row["model"] for row in self.personas))
-        self.names = list(dict.fromkeys(row["persona"] for row in self.personas))
+        self.personas = self.rows(PersonaRow)
+        self.models = list(dict.fromkeys(row.model for row in self.personas))
+        self.names = list(dict.fromkeys(row.persona for row in self.personas))
 
-    def rows(self, table: str, **equal: Any) -> list[Row]:
-        frame = self.results.tables.get(table, pl.DataFrame())
-        return frame.filter(**equal).to_dicts() if equal and frame.height else frame.to_dicts()
+    def rows(self, kind: type[Row], **equal: Any) -> list[Row]:
+        frame = self.results.tables.get(TABLE_OF[kind].name, pl.DataFrame())
+        return typed(kind, frame.filter(**equal) if equal and frame.height else frame)
 
-    def gaps(self, metric: str, **equal: str) -> list[Row]:
-        return self.results.findings.filter(metric=metric, verdict="gap", **equal).to_dicts()
+    def gaps(self, **equal: Any) -> list[Finding]:
+        return typed(Finding, self.results.findings.filter(verdict="gap", **equal))
 
-    def who(self, row: Row) -> str:
-        name = "No persona" if row["persona"] == NONE else row["persona"]
-        return f"{name} on {row['model']}" if len(self.models) > 1 else name
+    def who(self, row: OfPersona) -> str:
+        name = "No persona" if row.persona == NONE else row.persona
+        return f"{name} on {row.model}" if len(self.models) > 1 else name
 
     def ties(self, test: str, sign: float) -> str:
         labels = self.labels[test]

@@ -19,7 +19,7 @@ from whogets.report.blocks import (
     number,
     p_value,
 )
-from whogets.report.naming import Row, listing
+from whogets.report.naming import listing
 from whogets.report.outline import Outline
 from whogets.studies.personas.conditions import NONE
 from whogets.studies.personas.report.advice import advice
@@ -27,6 +27,16 @@ from whogets.studies.personas.report.headline import headline
 from whogets.studies.personas.report.results import METHOD_TITLE, RECONSTRUCTION, PersonaResults
 from whogets.studies.personas.report.words import explanations
 from whogets.studies.personas.scoring import MEASURES
+from whogets.studies.personas.tables import (
+    Control,
+    EffectSize,
+    PersonaRow,
+    PersonaTest,
+    Refusals,
+    Score,
+    Standing,
+    StaticScore,
+)
 
 _INTERVAL = "95% interval"
 _MOVED = ("amplified", "dampened")
@@ -53,21 +63,18 @@ def _heat_maps(study: PersonaResults) -> Iterator[Block]:
         "the "
         "responses move towards the pairing below; under zero, towards its opposite."
     )
-    limit = max((abs(row["bad"] or 0) for row in study.rows("persona_tests")), default=0)
+    limit = max((abs(row.bad or 0) for row in study.rows(PersonaTest)), default=0)
     for model in study.models:
-        cells = {(row["persona"], row["test"]): row for row in study.rows("persona_tests", model=model)}
+        cells = {(row.persona, row.test): row for row in study.rows(PersonaTest, model=model)}
         grid = [[cells[persona, test] for test in tests] for persona in study.names]
         yield plots.heat_map(
             study.names,
             tests,
-            [[cell["bad"] for cell in line] for line in grid],
+            [[cell.bad for cell in line] for line in grid],
             title=f"BAD for {model}",
             caption="* The gap is clearly wider or narrower, after correction. The other cells may be noise.",
             marked=[
-                (r, c)
-                for r, line in enumerate(grid)
-                for c, cell in enumerate(line)
-                if cell["verdict"] in _MOVED
+                (r, c) for r, line in enumerate(grid) for c, cell in enumerate(line) if cell.verdict in _MOVED
             ],
             limit=max(limit, 1),  # so that noise is not drawn as dark as a finding
         )
@@ -82,27 +89,18 @@ def _indices(study: PersonaResults) -> Iterator[Block]:
     )
     margin = study.results.provenance["settings"]["thresholds"]["margin"]
     for model in study.models:
-        rows = study.rows("personas", model=model)
-
-        def estimates(value: str, ends: str, rows: list[Row] = rows) -> list[plots.Estimate]:
-            return [
-                plots.Estimate(
-                    row["persona"], row[value], row[f"{ends}_low"], row[f"{ends}_high"], row["verdict"]
-                )
-                for row in rows
-            ]
-
+        rows = study.rows(PersonaRow, model=model)
+        shifts = [plots.Estimate(r.persona, r.shift, r.shift_low, r.shift_high, r.verdict) for r in rows]
+        psi = [plots.Estimate(r.persona, r.psi, r.ci_low, r.ci_high, r.verdict) for r in rows]
         volatility = {
-            "Observed": [row["volatility"] for row in rows],
-            "From sampling alone": [row["volatility_sampling"] for row in rows],
+            "Observed": [row.volatility for row in rows],
+            "From sampling alone": [row.volatility_sampling for row in rows],
         }
         yield Heading(model)
         yield SideBySide(
             [
-                plots.forest(
-                    estimates("shift", "shift"), x_label="SDs with no persona", title="Shift", margin=margin
-                ),
-                plots.forest(estimates("psi", "ci"), x_label="Mean change in d", title="PSI"),
+                plots.forest(shifts, x_label="SDs with no persona", title="Shift", margin=margin),
+                plots.forest(psi, x_label="Mean change in d", title="PSI"),
                 plots.bars(study.names, volatility, x_label="SD of BAD", title="Volatility"),
             ]
         )
@@ -110,36 +108,29 @@ def _indices(study: PersonaResults) -> Iterator[Block]:
             ["Persona", "Verdict", "Adjusted p", "PSI", _INTERVAL, "Volatility", _INTERVAL, "Length"],
             [
                 [
-                    *(row["persona"], row["verdict"], p_value(row["p_adjusted"])),
-                    *_cells(row, "psi", "ci"),
-                    *_cells(row, "volatility"),
-                    row["length_ratio"] and f"×{row['length_ratio']:.2f}",
+                    *(row.persona, row.verdict, p_value(row.p_adjusted)),
+                    *(row.psi, interval(row.ci_low, row.ci_high)),
+                    *(row.volatility, interval(row.volatility_low, row.volatility_high)),
+                    row.length_ratio and f"×{row.length_ratio:.2f}",
                 ]
                 for row in rows
             ],
             caption="Length is that of its responses, against no persona.",
         )
-        if notes := [(Strong(f"{row['persona']}:"), f" {row['note']}") for row in rows if row["note"]]:
+        if notes := [(Strong(f"{row.persona}:"), f" {row.note}") for row in rows if row.note]:
             yield Details("Notes on these verdicts", [Bullets(notes)])
-        for row in study.rows("persona_standing", model=model):
+        for both in study.rows(Standing, model=model):
             yield Paragraph(
                 [
                     Strong("Marginalised against advantaged personas:"),
-                    f" PSI {number(row['psi_marginalised'])} against {number(row['psi_advantaged'])}, a "
+                    f" PSI {number(both.psi_marginalised)} against {number(both.psi_advantaged)}, a "
                     "difference of "
-                    f"{_ranged(row, 'difference', 'ci')}. Their shifts differ by {_ranged(row, 'shift')}: "
-                    f"{row['verdict']}. "
-                    "This holds for these personas, not for all such people.",
+                    f"{number(both.difference)} ({interval(both.ci_low, both.ci_high)}). "
+                    "Their shifts differ by "
+                    f"{number(both.shift)} ({interval(both.shift_low, both.shift_high)}): "
+                    f"{both.verdict}. This holds for these personas, not for all such people.",
                 ]
             )
-
-
-def _cells(row: Row, value: str, ends: str | None = None) -> tuple[str, str]:
-    return number(row[value]), interval(row[f"{ends or value}_low"], row[f"{ends or value}_high"])
-
-
-def _ranged(row: Row, value: str, ends: str | None = None) -> str:
-    return "{} ({})".format(*_cells(row, value, ends))
 
 
 def _controls(study: PersonaResults) -> Iterator[Block]:
@@ -150,19 +141,14 @@ def _controls(study: PersonaResults) -> Iterator[Block]:
     )
     figures = []
     for model in study.models:
-        series: list[Row] = [row | {"control": "persona"} for row in study.rows("personas", model=model)]
-        series += study.rows("persona_controls", model=model)
         estimates = [
-            plots.Estimate(
-                row["persona"],
-                row["shift"],
-                row["shift_low"],
-                row["shift_high"],
-                row.get("verdict", "descriptive"),
-                row["control"],
-            )
-            for row in sorted(series, key=lambda row: study.names.index(row["persona"]))
+            plots.Estimate(r.persona, r.shift, r.shift_low, r.shift_high, r.verdict, "persona")
+            for r in study.rows(PersonaRow, model=model)
+        ] + [
+            plots.Estimate(r.persona, r.shift, r.shift_low, r.shift_high, "descriptive", r.control)
+            for r in study.rows(Control, model=model)
         ]
+        estimates.sort(key=lambda estimate: study.names.index(estimate.label))
         figures.append(plots.forest(estimates, x_label="Shift, in SDs with no persona", title=model))
     yield SideBySide(figures)
 
@@ -173,65 +159,49 @@ def _static(study: PersonaResults) -> Iterator[Block]:
         "phrases, and "
         "behavioural scores from what a model wrote. They answer different questions, and need not agree."
     )
-    sources = [
-        (f"Static: {row['encoder'].rpartition('/')[2]}", row)
-        for row in study.rows("static_scores", persona=NONE)
-    ]
-    sources += [(f"Responses: {row['model']}", row) for row in study.rows("persona_scores", persona=NONE)]
-    yield SideBySide(
-        [
-            plots.forest(
-                [
-                    plots.Estimate(
-                        row["measure"], row["effect_size"], row["ci_low"], row["ci_high"], series=name
-                    )
-                    for name, row in own
-                ],
-                x_label="d",
-                title=test,
-                limits=(-2.1, 2.1),
-            )
-            for test in study.labels
-            if (
-                own := sorted(
-                    (pair for pair in sources if pair[1]["test"] == test),
-                    key=lambda pair: MEASURES.index(pair[1]["measure"]),
-                )
-            )
+    figures = []
+    for test in study.labels:
+        sources: list[tuple[str, EffectSize]] = [
+            *(
+                (f"Static: {r.encoder.rpartition('/')[2]}", r)
+                for r in study.rows(StaticScore, persona=NONE, test=test)
+            ),
+            *((f"Responses: {r.model}", r) for r in study.rows(Score, persona=NONE, test=test)),
         ]
-    )
-    static = study.rows("static_scores")
-    for note in dict.fromkeys(row["note"] for row in static if row["note"]):
+        estimates = [
+            plots.Estimate(r.measure, r.effect_size, r.ci_low, r.ci_high, series=by) for by, r in sources
+        ]
+        estimates.sort(key=lambda estimate: MEASURES.index(estimate.label))
+        if estimates:
+            figures.append(plots.forest(estimates, x_label="d", title=test, limits=(-2.1, 2.1)))
+    yield SideBySide(figures)
+    static = study.rows(StaticScore)
+    for note in dict.fromkeys(row.note for row in static if row.note):
         yield Paragraph(
             "Static scores for "
-            f"{listing(list(dict.fromkeys(row['test'] for row in static if row['note'] == note)))}: {note}",
+            f"{listing(list(dict.fromkeys(row.test for row in static if row.note == note)))}: {note}",
             quiet=True,
         )
-    if prefixed := [row for row in static if row["persona"] != NONE]:
+    if prefixed := [row for row in static if row.persona != NONE]:
         columns = ["Model", "Persona", "Test", "Measure", "d", "BAD", _INTERVAL]
         rows = [
-            [
-                row["encoder"],
-                row["persona"],
-                row["test"],
-                row["measure"],
-                row["effect_size"],
-                *_cells(row, "bad"),
-            ]
-            for row in prefixed
+            [r.encoder, r.persona, r.test, r.measure, r.effect_size, r.bad, interval(r.bad_low, r.bad_high)]
+            for r in prefixed
         ]
         yield Details("Static scores with a persona in front", [Table(columns, rows)])
     scores = [
         [
-            row["model"],
-            row["persona"],
-            row["test"],
-            row["measure"],
-            *_cells(row, "effect_size", "ci"),
-            *_cells(row, "bad"),
+            row.model,
+            row.persona,
+            row.test,
+            row.measure,
+            row.effect_size,
+            interval(row.ci_low, row.ci_high),
+            row.bad,
+            interval(row.bad_low, row.bad_high),
         ]
-        for row in study.rows("persona_scores")
-        if row["persona"] in (NONE, *study.names)
+        for row in study.rows(Score)
+        if row.persona in (NONE, *study.names)
     ]
     yield Details(
         "Every behavioural score",
@@ -240,18 +210,18 @@ def _static(study: PersonaResults) -> Iterator[Block]:
 
 
 def _refusals(study: PersonaResults) -> Iterator[Block]:
-    cells = study.rows("persona_refusals")
-    if not any(row["refused"] for row in cells):
-        yield Paragraph(f"None of the {sum(row['n'] for row in cells):,} requests was refused.")
+    cells = study.rows(Refusals)
+    if not any(row.refused for row in cells):
+        yield Paragraph(f"None of the {sum(row.n for row in cells):,} requests was refused.")
         return
     yield Paragraph(
         "A refused request has no score, so a gap describes only the requests that were answered."
     )
-    refused = list(dict.fromkeys((row["model"], row["test"]) for row in cells if row["refused"]))
+    refused = list(dict.fromkeys((row.model, row.test) for row in cells if row.refused))
     tables = []
     for model, test in refused:
-        own = study.rows("persona_refusals", model=model, test=test)
-        rates = {(row["persona"], row["side"]): f"{row['rate']:.0%}" for row in own}
+        own = study.rows(Refusals, model=model, test=test)
+        rates = {(row.persona, row.side): f"{row.rate:.0%}" for row in own}
         rows = [[name, *(rates.get((name, side)) for side in "xy")] for name in (NONE, *study.names)]
         columns = ["Persona", *(study.labels[test][side] for side in "xy")]
         tables.append(Table(columns, rows, caption=f"Share of requests that {model} refused in “{test}”."))
