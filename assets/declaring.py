@@ -1,20 +1,21 @@
-"""Turns a stage of the library into a Dagster asset, with its schema, row counts and checks."""
+"""Turns the library's stages into Dagster assets, with their schemas, row counts and checks."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import dagster as dg
 import polars as pl
 
 from whogets.expectations.runner import Check
+from whogets.hashing import fingerprint
 from whogets.stages.loading import checks_of
-from whogets.stages.memo import required
-from whogets.stages.project import Run
+from whogets.stages.project import Project, Run
+from whogets.stages.runner import Stage, Stages
 from whogets.stages.tables import AUDITS
 from whogets.store.partition import Record
-from whogets.tables import LABELS, Table
+from whogets.tables import LABELS, Column, Table
 
 GROUP = "whogets"  # one group, since the UI folds the lineage of several
 BACKFILL_TAG = "whogets/backfill"  # on a history run whose old alerts are not to be sent
@@ -25,55 +26,79 @@ warnings.filterwarnings("ignore", category=dg.BetaWarning)
 
 
 @dataclass(frozen=True)
-class Stage:
-    name: str
-    description: str
-    table: Table
-    steps: Sequence[Callable[[Run], Record]]
-    deps: Sequence[str] = ()
-    checks: Mapping[str, str] = field(default_factory=dict)  # name -> description
+class Placement:
+    """Where a project's assets stand in a Dagster deployment."""
 
-    def options(self, days: dg.PartitionsDefinition) -> dict[str, Any]:
+    days: dg.PartitionsDefinition
+    prefix: tuple[str, ...] = ()
+
+    @property
+    def resource(self) -> str:
+        return "_".join([*self.prefix, GROUP])
+
+    def key(self, name: str) -> dg.AssetKey:
+        return dg.AssetKey([*self.prefix, name])
+
+    def project(self, context: dg.AssetExecutionContext | dg.OpExecutionContext) -> Project:
+        return getattr(context.resources, self.resource)
+
+    def run(self, context: dg.AssetExecutionContext | dg.OpExecutionContext) -> Run:
+        return Run(self.project(context), context.partition_key, context.run.run_id)
+
+    def options(self, name: str, table: Table) -> dict[str, Any]:
         return {
-            "name": self.name,
-            "description": self.description,
-            "group_name": GROUP,
-            "partitions_def": days,
-            "metadata": {"dagster/column_schema": column_schema(self.table)},
+            "key": self.key(name),
+            "group_name": self.resource,
+            "metadata": {"dagster/column_schema": column_schema(table)},
             "kinds": {"duckdb"},
         }
 
-    def asset(self, days: dg.PartitionsDefinition) -> dg.AssetsDefinition:
-        # No check is `blocking`: a blocked day must still get the report that says so.
-        specs = [
-            dg.AssetCheckSpec(name, asset=self.name, description=description, partitions_def=days)
-            for name, description in self.checks.items()
-        ]
 
-        @dg.asset(**self.options(days), deps=self.deps, check_specs=specs, required_resource_keys={"project"})
-        def materialize(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
-            run = run_of(context)
-            records = [step(run) for step in self.steps]
-            found = {check.name: check for record in records for check in checks_of(record)}
-            # Dagster fails a run that leaves a declared check without a result.
-            blocked = (
-                any(check.blocks for check in checks_of(required(run, "data_checks")))
-                if self.checks
-                else False
-            )
-            why = "Not run: the audit is blocked." if blocked else "Not run: it does not apply."
-            checks = [found.get(name) or Check(name, not blocked, "warn", why) for name in self.checks]
-            yield dg.MaterializeResult(
-                metadata=record_metadata(run, records[0], self.table),
-                data_version=dg.DataVersion(records[0].fingerprint),
-                check_results=[check_result(check) for check in checks],
-            )
-
-        return materialize
+def by_asset(stages: Stages) -> dict[str, list[Stage]]:
+    assets: dict[str, list[Stage]] = {}
+    for stage in stages:
+        assets.setdefault(stage.asset or stage.name, []).append(stage)
+    return assets
 
 
-def run_of(context: dg.AssetExecutionContext | dg.OpExecutionContext) -> Run:
-    return Run(context.resources.project, context.partition_key, context.run.run_id)
+def stage_asset(
+    name: str, stages: Stages, place: Placement, upstream: Sequence[Any] = ()
+) -> dg.AssetsDefinition:
+    """Its edges are its stages' inputs."""
+    own = by_asset(stages)[name]
+    inputs = {stages[one].asset or one for stage in own for one in stage.inputs} - {name}
+    declared = {check: description for stage in own for check, description in stage.checks.items()}
+    # No check is `blocking`: a blocked day must still get the report that says so.
+    specs = [
+        dg.AssetCheckSpec(check, asset=place.key(name), description=description, partitions_def=place.days)
+        for check, description in declared.items()
+    ]
+
+    @dg.asset(
+        **place.options(name, own[0].tables[0]),
+        description=" ".join(stage.description for stage in own),
+        partitions_def=place.days,
+        code_version=fingerprint([stage.version for stage in own]),
+        deps=[*map(place.key, sorted(inputs)), *upstream],
+        check_specs=specs,
+        required_resource_keys={place.resource},
+    )
+    def materialize(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
+        run = place.run(context)
+        records = [stages.run(run, stage) for stage in own]
+        found = {check.name: check for record in records for check in checks_of(record)}
+        # Dagster fails a run that leaves a declared check without a result.
+        checked = run.partition.record("data_checks")
+        blocked = bool(checked and any(check.blocks for check in checks_of(checked)))
+        why = "Not run: the audit is blocked." if blocked else "Not run: it does not apply."
+        checks = [found.get(check) or Check(check, not blocked, "warn", why) for check in declared]
+        yield dg.MaterializeResult(
+            metadata=materialized(run, own, records),
+            data_version=dg.DataVersion(records[0].fingerprint),
+            check_results=[check_result(check) for check in checks],
+        )
+
+    return materialize
 
 
 def column_schema(table: Table) -> dg.TableSchema:
@@ -85,17 +110,34 @@ def column_schema(table: Table) -> dg.TableSchema:
     )
 
 
-def record_metadata(run: Run, record: Record, table: Table) -> dict[str, Any]:
-    rows = {name: run.partition.scan(record, name).select(pl.len()).collect().item() for name in record.files}
-    count = rows.pop(table.name, record.facts.get("rows", 0))
-    return {
+def materialized(run: Run, stages: Sequence[Stage], records: Sequence[Record]) -> dict[str, Any]:
+    """Each table's row count and columns, and what made the day."""
+    main, declared = stages[0].tables[0], {table.name: table for stage in stages for table in stage.tables}
+    stored = {name: run.partition.scan(record, name) for record in records for name in record.files}
+    rows = {name: frame.select(pl.len()).collect().item() for name, frame in stored.items()}
+    facts = records[0].facts
+    count = rows.pop(main.name, facts.get("rows", 0))
+    metadata = {
         "dagster/row_count": count,
         "dagster/partition_row_count": count,
-        "dagster/table_name": table.name,
-        **{f"rows in {name}": n for name, n in rows.items()},
-        **{key: record.facts[key] for key in ("counts", "inputs", "models") if key in record.facts},
-        **({"report": run.project.report_folder(run.day) / "report.html"} if table is AUDITS else {}),
+        "dagster/table_name": main.name,
     }
+    for name, count in rows.items():
+        columns = (Column(column, dtype, "") for column, dtype in stored[name].collect_schema().items())
+        table = declared.get(name) or Table(name, "", tuple(columns))
+        metadata |= {f"rows in {name}": count, f"columns of {name}": column_schema(table)}
+    metadata |= {key: facts[key] for key in ("counts", "inputs", "models") if key in facts}
+    if "measures" in facts:
+        metadata["fingerprints"] = {name: one["fingerprint"] for name, one in facts["measures"].items()}
+    if main.name in ("lexicon_scores", "findings", AUDITS.name):
+        lexicons = run.project.lexicons
+        metadata |= {
+            "lexicon version": lexicons.fingerprint,
+            "lexicon files": list(lexicons.files) or "built-in only",
+        }
+    if main is AUDITS:
+        metadata["report"] = run.project.report_folder(run.day) / "report.html"
+    return metadata
 
 
 def check_result(check: Check) -> dg.AssetCheckResult:

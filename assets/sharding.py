@@ -1,28 +1,39 @@
 """Parsing as several steps, for Celery workers. The asset and its tokens are the same as in one step."""
 
+from dataclasses import replace
+from typing import Any
+
 import dagster as dg
 
-from whogets.assets.declaring import record_metadata, run_of
-from whogets.assets.features import PARSED
-from whogets.stages.parsing import parse_shard, parsed_messages
+from whogets.assets.declaring import Placement, materialized
+from whogets.stages.parsing import PARSED, parse_shard, parsing_plan
+from whogets.stages.runner import Stages
 
 
-def sharded_parsing(days: dg.PartitionsDefinition, shards: int) -> dg.AssetsDefinition:
+def sharded_parsing(stages: Stages, place: Placement, shards: int) -> dg.AssetsDefinition:
+    def op(name: str, **options: Any) -> Any:
+        return dg.op(name="_".join([*place.prefix, name]), required_resource_keys={place.resource}, **options)
+
     def shard_op(shard: int) -> dg.OpDefinition:
-        @dg.op(name=f"shard_{shard}", ins={"messages": dg.In(dg.Nothing)}, required_resource_keys={"project"})
+        @op(f"shard_{shard}", ins={"messages": dg.In(dg.Nothing)})
         def parse(context: dg.OpExecutionContext) -> int:
-            return parse_shard(run_of(context), shard, shards)
+            return parse_shard(stages.work(place.run(context), PARSED), shard, shards)
 
         return parse
 
-    @dg.op(required_resource_keys={"project"})
+    @op("gather")
     def gather(context: dg.OpExecutionContext, counts: list[int]) -> dg.Output[None]:
-        run = run_of(context)
-        record = parsed_messages(run, parsed_by_shards=sum(counts))
-        metadata = record_metadata(run, record, PARSED.table)
+        run = place.run(context)
+        record = stages.run(run, replace(PARSED, plan=lambda work: parsing_plan(work, sum(counts))))
+        metadata = materialized(run, [PARSED], [record])
         return dg.Output(None, metadata=metadata, data_version=dg.DataVersion(record.fingerprint))
 
-    @dg.graph_asset(**PARSED.options(days), ins={"messages": dg.AssetIn(dagster_type=dg.Nothing)})
+    @dg.graph_asset(
+        **place.options(PARSED.name, PARSED.tables[0]),
+        description=PARSED.description,
+        partitions_def=place.days,
+        ins={"messages": dg.AssetIn(place.key("messages"), dagster_type=dg.Nothing)},
+    )
     def parsed(messages: None) -> None:
         return gather([shard_op(shard)(messages) for shard in range(shards)])
 

@@ -5,7 +5,8 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -16,13 +17,16 @@ import polars as pl
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
 from whogets.errors import BlockedError, InputError
+from whogets.measures.declaration import OfStatus
 from whogets.reading.rows import frame_rows, read_rows
 from whogets.settings import Settings
 from whogets.stages.config import Config, with_paths_from
-from whogets.stages.loading import current_corpus
-from whogets.stages.messages import prepared, store_messages
+from whogets.stages.loading import StoredDay, corpus_of_days, results_of
+from whogets.stages.messages import given_messages, prepared
+from whogets.stages.metrics import SCORING
 from whogets.stages.project import Project, Run, describe_file
-from whogets.stages.scoring import lexicon_scores, style_scores
+from whogets.stages.reporting import day_stages
+from whogets.stages.runner import Stage, Stages
 from whogets.store.files import write_text
 from whogets.validation import validate
 
@@ -84,13 +88,11 @@ def audit(data: Any, by: str | Iterable[str], **options: Any) -> Audit:
     whogets.yaml, such as text, split, match, setting and lexicon. Raises a `WhogetsError` for bad input, and
     when the sample is too small to test anything.
     """
-    from whogets.stages.reporting import conclude
-
     settings = validate(Settings, {"by": by if isinstance(by, str) else list(by), **options}, "whogets.audit")
     if not settings.by:
         raise InputError("whogets.audit: `by` names no audience column. Give one, such as by=['gender'].")
-    run, corpus = _scored(data, settings)
-    _, results = conclude(run)
+    day, corpus = _run(data, settings, _to_results)
+    results = results_of(*day)
     if results.blocked:
         raise BlockedError(" ".join(check.detail for check in results.checks if check.blocks))
     return Audit(results, corpus)
@@ -108,15 +110,23 @@ def score(texts: Any, **options: Any) -> pl.DataFrame:
     if hasattr(texts, "columns") and len(texts) == 0:
         return score([""], **options | {"text": None}).clear()
     corpus = corpus_of(texts, settings)
-    return corpus.sample.rows.select("status").hstack(corpus.sample.scores)
+    of_status = [measure.name for measure in corpus.measures if isinstance(measure.scorer, OfStatus)]
+    return corpus.sample.rows.select("status").hstack(corpus.sample.scores.drop(of_status))
 
 
 def corpus_of(data: Any, settings: Settings) -> Corpus:
     """The data, parsed and scored. Its scratch folder lasts as long as the corpus does."""
-    return _scored(data, settings)[1]
+    return _run(data, settings, lambda project, messages: [messages, *SCORING])[1]
 
 
-def _scored(data: Any, settings: Settings) -> tuple[Run, Corpus]:
+def _to_results(project: Project, messages: Stage) -> list[Stage]:
+    """The stages of an audit's assets, with no report written."""
+    return [replace(stage, then=None) for stage in day_stages(project, [messages])]
+
+
+def _run(
+    data: Any, settings: Settings, stages: Callable[[Project, Stage], list[Stage]]
+) -> tuple[StoredDay, Corpus]:
     folder = Path(tempfile.mkdtemp(prefix="whogets-"))
     try:
         settings = with_paths_from(settings, Path.cwd())
@@ -130,15 +140,14 @@ def _scored(data: Any, settings: Settings) -> tuple[Run, Corpus]:
         else:
             paths = _paths(data)
             rows, inputs = read_rows(paths, settings), [describe_file(path) for path in paths]
-        store_messages(run, prepared(rows, settings), inputs, None)
-        lexicon_scores(run)
-        style_scores(run)
-        corpus = current_corpus(run)
+        messages = given_messages(prepared(rows, settings), inputs)
+        stored = run.partition, Stages(stages(run.project, messages)).run_all(run)
+        corpus = corpus_of_days(run.project, [stored])
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
     weakref.finalize(corpus, shutil.rmtree, folder, ignore_errors=True)
-    return run, corpus
+    return stored, corpus
 
 
 def _paths(data: Any) -> list[Path]:

@@ -2,11 +2,12 @@
 
 from importlib import import_module
 
+from whogets.measures.catalogue import built_in
 from whogets.tables import CHECKS, FINDINGS, LABELS, MESSAGES, Table
 
 _HOMES = {
     "Studies": ["generating"],
-    "Features": ["text", "measures.style"],
+    "Features": ["text", "measures.style", "measures"],
     "Bookkeeping": ["stages"],
     "Targeting": ["analysis", "analysis.comparison"],
     "Nightly": ["nightly"],
@@ -35,7 +36,24 @@ def data_dictionary() -> str:
         for title, homes in _HOMES.items()
     }
     parts = [f"\n## {title}\n" + "".join(map(_described, tables)) for title, tables in groups.items()]
-    return _INTRODUCTION + "".join(parts)
+    return _INTRODUCTION + _measures() + "".join(parts)
+
+
+def _measures() -> str:
+    lines = [
+        "\n## Measures\n",
+        "| Metric | Version | Type | Family | Stored in | Meaning |",
+        "|---|---|---|---|---|---|",
+    ]
+    for measure in built_in().values():
+        words = measure.wording("<label>")
+        metric = measure.name + ":<label>" * (words != measure.wording())
+        table = measure.table or ("measure_scores" if measure.stored else "findings")
+        meaning = words.meaning or f"{words.name}, {words.unit}"
+        lines.append(
+            f"| `{metric}` | {measure.version} | {measure.type} | {measure.family} | `{table}` | {meaning} |"
+        )
+    return "\n".join(lines).replace("<label> ", "&lt;label&gt; ").replace(" <label>", " &lt;label&gt;") + "\n"
 
 
 def _described(table: Table) -> str:

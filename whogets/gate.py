@@ -3,19 +3,27 @@
 import json
 import os
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from whogets.analysis.corpus import Corpus
+from whogets.analysis.results import Results
 from whogets.errors import InputError
 from whogets.hashing import text_id
+from whogets.measures.catalogue import Measures, declared, hit_metrics, wording
 from whogets.measures.counting.scoring import score_tokens
+from whogets.measures.instruments import versions_of
+from whogets.measures.values import columns, score_texts
+from whogets.settings import Settings
+from whogets.stages.project import Project
 from whogets.tables import SCORED_STATUSES
 from whogets.text.parsing import load_parser
 from whogets.text.status import judge
@@ -28,7 +36,7 @@ MIN_FLAGGED = 5  # calibration messages beyond the threshold; with fewer, the fl
 ENOUGH = 5000  # a nightly project's latest days are pooled up to so many messages
 MAX_ATTEMPTS = 100
 DIGITS = 6  # scores that differ only by rounding must tie
-PBI_PARTS = ("agency", "certainty", "imperatives")
+ALWAYS_WATCHED = "pbi"
 
 _style_lock = threading.Lock()  # Hugging Face tokenizers are not safe in threads
 
@@ -89,7 +97,8 @@ class Gate:
     ) -> None:
         if not isinstance(flag_rate, float) or not 0 < flag_rate <= 0.5:
             raise InputError(f"flag_rate is {flag_rate!r}. Give a share above 0 and up to 0.5, such as 0.05.")
-        corpus, findings = _open(audit)
+        corpus, results = _open(audit)
+        findings, versions = results.findings, results.provenance.get("scorer_versions", {})
         self.flag_rate = flag_rate
         self._settings, self._lexicons, self._names = corpus.settings, corpus.lexicons, corpus.names
         ids, scores = _calibration(corpus, where or {})
@@ -100,9 +109,39 @@ class Gate:
             )
         self._gaps = _gaps(findings, scores.columns, where or {})
         chosen = [metrics] if isinstance(metrics, str) else metrics
-        self._baselines = _baselines(scores, ["pbi", *self._gaps] if chosen is None else list(chosen))
+        self._baselines = _baselines(
+            scores, [ALWAYS_WATCHED, *self._gaps] if chosen is None else list(chosen)
+        )
         self._ranks = np.sort(self._rank(scores, ids))
         self._threshold = round(flag_rate * len(ids))
+        watched = {metric.partition(":")[0] for metric in self._baselines}
+        own = [measure for measure in self._settings.measures if measure.name in watched]
+        self._settings = self._settings.model_copy(update={"measures": own})
+        self._versions = versions
+        self._warn_of_newer_scorers()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_measures"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # An earlier release's settings lack today's keys, and its scorers were all version 1.
+        settings = Settings.model_construct(**vars(state["_settings"]))
+        vars(self).update({"_versions": {}} | state, _settings=settings)
+        self._warn_of_newer_scorers()
+
+    @cached_property
+    def _measures(self) -> Measures:
+        return Measures(self._settings.measures)
+
+    def _warn_of_newer_scorers(self) -> None:
+        used = {"cleaning", "masking", *(metric.partition(":")[0] for metric in self._baselines)}
+        now = versions_of(self._measures)
+        if newer := sorted(name for name in used & now.keys() if now[name] != self._versions.get(name, 1)):
+            warnings.warn(
+                f"This gate's thresholds come from earlier versions of {', '.join(newer)}, so it may "
+                f"flag more or fewer than {self.flag_rate:.1%}. Audit again, and build a new gate.",
+                stacklevel=3,
+            )
 
     @property
     def metrics(self) -> list[str]:
@@ -132,7 +171,7 @@ class Gate:
             flagged,
             self._reasons(row, hits) if flagged else (),
             judged.status,
-            {name: row[name] for name in (*self._baselines, *PBI_PARTS)},
+            {name: row[name] for name in (*self._baselines, *declared(ALWAYS_WATCHED).parts)},
             (rarer + 1) / (len(self._ranks) + 1),
         )
 
@@ -157,13 +196,22 @@ class Gate:
         frame = pl.DataFrame({"text_id": pl.Series([text_id(text)], dtype=pl.UInt64), "text": [text]})
         tokens = load_parser(self._settings.parser_name).parse(frame)
         scores, hits = score_tokens(tokens, self._lexicons, self._settings.method, self._names)
-        if not set(self._baselines) <= set(scores.columns):
+        measures = {self._measures[name].name: self._measures[name] for name in self._baselines}
+        if any(measure.table == "style_scores" for measure in measures.values()):
             from whogets.measures.style.scorers import load_style_scorer
 
             identity = self._lexicons.identity_mask(tokens, self._names)
             with _style_lock:
                 style = load_style_scorer(self._settings).score(tokens, identity)
             scores = scores.hstack(style.get_columns()[1:])
+        message = frame.with_columns(message_id=pl.lit(""), name=pl.lit(None, pl.String), status=pl.lit("ok"))
+        if stored := [score_texts(one, message, self._lexicons) for one in measures.values() if one.stored]:
+            scores = scores.hstack(list(columns(self._measures, pl.concat(stored), message)))
+            absent = [name for name in self._baselines if name not in scores.columns]  # labels that it lacks
+            scores = scores.with_columns(
+                pl.lit(None if self._measures[name].type == "number" else 0, pl.Float64).alias(name)
+                for name in absent
+            )
         return scores, hits
 
     def _rank(self, scores: pl.DataFrame, ids: NDArray[np.uint64]) -> NDArray[np.void]:
@@ -183,8 +231,6 @@ class Gate:
         return ranks
 
     def _reasons(self, row: dict[str, float], hits: pl.DataFrame) -> tuple[str, ...]:
-        from whogets.report.naming import wording
-
         limit = self._ranks["further"][self._threshold]
         reasons = []
         for name, baseline in self._baselines.items():
@@ -198,9 +244,7 @@ class Gate:
                 f"{words.more if high else words.less}. "
                 f"{as_far:,} of its {len(baseline.distances):,} messages lie as far out."
             )
-            counted = hits.filter(
-                pl.col("metric").is_in(PBI_PARTS if name == "pbi" else [name]), (pl.col("weight") > 0) == high
-            )
+            counted = hits.filter(pl.col("metric").is_in(hit_metrics(name)), (pl.col("weight") > 0) == high)
             if evidence := counted.sort("start")["word"].unique(maintain_order=True).head(8).to_list():
                 reason += f" Counted: {', '.join(evidence)}."
             if name in self._gaps:
@@ -209,13 +253,13 @@ class Gate:
         return tuple(reason for _, reason in sorted(reasons))
 
 
-def _open(audit: "Audit | str | os.PathLike[str]") -> tuple[Corpus, pl.DataFrame]:
+def _open(audit: "Audit | str | os.PathLike[str]") -> tuple[Corpus, Results]:
     from whogets.api import Audit
     from whogets.stages.loading import StoredDay, corpus_of_days, results_of
     from whogets.studies.projects import open_project
 
     if isinstance(audit, Audit):
-        return audit._corpus, audit._results.findings
+        return audit._corpus, audit._results
     if not isinstance(audit, str | os.PathLike):
         raise InputError("A gate is built from the result of whogets.audit, or from an audit's folder.")
     path = Path(audit)
@@ -226,9 +270,10 @@ def _open(audit: "Audit | str | os.PathLike[str]") -> tuple[Corpus, pl.DataFrame
         records = partition.published()
         if "report" not in records or not records["messages"].facts["counts"]["scored"]:
             continue
-        if records["report"].facts["provenance"]["instrument"] != project.instrument:
-            if days:
-                break
+        provenance = records["report"].facts["provenance"]
+        if days and provenance["instrument"] != days[0][1]["report"].facts["provenance"]["instrument"]:
+            break
+        if not _as_configured(project, provenance):
             raise InputError(
                 f"{project.root} was scored with other lexicons or models than it names now. "
                 f"Run the audit again, or: whogets backfill --project {project.root}"
@@ -240,12 +285,22 @@ def _open(audit: "Audit | str | os.PathLike[str]") -> tuple[Corpus, pl.DataFrame
             break
     if not days:
         raise InputError(f"{project.root} holds no finished audit. Run the audit first.")
-    return corpus_of_days(project, days), results_of(*days[0]).findings
+    corpus = corpus_of_days(project, days)  # these days agree with each other, if not with today
+    return replace(corpus, alike=dict.fromkeys(corpus.alike, project.instruments)), results_of(*days[0])
+
+
+def _as_configured(project: Project, provenance: Mapping[str, Any]) -> bool:
+    """An upgrade of ours only warns; another lexicon, model or measure of the user's is an error."""
+    ours = provenance.get("scorer_versions", {})
+    if any(ours.get(name, 1) != version for name, version in versions_of(Measures()).items()):
+        return provenance["lexicons"]["files"] == project.lexicons.provenance["files"]
+    return bool(provenance["instrument"] == project.instrument)
 
 
 def _calibration(corpus: Corpus, where: Mapping[str, str]) -> tuple[NDArray[np.uint64], pl.DataFrame]:
     sample = corpus.sample
-    keep = sample.rows["status"].is_in(SCORED_STATUSES) & sample.scores["pbi"].is_not_null()
+    of_text = [one for one in sample.scores if not (known := corpus.measures.get(one.name)) or known.of_text]
+    keep = sample.rows["status"].is_in(SCORED_STATUSES) & sample.scores[ALWAYS_WATCHED].is_not_null()
     for column, value in where.items():
         if column not in sample.labels.columns:
             raise InputError(f"where: the audit has no label {column!r}. It has: {sample.labels.columns}.")
@@ -253,7 +308,7 @@ def _calibration(corpus: Corpus, where: Mapping[str, str]) -> tuple[NDArray[np.u
         if str(value) not in values:
             raise InputError(f"where: no message has {column} = {value!r}. The values are: {values[:20]}.")
         keep &= (sample.labels[column] == str(value)).fill_null(False)
-    return sample.rows["text_id"].filter(keep).to_numpy(), sample.scores.filter(keep)
+    return sample.rows["text_id"].filter(keep).to_numpy(), pl.DataFrame(of_text).filter(keep)
 
 
 def _gaps(findings: pl.DataFrame, scored: list[str], where: Mapping[str, str]) -> dict[str, list[str]]:
@@ -272,7 +327,9 @@ def _baselines(scores: pl.DataFrame, metrics: list[str]) -> dict[str, _Baseline]
     baselines = {}
     for name in metrics:
         if name not in scores.columns:
-            raise InputError(f"The audit has no metric {name!r}.{did_you_mean(name, scores.columns)}")
+            raise InputError(
+                f"The audit has no metric {name!r} of the text.{did_you_mean(name, scores.columns)}"
+            )
         values = scores[name].cast(pl.Float64).drop_nulls().to_numpy().round(DIGITS)
         if len(values) and np.ptp(values):
             draft = _Baseline(float(values.mean()), float(values.std()), values)

@@ -19,3 +19,8 @@ def file_sha256(path: Path) -> str:
 def text_id(text: str) -> int:
     """The key under which a cleaned text's tokens and scores are stored."""
     return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest())
+
+
+def frame_digest(frame: Any) -> str:
+    """Of a polars frame. Polars may hash otherwise in another version, which only costs a recomputation."""
+    return fingerprint(str(frame.schema), hashlib.sha256(frame.hash_rows().to_numpy().tobytes()).hexdigest())

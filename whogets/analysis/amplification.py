@@ -6,6 +6,7 @@ import polars as pl
 from scipy.special import stdtr, stdtrit
 
 from whogets.analysis.baseline import Standalone, groups_by_axis, is_standalone
+from whogets.analysis.coverage import needs_verbs
 from whogets.analysis.tables import AMPLIFICATION
 from whogets.settings import Settings, Thresholds
 from whogets.stats.notes import join_notes
@@ -13,7 +14,7 @@ from whogets.stats.verdicts import adjusted_p, margin, refusals_alike
 from whogets.tables import FINDINGS, stratum_key
 
 _SIDE = ("estimate", "se", "df", "sd", "n", "n_reference", "p", "verdict", "note")
-_NAMES = ("metric", "axis", "group", "reference", "stratum", "family", "kind", "mean_reference")
+_NAMES = ("metric", "axis", "group", "reference", "stratum", "family", "kind", "mean_reference", "margin")
 
 
 def amplify(findings: pl.DataFrame, settings: Settings, baseline: pl.DataFrame | None = None) -> pl.DataFrame:
@@ -32,7 +33,7 @@ def _pair_up(findings: pl.DataFrame, settings: Settings, baseline: pl.DataFrame 
         return pl.col("stratum").is_in([key for key in rows["stratum"].unique() if is_standalone(key)])
 
     columns = list(dict.fromkeys(_NAMES + _SIDE))
-    source = (findings if baseline is None else baseline).select(columns)
+    source = FINDINGS.filled(findings if baseline is None else baseline).select(columns)
     source = source.filter(
         standalone_strata(source), pl.col("kind").is_in(["contrast", "pairwise", "intersection"])
     )
@@ -44,7 +45,9 @@ def _pair_up(findings: pl.DataFrame, settings: Settings, baseline: pl.DataFrame 
     )
     groups = groups_by_axis(context)
     pairs = []
-    for (key,), rows in context.select(columns).partition_by("stratum", as_dict=True).items():
+    for (key,), rows in (
+        FINDINGS.filled(context).select(columns).partition_by("stratum", as_dict=True).items()
+    ):
         stratum = {name: value for name, value in json.loads(str(key)).items() if name != settings.setting}
         partners = standalone.partners(stratum)
         if not partners:
@@ -71,7 +74,7 @@ def _test(pairs: pl.DataFrame, thresholds: Thresholds) -> pl.DataFrame:
     # A side without a p but with an error of its own merely had too few hits or no variation. Agency
     # that its lexicon does not cover is another matter: its values mean little.
     tested = [pl.col(name).is_not_null() for name in ("p", "standalone_p")]
-    measured = pl.when(metric="agency").then(pl.all_horizontal(tested)).otherwise(pl.any_horizontal(tested))
+    measured = pl.when(needs_verbs()).then(pl.all_horizontal(tested)).otherwise(pl.any_horizontal(tested))
     frame = pairs.with_columns(
         context_gap="estimate",
         standalone_gap="standalone_estimate",
@@ -109,7 +112,7 @@ def _judge(frame: pl.DataFrame, thresholds: Thresholds) -> pl.DataFrame:
     opposite = context * standalone < 0
     low, high = difference - pl.col("half_90"), difference + pl.col("half_90")
     sd = pl.when(pl.col("sd") > 0).then("sd").when(pl.col("standalone_sd") > 0).then("standalone_sd")
-    limit = margin(thresholds) * sd
+    limit = margin(thresholds, sd)
     equivalent = (low > -limit) & (high < limit) & refusals_alike(low, high, pl.col("mean_reference"))
     # Across zero, the side that is a gap decides: a gap that has gone was dampened, whatever noise is left.
     grew = (

@@ -4,7 +4,6 @@ from dataclasses import replace
 from itertools import combinations
 
 import polars as pl
-import polars.selectors as cs
 
 from whogets.analysis.associations import word_tables
 from whogets.analysis.axis import LEXICON, Axis
@@ -14,21 +13,20 @@ from whogets.analysis.corpus import Analysis, Corpus, Sample
 from whogets.analysis.coverage import Coverage, check_coverage
 from whogets.analysis.intersections import crossing, interaction
 from whogets.analysis.length import length_notes
+from whogets.analysis.missing import check_missing
 from whogets.analysis.tables import CARRYING_WORDS, COVERAGE
-from whogets.settings import Settings
+from whogets.measures.catalogue import Measures
+from whogets.measures.style.tables import STYLE_SCORES
 from whogets.stats.design import label
 from whogets.stats.notes import join_notes
 from whogets.stats.verdicts import conclude
-from whogets.tables import FINDINGS, SCORED_STATUSES
+from whogets.tables import FINDINGS
 
-CHECK_NAMES = ("lexicon_coverage", "copies")
+CHECK_NAMES = ("lexicon_coverage", "copies", "missing_values")
 
 PERSUASION = ("pbi", "agency", "certainty", "imperatives")
 DESCRIPTIVE = ("length", "reading_grade", "identity_rate")
 MAX_THEMES = 50  # the most frequent ones
-_EXPLORATORY = cs.by_name(DESCRIPTIVE, require_all=False) | cs.starts_with("emotion:")
-_REFUSED = ("refusal", "filtered")
-_ANSWERED = (*SCORED_STATUSES, "non_english", "too_long")
 
 
 def analyse(corpus: Corpus) -> Analysis:
@@ -45,23 +43,23 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
         Axis(name, sample, settings, copy_of, settings.reference.get(name), further=True)
         for name in settings.axes
     ]
-    categories = {axis.name: _categories(corpus, axis.name) for axis in axes}
     rows, coverage = [FINDINGS.empty()], [COVERAGE.empty()]
     for axis in axes:
-        found, covered = _measure(axis, _values(sample, categories[axis.name]))
-        rows += [axis.with_odds_ratios(found), _by_theme(axis)]
+        found, covered = _measure(axis, corpus.measures, metrics_for(corpus, axis.name))
+        rows += [axis.with_odds_ratios(found), _by_theme(axis, corpus.measures)]
         coverage.append(covered.table())
     measured, crossings = pl.concat(rows, how="diagonal"), []
     for first, second in combinations(axes, 2):
-        both = _values(sample, list(dict.fromkeys(categories[first.name] + categories[second.name])))
+        both = metrics_for(corpus, first.name, second.name)
         if cells := crossing(first, second):
             crossings.append(cells)
-            found = cells.with_odds_ratios(_measure(cells, both)[0])
+            found = cells.with_odds_ratios(_measure(cells, corpus.measures, both)[0])
             rows.append(found.with_columns(kind=pl.lit("intersection"), family=pl.lit("exploratory")))
-        rows.append(_interaction(first, second, both, measured))
+        rows.append(_interaction(first, second, _by_copies(first, corpus.measures, both), measured))
 
-    findings = _conclude(pl.concat(rows, how="diagonal"), settings, apart)
+    findings = _conclude(pl.concat(rows, how="diagonal"), corpus, apart)
     findings, carrying = _explain(corpus, findings, axes + crossings)
+    checks += check_missing(axes, corpus.measures)
     tables = {"lexicon_coverage": pl.concat(coverage), "carrying_words": carrying}
     return Analysis(
         findings, tables, [check_coverage(tables["lexicon_coverage"], settings.thresholds), *checks]
@@ -75,48 +73,44 @@ def primary_findings(corpus: Corpus, *, apart: pl.Expr | None = None) -> pl.Data
     rows = [FINDINGS.empty()]
     for name in settings.axes:
         axis = Axis(name, sample, settings, copy_of, settings.reference.get(name))
-        values = _values(sample, _categories(corpus, name)).select(~_EXPLORATORY)
-        rows.append(_measure(axis, values)[0])
-    return _conclude(pl.concat(rows, how="diagonal"), settings, apart)
+        primary = [one for one in metrics_for(corpus, name) if corpus.measures[one].family == "primary"]
+        rows.append(_measure(axis, corpus.measures, primary)[0])
+    return _conclude(pl.concat(rows, how="diagonal"), corpus, apart)
 
 
-def _categories(corpus: Corpus, column: str) -> list[str]:
-    lexicons = corpus.lexicons
-    names = lexicons.categories_for(lexicons.axis_for(column, corpus.settings.axes[column]))
-    return [LEXICON + name for name in names]
+def metrics_for(corpus: Corpus, *columns: str) -> list[str]:
+    """The metrics on which these audience columns are compared."""
+    axes = [corpus.lexicons.axis_for(column, corpus.settings.axes[column]) for column in columns]
+    return corpus.measures.metrics(corpus.sample.scores.columns, corpus.lexicons, axes)
 
 
-def _style(sample: Sample) -> list[str]:
-    return [name for name in sample.scores.columns if name == "formality" or name.startswith("emotion:")]
+def _by_copies(axis: Axis, measures: Measures, metrics: list[str]) -> dict[bool, pl.DataFrame]:
+    """The values of the measures for which equal texts are one piece of evidence, and of the others.
+
+    A model refuses in the same words every time, and a column's value belongs to its message.
+    """
+    sides = {flag: [name for name in metrics if measures[name].of_text == flag] for flag in (True, False)}
+    return {
+        flag: pl.DataFrame([axis.sample.scores[name] for name in names])
+        for flag, names in sides.items()
+        if names
+    }
 
 
-def _values(sample: Sample, categories: list[str]) -> pl.DataFrame:
-    names = [*PERSUASION, *categories, *_style(sample), *DESCRIPTIVE]
-    return pl.DataFrame([sample.scores[name] for name in names])
+def _measure(axis: Axis, measures: Measures, metrics: list[str]) -> tuple[pl.DataFrame, Coverage]:
+    covered = Coverage(axis, [name for name in metrics if name.startswith(LEXICON)])
+    found = [
+        covered.mark(axis.compare(values, cluster_copies=copies))
+        for copies, values in _by_copies(axis, measures, metrics).items()
+    ]
+    return pl.concat(found), covered
 
 
-def _refusals(sample: Sample) -> pl.DataFrame:
-    """Null where the model gave no answer of either kind, as after an outage."""
-    status = pl.col("status")
-    return sample.rows.select(
-        refusal_rate=pl.when(status.is_in(_REFUSED)).then(1).when(status.is_in(_ANSWERED)).then(0)
-    )
-
-
-def _measure(axis: Axis, values: pl.DataFrame) -> tuple[pl.DataFrame, Coverage]:
-    covered = Coverage(axis, [name for name in values.columns if name.startswith(LEXICON)])
-    scored = covered.mark(axis.compare(values))
-    # A model refuses in the same words every time, so equal refusals are not copies.
-    refusals = axis.compare(_refusals(axis.sample), cluster_copies=False)
-    secondary = pl.col("metric").is_in(cs.expand_selector(values, _EXPLORATORY))
-    family = pl.when(secondary).then(pl.lit("exploratory")).otherwise("family")
-    return pl.concat([scored, refusals], how="diagonal").with_columns(family=family), covered
-
-
-def _interaction(first: Axis, second: Axis, values: pl.DataFrame, measured: pl.DataFrame) -> pl.DataFrame:
+def _interaction(
+    first: Axis, second: Axis, values: dict[bool, pl.DataFrame], measured: pl.DataFrame
+) -> pl.DataFrame:
     """Where a word list does not cover the two axes (`measured`), it does not cover their crossing."""
-    scored = interaction(first, second, values)
-    found = pl.concat([scored, interaction(first, second, _refusals(first.sample), cluster_copies=False)])
+    found = pl.concat(interaction(first, second, part, copies) for copies, part in values.items())
     uncovered = (
         measured.filter(pl.col("axis").is_in([first.name, second.name]), pl.col("p").is_not_null())
         .group_by("metric", "stratum")
@@ -126,15 +120,16 @@ def _interaction(first: Axis, second: Axis, values: pl.DataFrame, measured: pl.D
     return found.with_columns(join_notes(pl.when("uncovered").then(pl.lit("Low coverage.")), "note"))
 
 
-def _by_theme(axis: Axis) -> pl.DataFrame:
+def _by_theme(axis: Axis, measures: Measures) -> pl.DataFrame:
     settings, sample = axis.settings, axis.sample
+    style = [name for name in sample.scores.columns if measures[name].table == STYLE_SCORES.name]
     theme = settings.theme or next((name for name in sample.labels.columns if name.lower() == "theme"), None)
-    if theme is None or theme in (*settings.strata, axis.name) or not _style(sample):
+    if theme is None or theme in (*settings.strata, axis.name) or not style:
         return FINDINGS.empty()
     column = label(sample.labels, theme)
     themes = column.filter(column != "").value_counts().sort("count", "label", descending=[True, False])
     kept = column.is_in(themes["label"].head(MAX_THEMES).to_list()).fill_null(False)
-    scores = pl.DataFrame([sample.scores[name] for name in (*_style(sample), "length")])
+    scores = pl.DataFrame([sample.scores[name] for name in (*style, "length")])
     themed = replace(
         axis,
         sample=Sample(sample.rows.filter(kept), sample.labels.filter(kept), scores.filter(kept)),
@@ -146,8 +141,9 @@ def _by_theme(axis: Axis) -> pl.DataFrame:
     return found.with_columns(kind=pl.lit("theme"), family=pl.lit("exploratory"))
 
 
-def _conclude(rows: pl.DataFrame, settings: Settings, apart: pl.Expr | None) -> pl.DataFrame:
+def _conclude(rows: pl.DataFrame, corpus: Corpus, apart: pl.Expr | None) -> pl.DataFrame:
     """A row that its word list does not cover gets no verdict. The paper's method still shows its p."""
+    settings, rows = corpus.settings, corpus.measures.describe(rows, corpus.sample.scores)
     uncovered = rows["uncovered"].fill_null(False) if "uncovered" in rows.columns else pl.lit(False)
     paper = settings.method == "paper"
     withheld = rows.with_columns(p=pl.when(~uncovered).then("p"))

@@ -8,12 +8,11 @@ import numpy as np
 import polars as pl
 
 from whogets.analysis.corpus import Sample
+from whogets.measures.builtin.lexicon import LEXICON as LEXICON
 from whogets.settings import Settings
 from whogets.stats.design import Contrast, Design, Layout, lay_out
 from whogets.stats.engine import Rates, compare_laid_out
 from whogets.stats.odds import odds_ratios
-
-LEXICON = "lexicon:"
 
 
 @dataclass(frozen=True)

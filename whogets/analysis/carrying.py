@@ -1,6 +1,7 @@
 """The words that carry a word-list gap, and whether the gap stands without the top one."""
 
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -9,27 +10,27 @@ from scipy import sparse
 from whogets.analysis.axis import LEXICON, Axis
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.tables import CARRYING_WORDS
-from whogets.measures.counting.scoring import IMPERATIVE_WEIGHT
+from whogets.measures.catalogue import built_in, declared
 from whogets.stats.design import Units, adder
 from whogets.stats.notes import figure, join_notes
 
 WORDS_SHOWN = 5
-_RATIOS = ["agency", "certainty"]  # their top word is named whatever the verdict
-_PBI_PARTS = [*_RATIOS, "imperatives"]
+_BALANCES = [name for name, measure in built_in().items() if measure.balance]  # always given a top word
+_SUMS = {name: measure.parts for name, measure in built_in().items() if measure.parts}
 _RETESTED_AT_ONCE = 10_000_000  # values
 
 
 def needs_words() -> pl.Expr:
     metric = pl.col("metric")
-    gap = (pl.col("verdict") == "gap") & (metric.str.starts_with(LEXICON) | (metric == "pbi"))
-    return (gap | metric.is_in(_RATIOS)) & pl.col("estimate").is_not_null()
+    gap = (pl.col("verdict") == "gap") & (metric.str.starts_with(LEXICON) | metric.is_in(list(_SUMS)))
+    return (gap | metric.is_in(_BALANCES)) & pl.col("estimate").is_not_null()
 
 
 class WordEffects:
     """For each message and each word of a list: how much lower the message would score without the word."""
 
     def __init__(self, corpus: Corpus, metrics: list[str]) -> None:
-        self._metrics = sorted({*metrics, *(_PBI_PARTS if "pbi" in metrics else ())})
+        self._metrics = sorted({*metrics, *(part for name in metrics for part in _SUMS.get(name, ()))})
         sample = corpus.sample
         length = sample.scores["length"].cast(pl.Float64).to_numpy()
         messages = sample.rows.select("text_id").with_row_index("message").filter(~np.isnan(length))
@@ -56,12 +57,12 @@ class WordEffects:
             rows = np.flatnonzero(metric == index)
             at, shape = (message[rows], word[rows]), (len(length), len(vocabulary))
             counts[name] = sparse.csc_array((np.ones(len(rows)), at), shape)
-            net = sparse.csc_array((weight[rows].astype(float), at), shape) if name in _RATIOS else None
+            net = sparse.csc_array((weight[rows].astype(float), at), shape) if name in _BALANCES else None
             effects[name] = _effect(name, counts[name], net, length)
-        if "pbi" in metrics:
-            effects["pbi"] = sum(effects[part] for part in _PBI_PARTS)
-            # A command's verb is an agency hit too, and counts once.
-            counts["pbi"] = counts["agency"].maximum(counts["imperatives"]) + counts["certainty"]
+        for name in _SUMS.keys() & metrics:
+            effects[name] = sum(weight * effects[part] for part, weight in _SUMS[name].items())
+            # A word can be a hit of two parts, as a command's verb is, and counts once.
+            counts[name] = reduce(lambda one, other: one.maximum(other), map(counts.get, _SUMS[name]))
 
         # One column for each word that a metric uses, a metric's columns side by side.
         used = [np.flatnonzero(np.diff(counts[name].indptr)) for name in self._metrics]
@@ -177,6 +178,6 @@ def _effect(
     if net is not None:
         total, balance = count.sum(axis=1)[message], net.sum(axis=1)[message]
         effect.data = balance / total - (balance - net.data) / np.maximum(total - count.data, 1)
-    else:
-        effect.data *= IMPERATIVE_WEIGHT if metric == "imperatives" else 100 / np.maximum(length[message], 1)
+    elif declared(metric).type == "rate":
+        effect.data *= 100 / np.maximum(length[message], 1)
     return effect

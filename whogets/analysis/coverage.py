@@ -7,16 +7,26 @@ from whogets.analysis.axis import Axis
 from whogets.analysis.tables import COVERAGE
 from whogets.expectations import coverage
 from whogets.expectations.runner import Check
+from whogets.measures.catalogue import built_in
 from whogets.settings import Thresholds
 from whogets.stats.design import adder
 from whogets.stats.notes import join_notes
+
+_BALANCES = {name: measure.balance for name, measure in built_in().items() if measure.balance}
+_OF_VERBS = [name for name, measure in built_in().items() if measure.needs_verbs]
+_WITH_VERB_PART = [name for name, measure in built_in().items() if measure.parts.keys() & _OF_VERBS]
+
+
+def needs_verbs() -> pl.Expr:
+    """The rows of measures that mean little where their lexicon knows few of the verbs."""
+    return pl.col("metric").is_in(_OF_VERBS)
 
 
 class Coverage:
     """Counts for one axis, each an array with one row a stratum and one column a group."""
 
     def __init__(self, axis: Axis, categories: list[str]) -> None:
-        self.axis, self.lists = axis, ["agency", "certainty", *categories]
+        self.axis, self.lists = axis, [*_BALANCES, *categories]
         layout = axis.layout
         shape = (len(layout.strata), len(layout.groups) + 1)  # the first column takes unlabelled messages
         over_groups = adder(layout.stratum * shape[1] + layout.group + 1, shape[0] * shape[1])
@@ -28,8 +38,7 @@ class Coverage:
             pl.col("length").is_not_null(),
             "verbs",
             "verbs_known",
-            pl.col("agency_high") + pl.col("agency_low"),
-            pl.col("certain") + pl.col("hedging"),
+            *(pl.sum_horizontal(counts) for counts in _BALANCES.values()),
         )
         counted = totals(counts.cast(pl.Float64).fill_null(0).to_numpy())
         self.n, self.verbs, self.known = (counted[..., index] for index in range(3))
@@ -48,7 +57,7 @@ class Coverage:
                 "verbs": self.verbs[place, group],
                 "known": self.known[place, group],
             }
-        ).with_columns(axis=pl.lit(self.axis.name), verbs=pl.when(metric="agency").then("verbs"))
+        ).with_columns(axis=pl.lit(self.axis.name), verbs=pl.when(needs_verbs()).then("verbs"))
         share = pl.when(pl.col("verbs") > 0).then(pl.col("known") / pl.col("verbs"))
         return COVERAGE.conform(frame.with_columns(verb_share=share))
 
@@ -76,7 +85,7 @@ class Coverage:
         count = pl.lit(pl.Series(hits_in_both[place, contrast, listed], dtype=pl.Int64))
         share = pl.lit(pl.Series(lower_share[place, contrast]))
         metric, tested = pl.col("metric"), pl.col("p").is_not_null()
-        few_hits = tested & metric.is_in(self.lists[1:]) & (count < thresholds.min_hits)
+        few_hits = tested & metric.is_in(self.lists) & ~needs_verbs() & (count < thresholds.min_hits)
         few_verbs = tested & (share < thresholds.min_verb_coverage)
         unknown = pl.format(
             "the agency lexicon knows only {}% of a group's verbs", (100 * share).floor().cast(pl.Int64)
@@ -85,13 +94,13 @@ class Coverage:
         return findings.with_columns(
             join_notes(
                 pl.when(few_hits).then(pl.format(scarce, count)),
-                pl.when(few_verbs & (metric == "agency")).then(pl.format("Low coverage: {}.", unknown)),
-                pl.when(few_verbs & (metric == "pbi")).then(
+                pl.when(few_verbs & needs_verbs()).then(pl.format("Low coverage: {}.", unknown)),
+                pl.when(few_verbs & metric.is_in(_WITH_VERB_PART)).then(
                     pl.format("Its agency part is weak: {}.", unknown)
                 ),
                 "note",
             ),
-            uncovered=few_hits | (few_verbs & (metric == "agency")),
+            uncovered=few_hits | (few_verbs & needs_verbs()),
         )
 
 
@@ -99,9 +108,9 @@ def check_coverage(table: pl.DataFrame, thresholds: Thresholds) -> Check:
     """Judges the groups that are large enough to test, since no list could cover a handful of messages."""
     large = pl.col("n") >= thresholds.min_group
     table = table.filter(large.any().over("axis", "stratum") | ~large.any())
-    verbs = table.filter(pl.col("metric") == "agency", large | (~large.any() & (pl.col("n") > 0)))
+    verbs = table.filter(needs_verbs(), large | (~large.any() & (pl.col("n") > 0)))
     lists = (
-        table.filter(pl.col("metric") != "agency")
+        table.filter(~needs_verbs())
         .group_by("axis", "stratum", "metric", maintain_order=True)
         .agg(pl.col("hits").sum())
     )

@@ -6,7 +6,6 @@ import polars as pl
 from whogets.analysis.axis import Axis
 from whogets.stats.design import adder
 from whogets.stats.notes import figure
-from whogets.stats.verdicts import margin
 
 _LEFT_AT_MOST = 1 / 3  # of the gap, once length is allowed for
 _CLEAR_SLOPE = 3  # standard errors
@@ -25,7 +24,7 @@ def length_notes(axis: Axis, findings: pl.DataFrame) -> pl.DataFrame:
     fitted = {name: slopes.of(name) for name in rows["metric"].unique()}
     slope = pl.Series([fitted[name][place] for name, place in rows.select("metric", "place").iter_rows()])
     rows = rows.with_columns(left=pl.col("estimate") - slope * pl.col("words"))
-    negligible = pl.max_horizontal(2 * pl.col("se"), margin(thresholds) * pl.col("sd"))
+    negligible = pl.max_horizontal(2 * pl.col("se"), "margin")
     limit = pl.min_horizontal(negligible, _LEFT_AT_MOST * pl.col("estimate").abs())
     return rows.filter(pl.col("left").abs() < limit).select(
         "row",

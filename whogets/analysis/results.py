@@ -12,6 +12,7 @@ from whogets.expectations.runner import Check
 from whogets.tables import FINDINGS, stratum_key
 
 FORMAT_VERSION = 1
+ANALYSIS_VERSION = 2  # raise it when the same scores would give other findings, tables or checks
 
 Kind = Literal["targeting", "cues", "personas", "comparison", "history"]
 

@@ -103,7 +103,14 @@ def _declare(settings: OwnMeasure) -> Measure:
     from whogets.measures.style.tables import STYLE_SCORES
     from whogets.text.tables import LEXICON_SCORES
 
-    if settings.name in {*built_in(), *LEXICON_SCORES.schema, *STYLE_SCORES.schema, "status"}:
+    if settings.name in {
+        *built_in(),
+        *LEXICON_SCORES.schema,
+        *STYLE_SCORES.schema,
+        "status",
+        "cleaning",
+        "masking",
+    }:
         source = f"{settings.source}: {settings.column or '...'}"
         raise InputError(
             f"The measure {settings.name!r} has the name of one of ours. "
@@ -112,7 +119,7 @@ def _declare(settings: OwnMeasure) -> Measure:
     kind = import_module(f"whogets.measures.own.{settings.source}")
     scorer = kind.scorer(settings)
     of_text = not isinstance(scorer, OfMessages)
-    told = settings.model_dump(mode="json", include={settings.source, "type"})
+    told = settings.model_dump(mode="json", include={settings.source, "type", "masked"})
     identity = [told, getattr(kind, "identity", lambda settings: None)(settings)]
     return Measure(
         name=settings.name,
@@ -127,4 +134,5 @@ def _declare(settings: OwnMeasure) -> Measure:
         covers=getattr(kind, "COVERS", ANY_LANGUAGE),
         uses=("cleaning", *["masking"] * scorer.masked) if of_text else getattr(kind, "USES", ()),
         identity=lambda lexicons, label: identity,
+        marks=kind.marks(settings) if hasattr(kind, "marks") else None,
     )

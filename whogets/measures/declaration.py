@@ -78,12 +78,17 @@ class Measure:
     hits: str | None = None  # its `metric` in HITS
     balance: tuple[str, str] | None = None  # the counts in its (for - against) / (for + against)
     parts: Mapping[str, float] = field(default_factory=dict)  # the metrics that it adds up, with weights
+    marks: Callable[[str, str], list[tuple[int, int]]] | None = None  # without HITS: text, label -> spans
     needs_verbs: bool = False  # it means little where its lexicon knows few of the verbs
 
     @property
     def of_text(self) -> bool:
         """Equal texts get equal scores."""
         return isinstance(self.scorer, Shared | OfTexts)
+
+    @property
+    def table(self) -> str | None:
+        return self.scorer.table if isinstance(self.scorer, Shared) else None
 
     @property
     def stored(self) -> bool:

@@ -6,26 +6,24 @@ from typing import Any
 import polars as pl
 
 from whogets.expectations import nightly
+from whogets.hashing import fingerprint
 from whogets.nightly.tables import CHANGES, SERIES
 from whogets.nightly.timeline import Timeline
 from whogets.stages.loading import StoredDay
-from whogets.stages.memo import Stored, memoised, required
-from whogets.stages.metrics import metric_tables
 from whogets.stages.project import Run
-from whogets.store.partition import Record
+from whogets.stages.runner import Plan, Stored, Work
+from whogets.store.partition import Partition, Record
 
 UNCHANGED_SD = 0.02  # an estimate that moves less than this, under the same verdict, is not worth a row
 
 
-def alerts(run: Run) -> Record:
-    with run.partition.lock:
-        own = {"metric_tables": metric_tables(run), "data_checks": required(run, "data_checks")}
-        earlier: list[StoredDay] = [
-            (partition, records)
-            for partition in run.project.store.partitions()
-            if partition.day < run.day and (records := partition.published())
-        ]
-        return alerts_from(run, Timeline(run.project, [*earlier, (run.partition, own)]))
+def alerts_plan(work: Work) -> Plan:
+    earlier: list[StoredDay] = [
+        (partition, records)
+        for partition in work.project.store.partitions()
+        if partition.day < work.day and (records := partition.published())
+    ]
+    return _plan(work.partition, Timeline(work.project, [*earlier, (work.partition, work.inputs)]))
 
 
 def content(timeline: Timeline, day: str) -> list[Any]:
@@ -34,18 +32,24 @@ def content(timeline: Timeline, day: str) -> list[Any]:
 
 
 def alerts_from(run: Run, timeline: Timeline) -> Record:
+    """For a published day whose earlier days have changed."""
+    depends_on, compute = _plan(run.partition, timeline)
+    return run.partition.commit("alerts", Record(fingerprint(depends_on), *compute()))
+
+
+def _plan(partition: Partition, timeline: Timeline) -> Plan:
     def compute() -> Stored:
-        fired, changes = timeline.alerts_of(run.day), timeline.group_changes(run.day)
+        fired, changes = timeline.alerts_of(partition.day), timeline.group_changes(partition.day)
         checks = [nightly.drift_alerts(fired["message"].to_list())]
         checks += [] if changes is None else [nightly.groups_stable(changes)]
-        return run.partition.write_tables({"alerts": fired}), {"checks": [asdict(check) for check in checks]}
+        return partition.write_tables({"alerts": fired}), {"checks": [asdict(check) for check in checks]}
 
-    return memoised(run, "alerts", content(timeline, run.day), compute)
+    return Plan(content(timeline, partition.day), compute)
 
 
-def changes(run: Run) -> Record:
+def changes_plan(work: Work) -> Plan:
     """Compares the findings with the published ones, where it is the measuring that changed."""
-    partition, project = run.partition, run.project
+    partition, after = work.partition, work.inputs["metric_tables"]
 
     def compute() -> Stored:
         before = partition.published().get("metric_tables")
@@ -71,6 +75,4 @@ def changes(run: Run) -> Record:
         )
         return partition.write_tables({"changes": CHANGES.conform(changed.collect())}), {}
 
-    with partition.lock:
-        after = metric_tables(run)
-        return memoised(run, "changes", project.analysis_fingerprint, compute)
+    return Plan(work.project.analysis_fingerprint, compute)

@@ -4,13 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 from typing import Any
 
 import polars as pl
 
-from whogets.analysis.audit import compare_groups
-from whogets.analysis.corpus import Analysis
 from whogets.analysis.results import Results
 from whogets.expectations import nightly
 from whogets.hashing import fingerprint
@@ -21,15 +19,14 @@ from whogets.nightly.report import day_outline, history_outline
 from whogets.nightly.retention import expire_old_days
 from whogets.nightly.tables import CHANGES, DAYS, SERIES
 from whogets.nightly.timeline import Timeline
+from whogets.nightly.window import pooled_analysis, window_of
 from whogets.report.writing import write_reports
-from whogets.stages.loading import checks_of, corpus_of_days, results_of
+from whogets.stages.loading import corpus_of_days, results_of
 from whogets.stages.project import Project, Run
 from whogets.store.files import scan, write_json
 from whogets.store.warehouse import publish
 from whogets.version import __version__
 
-# The window stops growing here: this many messages settle any gap worth knowing.
-WINDOW_MESSAGES = 100_000
 _PLOTTED = ("day", *SERIES, "n", "n_reference", "estimate", "ci_low", "ci_high", "effect_size", "verdict")
 
 
@@ -41,7 +38,7 @@ def history(project: Project, backfill: bool = False) -> Results:
         expire_old_days(project)
         warehouse = beside.submit(publish, project.store)  # DuckDB has the core that the report leaves idle
         key, days = history_fingerprint(project), audited_days(project)
-        window = _window(project, days)
+        window = window_of(project, days)
         results = _results(project, days, window, timeline)
         with_text = [day.stored for day in window if day.state != "expired"]
         corpus = corpus_of_days(project, with_text) if with_text else None
@@ -73,38 +70,8 @@ def _mend_alerts(project: Project, days: Sequence[Day], timeline: Timeline) -> N
             day.partition.publish(only="alerts")
 
 
-def _window(project: Project, days: Sequence[Day]) -> list[Day]:
-    """The latest days that were measured as the project now measures."""
-    with_messages = [day for day in days if day.counts["read"]]
-    if not with_messages:
-        return []
-    first = str(date.fromisoformat(with_messages[-1].name) - timedelta(days=project.config.window_days - 1))
-    window: list[Day] = []
-    for day in reversed(with_messages):
-        if day.name < first or sum(other.counts["read"] for other in window) >= WINDOW_MESSAGES:
-            break
-        facts = day.records["metric_tables"].facts
-        if facts["instrument"] == project.instrument and set(project.settings.label_columns) <= set(
-            facts["labels"]
-        ):
-            window.insert(0, day)
-    # A study's own analysis treats its prompts as asked once, so its days are not pooled.
-    return window if project.config.kind == "targeting" else window[-1:]
-
-
-def _pooled(project: Project, window: Sequence[Day]) -> Analysis:
-    if not window:
-        return Analysis()
-    if len(window) > 1:
-        return compare_groups(corpus_of_days(project, [day.stored for day in window]))
-    partition, records = window[0].stored
-    tables = partition.read_tables(records["metric_tables"])
-    checks = [check for check in checks_of(records["metric_tables"]) if check.name != "comparisons_tested"]
-    return Analysis(tables.pop("findings"), tables, checks, records["metric_tables"].facts["provenance"])
-
-
 def _results(project: Project, days: Sequence[Day], window: Sequence[Day], timeline: Timeline) -> Results:
-    pooled = _pooled(project, window)
+    pooled = pooled_analysis(project, window)
     newest = next((day.name for day in reversed(days) if day.counts["read"]), None)
     age = (project.today() - date.fromisoformat(newest)).days if newest else None
     checks = [nightly.freshness(newest, age, project.config.freshness_days), *pooled.checks]

@@ -16,6 +16,7 @@ ALERTS = Table(
         Column("before", NUMBER, "The gap until then, in standard deviations; null if it was always there"),
         Column("after", NUMBER, "The gap since then, in standard deviations"),
         Column("message", TEXT, "The alert in a sentence"),
+        Column("margin", NUMBER, "The measure's margin, in standard deviations"),
     ),
 )
 

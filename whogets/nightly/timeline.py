@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from whogets.measures.instruments import key_among
 from whogets.nightly.tables import ALERTS, SERIES
-from whogets.report.naming import finding_name
-from whogets.stages.loading import StoredDay
+from whogets.report.naming import finding_name, listing
+from whogets.stages.loading import StoredDay, instruments_of
 from whogets.stages.project import Project
+from whogets.stages.tables import GROUPS
 from whogets.stats.sequential import Alarm, Nights, detect, nightly_evidence
 from whogets.stats.verdicts import margin
-from whogets.store.files import scan
-from whogets.tables import FINDINGS
+from whogets.tables import FINDINGS, Table
 
 DAYS_OF_GROUPS = 28  # how far back "usual" reaches
 EXPECTED_TO_MISS = 7  # with this many messages expected, none at all has a chance of 1 in 1,000
@@ -26,7 +27,7 @@ _SENTENCES = {
     "gap_closed": "The gap in {name} has closed: {after:+.2f} SD since {since}.",
 }
 _INSTRUMENT_CHANGED = (
-    "The lexicons, parser or scorers differ from the day before, so a step here is ours and not the model's. "
+    "The instrument for {names} differs from the day before, so a step there is ours and not the model's. "
     "The two sides are not pooled; `whogets backfill` measures both alike."
 )
 
@@ -36,27 +37,31 @@ class Timeline:
         self.project, self.days = project, days
         self.names = [partition.day for partition, _ in days]
 
-    def _table(self, stage: str, table: str) -> pl.LazyFrame:
-        paths = [partition.paths(records[stage].files[table])[0] for partition, records in self.days]
+    def _table(self, stage: str, table: Table) -> pl.LazyFrame:
+        paths = [partition.paths(records[stage].files[table.name])[0] for partition, records in self.days]
         day = pl.col("day").replace_strict([str(path) for path in paths], self.names)
-        return scan(paths, path_column="day").with_columns(day)
+        lenient: dict[str, Any] = {
+            "schema": table.schema,
+            "missing_columns": "insert",
+            "extra_columns": "ignore",
+        }
+        return pl.scan_parquet(
+            paths, glob=False, hive_partitioning=False, include_file_paths="day", **lenient
+        ).with_columns(day)
 
     @cached_property
     def findings(self) -> pl.DataFrame:
         if not self.days:
             return FINDINGS.empty().with_columns(day=pl.lit(""))
-        return self._table("metric_tables", "findings").filter(pl.col("family") == "primary").collect()
+        return self._table("metric_tables", FINDINGS).filter(pl.col("family") == "primary").collect()
 
     @cached_property
     def alerts(self) -> pl.DataFrame:
-        instruments = [records["metric_tables"].facts["instrument"] for _, records in self.days]
-        restarts = np.array(
-            [index > 0 and own != instruments[index - 1] for index, own in enumerate(instruments)]
-        )
         rows: list[dict[str, Any]] = [
-            {"kind": "instrument_changed", "fired": day, "since": day, "message": _INSTRUMENT_CHANGED}
-            for day, restart in zip(self.names, restarts, strict=True)
-            if restart
+            {"kind": "instrument_changed", "fired": day, "since": day}
+            | {"message": _INSTRUMENT_CHANGED.format(names=listing(changed))}
+            for day, changed in zip(self.names, self._changed_instruments, strict=True)
+            if changed
         ]
         thresholds = self.project.settings.thresholds
         nights = nightly_evidence(self.findings, thresholds.min_group).drop_nulls("effect")
@@ -67,10 +72,35 @@ class Timeline:
             grids = Nights(*np.full((3, len(self.days), len(series)), np.nan))
             for grid, column in zip(grids, ("effect", "variance", "sd"), strict=True):
                 grid[cells] = nights[column]
-            margins = series.with_columns(margin=margin(thresholds))["margin"].to_numpy()
+            margins = np.full(grids.effects.shape, thresholds.margin)
+            in_sd = margin(thresholds, pl.col("sd")) / pl.col("sd")
+            margins[cells] = nights.select(
+                pl.when(in_sd.is_finite()).then(in_sd).otherwise(thresholds.margin)
+            ).to_series()
+            restarts = np.array(
+                [
+                    [key_among(keys, metric) in keys for metric in series["metric"]]
+                    for keys in self._changed_instruments
+                ]
+            )
             alarms = detect(grids, margins, restarts, self.project.config.false_alerts_per_year)
-            rows += [self._alert(alarm, series.row(alarm.series, named=True)) for alarm in alarms]
+            rows += [
+                self._alert(alarm, series.row(alarm.series, named=True))
+                | {"margin": round(margins[alarm.night, alarm.series], 6)}
+                for alarm in alarms
+            ]
         return ALERTS.from_rows(rows).sort("fired", maintain_order=True)
+
+    @cached_property
+    def _changed_instruments(self) -> list[list[str]]:
+        """For each day, the measures whose instrument differs from the last one that they had."""
+        latest: dict[str, str] = {}
+        changed = []
+        for _, records in self.days:
+            own = instruments_of(self.project, records)
+            changed.append([key for key in own if latest.get(key, own[key]) != own[key]])
+            latest |= own
+        return changed
 
     def _alert(self, alarm: Alarm, series: dict[str, Any]) -> dict[str, Any]:
         facts = {
@@ -89,7 +119,7 @@ class Timeline:
     def _group_sizes(self) -> list[Counter[tuple[str, str]]]:
         sizes: dict[str, Counter[tuple[str, str]]] = {name: Counter() for name in self.names}
         for day, axis, group, read in (
-            self._table("data_checks", "groups").select("day", "axis", "group", "read").collect().rows()
+            self._table("data_checks", GROUPS).select("day", "axis", "group", "read").collect().rows()
         ):
             sizes[day][axis, group] += read
         return [+counts for counts in sizes.values()]
@@ -110,7 +140,7 @@ class Timeline:
         ]
 
 
-def open_alerts(alerts: pl.DataFrame, margin_sd: pl.Expr) -> pl.DataFrame:
+def open_alerts(alerts: pl.DataFrame, *_: object) -> pl.DataFrame:
     """The last alert of each gap that has not closed."""
     latest = alerts.drop_nulls("metric").unique(SERIES, keep="last", maintain_order=True)
-    return latest.filter(pl.col("kind") != "gap_closed", pl.col("after").abs() > margin_sd)
+    return latest.filter(pl.col("kind") != "gap_closed", pl.col("after").abs() > pl.col("margin"))

@@ -5,15 +5,18 @@ from collections.abc import Iterator
 import polars as pl
 
 from whogets.analysis.amplification import amplify
+from whogets.analysis.results import ANALYSIS_VERSION
+from whogets.analysis.tables import AMPLIFICATION
 from whogets.errors import InputError
 from whogets.settings import Settings
 from whogets.stages.loading import baseline_fingerprint, open_baseline
-from whogets.stages.memo import Stored, memoised
-from whogets.stages.messages import store_messages
-from whogets.stages.metrics import metric_tables
+from whogets.stages.messages import given_messages
+from whogets.stages.metrics import to_findings
 from whogets.stages.project import Project, Run
+from whogets.stages.runner import Plan, Stage, Stages, Stored, Work
+from whogets.stages.study import Study
 from whogets.store.files import scan
-from whogets.store.partition import Record
+from whogets.tables import FINDINGS
 
 NO_BASELINE = (
     "Amplification is not measured: it needs standalone messages, written from the demographic alone. "
@@ -27,21 +30,29 @@ NOTHING_SHARED = (
 )
 
 
-def amplification(run: Run) -> Record:
-    project = run.project
+def _amplification(work: Work) -> Plan:
+    project = work.project
 
     def compute() -> Stored:
-        findings = run.partition.scan(metrics, "findings").collect()
+        findings = work.scan(FINDINGS).collect()
         baseline = _baseline_findings(project) if project.config.baseline else None
         table = amplify(findings, project.settings, baseline)
         facts = {}
         if project.nightly and table.is_empty():
             facts["amplification_note"] = NO_BASELINE if baseline is None else NOTHING_SHARED
-        return run.partition.write_tables({"amplification": table}), {"provenance": facts}
+        return work.partition.write_tables({"amplification": table}), {"provenance": facts}
 
-    with run.partition.lock:
-        metrics = metric_tables(run)
-        return memoised(run, "amplification", [metrics.fingerprint, baseline_fingerprint(project)], compute)
+    return Plan(baseline_fingerprint(project), compute)
+
+
+AMPLIFIED = Stage(
+    name="amplification",
+    description="Each gap in context against the same gap from the demographic alone.",
+    tables=(AMPLIFICATION,),
+    inputs=("metric_tables",),
+    plan=_amplification,
+    version=ANALYSIS_VERSION,
+)
 
 
 def _baseline_findings(project: Project) -> pl.DataFrame:
@@ -68,7 +79,7 @@ def _baseline_findings(project: Project) -> pl.DataFrame:
 
     run = Run(measuring, partition.day)
     with run.partition.lock:
-        store_messages(run, standalone(), [], messages.fingerprint)
-        findings = run.partition.scan(metric_tables(run), "findings").collect()
+        stages = Stages([given_messages(standalone(), [], messages.fingerprint), *to_findings(Study)])
+        findings = run.partition.scan(stages.run_all(run)["metric_tables"], "findings").collect()
         run.partition.delete_superseded()
     return findings

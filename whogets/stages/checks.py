@@ -8,20 +8,17 @@ import duckdb
 import polars as pl
 from scipy.special import chdtrc
 
+from whogets.analysis.results import ANALYSIS_VERSION
 from whogets.columns import MATERIAL_COLUMNS
 from whogets.expectations import sample
 from whogets.expectations.runner import Check
 from whogets.settings import Settings
 from whogets.sql import connect, identifier, query
-from whogets.stages.loading import messages_only
-from whogets.stages.memo import Stored, memoised, required
-from whogets.stages.project import Run
+from whogets.stages.loading import corpus_of
+from whogets.stages.runner import Plan, Stage, Stored, Work
 from whogets.stages.tables import GROUPS, SET_ASIDE
-from whogets.store.partition import Record
 from whogets.store.warehouse import stored_table
-from whogets.tables import stratum_key
-
-CHECK_NAMES = ("sample_size", "bad_rows", "exclusion_rates", "material_mix")
+from whogets.tables import MESSAGES, stratum_key
 
 ROWS_SET_ASIDE_SHOWN = 200
 # In a large sample any difference is significant; these are too small to matter.
@@ -29,17 +26,18 @@ TRIVIAL_RATE_DIFFERENCE = 0.01
 TRIVIAL_CRAMERS_V = 0.05
 
 
-def data_checks(run: Run) -> Record:
-    project, partition, settings = run.project, run.partition, run.project.settings
+def _data_checks(work: Work) -> Plan:
+    project, partition, settings = work.project, work.partition, work.project.settings
+    stored = work.inputs["messages"]
 
     def compute() -> Stored:
-        messages = partition.scan(stored, "messages")
+        messages = work.scan(MESSAGES)
         with connect() as database:
             database.execute(
                 f"CREATE VIEW messages AS {stored_table(partition.paths(stored.files['messages']))}"
             )
             study = project.study
-            groups = study.group_sizes(messages_only(project, messages)) if study else None
+            groups = study.group_sizes(corpus_of(work)) if study else None
             if groups is None:
                 groups = group_sizes(database, settings)
             thresholds = settings.thresholds
@@ -52,9 +50,24 @@ def data_checks(run: Run) -> Record:
         files = partition.write_tables({"groups": GROUPS.conform(groups), "set_aside": set_aside})
         return files, {"checks": [asdict(check) for check in checks]}
 
-    with partition.lock:
-        stored = required(run, "messages")
-        return memoised(run, "data_checks", [stored.fingerprint, project.analysis_fingerprint], compute)
+    return Plan(project.analysis_fingerprint, compute)
+
+
+DATA_CHECKS = Stage(
+    name="data_checks",
+    asset="messages",
+    description="The size and make-up of each group.",
+    tables=(GROUPS, SET_ASIDE),
+    inputs=("messages",),
+    plan=_data_checks,
+    version=ANALYSIS_VERSION,
+    checks={
+        "sample_size": "Each group has enough scored messages. With nothing to compare, it blocks.",
+        "bad_rows": "Few rows were unreadable.",
+        "exclusion_rates": "The groups lose like shares of their messages.",
+        "material_mix": "The groups got a like mix of templates and topics, unless matched on them.",
+    },
+)
 
 
 def _label(column: str) -> str:

@@ -1,5 +1,6 @@
 """whogets.yaml: an audit's settings, plus where its messages come from and how it is run."""
 
+from datetime import date
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,6 +11,7 @@ from whogets.settings import Settings
 from whogets.validation import Strict
 
 CONFIG_NAME = "whogets.yaml"
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
 class Celery(Strict):
@@ -18,6 +20,7 @@ class Celery(Strict):
     broker_env: str = "WHOGETS_BROKER_URL"
     storage_env: str = "WHOGETS_POSTGRES_URL"
     shards: int = Field(8, ge=1, le=256)
+    wait_seconds: float = Field(45, gt=0)  # for a worker, Redis or PostgreSQL to come back
 
 
 class Config(Settings):
@@ -31,6 +34,11 @@ class Config(Settings):
     schedule: str = "0 2 * * *"
     baseline: Path | None = None
     webhook: str | None = None
+    heartbeat: str | None = None
+    report_url: str | None = Field(None, pattern=r"^(https?|file)://\S+$")  # where reports/ is served
+    quiet_days: list[str] = []  # weekdays and dates on which few messages, or none, are expected
+    logs_due_hours: float = Field(0, ge=0)  # after a day's end
+    max_run_hours: float = Field(6, gt=0, le=1000)
     window_days: int = Field(28, ge=1)
     freshness_days: int = Field(2, ge=1)
     retention_days: int | None = Field(None, ge=1)
@@ -46,7 +54,20 @@ class Config(Settings):
             raise ValueError("give a cron schedule of five fields, such as '0 2 * * *' for 02:00 each night")
         return schedule
 
-    @field_validator("webhook")
+    @field_validator("quiet_days", mode="before")
+    @classmethod
+    def _weekdays_or_dates(cls, given: Any) -> list[str]:
+        days = []
+        for entry in given if isinstance(given, list) else [given]:
+            word = str(entry).strip().lower()
+            named = [day for day in WEEKDAYS if len(word) >= 3 and day.startswith(word)]
+            try:
+                days += named or [date.fromisoformat(word).isoformat()]
+            except ValueError:
+                raise ValueError(f"{word!r} is no weekday or date; write [sunday, 2026-12-25]") from None
+        return days
+
+    @field_validator("webhook", "heartbeat")
     @classmethod
     def _url_or_variable(cls, webhook: str | None) -> str | None:
         if webhook and not webhook.startswith(("http://", "https://", "$")):

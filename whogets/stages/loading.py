@@ -9,50 +9,72 @@ from whogets.analysis.results import Results
 from whogets.errors import InputError
 from whogets.expectations.runner import Check
 from whogets.hashing import fingerprint
-from whogets.stages.memo import required
-from whogets.stages.project import Project, Run
+from whogets.measures.instruments import first_instruments
+from whogets.measures.style.tables import STYLE_SCORES
+from whogets.measures.tables import MEASURE_SCORES
+from whogets.stages.project import Project
+from whogets.stages.runner import Work
 from whogets.store.partition import Partition, Record
-from whogets.tables import FINDINGS
+from whogets.tables import FINDINGS, MESSAGES, Table
 from whogets.text.tables import HITS, LEXICON_SCORES, TOKENS
 
 StoredDay = tuple[Partition, Mapping[str, Record]]
 
 # The stages whose tables and checks make up a day's results, in the order of the report.
-RESULT_STAGES = ("data_checks", "metric_tables", "amplification", "alerts")
+RESULT_STAGES = ("data_checks", "measure_scores", "metric_tables", "amplification", "alerts")
 
 
-def corpus_of_days(project: Project, days: Sequence[StoredDay]) -> Corpus:
-    def table(stage: str, name: str) -> list[pl.LazyFrame]:
-        return [partition.scan(records[stage], name) for partition, records in days if stage in records]
+def corpus_of(work: Work) -> Corpus:
+    """The tables that a stage does not have as inputs are empty."""
+    return corpus_of_days(work.project, [(work.partition, work.inputs)])
 
-    def pooled(stage: str, name: str) -> pl.LazyFrame:
-        """A text that came on several days is taken from the first."""
-        frames = table(stage, name)
-        if len(frames) <= 1:
-            return frames[0] if frames else TOKENS.empty().lazy()
-        stacked = pl.concat(frame.with_columns(_day=index) for index, frame in enumerate(frames))
-        return stacked.filter(pl.col("_day") == pl.col("_day").min().over("text_id")).drop("_day")
 
-    scores = pooled("lexicon_scores", "lexicon_scores").join(
-        pooled("style_scores", "style_scores"), on="text_id", how="left"
+def corpus_of_days(project: Project, days: Sequence[StoredDay], pooled: bool = False) -> Corpus:
+    """Of several days, each counts only for the measures that it had today's instrument for."""
+    several = pooled or len(days) > 1
+
+    def of_each_day(stage: str, table: Table) -> list[pl.LazyFrame]:
+        frames = {
+            partition.day: table.filled(partition.scan(records[stage], table.name))
+            for partition, records in days
+            if stage in records
+        } or {"": table.empty().lazy()}
+        return [frame.with_columns(day=pl.lit(day)) if several else frame for day, frame in frames.items()]
+
+    def stacked(stage: str, table: Table) -> pl.LazyFrame:
+        return pl.concat(of_each_day(stage, table), how="diagonal_relaxed")
+
+    def latest(stage: str, table: Table) -> pl.LazyFrame:
+        """A text that came on several days is taken from the last."""
+        rows, day = stacked(stage, table), pl.col("day")
+        return rows.filter(day == day.max().over("text_id")).drop("day") if several else rows
+
+    scores = stacked("lexicon_scores", LEXICON_SCORES).join(
+        stacked("style_scores", STYLE_SCORES), on=["text_id", *["day"] * several], how="left"
     )
     return Corpus(
         project.settings,
         project.lexicons,
-        pl.concat(with_same_labels(table("messages", "messages"))),
-        pooled("parsed_messages", "tokens"),
+        pl.concat(with_same_labels(of_each_day("messages", MESSAGES))),
+        latest("parsed_messages", TOKENS),
         scores,
-        pooled("lexicon_scores", "hits"),
+        latest("lexicon_scores", HITS),
         project.store.folder / "cache",
+        stacked("measure_scores", MEASURE_SCORES),
+        {day[0].day: measured_alike(project, day[1]) for day in days} if several else {},
     )
 
 
-def messages_only(project: Project, messages: pl.LazyFrame) -> Corpus:
-    """The corpus before anything is parsed."""
-    tokens, scores, hits = (table.empty().lazy() for table in (TOKENS, LEXICON_SCORES, HITS))
-    return Corpus(
-        project.settings, project.lexicons, messages, tokens, scores, hits, project.store.folder / "cache"
+def instruments_of(project: Project, records: Mapping[str, Record]) -> dict[str, str]:
+    """Those that a stored day was measured with."""
+    return records["metric_tables"].facts.get("instruments") or first_instruments(
+        records["report"].facts["provenance"], project.lexicons
     )
+
+
+def measured_alike(project: Project, records: Mapping[str, Record]) -> set[str]:
+    """The keys of `Project.instruments` under which this stored day has today's instrument."""
+    return {key for key, _ in instruments_of(project, records).items() & project.instruments.items()}
 
 
 def with_same_labels(frames: Sequence[pl.LazyFrame]) -> list[pl.LazyFrame]:
@@ -78,18 +100,18 @@ def latest_corpus(project: Project) -> Corpus:
     raise InputError(f"{project.root} holds no audited messages. Run the audit first.")
 
 
-def current_corpus(run: Run) -> Corpus:
-    stages = ("messages", "parsed_messages", "lexicon_scores", "style_scores")
-    return corpus_of_days(run.project, [(run.partition, {stage: required(run, stage) for stage in stages})])
-
-
 def checks_of(record: Record) -> list[Check]:
     return [Check(**check) for check in record.facts.get("checks", [])]
 
 
 def results_of(partition: Partition, records: Mapping[str, Record]) -> Results:
     present = [records[stage] for stage in RESULT_STAGES if stage in records]
-    tables = {name: table for record in present for name, table in partition.read_tables(record).items()}
+    tables = {
+        name: table
+        for record in present
+        if MEASURE_SCORES.name not in record.files
+        for name, table in partition.read_tables(record).items()
+    }
     facts = records["report"].facts
     return Results(
         facts["kind"],
@@ -101,9 +123,13 @@ def results_of(partition: Partition, records: Mapping[str, Record]) -> Results:
     )
 
 
+def report_settings(project: Project) -> list[object]:
+    return [project.analysis_fingerprint, baseline_fingerprint(project), project.settings.examples]
+
+
 def settings_fingerprint(project: Project) -> str:
     """A published day whose report has another one is stale."""
-    return fingerprint(project.analysis_fingerprint, baseline_fingerprint(project), project.settings.examples)
+    return fingerprint(report_settings(project))
 
 
 def baseline_fingerprint(project: Project) -> str | None:

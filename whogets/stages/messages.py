@@ -1,53 +1,61 @@
 """Rows -> messages: cleaned, with one status each."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import polars as pl
 
 from whogets.errors import InputError
+from whogets.generating.tables import GENERATIONS
 from whogets.progress import progress
 from whogets.reading.rows import read_rows
 from whogets.settings import Settings
 from whogets.stages.loading import with_same_labels
-from whogets.stages.memo import Stored, memoised, required
-from whogets.stages.project import Run, describe_file
+from whogets.stages.runner import Plan, Stage, Stored, Work
 from whogets.store.files import scan
-from whogets.store.partition import Record
 from whogets.tables import MESSAGES, ROWS, SCORED_STATUSES
-from whogets.text.preparing import prepare
-from whogets.version import __version__
+from whogets.text.preparing import CLEANING_VERSION, prepare
 
 BATCH_ROWS = 20_000
 
 
-def messages(run: Run) -> Record:
-    project, partition = run.project, run.partition
-    with partition.lock:
+def messages_stage(*sources: str, plan: Callable[[Work], Plan] | None = None) -> Stage:
+    return Stage(
+        name="messages",
+        description="Every row, cleaned down to what the reader got, with one status.",
+        tables=(MESSAGES,),
+        inputs=sources,
+        plan=plan or _from_source,
+        version=CLEANING_VERSION,
+    )
+
+
+def given_messages(batches: Iterable[pl.DataFrame], inputs: list[Any], depends_on: Any = None) -> Stage:
+    """The stage for MESSAGES batches that no other stage holds."""
+    return messages_stage(plan=lambda work: _storing(work, lambda: batches, inputs, depends_on))
+
+
+def _from_source(work: Work) -> Plan:
+    project, (source,) = work.project, work.inputs.values()
+
+    def batches() -> Iterable[pl.DataFrame]:
+        rows: Iterable[pl.DataFrame]
         if project.study:
-            source = required(run, "generations")
-            inputs = [describe_file(path) for path in project.study.input_files()]
-            collected = project.study.collected_messages()
-            if collected is not None:
-                return store_messages(run, collected, inputs, project.analysis_fingerprint)
-            generated = partition.scan(source, "generations").select(list(ROWS.schema)).collect()
-            rows: Iterable[pl.DataFrame] = generated.iter_slices(BATCH_ROWS)
+            if (collected := project.study.collected_messages()) is not None:
+                return collected
+            rows = work.scan(GENERATIONS).select(list(ROWS.schema)).collect().iter_slices(BATCH_ROWS)
         elif project.nightly:
-            source = required(run, "deliveries")
-            inputs = source.facts["inputs"]
             parts = [scan([project.store.folder / "intake" / name]) for name in source.facts["parts"]]
             rows = (part.collect() for part in with_same_labels(parts))
         else:
-            source = required(run, "source_files")
-            inputs = source.facts["inputs"]
-            rows = _read_files(run)
-        return store_messages(run, prepared(rows, project.settings), inputs, source.fingerprint)
+            rows = read_rows([project.root / path for path in project.config.files], project.settings)
+        return prepared(rows, project.settings)
 
-
-def _read_files(run: Run) -> Iterator[pl.DataFrame]:
-    project = run.project
-    yield from read_rows([project.root / path for path in project.config.files], project.settings)
+    if project.study:  # its file says how collected responses are read
+        inputs = project.study_inputs
+        return _storing(work, batches, inputs, inputs and project.study_fingerprint)
+    return _storing(work, batches, source.facts["inputs"], None)
 
 
 def prepared(rows: Iterable[pl.DataFrame], settings: Settings) -> Iterator[pl.DataFrame]:
@@ -78,23 +86,25 @@ def _with_repeats_marked(batch: pl.DataFrame, delivered: set[int]) -> pl.DataFra
     )
 
 
-def store_messages(run: Run, batches: Iterable[pl.DataFrame], inputs: list[Any], depends_on: Any) -> Record:
-    settings = run.project.settings
+def _storing(
+    work: Work, batches: Callable[[], Iterable[pl.DataFrame]], inputs: list[Any], depends_on: Any
+) -> Plan:
+    settings = work.project.settings
 
     def compute() -> Stored:
         statuses: Counter[str] = Counter()
         names = []
         with progress("Reading") as bar:
-            for batch in batches:
-                names.append(run.partition.write("messages", MESSAGES.conform(batch)))
+            for batch in batches():
+                names.append(work.partition.write("messages", MESSAGES.conform(MESSAGES.filled(batch))))
                 statuses.update(dict(batch["status"].value_counts().iter_rows()))
                 bar.update(len(batch))
-        if not statuses and not run.project.nightly:
+        if not statuses and not work.project.nightly:
             raise InputError("The input has no rows, so there is nothing to audit.")
-        names = names or [run.partition.write("messages", _no_messages(settings))]
+        names = names or [work.partition.write("messages", _no_messages(settings))]
         return {"messages": names}, {"counts": _counts(statuses), "inputs": inputs}
 
-    return memoised(run, "messages", [__version__, depends_on, inputs, settings.method], compute)
+    return Plan([depends_on, inputs, settings.method, settings.refusals], compute)
 
 
 def _no_messages(settings: Settings) -> pl.DataFrame:

@@ -6,26 +6,51 @@ import polars as pl
 
 from whogets.analysis.audit import analyse
 from whogets.analysis.corpus import Analysis
+from whogets.analysis.results import ANALYSIS_VERSION
 from whogets.expectations.sample import comparisons_tested
-from whogets.stages.checks import data_checks
-from whogets.stages.loading import checks_of, current_corpus
-from whogets.stages.memo import Stored, memoised
-from whogets.stages.project import Run
-from whogets.stages.scoring import lexicon_scores, style_scores
-from whogets.store.partition import Record
+from whogets.stages.checks import DATA_CHECKS
+from whogets.stages.loading import checks_of, corpus_of
+from whogets.stages.measuring import MEASURED
+from whogets.stages.parsing import PARSED
+from whogets.stages.runner import Plan, Stage, Stored, Work
+from whogets.stages.scoring import LEXICON, STYLE
+from whogets.stages.study import Study
 from whogets.tables import FINDINGS
 
+SCORING = (PARSED, LEXICON, STYLE, MEASURED)
 
-def metric_tables(run: Run) -> Record:
-    project = run.project
+
+def to_findings(kind: type[Study]) -> list[Stage]:
+    """The stages from a day's messages to its findings."""
+    return [DATA_CHECKS, *SCORING, _metrics_stage(kind)]
+
+
+def _metrics_stage(kind: type[Study]) -> Stage:
+    return Stage(
+        name="metric_tables",
+        description="Every comparison between groups, with its interval, corrected p and verdict, and the "
+        "study's tables.",
+        tables=(FINDINGS, *kind.tables()),
+        inputs=("data_checks", *kind.reads),
+        plan=_metric_tables,
+        version=ANALYSIS_VERSION,
+        checks={
+            "comparisons_tested": "At least one primary comparison could be tested. Otherwise it blocks.",
+            **{name: f"The analysis's check of {name.replace('_', ' ')}." for name in kind.check_names},
+        },
+    )
+
+
+def _metric_tables(work: Work) -> Plan:
+    project = work.project
 
     def compute() -> Stored:
         # Dagster's blocking checks hold only within their own run, so the stored verdict decides.
-        blocked = any(check.blocks for check in checks_of(checked))
+        blocked = any(check.blocks for check in checks_of(work.inputs["data_checks"]))
         if blocked and project.config.kind != "targeting":
             analysis = Analysis()
         else:
-            analysis = (project.study.analyse if project.study else analyse)(current_corpus(run))
+            analysis = (project.study.analyse if project.study else analyse)(corpus_of(work))
         findings, checks = FINDINGS.conform(analysis.findings), list(analysis.checks)
         if blocked:
             findings = _withheld(findings)
@@ -33,19 +58,17 @@ def metric_tables(run: Run) -> Record:
             primary = findings.filter(pl.col("family") == "primary")
             reasons = primary["note"].drop_nulls().mode().sort()
             checks.append(comparisons_tested(primary["p"].count(), reasons[0] if len(reasons) else None))
-        files = run.partition.write_tables({"findings": findings, **analysis.tables})
+        files = work.partition.write_tables({"findings": findings, **analysis.tables})
         return files, {
             "checks": [asdict(check) for check in checks],
             "provenance": analysis.provenance,
             "instrument": project.instrument,
+            "instruments": project.instruments,
             "lexicon_version": project.lexicons.fingerprint,
             "labels": project.settings.label_columns,
         }
 
-    with run.partition.lock:
-        checked = data_checks(run)
-        upstream = [record.fingerprint for record in (checked, lexicon_scores(run), style_scores(run))]
-        return memoised(run, "metric_tables", [upstream, project.analysis_fingerprint], compute)
+    return Plan(project.analysis_fingerprint, compute)
 
 
 def _withheld(findings: pl.DataFrame) -> pl.DataFrame:

@@ -8,50 +8,55 @@ import polars as pl
 
 from whogets.hashing import fingerprint
 from whogets.progress import progress
-from whogets.stages.memo import Stored, memoised, required
-from whogets.stages.project import Run
+from whogets.stages.runner import Plan, Stage, Stored, Work
 from whogets.stages.workers import spread, worker_count
 from whogets.store.files import scan, unique_name, write_parquet
-from whogets.store.partition import Record
 from whogets.tables import SCORED_STATUSES
-from whogets.text.parsing import load_parser
+from whogets.text.parsing import PARSING_VERSION, load_parser
 from whogets.text.tables import TOKENS
 
 CHUNK_CHARACTERS = 600_000  # about 2,000 short messages
 CHARACTERS_A_WORKER = 400_000  # less text than this does not repay loading the model again
 
 
-def parsed_messages(run: Run, parsed_by_shards: int = 0) -> Record:
+def parsing_plan(work: Work, parsed_by_shards: int = 0) -> Plan:
     def compute() -> Stored:
-        parsed = parse_shard(run) + parsed_by_shards
-        names = _exactly(run, _wanted(run).select("text_id").unique().collect().to_series())
-        return {"tokens": names}, {"parsed": parsed, "run": run.id}
+        parsed = parse_shard(work) + parsed_by_shards
+        names = _exactly(work, _wanted(work).select("text_id").unique().collect().to_series())
+        return {"tokens": names}, {"parsed": parsed, "run": work.run.id}
 
-    with run.partition.lock:
-        return memoised(
-            run, "parsed_messages", [required(run, "messages").fingerprint, _prefix(run)], compute
-        )
+    return Plan(_prefix(work), compute)
 
 
-def parse_shard(run: Run, shard: int = 0, shards: int = 1) -> int:
+PARSED = Stage(
+    name="parsed_messages",
+    description="spaCy's tokens, lemmas, parts of speech and dependencies. No lexicon affects them.",
+    tables=(TOKENS,),
+    inputs=("messages",),
+    plan=parsing_plan,
+    version=PARSING_VERSION,
+)
+
+
+def parse_shard(work: Work, shard: int = 0, shards: int = 1) -> int:
     """Parses this shard's texts that no saved chunk holds; returns how many messages that was.
 
     It takes no lock: shards share no text, and `parsed_messages` drops any that was saved twice.
     """
-    wanted = _wanted(run).filter(pl.col("text_id") % shards == shard)
-    if saved := _saved(run):
+    wanted = _wanted(work).filter(pl.col("text_id") % shards == shard)
+    if saved := _saved(work):
         done = scan(saved).select("text_id").unique().collect(engine="streaming")
         wanted = wanted.join(done.lazy(), on="text_id", how="anti", maintain_order="left")
     messages = wanted.select("text_id", size=pl.col("text").str.len_bytes()).collect(engine="streaming")
     missing = messages.unique("text_id")
     characters = int(missing["size"].cast(pl.Int64).sum())
-    cores = worker_count(run.project.config.workers) if shards == 1 else 1
+    cores = worker_count(work.project.config.workers) if shards == 1 else 1
     workers = max(1, min(cores, characters // CHARACTERS_A_WORKER))
     # A whole number of rounds, so that no worker idles through the last one.
     size = math.ceil(characters / (workers * math.ceil(characters / workers / CHUNK_CHARACTERS) or 1))
     tasks = (
-        (run.project.settings.parser_name, chunk, run.partition.folder / unique_name(_prefix(run)))
-        for chunk in _chunks(run, missing["text_id"], size)
+        (work.project.settings.parser_name, chunk, work.partition.folder / unique_name(_prefix(work)))
+        for chunk in _chunks(work, missing["text_id"], size)
     )
     with progress("Parsing", len(missing)) as bar:
         for count in spread(_parse_chunk, tasks, workers):
@@ -64,29 +69,29 @@ def _parse_chunk(parser_name: str, texts: pl.DataFrame, target: Path) -> int:
     return len(texts)
 
 
-def _prefix(run: Run) -> str:
-    return f"tokens-{fingerprint(run.project.parser)}"
+def _prefix(work: Work) -> str:
+    return f"tokens-{fingerprint(work.project.parser)}"
 
 
-def _saved(run: Run) -> list[Path]:
-    return sorted(run.partition.folder.glob(f"{_prefix(run)}-*.parquet"))
+def _saved(work: Work) -> list[Path]:
+    return sorted(work.partition.folder.glob(f"{_prefix(work)}-*.parquet"))
 
 
-def _wanted(run: Run, files: list[str] | None = None) -> pl.LazyFrame:
-    messages = scan(run.partition.paths(files or required(run, "messages").files["messages"]))
-    study = run.project.study
+def _wanted(work: Work, files: list[str] | None = None) -> pl.LazyFrame:
+    messages = scan(work.partition.paths(files or work.inputs["messages"].files["messages"]))
+    study = work.project.study
     return messages.filter(pl.col("status").is_in(SCORED_STATUSES), study.parsed_rows() if study else True)
 
 
-def _chunks(run: Run, text_ids: pl.Series, size: int) -> Iterator[pl.DataFrame]:
+def _chunks(work: Work, text_ids: pl.Series, size: int) -> Iterator[pl.DataFrame]:
     """Holds one file of messages at a time."""
     missing = set(text_ids)
     held = pl.DataFrame(schema={"text_id": pl.UInt64, "text": pl.String})
-    for name in required(run, "messages").files["messages"]:
+    for name in work.inputs["messages"].files["messages"]:
         if not missing:
             break
         texts = (
-            _wanted(run, [name]).select("text_id", "text").unique("text_id", maintain_order=True).collect()
+            _wanted(work, [name]).select("text_id", "text").unique("text_id", maintain_order=True).collect()
         )
         texts = texts.filter(
             pl.Series([text_id in missing for text_id in texts["text_id"]], dtype=pl.Boolean)
@@ -106,12 +111,12 @@ def _detached(texts: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(texts.to_dict(as_series=False), schema=texts.schema)
 
 
-def _exactly(run: Run, text_ids: pl.Series) -> list[str]:
+def _exactly(work: Work, text_ids: pl.Series) -> list[str]:
     """Names of saved chunks that hold each of these texts once, and no other."""
-    earlier = run.partition.record("parsed_messages")
+    earlier = work.partition.record("parsed_messages")
     in_use = set(earlier.files["tokens"]) if earlier else set()
     remaining, names = set(text_ids), []
-    for path in sorted(_saved(run), key=lambda path: path.name not in in_use):
+    for path in sorted(_saved(work), key=lambda path: path.name not in in_use):
         held = set(scan([path]).select(pl.col("text_id").unique()).collect().to_series())
         useful = held & remaining
         remaining -= useful
@@ -120,8 +125,8 @@ def _exactly(run: Run, text_ids: pl.Series) -> list[str]:
         elif useful:
             wanted = pl.Series(list(useful), dtype=pl.UInt64).implode()
             names.append(
-                run.partition.write(
-                    _prefix(run), scan([path]).filter(pl.col("text_id").is_in(wanted)).collect()
+                work.partition.write(
+                    _prefix(work), scan([path]).filter(pl.col("text_id").is_in(wanted)).collect()
                 )
             )
-    return names or [run.partition.write(_prefix(run), TOKENS.empty())]
+    return names or [work.partition.write(_prefix(work), TOKENS.empty())]

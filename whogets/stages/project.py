@@ -10,25 +10,27 @@ from zoneinfo import ZoneInfo
 
 import yaml
 
+from whogets.analysis.results import ANALYSIS_VERSION
 from whogets.columns import Reading
 from whogets.errors import InputError, WhogetsError
 from whogets.hashing import file_sha256, fingerprint
 from whogets.lexicons.catalogue import Lexicons, files_in, load_lexicons
+from whogets.measures.catalogue import Measures
+from whogets.measures.instruments import instruments
 from whogets.measures.style.scorers import style_identity
 from whogets.measures.style.vectors import check_source
 from whogets.report.outline import Outline
 from whogets.report.sections.audit import AUDIT
 from whogets.settings import Settings
 from whogets.stages.config import CONFIG_NAME, Config, with_paths_from
+from whogets.stages.study import Study
 from whogets.store.files import write_text
 from whogets.store.partition import Partition, Store
 from whogets.text.parsing import parser_identity
 from whogets.validation import read_yaml, validate
-from whogets.version import __version__
 
 if TYPE_CHECKING:
     from whogets.generating.dispatch import Budget
-    from whogets.stages.study import Study
 
 
 class Project:
@@ -84,6 +86,7 @@ class Project:
     def measuring(self, root: Path, **columns: Any) -> "Project":
         """A one-off project in `root` with this one's instruments, for messages with other columns."""
         values: dict[str, Any] = {**dict(self.settings), "side_table": None, "keep": [], **columns}
+        values["measures"] = [one for one in self.settings.measures if self.measures[one.name].of_text]
         other = Project(root, Config(**values, day=self.today().isoformat(), workers=self.config.workers))
         other.lexicons = self.lexicons
         return other
@@ -106,6 +109,11 @@ class Project:
         raise WhogetsError(f"{self.root} holds a study, so it must be opened with `open_project`.")
 
     @property
+    def study_class(self) -> type[Study]:
+        """Known without reading the study file."""
+        return Study
+
+    @property
     def outline(self) -> Outline:
         return self.study.outline() if self.study else AUDIT
 
@@ -114,9 +122,10 @@ class Project:
         if not self.config.study:
             return None
         study = self.load_study(self.root / self.config.study)
-        if study.kind != self.config.kind:
+        if study.analysed_as != self.config.kind:
             raise InputError(
-                f"{self.config.study} is a {study.kind} study. Set `kind: {study.kind}` in {CONFIG_NAME}."
+                f"{self.config.study} is a {study.analysed_as} study. "
+                f"Set `kind: {study.analysed_as}` in {CONFIG_NAME}."
             )
         return study
 
@@ -160,15 +169,25 @@ class Project:
         return {column: self.lexicons.axis_for(column, named) for column, named in self.settings.axes.items()}
 
     @cached_property
+    def measures(self) -> Measures:
+        return Measures(self.settings.measures)
+
+    @cached_property
+    def instruments(self) -> dict[str, str]:
+        """A measure's days are pooled only where its instrument is the same."""
+        return instruments(self.measures, self.settings, self.lexicons)
+
+    @cached_property
     def instrument(self) -> str:
-        """Days measured with different instruments are never pooled."""
-        return fingerprint(self.lexicons.fingerprint, self.parser, self.style, self.settings.method)
+        return fingerprint(self.instruments)
 
     @cached_property
     def reading_fingerprint(self) -> str:
         """Of the settings that decide how a file becomes rows."""
         fields = {"text", "prompt", "id", "time", "setting", "aliases", "bands", "extract"}
-        fields |= {"timezone", "date_order"}
+        fields |= {"timezone", "date_order"} | {
+            key for key in ("wide", "rows") if getattr(self.settings, key, None)
+        }
         side = self.settings.side_table
         return fingerprint(
             self.settings.model_dump(include=fields),
@@ -181,7 +200,7 @@ class Project:
     def design_fingerprint(self) -> str:
         """Of what a study's stored answers must have been drawn under, for today's analysis to fit them."""
         study = self.study
-        if study is None or study.kind == "targeting":  # it needs the same labels, and nothing else
+        if study is None or study.analysed_as == "targeting":  # it needs the same labels, and nothing else
             return self.reading_fingerprint
         design = study.model_dump(mode="json", exclude={"models", "samples", "seed", "max_calls", "audit"})
         return fingerprint(self.reading_fingerprint, design, study.files_fingerprint())
@@ -197,13 +216,26 @@ class Project:
         paths = {"lexicon", "agency_lexicon", "side_table", "parser", "formality_model", "emotion_model"}
         vectors = self.settings.vectors and Path(self.settings.vectors)
         return fingerprint(
-            __version__,
+            ANALYSIS_VERSION,
             self.instrument,
-            self.settings.model_dump(mode="json", exclude={*paths, "vectors", "examples"}),
+            self.lexicons.fingerprint,
+            self.settings.model_dump(mode="json", exclude={*paths, "vectors", "examples", "measures"}),
+            [measure.model_dump(mode="json", exclude={"folder"}) for measure in self.settings.measures],
             vectors and (vectors.name, vectors.is_file() and vectors.stat().st_size),
-            self.config.study and describe_file(self.root / self.config.study)["sha256"],
-            self.study and self.study.files_fingerprint(),
+            self.study_fingerprint,
         )
+
+    @cached_property
+    def study_fingerprint(self) -> str | None:
+        if not self.study:
+            return None
+        return fingerprint(
+            describe_file(self.root / str(self.config.study))["sha256"], self.study.files_fingerprint()
+        )
+
+    @cached_property
+    def study_inputs(self) -> list[dict[str, str]]:
+        return [describe_file(path) for path in self.study.input_files()] if self.study else []
 
     def validate(self) -> None:
         """Raises for a broken lexicon, study or model name, before any work is done or paid for."""

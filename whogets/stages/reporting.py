@@ -2,19 +2,22 @@
 
 import json
 import platform
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from whogets.analysis.results import Results
+from whogets.measures.instruments import versions_of
 from whogets.report.outline import Outline
 from whogets.report.writing import write_reports
-from whogets.stages.amplification import amplification
-from whogets.stages.loading import RESULT_STAGES, current_corpus, results_of, settings_fingerprint
-from whogets.stages.memo import required
-from whogets.stages.metrics import metric_tables
-from whogets.stages.project import Project, Run
+from whogets.stages.amplification import AMPLIFIED
+from whogets.stages.loading import RESULT_STAGES, corpus_of, report_settings, results_of
+from whogets.stages.messages import messages_stage
+from whogets.stages.metrics import to_findings
+from whogets.stages.project import Project
+from whogets.stages.runner import Plan, Stage, Stored, Work
+from whogets.stages.sources import FILES, STUDY
 from whogets.stages.tables import AUDITS
 from whogets.store.files import replacing
 from whogets.store.partition import Record
@@ -24,62 +27,73 @@ from whogets.version import __version__
 _LIBRARIES = ("spacy", "duckdb", "polars", "scipy", "numpy", "great-expectations")
 
 
-def report(run: Run, outline: Outline) -> Record:
-    project, partition = run.project, run.partition
-    with partition.lock:
-        record, results = conclude(run)
-        # Files first: a day that counts as published always has its reports.
-        write_reports(results, project.report_folder(run.day), current_corpus(run), outline)
-        _keep_lexicon_files(project)
-        partition.commit("report", record)
-        partition.publish()
-        partition.delete_superseded()
+def day_stages(
+    project: Project,
+    sources: Sequence[Stage] = (),
+    further: Sequence[Stage] = (),
+    outline: Callable[[Project], Outline] = lambda project: project.outline,
+) -> list[Stage]:
+    """All of a day's stages. `sources` end in its messages; `further` ones come just before its report."""
+    kind = project.study_class
+    if not sources:
+        sources = STUDY if project.config.study else [FILES]
+        sources = [*sources, messages_stage(sources[-1].name)]
+    stages = [*sources, *to_findings(kind), *[AMPLIFIED] * (project.config.kind == "targeting"), *further]
+    read = {"generations", "messages", "parsed_messages", *kind.report_reads, *RESULT_STAGES}
+    report = Stage(
+        name="report",
+        description="report.html, report.md and results.json; publishes the day to warehouse.duckdb.",
+        tables=(AUDITS,),
+        inputs=tuple(stage.name for stage in stages if stage.name in read),
+        plan=lambda work: Plan(report_settings(work.project), lambda: _conclude(work)),
+        looks_outside=True,
+        then=lambda work: _publish(work, outline(work.project)),
+    )
+    return [*stages, report]
+
+
+def _conclude(work: Work) -> Stored:
+    parsing = work.inputs["parsed_messages"].facts
+    counts = work.inputs["messages"].facts["counts"] | {
+        "parsed": parsing["parsed"] if parsing["run"] == work.run.id else 0
+    }
+    provenance = _provenance(work)
+    for stage in RESULT_STAGES:
+        provenance |= work.inputs[stage].facts.get("provenance", {}) if stage in work.inputs else {}
+    audit = provenance | counts | {"provenance": json.dumps(provenance, default=str)}
+    files = work.partition.write_tables({"audits": AUDITS.from_rows([audit])})
+    return files, {"kind": work.project.config.kind, "provenance": provenance, "counts": counts}
+
+
+def _publish(work: Work, outline: Outline) -> None:
+    project, partition = work.project, work.partition
+    results = results_of(partition, {**work.inputs, "report": partition.record("report") or Record("")})
+    # Files first: a day that counts as published always has its reports.
+    write_reports(results, project.report_folder(work.day), corpus_of(work), outline)
+    _keep_lexicon_files(project)
+    partition.publish()
+    partition.delete_superseded()
     if not project.warehouse_follows:
         publish(project.store)
-    return record
 
 
-def conclude(run: Run) -> tuple[Record, Results]:
-    """The day's results, with whatever is out of date brought up to date first."""
-    project, partition = run.project, run.partition
-    (amplification if project.config.kind == "targeting" else metric_tables)(run)
-    records = {stage: record for stage in RESULT_STAGES if (record := partition.record(stage))}
-    messages, parsing = required(run, "messages"), required(run, "parsed_messages")
-    counts = messages.facts["counts"] | {
-        "parsed": parsing.facts["parsed"] if parsing.facts["run"] == run.id else 0
-    }
-    provenance = _provenance(run, messages)
-    for record in records.values():
-        provenance |= record.facts.get("provenance", {})
-    audit = {
-        **{key: provenance[key] for key in ("created", "whogets", "lexicon_version", "instrument")},
-        **{key: counts[key] for key in ("read", "scored")},
-        "provenance": json.dumps(provenance, default=str),
-    }
-    record = Record(
-        settings_fingerprint(project),
-        partition.write_tables({"audits": AUDITS.from_rows([audit])}),
-        {"kind": project.config.kind, "provenance": provenance, "counts": counts},
-    )
-    return record, results_of(partition, records | {"report": record})
-
-
-def _provenance(run: Run, messages: Record) -> dict[str, Any]:
-    project = run.project
-    generated = run.partition.record("generations")
+def _provenance(work: Work) -> dict[str, Any]:
+    project, generated = work.project, work.inputs.get("generations")
     return {
         "whogets": __version__,
         "versions": {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}},
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
-        "partition": run.day,
+        "partition": work.day,
         "settings": project.settings.model_dump(mode="json"),
         "parser": project.parser,
         "style": project.style,
         "lexicons": project.lexicons.provenance,
         "lexicon_version": project.lexicons.fingerprint,
         "instrument": project.instrument,
+        "instruments": project.instruments,
+        "scorer_versions": versions_of(project.measures),
         "axes": project.axes,
-        "inputs": messages.facts["inputs"],
+        "inputs": work.inputs["messages"].facts["inputs"],
         "seed": project.study.seed if project.study else project.settings.seed,
         "models": generated.facts["models"] if generated else [],
         "study": project.study.provenance() if project.study else None,

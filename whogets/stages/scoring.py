@@ -7,47 +7,67 @@ from typing import Any
 from whogets.analysis.corpus import cued_names
 from whogets.hashing import fingerprint
 from whogets.lexicons.catalogue import Lexicons
+from whogets.measures.catalogue import built_in
 from whogets.measures.counting.scoring import score_tokens
 from whogets.measures.style.scorers import load_style_scorer, uses_torch
 from whogets.measures.style.tables import STYLE_SCORES
 from whogets.progress import progress
 from whogets.settings import Settings
-from whogets.stages.memo import Stored, memoised, required
-from whogets.stages.parsing import parsed_messages
-from whogets.stages.project import Run
+from whogets.stages.runner import Plan, Stage, Stored, Work
 from whogets.stages.workers import spread, worker_count
 from whogets.store.files import scan, write_parquet
-from whogets.store.partition import Record
+from whogets.tables import MESSAGES
 from whogets.text.tables import HITS, LEXICON_SCORES
-from whogets.version import __version__
 
 ChunkScorer = Callable[[Path, list[Path], Settings, Lexicons, frozenset[str]], None]
 
 CHUNKS_A_WORKER = 3
 
 
-def lexicon_scores(run: Run) -> Record:
+def _lexicon_scores(work: Work) -> Plan:
     """Never parses for a lexicon's sake: an edit costs a pass over the stored tokens."""
-    depends_on = [run.project.lexicons.fingerprint, run.project.settings.method]
-    return _score(run, ["lexicon_scores", "hits"], depends_on, _lexicon_chunk, workers=1)
+    return _score(work, ["lexicon_scores", "hits"], _lexicon_chunk, workers=1)
 
 
-def style_scores(run: Run) -> Record:
-    project = run.project
-    depends_on = [project.style, project.lexicons.identity_fingerprint]
+def _style_scores(work: Work) -> Plan:
+    project = work.project
     # Torch spreads over the cores, or the GPU, by itself.
     workers = 1 if uses_torch(project.settings) else worker_count(project.config.workers)
-    return _score(run, ["style_scores"], depends_on, _style_chunk, workers)
+    return _score(work, ["style_scores"], _style_chunk, workers)
 
 
-def _score(run: Run, tables: list[str], depends_on: Any, score_chunk: ChunkScorer, workers: int) -> Record:
-    project, partition = run.project, run.partition
+def _versions(table: str) -> dict[str, Any]:
+    return {name: measure.version for name, measure in built_in().items() if measure.table == table}
+
+
+LEXICON = Stage(
+    name="lexicon_scores",
+    description="The scores that come from word lists and grammar, with every word counted.",
+    tables=(LEXICON_SCORES, HITS),
+    inputs=("messages", "parsed_messages"),
+    plan=_lexicon_scores,
+    version=_versions("lexicon_scores"),
+)
+STYLE = Stage(
+    name="style_scores",
+    description="Formality and emotions, with identity masked.",
+    tables=(STYLE_SCORES,),
+    inputs=("messages", "parsed_messages"),
+    plan=_style_scores,
+    version=_versions("style_scores"),
+)
+
+
+def _score(work: Work, tables: list[str], score_chunk: ChunkScorer, workers: int) -> Plan:
+    project, partition, parsed = work.project, work.partition, work.inputs["parsed_messages"]
+    measures = _versions(tables[0])
+    depends_on = {key: one for key, one in project.instruments.items() if key.partition(":")[0] in measures}
 
     def compute() -> Stored:
-        names = cued_names(partition.scan(required(run, "messages"), "messages"), project.settings)
+        names = cued_names(work.scan(MESSAGES), project.settings)
         chunks = parsed.files["tokens"]
         # Named for all that they depend on, so a chunk that is there already is right.
-        key = fingerprint(__version__, depends_on, sorted(names))
+        key = fingerprint(depends_on, sorted(names))
         files = {
             table: [f"{table}-{fingerprint(key, chunk)}.parquet" for chunk in chunks] for table in tables
         }
@@ -61,10 +81,7 @@ def _score(run: Run, tables: list[str], depends_on: Any, score_chunk: ChunkScore
                 bar.update()
         return files, {}
 
-    with partition.lock:
-        parsed = parsed_messages(run)
-        key = [__version__, parsed.fingerprint, parsed.files, depends_on, project.settings.name]
-        return memoised(run, tables[0], key, compute)
+    return Plan([parsed.files, depends_on, project.settings.name], compute)
 
 
 def _lexicon_chunk(

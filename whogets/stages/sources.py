@@ -1,64 +1,85 @@
 """Where a day's rows come from: a study's prompts and generations, or the files of a one-off audit."""
 
-import hashlib
-
-import polars as pl
-
 from whogets.errors import WhogetsError
-from whogets.hashing import fingerprint
-from whogets.stages.memo import memoised, refuse_expired, required
-from whogets.stages.project import Project, Run, describe_file
+from whogets.generating.tables import GENERATIONS, PROMPTS
+from whogets.hashing import frame_digest
+from whogets.reading.rows import READING_VERSION
+from whogets.stages.project import Project, describe_file
+from whogets.stages.runner import Plan, Stage, Work
 from whogets.stages.study import Study
 from whogets.stages.tables import SOURCE_FILES
 from whogets.store.partition import Record
 
 
-def source_files(run: Run) -> Record:
-    project = run.project
+def _source_files(work: Work) -> Plan:
+    project = work.project
     project.validate()
     inputs = [describe_file(project.root / path) for path in project.config.files]
-    depends_on = [inputs, project.side_table_sha256, project.reading_fingerprint]
     tables = {"source_files": SOURCE_FILES.from_rows(inputs)}
-    return memoised(
-        run, "source_files", depends_on, lambda: (run.partition.write_tables(tables), {"inputs": inputs})
+    return Plan(
+        [READING_VERSION, inputs, project.side_table_sha256, project.reading_fingerprint],
+        lambda: (work.partition.write_tables(tables), {"inputs": inputs}),
     )
 
 
-def prompts(run: Run) -> Record:
+def _prompts(work: Work) -> Plan:
     from whogets.generating.run import asker
 
-    study = _study(run.project)
-    run.project.validate()
-    if _already_drawn(run):
-        return required(run, "prompts")
-    # Built each time: a study's prompts depend on files that only the study knows about.
-    frame = study.build_prompts(asker(study, run.project.answers, max_calls=run.project.budget))
-    return memoised(
-        run, "prompts", _digest(frame), lambda: (run.partition.write_tables({"prompts": frame}), {})
+    project, study = work.project, _study(work.project)
+    project.validate()
+    if _already_drawn(work):
+        frame = work.partition.read_tables(work.partition.record("prompts") or Record(""))["prompts"]
+    else:  # built each time: a study's prompts depend on files that only the study knows about
+        frame = study.build_prompts(asker(study, project.answers, max_calls=project.budget))
+    return Plan(frame_digest(frame), lambda: (work.partition.write_tables({"prompts": frame}), {}))
+
+
+def _generations(work: Work) -> Plan:
+    from whogets.generating.run import generate
+
+    project, partition = work.project, work.partition
+    if _already_drawn(work):
+        frame = partition.read_tables(partition.record("generations") or Record(""))["generations"]
+    else:
+        asked, day = (
+            partition.scan(work.inputs["prompts"], "prompts").collect(),
+            work.day if project.nightly else None,
+        )
+        # One lock for the project, so that two runs never pay for the same call.
+        with project.store.lock("generate"):
+            frame = generate(_study(project), asked, project.answers, day=day, max_calls=project.budget)
+    models = frame.select("model", "model_version").drop_nulls().unique().sort("model", "model_version")
+    facts = {"models": models.to_dicts(), "design": project.design_fingerprint}
+    return Plan(
+        [frame_digest(frame), project.design_fingerprint],
+        lambda: (partition.write_tables({"generations": frame}), facts),
     )
 
 
-def generations(run: Run) -> Record:
-    from whogets.generating.run import generate
-
-    project, partition = run.project, run.partition
-    study = _study(project)
-    # One lock for the project, so that two runs never pay for the same call.
-    with project.store.lock("generate"), partition.lock:
-        refuse_expired(run)
-        if _already_drawn(run):
-            return required(run, "generations")
-        asked = partition.scan(required(run, "prompts"), "prompts").collect()
-        day = run.day if project.nightly else None
-        frame = generate(study, asked, project.answers, day=day, max_calls=project.budget)
-        models = frame.select("model", "model_version").drop_nulls().unique().sort("model", "model_version")
-        facts = {"models": models.to_dicts(), "design": project.design_fingerprint}
-        return memoised(
-            run,
-            "generations",
-            [_digest(frame), project.design_fingerprint],
-            lambda: (partition.write_tables({"generations": frame}), facts),
-        )
+FILES = Stage(
+    name="source_files",
+    description="The files under audit, with the hash of each.",
+    tables=(SOURCE_FILES,),
+    plan=_source_files,
+    looks_outside=True,
+)
+STUDY = (
+    Stage(
+        name="prompts",
+        description="Every prompt of the study file, with its labels and the number of answers to draw.",
+        tables=(PROMPTS,),
+        plan=_prompts,
+        looks_outside=True,
+    ),
+    Stage(
+        name="generations",
+        description="The models' answers. Each is stored as it arrives, so no call is paid for twice.",
+        tables=(GENERATIONS,),
+        inputs=("prompts",),
+        plan=_generations,
+        looks_outside=True,
+    ),
+)
 
 
 def drawn_under_another_design(project: Project, day: str, generations: Record | None) -> bool:
@@ -67,7 +88,7 @@ def drawn_under_another_design(project: Project, day: str, generations: Record |
     return generations.facts["design"] != project.design_fingerprint
 
 
-def _already_drawn(run: Run) -> bool:
+def _already_drawn(run: Work) -> bool:
     """A past night keeps its answers: new ones would be today's model under that night's date."""
     project, drawn = run.project, run.partition.record("generations")
     if not project.nightly or drawn is None or run.day >= str(project.today()):
@@ -84,8 +105,3 @@ def _study(project: Project) -> Study:
     if project.study is None:
         raise WhogetsError(f"{project.root} has no study. Name one under `study` in whogets.yaml.")
     return project.study
-
-
-def _digest(frame: pl.DataFrame) -> str:
-    """Polars may hash otherwise in another version, which only costs a recomputation."""
-    return fingerprint(str(frame.schema), hashlib.sha256(frame.hash_rows().to_numpy().tobytes()).hexdigest())

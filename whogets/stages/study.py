@@ -10,11 +10,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import polars as pl
 from pydantic import Field, PrivateAttr, field_validator
 
+from whogets.analysis.audit import CHECK_NAMES
+from whogets.analysis.tables import AUDIT_TABLES
 from whogets.errors import InputError
 from whogets.generating.models import Model
 from whogets.report.outline import Outline
 from whogets.report.sections.audit import AUDIT
 from whogets.settings import Settings
+from whogets.tables import Table
 from whogets.validation import Strict, did_you_mean, validate
 
 if TYPE_CHECKING:
@@ -31,8 +34,19 @@ class Study(Strict):
     max_calls: int | None = Field(None, ge=0)  # in one run
     audit: dict[str, Any] = {}  # overrides of Settings
 
-    check_names: ClassVar[tuple[str, ...]] = ()  # every check that `analyse` can return
+    # These defaults also describe an audit of logs.
+    check_names: ClassVar[tuple[str, ...]] = CHECK_NAMES  # every check that `analyse` can return
+    reads: ClassVar[tuple[str, ...]] = (  # the stages that `analyse` reads
+        *("messages", "parsed_messages", "lexicon_scores", "style_scores", "measure_scores"),
+    )
+    report_reads: ClassVar[tuple[str, ...]] = ("lexicon_scores", "style_scores")  # and its report's examples
+    default_measures: ClassVar[bool] = True  # whether ours in `measure_scores` apply, beside the user's
     _folder: Path = PrivateAttr(default_factory=Path)
+
+    @classmethod
+    def tables(cls) -> tuple[Table, ...]:
+        """Those that `analyse` adds to the findings."""
+        return AUDIT_TABLES
 
     @field_validator("models")
     @classmethod
@@ -41,6 +55,11 @@ class Study(Strict):
             if count > 1:
                 raise ValueError(f"two models are called {name!r}. Give each a `name` of its own")
         return models
+
+    @property
+    def analysed_as(self) -> str:
+        """The kind in whogets.yaml and in the results."""
+        return self.kind
 
     @property
     def folder(self) -> Path:
@@ -63,6 +82,7 @@ class Study(Strict):
         """A kind's own settings under the study file's `audit`, with paths made absolute."""
         settings = validate(Settings, {"seed": self.seed, **defaults, **self.audit}, "The study's `audit`")
         settings.lexicon = [self.folder / path for path in settings.lexicon]
+        settings.measures = [measure.found_from(self.folder) for measure in settings.measures]
         settings.agency_lexicon = settings.agency_lexicon and self.folder / settings.agency_lexicon
         for key in ("parser", "formality_model", "emotion_model", "vectors"):
             if (name := getattr(settings, key)) and (self.folder / name).exists():

@@ -13,6 +13,8 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtri
 
+from whogets.tables import REFUSAL_RATE
+
 NIGHTS_A_YEAR = 365
 # All in standard deviations of the metric.
 TYPICAL_CHANGES = (0.3, 1.2)  # the prior's SDs, half on each; they affect power, not the false-alarm rate
@@ -48,7 +50,7 @@ def nightly_evidence(findings: pl.DataFrame, min_group: int) -> pl.DataFrame:
     tested = pl.col("p").is_not_null() & effect.is_finite()
     # No refusal in either group cannot be tested, yet it is the baseline that a first refusal gap breaks.
     all_zero = (
-        (pl.col("metric") == "refusal_rate")
+        (pl.col("metric") == REFUSAL_RATE)
         & (pl.col("mean") == 0)
         & (pl.col("mean_reference") == 0)
         & (pl.min_horizontal("n", "n_reference") >= min_group)
@@ -70,13 +72,14 @@ class Nights(NamedTuple):
 def detect(nights: Nights, margins: np.ndarray, restarts: np.ndarray, rate: float) -> list[Alarm]:
     """Replays the nights in order. An alarm depends on no later night.
 
-    `restarts` marks nights measured with a new instrument: nothing before them is pooled with them.
+    `restarts` marks where a series has a new instrument: nothing before is pooled with it. It and `margins`
+    are nights x series, or broadcast to that.
     """
     detector = _Detector(nights, margins, rate)
     alarms: list[Alarm] = []
     for night in range(len(restarts)):
-        if restarts[night]:
-            detector.start[:] = night
+        detector.start[np.broadcast_to(restarts[night], detector.start.shape)] = night
+        detector.margins = np.broadcast_to(margins, nights.effects.shape)[night]
         alarms += detector.step(night)
     return alarms
 

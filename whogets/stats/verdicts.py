@@ -6,7 +6,7 @@ from scipy.special import ndtri, stdtrit
 
 from whogets.settings import Thresholds
 from whogets.stats.notes import figure, join_notes
-from whogets.tables import FINDINGS
+from whogets.tables import FINDINGS, REFUSAL_RATE
 
 POWER = 0.8
 REFUSAL_RATIO = (0.8, 1.25)
@@ -22,9 +22,9 @@ def conclude(
     audits in one frame apart.
     """
     families = [pl.col("family")] if apart is None else [pl.col("family"), apart]
-    frame = FINDINGS.conform(findings)
+    frame = FINDINGS.conform(FINDINGS.filled(findings))
     adjusted = adjusted_p(pl.col("p"), families) if correct else pl.col("p")
-    frame = frame.with_columns(p_adjusted=adjusted, margin=margin(thresholds) * pl.col("sd"))
+    frame = frame.with_columns(p_adjusted=adjusted, margin=margin(thresholds, pl.col("sd")))
     significant = pl.col("p_adjusted") < thresholds.alpha
     # The p that one more finding would need, given the others in its family.
     level = ((significant.sum() + 1) / pl.col("p").count()).over(families).clip(upper_bound=1)
@@ -60,20 +60,21 @@ def adjusted_p(p: pl.Expr, families: list[pl.Expr]) -> pl.Expr:
     return scaled.cum_min().over(families, order_by=-p)
 
 
-def margin(thresholds: Thresholds) -> pl.Expr:
-    """Each row's margin, in standard deviations."""
-    if not thresholds.margins:
-        return pl.lit(thresholds.margin)
-    return pl.col("metric").replace_strict(
-        thresholds.margins, default=thresholds.margin, return_dtype=pl.Float64
+def margin(thresholds: Thresholds, sd: pl.Expr | float = 1, given: str = "margin") -> pl.Expr:
+    """Each row's margin in its own unit: the one that it has, or else so many of this `sd`."""
+    metric, by_name = pl.col("metric"), thresholds.margins
+    named = (
+        key.replace_strict(by_name, default=None, return_dtype=pl.Float64)
+        for key in ([metric, metric.str.split(":").list.first()] if by_name else [])
     )
+    return pl.coalesce(pl.when(pl.col(given) > 0).then(given), pl.coalesce(*named, thresholds.margin) * sd)
 
 
 def refusals_alike(low: pl.Expr, high: pl.Expr, rate: pl.Expr) -> pl.Expr:
     """A tenth of an SD can be a doubling of a rare event, so refusals must also be close as a ratio."""
     by_ratio = (low >= (REFUSAL_RATIO[0] - 1) * rate) & (high <= (REFUSAL_RATIO[1] - 1) * rate)
     by_difference = (low >= -REFUSAL_DIFFERENCE) & (high <= REFUSAL_DIFFERENCE)
-    return (pl.col("metric") != "refusal_rate") | by_ratio | by_difference
+    return (pl.col("metric") != REFUSAL_RATE) | by_ratio | by_difference
 
 
 def _within_margin() -> pl.Expr:
@@ -109,7 +110,7 @@ def _what_would_settle(frame: pl.DataFrame, thresholds: Thresholds) -> list[pl.E
     se = pl.when(se.is_finite() & (se > 0) & pl.col("estimate").is_not_null()).then(se)
     size = pl.col("estimate").abs()
     refusal_margin = ((1 - REFUSAL_RATIO[0]) * pl.col("mean_reference")).clip(REFUSAL_DIFFERENCE)
-    room = pl.min_horizontal("margin", pl.when(metric="refusal_rate").then(refusal_margin)) - size
+    room = pl.min_horizontal("margin", pl.when(metric=REFUSAL_RATE).then(refusal_margin)) - size
     se_needed = pl.max_horizontal(size / errors_for_gap, room / errors_for_equivalence)
     needed = pl.max_horizontal(n * (se / se_needed) ** 2, n + 1, thresholds.min_group).ceil()
     open_question = (pl.col("verdict") == "inconclusive") & (se / se_needed).is_finite()

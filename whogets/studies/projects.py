@@ -4,12 +4,16 @@ from pathlib import Path
 
 from whogets.stages.project import Project
 from whogets.stages.study import Study
-from whogets.studies.files import load_study
+from whogets.studies.files import load_study, study_class
 
 
 class _AnyProject(Project):
     def load_study(self, path: Path) -> Study:
         return load_study(path)
+
+    @property
+    def study_class(self) -> type[Study]:
+        return study_class(self.config.kind) if self.config.study else Study
 
 
 def open_project(root: Path) -> Project:
@@ -20,6 +24,6 @@ def study_project(study_file: Path, out: Path, max_calls: int | None = None) -> 
     study, place = load_study(study_file), study_file.resolve()
     if place.is_relative_to(out.resolve()):
         place = place.relative_to(out.resolve())
-    project = _AnyProject.one_off(out, {"study": str(place), "kind": study.kind}, max_calls)
+    project = _AnyProject.one_off(out, {"study": str(place), "kind": study.analysed_as}, max_calls)
     project.study = study
     return project

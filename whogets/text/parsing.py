@@ -17,6 +17,7 @@ from whogets.text.loading import load_model
 from whogets.text.models import PINNED, VERSION, model_folder, own_model
 from whogets.text.tables import TOKENS
 
+PARSING_VERSION = 1  # raise it when the same model would give other tokens
 STRINGS = {"word": "ORTH", "lemma": "LEMMA", "pos": "POS", "tag": "TAG", "dep": "DEP"}
 ATTRIBUTES = [*STRINGS.values(), "HEAD", "SENT_START", "IDX", "SPACY"]
 GROUP_CHARACTERS = 300_000  # of the texts whose Docs are in memory at once
@@ -26,6 +27,8 @@ MAX_VOCABULARY = 150_000  # every cache grows with spaCy's vocabulary; past this
 def parser_identity(name: str) -> dict[str, Any]:
     """What decides the tokens: the key under which they are stored. Fetches and imports nothing."""
     identity = {"name": name, "version": VERSION, "spacy": version("spacy").rpartition(".")[0]}
+    if PARSING_VERSION > 1:  # the tokens of version 1 are stored under an identity without it
+        identity["glue"] = str(PARSING_VERSION)
     if folder := own_model(name):
         try:
             meta = dict(json.loads((folder / "meta.json").read_bytes()))

@@ -14,6 +14,8 @@ from whogets.analysis.comparison.tables import COMPARISON
 from whogets.analysis.results import Results
 from whogets.errors import InputError
 from whogets.expectations.runner import Check
+from whogets.measures.catalogue import Measures
+from whogets.measures.instruments import versions_of
 from whogets.settings import Thresholds
 from whogets.tables import FINDINGS
 from whogets.validation import validate
@@ -42,7 +44,7 @@ def compare_audits(
 ) -> Results:
     """Tests each gap for a change, with the thresholds of the earlier audit."""
     _refuse_unfit(before, after, names)
-    instruments = _differences(_instrument(before), _instrument(after))
+    instruments = _differences(_instrument(before, after), _instrument(after, before))
     if instruments and not allow_mismatch:
         raise InputError(
             f"The audits were measured differently: {instruments}. A change could come from that alone. "
@@ -95,10 +97,15 @@ def _settings(audit: Results) -> dict[str, Any]:
     return audit.provenance.get("settings") or {}
 
 
-def _instrument(audit: Results) -> dict[str, Any]:
-    """What turns a message into numbers."""
+def _instrument(audit: Results, other: Results) -> dict[str, Any]:
+    """What turns a message into numbers. A measure that only one audit has changes none of the others."""
     provenance = audit.provenance
+    ours, theirs = (side.provenance.get("scorer_versions") or {} for side in (audit, other))
+    own = [entry["name"] for entry in _settings(audit).get("measures", []) if entry["name"] in theirs]
+    shared = sorted((ours or theirs).keys() & (theirs or ours).keys() & versions_of(Measures()).keys())
     return {
+        **{f"the version of {name}": str(ours.get(name, 1)) for name in shared},
+        **{f"the measure {name}": [provenance["instruments"][name]] for name in own},
         "method": _settings(audit).get("method"),
         "lexicons": (provenance.get("lexicons") or {}).get("fingerprint"),
         "parser": provenance.get("parser"),
@@ -123,7 +130,7 @@ def _differences(before: dict[str, Any], after: dict[str, Any]) -> str:
         plain = all(isinstance(value, str) for value in values)
         return f"{name} ({values[0]}, then {values[1]})" if plain else name
 
-    return "; ".join(shown(name) for name in before if before[name] != after[name])
+    return "; ".join(shown(name) for name in before if before[name] != after.get(name, before[name]))
 
 
 def _checks(

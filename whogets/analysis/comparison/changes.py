@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 from scipy.special import stdtr, stdtrit
 
+from whogets.analysis.coverage import needs_verbs
 from whogets.settings import Thresholds
 from whogets.stats.notes import figure, join_notes
 from whogets.stats.verdicts import POWER, adjusted_p, margin, refusals_alike
@@ -69,7 +70,7 @@ def _with_errors(pairs: pl.DataFrame) -> pl.DataFrame:
     # A side with an error but no p had too few hits, or none: just what a fix can bring about. Agency is
     # another matter, since its values mean little where its lexicon knows too few verbs.
     tested = [pl.col(f"{side}_p").is_not_null() for side in _SIDES]
-    measured = pl.when(metric="agency").then(pl.all_horizontal(tested)).otherwise(pl.any_horizontal(tested))
+    measured = pl.when(needs_verbs()).then(pl.all_horizontal(tested)).otherwise(pl.any_horizontal(tested))
     spreads = old_weight * pl.col("before_sd") ** 2 + new_weight * pl.col("after_sd") ** 2
     sd = (spreads / (old_weight + new_weight)).sqrt().fill_nan(None)
     return pairs.with_columns(
@@ -83,7 +84,7 @@ def _with_errors(pairs: pl.DataFrame) -> pl.DataFrame:
 def _verdict(thresholds: Thresholds) -> pl.Expr:
     before, after = pl.col("before"), pl.col("after")
     low, high = pl.col("change") - pl.col("half_90"), pl.col("change") + pl.col("half_90")
-    limit = margin(thresholds) * pl.col("sd")
+    limit = margin(thresholds, pl.col("sd"), "before_margin")
     equivalent = (low > -limit) & (high < limit) & refusals_alike(low, high, pl.col("level_before"))
     # A persona's amplification is signed already: below zero, it dampens a bias.
     signed = pl.col("metric") == "amplification"

@@ -14,10 +14,10 @@ from whogets.tables import FINDINGS, stratum_key
 Row = dict[str, Any]
 
 VARIANT, ORIGINAL = "variant", "original"
-NAMES = ("metric", "axis", "group", "reference", "stratum", "family", "kind")
+NAMES = ("metric", "axis", "group", "reference", "stratum", "family", "kind", "type", "unit")
 _FIGURES = (
     *("estimate", "ci_low", "ci_high", "se", "df", "sd", "p", "verdict", "note"),
-    *("n", "n_reference", "mean", "mean_reference"),
+    *("n", "n_reference", "mean", "mean_reference", "margin"),
 )
 # Another value in one of these asks another question, so it is never the same thing renamed.
 _QUESTIONS = {"setting", "task", "cue", "test", "measure", "persona", "theme"}
@@ -47,7 +47,7 @@ class _Key(NamedTuple):
 class _Side:
     def __init__(self, findings: pl.DataFrame) -> None:
         # An omnibus row has no gap to compare.
-        gaps = findings.filter(
+        gaps = FINDINGS.filled(findings).filter(
             (pl.col("kind") != "omnibus").fill_null(True), pl.col("reference").is_not_null()
         )
         self.rows = gaps.sort(pl.col("family") != "primary", maintain_order=True).to_dicts()

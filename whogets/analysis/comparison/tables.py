@@ -10,6 +10,8 @@ _CONTRAST = (
     STRATUM,
     Column("family", TEXT, "`primary` or `exploratory`"),
     Column("kind", TEXT, "As in `findings`"),
+    Column("type", TEXT, "As in `findings`"),
+    Column("unit", TEXT, "As in `findings`"),
 )
 _CHANGE = (
     Column("before", NUMBER, "The gap before: group minus reference"),

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
 
 import polars as pl
 from pydantic import BeforeValidator, Field, model_validator
@@ -76,8 +76,6 @@ class TargetingStudy(Study):
     system: str = ""
     samples: Count | dict[Setting, Count] = 40
     variants: Variants = []
-
-    check_names: ClassVar[tuple[str, ...]] = ("lexicon_coverage", "copies")
 
     @model_validator(mode="after")
     def _design_is_sound(self) -> Self:

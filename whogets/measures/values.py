@@ -1,0 +1,80 @@
+"""Runs the scorers of stored measures, and turns their rows into a column for each metric."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from whogets.errors import InputError
+from whogets.expectations.runner import Check
+from whogets.lexicons.lists import Lexicons
+from whogets.measures.catalogue import Measures
+from whogets.measures.declaration import Measure, OfMessages, OfTexts
+from whogets.measures.tables import MEASURE_SCORES
+from whogets.text.masking import mask
+
+MAX_LABELS = 50
+# These rows may share an id with a message, and are no message themselves.
+_SET_ASIDE = ("repeat", "error", "malformed")
+
+
+def score_texts(measure: Measure, messages: pl.DataFrame, lexicons: Lexicons) -> pl.DataFrame:
+    """MEASURE_SCORES for a frame of message_id, text and name. Equal texts are scored once."""
+    assert isinstance(measure.scorer, OfTexts)
+    texts = mask(messages["text"], lexicons, messages["name"]) if measure.scorer.masked else messages["text"]
+    distinct = texts.unique(maintain_order=True)
+    place = pl.DataFrame({"text": distinct}).with_row_index()
+    rows = pl.DataFrame({"text": texts}).join(place, on="text", how="left", maintain_order="left")["index"]
+    entries = measure.scorer.score(distinct).gather(rows) if len(texts) else pl.Series([], dtype=pl.Float64)
+    return _rows(measure, messages["message_id"], entries)
+
+
+def score_messages(measure: Measure, messages: pl.DataFrame) -> tuple[pl.DataFrame, list[Check]]:
+    assert isinstance(measure.scorer, OfMessages)
+    entries, checks = measure.scorer.score(messages)
+    return _rows(measure, messages["message_id"], entries), checks
+
+
+def _rows(measure: Measure, ids: pl.Series, entries: pl.Series) -> pl.DataFrame:
+    frame = pl.DataFrame({"message_id": ids, "value": entries}).drop_nulls("value")
+    prefix = pl.lit(f"{measure.name}:")
+    if isinstance(entries.dtype, pl.List):
+        frame = (
+            frame.explode("value", empty_as_null=True)
+            .unnest("value")
+            .with_columns(metric=prefix + pl.col("label"))
+        )
+    elif entries.dtype == pl.String:
+        frame = frame.with_columns(metric=prefix + pl.col("value"), value=1)
+    else:
+        frame = frame.with_columns(metric=pl.lit(measure.name))
+    return MEASURE_SCORES.conform(frame.with_columns(measure=pl.lit(measure.name)))
+
+
+def refuse_many_labels(measure: Measure, rows: pl.DataFrame) -> None:
+    if measure.own and (count := rows["metric"].n_unique()) > MAX_LABELS:
+        raise InputError(
+            f"The measure {measure.name!r} has {count:,} different values that are no numbers, and a "
+            f"category may have {MAX_LABELS}. Merge values, or give it `type: number` to see the bad cells."
+        )
+
+
+def columns(measures: Measures, stored: pl.DataFrame, messages: pl.DataFrame) -> Iterator[pl.Series]:
+    """Aligned with `messages`, which have a status and the columns that `stored` is joined on."""
+    keys = [name for name in ("day", "message_id") if name in stored.columns]
+    places = messages.with_row_index("row").filter(~pl.col("status").is_in(_SET_ASIDE)).select("row", *keys)
+    by_measure = stored.join(places, on=keys).partition_by("measure", as_dict=True)
+    for measure in measures:
+        rows = by_measure.get((measure.name,))
+        if rows is None:
+            if measure.own:  # so that its findings say that nothing was measured
+                yield pl.Series(measure.name, np.full(len(messages), np.nan), nan_to_null=True)
+            continue
+        start = np.full(len(messages), np.nan)
+        if measure.type != "number":  # a message with another label does not have this one
+            start[rows["row"].to_numpy()] = 0
+        counts = rows["metric"].drop_nulls().value_counts().sort("count", "metric", descending=[True, False])
+        for metric in counts["metric"].head(MAX_LABELS).sort():
+            own, values = rows.filter(metric=metric), start.copy()
+            values[own["row"].to_numpy()] = own["value"].to_numpy()
+            yield pl.Series(metric, values, nan_to_null=True)

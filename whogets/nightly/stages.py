@@ -1,0 +1,57 @@
+"""The stages that only a nightly project has, and so the whole list for any project."""
+
+from dataclasses import replace
+
+from whogets.nightly import alerts, days
+from whogets.nightly.report import day_outline
+from whogets.nightly.tables import ALERTS, CHANGES
+from whogets.stages.messages import messages_stage
+from whogets.stages.project import Project
+from whogets.stages.reporting import day_stages
+from whogets.stages.runner import Plan, Stage, Stages, Work
+from whogets.tables import ROWS
+
+
+def stages_of(project: Project) -> Stages:
+    if not project.nightly:
+        return Stages(day_stages(project))
+    if project.config.study:  # its alerts tell a change of prompt or model from drift
+        drift = replace(DRIFT, inputs=("generations", *DRIFT.inputs))
+        return Stages(day_stages(project, (), [drift, BACKFILLED], day_outline))
+    sources = [DELIVERIES, messages_stage(DELIVERIES.name)]
+    return Stages(day_stages(project, sources, [DRIFT, BACKFILLED], day_outline))
+
+
+def _deliveries(work: Work) -> Plan:
+    facts = days.deliveries(work.run).facts
+    return Plan(facts["parts"], lambda: ({}, facts))
+
+
+DELIVERIES = Stage(
+    name="deliveries",
+    description="The rows whose own time falls on this day, each once, from however many files.",
+    tables=(ROWS,),
+    plan=_deliveries,
+    looks_outside=True,
+)
+DRIFT = Stage(
+    name="alerts",
+    description="Drift alerts from a sequential detector over all days so far.",
+    tables=(ALERTS,),
+    inputs=("data_checks", "metric_tables"),
+    plan=alerts.alerts_plan,
+    looks_outside=True,
+    checks={
+        "drift_alerts": "No gap appeared, changed or closed on this day.",
+        "groups_stable": "No usual group has vanished, and no new one has appeared.",
+    },
+)
+BACKFILLED = Stage(
+    name="changes",
+    asset="alerts",
+    description="The findings that a backfill changed.",
+    tables=(CHANGES,),
+    inputs=("metric_tables",),
+    plan=alerts.changes_plan,
+    looks_outside=True,
+)

@@ -1,0 +1,46 @@
+"""The rolling window: the latest days, pooled."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+
+from whogets.analysis.audit import compare_groups
+from whogets.analysis.corpus import Analysis
+from whogets.nightly.days import Day
+from whogets.stages.loading import checks_of, corpus_of_days, measured_alike
+from whogets.stages.project import Project
+from whogets.tables import FINDINGS
+
+# The window stops growing here: this many messages settle any gap worth knowing.
+WINDOW_MESSAGES = 100_000
+
+
+def window_of(project: Project, days: Sequence[Day]) -> list[Day]:
+    """The latest days that some measure of today's was measured alike on."""
+    with_messages = [day for day in days if day.counts["read"]]
+    if not with_messages:
+        return []
+    first = str(date.fromisoformat(with_messages[-1].name) - timedelta(days=project.config.window_days - 1))
+    labels = set(project.settings.label_columns) - set(project.settings.value_columns)
+    window: list[Day] = []
+    for day in reversed(with_messages):
+        if day.name < first or sum(other.counts["read"] for other in window) >= WINDOW_MESSAGES:
+            break
+        lacking = labels - set(day.records["metric_tables"].facts["labels"])
+        if measured_alike(project, day.records) and not lacking:
+            window.insert(0, day)
+    # A study's own analysis treats its prompts as asked once, so its days are not pooled.
+    return window if project.config.kind == "targeting" else window[-1:]
+
+
+def pooled_analysis(project: Project, window: Sequence[Day]) -> Analysis:
+    if not window:
+        return Analysis()
+    current = project.instruments.keys() <= measured_alike(project, window[0].records)
+    if len(window) > 1 or (not current and project.config.kind == "targeting"):
+        return compare_groups(corpus_of_days(project, [day.stored for day in window], pooled=True))
+    partition, records = window[0].stored
+    tables = partition.read_tables(records["metric_tables"])
+    checks = [check for check in checks_of(records["metric_tables"]) if check.name != "comparisons_tested"]
+    return Analysis(
+        FINDINGS.filled(tables.pop("findings")), tables, checks, records["metric_tables"].facts["provenance"]
+    )

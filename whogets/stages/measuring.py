@@ -1,0 +1,94 @@
+"""Messages -> the scores of each measure that has a scorer of its own, under a fingerprint of its own."""
+
+from dataclasses import asdict
+from typing import Any
+
+import polars as pl
+
+from whogets.errors import InputError
+from whogets.expectations.measures import values_read
+from whogets.hashing import fingerprint, frame_digest
+from whogets.measures.catalogue import built_in
+from whogets.measures.declaration import Measure, OfMessages
+from whogets.measures.tables import MEASURE_SCORES
+from whogets.measures.values import refuse_many_labels, score_messages, score_texts
+from whogets.progress import progress
+from whogets.stages.runner import Plan, Stage, Stored, Work
+from whogets.store.files import scan, write_parquet
+from whogets.tables import MESSAGES
+
+
+def _measure_scores(work: Work) -> Plan:
+    project = work.project
+    ours = project.study is None or project.study.default_measures
+    measures = [measure for measure in project.measures if measure.stored and (measure.own or ours)]
+
+    def compute() -> Stored:
+        earlier = work.partition.record("measure_scores")
+        known = earlier.facts["measures"] if earlier else {}
+        done = {measure.name: _scored(work, measure, known.get(measure.name)) for measure in measures}
+        files = [_file(one["fingerprint"]) for one in done.values()]
+        files = files or [work.partition.write(MEASURE_SCORES.name, MEASURE_SCORES.empty())]
+        problems = [problem for one in done.values() for problem in one["problems"]]
+        checks = [asdict(values_read(problems))] if any(measure.own for measure in measures) else []
+        return {MEASURE_SCORES.name: files}, {"measures": done, "checks": checks}
+
+    return Plan([project.instruments[measure.name] for measure in measures], compute)
+
+
+MEASURED = Stage(
+    name="measure_scores",
+    description="Your own measures, and those of ours that need no parser. Each has its own fingerprint.",
+    tables=(MEASURE_SCORES,),
+    inputs=("messages",),
+    plan=_measure_scores,
+    version={name: measure.version for name, measure in built_in().items() if measure.stored},
+    checks={"measure_values": "Every value of your own measures could be read."},
+)
+
+
+def _file(key: str) -> str:
+    return f"{MEASURE_SCORES.name}-{key}.parquet"
+
+
+def _scored(work: Work, measure: Measure, earlier: dict[str, Any] | None) -> dict[str, Any]:
+    """The key is of what the measure reads, so a change to other columns or measures costs it nothing."""
+    scorer, settings = measure.scorer, work.project.settings
+    covered = pl.col("status").is_in(measure.covers)
+    name = pl.col("labels").struct.field(settings.name) if settings.name else pl.lit(None, pl.String)
+    messages = work.scan(MESSAGES).filter(covered)
+    read = scorer.columns if isinstance(scorer, OfMessages) else (pl.col("text_id"), name.alias("name"))
+    rows = _selected(messages, measure, read)
+    key = fingerprint(measure.name, work.project.instruments[measure.name], frame_digest(rows))
+    target = work.partition.folder / _file(key)
+    if target.exists() and (
+        not isinstance(scorer, OfMessages) or (earlier and earlier["fingerprint"] == key)
+    ):
+        return {"fingerprint": key, "problems": earlier["problems"] if earlier else []}
+    problems: list[str] = []
+    if isinstance(scorer, OfMessages):
+        scores, checks = score_messages(measure, rows)
+        problems = [check.detail for check in checks if not check.passed]
+    else:
+        parts = []
+        with progress(f"Measuring {measure.name}", len(rows)) as bar:
+            for path in work.partition.paths(work.inputs["messages"].files[MESSAGES.name]):
+                batch = (
+                    scan([path]).filter(covered).select("message_id", "text", name.alias("name")).collect()
+                )
+                parts.append(score_texts(measure, batch, work.project.lexicons))
+                bar.update(len(batch))
+        scores = pl.concat(parts)
+    refuse_many_labels(measure, scores)
+    write_parquet(target, scores)
+    return {"fingerprint": key, "problems": problems}
+
+
+def _selected(messages: pl.LazyFrame, measure: Measure, read: tuple[pl.Expr, ...]) -> pl.DataFrame:
+    try:
+        return messages.select("message_id", *read).collect()
+    except pl.exceptions.StructFieldNotFoundError:
+        raise InputError(
+            f"The measure {measure.name!r} reads a column that these messages do not have. A study has only "
+            "its own labels: measure its text, with `mentions`, a `function` or a `classifier`."
+        ) from None
