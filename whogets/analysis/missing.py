@@ -16,7 +16,11 @@ def check_missing(axes: Sequence[Axis], measures: Measures) -> list[Check]:
     if not axes:
         return []
     sample = axes[0].sample
-    first_metric = {measures[name].name: name for name in sample.scores.columns if measures[name].own}
+    first_metric = {
+        measures[name].name: name
+        for name in filter(measures.get, sample.scores.columns)
+        if measures[name].own
+    }
     lacking = pl.DataFrame(
         {
             name: sample.scores[metric]

@@ -1,6 +1,7 @@
 """The declarations in use: ours, found in `builtin/`, and the user's."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
@@ -26,7 +27,8 @@ def declared(metric: str, type: str | None = None, unit: str | None = None) -> M
     """Enough to speak of any stored finding: its `type` and `unit` describe a user's measure."""
     name, _, label = metric.partition(":")
     if name in built_in():
-        return built_in()[name]
+        ours = built_in()[name]
+        return ours if ours.type or type != "yes_no" else replace(ours, type="yes_no")
     shown = name.replace("_", " ") + " “{label}”" * bool(label)
     words = Wording(shown, f"higher {shown}", f"lower {shown}", unit or "")
     if type == "yes_no" or label:

@@ -6,5 +6,6 @@ MEASURE = Measure(
     name="outcome",
     words=Wording("outcome", "a higher outcome", "a lower outcome", "", "The answer read from the response."),
     scorer=None,
+    type=None,
     substance=True,
 )
