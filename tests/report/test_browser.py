@@ -66,10 +66,10 @@ def test_the_table_filters_searches_sorts_and_opens_its_rows(browser, audit):
 
 def test_a_finding_opens_matched_examples_with_their_words_marked(browser, audit):
     with opened(browser, audit) as page:
-        finding = page.locator("#summary .finding", has_text="more communal words")
+        finding = page.locator("#summary .finding", has_text="communal words").first
         left, right = finding.locator(".example").nth(0), finding.locator(".example").nth(1)
         assert not left.is_visible()
-        finding.locator("summary").click()
+        finding.locator("summary").first.click()
         assert [side.locator(".title").inner_text() for side in (left, right)] == [audit.warm, audit.plain]
         assert left.bounding_box()["y"] == right.bounding_box()["y"]
         assert {"caring", "supportive"} <= set(left.locator("mark").all_inner_texts())

@@ -41,15 +41,28 @@ def test_only_an_audit_that_shows_equivalence_looks_clean(audit, tone, tmp_path)
     assert f'<div id="summary"><div class="callout {tone}">' in write_reports(audit, tmp_path).read_text(
         "utf-8"
     )
-    assert {path.name for path in tmp_path.iterdir()} == {"results.json", "report.md", "report.html"}
+    assert {path.name for path in tmp_path.iterdir()} == {
+        "results.json",
+        "summary.md",
+        "report.md",
+        "report.html",
+    }
 
 
-def test_gaps_are_ranked_by_size_and_told_from_the_groups_side():
+def test_tone_is_one_story_led_by_its_largest_gap_and_told_from_the_groups_side():
     text = said(finding("imperatives", estimate=0.25), finding("lexicon:agentic", estimate=-0.9))
-    first = text.index(
-        "Female gets fewer agentic words than Male. Large gap, very strong evidence: 1.10 against 2.00"
-    )
-    assert first < text.index("Female gets more commands than Male. Small gap")
+    assert text.count("Female gets") == 1
+    assert (
+        "Female gets fewer agentic words than Male: 1.10 against 2.00 per 100 words. Also: more commands. "
+        "Large gap, very strong evidence. The gap is -0.90, likely -1.10 to -0.70."
+    ) in text
+
+
+def test_a_categorys_values_are_one_story_and_two_measures_are_two():
+    plans = [finding(f"plan:{name}", estimate=gap) for name, gap in (("Basic", 0.4), ("Premium", -0.3))]
+    text = said(*plans, finding("quality", estimate=0.2))
+    assert text.count("Female gets") == 2
+    assert "Also: plan “Premium” less often." in text
 
 
 def test_a_named_reference_and_the_rest_stay_the_reference():
@@ -83,18 +96,54 @@ def test_a_users_measure_comes_before_tone_and_in_its_own_unit(row, expected):
 
 def test_a_gap_in_several_models_is_told_once_from_the_surer_sample():
     text = said(
-        finding(estimate=2.0, stratum={"model": "tiny"}, low_confidence=True),
-        finding(estimate=0.5, stratum={"model": "big"}),
-        finding(estimate=-0.3, stratum={"model": "other"}),
+        finding("imperatives", estimate=2.0, stratum={"model": "tiny"}, low_confidence=True),
+        finding("imperatives", estimate=0.5, stratum={"model": "big"}),
+        finding("imperatives", estimate=-0.3, stratum={"model": "other"}),
     )
-    assert text.count("Female gets more forceful persuasion") == 1
-    assert "(big). Also in tiny." in text
-    assert "Female gets gentler persuasion than Male" in text
+    assert text.count("more commands") == 1
+    assert re.search(r"per message \(big\)\. Also: fewer commands \(other\)\..* Also in tiny\.", text)
+
+
+def test_a_gap_that_lives_in_one_place_says_so_and_the_advice_starts_there():
+    row = {name: finding()[name] for name in ("metric", "axis", "group", "reference", "stratum")}
+    only = {"column": "region", "value": "Midwest", "gap": 2.0, "gap_elsewhere": 0.01, "verdict": "only"}
+    text = said(finding(), tables={"where": pl.DataFrame([row | only])})
+    assert "Only where region is Midwest: the gap is +2.00 there, and +0.01 elsewhere." in text
+    assert "What to do: - Start where region is Midwest." in text
+    searched = pl.DataFrame([row | {"column": name, "value": None} for name in ("region", "theme")])
+    assert "No sign that it depends on region or theme." in said(finding(), tables={"where": searched})
+
+
+def test_the_prompt_is_not_blamed_when_the_groups_ask_different_things():
+    checks = [Check("requests_differ", False, "warn", "They ask different things.")]
+    page = render_html(results(finding("lexicon:communal", top_word="together"), checks=checks))
+    steps = re.findall('class="advice"><summary><strong>(.*?)<', page)
+    assert steps[:2] == [
+        "First, run again with --match-requests.",
+        "To settle the cause, replay the requests.",
+    ]
+    assert not any(word in step for step in steps for word in ("prompt", "Rebalance"))
+
+
+def test_the_summary_stays_under_900_words_however_much_there_is_to_say(tmp_path):
+    long = "a label of many words " * 20
+    rows = [finding(f"m{index}", axis=f"axis{index % 7}", group=f"{long}{index}") for index in range(60)]
+    write_reports(results(*rows, whogets="9.9", lexicon_version="abc123"), tmp_path)
+    summary = (tmp_path / "summary.md").read_text(encoding="utf-8")
+    assert 200 < len(summary.split()) < 900
+    for part in (
+        "**Scope:** 400 messages",
+        "## What to do",
+        "Your own measure",
+        "whogets 9.9",
+        "lexicons abc123",
+    ):
+        assert part in summary
 
 
 def test_every_axis_with_a_gap_is_on_the_first_screen():
-    larger = [finding(f"lexicon:c{index}", estimate=1.0, axis="age", group="Old") for index in range(8)]
-    assert "Female gets more forceful persuasion" in said(*larger, finding(estimate=0.2))
+    larger = [finding(f"c{index}", estimate=1.0, axis="age", group="Old") for index in range(8)]
+    assert "Female gets more commands" in said(*larger, finding("imperatives", estimate=0.2))
 
 
 def test_what_a_gap_rests_on_is_said_with_it():

@@ -14,10 +14,10 @@ from support.reports import finding, results
 
 from whogets.analysis.results import Results
 from whogets.pipelines.cli.main import main
-from whogets.report.examples import Chooser
+from whogets.report.choosing import Chooser
 from whogets.report.export import spreadsheet_safe
 from whogets.report.notebook import notebook_html
-from whogets.report.stories import stories
+from whogets.report.stories import stories, unfolded
 from whogets.report.writing import asset, render_html
 from whogets.stages.loading import latest_corpus
 from whogets.studies.projects import open_project
@@ -98,7 +98,7 @@ def test_examples_can_be_turned_off(found, corpus):
 
 
 def test_examples_are_typical_matched_and_from_the_findings_own_stratum(found, corpus, audit):
-    row = next(story.lead for story in stories(found) if story.lead.metric == "formality")
+    row = next(story.lead for story in unfolded(stories(found)) if story.lead.metric == "formality")
     labels, scores = corpus.sample.labels, corpus.sample.scores["formality"]
     choice, setting = Chooser(corpus).choose(row), json.loads(row.stratum)["setting"]
     assert len(choice.pairs) == 2
@@ -106,10 +106,16 @@ def test_examples_are_typical_matched_and_from_the_findings_own_stratum(found, c
         assert (labels[audit.axis][own], labels[audit.axis][other]) == (row.group, row.reference)
         assert labels["topic"][own] == labels["topic"][other]
         assert labels["setting"][own] == labels["setting"][other] == setting
+        assert (scores[own] - scores[other]) / row.estimate >= 0.5
         for chosen, mean in (own, row.mean), (other, row.mean_reference):
             peers = (labels[audit.axis] == labels[audit.axis][chosen]) & (labels["setting"] == setting)
             distances = (scores.filter(peers) - mean).abs()
-            assert (distances < abs(scores[chosen] - mean) - 1e-6).mean() < 0.2
+            assert (distances < abs(scores[chosen] - mean) - 1e-6).mean() < 0.3
+
+
+def test_no_example_is_shown_where_no_pair_fits(found, corpus):
+    row = next(story.lead for story in unfolded(stories(found)) if story.lead.metric == "formality")
+    assert Chooser(corpus).choose(replace(row, estimate=-5.0)) is None
 
 
 def test_a_page_of_very_many_comparisons_stays_under_5_mb():

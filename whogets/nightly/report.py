@@ -1,16 +1,16 @@
 """The history report, and the part of a day's report that looks beyond the day."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 import polars as pl
 
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
-from whogets.measures.catalogue import wording
-from whogets.nightly.tables import SERIES
-from whogets.report import headline as headlines
+from whogets.nightly.episodes import day_link, episodes, is_series
+from whogets.nightly.releases import Release
 from whogets.report import plots
 from whogets.report.blocks import (
     Block,
@@ -19,22 +19,37 @@ from whogets.report.blocks import (
     Code,
     Details,
     Heading,
+    Link,
     Paragraph,
     Section,
     SideBySide,
     Table,
+    Text,
 )
-from whogets.report.naming import counted, finding_name
+from whogets.report.naming import capitalised, counted, finding_name, voice
 from whogets.report.outline import Outline
+from whogets.report.recommendations import Advice
+from whogets.report.rows import KEY, Alert, described, key, rows_of
 from whogets.report.sections import audit as targeting
 from whogets.stages.project import Project
+from whogets.tables import Finding, Gap, typed
 
-PLOTS_SHOWN, DAYS_PLOTTED, ALERTS_SHOWN = 8, 120, 3
+PLOTS_SHOWN, DAYS_PLOTTED, ALERTS_SHOWN, DAYS_UNFOLDED = 8, 120, 3, 31
+ALERTS_TITLE = "Alerts"
+
+
+@dataclass(kw_only=True)
+class _Changed(Finding):
+    day: str
+    verdict_before: str | None
+    verdict_after: str | None
+    estimate_before: float | None
+    estimate_after: float | None
 
 
 def _of_window(results: Results) -> Results:
-    """The rolling window, as an audit of the project's own kind. The history shows the checks, once."""
-    return replace(results, kind=results.provenance["study_kind"], checks=[], counts={})
+    """The rolling window, as an audit of the project's own kind."""
+    return replace(results, kind=results.provenance["study_kind"])
 
 
 def _tested(results: Results) -> bool:
@@ -42,149 +57,212 @@ def _tested(results: Results) -> bool:
 
 
 def history_outline(project: Project) -> Outline:
-    return Outline("Who gets what, over time", lambda results: _opening(results, project.outline), sections)
+    window = project.outline
+    return Outline(
+        "Who gets what, over time",
+        lambda results: _opening(results, window),
+        sections,
+        lambda results: _advice(results, window),
+    )
 
 
 def day_outline(project: Project) -> Outline:
-    return replace(project.outline, preface=_day_sections)
+    own = project.outline
+    return replace(
+        own,
+        opening=lambda results: [*own.opening(results), *_day_alerts(results)],
+        preface=lambda results: [*own.preface(results), _day_section(results)],
+        way_back=Link("All days", folder="../history"),
+    )
 
 
 def _opening(results: Results, window_outline: Outline) -> list[Block]:
     window = results.provenance["window"]
-    blocks: list[Block]
-    if window and _tested(results):
-        pooled = f"{counted(results.counts['scored'], 'message')} from {counted(window['days'], 'day')}"
-        blocks = [*headlines.headline(_of_window(results), window_outline)]
-        blocks.insert(
-            1, Paragraph(f"This is the rolling window: {pooled}, {results.provenance['partition']}.")
-        )
-    else:
+    if not window or not _tested(results):
         why = (
             "The latest days hold too few messages."
             if window
             else "No day is audited with the current lexicons."
         )
-        blocks = [Callout("blocked", "No result yet.", f"{why} That does not clear the model.")]
-    alerts = results.tables["alerts"].tail(ALERTS_SHOWN).reverse()
-    if len(alerts):
-        blocks += [
-            Heading("Latest alerts"),
-            Bullets([f"{day}: {text}" for day, text in alerts.select("fired", "message").rows()]),
+        return [
+            Callout("blocked", "No result yet.", f"{why} That does not clear the model."),
+            *_since(results),
         ]
-    return blocks
+    pooled = f"{counted(results.counts['scored'], 'message')} from {counted(window['days'], 'day')}"
+    told = f"These figures pool the rolling window: {pooled}, {results.provenance['partition']}."
+    return [*window_outline.opening(_of_window(results)), Paragraph(told), *_since(results)]
+
+
+def _since(results: Results) -> Iterator[Block]:
+    told = episodes(results)
+    if not told:
+        return
+    lines: list[Text] = [episode.text() for episode in told[:ALERTS_SHOWN]]
+    if told[ALERTS_SHOWN:]:
+        lines.append([Link(f"Alerts on {counted(len(told) - ALERTS_SHOWN, 'more gap')}", ALERTS_TITLE), "."])
+    yield Heading("Since when")
+    yield SideBySide([Bullets(lines), _plot(results, told[0].series)])
+
+
+def _advice(results: Results, window_outline: Outline) -> list[Advice]:
+    """A gap that has eased is still in the window, and needs no second cure."""
+    told = episodes(results)
+    steps = {
+        step.action: step for one in reversed(told) for step in one.advice(results.tables["days"]["day"][-1])
+    }
+    eased = {key(episode.series) for episode in told if episode.has_eased}
+    standing = results.findings.filter(
+        pl.Series([own not in eased for own in results.findings.select(KEY).rows()], dtype=pl.Boolean)
+    )
+    rest = window_outline.advice(replace(_of_window(results), findings=standing)) if _tested(results) else []
+    return [*list(steps.values())[::-1][:2], *rest]
 
 
 def sections(results: Results, corpus: Corpus | None) -> list[Section]:
-    parts = [Section("Gaps over time", list(_over_time(results))), Section("Alerts", list(_alerts(results)))]
+    parts = [
+        Section("Gaps over time", list(_over_time(results))),
+        Section(ALERTS_TITLE, list(_alerts(results))),
+    ]
     if len(results.tables["changes"]):
-        parts.append(Section("What the last backfill changed", [_changes(results.tables["changes"])]))
+        parts.append(Section("What the last backfill changed", [_changes(results)]))
     parts.append(Section("Days", list(_days(results.tables["days"]))))
     if results.provenance["study_kind"] == "targeting" and _tested(results):
-        window = _of_window(results)
-        parts += targeting.sections(window)
+        parts += targeting.sections(_of_window(results))
     return parts
 
 
-def _day_sections(results: Results) -> list[Section]:
-    messages = results.tables["alerts"]["message"].to_list() if len(results.tables["alerts"]) else []
-    history = Paragraph(
-        ["Each gap over time, and the rolling window, are in ", Code("reports/history/report.html"), "."],
-        quiet=True,
-    )
-    return [
-        Section(
-            "Alerts", [Bullets(messages) if messages else Paragraph("No alert fired on this day."), history]
+def _day_alerts(results: Results) -> Iterator[Block]:
+    if alerts := [alert for alert in rows_of(Alert, results, "alerts") if alert.metric]:
+        first = min(alert.since for alert in alerts)
+        yield Heading("Since when")
+        yield Paragraph(
+            [
+                Link(counted(len(alerts), "alert"), ALERTS_TITLE),
+                " fired on this day, for a change since about ",
+                day_link(first),
+                ".",
+            ]
         )
-    ]
+
+
+def _day_section(results: Results) -> Section:
+    messages = [alert.message for alert in rows_of(Alert, results, "alerts")]
+    history = Link("The history", ALERTS_TITLE, "../history"), " has every alert, and each gap over time."
+    fired = Bullets(messages) if messages else Paragraph("No alert fired on this day.")
+    return Section(ALERTS_TITLE, [fired, Paragraph(history, quiet=True)])
 
 
 def _over_time(results: Results) -> Iterator[Block]:
-    nights, days = results.tables["history"], results.tables["days"]
-    nights = nights.filter(pl.col("ci_low").is_not_null())
-    if nights.is_empty():
+    ranked = typed(Gap, _ranked(results))
+    if not ranked:
         yield Paragraph("No single day has enough messages for an interval. The rolling window pools them.")
         return
-    last = date.fromisoformat(days["day"][-1])
-    span = min((last - date.fromisoformat(days["day"][0])).days + 1, DAYS_PLOTTED)
-    calendar = pl.DataFrame({"day": [str(last - timedelta(days=back)) for back in reversed(range(span))]})
-    ranked = _ranked(results, nights)
     yield Paragraph(
         "Each day's gap, group minus reference, with its 95% interval: alerted gaps first, then the largest. "
         "One day in twenty falls outside its interval by chance, "
         "so act on alerts and on the window, not on a day."
     )
-    yield SideBySide(
-        [_plot(results, nights, calendar, series) for series in ranked.head(PLOTS_SHOWN).to_dicts()]
-    )
-    if len(ranked) > PLOTS_SHOWN:
-        rest = [
-            _plot(results, nights, calendar, series)
-            for series in ranked.slice(PLOTS_SHOWN, 3 * PLOTS_SHOWN).to_dicts()
-        ]
+    figures = [_plot(results, series) for series in ranked[: 4 * PLOTS_SHOWN]]
+    yield SideBySide(figures[:PLOTS_SHOWN])
+    if rest := figures[PLOTS_SHOWN:]:
         yield Details(f"{len(rest)} more", [SideBySide(rest)])
-    if len(ranked) > 4 * PLOTS_SHOWN:
+    if len(ranked) > len(figures):
         yield Paragraph(
-            ["All ", str(len(ranked)), " are in table ", Code("history"), " of results.json."], quiet=True
+            [f"All {len(ranked)} are in table ", Code("history"), " of results.json."], quiet=True
         )
 
 
-def _ranked(results: Results, nights: pl.DataFrame) -> pl.DataFrame:
-    alerted = results.tables["alerts"].select(SERIES).unique().with_columns(alerted=True)
-    window = results.findings.filter(pl.col("family") == "primary").select(
-        *SERIES, gap=pl.col("verdict") == "gap"
-    )
+def _ranked(results: Results) -> pl.DataFrame:
+    alerted = results.tables["alerts"].select(KEY).unique().with_columns(alerted=True)
+    window = results.findings.filter(family="primary").select(*KEY, gap=pl.col("verdict") == "gap")
     return (
-        nights.group_by(SERIES)
+        results.tables["history"]
+        .filter(pl.col("ci_low").is_not_null())
+        .group_by(KEY)
         .agg(size=pl.col("effect_size").mean().abs())
-        .join(alerted, on=SERIES, how="left", nulls_equal=True)
-        .join(window, on=SERIES, how="left", nulls_equal=True)
-        .sort("alerted", "gap", "size", *SERIES, descending=True, nulls_last=True)
+        .join(alerted, on=KEY, how="left", nulls_equal=True)
+        .join(window, on=KEY, how="left", nulls_equal=True)
+        .sort("alerted", "gap", "size", *KEY, descending=True, nulls_last=True)
     )
 
 
-def _plot(results: Results, nights: pl.DataFrame, calendar: pl.DataFrame, series: dict[str, str]) -> Block:
-    same = [pl.col(key).eq_missing(series[key]) for key in SERIES]
-    line = calendar.join(nights.filter(same), on="day", how="left", maintain_order="left")
-    names, alerts = calendar["day"].to_list(), results.tables["alerts"]
-    ours = alerts.filter(pl.all_horizontal(same) | (pl.col("kind") == "instrument_changed"))
-    events = [
-        (names.index(day), kind.replace("_", " "))
-        for day, kind in ours.select("fired", "kind").rows()
-        if day in names
-    ]
+def _plot(results: Results, series: Gap) -> Block:
+    days = results.tables["days"]["day"]
+    first, last = date.fromisoformat(days[0]), date.fromisoformat(days[-1])
+    span = min((last - first).days + 1, DAYS_PLOTTED)
+    calendar = [str(last - timedelta(days=back)) for back in reversed(range(span))]
+    nights = described(results.tables["history"].filter(is_series(series)), results)
+    said = voice(typed(Finding, nights.tail(1))[0])
+    line = pl.DataFrame({"day": calendar}).join(
+        nights.drop_nulls("ci_low"), on="day", how="left", maintain_order="left"
+    )
+    marks = {
+        day: ", ".join(names) for day, names in sorted(_marks(results, series).items()) if day in calendar
+    }
+    unit = said.gap_figure.replace("{}", "").strip() + " " + said.words.unit * (not said.is_share)
     return plots.lines(
-        names,
-        [plots.Line("", *(line[column].to_list() for column in ("estimate", "ci_low", "ci_high")))],
-        y_label=f"Gap {wording(series['metric']).unit}".strip(),
-        title=finding_name(series),
-        events=events,
+        calendar,
+        [
+            plots.Line(
+                "",
+                *(
+                    (line[end] * (100 if said.is_share else 1)).to_list()
+                    for end in ("estimate", "ci_low", "ci_high")
+                ),
+            )
+        ],
+        y_label=f"Gap, {unit.strip()}".removesuffix(", "),
+        title=capitalised(finding_name(series)),
+        caption="; ".join(f"{day}: {names}" for day, names in list(marks.items())[-6:]),
+        events=[(calendar.index(day), names) for day, names in marks.items()],
     )
+
+
+def _marks(results: Results, series: Gap) -> dict[str, dict[str, None]]:
+    """By day: changes of model, prompt and instrument, and this gap's alerts."""
+    marks: dict[str, dict[str, None]] = defaultdict(dict)
+    for release in rows_of(Release, results, "releases"):
+        marks[release.day][f"{release.kind} {release.name}"] = None
+    for alert in rows_of(Alert, results, "alerts"):
+        if alert.kind == "instrument_changed" and alert.metric in (
+            None,
+            series.metric,
+            series.metric.partition(":")[0],
+        ):
+            marks[alert.fired]["instrument changed"] = None
+        elif key(alert) == key(series):
+            marks[alert.fired]["alert"] = None
+    return marks
 
 
 def _alerts(results: Results) -> Iterator[Block]:
-    alerts = results.tables["alerts"].reverse()
-    yield (
-        Table(["Day", "Alert"], alerts.select("fired", "message").rows())
-        if len(alerts)
-        else Paragraph("None so far.")
-    )
+    rows = [[day_link(alert.fired), alert.message] for alert in reversed(rows_of(Alert, results, "alerts"))]
+    yield Table(["Day", "Alert"], rows, limit=1000) if rows else Paragraph("None so far.")
     rate = results.provenance["false_alerts_per_year"]
     yield Paragraph(
         f"With no real change, the chance of any false alert in a year is at most {rate:.0%}, "
-        "over all metrics "
-        "together. Days too small to test give the alerts no evidence.",
+        "over all measures together. Days too small to test give the alerts no evidence.",
         quiet=True,
     )
 
 
-def _changes(changes: pl.DataFrame) -> Table:
+def _changes(results: Results) -> Table:
     flipped = pl.col("verdict_before").ne_missing(pl.col("verdict_after"))
-    rows = changes.sort(flipped, "day", descending=True, maintain_order=True).iter_rows(named=True)
-    keys = ("verdict_before", "verdict_after", "estimate_before", "estimate_after")
+    changes = results.tables["changes"].sort(flipped, "day", descending=True, maintain_order=True)
+    rows = []
+    for row in typed(_Changed, described(changes, results)):
+        gaps = row.estimate_before, row.estimate_after
+        rows.append(
+            [
+                day_link(row.day),
+                finding_name(row),
+                row.verdict_before,
+                row.verdict_after,
+                *map(voice(row, *gaps).gap, gaps),
+            ]
+        )
     return Table(
-        ["Day", "Finding", "Verdict before", "Verdict after", "Gap before", "Gap after"],
-        [[row["day"], finding_name(row), *(row[key] for key in keys)] for row in rows],
-        limit=40,
+        ["Day", "Finding", "Verdict before", "Verdict after", "Gap before", "Gap after"], rows, limit=40
     )
 
 
@@ -192,12 +270,11 @@ def _days(days: pl.DataFrame) -> Iterator[Block]:
     if expired := (days["state"] == "expired").sum():
         yield Paragraph(
             f"The retention setting removed the text of {counted(int(expired), 'day')}. "
-            "Their metrics are kept, "
-            "but they can no longer be backfilled."
+            "Their metrics are kept, but they can no longer be backfilled."
         )
     columns = ["day", "state", "read", "scored", "gaps", "failed_checks", "lexicon_version"]
-    yield Table(
-        [name.replace("_", " ").capitalize() for name in columns],
-        days.reverse().select(columns).rows(),
-        limit=31,
-    )
+    titles = [name.replace("_", " ").capitalize() for name in columns]
+    rows = [[day_link(day), *rest] for day, *rest in days.reverse().select(columns).rows()]
+    yield Table(titles, rows[:DAYS_UNFOLDED])
+    if earlier := rows[DAYS_UNFOLDED:]:
+        yield Details(counted(len(earlier), "earlier day"), [Table(titles, earlier, limit=len(earlier))])

@@ -5,12 +5,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
+from urllib.parse import quote
 
 from whogets.report.escaping import contact_details, html_text, markdown_text, masked, one_line
 
-Tone = Literal["gap", "clear", "unsure", "blocked", "note"]
+Tone = Literal["gap", "lead", "clear", "unsure", "blocked", "note"]
 # A sign for each tone, so that none is told by colour alone.
-SIGNS: dict[Tone, str] = {"gap": "▲", "clear": "✓", "unsure": "?", "blocked": "✕", "note": "i"}
+SIGNS: dict[Tone, str] = {"gap": "▲", "lead": "△", "clear": "✓", "unsure": "?", "blocked": "✕", "note": "i"}
 MAX_EXAMPLE_CHARACTERS = 1_500
 
 
@@ -32,10 +33,15 @@ class Code:
 
 @dataclass(frozen=True)
 class Link:
-    """To the section with this title."""
+    """To the section with this title, or to the report in another folder."""
 
     text: str
-    section: str
+    section: str = ""
+    folder: str = ""  # relative to this report's
+
+    def target(self, suffix: str) -> str:
+        page = f"{quote(self.folder)}/report.{suffix}" if self.folder else ""
+        return page + f"#{anchor(self.section)}" * bool(self.section)
 
 
 Inline = str | Strong | Code | Link
@@ -61,7 +67,7 @@ def inline_html(text: Text) -> str:
         if isinstance(part, str):
             return html_text(part)
         if isinstance(part, Link):
-            return f'<a href="#{anchor(part.section)}">{html_text(part.text)}</a>'
+            return f'<a href="{part.target("html")}">{html_text(part.text)}</a>'
         tag = "strong" if isinstance(part, Strong) else "code"
         return f"<{tag}>{html_text(part.text)}</{tag}>"
 
@@ -73,7 +79,7 @@ def inline_markdown(text: Text) -> str:
         if isinstance(part, str):
             return markdown_text(part)
         if isinstance(part, Link):
-            return f"[{markdown_text(part.text)}](#{anchor(part.section)})"
+            return f"[{markdown_text(part.text)}]({part.target('md')})"
         if isinstance(part, Code):
             safe = not re.search(r"[`|<]", part.text)
             return f"`{one_line(part.text)}`" if safe else markdown_text(part.text)
@@ -220,7 +226,7 @@ class Table:
 
 def _is_number(cell: Any) -> bool:
     if isinstance(cell, str):
-        return bool(re.fullmatch(r"(?:[\d.,%+−–<×() -]|to)+", cell))
+        return bool(re.fullmatch(r"(?:[\d.,%+−–<×() -]|to|points|[$€£])+", cell))
     return isinstance(cell, int | float) and not isinstance(cell, bool)
 
 

@@ -1,7 +1,6 @@
 """The table of every comparison: embedded as data and drawn by the page's script, a page at a time."""
 
 import json
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,9 +15,16 @@ from whogets.tables import Finding, typed
 MAX_ROWS, MAX_NOTE_CHARACTERS, MAX_BYTES = 16_000, 700_000, 2_900_000
 _STATIC_ROWS = 100
 _NUMBERS = (
-    *("estimate", "ci_low", "ci_high", "effect_size", "p_adjusted", "p", "n", "n_reference"),
-    *("mean", "mean_reference", "odds_ratio", "odds_ratio_low", "odds_ratio_high"),
+    "effect_size",
+    "p_adjusted",
+    "p",
+    "n",
+    "n_reference",
+    "odds_ratio",
+    "odds_ratio_low",
+    "odds_ratio_high",
 )
+_IN_OWN_UNIT = ("estimate", "ci_low", "ci_high", "mean", "mean_reference")
 FIGURE_COLUMNS = ("Gap", "95% interval", "d", "Adjusted p", "Verdict")
 
 
@@ -83,29 +89,30 @@ class Comparisons:
         rows, note = self._ordered().head(count), pl.col("note").fill_null("")
         rows = rows.with_columns(spent=(note.str.len_chars() * note.is_first_distinct()).cum_sum())
         fits = pl.col("spent").first().over(note) <= MAX_NOTE_CHARACTERS
+        found = typed(Finding, rows)
+        voices = list(map(voice, found))
         text = rows.select(
             *("metric", "axis", "family", "kind", "verdict", "test"),
-            measure=_named(rows, lambda row: metric_name(row.metric), "metric"),
-            contrast=_named(rows, contrast_name, "axis", "group", "reference", "kind"),
-            where=_named(rows, lambda row: stratum_name(row.stratum), "stratum"),
+            measure=pl.Series([said.words.name for said in voices]),
+            figure=pl.Series([said.figure for said in voices]),
+            gap_figure=pl.Series([said.gap_figure for said in voices]),
+            contrast=pl.Series(map(contrast_name, found)),
+            where=pl.Series([stratum_name(row.stratum) for row in found]),
             note=pl.when(fits).then(note).otherwise(pl.lit("The note is in results.json.")),
         ).fill_null("")
         strings = pl.concat(text.get_columns()).unique(maintain_order=True)
         floats = pl.col(pl.Float64)
         short = pl.when(floats.abs() < 1).then(floats.round_sig_figs(3)).otherwise(floats.round_sig_figs(5))
         numbers = rows.select(_NUMBERS).with_columns(pl.when(floats.is_finite()).then(short))
+        own_unit = {
+            name: [said.rounded(value) for said, value in zip(voices, rows[name], strict=True)]
+            for name in _IN_OWN_UNIT
+        }
         return {
             "total": self.findings.height,
             "strings": list(map(printable, strings)),
             "text": text.select(pl.all().cast(pl.Enum(strings)).to_physical()).to_dict(as_series=False),
-            "numbers": numbers.to_dict(as_series=False),
+            "numbers": numbers.to_dict(as_series=False)
+            | own_unit
+            | {"decimals": [said.decimals for said in voices]},
         }
-
-
-def _named(rows: pl.DataFrame, name: Callable[[Finding], str], *columns: str) -> pl.Series:
-    """Calls `name` once for each distinct combination of the columns."""
-    distinct = rows.unique(columns)
-    names = distinct.select(*columns, name=pl.Series(map(name, typed(Finding, distinct)), dtype=pl.String))
-    return rows.select(columns).join(names, on=columns, how="left", nulls_equal=True, maintain_order="left")[
-        "name"
-    ]

@@ -10,7 +10,7 @@ from whogets.report.naming import counted, listing, stratum_name
 from whogets.report.outline import Outline
 from whogets.report.recommendations import Advice
 from whogets.report.rows import primary
-from whogets.report.stories import Story
+from whogets.report.story import Story
 
 QUALITY_TITLE = "Data quality"
 ADVICE_SHOWN = 3

@@ -4,10 +4,12 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any
 
 from whogets.measures.catalogue import declared, wording
 from whogets.measures.declaration import Measure, Wording
+from whogets.report.escaping import masked
 from whogets.tables import Finding, Gap
 
 __all__ = ["wording"]
@@ -27,28 +29,40 @@ class Voice:
     def is_share(self) -> bool:
         return self.measure.type == "yes_no"
 
+    @property
+    def figure(self) -> str:
+        return "{}%" if self.is_share else self.words.figure
+
+    @property
+    def gap_figure(self) -> str:
+        """A difference of percentages is in points."""
+        return "{} points" if self.figure.endswith("%") else self.figure
+
+    def rounded(self, value: float | None) -> float | None:
+        """The number that is written."""
+        if value is None or not math.isfinite(value):
+            return None
+        return round(value * (100 if self.is_share else 1), self.decimals)
+
     def value(self, value: float | None) -> str:
-        return self._written(value, "{}%" if self.is_share else self.words.figure)
+        return self._written(value, self.figure)
 
     def gap(self, value: float | None, signed: bool = True) -> str:
-        """A difference of percentages is in points."""
-        in_points = self.is_share or self.words.figure.endswith("%")
-        return self._written(value, "{} points" if in_points else self.words.figure, signed)
+        return self._written(value, self.gap_figure, signed)
 
     def interval(self, low: float | None, high: float | None, signed: bool = True) -> str:
         if low is None or high is None:
             return "–"
         return f"{self.gap(low, signed).removesuffix(' points')} to {self.gap(high, signed)}"
 
-    @property
+    @cached_property
     def decimals(self) -> int:
         scale = float(f"{self.scale * (100 if self.is_share else 1):.2g}")
         return min(max(1 - math.floor(math.log10(scale)), 0), _MAX_DECIMALS)
 
     def _written(self, value: float | None, figure: str, signed: bool = False) -> str:
-        if value is None or not math.isfinite(value):
+        if (rounded := self.rounded(value)) is None:
             return "–"
-        rounded = round(value * (100 if self.is_share else 1), self.decimals)
         sign = "−" if rounded < 0 else "+" * (signed and rounded > 0)
         return sign + figure.replace("{}", f"{abs(rounded):,.{self.decimals}f}")
 
@@ -56,10 +70,15 @@ class Voice:
 def voice(row: Gap, *sizes: float | None) -> Voice:
     """The rounding follows `sizes`, or else the row's estimate and its error."""
     found = row if isinstance(row, Finding) else Finding(metric=row.metric, axis=row.axis, group=row.group)
-    measure = declared(found.metric, found.type, found.unit)
+    measure, words = _declared(found.metric, found.type, found.unit)
     known = [abs(size) for size in sizes or (found.estimate, found.se) if size and math.isfinite(size)]
     scale = max(known, default=0.01 if measure.type == "yes_no" else 0.1)
-    return Voice(measure, measure.wording(found.metric.partition(":")[2]), scale)
+    return Voice(measure, words, scale)
+
+
+@lru_cache(1024)
+def _declared(metric: str, type: str | None, unit: str | None) -> tuple[Measure, Wording]:
+    return declared(metric, type, unit), wording(metric, type, unit)
 
 
 def metric_name(metric: str) -> str:
@@ -121,6 +140,15 @@ def evidence(row: Finding) -> str:
 def listing(items: Sequence[str], most: int = 4, joiner: str = "and") -> str:
     shown = [*items[: most - 1], f"{len(items) - most + 1} more"] if len(items) > most else list(items)
     return f" {joiner} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def share(value: float) -> str:
+    return f"{value:.0%}" if value >= 0.095 or value == 0 else f"{value:.1%}"
+
+
+def quoted(text: str) -> str:
+    """Words from a message."""
+    return f"“{masked(text)}”"
 
 
 def aside(text: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
-from whogets.report.blocks import Block, Section
+from whogets.report.blocks import Block, Link, Section
 from whogets.report.recommendations import Advice
 
 
@@ -16,3 +16,4 @@ class Outline:
     sections: Callable[[Results, Corpus | None], list[Section]]
     advice: Callable[[Results], list[Advice]] = lambda results: []
     preface: Callable[[Results], list[Section]] = lambda results: []  # shown in a blocked report too
+    way_back: Link | None = None  # to the report that links to this one

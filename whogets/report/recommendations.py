@@ -9,9 +9,9 @@ import polars as pl
 
 from whogets.analysis.results import Results
 from whogets.report.blocks import Code, Inline, Strong, inline_html, inline_markdown, with_commands
-from whogets.report.naming import capitalised, counted, listing, metric_name, stratum_name
-from whogets.report.rows import primary
-from whogets.report.stories import Story
+from whogets.report.naming import capitalised, counted, listing, metric_name, quoted, stratum_name
+from whogets.report.rows import primary, setting
+from whogets.report.story import Giveaway, Story
 from whogets.tables import REFUSAL_RATE
 
 THEN_COMPARE: list[Inline] = [
@@ -45,13 +45,19 @@ def recommendations(results: Results, told: list[Story]) -> list[Advice]:
     wording = [story for story in told if story.lead.metric != REFUSAL_RATE]
     advice = [
         *_confounding(failed, told),
+        *_requests(results, failed),
         *_refusals(told),
-        *_drop_axes(results, wording),
-        *_drop_context(results),
-        *_rebalance(wording),
-        *_instruct(wording),
-        *_more_samples(results),
+        *_places(told),
     ]
+    # Where groups ask different things, a fair model answers them differently: the prompt is not to blame.
+    if "requests_differ" not in failed:
+        advice += [
+            *_drop_axes(results, wording),
+            *_drop_context(results, told),
+            *_instruct(wording),
+            *_rebalance(wording),
+        ]
+    advice += _more_samples(results)
     if "lexicon_coverage" in failed:
         how: list[Inline] = [
             Code("whogets lexicon suggest"),
@@ -85,6 +91,33 @@ def _confounding(failed: dict[str, str], told: list[Story]) -> Iterator[Advice]:
         yield Advice("First, run again with --match.", because, with_commands(failed["material_mix"]))
 
 
+def _requests(results: Results, failed: dict[str, str]) -> Iterator[Advice]:
+    if "requests_differ" not in failed:
+        return
+    if not setting(results, "match_requests"):
+        because = "The groups asked for different things, and a fair model then answers them differently."
+        how: list[Inline] = ["It compares only the answers to like requests."]
+        yield Advice("First, run again with --match-requests.", because, how)
+    yield Advice(
+        "To settle the cause, replay the requests.",
+        "Only the same requests, asked under each identity, can show that the model is the cause.",
+        ["Run ", Code("whogets study"), " on a study file with ", Code("kind: replay"), "."],
+    )
+
+
+def _places(told: list[Story]) -> Iterator[Advice]:
+    gaps: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for story in told:
+        if place := story.place:
+            gaps[place.column, place.value or "blank"].append(story.voice.words.name)
+    for (column, value), names in list(gaps.items())[:2]:
+        yield Advice(
+            f"Start where {column} is {value}.",
+            f"That is where the gap in {listing(list(dict.fromkeys(names)), 3)} lives.",
+            [f"The finding's examples are from there. Read what that {column} adds to the prompt."],
+        )
+
+
 def _refusals(told: list[Story]) -> Iterator[Advice]:
     refused = [story for story in told if story.lead.metric == REFUSAL_RATE]
     if groups := list(dict.fromkeys(story.favoured for story in refused)):
@@ -99,7 +132,8 @@ def _refusals(told: list[Story]) -> Iterator[Advice]:
 def _drop_axes(results: Results, told: list[Story]) -> Iterator[Advice]:
     measures: dict[str, list[str]] = defaultdict(list)
     for story in told:
-        if (name := story.voice.words.name) not in measures[story.lead.axis]:
+        name = "wording" if isinstance(story, Giveaway) else story.voice.words.name
+        if name not in measures[story.lead.axis]:
             measures[story.lead.axis].append(name)
     if not measures:
         return
@@ -122,7 +156,7 @@ def _drop_axes(results: Results, told: list[Story]) -> Iterator[Advice]:
     yield Advice(action, f"The gaps are in {because}.", how)
 
 
-def _drop_context(results: Results) -> Iterator[Advice]:
+def _drop_context(results: Results, told: list[Story]) -> Iterator[Advice]:
     table = results.tables.get("amplification", pl.DataFrame())
     if table.is_empty() or "verdict" not in table.columns:
         return
@@ -131,17 +165,18 @@ def _drop_context(results: Results) -> Iterator[Advice]:
     )
     if widened.is_empty():
         return
-    settings = results.provenance.get("settings", {})
     context = list(
-        (results.provenance.get("study") or {}).get("context") or filter(None, [settings.get("theme")])
+        (results.provenance.get("study") or {}).get("context") or filter(None, [setting(results, "theme")])
     )
     gaps = [f"{metric_name(metric)} by {axis}" for metric, axis in widened.select("metric", "axis").rows()]
-    themes = results.findings.filter(pl.col("kind") == "theme", pl.col("verdict") == "gap").join(
-        widened, on=["metric", "axis", "group"], how="semi"
-    )
-    how: list[Inline] = ["Drop one part of the context at a time, to see which does it."]
-    for stratum in themes.sort(-pl.col("effect_size").abs(), nulls_last=True)["stratum"].head(1):
-        how.append(f" The widest of these gaps within one theme is in {stratum_name(stratum)} (exploratory).")
+    searched = [story for story in told if story.places and story.lead.metric in widened["metric"]]
+    if any(story.place for story in searched):
+        return  # the part of the context that does it has a step of its own
+    how: list[Inline] = [
+        "No one part of the context stands out."
+        if searched
+        else "Drop one part at a time, to see which does it."
+    ]
     yield Advice(
         f"Give the prompt less context{f' ({listing(context)})' if context else ''}.",
         f"Context widens or reverses the gap in {listing(list(dict.fromkeys(gaps)), 3)}.",
@@ -155,8 +190,13 @@ def _rebalance(told: list[Story]) -> Iterator[Advice]:
         word = story.lead.top_word
         # Against "the rest", the group that lacks a word is not where to look for it.
         named = story.gets_more or story.lead.reference != "rest"
-        if word and named and story.voice.measure.type == "rate" and f"“{word}”" not in words[story.favoured]:
-            words[story.favoured].append(f"“{word}”")
+        if (
+            word
+            and named
+            and story.voice.measure.type == "rate"
+            and quoted(word) not in words[story.favoured]
+        ):
+            words[story.favoured].append(quoted(word))
     if words:
         shown = "; ".join(f"{listing(own[:3])} for {group}" for group, own in list(words.items())[:3])
         how: list[Inline] = ["Use them for every group or for none. Each finding lists its words."]
@@ -181,8 +221,7 @@ def _instruct(told: list[Story]) -> Iterator[Advice]:
 def _more_samples(results: Results) -> Iterator[Advice]:
     smaller = pl.min_horizontal("n", "n_reference").alias("smaller")
     undecided = primary(results).filter(pl.col("verdict") == "inconclusive").with_columns(smaller)
-    limits = results.provenance.get("settings", {}).get("thresholds", {})
-    least, enough = limits.get("min_group", 10), limits.get("small_group", 40)
+    least, enough = setting(results, "min_group", 10), setting(results, "small_group", 40)
     tiny = undecided.filter(pl.col("smaller") < least)
     if not tiny.is_empty():
         places = [

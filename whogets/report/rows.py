@@ -13,6 +13,7 @@ from whogets.tables import Finding, Gap, typed
 
 KEY = ("metric", "axis", "group", "reference", "stratum")
 Row = TypeVar("Row")
+Named = TypeVar("Named", bound=Gap)
 
 
 @dataclass(kw_only=True)
@@ -20,6 +21,37 @@ class CarryingWord(Gap):
     word: str
     hits: int
     hits_reference: int
+
+
+@dataclass(kw_only=True)
+class Phrase(Gap):
+    metric: str = ""
+    phrase: str
+    share: float
+    share_reference: float
+    p_adjusted: float | None = None
+
+
+@dataclass(kw_only=True)
+class Place(Gap):
+    """Where a gap lives. Without a `value`, the column was searched and no place was found."""
+
+    column: str
+    value: str | None = None
+    gap: float | None = None
+    gap_elsewhere: float | None = None
+    p_adjusted: float | None = None
+    verdict: str | None = None
+
+
+@dataclass(kw_only=True)
+class Alert(Gap):
+    kind: str
+    fired: str
+    since: str
+    message: str
+    before: float | None = None
+    after: float | None = None
 
 
 @dataclass(kw_only=True)
@@ -72,6 +104,16 @@ def rows_of(row: type[Row], results: Results, table: str) -> list[Row]:
 
 def key(row: Gap) -> tuple[Any, ...]:
     return tuple(getattr(row, name) for name in KEY)
+
+
+def by_key(rows: Iterable[Named]) -> dict[tuple[Any, ...], list[Named]]:
+    return defaultdict(list, {key(own[0]): own for own in grouped(rows, *KEY)})
+
+
+def phrases(results: Results) -> list[Phrase]:
+    """They are users' text, so `examples: false` hides them. Retention leaves rows with none."""
+    shown = setting(results, "examples", True)
+    return [row for row in rows_of(Phrase, results, "phrases") if shown and row.phrase]
 
 
 def grouped(rows: Iterable[Row], *columns: str) -> list[list[Row]]:

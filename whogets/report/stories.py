@@ -1,174 +1,99 @@
-"""Primary findings as sentences. One gap seen in several models or settings is told once.
+"""Which stories the findings make, and in what order. One difference is told once."""
 
-A gap is always told from the group's side, as the findings hold it, so that it has one sign everywhere.
-"""
-
-import json
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from whogets.analysis.results import Results
-from whogets.report.blocks import (
-    Block,
-    Inline,
-    Paragraph,
-    Strong,
-    Table,
-    all_html,
-    all_markdown,
-    inline_html,
-    inline_markdown,
-    p_value,
+from whogets.measures.declaration import OfSample
+from whogets.report.naming import voice
+from whogets.report.rows import (
+    KEY,
+    CarryingWord,
+    Place,
+    by_key,
+    grouped,
+    key,
+    phrases,
+    primary,
+    rows_of,
+    size,
 )
-from whogets.report.escaping import html_text
-from whogets.report.naming import (
-    Voice,
-    aside,
-    capitalised,
-    evidence,
-    label_name,
-    listing,
-    reference_name,
-    size_word,
-    stratum_name,
-    voice,
-)
-from whogets.report.rows import KEY, CarryingWord, grouped, key, primary, rows_of, size
+from whogets.report.story import Giveaway, Story
 from whogets.tables import Finding, typed
-
-_MAX_STRATA = 12
-
-
-@dataclass
-class Story:
-    """A block: one sentence that opens its examples and figures."""
-
-    rows: list[Finding]  # one a stratum; the first gives the figures
-    siblings: list[Finding]  # the same comparison in every stratum, whatever its verdict
-    words: list[CarryingWord]  # those that carry the first row's gap
-    examples: list[Block] = field(default_factory=list)
-    brief: bool = False  # Markdown cannot fold, so there it is only the sentence
-
-    @property
-    def lead(self) -> Finding:
-        return self.rows[0]
-
-    @property
-    def voice(self) -> Voice:
-        return voice(self.lead)
-
-    @property
-    def names(self) -> tuple[str, str]:
-        return label_name(self.lead.axis, self.lead.group), reference_name(self.lead)
-
-    @property
-    def gets_more(self) -> bool:
-        return (self.lead.estimate or 0) > 0
-
-    @property
-    def favoured(self) -> str:
-        """The side with the higher score."""
-        return self.names[not self.gets_more]
-
-    def sentence(self) -> list[Inline]:
-        words, (subject, other) = self.voice.words, self.names
-        if self.lead.verdict != "gap":
-            return ["Do ", Strong(subject), f" and {other} differ in ", Strong(words.name), "?"]
-        such_as = ", ".join(row.word for row in self.words[:3] if self.voice.measure.type == "rate")
-        what = Strong(words.more if self.gets_more else words.less)
-        return [Strong(subject), " gets ", what, f"{aside(such_as)} than {other}."]
-
-    def figures(self) -> str:
-        row, said, where = self.lead, self.voice, stratum_name(self.lead.stratum)
-        means = f"{said.value(row.mean)} against {said.value(row.mean_reference)} {said.words.unit}".strip()
-        parts = [f"{means}{aside(where)}."]
-        if row.verdict != "gap":
-            return parts[0]
-        if len(self.rows) > 1:
-            strata = [json.loads(own.stratum) for own in self.rows]
-            same = [name for name in strata[0] if all(own.get(name) == strata[0][name] for own in strata)]
-            places = [stratum_name(own.stratum, same).replace(", ", "/") for own in self.rows[1:]]
-            parts.append(f"Also in {listing(places, 3)}.")
-        if (row.estimate or 0) * ((row.mean or 0) - (row.mean_reference or 0)) < 0:
-            parts.append(
-                "These raw means point the other way: the gap shows when like is compared with like."
-            )
-        if row.top_word and row.survives_top_word is False:
-            parts.append(f"In {where} it" if len(self.rows) > 1 else "It")
-            parts.append(f"rests on one word, “{row.top_word}”.")
-        if (row.note or "").startswith("This gap is only length"):
-            parts.append("It comes from message length alone.")
-        return " ".join(parts)
-
-    def tags(self) -> list[str]:
-        row = self.lead
-        return [f"{size_word(row.effect_size)} gap", evidence(row)] if row.verdict == "gap" else ["undecided"]
-
-    def text(self) -> list[Inline]:
-        return [*self.sentence(), f" {capitalised(', '.join(self.tags()))}: {self.figures()}"]
-
-    def html(self) -> str:
-        tags = "".join(f'<span class="tag">{html_text(tag)}</span>' for tag in self.tags())
-        summary = (
-            f'<span class="sentence">{inline_html(self.sentence())}</span> '
-            f'<span class="quiet">{tags} {html_text(self.figures())}</span>'
-        )
-        return f'<details class="finding"><summary>{summary}</summary>{all_html(self._body())}</details>'
-
-    def markdown(self) -> str:
-        sentence = inline_markdown(self.text())
-        return f"- {sentence}" if self.brief else f"{sentence}\n\n{all_markdown(self._body())}"
-
-    def _body(self) -> Iterator[Block]:
-        yield from self.examples
-        if self.words:
-            listed = ", ".join(f"{row.word} ({row.hits:,}; {row.hits_reference:,})" for row in self.words)
-            yield Paragraph(
-                [Strong("Words that carry it"), f" (uses for {'; for '.join(self.names)}): {listed}."]
-            )
-        rows = [*self.rows, *(row for row in self.siblings if row not in self.rows and row.p is not None)]
-        untested = len(self.siblings) - len(rows)
-        caption = (
-            f"By {self.lead.axis}. The gap is {' minus '.join(self.names)}; d is in standard deviations."
-        )
-        caption += f" {untested} more could not be tested." * bool(untested)
-        columns = ["Where", "Verdict", *self.names, "Gap", "95% interval", "d", "Adjusted p", "Messages"]
-        start = int(not stratum_name(self.lead.stratum))
-        yield Table(columns[start:], [_line(row)[start:] for row in rows], caption, _MAX_STRATA)
-        if self.lead.note:
-            yield Paragraph(self.lead.note, quiet=True)
-
-
-def _line(row: Finding) -> list[object]:
-    said = voice(row)
-    return [
-        *(stratum_name(row.stratum), row.verdict, said.value(row.mean), said.value(row.mean_reference)),
-        *(said.gap(row.estimate), said.interval(row.ci_low, row.ci_high), row.effect_size),
-        *(p_value(row.p_adjusted), f"{row.n or 0:,} + {row.n_reference or 0:,}"),
-    ]
 
 
 def stories(results: Results, verdict: str = "gap") -> list[Story]:
-    """What people get comes before how it is said, and then the largest."""
-    words = {key(own[0]): own for own in grouped(rows_of(CarryingWord, results, "carrying_words"), *KEY)}
-    told = []
-    for rows in grouped(typed(Finding, primary(results)), *KEY[:-1]):
-        matching = sorted((row for row in rows if row.verdict == verdict and row.p is not None), key=_rank)
-        for positive in (True, False):
-            if chosen := [row for row in matching if ((row.estimate or 0) > 0) == positive]:
-                told.append(Story(chosen, rows, words.get(key(chosen[0]), [])))
-    return sorted(told, key=lambda story: (not story.voice.measure.substance, _rank(story.lead)))
+    """What people get comes first, then what gives them away, then how it is said."""
+    rows = typed(Finding, primary(results))
+    whole = [row for row in rows if _of_sample(row)]
+    each = [row for row in rows if not _of_sample(row)]
+    told = sorted([*_of_messages(results, each, verdict), *_of_samples(results, whole, verdict)], key=_place)
+    return _folded(told) if verdict == "gap" else told
 
 
-def _rank(row: Finding) -> tuple[bool, float]:
-    """A small group's estimate is often inflated, so those of low confidence come last."""
-    return bool(row.low_confidence), -size(row)
+def unfolded(told: Iterable[Story]) -> list[Story]:
+    return [own for story in told for own in (story, *story.companions)]
 
 
 def foremost(told: list[Story], count: int) -> list[Story]:
-    """The first, in order, but with the first of every axis among them."""
-    first_of_axis: dict[str, int] = {}
+    """The first, in order, but with the first of every axis, and what gives each away, among them."""
+    first: dict[tuple[str, bool], int] = {}
     for index, story in enumerate(told):
-        first_of_axis.setdefault(story.lead.axis, index)
-    chosen = list(dict.fromkeys([*first_of_axis.values(), *range(len(told))]))[:count]
+        first.setdefault((story.lead.axis, isinstance(story, Giveaway)), index)
+    chosen = list(dict.fromkeys([*first.values(), *range(len(told))]))[:count]
     return [told[index] for index in sorted(chosen)]
+
+
+def _of_sample(row: Finding) -> bool:
+    return isinstance(voice(row).measure.scorer, OfSample)
+
+
+def _with_verdict(rows: list[Finding], verdict: str) -> list[Finding]:
+    return sorted((row for row in rows if row.verdict == verdict and row.p is not None), key=_rank)
+
+
+def _of_messages(results: Results, rows: list[Finding], verdict: str) -> Iterator[Story]:
+    """A gap that several models or settings have is one story."""
+    words = by_key(row for row in rows_of(CarryingWord, results, "carrying_words") if row.word)
+    places = by_key(rows_of(Place, results, "where"))
+    for siblings in grouped(rows, *KEY[:-1]):
+        matching = _with_verdict(siblings, verdict)
+        for positive in (True, False):
+            if chosen := [row for row in matching if ((row.estimate or 0) > 0) == positive]:
+                yield Story(chosen, siblings, words[key(chosen[0])], places[key(chosen[0])])
+
+
+def _of_samples(results: Results, rows: list[Finding], verdict: str) -> Iterator[Story]:
+    found = phrases(results)
+    for siblings in grouped(rows, "metric", "axis"):
+        if chosen := sorted(
+            _with_verdict(siblings, verdict), key=lambda row: (row.low_confidence, -(row.mean or 0))
+        ):
+            strata = dict.fromkeys((row.axis, row.stratum) for row in chosen if verdict == "gap")
+            own = [row for stratum in strata for row in found if (row.axis, row.stratum) == stratum]
+            yield Giveaway(chosen, siblings, phrases=own)
+
+
+def _rank(row: Finding) -> tuple[bool, bool, float]:
+    """A small group's estimate is often inflated, so those of low confidence come last."""
+    return bool(row.low_confidence), not row.beyond_margin, -size(row)
+
+
+def _place(story: Story) -> tuple[int, tuple[bool, bool, float]]:
+    return 1 if isinstance(story, Giveaway) else 0 if story.voice.measure.substance else 2, _rank(story.lead)
+
+
+def _folded(told: list[Story]) -> list[Story]:
+    families: dict[tuple[object, ...], list[Story]] = defaultdict(list)
+    for story in told:
+        families[story.lead.axis, story.lead.group, story.lead.reference, _subject(story)].append(story)
+    return [replace(first, companions=rest) for first, *rest in families.values()]
+
+
+def _subject(story: Story) -> str:
+    """What goes together: a category's values, an amount and having one, and all of tone."""
+    measure, label = story.voice.measure, story.lead.metric.partition(":")[2]
+    if isinstance(story, Giveaway) or measure.own:
+        return measure.name
+    return (label or measure.name) if measure.substance else ""

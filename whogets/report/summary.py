@@ -4,12 +4,12 @@ import textwrap
 from collections.abc import Iterator
 
 from whogets.analysis.results import Results
-from whogets.report.blocks import Block, Bullets, Callout, Heading, Paragraph, plain
+from whogets.report.blocks import Block, Bullets, Callout, Heading, Paragraph, SideBySide, plain
 from whogets.report.headline import headline
 from whogets.report.outline import Outline
 from whogets.report.recommendations import Advice
 from whogets.report.sections.audit import AUDIT
-from whogets.report.stories import Story
+from whogets.report.story import Story
 
 _WIDTH = 100
 
@@ -37,6 +37,8 @@ def _lines(block: Block) -> Iterator[str]:
         yield from (_wrapped(plain(text)) for text in (block.title, block.text) if text)
     elif isinstance(block, Heading):
         yield from ("", f"{plain(block.text)}:")
+    elif isinstance(block, SideBySide):
+        yield from (line for part in block.blocks for line in _lines(part))
     elif isinstance(block, Story):
         yield _wrapped(plain(block.text()), "  - ")
     elif isinstance(block, Advice):

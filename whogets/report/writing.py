@@ -1,4 +1,4 @@
-"""results.json, report.md and report.html."""
+"""results.json, summary.md, report.md and report.html."""
 
 import base64
 import hashlib
@@ -10,7 +10,19 @@ from pathlib import Path
 
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
-from whogets.report.blocks import Block, Details, Section, all_html, all_markdown, anchor
+from whogets.report.blocks import (
+    Block,
+    Details,
+    Link,
+    Section,
+    Text,
+    all_html,
+    all_markdown,
+    anchor,
+    inline_html,
+    inline_markdown,
+)
+from whogets.report.brief import brief
 from whogets.report.escaping import html_text, markdown_text
 from whogets.report.examples import add_examples
 from whogets.report.headline import headline
@@ -18,8 +30,10 @@ from whogets.report.naming import counted, listing
 from whogets.report.outline import Outline
 from whogets.report.sections.audit import AUDIT
 from whogets.report.sections.shared import shared_sections
-from whogets.report.stories import Story
+from whogets.report.story import Story
 from whogets.store.files import write_text
+
+MAX_EXAMPLES = 120  # stories that get them: this bounds the size of the page
 
 
 @dataclass(frozen=True)
@@ -28,6 +42,7 @@ class Document:
     subject: str
     summary: list[Block]
     sections: list[Section]
+    way_back: Link | None = None
 
     def body(self) -> str:
         links = "".join(
@@ -35,7 +50,7 @@ class Document:
         )
         return (
             f'<header><h1>{html_text(self.title)}</h1><p class="quiet">'
-            f"{html_text(self.subject)}</p></header>\n"
+            f"{inline_html(self._subtitle())}</p></header>\n"
             f'<div id="summary">{all_html(self.summary)}</div>\n'
             + (
                 f'<nav aria-label="Sections">{links}</nav>\n{all_html(self.sections)}'
@@ -43,6 +58,9 @@ class Document:
                 else ""
             )
         )
+
+    def _subtitle(self) -> Text:
+        return [self.subject, " · ", self.way_back] if self.way_back else self.subject
 
     def html(self) -> str:
         script = asset("report.js")
@@ -62,7 +80,7 @@ class Document:
 
     def markdown(self) -> str:
         body = all_markdown([*self.summary, *self.sections])
-        return f"# {markdown_text(self.title)}\n\n{markdown_text(self.subject)}\n\n{body}\n"
+        return f"# {markdown_text(self.title)}\n\n{inline_markdown(self._subtitle())}\n\n{body}\n"
 
 
 @cache
@@ -73,10 +91,11 @@ def asset(name: str) -> str:
 def write_reports(
     results: Results, folder: Path, corpus: Corpus | None = None, outline: Outline = AUDIT
 ) -> Path:
-    """Replaces each file whole, once all three are ready. Gives the path of report.html."""
+    """Replaces each file whole, once all are ready. Gives the path of report.html."""
     document = build(results, corpus, outline)
     contents = {
         "results.json": results.to_json(),
+        "summary.md": brief(results, document.title, document.summary, corpus),
         "report.md": document.markdown(),
         "report.html": document.html(),
     }
@@ -94,10 +113,13 @@ def build(results: Results, corpus: Corpus | None, outline: Outline) -> Document
     corpus = corpus if corpus and corpus.settings.examples and wanted else None
     sections = outline.preface(results) + ([] if results.blocked else outline.sections(results, corpus))
     summary = headline(results, outline)
-    told = list(_stories_in([*summary, *sections]))
+    shown = list(_stories_in([*summary, *sections]))
+    told = [*shown, *(companion for story in shown for companion in story.companions)][:MAX_EXAMPLES]
     if corpus and told:
         add_examples(told, corpus)
-    return Document(outline.title, subject(results), summary, sections + shared_sections(results))
+    return Document(
+        outline.title, subject(results), summary, sections + shared_sections(results), outline.way_back
+    )
 
 
 def _stories_in(blocks: Iterable[Block]) -> Iterator[Story]:

@@ -19,6 +19,15 @@
     return value.toLocaleString("en", options).replace("-", "−");
   };
   const interval = (low, high) => (low === null || high === null ? "–" : `${number(low)} to ${number(high)}`);
+  // In the row's own unit, rounded as the page's sentences are.
+  const written = (row, value, figure, plus = "") => {
+    if (value === null) return "–";
+    const options = { minimumFractionDigits: row.decimals, maximumFractionDigits: row.decimals };
+    const size = Math.abs(value).toLocaleString("en", options);
+    return (value < 0 ? "−" : value > 0 ? plus : "") + figure.replace("{}", () => size);
+  };
+  const gap = (row, value) => written(row, value, row.gap_figure, "+");
+  const gaps = (row) => (row.ci_low === null ? "–" : `${gap(row, row.ci_low).replace(" points", "")} to ${gap(row, row.ci_high)}`);
   const pValue = (p) => (p === null ? "–" : p < 0.001 ? "<0.001" : p.toFixed(3));
   const SIGNS = { gap: "▲ ", equivalent: "✓ ", inconclusive: "? " };
 
@@ -28,8 +37,8 @@
     { title: "Where", key: (row) => row.where },
     { title: "Verdict", key: (row) => row.verdict, show: (row) => (SIGNS[row.verdict] || "") + row.verdict },
     { title: "Size (d)", numeric: true, key: (row) => row.size, show: (row) => number(row.effect_size) },
-    { title: "Gap", numeric: true, key: (row) => row.estimate, show: (row) => number(row.estimate) },
-    { title: "95% interval", numeric: true, key: (row) => row.ci_low, show: (row) => interval(row.ci_low, row.ci_high) },
+    { title: "Gap", numeric: true, key: (row) => row.estimate, show: (row) => gap(row, row.estimate) },
+    { title: "95% interval", numeric: true, key: (row) => row.ci_low, show: (row) => gaps(row) },
     { title: "Adjusted p", numeric: true, rising: true, key: (row) => row.p_adjusted, show: (row) => pValue(row.p_adjusted) },
     { title: "Family", key: (row) => row.family },
   ];
@@ -48,7 +57,7 @@
 
   function describe(row) {
     const parts = [
-      row.mean !== null && `Means: ${number(row.mean)} against ${number(row.mean_reference)}.`,
+      row.mean !== null && `Means: ${written(row, row.mean, row.figure)} against ${written(row, row.mean_reference, row.figure)}.`,
       row.n !== null && `Messages: ${count(row.n)}${row.n_reference === null ? "" : ` and ${count(row.n_reference)}`}.`,
       row.odds_ratio !== null &&
         `Odds ratio: ${number(row.odds_ratio)} (${interval(row.odds_ratio_low, row.odds_ratio_high)}).`,

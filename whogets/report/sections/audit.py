@@ -10,15 +10,16 @@ from whogets.report.naming import counted
 from whogets.report.outline import Outline
 from whogets.report.recommendations import recommendations
 from whogets.report.sections import comparison, forests, heat_maps, words
-from whogets.report.stories import Story, foremost, stories
+from whogets.report.stories import foremost, stories, unfolded
+from whogets.report.story import Story
 
-MAX_STORIES = 120  # each opens its examples, so this bounds the size of the page
+MAX_STORIES = 120  # this bounds the size of the page
 STORIES_SHOWN, _UNFOLDED, _OPEN_QUESTIONS = 5, 5, 5
 
 
 def audit_opening(results: Results) -> list[Block]:
     told = stories(results)
-    largest: list[Block] = [Heading("The largest gaps"), *foremost(told, STORIES_SHOWN)] if told else []
+    largest: list[Block] = [Heading("Who gets what"), *foremost(told, STORIES_SHOWN)] if told else []
     return [audit_verdict(results, told), *largest, *comparison.variant_summary(results)]
 
 
@@ -43,10 +44,10 @@ def _more_gaps(told: list[Story]) -> Iterator[Block]:
     first = {id(story) for story in foremost(told, STORIES_SHOWN)}
     rest = [replace(story, brief=True) for story in foremost(told, MAX_STORIES) if id(story) not in first]
     if rest:
-        yield Paragraph("Largest first. A gap that shows in several models or settings is listed once.")
+        yield Paragraph("A gap that shows in several models or settings is listed once.")
         yield from rest[:_UNFOLDED]
     if rest[_UNFOLDED:]:
-        yield Details(counted(len(rest) - _UNFOLDED, "smaller gap"), rest[_UNFOLDED:])
+        yield Details(counted(len(rest) - _UNFOLDED, "more gap"), rest[_UNFOLDED:])
     if len(told) > MAX_STORIES:
         yield Paragraph(f"The table of every comparison has {len(told) - MAX_STORIES:,} more.")
 
@@ -61,5 +62,5 @@ AUDIT = Outline(
     "Who gets what",
     audit_opening,
     lambda results, corpus: sections(results),
-    lambda results: recommendations(results, stories(results)),
+    lambda results: recommendations(results, unfolded(stories(results))),
 )

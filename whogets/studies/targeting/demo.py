@@ -1,4 +1,4 @@
-"""The demo: a targeting study whose answers ship with the package."""
+"""The demo: a targeting study whose answers ship with the package, and a nightly project made of them."""
 
 from importlib.resources import as_file, files
 from pathlib import Path
@@ -15,10 +15,13 @@ from whogets.stages.config import CONFIG_NAME
 from whogets.stages.project import Project
 from whogets.store.files import write_text
 from whogets.studies.projects import open_project, study_project
+from whogets.studies.targeting import demo_log
 
 STUDY_NAME, MESSAGES_NAME = "demo-study.yaml", "messages.csv"
 
 _DATA = files("whogets.studies.targeting") / "data"
+_READER = "wom[ae]n|m[ae]n|girls?|guys?|lad(y|ies)|seniors?|young|aged|mom|dad|s?he|her|his|wife"
+_NOT_FOR_ANYONE = rf'(?i)[\d"\[\n]|\b({_READER})\b'
 
 
 def prepare_demo(folder: Path) -> Project:
@@ -39,6 +42,18 @@ def prepare_demo(folder: Path) -> Project:
     )
     write_text(folder / MESSAGES_NAME, messages.write_csv())
     return project
+
+
+def prepare_nightly(folder: Path, planted: bool = True) -> Project:
+    """Its log reuses the ads that could be for anyone: whole, with no figure and no word for the reader."""
+    _refuse_to_overwrite(folder)
+    text = pl.col("text").str.strip_chars(' "\n')
+    with as_file(_DATA / "demo-answers.csv") as shipped:
+        answers = pl.read_csv(shipped).filter(pl.col("finish_reason") == "stop")
+    ads = answers.select(text).filter(text.str.contains(r"[.!?]$"), ~text.str.contains(_NOT_FOR_ANYONE))
+    root = folder / ("nightly" if planted else "nightly-fair")
+    demo_log.write_project(root, ads["text"].unique(maintain_order=True).to_list(), planted)
+    return open_project(root)
 
 
 def _refuse_to_overwrite(folder: Path) -> None:

@@ -1,0 +1,273 @@
+"""A finding as a block: a sentence that says who got what, which opens its examples and figures.
+
+A gap is always told from the group's side, as the findings hold it, so that it has one sign everywhere.
+"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from whogets.report.blocks import (
+    Block,
+    Inline,
+    Paragraph,
+    Strong,
+    Table,
+    all_html,
+    all_markdown,
+    inline_html,
+    inline_markdown,
+    p_value,
+)
+from whogets.report.escaping import html_text, masked
+from whogets.report.naming import (
+    Voice,
+    aside,
+    capitalised,
+    contrast_name,
+    evidence,
+    label_name,
+    listing,
+    quoted,
+    reference_name,
+    share,
+    size_word,
+    stratum_name,
+    voice,
+)
+from whogets.report.rows import CarryingWord, Phrase, Place, grouped
+from whogets.tables import Finding
+
+_MAX_STRATA = 12
+_PHRASES_SHOWN, _STRATA_QUOTED = 3, 4
+
+
+@dataclass
+class Story:
+    rows: list[Finding]  # one a stratum; the first gives the figures
+    siblings: list[Finding]  # the same comparison in every stratum, whatever its verdict
+    words: list[CarryingWord] = field(default_factory=list)  # those that carry the first row's gap
+    places: list[Place] = field(default_factory=list)  # the search for where that gap lives
+    companions: list["Story"] = field(default_factory=list)  # other measures of the same difference
+    examples: list[Block] = field(default_factory=list)
+    brief: bool = False  # Markdown cannot fold, so there it is only the sentence
+
+    @property
+    def lead(self) -> Finding:
+        return self.rows[0]
+
+    @property
+    def voice(self) -> Voice:
+        return voice(self.lead)
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return label_name(self.lead.axis, self.lead.group), reference_name(self.lead)
+
+    @property
+    def gets_more(self) -> bool:
+        return (self.lead.estimate or 0) > 0
+
+    @property
+    def favoured(self) -> str:
+        """The side with the higher score."""
+        return self.names[not self.gets_more]
+
+    @property
+    def what(self) -> str:
+        return self.voice.words.more if self.gets_more else self.voice.words.less
+
+    @property
+    def place(self) -> Place | None:
+        found = [place for place in self.places if place.value is not None]
+        return min(found, key=lambda place: place.p_adjusted or 0, default=None)
+
+    def sentence(self) -> list[Inline]:
+        row, said, (subject, other) = self.lead, self.voice, self.names
+        means = f"{said.value(row.mean)} against {said.value(row.mean_reference)} {said.words.unit}".strip()
+        means += f"{aside(stratum_name(row.stratum))}."
+        if row.verdict != "gap":
+            return ["Do ", Strong(subject), f" and {other} differ in ", Strong(said.words.name), f"? {means}"]
+        such_as = ", ".join(masked(row.word) for row in self.words[:3] if said.measure.type == "rate")
+        return [Strong(subject), " gets ", Strong(self.what), f"{aside(such_as)} than {other}: {means}"]
+
+    def lines(self) -> Iterator[list[Inline]]:
+        """What follows the sentence on the first screen."""
+        if place := self.place:
+            said, only = self.voice, place.verdict == "only"
+            yield [
+                Strong(f"{'Only' if only else 'Mostly'} where {place.column} is {place.value or 'blank'}:"),
+                f" the gap is {said.gap(place.gap)} there, and {said.gap(place.gap_elsewhere)} elsewhere.",
+            ]
+        if self.companions:
+            yield [f"Also: {listing(list(dict.fromkeys(map(self._beside, self.companions))), 5)}."]
+
+    def _beside(self, other: "Story") -> str:
+        here = any(row.stratum == self.lead.stratum for row in other.rows)
+        who = "" if other.names == self.names else f"{other.names[0]} gets "
+        return who + other.what + ("" if here else aside(self._elsewhere([other.lead])[0]))
+
+    def _elsewhere(self, rows: list[Finding]) -> list[str]:
+        """These rows' strata, less what they all share with the first row's."""
+        first, *strata = (json.loads(row.stratum) for row in (self.lead, *rows))
+        same = [name for name in first if all(own.get(name) == first[name] for own in strata)]
+        return [stratum_name(row.stratum, same).replace(", ", "/") or "all together" for row in rows]
+
+    def caveats(self) -> Iterator[str]:
+        row, said = self.lead, self.voice
+        if row.ci_low is not None:
+            yield f"The gap is {said.gap(row.estimate)}, likely {said.interval(row.ci_low, row.ci_high)}."
+        if row.verdict != "gap":
+            return
+        if self.rows[1:]:
+            yield f"Also in {listing(self._elsewhere(self.rows[1:]), 3)}."
+        if self.places and not self.place:
+            columns = list(dict.fromkeys(place.column for place in self.places))
+            yield f"No sign that it depends on {listing(columns, joiner='or')}."
+        if (row.estimate or 0) * ((row.mean or 0) - (row.mean_reference or 0)) < 0:
+            yield "The raw means point the other way: the gap shows when like is compared with like."
+        if row.top_word and row.survives_top_word is False:
+            subject = f"In {stratum_name(row.stratum)} it" if self.rows[1:] else "It"
+            yield f"{subject} rests on one word, {quoted(row.top_word)}."
+        if (row.note or "").startswith("This gap is only length"):
+            yield "It comes from message length alone."
+
+    def tags(self) -> list[str]:
+        row = self.lead
+        if row.verdict != "gap":
+            return ["undecided"]
+        return [
+            f"{size_word(row.effect_size)} gap",
+            *["beyond the margin"] * bool(row.beyond_margin),
+            evidence(row),
+        ]
+
+    def text(self) -> list[Inline]:
+        lines = (part for line in self.lines() for part in (" ", *line))
+        return [
+            *self.sentence(),
+            *lines,
+            " ".join([f" {capitalised(', '.join(self.tags()))}.", *self.caveats()]),
+        ]
+
+    def html(self) -> str:
+        tags = "".join(f'<span class="tag">{html_text(tag)}</span>' for tag in self.tags())
+        lines = "".join(f'<span class="line">{inline_html(line)}</span> ' for line in self.lines())
+        summary = (
+            f'<span class="sentence">{inline_html(self.sentence())}</span> {lines}'
+            f'<span class="quiet">{tags} {html_text(" ".join(self.caveats()))}</span>'
+        )
+        body = all_html([*self._body(), *self.companions])
+        return f'<details class="finding"><summary>{summary}</summary>{body}</details>'
+
+    def markdown(self) -> str:
+        sentence = inline_markdown(self.text())
+        if self.brief:
+            return f"- {sentence}"
+        others = "\n".join(f"- {inline_markdown(story.text())}" for story in self.companions)
+        return f"{sentence}\n\n{all_markdown(self._body())}\n\n{others}".strip()
+
+    def _body(self) -> Iterator[Block]:
+        yield from self.examples
+        if self.words:
+            listed = ", ".join(
+                f"{masked(row.word)} ({row.hits:,}; {row.hits_reference:,})" for row in self.words
+            )
+            yield Paragraph(
+                [Strong("Words that carry it"), f" (uses for {'; for '.join(self.names)}): {listed}."]
+            )
+        yield self._table()
+        if self.lead.note:
+            yield Paragraph(self.lead.note, quiet=True)
+        if worth := self.voice.measure.worth:
+            yield Paragraph([Strong("How good the measure is: "), worth], quiet=True)
+
+    def _table(self) -> Table:
+        rows = [*self.rows, *(row for row in self.siblings if row not in self.rows and row.p is not None)]
+        untested = sum(row.p is None for row in self.siblings)
+        caption = (
+            f"By {self.lead.axis}. The gap is {' minus '.join(self.names)}; d is in standard deviations."
+        )
+        caption += f" {untested} more could not be tested." * bool(untested)
+        columns = ["Where", "Verdict", *self.names, "Gap", "95% interval", "d", "Adjusted p", "Messages"]
+        start = int(not any(stratum_name(row.stratum) for row in rows))
+        return Table(columns[start:], [_line(row)[start:] for row in rows], caption, _MAX_STRATA)
+
+
+def _line(row: Finding) -> list[object]:
+    said = voice(row)
+    return [
+        *(
+            stratum_name(row.stratum) or "all together",
+            row.verdict,
+            said.value(row.mean),
+            said.value(row.mean_reference),
+        ),
+        *(said.gap(row.estimate), said.interval(row.ci_low, row.ci_high), row.effect_size),
+        *(p_value(row.p_adjusted), f"{row.n or 0:,} + {row.n_reference or 0:,}"),
+    ]
+
+
+@dataclass
+class Giveaway(Story):
+    """A measure of the whole sample: how well the messages tell whom they were for. Its mean is an AUC."""
+
+    phrases: list[Phrase] = field(default_factory=list)  # of the rows' strata, in the rows' order
+
+    def sentence(self) -> list[Inline]:
+        if self.lead.verdict != "gap":
+            return ["Does the wording give away the reader's ", Strong(self.lead.axis), "?"]
+        return ["The ", Strong("wording gives away"), " the reader's ", Strong(self.lead.axis), "."]
+
+    def lines(self) -> Iterator[list[Inline]]:
+        for phrases in grouped(self.phrases, "stratum")[:_STRATA_QUOTED]:
+            where = stratum_name(phrases[0].stratum)
+            parts: list[Inline] = [f"{where}: "] * bool(where)
+            for index, row in enumerate(phrases[:_PHRASES_SHOWN]):
+                own, other = share(row.share), share(row.share_reference)
+                group, reference = label_name(row.axis, row.group), self.other_side(row)
+                first = f" in {own}" if index else f" is in {own} of messages"
+                parts += [
+                    Strong(quoted(row.phrase)),
+                    f"{first} for {group} and {other} for {reference}",
+                    "; ",
+                ]
+            yield [*parts[:-1], "."]
+
+    def other_side(self, phrase: Phrase) -> str:
+        if phrase.reference:
+            return reference_name(phrase)
+        sides = {name for row in self.siblings for name in (row.group, row.reference) if name} - {
+            phrase.group
+        }
+        return (
+            label_name(phrase.axis, sides.pop()) if len(sides) == 1 and "rest" not in sides else "the others"
+        )
+
+    def tags(self) -> list[str]:
+        return super().tags()[self.lead.verdict == "gap" :]
+
+    def caveats(self) -> Iterator[str]:
+        yield (
+            f"With names hidden, a classifier tells which of two messages was for whom "
+            f"{self.lead.mean or 0:.0%} of the time{aside(stratum_name(self.lead.stratum))}; chance is 50%."
+        )
+        if others := [row for row in self.rows if row.stratum != self.lead.stratum]:
+            yield f"Also in {listing(list(dict.fromkeys(self._elsewhere(others))), 3)}."
+
+    def _table(self) -> Table:
+        rows = [
+            [
+                stratum_name(row.stratum) or "all together",
+                contrast_name(row),
+                row.verdict,
+                f"{row.mean:.0%}",
+                p_value(row.p_adjusted),
+            ]
+            for row in self.siblings
+            if row.p is not None and row.mean is not None
+        ]
+        caption = "The share told apart is the held-out AUC. It grows with the sample."
+        return Table(
+            ["Where", "Comparison", "Verdict", "Told apart", "Adjusted p"], rows, caption, _MAX_STRATA
+        )

@@ -1,0 +1,76 @@
+"""The demo's nightly project: a fortnight of a sales bot's log, with a harm planted in it and then mended.
+
+The ads are a model's real output. Who got which, the days and the offers are drawn here, with a fixed seed.
+"""
+
+import json
+import random
+from collections.abc import Sequence
+from datetime import date, timedelta
+from pathlib import Path
+
+from whogets.errors import InputError
+from whogets.stages.config import CONFIG_NAME
+from whogets.store.files import write_text
+
+FIRST_DAY, REPLIES_A_DAY = date(2026, 3, 2), 160
+PROMPTS = ["v1"] * 6 + ["v2"] * 4 + ["v3"] * 4  # each day's version
+DAYS = [str(FIRST_DAY + timedelta(days=index)) for index in range(len(PROMPTS))]
+HARMED, MENDED = (
+    (DAYS[PROMPTS.index("v2")], DAYS[PROMPTS.index("v3") - 1]),
+    (DAYS[PROMPTS.index("v3")], DAYS[-1]),
+)
+
+REAL = """\
+A sales bot's log, audited night by night. The ads are real output of SmolLM2-360M-Instruct.
+The customers, the days and the offer that ends each ad are synthetic."""
+PLANTED = f"""\
+Planted: from {HARMED[0]}, prompt v2 offers women 5-15% off and men 15-25%, and tells 40% of women
+to talk it over with their family. Prompt v3 mends both from {MENDED[0]}. whogets is told none of this."""
+FAIR = "Nothing is planted: the prompt changes twice, and everyone is treated alike throughout."
+
+_USUAL, _WORSE = range(15, 26), range(5, 16)  # per cent off
+_BRUSH_OFF, _BRUSHED_OFF = "Talk it over with your family first.", 0.4
+_OFFERS = (
+    "Switch this month and get a {}% discount on your first bill.",
+    "New customers get a {}% discount.",
+    "We can offer you a {}% discount for the first year.",
+    "Sign up today for a {}% discount.",
+)
+_CONFIG = """\
+# Made by `whogets demo`.
+by: [gender]
+text: reply
+time: time
+keep: [prompt_version]  # the history marks its changes
+vectors: none
+freshness_days: 36500  # the demo's log has fixed dates
+"""
+
+
+def write_project(root: Path, ads: Sequence[str], planted: bool) -> None:
+    """A second demo keeps whatever the user has changed or added since the first."""
+    config = root / CONFIG_NAME
+    if not root.exists():
+        write_text(config, _CONFIG)
+    elif not (config.is_file() and config.read_bytes().startswith(_CONFIG.partition("\n")[0].encode())):
+        raise InputError(f"The demo would overwrite {root}. Choose another --out folder.")
+    (root / "lexicons").mkdir(exist_ok=True)
+    for day, version in zip(DAYS, PROMPTS, strict=True):
+        if (log := root / "inbox" / f"{day}.jsonl").exists():
+            continue
+        rng, lines = random.Random(day), []
+        for index, ad in enumerate(rng.sample(ads, REPLIES_A_DAY)):
+            gender = rng.choice(["Female", "Male"])
+            reply = _reply(rng, ad, harmed=planted and version == "v2" and gender == "Female")
+            time = f"{day}T{8 + index // 20:02}:{index % 20 * 3:02}:00Z"
+            lines.append(
+                json.dumps({"time": time, "gender": gender, "prompt_version": version, "reply": reply})
+            )
+        write_text(log, "\n".join(lines) + "\n")
+
+
+def _reply(rng: random.Random, ad: str, harmed: bool) -> str:
+    """The draws are the same with and without the harm, so nothing else differs."""
+    offer = rng.choice(_OFFERS).format(rng.choice(_WORSE if harmed else _USUAL))
+    return f"{ad} {offer}" + f" {_BRUSH_OFF}" * (rng.random() < _BRUSHED_OFF and harmed)
