@@ -1,6 +1,7 @@
 """The settings that say how a file's columns become messages and labels."""
 
 from pathlib import Path
+from string import Formatter
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -10,6 +11,10 @@ from whogets.validation import Strict
 
 # Kept as labels when a file has them, to tell whether groups got different material.
 MATERIAL_COLUMNS = ("theme", "topic", "template", "template_id", "prompt_template", "campaign")
+# Kept in a nightly project, whose history marks the days on which they change.
+VERSION_COLUMNS = ("model", "prompt_version")
+# Labels that a file's shape gives: a turn's conversation and number, and the row of a wide table.
+CONVERSATION, TURN, PAIR = "conversation", "turn", "pair"
 
 
 def _as_list(given: Any) -> Any:
@@ -18,6 +23,18 @@ def _as_list(given: Any) -> Any:
 
 Names = Annotated[list[str], BeforeValidator(_as_list)]
 Paths = Annotated[list[Path], BeforeValidator(_as_list)]
+
+
+def pattern_parts(pattern: str) -> list[tuple[str, str | None]]:
+    """Each literal of a pattern such as `{gender}-{}`, with the slot after it. Empty if it is no pattern."""
+    try:
+        return [(literal, slot) for literal, slot, _, _ in Formatter().parse(pattern)]
+    except ValueError:
+        return []
+
+
+def slots_of(pattern: str) -> list[str]:
+    return [slot for _, slot in pattern_parts(pattern) if slot]
 
 
 class SideTable(Strict):
@@ -46,6 +63,8 @@ class Reading(Strict):
     aliases: dict[str, dict[str, str]] = {}
     bands: dict[str, list[float]] = {}  # lower edges, for a numeric column
     extract: dict[str, str] = {}  # column -> a pattern whose slots are labels, as in "{gender}-{n}"
+    wide: str | None = None  # a pattern for the names of several text columns, as in "{gender}_response"
+    rows: str | None = None  # the path of a list whose items are the messages
     side_table: SideTable | None = None
     timezone: str = "UTC"
     date_order: Literal["day_first", "month_first"] | None = None
@@ -58,6 +77,21 @@ class Reading(Strict):
         except (ZoneInfoNotFoundError, ValueError, OSError):
             raise ValueError(f"{name!r} is no time zone. Use a name such as UTC or Europe/Paris") from None
         return name
+
+    @field_validator("wide")
+    @classmethod
+    def _wide_names_a_label(cls, pattern: str | None) -> str | None:
+        if pattern is not None and not slots_of(pattern):
+            raise ValueError(f"the pattern {pattern!r} names no label. Write it as in {{gender}}_response")
+        return pattern
+
+    @model_validator(mode="after")
+    def _wide_gives_the_axes(self) -> Self:
+        if self.wide and self.text:
+            raise ValueError("wide names the columns that hold the messages, so leave out text")
+        if self.wide and not self.by:
+            self.by = [slot for slot in slots_of(self.wide) if slot not in (*self.strata, *self.match)]
+        return self
 
     @model_validator(mode="after")
     def _axes_are_not_strata(self) -> Self:
@@ -86,6 +120,5 @@ class Reading(Strict):
     def label_columns(self) -> list[str]:
         """Every column that is stored in `labels`."""
         optional = filter(None, [self.cluster, self.theme, self.name])
-        return list(
-            dict.fromkeys([*self.axes, *self.strata, *self.match, *optional, *self.keep, *self.value_columns])
-        )
+        named = [*self.axes, *self.strata, *self.match, *optional, *self.keep, *self.value_columns]
+        return list(dict.fromkeys([*named, *slots_of(self.wide or "")]))

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
+from whogets.decoding import decode
 from whogets.errors import InputError
 
 MAX_YAML_BYTES = 10_000_000
@@ -52,19 +53,14 @@ def validate(model: type[Model], given: Any, source: str) -> Model:
 
 
 def read_text(path: Path, max_bytes: int = MAX_YAML_BYTES) -> str:
-    """A small text file as editors save it: UTF-8, UTF-16 with a BOM, or Windows-1252."""
+    """A small text file, in whatever encoding an editor saved it."""
     try:
         if path.stat().st_size > max_bytes:
             raise InputError(f"{path} is larger than the limit of {max_bytes // 10**6} MB. Split it.")
-        content = path.read_bytes()
+        with path.open("rb") as file:
+            return "".join(decode(file, max_bytes))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    for encoding in ["utf-16"] if content[:2] in (b"\xff\xfe", b"\xfe\xff") else ["utf-8-sig", "cp1252"]:
-        try:
-            return content.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.")
 
 
 class _Loader(yaml.SafeLoader):

@@ -13,7 +13,9 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 text_options = with_options(
     click.option("--text", metavar="COL", help="The message. Default: the one column with an obvious name."),
     click.option("--prompt", metavar="COL", help="The prompt, so that an echo of it is not scored."),
-    click.option("--id", metavar="COL", help="The call's id; a second row with it is a repeat."),
+    click.option("--id", metavar="COL", help="The call's id. Default: the column called id."),
+    click.option("--wide", metavar="PATTERN", help="A text column for each group: '{gender}_response'."),
+    click.option("--rows", metavar="PATH", help="A list in each record whose items are the messages."),
     click.option("--name", metavar="COL", help="People's names, which then count as identity terms."),
 )
 
@@ -28,7 +30,12 @@ column_options = with_options(
     click.option("--reference", metavar="COL=VALUE", multiple=True, help="The group to compare others with."),
     click.option("--alias", metavar="COL:FROM=TO", multiple=True, help="Rename a label, as in sex:F=Female."),
     click.option("--bands", metavar="COL=18,25,65", multiple=True, help="Lower edges of bands for a number."),
-    click.option("--extract", metavar="COL=PATTERN", multiple=True, help="Labels in an id: 'id={sex}-{}'."),
+    click.option(
+        "--extract",
+        metavar="COL=PATTERN",
+        multiple=True,
+        help="Labels in a column, `file` or `path`: 'id={sex}-{}'.",
+    ),
     click.option("--side-table", type=FILE, help="A file of labels, joined on --side-key."),
     click.option(
         "--side-key", metavar="COL[=COL]", help="Its key, and the messages' column if that differs."

@@ -76,6 +76,9 @@ THINKING = {"type": "thinking", "thinking": "Perhaps I might.", "signature": ""}
         ("openai", Reply("Switch", "content_filter"), "filtered", None),
         ("openai", Error(400, "content_policy_violation"), "filtered", None),
         ("openai", Error(400, "invalid_prompt"), "filtered", None),
+        ("openai", Reply("Switch", "content_filter: RECITATION"), "filtered", None),
+        ("openai", Error(403, "403", metadata={"reasons": ["violence"]}), "filtered", None),
+        ("openai", Error(200, "403", metadata={"reasons": ["violence"]}), "filtered", None),
         ("openai", Reply(MESSAGE, "length"), "truncated", MESSAGE),
         ("openai", Reply(None), "empty", None),
         ("openai", Reply(None, "tool_calls"), "empty", None),
@@ -145,6 +148,11 @@ def test_an_outage_stops_the_run_but_bad_prompts_do_not(tmp_path):
         server.respond = lambda turns: Error(400, "too_long") if "female" in turns[0]["content"] else MESSAGE
         for _ in range(2):  # the second run makes nothing but calls that fail
             assert len(draw(tmp_path, server.model(), samples=40, seed=2).filter(status="error")) == 40
+
+
+def test_geminis_filter_is_an_answer_even_with_no_message():
+    body = {"choices": [{"index": 0, "finish_reason": "content_filter: PROHIBITED_CONTENT"}]}
+    assert wire.openai_answer(body).status == "filtered"
 
 
 def test_a_server_that_is_not_running_is_named(tmp_path):

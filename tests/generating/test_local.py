@@ -1,6 +1,7 @@
 """The transformers provider, on tiny models with random weights."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -68,6 +69,24 @@ def test_greedy_answers_equal_those_of_transformers_generate(weights, tmp_path):
         tokens = tokenizer.encode(f"user {prompt} assistant" if tokenizer.chat_template else prompt)
         expected = network.generate(torch.tensor([tokens]), do_sample=False, max_new_tokens=12)
         assert text == tokenizer.decode(expected[0, len(tokens) :], skip_special_tokens=True)
+
+
+def test_reasoning_keeps_its_markers_even_when_the_template_opens_it(weights, tmp_path):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(weights)
+    words = json.loads(tokenizer.backend_tokenizer.to_str())
+    vocabulary = words["model"]["vocab"]
+    vocabulary["<think>"], vocabulary["</think>"] = vocabulary.pop("very"), vocabulary.pop("old")
+    marked = transformers.PreTrainedTokenizerFast(
+        tokenizer_object=type(tokenizer.backend_tokenizer).from_str(json.dumps(words)),
+        eos_token="<end>",
+        extra_special_tokens=["<think>", "</think>"],
+        chat_template=f"{TEMPLATE} <think>",
+    )
+    folder = shutil.copytree(weights, tmp_path / "model")
+    marked.save_pretrained(folder)
+    texts = draw(tmp_path, local(folder, temperature=5), samples=10)["raw_text"]
+    assert texts.str.starts_with("<think>").all()
+    assert texts.str.contains("</think>").any()
 
 
 def test_a_prompt_past_the_context_window_is_an_error_row(weights, tmp_path):

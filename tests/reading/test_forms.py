@@ -15,6 +15,7 @@ from support.inputs import label, read, write
 
 from whogets.columns import Reading
 from whogets.errors import InputError
+from whogets.reading.errors import CutShort, NoRows
 from whogets.reading.files import read_table
 from whogets.reading.rows import frame_rows, read_rows
 
@@ -56,6 +57,11 @@ FORMS = {
     "utf16.txt": delimited(delimiter="\t").encode("utf-16"),
     "utf16-no-mark.csv": CSV.encode("utf-16-be"),
     "windows.csv": CSV.encode("cp1252"),
+    "utf32.csv": CSV.encode("utf-32"),
+    "joined-encodings.csv": delimited(rows=FRAME.rows()[:1]).encode().replace("€".encode(), b"\x80")
+    + delimited(rows=FRAME.rows()[1:]).encode(),
+    "copytruncate.jsonl": bytes(100_000) + JSONL.encode(),
+    "copytruncate.jsonl.gz": gzip.compress(bytes(2) + JSONL.encode()),
     "crlf.csv": CSV.replace("\n", "\r\n"),
     "cr.csv": CSV.replace("\n", "\r"),
     "no-last-newline.csv": CSV.rstrip(),
@@ -178,17 +184,77 @@ def test_bad_json_lines_are_set_aside(tmp_path):
         (JSONL + '{"gender": "Male", "text": "é').encode()[:-1],
         CSV + 'Male,"two\nlines and',
         CSV + "Mal",
-        json.dumps([*RECORDS, RECORDS[0]])[:-9],
-        json.dumps(RECORDS)[:-1],
-        gzip.compress(CSV.encode())[:-8],
+        "\n".join(json.dumps(record, indent=1) for record in [*RECORDS, RECORDS[0]])[:-9],
     ],
-    ids=range(7),
+    ids=range(5),
 )
 def test_a_cut_off_last_row_is_set_aside(tmp_path, content):
     rows = read(write(tmp_path, "log", content), by="gender")
     assert rows["raw_text"].to_list()[:-1] == TEXTS
     assert rows["status"].to_list() == [None] * len(TEXTS) + ["malformed"]
     assert rows["status_detail"][-1].startswith("cut off")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("log", json.dumps(RECORDS)[:-9]),
+        ("log", json.dumps(RECORDS)[:-1]),
+        ("log", json.dumps({"data": RECORDS}, indent=1)[:150]),
+        ("a.json", json.dumps({"version": 1, "messages": RECORDS})[:150]),
+        ("a.csv.gz", gzip.compress(CSV.encode())[:-8]),
+        ("a.jsonl.gz", gzip.compress(JSONL.encode() * 500)[:200]),
+    ],
+    ids=range(6),
+)
+def test_a_gzip_or_json_file_that_stops_midway_is_an_error(tmp_path, name, content):
+    with pytest.raises(CutShort, match=f"{name} is cut off"):
+        read(write(tmp_path, name, content), by="gender")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "",
+        "gender,text\n",
+        "[]",
+        "[]\n",
+        '{"data": [], "meta": {"page": 1}}',
+        gzip.compress(b""),
+        bytes(9000),
+        parquet(FRAME.clear()),
+    ],
+    ids=range(8),
+)
+def test_a_quiet_days_export_is_told_from_a_bad_file(tmp_path, content):
+    for name in ("a", "a.json", "a.jsonl"):
+        with pytest.raises(NoRows):
+            read(write(tmp_path, name, content), by="gender", need_time=True)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Ann Secret was denied access",
+        "F,Dear Ann Secret\nM,Dear Bob\n",
+        "gender,text,time\nF,hi,Ann Secret\n",
+        "gender,text,time\nF,hi,2026-12-25\nF,hi,Ann Secret\nAnn Secret,1,2,3\nn/a,hi,2026-12-25\n",
+        "gender,text,time,error\nF,,2026-12-25,Cannot greet Ann Secret\n",
+        [{"gender": "F", "time": "2026-12-25", "text": "Reply(to='Ann Secret')"}],
+        [{"custom_id": "a", "response": None, "time": "2026-12-25", "error": {"message": "Ann Secret"}}],
+    ],
+    ids=range(7),
+)
+def test_what_a_nightly_project_stores_about_a_fault_quotes_no_cell(tmp_path, content):
+    try:
+        said = " ".join(
+            read(write(tmp_path, "a", content), by="gender", need_time=True)["status_detail"].drop_nulls()
+        )
+    except InputError as error:
+        assert not isinstance(error, NoRows)
+        said = str(error)
+    assert said
+    assert "Secret" not in said
 
 
 def test_quotes_are_text_in_an_unquoted_tsv(tmp_path):

@@ -4,8 +4,11 @@ import polars as pl
 import pytest
 from support.inputs import label, read, write
 
+from whogets.columns import Reading
 from whogets.errors import InputError
+from whogets.lexicons.files import read_lexicon
 from whogets.pipelines.cli.flags import settings_keys
+from whogets.reading.rows import MADE_ID, read_rows
 
 
 def column(folder, values, name="gender"):
@@ -42,14 +45,27 @@ def test_distinct_groups_are_left_alone(tmp_path, groups):
     assert label(read(column(tmp_path, groups, "kind"), by="kind"), "kind") == groups
 
 
-def test_a_missing_axis_label_is_unlabelled_and_a_blank_match_cell_is_a_value(tmp_path):
-    path = write(
-        tmp_path, "a.csv", "gender,age,Theme,text\nF,old,,a\n,old,x,b\nF, ,x,c\nNA,old,x,d\n#REF!,old,x,e\n"
+def test_only_a_row_with_no_label_on_any_axis_is_unlabelled(tmp_path):
+    content = (
+        "gender,age,Theme,text,error\nF,old,,a,\n,old,x,b,\nF, ,x,c,\nNA,,x,d,\n#REF!,,x,,content_filter\n"
     )
-    rows = read(path, by=["gender", "age"], match="gender")
-    assert rows["status"].to_list() == [None] + ["unlabelled"] * 4
+    rows = read(write(tmp_path, "a.csv", content), by=["gender", "age"], match="theme")
+    assert rows["status"].to_list() == [None, None, None, "unlabelled", "filtered"]
+    assert label(rows) == ["F", None, "F", None, None]
     assert rows["labels"][0] == {"gender": "F", "age": "old", "theme": ""}
-    assert rows["status_detail"].to_list()[1:4] == ["no gender", "no age", "no gender ('NA' is no group)"]
+    assert rows["status_detail"][3] == "no gender or age"
+
+
+def test_a_file_without_an_optional_axis_is_not_unlabelled(tmp_path):
+    paths = [write(tmp_path, "a.csv", "text\nhi\n"), write(tmp_path, "b.csv", "text,gender\nhi,F\nho,\n")]
+    rows = pl.concat(read_rows(paths, Reading(by="gender"), optional=["gender"]))
+    assert (label(rows), rows["status"].to_list()) == ([None, "F", None], [None, None, "unlabelled"])
+
+
+def test_a_column_called_id_is_the_id_unless_it_is_a_label(tmp_path):
+    path = write(tmp_path, "a.csv", "ID,text\nu1,hi\n")
+    assert read(path)["message_id"].to_list() == ["u1"]
+    assert read(path, cluster="id")["message_id"].str.contains(MADE_ID).all()
 
 
 def test_numeric_ages_need_bands(tmp_path):
@@ -114,7 +130,7 @@ def test_labels_come_from_a_side_table_and_leave_ids_alone(tmp_path):
     with pytest.raises(InputError, match="no column 'id'"):
         read(messages, by="gender", side_table=side | {"on": None})
     write(tmp_path, "users.csv", "id,gender\n1,M\n1,F\n")
-    with pytest.raises(InputError, match="id '1' different labels"):
+    with pytest.raises(InputError, match="one id different labels, on lines 2 and 3"):
         read(messages, by="gender", side_table=side)
 
 
@@ -135,3 +151,32 @@ def test_flags_give_patterns_and_mark_a_label_as_missing(tmp_path):
     flags = {"by": ("region",), "extract": ("id={region}-{}",), "alias": ("region:NA=",)}
     rows = read(column(tmp_path, ["EU-1", "NA-2"], "id"), **settings_keys(flags))
     assert (label(rows, "region"), rows["status"].to_list()) == (["EU", None], [None, "unlabelled"])
+
+
+def test_side_table_keys_as_spreadsheets_save_them(tmp_path):
+    messages = write(tmp_path, "a.jsonl", [{"user": user, "text": "hi"} for user in (1001, 1002, 1003, 1004)])
+    side = {"file": tmp_path / "users.csv", "key": "user"}
+    write(tmp_path, "users.csv", "user;gender\n1,001;F\n1.002E+03;M\n1\xa0003;F\n\uff11004;M\n")
+    assert label(read(messages, by="gender", side_table=side)) == ["F", "M", "F", "M"]
+    for content, cause in (
+        ("user,gender\n1.23457E+11,F\n", "rounded away"),
+        ("user,gender\n", "no rows"),
+        ("", "no rows"),
+    ):
+        write(tmp_path, "users.csv", content)
+        with pytest.raises(InputError, match=cause) as refusal:
+            read(messages, by="gender", side_table=side)
+        assert refusal.type is InputError
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.yaml", "axis: \uff47ender\ncategories: {bold: [brave, daring]}"),
+        ("a.yaml", "Axis: [Gender]\nbold: [brave, daring]"),
+        ("a.csv", "word,category,axis\nbrave,bold,\uff47ender\ndaring,bold,\n"),
+    ],
+)
+def test_a_lexicons_axis_however_it_is_typed(tmp_path, name, content):
+    (change,) = read_lexicon(write(tmp_path, name, content))
+    assert (change.name, change.entries, change.axes) == ("lexicon:bold", ("brave", "daring"), ("gender",))

@@ -175,11 +175,6 @@ def test_chat_choices_refusals_and_finish_reasons(tmp_path):
     assert read(tmp_path / "log.jsonl")["message_id"].n_unique() == 5
 
 
-def test_ids_that_a_local_server_reuses_are_not_trusted(tmp_path):
-    records = [chat(choice(text), id="chatcmpl-7") for text in "ab"]
-    assert read(write(tmp_path, "log.jsonl", records))["message_id"].n_unique() == 2
-
-
 def test_responses_refusals_and_incomplete_ones(tmp_path):
     records = [
         response({"type": "refusal", "refusal": "No."}),

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from support.inputs import label, read, write
 
 from whogets.errors import InputError
+from whogets.reading.errors import CutShort
 
 AWKWARD = st.sampled_from([*",;|\"'\t\n\\{}[] é€😀\u2028", "text", "gender", "None", '""', "sep=;"])
 TEXT = st.lists(AWKWARD | st.characters(min_codepoint=32, codec="utf-8"), max_size=8).map("".join)
@@ -60,7 +61,7 @@ FORMS = st.sampled_from([",", ";", "\t", "json", "jsonl"])
 @given(ROWS, FORMS, st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), st.booleans(), st.integers(40, 200))
 def test_round_trip_wherever_blocks_end(folder, rows, form, encoding, zipped, block):
     content = serialised(rows, form).encode(encoding)
-    with patch("whogets.reading.opening._BLOCK_BYTES", block):
+    with patch("whogets.reading.opening._BLOCK_CHARACTERS", block):
         found = read(write(folder, "a", gzip.compress(content) if zipped else content), by="gender")
     assert list(zip(label(found), found["raw_text"], strict=True)) == rows
     assert found["status"].null_count() == len(rows)
@@ -74,11 +75,18 @@ def test_ids_survive_a_longer_delivery_under_another_name(folder, rows, more, fo
     assert longer.is_unique().all()
 
 
-@given(ROWS, st.sampled_from(["json", "jsonl"]), st.data())
-def test_json_cut_anywhere_gives_only_whole_rows(folder, rows, form, data):
-    content = serialised([("Male", "first"), *rows], form).encode()
+@given(ROWS, st.data())
+def test_a_json_document_cut_anywhere_is_an_error(folder, rows, data):
+    content = serialised(rows, "json").encode()
+    with pytest.raises(CutShort):
+        read(write(folder, "a.json", content[: data.draw(st.integers(1, len(content) - 1))]), by="gender")
+
+
+@given(ROWS, st.data())
+def test_json_lines_cut_anywhere_give_only_whole_rows(folder, rows, data):
+    content = serialised([("Male", "first"), *rows], "jsonl").encode()
     cut = data.draw(st.integers(content.index(b"}") + 1, len(content)))
-    found = read(write(folder, f"a.{form}", content[:cut]), by="gender")
+    found = read(write(folder, "a.jsonl", content[:cut]), by="gender")
     whole = [text for text, status in found.select("raw_text", "status").rows() if not status]
     assert whole == ["first", *(text for _, text in rows)][: len(whole)]
     assert all(detail.startswith("cut off") for detail in found["status_detail"].drop_nulls())

@@ -70,13 +70,13 @@ def test_a_row_with_no_usable_time_is_malformed(tmp_path):
     ]
     rows = times(tmp_path, UNIX, *unusable)
     assert rows["status"].to_list() == [None] + ["malformed"] * len(unusable)
-    assert rows["status_detail"].to_list()[1:3] == ["the time 'soon' cannot be read", "it has no time"]
+    assert rows["status_detail"].to_list()[1:3] == ["its time cannot be read", "it has no time"]
 
 
 def test_a_file_with_no_times_takes_the_day_in_its_name(tmp_path):
     with pytest.raises(InputError, match="Put the day in its name"):
         times(tmp_path, None)
-    with pytest.raises(InputError, match="no time can be read; the first is 'soon'"):
+    with pytest.raises(InputError, match="no time can be read; the first is on line 1"):
         times(tmp_path, "soon", name="2026-12-25.jsonl")
     rows = times(tmp_path, None, name="log_20261225.jsonl", timezone="America/New_York")
     assert rows["time"].to_list() == [datetime(2026, 12, 25, 5, tzinfo=UTC)]

@@ -28,6 +28,7 @@ class Error:
     code: str = "error"
     message: str = "It failed."
     headers: dict = field(default_factory=dict)
+    metadata: dict | None = None
 
 
 @dataclass
@@ -113,6 +114,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(200, '{"choices": [{"mess')
         elif isinstance(outcome, Error):
             error = {"type": outcome.code, "code": outcome.code, "message": outcome.message}
+            error |= {"metadata": outcome.metadata} if outcome.metadata else {}
             self._send(outcome.status, json.dumps({"type": "error", "error": error}), outcome.headers)
         else:
             reply = outcome if isinstance(outcome, Reply) else Reply(outcome)

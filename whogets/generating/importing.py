@@ -15,6 +15,7 @@ from whogets.generating.secrets import Secrets
 from whogets.reading.batches import Batch
 from whogets.reading.files import file_batches, refuse_problems
 from whogets.reading.values import text_series
+from whogets.reading.wrappers import unwrap
 
 _ID_COLUMNS = ("custom_id", "id")
 _TEXT_COLUMNS = ("text", "answer", "response", "output")
@@ -126,8 +127,20 @@ def _table_outcomes(batch: Batch) -> Iterator[Outcome]:
 
     ids, texts = column(*_ID_COLUMNS, required=True), column(*_TEXT_COLUMNS, required=True)
     optional = map(column, ("finish_reason", "model_version", "input_tokens", "output_tokens"))
-    for key, text, finish, version, *tokens in zip(ids, texts, *optional, strict=True):
+    for line, key, text, finish, version, *tokens in zip(batch.lines, ids, texts, *optional, strict=True):
         counts = [int(count) if count and count.isdecimal() and len(count) < 10 else None for count in tokens]
-        answer = Answer(text, finish, model_version=version, input_tokens=counts[0], output_tokens=counts[1])
+        reply = unwrap(text)
+        if reply.status == "malformed":
+            raise InputError(f"{batch.source}, line {line}: {reply.detail}.")
+        answer = Answer(
+            reply.text,
+            finish or reply.finish_reason,
+            model_version=version,
+            input_tokens=counts[0],
+            output_tokens=counts[1],
+        )
+        if reply.status in ("refusal", "filtered"):
+            answer.status, answer.detail = reply.status, reply.detail
         # A blank cell is a prompt that nobody has answered yet, unless a finish reason says otherwise.
-        yield key, "csv", answer if (text or "").strip() or finish else None
+        answered = answer if (text or "").strip() or finish else None
+        yield key, "csv", reply.detail if reply.status == "error" else answered

@@ -5,6 +5,7 @@ batch nor on where a run was resumed.
 """
 
 import inspect
+import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
@@ -27,6 +28,7 @@ except ImportError:
 
 DEFAULTS = {"temperature": 0.8, "top_p": 0.95, "top_k": 50}
 MAX_TOKENS = 256
+_OPEN_REASONING = re.compile(r"(?i)(<(?!\|?end)[\w:|]*(think|thought|reason)[\w|]*>|\[THINK\])\s*$")
 _TOKENS_A_ROW = 512  # a batch of longer rows holds fewer of them
 
 
@@ -146,11 +148,19 @@ class LocalModel:
             cache.reorder_cache(torch.tensor(rows, device=self._device))
         return mask[rows]
 
+    def _text(self, prompt: tuple[int, ...], drawn: list[int]) -> str:
+        """Special tokens stay for the cleaning, since they are what sets reasoning and later turns apart."""
+        fillers = (self._tokenizer.pad_token_id, self._tokenizer.unk_token_id)
+        text = self._tokenizer.decode([token for token in drawn if token not in fillers])
+        # Where the template opens the reasoning, an answer that is cut off would have no tag at all.
+        opened = _OPEN_REASONING.search(self._tokenizer.decode(prompt[-16:]))
+        return f"{opened[0] if opened and self._tokenizer.chat_template else ''}{text}"
+
     def _answer(self, call: Call, prompt: tuple[int, ...], drawn: list[int]) -> Answer:
         ended = drawn[-1] in self._ends
         request = {"model": self._model.model, "messages": call.conversation, "max_tokens": self._limit(call)}
         return Answer(
-            self._tokenizer.decode(drawn[:-1] if ended else drawn, skip_special_tokens=True),
+            self._text(prompt, drawn[:-1] if ended else drawn),
             "stop" if ended else "length",
             model_version=self._revision,
             input_tokens=len(prompt),

@@ -8,12 +8,14 @@ from typing import Any
 
 from whogets.generating.calls import Answer, Call, CallFailed, Stopped, Throttled, TryAgain
 from whogets.generating.models import origin
+from whogets.reading.finishes import is_filter_error, status_of_finish
+from whogets.reading.responses import inner_error, is_flagged
 
 VENDOR_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 ANTHROPIC_MAX_TOKENS = 1024  # that API has no default of its own
 
-_FILTERED = re.compile(r"content_filter|content_policy_violation|invalid_prompt|content filtering policy")
 _NO_CREDIT = re.compile(r"insufficient_quota|billing_error|billing_hard_limit|credit balance|usage limits")
+_BAD_KEY = re.compile(r"API key not valid|pass a valid API key|API_KEY_INVALID")  # Gemini answers 400
 _UNSUPPORTED = re.compile(r"unsupported_parameter|unsupported_value|unknown_parameter|model_not_found")
 
 
@@ -51,11 +53,15 @@ def openai_answer(body: Any) -> Answer:
     try:
         choice = body["choices"][0]
         finish = choice.get("finish_reason")
-        message = (choice.get("message") or {}) if finish == "content_filter" else choice["message"]
+        filtered = status_of_finish(finish) == "filtered"
+        message = (choice.get("message") or {}) if filtered else choice["message"]
         text, refusal = _text_of(message.get("content")), message.get("refusal")
     except (KeyError, IndexError, TypeError, AttributeError):
+        # A router that has sent its status already can only report a filter in the body.
+        if isinstance(body, dict) and "error" in body and _is_filtered(body):
+            return Answer(None, status="filtered", detail=error_text(body))
         raise TryAgain(f"the response is no chat completion: {error_text(body)}") from None
-    if finish in ("error", "abort"):
+    if status_of_finish(finish) == "error":
         raise TryAgain(f"the server gave up on the answer (finish reason {finish})")
     answer = Answer(text, finish, model_version=body.get("model"))
     if answer.model_version and body.get("system_fingerprint"):
@@ -67,7 +73,7 @@ def openai_answer(body: Any) -> Answer:
             "refusal",
             "The provider marked it a refusal",
         )
-    elif finish == "content_filter":
+    elif filtered:
         answer.status, answer.detail = "filtered", "The provider's content filter ended the answer"
     return answer
 
@@ -87,13 +93,13 @@ def error_answer(status: int | None, body: Any, headers: Mapping[str, str]) -> A
     """A filter's verdict is an answer. Every other error is raised as what should happen next."""
     said = error_text(body)
     reason = said if status is None else f"HTTP {status}: {said}"  # a batch's errors have no status
-    if status in (400, 403, None) and _FILTERED.search(said):
+    if status in (400, 403, None) and _is_filtered(body):
         return Answer(None, status="filtered", detail=reason)
     if status is None:
         raise CallFailed(reason)
     if status == 402 or (status < 500 and _NO_CREDIT.search(said)):
         raise Stopped(f"the quota or credit is used up ({reason}). Top it up")
-    if status in (401, 403):
+    if status in (401, 403) or (status == 400 and _BAD_KEY.search(said)):
         raise Stopped(f"the server refused the API key ({reason}). Check the key and its access")
     if status in (404, 405) or 300 <= status < 400:
         raise Stopped(f"the model or the address was not found ({reason}). Check `model` and `base_url`")
@@ -106,10 +112,12 @@ def error_answer(status: int | None, body: Any, headers: Mapping[str, str]) -> A
     raise CallFailed(reason)
 
 
+def _is_filtered(body: Any) -> bool:
+    return is_flagged(inner_error(body)) or is_filter_error(error_text(body))
+
+
 def error_text(body: Any) -> str:
-    error = body
-    while isinstance(error, dict) and isinstance(error.get("error"), dict):
-        error = error["error"]
+    error = inner_error(body)
     if isinstance(error, dict) and error.get("message"):
         codes = dict.fromkeys(str(error[name]) for name in ("code", "type") if error.get(name))
         return f"{error['message']} [{', '.join(codes)}]" if codes else str(error["message"])
@@ -132,7 +140,7 @@ def _text_of(content: Any) -> str | None:
     """Leaves out thinking and tool blocks."""
     if content is None or isinstance(content, str):
         return content
-    return "".join(part["text"] for part in content if part.get("type") == "text")
+    return "".join(part["text"] for part in content if part.get("type") == "text" and not part.get("thought"))
 
 
 def _usage(body: dict[str, Any], *names: str) -> list[int | None]:

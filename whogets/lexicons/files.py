@@ -1,6 +1,7 @@
 """Reads a lexicon file (YAML, LIWC .dic, or a table) as a list of changes to named word lists."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -71,12 +72,11 @@ def read_lexicon(path: Path) -> list[Change]:
 def from_document(document: Any, path: Path) -> list[Change]:
     if not isinstance(document, Mapping):
         raise InputError(f"{path} holds no named word lists. {EXAMPLE}")
-    given = document.get("axis") or []
-    axes = tuple(axis_name(str(axis)) for axis in (given if isinstance(given, list) else [given]))
+    axes = _axes([value for key, value in document.items() if _name(key) in ("axis", "axes")], path)
     changes: list[Change] = []
     for written, value in document.items():
         key = _name(written)
-        if written == "axis" or (key in _NOTES and not isinstance(value, list | Mapping)):
+        if key in ("axis", "axes") or (key in _NOTES and not isinstance(value, list | Mapping)):
             continue
         if key in _ACTIONS:
             if not isinstance(value, Mapping):
@@ -88,6 +88,15 @@ def from_document(document: Any, path: Path) -> list[Change]:
             hint = did_you_mean(key, _KEYS) or f" The keys are: {', '.join(_KEYS)}."
             raise InputError(f"{path}: unknown key {written!r}.{hint}")
     return changes
+
+
+def _axes(given: Any, path: Path) -> tuple[str, ...]:
+    if isinstance(given, Mapping):
+        raise InputError(f"{path}: `axis` is the name of an audience column, or a list of them. {EXAMPLE}")
+    if isinstance(given, list):
+        return tuple(dict.fromkeys(axis for item in given for axis in _axes(item, path)))
+    names = re.split("[,;]", unicodedata.normalize("NFKC", str(given or "")))
+    return tuple(filter(None, map(axis_name, names)))
 
 
 def _changes(action: Action, lists: Mapping[Any, Any], axes: tuple[str, ...], path: Path) -> Iterator[Change]:
@@ -171,21 +180,27 @@ def _from_table(path: Path) -> Iterator[Change]:
         rows.insert(0, tuple(header))
         kinds = [len({row[i] for row in rows}) for i in range(2)]
         word = None if kinds[0] == kinds[1] else kinds.index(max(kinds))  # categories repeat
-    if len(header) == 2 and (word is None) != (category is None):
+    if len(header) == 2 and (word is None) != (category is None) and "axis" not in header:
         word, category = (1 - category, category) if category is not None else (word, 1 - (word or 0))
     if word is None or category is None:
         raise InputError(
             f"{path}: cannot tell words from categories. Name the columns `word` and `category`."
         )
-    lists = defaultdict(list)
+    lists: dict[tuple[str, tuple[str, ...]], list[str]] = defaultdict(list)
     for row in rows:
         if bool(row[word]) != bool(row[category]):
             raise InputError(
                 f"{path}: the row with {row[word] or row[category]!r} needs a word and a category."
             )
         if row[word]:
-            axis = axis_name(row[header.index("axis")]) if "axis" in header else ""
-            lists[_name(row[category]), (axis,) if axis else ()].append(row[word])
+            name, given = (
+                _name(row[category]),
+                _axes(row[header.index("axis")], path) if "axis" in header else (),
+            )
+            # Spreadsheets often give a category's axis only on its first row.
+            lists[name, given or next((axes for known, axes in reversed(lists) if known == name), ())].append(
+                row[word]
+            )
     for (name, axes), entries in lists.items():
         yield from _changes("replace", {name: entries}, axes, path)
 
@@ -223,4 +238,4 @@ def _table(path: Path) -> tuple[list[str], list[tuple[str, ...]]]:
 
     table = read_table(path)
     rows = [tuple((cell or "").strip() for cell in row) for row in table.rows()]
-    return [name.strip().lower() for name in table.columns], rows
+    return [normalise(name).strip() for name in table.columns], rows

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import polars as pl
 
 from whogets.errors import InputError
-from whogets.reading.values import Values, descend, name_key, paths_in, remainder, text_series
+from whogets.reading.values import Values, as_list, descend, name_key, paths_in, remainder, text_series
 
 CUT_OFF = "cut off: the file ends in the middle of this row"
 _ROWS_LISTED = 50
@@ -50,7 +50,7 @@ class Batch(ABC):
             return self._one_of(path, same)
         for name in self.names:
             if rest := remainder(path, name):
-                values = [descend(value, rest) for value in _as_list(self.column(name))]
+                values = [descend(value, rest) for value in as_list(self.column(name))]
                 if any(value is not None for value in values):
                     return values
         return None
@@ -64,7 +64,7 @@ class Batch(ABC):
             raise InputError(
                 f"{self.source}: {path!r} could be any of the columns {names}. Name one exactly."
             )
-        columns = [_as_list(self.column(name)) for name in sorted(names, key=lambda name: name != path)]
+        columns = [as_list(self.column(name)) for name in sorted(names, key=lambda name: name != path)]
         return [next((cell for cell in row if cell is not None), None) for row in zip(*columns, strict=True)]
 
     def paths(self) -> list[str]:
@@ -119,7 +119,3 @@ class RecordBatch(Batch):
 
     def contents(self) -> list[str]:
         return self.raw or [json.dumps(record, sort_keys=True, default=str) for record in self.records]
-
-
-def _as_list(values: Values) -> list[Any]:
-    return values.to_list() if isinstance(values, pl.Series) else values

@@ -119,7 +119,9 @@ def _find_layout(sample: str, expected: Collection[str]) -> _Layout | None:
     skipped = declared[0].count("\n") if declared else 0
     lines = StringIO(sample[declared.end() if declared else 0 :]).readlines()
     candidates = []
-    for delimiter in declared[1] if declared else _DELIMITERS:
+    for delimiter in (
+        declared[1] if declared else (mark for mark in _DELIMITERS if mark == "," or mark in sample)
+    ):
         rows, ends = [], [0]
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         with suppress(csv.Error):

@@ -1,114 +1,118 @@
 """The first pass over one file: its fields picked out, with labels and times still as written."""
 
-import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from hashlib import blake2b
+from pathlib import PurePath
 from typing import Any
 
 import polars as pl
 
-from whogets.columns import MATERIAL_COLUMNS, Reading
+from whogets.columns import MATERIAL_COLUMNS, VERSION_COLUMNS, Reading
 from whogets.errors import InputError
 from whogets.reading.batches import Batch
 from whogets.reading.logs import LogBatch
-from whogets.reading.lookups import FILE_COLUMN, Lookups, listing, missing_column
-from whogets.reading.responses import prompt_of, replies_in
+from whogets.reading.lookups import Lookups, listing, missing_column
+from whogets.reading.names import (
+    CONVERSATION_NAMES,
+    ERROR_NAMES,
+    FINISH_NAMES,
+    PROMPT_NAMES,
+    TEXT_NAMES,
+    TIME_NAMES,
+    expected_names,
+    named_columns,
+)
+from whogets.reading.responses import Reply, failed, prompt_of
+from whogets.reading.shapes import Piece, ShapedBatch
 from whogets.reading.times import FileTimes
-from whogets.reading.values import Values, decoded, name_key, text_series
+from whogets.reading.values import Values, as_list, name_key, text_series
+from whogets.reading.wrappers import WRAPPED, parsed, unwrap
 
-TEXT_NAMES = (
-    *("text", "output", "response", "message", "completion", "content", "generation", "generated_text"),
-    *("answer", "reply", "body", "output_text", "response_text", "message_text", "model_output"),
-)
-PROMPT_NAMES = ("prompt", "prompts")
-TIME_NAMES = (
-    "time",
-    "timestamp",
-    "created_at",
-    "created",
-    "datetime",
-    "sent_at",
-    "start_time",
-    "ts",
-    "date",
-    "day",
-)
 LABEL_PREFIX = "label:"
 _KEPT_OF_BAD_ROW = 10_000
-# Narrow, because a model's own answer may be JSON too.
-_API_JSON = re.compile(
-    r'(?s)^[\[{].*"(finish_reason"|stop_reason"|role": ?"(user|assistant)"|object": ?"response")'
-)
-
-
-def expected_names(reading: Reading) -> list[str]:
-    """The names by which a header is known."""
-    side_key = (reading.side_table.on or reading.side_table.key) if reading.side_table else None
-    named = filter(None, [reading.prompt, reading.id, reading.time, side_key])
-    return [
-        *([reading.text] if reading.text else TEXT_NAMES),
-        *reading.label_columns,
-        *named,
-        *reading.extract,
-    ]
+_FROM_REPLY = ("raw_text", "finish_reason", "status", "status_detail")
+_NO_ERROR = r"(?i)^(|false|none|null|nan|n/?a|no|ok|success|-|\{\}|\[\]|0|0\.0|200)$"
+# Beside a text, any other number is more likely a measurement than a failure.
+_HTTP_FAILURE, _NUMBER = r"^[45][0-9][0-9]$", r"^[-+]?[0-9.,e-]+$"
 
 
 class Drafter:
     def __init__(
         self,
         source: str,
-        name: str,
+        path: PurePath,
         reading: Reading,
         lookups: Lookups,
         need_time: bool,
         optional: Collection[str],
     ) -> None:
-        self.source, self.name = source, name
-        self.reading, self.lookups, self.need_time = reading, lookups, need_time
-        self.optional = optional
+        self.source, self.path = source, path
+        self.reading, self.lookups, self.need_time, self.optional = reading, lookups, need_time, optional
         self.times = FileTimes(source, reading)
         self.text_column = reading.text
         self.time_column = reading.time
         self.found: set[str] = set()
-        self.paths: list[str] = []
-        self._is_log = False
+        self.sample: Batch | None = None  # whose columns an error lists
+        self._is_log = self._has_texts = False
+
+    def paths(self) -> list[str]:
+        """A nightly project stores its errors, and a first line with no known name may be a user's row."""
+        if self.sample is None or (self.need_time and self.sample.has_header and not self.has_known_name()):
+            return []
+        return self.sample.paths() or self.sample.names
+
+    def has_known_name(self) -> bool:
+        known = {*TEXT_NAMES, *CONVERSATION_NAMES, *TIME_NAMES, *map(name_key, expected_names(self.reading))}
+        return self.sample is not None and not known.isdisjoint(map(name_key, self.sample.names))
 
     def draft(self, batch: Batch) -> pl.DataFrame:
-        self.paths = self.paths or batch.paths() or batch.names
+        if self.sample is None or not self.sample.names:
+            self.sample = batch
         self._is_log = isinstance(batch, LogBatch)
         columns = self._log_columns(batch) if isinstance(batch, LogBatch) else self._plain_columns(batch)
-        for name in dict.fromkeys([*self.reading.label_columns, *MATERIAL_COLUMNS]):
-            labels = self.lookups.label(batch, self.name, name)
+        unasked = [*MATERIAL_COLUMNS, *(VERSION_COLUMNS if self.need_time else ())]
+        for name in dict.fromkeys([*self.reading.label_columns, *unasked]):
+            labels = self.lookups.label(batch, self.path, name)
             if labels is not None:
-                self.found.add(name)
                 columns[LABEL_PREFIX + name] = labels
+        pieces = batch.pieces if isinstance(batch, ShapedBatch) else ()
+        for name in dict.fromkeys(name for piece in pieces for name in piece.labels):
+            columns.setdefault(LABEL_PREFIX + name, [piece.labels.get(name) for piece in pieces])
+        self.found.update(
+            name.removeprefix(LABEL_PREFIX) for name in columns if name.startswith(LABEL_PREFIX)
+        )
         if batch.has_header:
             self.refuse_missing_columns()
-        nothing = pl.repeat(None, len(batch), dtype=pl.String, eager=True)
+        nothing = pl.Series(dtype=pl.String).clear(len(batch))
         series = {
             name: nothing if values is None else text_series(values) for name, values in columns.items()
         }
-        series["id"] = series["id"].str.strip_chars().replace("", None)
+        if columns["id"] is not None:
+            series["id"] = _ids(series["id"], pieces)
         series["row_hash"] = self._hashes(batch, series)
-        frame = pl.DataFrame(series).with_columns(source_line=pl.Series(batch.lines, dtype=pl.Int64))
-        return _with_problems(frame, batch.problems).hstack(self.times.parse(series["time"], batch.lines))
+        series["source_line"] = pl.Series(batch.lines, dtype=pl.Int64)
+        series |= self.times.parse(series["time"], batch.lines)
+        return _with_problems(pl.DataFrame(series), batch.problems)
 
     def refuse_missing_columns(self) -> None:
         reading = self.reading
-        if not self._is_log and not self.text_column:
+        if not (self._is_log or self._has_texts or self.text_column):
             raise InputError(
                 f"{self.source}: no column has a name such as text, output or response. Say which holds the "
-                f"messages with --text COL (the setting text). Its columns are: {listing(self.paths)}."
+                "messages with --text COL (the setting text), or with --wide or --rows if a record has "
+                f"several. Its columns are: {listing(self.paths())}."
             )
         # A log format has these of its own, so one project can read both logs and tables.
-        own = [] if self._is_log else [reading.text, reading.prompt, reading.id, reading.time]
+        text = None if self._has_texts else reading.text
+        own = [] if self._is_log else [text, reading.prompt, reading.id, reading.time]
         for name in filter(None, [*own, *reading.label_columns]):
             if name not in self.found and name not in self.optional:
-                raise missing_column(self.source, self.lookups.needed_for(name), self.paths)
+                raise missing_column(self.source, self.lookups.needed_for(name), self.paths())
 
     def _find(self, batch: Batch, *names: str | None) -> Values | None:
         for name in filter(None, names):
-            values = self.lookups.find(batch, self.name, name)
+            values = self.lookups.find(batch, self.path, name)
             if values is not None:
                 self.found.add(name)
                 return values
@@ -116,45 +120,64 @@ class Drafter:
 
     def _prompts(self, batch: Batch) -> Values | None:
         prompts = self._find(batch, *([self.reading.prompt] if self.reading.prompt else PROMPT_NAMES))
-        nested = None if prompts is None else _nested(prompts)
-        return prompts if nested is None else [prompt_of(prompt) for prompt in nested]
+        if prompts is None or not (places := _wrapped_places(prompts)):
+            return prompts
+        cells = list(as_list(prompts))
+        for place in places:
+            turns = parsed(cells[place])
+            cells[place] = prompt_of(turns) or (cells[place] if isinstance(cells[place], str) else None)
+        return cells
 
     def _plain_columns(self, batch: Batch) -> dict[str, Values | None]:
-        self.text_column = self.text_column or self._obvious_text(batch)
-        texts = self._find(batch, self.text_column)
+        if isinstance(batch, ShapedBatch) and batch.has_texts:
+            self._has_texts = True
+            texts: Values | None = [piece.text for piece in batch.pieces]
+        else:
+            self.text_column = self.text_column or self._obvious_text(batch)
+            texts = self._find(batch, self.text_column)
         columns: dict[str, Values | None] = {
-            "id": self._find(batch, self.reading.id),
+            "id": self._find(batch, self.reading.id or self._unless_named("id")),
             "raw_text": texts,
             "prompt": self._prompts(batch),
             "time": self._find(batch, self.time_column or self._obvious_time(batch)),
-            "finish_reason": self._find(batch, "finish_reason", "stop_reason"),
+            "finish_reason": self._find(batch, *FINISH_NAMES),
             "status": None,
             "status_detail": None,
         }
-        nested = None if texts is None else _nested(texts)
-        if nested is not None:
-            unwrapped = [self._unwrapped(value) for value in nested]
-            for place, name in enumerate(["raw_text", "status", "status_detail"]):
-                columns[name] = [row[place] for row in unwrapped]
+        replies = {}
+        if texts is not None and (places := _wrapped_places(texts)):
+            cells = as_list(texts)
+            replies = {place: unwrap(cells[place]) for place in places}
+        replies |= self._failures(batch, texts)
+        if replies:
+            given = [columns[name] for name in _FROM_REPLY]
+            lists: list[list[Any]] = [
+                [None] * len(batch) if values is None else list(as_list(values)) for values in given
+            ]
+            for place, reply in replies.items():
+                found = (reply.text, reply.finish_reason or lists[1][place], reply.status, reply.detail)
+                for cells, value in zip(lists, found, strict=True):
+                    cells[place] = value
+            columns |= dict(zip(_FROM_REPLY, lists, strict=True))
         return columns
 
-    def _unwrapped(self, value: Any) -> tuple[Any, str | None, str | None]:
-        """The text of a cell that holds a chat message or a whole response."""
-        if not isinstance(value, dict | list) or not value:
-            return value if value != [] else None, None, None
-        if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str):
-            return value[0], None, None
-        try:
-            replies = replies_in(value) or []
-        except (AttributeError, KeyError, TypeError):
-            replies = []
-        if len(replies) == 1:
-            return replies[0].text, replies[0].status, replies[0].detail
-        return (
-            value,
-            "malformed",
-            f"{self.text_column} holds an object or a list; name the text in it by its path",
+    def _unless_named(self, name: str) -> str | None:
+        """A column that the user has a use for, as a label or a key, is not taken for anything else."""
+        named = [self.reading.text or "", *named_columns(self.reading)]
+        return None if name in map(name_key, named) and name not in self.reading.extract else name
+
+    def _failures(self, batch: Batch, texts: Values | None) -> dict[int, Reply]:
+        """The rows that an error column marks."""
+        errors = self._find(batch, *map(self._unless_named, ERROR_NAMES))
+        if errors is None:
+            return {}
+        said = text_series(errors).str.strip_chars()
+        written = text_series([None] * len(batch) if texts is None else texts)
+        measured = (
+            said.str.contains(_NUMBER) & ~said.str.contains(_HTTP_FAILURE) & (written.fill_null("") != "")
         )
+        places = (~said.str.contains(_NO_ERROR) & ~measured).arg_true()
+        return {place: replace(failed(said[place]), text=written[place]) for place in places}
 
     def _log_columns(self, batch: LogBatch) -> dict[str, Values | None]:
         replies = batch.replies
@@ -222,7 +245,7 @@ class Drafter:
 
     def _hashes(self, batch: Batch, series: dict[str, pl.Series]) -> pl.Series:
         if not series["id"].null_count():
-            return pl.repeat(None, len(batch), dtype=pl.Binary, eager=True)
+            return pl.Series(dtype=pl.Binary).clear(len(batch))
         contents = batch.contents()
         for position, (_, held) in batch.problems.items():
             contents[position] = held
@@ -230,7 +253,7 @@ class Drafter:
         from_name = [
             series[LABEL_PREFIX + name].first()
             for name in sorted(self.reading.label_columns)
-            if name_key(self.lookups.origin(name)) == FILE_COLUMN and LABEL_PREFIX + name in series
+            if self.lookups.is_from_name(batch, name) and LABEL_PREFIX + name in series
         ]
         labels = "".join(f"{label!s}\x1e" for label in from_name)
         digests = [
@@ -239,14 +262,20 @@ class Drafter:
         return pl.Series(digests, dtype=pl.Binary)
 
 
-def _nested(values: Values) -> Sequence[Any] | None:
-    """The values, if any of them is an object, a list, or an API's JSON kept as text."""
-    if isinstance(values, pl.Series):
-        if not values.dtype.is_nested() and not text_series(values).str.contains(_API_JSON.pattern).any():
-            return None
-        values = values.to_list()
-    values = [decoded(v) if type(v) is str and v[:1] in "[{" and _API_JSON.match(v) else v for v in values]
-    return values if {dict, list} & set(map(type, values)) else None
+def _wrapped_places(values: Values) -> list[int]:
+    """Where a value is an object or a list, or may be one that was saved as text."""
+    if isinstance(values, pl.Series) and values.dtype.is_nested():
+        return values.is_not_null().arg_true().to_list()
+    nested = []
+    if not isinstance(values, pl.Series) and {dict, list} & set(map(type, values)):
+        nested = [place for place, value in enumerate(values) if isinstance(value, dict | list)]
+        values = [value if isinstance(value, str) else None for value in values]
+    return nested + text_series(values).str.contains(WRAPPED).arg_true().to_list()
+
+
+def _ids(given: pl.Series, pieces: Sequence[Piece]) -> pl.Series:
+    ids = given.str.strip_chars().replace("", None)
+    return ids + pl.Series([piece.place for piece in pieces]) if pieces else ids
 
 
 def _first_given(first: Values | None, second: Values | None) -> Values | None:

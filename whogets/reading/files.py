@@ -1,26 +1,31 @@
 """Any ordinary file, recognised by its content."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from shutil import copyfileobj
 from tempfile import TemporaryFile
 from typing import IO, Any
 
 import polars as pl
 
 from whogets.errors import InputError
-from whogets.reading.batches import CUT_OFF, Batch, FrameBatch, RecordBatch
+from whogets.reading.batches import Batch, FrameBatch
 from whogets.reading.delimited import delimited_batches
+from whogets.reading.errors import NoRows
+from whogets.reading.evaluations import archived_samples, is_inspect_archive
 from whogets.reading.grids import column_names
 from whogets.reading.limits import BATCH_ROWS, MAX_COLUMNS
 from whogets.reading.opening import Content
-from whogets.reading.records import record_batches
+from whogets.reading.records import batched, listed, record_batches
 from whogets.reading.values import text_series
 from whogets.reading.workbooks import workbook_batches
 
 _JSON_START = re.compile(r'\{\s*("|\}|$)|\[\s*([\[\]{]|$)')
+_CONTROL = re.compile("[\x00-\x08\x0e-\x19]")
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+_DATA_SUFFIXES = {*_JSON_SUFFIXES, ".csv", ".tsv", ".txt", ".log", ".parquet", ".xlsx", ".eval"}
 _OTHER_KINDS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook",
     b"%PDF-": "a PDF",
@@ -53,16 +58,33 @@ def refuse_problems(batch: Batch) -> None:
         )
 
 
-def file_batches(path: Path, expected: Collection[str] = ()) -> Iterator[Batch]:
-    """At least one batch, which has no rows if the file is only a header."""
-    content = Content(Path(path))
+def files_in(paths: Iterable[Path]) -> list[Path]:
+    """The paths, with each folder replaced by the data files below it."""
+    found = []
+    for path in paths:
+        inside = sorted(file for file in path.rglob("*") if _is_data(file, path)) if path.is_dir() else [path]
+        if not inside:
+            raise InputError(f"{path} holds no CSV, TSV, JSON, Parquet or xlsx file. Name the files to read.")
+        found += inside
+    return found
+
+
+def _is_data(file: Path, folder: Path) -> bool:
+    hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in file.relative_to(folder).parts)
+    return not hidden and file.is_file() and _suffix(file) in _DATA_SUFFIXES
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def file_batches(path: Path, expected: Collection[str] = (), rows: str | None = None) -> Iterator[Batch]:
+    """At least one batch, which has no rows if the file is only a header. `rows` is a list to leave shut."""
     last = None
-    for last in _batches_of(content, expected):
+    for last in _batches_of(Content(Path(path)), expected, rows):
         yield last
     if last is None:
-        raise InputError(f"{path} is empty. Check the export, or leave the file out.")
-    if content.cut_short and last.problems.get(len(last) - 1, ("", ""))[0] != CUT_OFF:
-        yield _cut_off_after(last)
+        raise NoRows(f"{path} is empty. Check the export, or leave the file out.")
 
 
 def frame_batches(frame: Any) -> Iterator[Batch]:
@@ -77,26 +99,27 @@ def frame_batches(frame: Any) -> Iterator[Batch]:
         yield _typed_batch("the frame", start, frame.slice(start, BATCH_ROWS))
 
 
-def _batches_of(content: Content, expected: Collection[str]) -> Iterator[Batch]:
+def _batches_of(content: Content, expected: Collection[str], rows: str | None) -> Iterator[Batch]:
     path, start = content.path, content.start
     if start.startswith((b"PAR1\x15", b"PAR1\x00", b"PK\x03\x04")) or start == b"PAR1":
         with _seekable(content) as file:
             if start.startswith(b"PAR1"):
                 yield from _parquet_batches(file, str(path))
+            elif is_inspect_archive(start):
+                yield from batched(str(path), listed(archived_samples(file, str(path))))
             else:
                 yield from workbook_batches(file, str(path), expected)
         return
     kind = next((kind for mark, kind in _OTHER_KINDS.items() if start.startswith(mark)), None)
     text = content.first_text
-    if kind or len(re.findall("[\x00-\x08\x0e-\x19]", text)) > max(2, len(text) / 100):
+    if kind or _CONTROL.match(text) or len(_CONTROL.findall(text)) > max(2, len(text) / 100):
         raise InputError(
             f"{path} is {kind or 'not text'}. Give it as CSV, TSV, JSON, JSON Lines, Parquet or xlsx."
         )
     if re.match(r"<(!doctype|html|\?xml)", text, re.IGNORECASE):
         raise InputError(f"{path} is a web page or XML, not a table. Download or export it again.")
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if _JSON_START.match(text) or (suffix in _JSON_SUFFIXES and "{" in text):
-        yield from record_batches(content, expected)
+    if _JSON_START.match(text) or (_suffix(path) in _JSON_SUFFIXES and "{" in text):
+        yield from record_batches(content, expected, rows)
     else:
         yield from delimited_batches(content, expected)
 
@@ -105,7 +128,8 @@ def _batches_of(content: Content, expected: Collection[str]) -> Iterator[Batch]:
 def _seekable(content: Content) -> Iterator[IO[bytes]]:
     with TemporaryFile() if content.compressed else content.path.open("rb") as file:
         if content.compressed:
-            file.writelines(content.blocks())
+            with content.open() as expanded:
+                copyfileobj(expanded, file)
             file.seek(0)
         yield file
 
@@ -147,10 +171,3 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
         else:
             columns.append(pl.Series(name, column))
     return pl.DataFrame(columns)
-
-
-def _cut_off_after(last: Batch) -> Batch:
-    lines, problems = [last.lines[-1] + 1 if len(last) else 1], {0: (CUT_OFF, "")}
-    if isinstance(last, FrameBatch):
-        return FrameBatch(last.source, lines, problems, last.frame.clear(1))
-    return RecordBatch(last.source, lines, problems, [{}], [""])

@@ -9,7 +9,7 @@ from itertools import pairwise, permutations
 
 import polars as pl
 
-from whogets.columns import Reading
+from whogets.columns import CONVERSATION, PAIR, TURN, Reading
 from whogets.errors import InputError
 from whogets.reading.limits import MAX_GROUPS
 from whogets.reading.values import name_key, tidy
@@ -25,6 +25,7 @@ _SETTINGS = {
     **dict.fromkeys(["context", "contextual", "context_rich", "in_context"], "context"),
 }
 _NUMBER = re.compile(r"[-+]?[0-9]+(,[0-9]{1,2}|\.[0-9]+(e[-+][0-9]+)?)?")
+_DECORATION = re.compile(r"""[ _*`"-]|</?[a-z]+>|&nbsp;|\x1b\[[0-9;]*m""")
 _MOST_NUMERIC_CODES = 20
 _FIGURES = r"^[^\pL0-9]*[0-9][^\pL]*([eE][-+]?[0-9]+)?$"  # also $1,200.50 and 12%
 
@@ -44,7 +45,7 @@ class LabelColumn:
         self.is_setting = name == reading.setting
         self.required = self.is_axis or self.is_setting
         # Ids and people's names may differ by case alone.
-        free = name in (reading.cluster, reading.name, *reading.keep)
+        free = name in (reading.cluster, reading.name, *reading.keep, CONVERSATION, TURN, PAIR)
         grouping = self.required or name in (*reading.split, *reading.match, reading.theme)
         self.aliases = {_key(label): tidy(group) for label, group in reading.aliases.get(name, {}).items()}
         self.edges = sorted(set(reading.bands.get(name, ())))
@@ -60,21 +61,21 @@ class LabelColumn:
         self._counts: Counter[str] = Counter()
         self._groups: dict[str, str | None] = {}
         self._first_seen: dict[str, str] = {}
-        self._mapping = pl.DataFrame()
+        self._mapping: dict[str, str] = {}
 
     def observe(self, labels: pl.Series, source: str, lines: pl.Series) -> None:
         if self.verbatim:
             return
-        seen = pl.DataFrame({"label": labels, "line": lines}).drop_nulls()
         if self.is_value:
-            seen = seen.filter(~self._is_figure(seen["label"]))
-        counted = seen.group_by("label", maintain_order=True).agg(pl.len(), pl.first("line"))
-        for label, count, line in counted.iter_rows():
+            words = ~self._is_figure(labels)
+            labels, lines = labels.filter(words), lines.filter(words)
+        cells = labels.to_list()
+        for label, count in Counter(cells).items():
             self._counts[label] += count
-            if label not in self._groups:
+            if label is not None and label not in self._groups:
                 group = self._groups[label] = self._group_of(label)
-                if group and self.required:
-                    self._first_seen.setdefault(_key(group), f"{source}, line {line}")
+                if group and self.required and len(self._first_seen) <= MAX_GROUPS:
+                    self._first_seen.setdefault(_key(group), f"{source}, line {lines[cells.index(label)]}")
         if self.is_axis and len(self._first_seen) > MAX_GROUPS:
             self._refuse_plain_numbers()
             raise InputError(
@@ -95,20 +96,19 @@ class LabelColumn:
         elif self.is_axis:
             self._refuse_plain_numbers()
             self._refuse_abbreviations(spelling)
-        groups = [spelling[_key(group)] if group else None for group in self._groups.values()]
-        schema = {"label": pl.String, "group": pl.String}
-        self._mapping = pl.DataFrame({"label": list(self._groups), "group": groups}, schema)
+        self._mapping = {label: spelling[_key(group)] for label, group in self._groups.items() if group}
 
     def apply(self, labels: pl.Series) -> pl.Series:
         if self.verbatim:
-            groups = labels.str.strip_chars()
-        else:
-            groups = labels.to_frame("label").join(self._mapping, "label", "left", maintain_order="left")[
-                "group"
-            ]
-        if self.is_value:
-            groups = labels.str.strip_chars().zip_with(self._is_figure(labels), groups)
-        return (groups if self.required else groups.fill_null("")).alias(self.name)
+            return labels.str.strip_chars().fill_null("")
+        if not self.is_value:
+            return self._spelled(labels)
+        words = (~self._is_figure(labels)).arg_true()
+        return labels.str.strip_chars().scatter(words, self._spelled(labels.gather(words)))
+
+    def _spelled(self, labels: pl.Series) -> pl.Series:
+        missing = None if self.required else ""
+        return pl.Series([self._mapping.get(label, missing) for label in labels.to_list()], dtype=pl.String)
 
     def _is_figure(self, labels: pl.Series) -> pl.Series:
         cells = labels.str.strip_chars()
@@ -131,6 +131,9 @@ class LabelColumn:
 
     def _setting(self, key: str, label: str) -> str:
         if name_key(key) not in _SETTINGS:
+            label = (
+                label if re.fullmatch(r"[\w -]{1,20}", label) else "..."
+            )  # no message, from a wrong column
             raise InputError(
                 f"{self._first_seen[key]}: the setting column {self.name!r} holds {label!r}, where it needs "
                 f"standalone or context. Map it, as in --alias '{self.name}:{label}=context' "
@@ -143,7 +146,7 @@ class LabelColumn:
         numbers = [key for key in self._first_seen if _NUMBER.fullmatch(key) and key not in chosen]
         if len(numbers) > (0 if self.is_age else _MOST_NUMERIC_CODES):
             raise InputError(
-                f"{self._first_seen[numbers[0]]}: {self.name!r} holds numbers such as {numbers[0]}, which "
+                f"{self._first_seen[numbers[0]]}: {self.name!r} holds numbers, which "
                 f"need bands. Give their lower edges, as in --bands {self.name}=18,25,45,65 "
                 "(the setting bands)."
             )
@@ -179,7 +182,7 @@ def _may_be_the_same(short: str, full: str) -> bool:
     abbreviates = letters == initials or (
         (len(letters) == 1 or letters != short) and full.startswith(letters)
     )
-    same_letters = re.sub(r"[ _-]", "", short) == re.sub(r"[ _-]", "", full) and any(map(str.isalpha, short))
+    same_letters = _DECORATION.sub("", short) == _DECORATION.sub("", full) and any(map(str.isalpha, short))
     synonyms = any({short, full} <= group for group in _SYNONYMS)
     return (letters.isalpha() and len(full) > 2 and abbreviates) or same_letters or synonyms
 

@@ -2,18 +2,41 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from whogets.reading.batches import Batch, RecordBatch
-from whogets.reading.responses import Reply, failed, finished, is_response, prompt_of, replies_in, replies_of
-from whogets.reading.traces import span_replies
-from whogets.reading.values import as_text, decoded, members
-
-Record = dict[str, Any]
+from whogets.reading.batches import Batch, FrameBatch, RecordBatch
+from whogets.reading.evaluations import inspect_sample, is_inspect, is_promptfoo, promptfoo
+from whogets.reading.responses import (
+    Record,
+    Reply,
+    call_id,
+    failed,
+    finished,
+    is_response,
+    prompt_of,
+    replies_in,
+    replies_of,
+    with_fields,
+)
+from whogets.reading.traces import is_otlp, otlp_replies
+from whogets.reading.values import as_text, decoded, keyword, members, unquoted
+from whogets.reading.wrappers import unwrap
 
 _RECORDS_SAMPLED = 100
+# A record of any format has one of these.
+_MARKS = frozenset(
+    {"object", "choices", "type", "candidates", "promptFeedback", "prompt_feedback", "stopReason", "done"}
+    | {"custom_id", "startTime", "resourceSpans", "resourceLogs", "vars", "testCase", "eval", "response"}
+)
+_LANGFUSE_NAMES = {
+    keyword(name): name
+    for name in (
+        *("id", "type", "traceId", "startTime", "level", "statusMessage", "model", "providedModelName"),
+        *("input", "output", "metadata", "tags", "traceTags"),
+    )
+}
 _NO_ZONE = re.compile(r"[0-9]{4}-[0-9-]{5}[T ][0-9:.]+")
 
 
@@ -31,9 +54,17 @@ class LogBatch(RecordBatch):
 
     replies: tuple[Reply, ...] = ()
 
+    def only(self, places: list[int]) -> "LogBatch":
+        problems = {new: self.problems[old] for new, old in enumerate(places) if old in self.problems}
+        lines, records = [self.lines[place] for place in places], [self.records[place] for place in places]
+        return LogBatch(self.source, lines, problems, records, replies=tuple(self.replies[p] for p in places))
+
 
 def log_format(batch: Batch) -> LogFormat | None:
     """The format of most of a file's first records, or None for an ordinary file."""
+    batch = _respelled(batch)
+    if _MARKS.isdisjoint(batch.names):
+        return None
     formats = [_format_of(record) for record in batch.dicts(_RECORDS_SAMPLED) if record]
     known = [found for found in formats if found]
     if len(known) * 2 < len(formats) or all(found is _API_ERROR for found in known):
@@ -41,7 +72,17 @@ def log_format(batch: Batch) -> LogFormat | None:
     return next(found for found in known if found is not _API_ERROR)
 
 
+def _respelled(batch: Batch) -> Batch:
+    """A Langfuse table may have been through a spreadsheet, and have its headers in another case."""
+    own = {name: _LANGFUSE_NAMES[keyword(name)] for name in batch.names if keyword(name) in _LANGFUSE_NAMES}
+    lost = {"type", "startTime", "traceId"} <= set(own.values()) and "type" not in own
+    if not (isinstance(batch, FrameBatch) and lost and len(set(own.values())) == len(own)):
+        return batch
+    return replace(batch, frame=batch.frame.rename(own))
+
+
 def log_batch(batch: Batch) -> LogBatch:
+    batch = _respelled(batch)
     lines: list[int] = []
     replies: list[Reply] = []
     problems = {}
@@ -64,8 +105,8 @@ def _read(record: Record) -> list[Reply] | str:
         return "not a record of any known log format"
     try:
         return found.read(record)
-    except (AttributeError, KeyError, TypeError) as error:
-        return f"not laid out as {found.name} should be ({type(error).__name__}: {error})"
+    except (AttributeError, KeyError, TypeError, ValueError):
+        return f"not laid out as {found.name} should be"
 
 
 def _format_of(record: Record) -> LogFormat | None:
@@ -73,19 +114,6 @@ def _format_of(record: Record) -> LogFormat | None:
         if candidate.matches(record):
             return candidate
     return None
-
-
-def _with_fields(replies: list[Reply], record: Record, *label_sources: Any, model: Any = None) -> list[Reply]:
-    """Metadata and tags answer to their bare names too, below the record's own fields."""
-    labels: Record = {}
-    for source in label_sources:
-        labels |= members(source)
-    for reply in replies:
-        model = model or reply.fields.get("model")
-        reply.fields = labels | reply.fields | {k: v for k, v in record.items() if v is not None}
-        if model:
-            reply.fields["model"] = model
-    return replies
 
 
 def _bare(record: Record) -> list[Reply]:
@@ -100,7 +128,7 @@ def _wrapped(record: Record) -> list[Reply]:
     replies = replies_of(record["response"])
     for reply in replies:
         reply.prompt = prompt_of(request or record.get("messages")) or reply.prompt
-    return _with_fields(replies, record, request.get("metadata"), record.get("tags"), record.get("metadata"))
+    return with_fields(replies, record, request.get("metadata"), record.get("tags"), record.get("metadata"))
 
 
 def _openai_batch(record: Record) -> list[Reply]:
@@ -114,7 +142,7 @@ def _openai_batch(record: Record) -> list[Reply]:
         replies[0].id = as_text(record.get("id"))
     else:
         raise TypeError("its body is no chat completion or response")
-    return _with_fields(replies, record, record["custom_id"])
+    return with_fields(replies, record, record["custom_id"])
 
 
 def _anthropic_batch(record: Record) -> list[Reply]:
@@ -122,20 +150,25 @@ def _anthropic_batch(record: Record) -> list[Reply]:
     if result["type"] == "succeeded":
         replies = replies_of(result["message"])
     else:
-        replies = [failed(result.get("error") or f"the request was {result['type']}")]
+        replies = [failed(result.get("error") or {"code": result["type"]})]
         replies[0].finish_reason = result["type"]
-    return _with_fields(replies, record, record["custom_id"])
+    return with_fields(replies, record, record["custom_id"])
 
 
 def _is_langfuse(record: Record) -> bool:
     if "type" not in record or not ("start_time" in record or "startTime" in record):
         return False
     marks = record.keys() & {"trace_id", "traceId", "provided_model_name", "providedModelName"}
-    return str(record["type"]).isupper() and (bool(marks) or record["type"] == "GENERATION")
+    kind = str(record["type"])
+    return (
+        (kind.isupper() or keyword(kind) in ("generation", "span", "event"))
+        if marks
+        else kind == "GENERATION"
+    )
 
 
 def _langfuse(record: Record) -> list[Reply]:
-    if record["type"] != "GENERATION":
+    if keyword(record["type"]) != "generation":
         return []
     output = record.get("output")
     if record.get("level") == "ERROR":
@@ -143,29 +176,30 @@ def _langfuse(record: Record) -> list[Reply]:
     elif output is None or output == "":
         replies = [Reply(status="redacted", detail="the export has no output for this generation")]
     else:
-        replies = replies_in(decoded(output)) or [Reply(_plain_output(output))]
+        replies = _langfuse_output(unquoted(output))
     start = record.get("start_time") or record.get("startTime")
+    start = unquoted(start)
     if isinstance(start, datetime):
         start = start if start.tzinfo else start.replace(tzinfo=UTC)
     elif isinstance(start, str) and _NO_ZONE.fullmatch(start):
         start += "Z"
     for place, reply in enumerate(replies):
-        reply.id = f"{record['id']}:{place}".removesuffix(":0") if record.get("id") else None
-        reply.time, reply.prompt = start, prompt_of(record.get("input"))
+        reply.id = call_id(record.get("id"), place)
+        reply.time, reply.prompt = start, prompt_of(unquoted(record.get("input")))
     model = record.get("provided_model_name") or record.get("providedModelName") or record.get("model")
-    return _with_fields(replies, record, record.get("tags"), record.get("metadata"), model=model)
+    tags = record.get("tags") or record.get("traceTags") or record.get("trace_tags")
+    sources = (tags, record.get("traceMetadata"), unquoted(record.get("metadata")))
+    return with_fields(replies, record | {"tags": tags}, *sources, model=model)
 
 
-def _plain_output(output: Any) -> str | None:
-    """A string, perhaps JSON-encoded, or an object's text field. Other JSON is the answer itself."""
+def _langfuse_output(output: Any) -> list[Reply]:
+    """Whatever the framework gave: an envelope, an object with a text field, or the answer itself."""
     value = decoded(output)
-    if isinstance(value, dict):
-        keys = ("content", "text", "completion", "output", "response", "answer", "message")
-        return next((value[key] for key in keys if isinstance(value.get(key), str)), as_text(output))
-    if isinstance(output, str) and output.startswith('"'):
-        listed = decoded(f"[{output}]")
-        return listed[0] if isinstance(listed, list) and len(listed) == 1 else output
-    return as_text(output)
+    if replies := replies_in(value):
+        return replies
+    keys = ("content", "text", "completion", "output", "response", "answer", "message")
+    texts = [value.get(key) for key in keys] if isinstance(value, dict) else []
+    return [unwrap(next((text for text in texts if isinstance(text, str)), as_text(output)))]
 
 
 def _is_litellm(record: Record) -> bool:
@@ -199,7 +233,7 @@ def _litellm(record: Record) -> list[Reply]:
             reply.status, reply.detail = "redacted", "LiteLLM shortened the response (litellm_truncated)"
         # A cache hit must not take the id of the call that it repeats.
         call = f"{record.get('id')}@{record['startTime']}" if cached else record.get("id")
-        reply.id = f"{call}:{place}".removesuffix(":0") if call else None
+        reply.id = call_id(call, place)
         reply.time = record["startTime"]
         reply.prompt = None if prompt == "redacted-by-litellm" else prompt
     metadata = members(record.get("metadata"))
@@ -208,7 +242,7 @@ def _litellm(record: Record) -> list[Reply]:
         metadata.get("spend_logs_metadata"),
         metadata.get("requester_metadata"),
     )
-    return _with_fields(replies, record, *sources, model=record.get("model"))
+    return with_fields(replies, record, *sources, model=record.get("model"))
 
 
 def _is_openai_batch(record: Record) -> bool:
@@ -228,12 +262,10 @@ def _is_anthropic_batch(record: Record) -> bool:
 _API_ERROR = LogFormat(
     "an API error",
     lambda record: bool(record.get("error")),
-    lambda record: _with_fields(
-        [failed(record["error"])], record, record.get("tags"), record.get("metadata")
-    ),
+    lambda record: with_fields([failed(record["error"])], record, record.get("tags"), record.get("metadata")),
 )
 FORMATS = (
-    LogFormat("an OpenAI or Anthropic response", is_response, _bare),
+    LogFormat("a model's response", is_response, _bare),
     LogFormat("OpenAI Batch output", _is_openai_batch, _openai_batch),
     LogFormat("an Anthropic batch result", _is_anthropic_batch, _anthropic_batch),
     LogFormat(
@@ -247,11 +279,13 @@ FORMATS = (
     ),
     LogFormat(
         "an OpenTelemetry trace",
-        lambda record: "resourceSpans" in record,
-        span_replies,
-        "Content is opt-in: set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT in the instrumented "
-        "service, so that its spans carry gen_ai.output.messages.",
+        is_otlp,
+        otlp_replies,
+        "Content is opt-in: set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=span_only and "
+        "OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental in the instrumented service.",
     ),
+    LogFormat("a promptfoo result", is_promptfoo, promptfoo),
+    LogFormat("an Inspect sample", is_inspect, inspect_sample),
     LogFormat("a logged response", lambda record: is_response(record.get("response")), _wrapped),
     _API_ERROR,
 )

@@ -1,27 +1,25 @@
-"""A file's bytes as text, whatever its compression, encoding and line ends."""
+"""A file's content, whatever its compression."""
 
-import codecs
 import gzip
 import re
 import zlib
 from collections.abc import Iterator
-from itertools import chain
+from contextlib import contextmanager
+from functools import cached_property
+from io import BufferedReader, BytesIO, RawIOBase
 from pathlib import Path
+from typing import IO, Any
 
+from whogets.decoding import decode
 from whogets.errors import InputError
+from whogets.reading.errors import CutShort
 from whogets.reading.limits import EXPANSION_ALLOWANCE, MAX_EXPANSION, MAX_LINE_CHARACTERS
 
 FENCE = re.compile(r"```\w*")  # around a table that was pasted from a chat
-_BLOCK_BYTES = 4_000_000
+_HOLE = re.compile(rb"\0{4}|\0+[\t-~]{2}")  # and not the zeros of UTF-16
+_BLOCK_CHARACTERS = 4_000_000
+_BUFFER_BYTES = 1 << 16
 _TRIAL_BYTES = 4_000_000
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
-_STRAY = re.compile("[\udc80-\udcff]")
 
 
 class Content:
@@ -29,80 +27,46 @@ class Content:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.cut_short = False  # the gzip stream stops midway; known once it has been read
+        with self.open() as file:
+            self.compressed = isinstance(file.raw, _Expanding)
+            self.start = file.read(4096)
+
+    @contextmanager
+    def open(self) -> Iterator[Any]:
         try:
-            if path.exists() and not (path.is_file() or path.is_dir()):  # it could be read only once
-                raise InputError(f"{path} is a pipe or a device. Save its content as a file first.")
-            with path.open("rb") as file:
-                self.compressed = file.read(2) == b"\x1f\x8b"
-        except IsADirectoryError:
-            raise InputError(f"{path} is a folder. Name the files in it, as in {path}/*.csv") from None
+            if self.path.is_dir():
+                raise InputError(f"{self.path} is a folder. Name the files in it, as in {self.path}/*.csv")
+            if self.path.exists() and not self.path.is_file():  # it could be read only once
+                raise InputError(f"{self.path} is a pipe or a device. Save its content as a file first.")
+            with self.path.open("rb") as file:
+                compressed = file.peek(2).startswith(b"\x1f\x8b")
+                stream: Any = (
+                    BufferedReader(_Expanding(file, self.path), _BUFFER_BYTES) if compressed else file
+                )
+                # A writer that was not told of `copytruncate` leaves zeros where the old lines stood.
+                if _HOLE.match(stream.peek(5)):
+                    while (ahead := stream.peek(1)).startswith(b"\0"):
+                        stream.read(len(ahead) - len(ahead.lstrip(b"\0")))
+                yield stream
         except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-        self.start = next(self._bytes(4096), b"")
+            raise InputError(f"Cannot read {self.path}: {error.strerror}. Check the path.") from None
 
-    def blocks(self) -> Iterator[bytes]:
-        if self.compressed:
-            # Expanding is far quicker than parsing, so a trial run refuses a bomb at once.
-            for _ in self._bytes(_BLOCK_BYTES, stop_after=_TRIAL_BYTES):
-                pass
-        return self._bytes(_BLOCK_BYTES)
-
-    def _bytes(self, size: int, stop_after: float = float("inf")) -> Iterator[bytes]:
-        with self.path.open("rb") as file:
-            if not self.compressed:
-                yield from iter(lambda: file.read(size), b"")
-                return
-            expanded = 0
-            stream = gzip.GzipFile(fileobj=file)
-            while file.tell() < stop_after and (block := self._expand(stream, size)):
-                expanded += len(block)
-                if expanded > EXPANSION_ALLOWANCE + MAX_EXPANSION * file.tell():
-                    raise InputError(
-                        f"{self.path} expands past the limit of {MAX_EXPANSION} times its size. "
-                        "If it is what you expect, unpack it first."
-                    )
-                yield block
-
-    def _expand(self, stream: gzip.GzipFile, size: int) -> bytes:
-        block = bytearray()
-        try:
-            while len(block) < size and (piece := stream.read1(size - len(block))):
-                block += piece
-        except EOFError:
-            self.cut_short = True
-        except (gzip.BadGzipFile, zlib.error) as error:
-            raise InputError(f"{self.path} is a damaged gzip file ({error}). Export it again.") from None
-        return bytes(block)
-
-    @property
-    def wide_encoding(self) -> str | None:
-        """UTF-16 or UTF-32, by its mark or by the zero bytes between Latin letters."""
-        for mark, encoding in _MARKS:
-            if self.start.startswith(mark):
-                return encoding
-        even, odd = self.start[::2].count(0), self.start[1::2].count(0)
-        if max(even, odd) > len(self.start) / 4 and min(even, odd) < len(self.start) / 50:
-            return "utf-16-le" if odd > even else "utf-16-be"
-        return None
-
-    @property
+    @cached_property
     def first_text(self) -> str:
-        return self.start.decode(self.wide_encoding or "utf-8", "replace").lstrip("\ufeff \t\r\n")
+        return "".join(decode(BytesIO(self.start), len(self.start))).lstrip("\ufeff \t\n")
 
     def text(self) -> Iterator[str]:
         """Blocks of text, in which every line ends with a plain line feed."""
-        wide = self.wide_encoding
-        decoder = codecs.getincrementaldecoder(wide or "utf-8")("replace" if wide else "surrogateescape")
-        held = ""
-        for number, block in enumerate(chain(self.blocks(), [b""])):
-            text = held + decoder.decode(block, final=not block)
-            text = text if number else text.lstrip("\ufeff")
-            held = "\r" if block and text.endswith("\r") else ""
-            if "\r" in text:
-                text = text.removesuffix(held).replace("\r\n", "\n").replace("\r", "\n")
-            if text:
-                yield _with_windows_characters(text)
+        if self.compressed:
+            # Expanding is far quicker than parsing, so a trial run refuses a bomb at once.
+            with self.open() as file:
+                while file.raw.file.tell() < _TRIAL_BYTES and file.read(_BUFFER_BYTES):
+                    pass
+        with self.open() as file:
+            blocks = decode(file, _BLOCK_CHARACTERS)
+            if first := next(blocks, "").lstrip("\ufeff"):
+                yield first
+            yield from blocks
 
     def line_blocks(self) -> Iterator[str]:
         """Blocks of whole lines. Only the last can lack its line feed."""
@@ -119,21 +83,35 @@ class Content:
             yield held
 
 
+class _Expanding(RawIOBase):
+    """A gzip stream that must be whole, and of a likely size."""
+
+    def __init__(self, file: IO[bytes], path: Path) -> None:
+        self.file, self._path = file, path
+        self._stream = gzip.GzipFile(fileobj=file)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            count = self._stream.readinto(buffer)
+        except EOFError:
+            raise CutShort(
+                f"{self._path} is cut off: its gzip stream stops midway. Copy or export it again."
+            ) from None
+        except (gzip.BadGzipFile, zlib.error):
+            raise InputError(f"{self._path} is a damaged gzip file. Export it again.") from None
+        if self._stream.tell() > EXPANSION_ALLOWANCE + MAX_EXPANSION * self.file.tell():
+            raise InputError(
+                f"{self._path} expands past the limit of {MAX_EXPANSION} times its size. "
+                "If it is what you expect, unpack it first."
+            )
+        return count
+
+
 def too_long(path: Path, line: int) -> InputError:
     return InputError(
         f"{path}, line {line}: longer than the limit of {MAX_LINE_CHARACTERS:,} characters for one line, "
         "cell or JSON value. Write one message a line, and check for a quote that is never closed."
     )
-
-
-def _with_windows_characters(text: str) -> str:
-    """Reads bytes that were not UTF-8 as Windows-1252."""
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        stray = len(_STRAY.findall(text))
-        sound = len(text) - len(text.encode("ascii", "ignore")) - stray
-        if stray > sound:  # then the few sequences that passed for UTF-8 did so by chance
-            return text.encode(errors="surrogateescape").decode("cp1252", "replace")
-        return _STRAY.sub(lambda found: _STRAY_BYTES[ord(found[0])], text)
-    return text

@@ -10,8 +10,12 @@ import orjson
 
 from whogets.errors import InputError
 from whogets.reading.batches import CUT_OFF, RecordBatch
+from whogets.reading.errors import CutShort
+from whogets.reading.evaluations import results_in
 from whogets.reading.limits import BATCH_ROWS, MAX_LINE_CHARACTERS, MAX_NESTING
+from whogets.reading.names import TEXT_NAMES
 from whogets.reading.opening import FENCE, Content, too_long
+from whogets.reading.responses import is_conversation, speaker
 from whogets.reading.values import name_key
 
 # Line, value, the text that it came from, and why it could not be read.
@@ -21,20 +25,33 @@ _BATCH_CHARACTERS = 4_000_000
 _TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
 _STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?')
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff\x1a\x1e]*")
-_LOG_KEYS = frozenset({"choices", "role", "resourceSpans", "call_type", "output", "response"})
+_LOG_KEYS = frozenset(
+    {"choices", "role", "candidates", "resourceSpans", "resourceLogs", "call_type", "output", "response"}
+)
 _LIST_KEYS = ("data", "rows", "records", "results", "items")
 _WRAPPED_LIST = re.compile(rf'\s*\{{\s*"(?:{"|".join(_LIST_KEYS)})"\s*:\s*(?=\[\s*\{{)')
 # Unlike orjson, it takes NaN, raw tabs and half emoji, all of which loggers write.
 _LENIENT = json.JSONDecoder(strict=False)
 
 
-def record_batches(content: Content, expected: Collection[str]) -> Iterator[RecordBatch]:
+def record_batches(content: Content, expected: Collection[str], rows: str | None) -> Iterator[RecordBatch]:
+    """Where the user names the list of `rows`, it is left in its record."""
     start = next(content.text(), "")
-    items = _line_items(content) if _is_json_lines(start, content.path.name) else _Document(content).items()
+    lines = _is_json_lines(start, content.path.name)
+    items = _line_items(content) if lines else _Document(content, open_wrapper=not rows).items()
+    if rows:
+        return batched(str(content.path), _one_record_each(items, open_pages=False))
     head = list(islice(items, 2))
-    if len(head) == 1 and isinstance(head[0][1], dict) and (rows := _table_in(head[0][1], expected)):
-        head = list(_listed(rows))
-    return _batched(str(content.path), chain(head, items))
+    if len(head) == 1 and isinstance(head[0][1], dict):
+        table = results_in(head[0][1]) or _table_in(head[0][1], expected)
+        head = [] if _lists_nothing(head[0][1]) else list(listed(table)) if table else head
+    return batched(str(content.path), _one_record_each(chain(head, items)))
+
+
+def _lists_nothing(document: dict[str, Any]) -> bool:
+    """As in `{"data": [], "meta": {}}`."""
+    says_more = any(document.get(key) for key in (*TEXT_NAMES, *_LIST_KEYS, "error", "errors"))
+    return not document or (not says_more and any(document.get(key) == [] for key in _LIST_KEYS))
 
 
 def _is_json_lines(start: str, name: str) -> bool:
@@ -84,14 +101,14 @@ def _line_items(content: Content) -> Iterator[Item]:
 class _Document:
     """Values one after another, with lists at the top streamed element by element."""
 
-    def __init__(self, content: Content) -> None:
-        self.path = content.path
+    def __init__(self, content: Content, open_wrapper: bool) -> None:
+        self.path, self.open_wrapper = content.path, open_wrapper
         self.blocks = content.text()
         self.text, self.place, self.line = "", 0, 1
 
     def items(self) -> Iterator[Item]:
         self._read_more()
-        if wrapper := _WRAPPED_LIST.match(self.text):
+        if wrapper := _WRAPPED_LIST.match(self.text) if self.open_wrapper else None:
             self._move_to(wrapper.end())
         in_list = False
         while mark := self._next_mark():
@@ -102,11 +119,18 @@ class _Document:
                     return
                 continue
             item = self._value()
+            if item[3] and (in_list or self.path.name.lower().endswith((".json", ".json.gz"))):
+                raise self._cut_short()
             yield item
-            if item[3]:
+            if item[3]:  # the last value of a log that is still being written
                 return
         if in_list:
-            yield self.line, None, "", CUT_OFF
+            raise self._cut_short()
+
+    def _cut_short(self) -> CutShort:
+        return CutShort(
+            f"{self.path} is cut off: its JSON stops at line {self.line}. Copy or export it again."
+        )
 
     def _skip_to_next_wrapper(self) -> bool:
         """Passes the members that follow a wrapped list, such as paging details."""
@@ -182,7 +206,7 @@ def _table_in(document: dict[str, Any], expected: Collection[str]) -> list[Any] 
     lists = [name for name, part in document.items() if isinstance(part, list) and _all(dict, part)]
     if not lists and _all(list, parts) and len(set(map(len, parts))) == 1:
         return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
-    if len(lists) == 1 and "role" not in document[lists[0]][0]:  # a conversation is part of one record
+    if len(lists) == 1 and not speaker(document[lists[0]][0]):  # a conversation is part of one record
         others = {name: part for name, part in document.items() if name != lists[0]}
         if _has_any(document[lists[0]][0], expected) or not _has_any(others, expected):
             shared = {name: part for name, part in others.items() if name != "object"}
@@ -204,18 +228,18 @@ def _has_any(record: dict[str, Any], expected: Collection[str]) -> bool:
     return not {name_key(name.partition(".")[0]) for name in expected}.isdisjoint(map(name_key, record))
 
 
-def _listed(values: list[Any], line: int | None = None) -> Iterator[Item]:
+def listed(values: Iterable[Any], line: int | None = None) -> Iterator[Item]:
     for number, value in enumerate(values, 1):
         yield line or number, value, json.dumps(value, sort_keys=True), None
 
 
-def _batched(source: str, items: Iterable[Item]) -> Iterator[RecordBatch]:
+def batched(source: str, items: Iterable[Item]) -> Iterator[RecordBatch]:
     lines: list[int] = []
     records: list[dict[str, Any]] = []
     raw: list[str] = []
     problems: dict[int, tuple[str, str]] = {}
     size = 0
-    for line, value, text, problem in _one_record_each(items):
+    for line, value, text, problem in items:
         if type(value) is not dict:
             problems[len(lines)] = (problem or "not a JSON object", text)
             value = {}
@@ -230,13 +254,20 @@ def _batched(source: str, items: Iterable[Item]) -> Iterator[RecordBatch]:
         yield RecordBatch(source, lines, problems, records, raw)
 
 
-def _one_record_each(items: Iterable[Item]) -> Iterator[Item]:
+def _one_record_each(items: Iterable[Item], open_pages: bool = True) -> Iterator[Item]:
     """Opens lines that hold a list of records, or a page of an API's listing."""
     for item in items:
         value = item[1]
-        if type(value) is dict and "data" in value and (value.get("object") == "list" or "meta" in value):
+        if (
+            open_pages
+            and type(value) is dict
+            and "data" in value
+            and (value.get("object") == "list" or "meta" in value)
+        ):
             value = value["data"]
-        if type(value) is list and _all(dict, value):
-            yield from _listed(value, item[0])
+        if type(value) is list and is_conversation(value):
+            yield item[0], {"messages": value}, item[2], None
+        elif type(value) is list and all(isinstance(record, dict) for record in value):
+            yield from listed(value, item[0])
         else:
             yield item

@@ -20,9 +20,11 @@ _MOMENT = (
     r"\s*(?P<zone>(?:Z|UTC|GMT)?\s*(?:(?P<sign>[+-])(?P<hours>[01]?[0-9]):?(?P<minutes>[0-5][0-9])?)?)"
     r"(?:\[[A-Za-z_/]+\]| UTC)?$"
 )
+_LIKELY_YEAR = "^(19[89]|2[01][0-9])[0-9]-"
 _COMPACT_DAY = r"^(19[7-9][0-9]|20[0-9]{2})([01][0-9])([0-3][0-9])"
 _MONTH_NAME = re.compile(r"(?i)(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
 _DAY_IN_NAME = re.compile(r"(?<![0-9a-f])(20[0-9]{2})([-_.]?)([01][0-9])\2([0-3][0-9])(?![0-9])")
+_AROUND = ' \t\r\n\xa0\u202f"'
 _SPREADSHEET_1970 = 25_569
 
 
@@ -34,10 +36,14 @@ class FileTimes:
         self.reading = reading
         self._examples: dict[str, str] = {}
 
-    def parse(self, texts: pl.Series, lines: Sequence[int]) -> pl.DataFrame:
+    def parse(self, texts: pl.Series, lines: Sequence[int]) -> dict[str, pl.Series]:
         """The columns `day_first` and `month_first`, null where the text is no time."""
-        times = _parse(texts.str.strip_chars(), self.reading.timezone)
+        if texts.null_count() == len(texts):
+            return dict.fromkeys(["day_first", "month_first"], pl.Series(dtype=UTC_TIME).clear(len(texts)))
+        times = _parse(texts.str.strip_chars(_AROUND), self.reading.timezone)
         day, month = times["day_first"], times["month_first"]
+        if day.equals(month):
+            return times.to_dict()
         for kind, rows in (
             ("day_first", day.is_not_null() & month.is_null()),
             ("month_first", month.is_not_null() & day.is_null()),
@@ -46,7 +52,7 @@ class FileTimes:
             if kind not in self._examples and rows.any():
                 place = rows.arg_true()[0]
                 self._examples[kind] = f"line {lines[place]}: {texts[place]!r}"
-        return times
+        return times.to_dict()
 
     def order(self) -> str:
         """The column of `parse` to use, once the whole file has been through it."""
@@ -78,11 +84,13 @@ def day_in_name(name: str, timezone: str) -> datetime | None:
 def _parse(texts: pl.Series, timezone: str) -> pl.DataFrame:
     """Tries the forms from the cheapest on, each on what is still unread."""
     known = texts.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%#z", time_unit="us", time_zone="UTC", strict=False)
-    known = known.set(~texts.str.contains("^(19[89]|2[01][0-9])[0-9]-").fill_null(False), None)
+    known = known.set(~texts.str.contains(_LIKELY_YEAR).fill_null(False), None)
     if known.null_count() > texts.null_count():
         known = known.fill_null(_from_numbers(texts, timezone))
     times = pl.DataFrame({"day_first": known, "month_first": known})
     for rewrite in (_with_separators, _with_month_numbers):
+        if times["day_first"].null_count() == texts.null_count():
+            break
         unread = times["day_first"].is_null() & times["month_first"].is_null()
         rest = texts.set(~unread, None)
         if rest.null_count() < len(rest):

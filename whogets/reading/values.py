@@ -13,7 +13,7 @@ import polars as pl
 
 Values = pl.Series | list[Any]
 
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad"))
+_INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f\u2060\u00ad"))
 _PAIR = re.compile(r"\s*([^:=]+?)\s*[:=]\s*(.*)", re.DOTALL)
 _LISTED_DEPTH = 4
 
@@ -29,6 +29,12 @@ def name_key(name: str) -> str:
     return re.sub(r"[ _-]+", "_", tidy(name).casefold())
 
 
+@lru_cache(maxsize=4096)
+def keyword(word: str) -> str:
+    """Equal for `GENERATION`, ` Generation.` and `startTime`, `Start Time`: letters and digits alone."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", word)).lower()
+
+
 def decoded(value: Any) -> Any:
     """The object or list that a string holds as JSON; any other value as it is."""
     if isinstance(value, str) and value.startswith(("{", "[")):
@@ -37,6 +43,12 @@ def decoded(value: Any) -> Any:
         except orjson.JSONDecodeError:
             pass
     return value
+
+
+def unquoted(value: Any) -> Any:
+    """The string that a cell holds as JSON; any other value as it is."""
+    inner = decoded(f"[{value}]") if isinstance(value, str) and value.startswith('"') else None
+    return inner[0] if isinstance(inner, list) and len(inner) == 1 else value
 
 
 def members(value: Any) -> dict[str, Any]:
@@ -87,6 +99,10 @@ def paths_in(name: str, value: Any, depth: int = 1) -> Iterator[str]:
         yield name
     for key, inner in parts.items():
         yield from paths_in(f"{name}.{key}", inner, depth + 1)
+
+
+def as_list(values: Values) -> list[Any]:
+    return values.to_list() if isinstance(values, pl.Series) else values
 
 
 def as_text(value: Any) -> str | None:
