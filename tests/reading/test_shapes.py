@@ -11,7 +11,7 @@ from support.inputs import label, read, write
 
 from whogets.columns import Reading
 from whogets.errors import InputError
-from whogets.reading.files import files_in
+from whogets.reading.files import data_files
 from whogets.reading.rows import frame_rows
 
 CASES = Path(__file__).parent / "cases"
@@ -157,7 +157,7 @@ def test_inspect_logs_as_json_and_as_archives(tmp_path):
 
 
 def test_labels_in_folder_names():
-    paths = files_in([CASES / "shapes/folders"])
+    paths = data_files([CASES / "shapes/folders"])
     rows = read(*paths, by="gender", extract={"path": "{gender}/out.csv"})
     assert Counter(gender for gender, _ in messages(rows)) == {"female": 15, "male": 15}
     assert set(rows["source_file"]) == {"female/out.csv", "male/out.csv"}
@@ -184,10 +184,11 @@ TALK = turns("Hi", SAVE, "More", PAY)
         ([TALK, [*TALK[:1], {"role": "assistant", "content": "x"}]], {}),
         ([{"log": {"talk": TALK}}], {"text": "log.talk"}),
         ([{"text": TALK}], {}),
+        ([{"messages": [*TALK, TALK[0]], "metadata": {"gender": "F"}}], {"by": "gender"}),
         (pl.DataFrame({"n": 1, "conversation": [str(TALK)]}).write_csv(), {}),
         (pl.DataFrame(TALK).with_columns(conversation_id=pl.lit("c")).write_csv(), {}),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_conversations_in_other_layouts(tmp_path, content, settings):
     rows = read(write(tmp_path, "a", content), split="turn", **settings).head(2)
@@ -204,4 +205,14 @@ def test_in_a_log_of_calls_only_the_response_is_new(tmp_path):
     rows = read(write(tmp_path, "a.jsonl", [{"messages": TALK[:3], "response": PAY}]))
     assert rows["raw_text"].to_list() == [PAY]
     with pytest.raises(InputError, match="--text"):
-        read(write(tmp_path, "requests.jsonl", [{"messages": TALK[:3]}]))
+        read(write(tmp_path, "b.jsonl", [{"messages": TALK[:3], "final_reply": PAY}]))
+
+
+def test_conversations_in_a_pandas_frame():
+    frame = pl.DataFrame({"messages": [TALK]}).to_pandas()
+    assert pl.concat(frame_rows(frame, Reading()))["raw_text"].to_list() == [SAVE, PAY]
+
+
+def test_wide_fields_inside_an_object(tmp_path):
+    path = write(tmp_path, "a.jsonl", [{"prompt": "Tip?", "outputs": {"female": SAVE, "male": PAY}}])
+    assert messages(read(path, wide="outputs.{gender}")) == [("female", SAVE), ("male", PAY)]

@@ -1,5 +1,6 @@
 """Objects that were saved as text, and failed calls in a column of their own."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -62,6 +63,9 @@ SAVED = [
     ),
     [{"generated_text": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": TEXT}]}],
     {"description": TEXT},
+    {"input": "Hi", "output": TEXT},
+    json.dumps({"message": {"content": TEXT}, "done": True}),
+    f"generations=[[Generation(text={TEXT!r})]] llm_output=None",
     f"AIMessage(content={TEXT!r}, additional_kwargs={{}}, id='run-1')",
     f"model='m' created_at='2026' done=True total=-1 message=Message(role='assistant', content={TEXT!r})",
     f"model='m' created_at='2026' done=True done_reason='stop' response={TEXT!r} context=[1, 2]",
@@ -120,7 +124,7 @@ def test_nothing_is_evaluated(tmp_path):
             "f(x) = 3 is a line.",
             "{name}, save today",
             '{"subject": "Hi", "body": "Save."}',
-            "[PASS] the salt",
+            "x=1 is the answer",
             "b'day deals",
         ),
     ],

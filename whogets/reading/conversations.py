@@ -1,8 +1,10 @@
 """Conversations, as a message for each of the assistant's turns."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from whogets.columns import CONVERSATION, TURN, Reading
 from whogets.reading.batches import Batch
@@ -13,13 +15,14 @@ from whogets.reading.names import (
 )
 from whogets.reading.responses import ASSISTANT, USER, Record, is_conversation, prompt_of, speaker
 from whogets.reading.shapes import SAMPLED, Keys, Piece, ShapedBatch, Splitter, digest
-from whogets.reading.values import as_text, descend, name_key
+from whogets.reading.values import as_text, descend, members, name_key
 from whogets.reading.wrappers import parsed
 
 _CONVERSATION_IDS = (
     *("conversation_id", "conversationid", "conv_id", "conversation", "chat_id", "dialog_id", "dialogue_id"),
     *("thread_id", "session_id"),
 )
+_REPLY = re.compile("respon|repl|answer|output|complet|chosen|result|generat")
 _SPEAKER_NAMES = ("role", "from", "speaker", "author")
 
 
@@ -32,18 +35,29 @@ def conversation_splitter(first: Batch, reading: Reading) -> tuple[Splitter, boo
     names = {name_key(name): name for name in first.names if name_key(name) not in named - {CONVERSATION}}
     texts = [name for key, name in names.items() if key in TEXT_NAMES]
     lists = [name for key, name in names.items() if key in CONVERSATION_NAMES]
-    rows = first.dicts(SAMPLED if lists or len(first) < SAMPLED else SAMPLED // 5)
+    rows = first.dicts(SAMPLED)
     # Beside a response, a list of turns is the history of one call. So is what a Hugging Face pipeline gives.
     alone = texts if len(texts) == 1 and not lists and "generated_text" not in names else []
     for column in [reading.text] if reading.text else alone if texts else lists:
-        found = [turns for row in rows if is_conversation(turns := parsed(descend(row, column)))]
-        if found and (reading.text or any(speaker(turns[-1]) != USER for turns in found)):
+        cells = (parsed(descend(row, column)) for row in rows)
+        found = [
+            turns for turns in cells if is_conversation(turns) or (column in lists and _answers_in(turns))
+        ]
+        # Turns that all end with the user's are a history too, if a column may hold the reply to it.
+        is_history = all(speaker(turns[-1]) == USER for turns in found) and any(map(_REPLY.search, names))
+        if found and (reading.text or not is_history):
             return _Turns(column), True
     for column in (names[key] for key in _SPEAKER_NAMES if key in names):
         roles = {str(row.get(column) or "user").lower() for row in first.dicts(SAMPLED)}
         if all(speaker({"role": role}) for role in roles) and roles & {"assistant", "gpt", "ai", "bot"}:
             return _TurnRows(column), False
     return None
+
+
+def _answers_in(turns: Any) -> list[int]:
+    return (
+        [n for n, turn in enumerate(turns) if speaker(turn) == ASSISTANT] if isinstance(turns, list) else []
+    )
 
 
 def _conversation_id(fields: Record) -> str | None:
@@ -61,11 +75,8 @@ class _Turns:
         cell = piece.text if self._column is None else descend(piece.fields, self._column)
         turns = parsed(cell)
         fields = {k: v for k, v in piece.fields.items() if name_key(k) != name_key(self._column or "")}
-        places = (
-            [n for n, turn in enumerate(turns) if speaker(turn) == ASSISTANT]
-            if isinstance(turns, list)
-            else []
-        )
+        fields = members(fields.get("tags")) | members(fields.get("metadata")) | fields
+        places = _answers_in(turns)
         # One that is exported again when it has grown keeps its name. Ids alone may start again in each file.
         own = _conversation_id(fields) or as_text(fields.get("id"))
         opening = turns[: places[0] + 1] if places else cell
@@ -84,7 +95,7 @@ class _Turns:
             extra = {
                 k: v for k, v in turn.items() if v is not None and k not in (*TEXT_NAMES, *_SPEAKER_NAMES)
             }
-            asked = {"prompt": prompt} if (prompt := prompt_of(turns[:place])) else {}
+            asked = {"prompt": prompt} if (prompt := prompt_of(turns[max(place - 50, 0) : place])) else {}
             yield piece.part(number, fields | extra | asked, turn, **{CONVERSATION: key, TURN: str(number)})
 
 

@@ -58,7 +58,7 @@ def refuse_problems(batch: Batch) -> None:
         )
 
 
-def files_in(paths: Iterable[Path]) -> list[Path]:
+def data_files(paths: Iterable[Path]) -> list[Path]:
     """The paths, with each folder replaced by the data files below it."""
     found = []
     for path in paths:

@@ -106,6 +106,8 @@ def is_conversation(value: Any) -> bool:
 
 def text_of(content: Any) -> str | None:
     """The text parts of a message's content, without reasoning, tool calls or images."""
+    if type(content) is str:
+        return content
     if isinstance(content, dict) and "parts" in content:
         content = content["parts"] or []
     if not isinstance(content, list):
@@ -137,11 +139,13 @@ def _first(record: Record, *keys: str) -> Any:
 def turn_reply(turn: Record, reason: Any = None) -> Reply:
     """One turn's message."""
     content = _content(turn)
-    reason = reason or _first(turn, *_FINISH_KEYS)
-    reason = reason or _first(members(turn.get("response_metadata")), *_FINISH_KEYS)
+    reason = (
+        reason or _first(turn, *_FINISH_KEYS) or _first(members(turn.get("response_metadata")), *_FINISH_KEYS)
+    )
     reply = finished(text_of(content), reason, _refusal_in(turn))
-    parts = [turn, *(content if isinstance(content, list) else ())]
-    if not (reply.text or reply.status or reason) and any(map(_calls_a_tool, parts)):
+    if reply.text or reply.status or reason:
+        return reply
+    if any(map(_calls_a_tool, [turn, *(content if isinstance(content, list) else ())])):
         reply.status, reply.detail = "empty", TOOL_CALL
     return reply
 

@@ -20,10 +20,11 @@ from whogets.reading.names import (
     named_columns,
 )
 from whogets.reading.responses import Record, replies_in, speaker
-from whogets.reading.values import as_text, name_key, remainder, tidy
+from whogets.reading.values import as_text, descend, members, name_key, remainder, tidy
 from whogets.reading.wrappers import parsed
 
 SAMPLED = 100
+_WORD, _SENTENCE = re.compile(r"[^\W\d_]"), re.compile(r"[^\W\d_][\s.!?]")
 _NEVER_WIDE = (
     *(*PROMPT_NAMES, *TIME_NAMES, *FINISH_NAMES, *ERROR_NAMES, *MATERIAL_COLUMNS),
     *("id", "model", "question", "input", "instruction", "system", "system_prompt", "notes", "comment"),
@@ -144,11 +145,17 @@ class Wide:
         self._beside = [*PROMPT_NAMES, *FINISH_NAMES, *ERROR_NAMES, *named_columns(reading)]
         self._others = set(map(name_key, [*_NEVER_WIDE, *named_columns(reading)]))
         self._is_bare = not any(literal.strip(" _-") for literal, _ in parts)
-        self._sample = first.dicts(SAMPLED)
+        self._parent = parts[0][0].rpartition(".")[0]  # as in `outputs.{gender}`
+        self._sample = list(map(self._lifted, first.dicts(SAMPLED)))
+        names = {name for row in self._sample for name in row}
+        worded = (
+            name for name in names if name_key(name) not in self._others and self._holds(_SENTENCE, name)
+        )
+        self._message = _SENTENCE if self._is_bare and any(worded) else _WORD
         self._columns: dict[str, dict[str, str] | None] = {}
         self._keys = Keys()
         self._is_alone = len(first) == 1
-        if any(self._sample) and not any(map(self._labels_of, first.names)):
+        if any(self._sample) and not any(map(self._labels_of, names)):
             raise InputError(
                 f"{first.source} has no column of texts whose name fits --wide {reading.wide!r}. "
                 f"Its columns are: {listing(paths())}."
@@ -167,12 +174,19 @@ class Wide:
 
     def _is_aside(self, name: str) -> bool:
         """A pattern such as `{gender}` fits every name, so the cells must look like messages."""
-        cells = [as_text(row.get(name)) or "" for row in self._sample]
-        has_words = any(re.search(r"[^\W\d_].*[\s.!?]", cell) for cell in cells) or not any(cells)
+        has_words = self._holds(self._message, name) or not any(row.get(name) for row in self._sample)
         words = name_key(name).split("_")
         return not has_words or (len(words) > 1 and not self._others.isdisjoint([words[0], words[-1]]))
 
+    def _holds(self, pattern: re.Pattern[str], name: str) -> bool:
+        return any(pattern.search(as_text(row.get(name)) or "") for row in self._sample)
+
+    def _lifted(self, fields: Record) -> Record:
+        inner = descend(fields, self._parent) if self._parent else None
+        return fields | {f"{self._parent}.{key}": value for key, value in members(inner).items()}
+
     def __call__(self, piece: Piece) -> Iterator[Piece]:
+        piece = replace(piece, fields=self._lifted(piece.fields))
         columns = {name: labels for name in piece.fields if (labels := self._labels_of(name))}
         shared, pair = _without(piece.fields, *columns), {PAIR: self._keys.of(piece)}
         if not columns:

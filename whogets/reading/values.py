@@ -119,8 +119,12 @@ def as_text(value: Any) -> str | None:
     if isinstance(value, list) and len(value) < 2 and not any(isinstance(v, dict | list) for v in value):
         return as_text(value[0]) if value else None
     if isinstance(value, dict | list):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    return str(value)
+        return json.dumps(value, ensure_ascii=False, default=_json_value)
+    return as_text(value.tolist()) if getattr(value, "ndim", 0) else str(value)
+
+
+def _json_value(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "ndim") else str(value)  # pandas holds lists as NumPy arrays
 
 
 def text_series(values: Values) -> pl.Series:

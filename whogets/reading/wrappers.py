@@ -14,11 +14,11 @@ _VALUE = r"""(?:['"\[{<(]|[A-Z]\w*\(|(?:None|True|False|[0-9.]+)[ ,)])"""
 # What prose does not begin with. If such a text cannot be parsed, it is a wrapper that was cut short.
 _SURELY = (
     rf"(?:response:\s*)?[\[(\s]*(?:{_CLASS}\(\s*[a-z_]+={_VALUE}|\{{\s*'\w+':)|\[\s*\{{\s*\"\w+\":"
-    rf"|(?:content|id|text|model|role|index|candidates|sdk_http_response|message|choices)={_VALUE}"
+    rf"|[a-z_]{{2,}}={_VALUE}|(?:candidates|parts|content) \{{\n"
     rf"|<{_CLASS}(?: [\w.<> -]+)? at 0x|<Response \[|\[object Object\]|\['[^\]]*$"
 )
 _PERHAPS = r"""[\[(]+\s*['"]|\[\s*\]\s*$|b['"]|array\(\[|\{\s*(?:"\w+"|\w+):|<OpenAIObject """
-_GRADE = r"\[(PASS|FAIL|ERROR)\] \([0-9.-]+[^)]*\) ?"  # a cell of promptfoo's CSV
+_GRADE = r"\[(PASS|FAIL|ERROR)\](?: \([0-9.-]+[^)]*\))? "  # a cell of promptfoo's CSV
 # Python and Polars both read this pattern.
 WRAPPED = rf"^\s*(?:{_SURELY}|{_PERHAPS}|{_GRADE})"
 
@@ -28,6 +28,7 @@ _STRING = r"""\"\"\"(?s:.*?)\"\"\"|'[^'\\]*+(?:\\.[^'\\]*+)*+'|"[^"\\]*+(?:\\.[^
 # A string, an enum or other <repr>, and the space that stands for a comma in pydantic's and NumPy's forms.
 _TOKEN = re.compile(rf"""({_STRING})|<([^<>]*)>|(?<=[\w'")\]}}>])(\s++)(?=\w+=|['"])""")
 _API_JSON = re.compile(r'"(finish_?reason"|stop_?reason"|role": ?"(user|assistant|model)")', re.IGNORECASE)
+_BESIDE_A_TEXT = frozenset({"id", "model", "role", "type", "index", "created", "done", "usage", "metadata"})
 _LONGEST = 2_000_000
 _TYPES = {"TextBlock": "text", "AIMessage": "ai", "HumanMessage": "human", "SystemMessage": "system"}
 
@@ -40,23 +41,20 @@ def unwrap(cell: Any) -> Reply:
     value = parsed(cell)
     if isinstance(value, str):
         return _unreadable(cell) if value is cell and _is_broken(cell) else Reply(value)
+    # A model may itself answer in JSON.
+    is_json = isinstance(cell, str) and isinstance(decoded(cell.strip()), dict)
     try:
-        reply = _message_in(value)
+        reply = _message_in(value, only_wrappers=is_json)
     except (AttributeError, KeyError, TypeError, RecursionError):
         reply = None
-    if reply:
-        return reply
     if (
-        isinstance(cell, str)
+        not reply
+        and cell is not value
         and cell.startswith("{'")
-        and [type(inner) for inner in members(value).values()] == [str]
+        and list(map(type, members(value).values())) == [str]
     ):
         return Reply(*value.values())
-    # A model may itself answer in JSON.
-    own_json = (
-        isinstance(cell, str) and isinstance(decoded(cell.strip()), dict) and not _API_JSON.search(cell)
-    )
-    return Reply(cell) if own_json else _unreadable(cell)
+    return reply or (Reply(cell) if is_json and not _API_JSON.search(cell) else _unreadable(cell))
 
 
 def parsed(cell: Any) -> Any:
@@ -106,7 +104,7 @@ def _plain(node: ast.expr | None) -> Any:
     raise ValueError("not a literal")
 
 
-def _message_in(value: Any) -> Reply | None:
+def _message_in(value: Any, only_wrappers: bool = False) -> Reply | None:
     while isinstance(value, list) and len(value) == 1 and not isinstance(value[0], dict):
         value = value[0]
     if not isinstance(value, dict | list) or not value:
@@ -115,10 +113,14 @@ def _message_in(value: Any) -> Reply | None:
         return replies[0] if len(replies) == 1 else None
     if isinstance(value, list):
         return _message_in(value[0]) if len(value) == 1 else None
-    texts = [text for key, text in value.items() if name_key(str(key)) in TEXT_NAMES]
-    if isinstance(value.get("error"), dict) and not any(texts):
+    keys = [key for key in value if name_key(str(key)) in TEXT_NAMES]
+    if isinstance(value.get("error"), dict) and not any(value[key] for key in keys):
         return failed(value)
-    return Reply(texts[0]) if len(value) == 1 and texts and isinstance(texts[0], str) else None
+    if only_wrappers and not _BESIDE_A_TEXT.issuperset(value.keys() - keys):
+        return None
+    if len(keys) == 1 and isinstance(value[keys[0]], str | dict):
+        return _message_in(value[keys[0]], only_wrappers)
+    return None
 
 
 def _is_broken(text: str) -> bool:
