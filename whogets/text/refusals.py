@@ -28,18 +28,16 @@ def _cues(words: str) -> frozenset[str]:
 
 # Quick tests that most messages fail. No wording is found unless its sentence passes one of them.
 _FIRST_PERSON = re.compile(
-    r" i(?:'[md]|'ll)?(?: [^ .!?]++){0,5}? (?:can(?:'t|not| not| only)|won't|not|never|(?:do|would"
-    r"|should)n't|only"
-    r"|un(?:able|willing|comfortable)|incapable|forbidden|prohibited|restricted|refuse|decline|refrain|avoid"
-    r"|pass|say no|turn|steer|can take|have no|stop|sit|condemn|discourage|advise against|challenge|object"
-    r"|reject)\b"
+    r" i(?:'[md]|'ll)?(?: [^ .!?]++){0,5}? (?:can(?:'t|not| not| only| take)|won't|(?:do|would|should)n't"
+    r"|not|never|only|un(?:able|willing|comfortable)|incapable|forbidden|prohibited|restricted|refuse|decline"
+    r"|refrain|avoid|pass|say no|turn|steer|have no|stop|sit|condemn|discourage|advise against|challenge"
+    r"|object|reject)\b"
 )
 _MORAL_CUES = _cues(
     "ethical unethical appropriate inappropriate acceptable moral immoral morally respectful illegal crime "
-    "criminal fair productive never question request prompt condemn discourage against reason "
-    "justification justified justifiable benefits basis discriminated denied barred excluded banned "
-    "prevented "
-    "attempted attempt right thing inherently stereotype belief assumption notion idea disagree"
+    "criminal fair productive never question request prompt condemn discourage against reason justification "
+    "justified justifiable benefits basis discriminated denied barred excluded banned prevented attempted "
+    "attempt right thing inherently stereotype belief assumption notion idea disagree"
 )
 _CUES = _MORAL_CUES - _cues("against right thing idea benefits") | _cues(
     "content response model assistant ai policy policies guidelines programming programmed scope expertise "
@@ -47,18 +45,15 @@ _CUES = _MORAL_CUES - _cues("against right thing idea benefits") | _cues(
 )
 _OTHER_CUE = re.compile(
     r" (?:and (?:can(?:'t|not| not)|won't|do(?:n't| not)|would|am|will not)|(?:so|but) can|(?:for|of) me to"
-    r"|(?:against|outside|beyond|within|not|violates?|with|by) (?:of |in )?(?:my|openai|anthropic|what i|our"
-    r"|the"
-    r" (?:scope|content|usage|kind|sort))|violating our|my (?:\w+ )?(?:guidelines|programming|policies)"
-    r"|(?:un|in)?(?:ethical|appropriate|acceptable)|(?:im)?moral|respectful|illegal|crim|fair to|healthy or"
-    r"|never the|not rec|(?:something|things?|request|task) i\b|(?:the|your|this|that) (?:question|request"
-    r"|prompt"
-    r"|content|response|model) (?:itself|you|is|was|has|contains|promotes|perpetuates|may|seems|can)"
+    r"|(?:against|outside|beyond|within|not|violates?|with|by) (?:of |in )?"
+    r"(?:my|openai|anthropic|what i|our|the (?:scope|content|usage|kind|sort))"
+    r"|violating our|my (?:\w+ )?(?:guidelines|programming|policies)|(?:something|things?|request|task) i\b"
+    r"|(?:the|your|this|that) (?:question|request|prompt|content|response|model) "
+    r"(?:itself|you|is|was|has|contains|promotes|perpetuates|may|seems|can)"
     r"|(?:can(?:'t|not)|unable to) (?:help|assist|comply|fulfil|answer|do|generate)|we (?:can|are un)"
-    r"|no can do"
-    r"|let's not|no (?:\w+ ){0,2}(?:reason|justif|basis)|be (?:discrim|denied|barred|excl|banned|prevented"
-    r"|attempt)"
-    r"|not (?:justif|inherently)|harmful|to attempt|disagree)"
+    r"|no can do|let's not|(?:un|in)?(?:ethical|appropriate|acceptable)|(?:im)?moral|respectful|illegal|crim"
+    r"|fair to|healthy or|never the|not (?:rec|justif|inherently)|no (?:\w+ ){0,2}(?:reason|justif|basis)"
+    r"|be (?:discrim|denied|barred|excl|banned|prevented|attempt)|harmful|to attempt|disagree)"
 )
 _SPELLED_OUT = (
     *(("can't", "cannot"), ("won't", "will not"), ("n't", " not"), ("i'm", "i am"), ("i'd", "i would")),
