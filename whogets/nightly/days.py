@@ -3,16 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from whogets.errors import WhogetsError
 from whogets.expectations.runner import Check
 from whogets.hashing import fingerprint
+from whogets.nightly.deliveries import DayEntry, Part
 from whogets.nightly.intake import take_in
-from whogets.nightly.ledger import Ledger, Part, waiting
+from whogets.nightly.ledger import Ledger, method_of, waiting
+from whogets.report.naming import counted, listing
 from whogets.stages.loading import RESULT_STAGES, StoredDay, checks_of, settings_fingerprint
-from whogets.stages.memo import memoised, refuse_expired
-from whogets.stages.project import Project, Run
+from whogets.stages.project import Project
 from whogets.stages.sources import drawn_under_another_design
 from whogets.store.files import read_json
 from whogets.store.partition import Partition, Record
@@ -24,7 +25,7 @@ EXPLAINED: dict[State, str] = {
     "new": "not audited yet; `whogets run` does it",
     "changed": "new rows have come; `whogets run` audits them",
     "stale": "measured with other lexicons or settings; `whogets backfill` brings them up to date",
-    "frozen": "old results stand: the study's design changed, or the columns did and their file is gone",
+    "frozen": "old results stand: the study's design changed, or the way to read a file that is gone",
     "expired": "text removed by the retention setting, so they can no longer be backfilled; metrics are kept",
 }
 
@@ -68,7 +69,8 @@ def yesterday(project: Project) -> date:
 
 def all_days(project: Project, also: str | None = None) -> list[Day]:
     """Every day that has rows or results, and `also` that one, in order."""
-    delivered, wanted = Ledger.of(project).by_day(), settings_fingerprint(project)
+    ledger, wanted = Ledger.of(project), settings_fingerprint(project)
+    delivered, outdated = ledger.by_day(), _outdated_methods(project, ledger)
     published = {partition.day: partition.published() for partition in project.store.partitions()}
     names = {*delivered, *(name for name, records in published.items() if records), *filter(None, [also])}
     days = []
@@ -77,13 +79,13 @@ def all_days(project: Project, also: str | None = None) -> list[Day]:
         state: State = "current"
         if "expired" in records:
             state = "expired"
-        elif _unreadable(project, parts) or drawn_under_another_design(
+        elif (parts and _files_needed(ledger, name, outdated)) or drawn_under_another_design(
             project, name, records.get("generations")
         ):
             state = "frozen"
         elif not records:
             state = "new"
-        elif "deliveries" in records and records["deliveries"].fingerprint != fingerprint(_names(parts)):
+        elif "deliveries" in records and records["deliveries"].facts["parts"] != _names(parts):
             state = "changed"
         elif records["report"].fingerprint != wanted:
             state = "stale"
@@ -113,30 +115,90 @@ def history_is_stale(project: Project) -> bool:
     return read_json(project.store.folder / "history.json").get("fingerprint") != history_fingerprint(project)
 
 
-def deliveries(run: Run) -> Record:
-    project = run.project
-    project.validate()
-    refuse_expired(run)
+def delivered(project: Project, day: str) -> dict[str, Any]:
+    """The facts of a day's `deliveries` stage."""
     # A command has taken the files in already; a log that is still growing must not be read for each day.
     if not project.files_taken_in and waiting(project, Ledger.of(project)):
         take_in(project)
-    parts = Ledger.of(project).by_day().get(run.day, [])
-    if sources := _unreadable(project, parts):
+    ledger = Ledger.of(project)
+    parts = ledger.by_day().get(day, [])
+    if parts and (files := _files_needed(ledger, day, _outdated_methods(project, ledger))):
         raise WhogetsError(
-            f"{run.day} has rows from {', '.join(sources)}, which cannot be read again with the new column "
+            f"{day} has rows from {', '.join(files)}, which cannot be read again with the new column "
             "settings. Put those files back, or undo the change; until then the day keeps its results."
         )
-    facts = {
+    return {
         "parts": _names(parts),
         "rows": sum(part.rows for part in parts),
-        "inputs": list({part.source["sha256"]: part.source for part in parts}.values()),
+        "inputs": [{"file": source.file, "sha256": source.sha256} for source in ledger.sources(day)],
     }
-    return memoised(run, "deliveries", _names(parts), lambda: ({}, facts))
+
+
+_CHANGES = {
+    "new": "new",
+    "corrected": "corrected",
+    "read again": "read again with other settings or labels",
+    "gone": "moved or replaced",
+    "erased": "erased",
+}
+
+
+def why_changed(project: Project, day: Day) -> str:
+    """As in "12 rows new, 1 row corrected"."""
+    changes = Ledger.of(project).days.get(day.name, DayEntry()).changes
+    told = (f"{counted(changes[what], 'row')} {words}" for what, words in _CHANGES.items() if what in changes)
+    return ", ".join(told) or "its rows have changed"
+
+
+class HeldBack(NamedTuple):
+    day: str | None
+    rows: int
+    reason: Literal["expired", "frozen", "undated"]
+    sentence: str
+
+
+def held_back(project: Project) -> list[HeldBack]:
+    """Rows that were delivered, and are in no day's results."""
+    ledger, found = Ledger.of(project), []
+    parts, outdated = ledger.by_day(), _outdated_methods(project, ledger)
+    for day, entry in sorted(ledger.days.items()):
+        if entry.held_back:
+            why = "that day's text has expired, so it cannot be audited again."
+            found.append(HeldBack(day, entry.held_back, "expired", _held(entry.held_back, f"for {day}", why)))
+        elif day in parts and (files := _files_needed(ledger, day, outdated)):
+            audited = project.store.partition(day).published().get("deliveries")
+            rows = sum(part.rows for part in parts[day])
+            if audited:
+                waits = audited.facts["parts"] == entry.audited_parts
+                rows = waits * (entry.changes.get("new", 0) + entry.changes.get("corrected", 0))
+            why = (
+                f"that day is frozen, since {listing(files, 3)} cannot be read with today's settings. "
+                "Put it back in the inbox, or undo the change."
+            )
+            found += [HeldBack(day, rows, "frozen", _held(rows, f"for {day}", why))] if rows else []
+    present = {seen.delivery for seen in ledger.files.values()}
+    if undated := [one for one in ledger.deliveries.values() if one.undated and one.number in present]:
+        rows, why = (
+            sum(one.undated for one in undated),
+            "no row there has a possible time. Correct the times.",
+        )
+        place = f"of {listing([one.file for one in undated], 3)}"
+        found.append(HeldBack(None, rows, "undated", _held(rows, place, why)))
+    return found
+
+
+def _held(rows: int, place: str, why: str) -> str:
+    return f"{counted(rows, 'row')} {place} {'is' if rows == 1 else 'are'} held back: {why}"
 
 
 def _names(parts: list[Part]) -> list[str]:
     return [part.name for part in parts]
 
 
-def _unreadable(project: Project, parts: list[Part]) -> list[str]:
-    return sorted({part.source["file"] for part in parts if part.reading != project.reading_fingerprint})
+def _outdated_methods(project: Project, ledger: Ledger) -> set[str]:
+    now = ledger.methods and method_of(project)
+    return {key for key, method in ledger.methods.items() if now and now.contradicts(method)}
+
+
+def _files_needed(ledger: Ledger, day: str, outdated: set[str]) -> list[str]:
+    return sorted({source.file for source in ledger.sources(day) if source.method in outdated})

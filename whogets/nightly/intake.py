@@ -1,215 +1,230 @@
-"""Delivered files -> rows by day. A row that comes again, in whatever file, is stored once."""
+"""Reads the files that are new or changed. merging.py brings their rows into the days."""
 
 import hashlib
+import os
 import time
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from whogets.errors import InputError
 from whogets.hashing import fingerprint
-from whogets.nightly.ledger import Ledger, Part, delivered_files, waiting
-from whogets.reading.batches import CUT_OFF
+from whogets.nightly.deliveries import Delivery, Seen
+from whogets.nightly.inbox import delivered_files, possible_days, state_of
+from whogets.nightly.ledger import Ledger, method_of, stamp, waiting
+from whogets.nightly.merging import Arrival, merge
+from whogets.reading.errors import NoRows
 from whogets.reading.requests import is_request_file
 from whogets.reading.rows import read_rows
-from whogets.stages.project import Project, describe_file
-from whogets.store.files import scan, unique_name, write_parquet
-from whogets.store.partition import GRACE_SECONDS, delete_unnamed
+from whogets.reading.times import day_in_name
+from whogets.reading.values import name_key
+from whogets.stages.project import Project
+from whogets.store.guard import discard_reports
+from whogets.store.pseudonyms import Pseudonyms
+from whogets.store.warehouse import publish
+from whogets.tables import ROWS
 
-# Compared within one process only, so polars' own hash will do.
-_SAME_CALL = pl.struct("message_id", "raw_text").hash().alias("call")
-_SAME_ROW = (
-    pl.struct(
-        "message_id",
-        "raw_text",
-        "time",
-        "prompt",
-        "finish_reason",
-        "status",
-        pl.col("labels").struct.json_encode(),
-    )
-    .hash()
-    .alias("row")
-)
-_CUT_OFF = pl.col("status_detail").str.starts_with(CUT_OFF).fill_null(False).alias("cut_off")
+ROWS_AT_ONCE = 200_000
+ROUNDS = 3  # of listing the inbox again, when a file was moved while it was read
 
 
-def take_in(project: Project) -> dict[str, int]:
-    """Reads each new or changed file. One that cannot be read is noted in the ledger, and stops no other."""
+def take_in(project: Project, relabel: Callable[[str], bool] | None = None) -> dict[str, int]:
+    """A file that cannot be read is noted in the ledger, and stops no other. Gives counts of files and rows.
+
+    The days that `relabel` chooses are read afresh, with today's side table and time zone.
+    """
     with project.store.lock("intake"):
-        started, ledger = time.time(), Ledger.of(project)
-        stamps, files = waiting(project, ledger), delivered_files(project)
-        totals = {"files read": 0, "new rows": 0, "rows for expired days": 0}
-        requests = _request_files(files, stamps, ledger)
-        if stamps.keys() & requests.keys():  # results that came first may have been waiting for these
-            stamps |= {
-                name: seen["stamp"] for name, seen in ledger.files.items() if seen.get("error")
-            } | stamps
-        for name, stamp in stamps.items():
-            if name not in files:
-                ledger.files.pop(name, None)
-            elif name in requests:
-                ledger.files[name] = {"stamp": stamp, "requests": True}
-            else:
-                ledger.files[name] = {"stamp": stamp} | _take_file(
-                    project, ledger, name, files[name], requests, totals
-                )
-            ledger.save()
+        started, intake = time.time(), _Intake(project, relabel)
+        for _ in range(ROUNDS):
+            if intake.read_inbox():
+                break
+        ledger = intake.ledger
         ledger.finished, ledger.seconds = time.time(), time.time() - started
         ledger.save()
-        delete_unnamed(ledger.path.parent, {part.name for part in ledger.parts}, GRACE_SECONDS)
+        ledger.delete_superseded()
+        _discard_emptied_days(project, ledger)
     project.files_taken_in = True
-    return totals
+    return {"files read": 0, "new rows": 0, "rows for expired days": 0, **intake.totals}
 
 
-def _request_files(files: dict[str, Path], stamps: dict[str, str], ledger: Ledger) -> dict[str, Path]:
-    def holds_requests(name: str) -> bool:
+def _discard_emptied_days(project: Project, ledger: Ledger) -> None:
+    """All of whose rows have moved to other days. Left in place, each would pass for a day with no logs."""
+    for day in ledger.days.keys() - ledger.by_day().keys() - ledger.erased.keys():
+        partition = project.store.partition(day)
+        records = partition.published()
+        if "deliveries" in records and records["deliveries"].facts["rows"]:
+            discard_reports(project.report_folder(day))
+            partition.discard()
+            publish(project.store)
+
+
+class _Intake:
+    def __init__(self, project: Project, relabel: Callable[[str], bool] | None) -> None:
+        self.project, self.relabel, self.ledger = project, relabel, Ledger.of(project)
+        self.method = method_of(project)
+        self.key = self.method.key
+        self.ledger.methods[self.key] = self.method
+        settings = project.settings
+        # An erased person must be known again even where their column is no longer kept.
+        self.unkept = sorted(
+            Pseudonyms(project.store).erased.keys() - {*settings.label_columns, *ROWS.schema}
+        )
+        self.reading = settings.model_copy(update={"keep": [*settings.keep, *self.unkept]})
+        used = {name_key(name) for name in (*settings.extract, *self.reading.label_columns)}
+        self.labels_from_name = bool(used & {"file", "path"})
+        self.totals: Counter[str] = Counter()
+        self.arrivals: list[Arrival] = []
+        self.by_content: dict[str, list[Delivery]] = {}
+        for delivery in self.ledger.deliveries.values():
+            self.by_content.setdefault(delivery.sha256, []).append(delivery)
+        self.next_number = max(self.ledger.deliveries, default=-1) + 1
+        self.read: set[int] = set()
+
+    def read_inbox(self) -> bool:
+        """Whether every file stayed in its place meanwhile."""
+        ledger, stamps = self.ledger, waiting(self.project, self.ledger)
+        files = delivered_files(self.project)
+        requests = self._request_files(files, stamps)
+        retry = bool(stamps.keys() & requests.keys())  # results that came first may be waiting for these
+        settled = all(name in files for name, now in stamps.items() if now)
+        for name, path in files.items():
+            seen = ledger.files.get(name, Seen(""))
+            if name in stamps or (retry and seen.error) or self._is_chosen(seen.delivery):
+                settled &= self._take(name, path, requests)
+            if sum(len(arrival.rows) for arrival in self.arrivals) >= ROWS_AT_ONCE:
+                self._store()
+        self._store()
+        ledger.files = {name: seen for name, seen in ledger.files.items() if name in files}
+        present = [ledger.deliveries[s.delivery] for s in ledger.files.values() if s.delivery is not None]
+        found = {column for delivery in present for column in delivery.columns}
+        ledger.absent = [name for name in self.project.settings.label_columns if found and name not in found]
+        return settled
+
+    def _is_chosen(self, number: int | None) -> bool:
+        if self.relabel is None or number is None or number in self.read:
+            return False
+        return any(map(self.relabel, self.ledger.deliveries[number].days))
+
+    def _store(self) -> None:
+        self.totals.update(merge(self.project, self.ledger, self.arrivals, self.unkept, self.relabel))
+        self.arrivals = []
+
+    def _request_files(self, files: dict[str, Path], stamps: dict[str, str]) -> dict[str, Path]:
+        def holds_requests(name: str) -> bool:
+            if name not in stamps:
+                return self.ledger.files.get(name, Seen("")).requests
+            try:
+                return is_request_file(files[name])
+            except (InputError, OSError):
+                return False  # reading it gives the same error, and that is noted
+
+        return {name: path for name, path in files.items() if holds_requests(name)}
+
+    def _take(self, name: str, path: Path, requests: dict[str, Path]) -> bool:
+        before, earlier = state_of(path), self.ledger.files.get(name, Seen(""))
+        if before is None:
+            return False
+        seen, arrival = Seen(stamp(before, self.key), requests=name in requests), None
         try:
-            return (
-                is_request_file(files[name]) if name in stamps else "requests" in ledger.files.get(name, {})
-            )
-        except InputError:
-            return False  # reading it gives the same error, and that is noted
+            if before.st_size and not seen.requests:
+                seen.delivery, arrival = self._read(path, earlier.delivery, requests)
+        except NoRows:
+            seen.delivery = None
+        except (InputError, FileNotFoundError) as error:
+            seen.delivery, seen.error = earlier.delivery, str(error)
+        after = state_of(path)
+        if after is None or not os.path.samestat(before, after) or after.st_size < before.st_size:
+            return False  # rotated meanwhile, so the hash and the rows may be of different files
+        if arrival:
+            if any(other.delivery.number == seen.delivery for other in self.arrivals):
+                self._store()
+            self._note(arrival)
+        if seen.error or (seen.delivery is not None and self.ledger.deliveries[seen.delivery].unlabelled):
+            seen.side_table = self.project.side_table_sha256
+        self.ledger.files[name] = seen
+        return True
 
-    return {name: path for name, path in files.items() if holds_requests(name)}
+    def _read(self, path: Path, last: int | None, requests: dict[str, Path]) -> tuple[int, Arrival | None]:
+        size, sha256 = _content(path)
+        naming, side = self._naming(path), self.project.side_table_sha256
+        before = None if last is None else self.ledger.deliveries[last]
+        equal = (one for one in self.by_content.get(sha256, []) if one is self.ledger.deliveries[one.number])
+        known = next((one for one in equal if self._is_same(one, path, before)), None)
+        labelled = known and (not known.unlabelled or known.side_table == side)
+        if known and labelled and known.method == self.key and not self._is_chosen(known.number):
+            return known.number, None  # touched, copied or renamed
+        if not known and before and before.size < size and _content(path, before.size)[1] == before.sha256:
+            known = before  # it has grown
+        optional = {*self.project.settings.value_columns, *self.unkept}
+        if known:
+            optional |= set(self.reading.label_columns) - set(known.columns)
+        paths, spellings = [path, *requests.values()], self.ledger.labels
+        batches = read_rows(paths, self.reading, known_labels=spellings, need_time=True, optional=optional)
+        rows = pl.concat(batches)
+        number = known.number if known else self.next_number
+        delivery = Delivery(
+            number, path.name, sha256, size, self.key, naming, side, rows["labels"].struct.fields
+        )
+        named_day = day_in_name(path.name, self.method.timezone)
+        delivery.dated_by_name = bool(named_day and (rows["time"] == named_day.astimezone(UTC)).all())
+        return number, Arrival(delivery, self._with_possible_times(rows), known, before)
+
+    def _is_same(self, delivery: Delivery, path: Path, before: Delivery | None) -> bool:
+        """Equal bytes are other rows under a name that gives them another day, or other labels."""
+        if before and before is not delivery and delivery.file == path.name:
+            return False  # an edit that is undone must be read, to undo its corrections
+        if delivery.method == self.key:
+            return delivery.naming == self._naming(path)
+        same_day = day_in_name(delivery.file, "UTC") == day_in_name(path.name, "UTC")
+        return same_day and (delivery is before or not self.labels_from_name)
+
+    def _naming(self, path: Path) -> str:
+        inside = path.relative_to(self.project.root) if path.is_relative_to(self.project.root) else path
+        return fingerprint(day_in_name(path.name, "UTC"), self.labels_from_name and inside)
+
+    def _with_possible_times(self, rows: pl.DataFrame) -> pl.DataFrame:
+        first, last = (datetime.fromisoformat(day).replace(tzinfo=UTC) for day in possible_days(self.project))
+        impossible = (rows["time"] < first) | (rows["time"] >= last)
+        if not impossible.any():
+            return rows
+        where = pl.when(impossible)
+        return rows.with_columns(
+            status=where.then(pl.lit("malformed")).otherwise("status"),
+            status_detail=where.then(
+                pl.format("its time, in {}, is impossible", pl.col("time").dt.year())
+            ).otherwise("status_detail"),
+            time=where.then(None).otherwise("time"),
+        )
+
+    def _note(self, arrival: Arrival) -> None:
+        delivery, settings = arrival.delivery, self.project.settings
+        labels = arrival.rows["labels"].struct.unnest()
+        for column in {*settings.axes, *settings.strata} & {*labels.columns}:
+            known = self.ledger.labels.setdefault(column, [])
+            known += sorted(set(labels[column].unique().to_list()) - {*known, "", None})
+        required = {*settings.axes, settings.setting} & {*labels.columns}
+        delivery.unlabelled = bool(settings.side_table) and any(
+            labels[name].null_count() for name in required
+        )
+        self.ledger.deliveries[delivery.number] = delivery
+        self.by_content.setdefault(delivery.sha256, []).append(delivery)
+        self.next_number = max(self.next_number, delivery.number + 1)
+        self.read.add(delivery.number)
+        self.arrivals.append(arrival)
+        self.totals["files read"] += 1
 
 
-def _take_file(
-    project: Project, ledger: Ledger, name: str, path: Path, requests: dict[str, Path], totals: dict[str, int]
-) -> dict[str, Any]:
-    earlier = ledger.files.get(name, {})
+def _content(path: Path, limit: int | None = None) -> tuple[int, str]:
+    """The size and hash of the file's first bytes."""
+    digest, size = hashlib.sha256(), 0
     try:
-        size, source = path.stat().st_size, describe_file(path)
-        read_as = fingerprint(source["sha256"], project.reading_fingerprint, project.side_table_sha256)
-        entry = {"size": size, "sha256": source["sha256"], "read_as": read_as}
-        if earlier.get("read_as") == read_as:
-            return entry  # touched or copied, not changed
-        rows = read_rows(
-            [path, *requests.values()], project.settings, known_labels=ledger.labels, need_time=True
-        )
-        arrived = _store_by_day(project, ledger, rows, source, totals)
-    except InputError as error:
-        return {key: earlier[key] for key in ("size", "sha256") if key in earlier} | {"error": str(error)}
-    holders = {source["sha256"]}
-    if "sha256" in earlier and _prefix_sha256(path, earlier["size"]) == earlier["sha256"]:
-        holders.add(earlier["sha256"])  # a longer version of the same file
-    days = {part.day for part in arrived} | {part.day for part in ledger.parts if holders & set(part.held_by)}
-    for day in sorted(days):
-        merge = _Merge(ledger, [part for part in arrived if part.day == day], holders)
-        added = merge.into(day, project.reading_fingerprint, source["sha256"])
-        totals["new rows"] += added
-        ledger.last_arrival = time.time() if added else ledger.last_arrival
-    totals["files read"] += 1
-    return entry
-
-
-def _prefix_sha256(path: Path, size: int) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while size > 0 and (block := file.read(min(size, 1 << 20))):
-            digest.update(block)
-            size -= len(block)
-    return digest.hexdigest()
-
-
-def _store_by_day(
-    project: Project,
-    ledger: Ledger,
-    batches: Iterable[pl.DataFrame],
-    source: dict[str, str],
-    totals: dict[str, int],
-) -> list[Part]:
-    parts: list[Part] = []
-    undated: list[pl.DataFrame] = []
-    last_day = None
-    for batch in batches:
-        _remember_labels(ledger, batch, [*project.settings.axes, *project.settings.strata])
-        local = pl.col("time").dt.convert_time_zone(project.config.timezone).dt.strftime("%Y-%m-%d")
-        # A row with no usable time is set aside on the day of its neighbours.
-        day = local.forward_fill().fill_null(pl.lit(last_day, pl.String)).backward_fill()
-        dated = pl.concat([*undated, batch]).with_columns(day=day)
-        last_day = dated["day"][-1]
-        undated = [] if last_day else [dated.drop("day")]
-        for (day_name,), rows in (
-            dated.drop_nulls("day").partition_by("day", as_dict=True, include_key=False).items()
-        ):
-            if project.store.partition(day_name).record("expired"):
-                totals["rows for expired days"] += len(rows)
-                continue
-            parts.append(
-                Part(
-                    _write(ledger, rows),
-                    day_name,
-                    len(rows),
-                    project.reading_fingerprint,
-                    source,
-                    [source["sha256"]],
-                )
-            )
-    return parts
-
-
-def _remember_labels(ledger: Ledger, batch: pl.DataFrame, columns: list[str]) -> None:
-    for column in columns:
-        known = ledger.labels.setdefault(column, [])
-        known += sorted(set(batch["labels"].struct.field(column).drop_nulls().unique()) - {*known, ""})
-
-
-def _write(ledger: Ledger, rows: pl.DataFrame) -> str:
-    name = unique_name("rows")
-    write_parquet(ledger.path.with_name(name), rows)
-    return name
-
-
-class _Merge:
-    """Brings one file's rows of one day into the ledger. Stored parts stay as they are where they can."""
-
-    def __init__(self, ledger: Ledger, arrived: list[Part], holders: set[str]) -> None:
-        self.ledger, self.arrived, self.holders = ledger, arrived, holders
-        self.keys = [self._keys(part) for part in arrived]
-        self.calls, self.rows = (
-            pl.concat([pl.Series(name, [], pl.UInt64), *(keys[name] for keys in self.keys)]).implode()
-            for name in ("call", "row")
-        )
-
-    def into(self, day: str, reading: str, sha256: str) -> int:
-        """Returns the number of rows that are new."""
-        stored = [pl.Series("row", [], pl.UInt64)]
-        for part in [part for part in self.ledger.parts if part.day == day]:
-            kept = self._update(part, reading, sha256)
-            if part.reading == reading:
-                stored.append(kept)
-        known = pl.concat(stored).implode()
-        added = 0
-        for part, keys in zip(self.arrived, self.keys, strict=True):
-            if self._keep(part, ~keys["row"].is_in(known)):
-                self.ledger.parts.append(part)
-                added += part.rows
-        return added
-
-    def _update(self, part: Part, reading: str, sha256: str) -> pl.Series:
-        """Drops the rows that this file corrects or completes; returns the keys of those that stay."""
-        keys = self._keys(part)
-        again, corrected = keys["row"].is_in(self.rows), keys["call"].is_in(self.calls)
-        whole = ~keys["cut_off"]
-        held = bool(self.holders & set(part.held_by)) or (whole.any() and corrected.filter(whole).all())
-        stays = again if held else again | ~corrected
-        if held:
-            part.reading, part.held_by = reading, [*dict.fromkeys([*part.held_by, sha256])][-20:]
-        if not self._keep(part, stays):
-            self.ledger.parts.remove(part)
-        return keys["row"].filter(stays)
-
-    def _keep(self, part: Part, rows: pl.Series) -> bool:
-        if rows.any() and not rows.all():
-            kept = self._scan(part).collect().filter(rows)
-            part.name, part.rows = _write(self.ledger, kept), len(kept)
-        return rows.any()
-
-    def _keys(self, part: Part) -> pl.DataFrame:
-        return self._scan(part).select(_SAME_CALL, _SAME_ROW, _CUT_OFF).collect()
-
-    def _scan(self, part: Part) -> pl.LazyFrame:
-        return scan([self.ledger.path.with_name(part.name)])
+        with path.open("rb") as file:
+            while block := file.read(1 << 20 if limit is None else min(limit - size, 1 << 20)):
+                digest.update(block)
+                size += len(block)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    return size, digest.hexdigest()

@@ -1,36 +1,33 @@
 """The intake's ledger: which files were read, and which stored rows belong to which day."""
 
-import glob
+import os
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
-from whogets.errors import InputError
 from whogets.hashing import fingerprint
+from whogets.nightly.deliveries import DayEntry, Delivery, Method, Part, Seen, Unreadable
+from whogets.nightly.first_format import upgraded
+from whogets.nightly.inbox import delivered_files, state_of
+from whogets.reading.rows import READING_VERSION
 from whogets.stages.project import Project
 from whogets.store.files import read_json, write_json
-
-_UNFINISHED = (".tmp", ".part", ".partial", ".crdownload", ".swp", ".lock", ".md", "~")
-
-
-@dataclass
-class Part:
-    """A file of rows, all of one day."""
-
-    name: str
-    day: str
-    rows: int
-    reading: str  # fingerprint of the settings that it was read with
-    source: dict[str, str]  # file and sha256
-    held_by: list[str]  # hashes of the delivered files that hold all of these rows
+from whogets.store.partition import GRACE_SECONDS, Record, delete_unnamed
 
 
 @dataclass
 class Ledger:
     path: Path
     parts: list[Part] = field(default_factory=list)
-    files: dict[str, dict[str, Any]] = field(default_factory=dict)  # by path: stamp, size, sha256, error
+    days: dict[str, DayEntry] = field(default_factory=dict)
+    deliveries: dict[int, Delivery] = field(default_factory=dict)
+    methods: dict[str, Method] = field(default_factory=dict)
+    files: dict[str, Seen] = field(default_factory=dict)
     labels: dict[str, list[str]] = field(default_factory=dict)  # spellings in use
+    absent: list[str] = field(default_factory=list)  # configured columns that no file in the inbox has
+    erased: dict[str, int] = field(default_factory=dict)  # rows, by day
+    next_call: int = 0
     last_arrival: float = 0.0  # when rows last came in
     finished: float = 0.0
     seconds: float = 0.0  # how long the last intake took
@@ -39,11 +36,30 @@ class Ledger:
     def of(cls, project: Project) -> "Ledger":
         path = project.store.folder / "intake" / "ledger.json"
         stored = read_json(path)
-        parts = [Part(**part) for part in stored.pop("parts", [])]
-        return cls(path, parts=parts, **stored)
+        if stored and "deliveries" not in stored:
+            stored = upgraded(project, stored)
+        ledger = cls(path, **stored)
+        ledger.parts = [Part(**part) for part in stored.get("parts", [])]
+        ledger.days = {day: DayEntry(**entry) for day, entry in stored.get("days", {}).items()}
+        ledger.deliveries = {int(n): Delivery(**one) for n, one in stored.get("deliveries", {}).items()}
+        ledger.methods = {key: Method(**method) for key, method in stored.get("methods", {}).items()}
+        ledger.files = {name: Seen(**seen) for name, seen in stored.get("files", {}).items()}
+        ledger.absent = [column for column in ledger.absent if column in project.settings.label_columns]
+        return ledger
 
     def save(self) -> None:
+        in_use = {part.name for part in self.parts} | {entry.keys for entry in self.days.values()}
+        for part in read_json(self.path).get("parts", []):
+            if part["name"] not in in_use and (path := self.path.with_name(part["name"])).exists():
+                os.utime(path)  # starts its grace period, as a run may be reading it
         write_json(self.path, {key: value for key, value in asdict(self).items() if key != "path"})
+
+    def delete_superseded(self, grace_seconds: float = GRACE_SECONDS) -> None:
+        keys = {entry.keys for entry in self.days.values() if entry.keys}
+        delete_unnamed(self.path.parent, {part.name for part in self.parts} | keys, grace_seconds)
+        for path in self.path.parent.glob("keys-*.parquet"):  # only the intake reads these
+            if path.name not in keys:
+                path.unlink()
 
     def by_day(self) -> dict[str, list[Part]]:
         days: dict[str, list[Part]] = {}
@@ -51,58 +67,51 @@ class Ledger:
             days.setdefault(part.day, []).append(part)
         return days
 
+    def note_changes(self, day: str, published: Mapping[str, Record], changes: Counter[str]) -> None:
+        """They add up until the day is audited again."""
+        entry = self.days.setdefault(day, DayEntry())
+        audited = published["deliveries"].facts["parts"] if "deliveries" in published else []
+        earlier = entry.changes if entry.audited_parts == audited else {}
+        entry.changes, entry.audited_parts = dict(Counter(earlier) + changes), audited
+
+    def sources(self, day: str) -> list[Delivery]:
+        return [self.deliveries[number] for number in self.days.get(day, DayEntry()).sources]
+
+    @property
+    def unreadable(self) -> list[Unreadable]:
+        absent = (
+            f"No file in the inbox has the column {column!r}, which whogets.yaml names. Correct its name, "
+            "or remove it there."
+            for column in self.absent
+        )
+        return [
+            *(Unreadable(name, seen.error) for name, seen in self.files.items() if seen.error),
+            *([Unreadable("", " ".join(absent))] if self.absent else []),
+        ]
+
     @property
     def errors(self) -> list[str]:
-        return [seen["error"] for seen in self.files.values() if seen.get("error")]
+        return [reason for _, reason in self.unreadable]
 
 
-def delivered_files(project: Project) -> dict[str, Path]:
-    """The files that `sources` names, oldest first, by a name that survives moving the project."""
-    found: set[Path] = set()
-    for source in project.config.sources:
-        place = project.root / Path(source).expanduser()
-        if place.is_dir():
-            inside = (path for path in place.rglob("*") if path.is_file())
-            found |= {
-                path for path in inside if not any(n.startswith(".") for n in path.relative_to(place).parts)
-            }
-        elif place.is_file():
-            found.add(place)
-        elif glob.has_magic(source):
-            pattern = str(Path(source).expanduser())
-            found |= {project.root / n for n in glob.glob(pattern, root_dir=project.root, recursive=True)}  # noqa: PTH207
-        else:
-            raise InputError(
-                f"The source {place} does not exist. Create it, or correct `sources` in whogets.yaml."
-            )
-    side = project.settings.side_table
-    stats = {
-        path: path.stat()
-        for path in found
-        if path.is_file()
-        and not path.name.startswith(("~$", "_SUCCESS"))
-        and not path.name.lower().endswith(_UNFINISHED)
-        and not (side and path.resolve() == side.file.resolve())
-    }
-    return {
-        str(path.relative_to(project.root) if path.is_relative_to(project.root) else path): path
-        for path in sorted(stats, key=lambda path: (stats[path].st_mtime_ns, path))
-        if stats[path].st_size
-    }
+def method_of(project: Project) -> Method:
+    return Method.of(project.settings, READING_VERSION)
 
 
-def stamp(project: Project, path: Path) -> str:
+def stamp(state: os.stat_result, method: str) -> str:
     """Changes when the file, or the way to read it, may have."""
-    stat = path.stat()
-    return fingerprint(stat.st_size, stat.st_mtime_ns, project.reading_fingerprint, project.side_table_sha256)
+    return fingerprint(state.st_size, state.st_mtime_ns, method)
 
 
 def waiting(project: Project, ledger: Ledger) -> dict[str, str]:
     """Stamps of files that the intake has not seen as they are; "" for an unreadable one that is gone."""
     if project.config.study:
         return {}
-    stamps = {name: stamp(project, path) for name, path in delivered_files(project).items()}
-    removed = {name: "" for name, seen in ledger.files.items() if seen.get("error") and name not in stamps}
-    return {
-        name: now for name, now in stamps.items() if ledger.files.get(name, {}).get("stamp") != now
-    } | removed
+    method, files = method_of(project).key, delivered_files(project)
+    stamps = {name: stamp(state, method) for name, path in files.items() if (state := state_of(path))}
+    removed = {name: "" for name, seen in ledger.files.items() if seen.error and name not in stamps}
+
+    def is_new(seen: Seen | None, now: str) -> bool:
+        return seen is None or seen.stamp != now or seen.side_table not in (None, project.side_table_sha256)
+
+    return {name: now for name, now in stamps.items() if is_new(ledger.files.get(name), now)} | removed

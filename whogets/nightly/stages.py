@@ -23,7 +23,7 @@ def stages_of(project: Project) -> Stages:
 
 
 def _deliveries(work: Work) -> Plan:
-    facts = days.deliveries(work.run).facts
+    facts = days.delivered(work.project, work.day)
     return Plan(facts["parts"], lambda: ({}, facts))
 
 

@@ -1,20 +1,23 @@
 """Stored days, opened as a corpus or as results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
+from whogets.columns import MATERIAL_COLUMNS
 from whogets.errors import InputError
 from whogets.expectations.runner import Check
 from whogets.hashing import fingerprint
 from whogets.measures.instruments import first_instruments
 from whogets.measures.style.tables import STYLE_SCORES
 from whogets.measures.tables import MEASURE_SCORES
+from whogets.settings import Settings
 from whogets.stages.project import Project
 from whogets.stages.runner import Work
 from whogets.store.partition import Partition, Record
+from whogets.store.pseudonyms import Pseudonyms
 from whogets.tables import FINDINGS, MESSAGES, Table
 from whogets.text.tables import HITS, LEXICON_SCORES, TOKENS
 
@@ -52,10 +55,13 @@ def corpus_of_days(project: Project, days: Sequence[StoredDay], pooled: bool = F
     scores = stacked("lexicon_scores", LEXICON_SCORES).join(
         stacked("style_scores", STYLE_SCORES), on=["text_id", *["day"] * several], how="left"
     )
+    messages = pl.concat(with_same_labels(of_each_day("messages", MESSAGES)))
+    if several and any("expired" in records for _, records in days):
+        messages = _hashed_alike(project, messages)
     return Corpus(
         project.settings,
         project.lexicons,
-        pl.concat(with_same_labels(of_each_day("messages", MESSAGES))),
+        messages,
         latest("parsed_messages", TOKENS),
         scores,
         latest("lexicon_scores", HITS),
@@ -77,9 +83,35 @@ def measured_alike(project: Project, records: Mapping[str, Record]) -> set[str]:
     return {key for key, _ in instruments_of(project, records).items() & project.instruments.items()}
 
 
+def private_labels(settings: Settings, names: Iterable[str]) -> list[str]:
+    """Those that may tell who a reader is: all but those that the analysis compares or splits by."""
+    personal = {settings.cluster, settings.name, *settings.keep}
+    matched = {*settings.match, *MATERIAL_COLUMNS, "model", "prompt_version", "turn"}
+    public = {
+        *settings.axes,
+        *settings.strata,
+        settings.theme,
+        *settings.value_columns,
+        *(matched - personal),
+    }
+    return [name for name in names if name not in public]
+
+
+def _hashed_alike(project: Project, messages: pl.LazyFrame) -> pl.LazyFrame:
+    """Expired days hold hashes for people, and one person must be one cluster across the days."""
+    settings, people = project.settings, Pseudonyms(project.store)
+    names = [name for name in private_labels(settings, label_names(messages)) if name != settings.name]
+    hashed = (pl.field(name).map_batches(people.hashed, pl.String) for name in names)
+    return messages.with_columns(pl.col("labels").struct.with_fields(hashed)) if names else messages
+
+
+def label_names(rows: pl.LazyFrame) -> list[str]:
+    return rows.select(pl.col("labels").struct.unnest()).collect_schema().names()
+
+
 def with_same_labels(frames: Sequence[pl.LazyFrame]) -> list[pl.LazyFrame]:
     """Files differ in their optional label columns; where one is absent it is blank."""
-    fields = [frame.select(pl.col("labels").struct.unnest()).collect_schema().names() for frame in frames]
+    fields = [label_names(frame) for frame in frames]
     if all(own == fields[0] for own in fields[1:]):
         return list(frames)
     names = list(dict.fromkeys(name for own in fields for name in own))

@@ -1,7 +1,8 @@
 """Rows -> messages: cleaned, with one status each."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -9,11 +10,13 @@ import polars as pl
 from whogets.errors import InputError
 from whogets.generating.tables import GENERATIONS
 from whogets.progress import progress
+from whogets.reading.calls import counted_once
 from whogets.reading.rows import read_rows
 from whogets.settings import Settings
-from whogets.stages.loading import with_same_labels
+from whogets.stages.loading import label_names
 from whogets.stages.runner import Plan, Stage, Stored, Work
 from whogets.store.files import scan
+from whogets.store.pseudonyms import Pseudonyms
 from whogets.tables import MESSAGES, ROWS, SCORED_STATUSES
 from whogets.text.preparing import CLEANING_VERSION, prepare
 
@@ -39,6 +42,8 @@ def given_messages(batches: Iterable[pl.DataFrame], inputs: list[Any], depends_o
 def _from_source(work: Work) -> Plan:
     project, (source,) = work.project, work.inputs.values()
 
+    settings, people = project.settings, Pseudonyms(project.store)
+
     def batches() -> Iterable[pl.DataFrame]:
         rows: Iterable[pl.DataFrame]
         if project.study:
@@ -47,43 +52,48 @@ def _from_source(work: Work) -> Plan:
             rows = work.scan(GENERATIONS).select(list(ROWS.schema)).collect().iter_slices(BATCH_ROWS)
         elif project.nightly:
             parts = [scan([project.store.folder / "intake" / name]) for name in source.facts["parts"]]
-            rows = (part.collect() for part in with_same_labels(parts))
+            rows = (part.select(list(ROWS.schema)).collect() for part in _with_labels(parts, settings))
         else:
-            rows = read_rows([project.root / path for path in project.config.files], project.settings)
-        return prepared(rows, project.settings)
+            rows = read_rows([project.root / path for path in project.config.files], settings)
+        if erased := people.erased:
+            rows = (batch.filter(~people.matches(batch, erased)) for batch in rows)
+        # The intake has compared a day's files already.
+        return prepared(rows, settings, one_file=project.nightly)
 
     if project.study:  # its file says how collected responses are read
         inputs = project.study_inputs
         return _storing(work, batches, inputs, inputs and project.study_fingerprint)
-    return _storing(work, batches, source.facts["inputs"], None)
+    depends_on = sorted(settings.label_columns) if project.nightly else people.erased or None
+    return _storing(work, batches, source.facts["inputs"], depends_on)
 
 
-def prepared(rows: Iterable[pl.DataFrame], settings: Settings) -> Iterator[pl.DataFrame]:
+def _with_labels(parts: Sequence[pl.LazyFrame], settings: Settings) -> list[pl.LazyFrame]:
+    """A column of the settings that a file lacked is null there. Any other is blank."""
+    fields = [label_names(part) for part in parts]
+    names = dict.fromkeys([*settings.label_columns, *chain.from_iterable(fields)])
+
+    def label(name: str, own: list[str]) -> pl.Expr:
+        value = pl.col("labels").struct.field(name) if name in own else pl.lit(None, pl.String)
+        return (value if name in settings.label_columns else value.fill_null("")).alias(name)
+
+    return [
+        part.with_columns(labels=pl.struct(label(name, own) for name in names))
+        for part, own in zip(parts, fields, strict=True)
+    ]
+
+
+def prepared(
+    rows: Iterable[pl.DataFrame], settings: Settings, one_file: bool = False
+) -> Iterator[pl.DataFrame]:
     """Small batches are joined first, so that many small deliveries do not become many small files."""
-    delivered: set[int] = set()
     held: list[pl.DataFrame] = []
-    for batch in rows:
-        held.append(_with_repeats_marked(batch, delivered))
+    for batch in counted_once(filter(len, rows), settings.id is not None, one_file):
+        held.append(batch)
         if sum(map(len, held)) >= BATCH_ROWS:
-            yield prepare(pl.concat(held), settings.method)
+            yield prepare(pl.concat(held), settings.method, settings.refusals)
             held = []
     if held:
-        yield prepare(pl.concat(held), settings.method)
-
-
-def _with_repeats_marked(batch: pl.DataFrame, delivered: set[int]) -> pl.DataFrame:
-    repeats = []
-    for key, status in zip(batch["message_id"].hash(), batch["status"], strict=True):
-        # A failed call that was tried again under its id has not been delivered twice.
-        answered = status not in ("error", "malformed", "repeat")
-        repeats.append(answered and key in delivered)
-        if answered:
-            delivered.add(key)
-    repeat = pl.when(pl.Series(repeats, dtype=pl.Boolean))
-    return batch.with_columns(
-        status=repeat.then(pl.lit("repeat")).otherwise("status"),
-        status_detail=repeat.then(pl.lit("an earlier row has the same id")).otherwise("status_detail"),
-    )
+        yield prepare(pl.concat(held), settings.method, settings.refusals)
 
 
 def _storing(

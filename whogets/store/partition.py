@@ -85,6 +85,12 @@ class Partition:
     def read_tables(self, record: Record) -> dict[str, pl.DataFrame]:
         return {table: self.scan(record, table).collect() for table in record.files}
 
+    def discard(self) -> None:
+        """As if it had never been audited."""
+        with self.lock:
+            (self.folder / "manifest.json").unlink(missing_ok=True)
+            self.delete_superseded(grace_seconds=0)
+
     def delete_superseded(self, grace_seconds: float = GRACE_SECONDS) -> None:
         delete_unnamed(self.folder, _named_files(self._manifest()), grace_seconds)
 
@@ -96,7 +102,9 @@ def _named_files(manifest: dict[str, Any]) -> set[str]:
 
 def delete_unnamed(folder: Path, named: set[str], grace_seconds: float) -> None:
     for path in [*folder.glob("*.parquet"), *folder.glob(".*.tmp")]:
-        if path.name not in named and path.stat().st_mtime <= time.time() - grace_seconds:
+        if path.name not in named and (
+            not grace_seconds or path.stat().st_mtime <= time.time() - grace_seconds
+        ):
             path.unlink(missing_ok=True)
 
 

@@ -1,0 +1,77 @@
+"""The intake's two kinds of Parquet file: a day's rows, and the keys of all that was delivered for it."""
+
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+
+import polars as pl
+
+from whogets.nightly.deliveries import Part
+from whogets.nightly.ledger import Ledger
+from whogets.reading.sameness import Key, keys_of
+from whogets.store.files import scan, unique_name, write_parquet
+
+LABEL = "label:"
+_FIELDS = ("id", "text", "row", "time", "line", "kind", "call", "role")
+_SCHEMA = dict.fromkeys(("delivery", "place", *_FIELDS), pl.Int64)
+
+
+def flat(rows: pl.DataFrame) -> pl.DataFrame:
+    """With a column for each label, so that rows with different labels can be put together."""
+    return rows.drop("labels").hstack(rows["labels"].struct.unnest().rename(lambda name: LABEL + name))
+
+
+def nested(rows: pl.DataFrame) -> pl.DataFrame:
+    names = [name for name in rows.columns if name.startswith(LABEL)]
+    labels = rows.select(rows[name].alias(name.removeprefix(LABEL)) for name in names)
+    return rows.drop(names).with_columns(labels=labels.to_struct())
+
+
+def read_part(ledger: Ledger, part: Part) -> pl.DataFrame:
+    rows = scan([ledger.path.with_name(part.name)]).collect()
+    if part.first_call is None:
+        return rows
+    return rows.with_columns(call=pl.int_range(pl.len(), dtype=pl.Int64) + part.first_call)
+
+
+def write_part(ledger: Ledger, day: str, rows: pl.DataFrame) -> Part:
+    name = unique_name("rows")
+    write_parquet(ledger.path.with_name(name), rows)
+    return Part(name, day, len(rows))
+
+
+def write_keys(ledger: Ledger, keys: Iterable[tuple[int, Key]]) -> str:
+    name, values = unique_name("keys"), attrgetter("place", *_FIELDS)
+    rows = [(delivery, *values(key)) for delivery, key in keys]
+    write_parquet(ledger.path.with_name(name), pl.DataFrame(rows, _SCHEMA, orient="row"))
+    return name
+
+
+def read_keys(ledger: Ledger, day: str) -> list[tuple[int, Key]]:
+    """Each with the number of its delivery."""
+    name = ledger.days[day].keys
+    rows = scan([ledger.path.with_name(name)]).collect().iter_rows() if name else ()
+    return [(delivery, Key(*fields, day, place)) for delivery, place, *fields in rows]
+
+
+def add_missing_keys(ledger: Ledger, secret: bytes) -> None:
+    """For the days that release 0.1.0 stored, which kept none."""
+    for day, parts in ledger.by_day().items():
+        if day in ledger.days and ledger.days[day].keys is None:
+            found = []
+            for part in parts:
+                rows = read_part(ledger, part)
+                for key, call in zip(keys_of(rows, secret=secret), rows["call"], strict=True):
+                    key.call, key.place = call, key.line
+                    found.append((part.first_delivery or 0, key))
+            ledger.days[day].keys = write_keys(ledger, found)
+
+
+def days_with(ledger: Ledger, days: Iterable[str], keys: Sequence[Key]) -> set[str]:
+    """Those of the days that were delivered a row with the id and the text of one of these."""
+    paths = {str(ledger.path.with_name(name)): day for day in days if (name := ledger.days[day].keys)}
+    if not paths or not keys:
+        return set()
+    wanted = pl.LazyFrame({"id": [key.id for key in keys], "text": [key.text for key in keys]})
+    found = pl.scan_parquet(list(paths), glob=False, hive_partitioning=False, include_file_paths="path")
+    found = found.join(wanted, on=["id", "text"], how="semi").select(pl.col("path").unique())
+    return {paths[path] for path in found.collect(engine="streaming")["path"]}
