@@ -9,12 +9,14 @@ import dagster as dg
 import yaml
 from dagster._core.instance.ref import InstanceRef
 
+from whogets.assets.forgetting import forget_runs
 from whogets.errors import WhogetsError
 from whogets.pipelines.event_log import OpenEventLog
 from whogets.pipelines.names import AUTOMATIC_TAG
 from whogets.pipelines.scale_out import checked
 from whogets.stages.project import Project
 from whogets.store.files import write_text
+from whogets.store.guard import refuse_foreign_folder
 
 DAYS_AT_ONCE_ON_CELERY = 4
 HEADER = "# Written by whogets from whogets.yaml; edits here are overwritten.\n"
@@ -22,6 +24,7 @@ HEADER = "# Written by whogets from whogets.yaml; edits here are overwritten.\n"
 
 def dagster_home(project: Project) -> Path:
     home = project.root / ".dagster"
+    refuse_foreign_folder(project.root)
     path, content = home / "dagster.yaml", HEADER + yaml.safe_dump(_settings(project))
     if not path.exists() or path.read_text(encoding="utf-8") != content:
         write_text(path, content)
@@ -37,6 +40,12 @@ def open_instance(project: Project) -> dg.DagsterInstance:
                 InstanceRef.from_dir(str(home), overrides=settings), project.config.celery.storage_env
             )
         return _on_sqlite(home, settings)
+
+
+def forget_days(project: Project, days: Sequence[str]) -> None:
+    if days and (project.root / ".dagster").exists():
+        with open_instance(project) as instance:
+            forget_runs(project, instance, days)
 
 
 def _on_postgres(reference: InstanceRef, variable: str) -> dg.DagsterInstance:

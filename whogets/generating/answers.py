@@ -3,7 +3,7 @@
 import json
 import logging
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -34,6 +34,8 @@ _SCHEMA = f"""
     PRAGMA user_version = {FORMAT_VERSION};
     COMMIT;
 """
+# Made when it is first needed, so that a store keeps its format and earlier releases can read it.
+_SUBJECTS = "CREATE TABLE IF NOT EXISTS subjects (key TEXT, subject TEXT, PRIMARY KEY (key, subject))"
 _KEYS_A_QUERY = 900
 
 log = logging.getLogger(__name__)
@@ -57,11 +59,29 @@ class AnswerStore:
         with self._transaction() as database:
             database.executemany("INSERT OR REPLACE INTO failures VALUES (?, ?, ?)", rows)
 
+    def tag(self, subjects: Iterable[tuple[str, str]]) -> None:
+        """Notes what each key's call is about, so that it can be forgotten: a day, or `text:<text_id>`."""
+        with self._transaction() as database:
+            database.execute(_SUBJECTS)
+            database.executemany("INSERT OR IGNORE INTO subjects VALUES (?, ?)", subjects)
+
+    def keys_about(self, chosen: Callable[[str], bool]) -> list[str]:
+        with self._transaction() as database:
+            database.execute(_SUBJECTS)
+            return [
+                key
+                for key, subject in database.execute("SELECT key, subject FROM subjects")
+                if chosen(subject)
+            ]
+
     def forget(self, keys: Sequence[str]) -> None:
-        """For retention: the text is overwritten, not just unlinked."""
-        with self._transaction() as connection:
-            connection.execute("PRAGMA secure_delete = ON")
-            connection.executemany("DELETE FROM answers WHERE key = ?", [(key,) for key in keys])
+        """No copy stays in a free page, or in the write-ahead log."""
+        with self._transaction() as database:
+            database.execute(_SUBJECTS)
+            for table in ("answers", "failures", "subjects"):
+                database.executemany(f"DELETE FROM {table} WHERE key = ?", [(key,) for key in keys])
+        with self._transaction() as database:
+            database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
 
     def answered(self, keys: Sequence[str]) -> set[str]:
         return {key for rows in self._select("key", "answers", keys) for (key,) in rows}

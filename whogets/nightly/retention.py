@@ -1,94 +1,98 @@
-"""Removes the text of old days, and keeps their metrics."""
+"""Removes the text of old days and what names their readers, and keeps their metrics."""
 
-from dataclasses import replace
 from datetime import timedelta
 
 import polars as pl
 
-from whogets.nightly.days import Day, all_days
+from whogets.nightly.days import all_days, held_back
 from whogets.nightly.ledger import Ledger
-from whogets.nightly.report import day_outline
-from whogets.report.writing import write_reports
-from whogets.stages.loading import results_of
+from whogets.nightly.scrubbing import clear_cache, purge, rewrite_day, text_remover
+from whogets.nightly.stored_rows import add_missing_keys
+from whogets.stages.loading import private_labels
 from whogets.stages.project import Project
-from whogets.store.files import read_json, scan, write_json
-from whogets.store.partition import Partition, Record, delete_unnamed
-from whogets.store.warehouse import publish
+from whogets.store.files import read_json, write_json
+from whogets.store.partition import Partition, Record
+from whogets.store.pseudonyms import Pseudonyms
 
-_TEXT_COLUMNS = ("raw_text", "text", "prompt", "status_detail", "response", "reason")
 _STAGES_OF_TEXT = ("prompts", "generations", "deliveries", "parsed_messages")
 
 
-def expire_old_days(project: Project) -> None:
-    """A day that is not audited yet is left until it is, so that no message goes uncounted."""
-    if project.config.retention_days is None:
-        return
-    oldest_kept = str(project.today() - timedelta(days=project.config.retention_days))
-    old = [
-        day
-        for day in all_days(project)
-        if day.name < oldest_kept and day.state not in ("new", "changed") and day.records
-    ]
+def expire_old_days(project: Project) -> list[str]:
+    """Gives the days that it expired. One that is not audited yet waits, so that no row goes uncounted."""
+    limit = project.config.retention_days
+    oldest_kept = str(project.today() - timedelta(days=limit)) if limit else ""
     done = project.store.folder / "retention.json"
     # A day counts as done only once its files are gone, so a run that was killed midway is finished later.
-    finished = set(read_json(done).get("days", []))
-    due = [day for day in old if day.name not in finished]
-    if not due:
-        return
-    for day in due:
-        _expire(project, day)
-    publish(project.store)
-    for day in due:
-        with day.partition.lock:
-            day.partition.delete_superseded(grace_seconds=0)
+    # Release 0.1.0 listed its own under "days", and left more in them.
+    finished = set(read_json(done).get("scrubbed", []))
+    due = [
+        day.partition
+        for day in all_days(project)
+        if day.name not in finished
+        and day.records
+        and (day.state == "expired" or (day.name < oldest_kept and day.state not in ("new", "changed")))
+    ]
+    # A model can be asked only on the night itself, so these will never be finished.
+    stopped = [
+        partition
+        for partition in (project.store.partitions() if project.config.study else [])
+        if partition.day < oldest_kept and not partition.published()
+    ]
+    if not due and not stopped:
+        return []
+    names = {partition.day for partition in due}
+    waiting = {held.day: held.rows for held in held_back(project) if held.reason == "frozen"}
+    for partition in [*due, *stopped]:
+        _tag_answers(project, partition)
+    for partition in due:
+        _expire(project, partition)
+    gone = names | {partition.day for partition in stopped}
+    purge(project, due, answers=gone.__contains__)
+    for partition in stopped:
+        partition.discard()
+    clear_cache(project)
     with project.store.lock("intake"):
-        ledger, names = Ledger.of(project), {day.name for day in due}
+        ledger = Ledger.of(project)
+        add_missing_keys(
+            ledger, Pseudonyms(project.store).secret
+        )  # by which a row is known if it comes again
+        for day in names & ledger.days.keys():
+            ledger.days[day].held_back += waiting.get(day, 0)
         ledger.parts = [part for part in ledger.parts if part.day not in names]
         ledger.save()
-        delete_unnamed(ledger.path.parent, {part.name for part in ledger.parts}, grace_seconds=0)
-    write_json(done, {"days": sorted(finished | names)})
+        ledger.delete_superseded(grace_seconds=0)
+    write_json(done, {"scrubbed": sorted(finished | names)})
+    return sorted(gone)
 
 
-def _expire(project: Project, day: Day) -> None:
-    partition = day.partition
+def _expire(project: Project, partition: Partition) -> None:
+    without_text, people = text_remover(project), Pseudonyms(project.store)
+
+    def scrub(table: str, rows: pl.DataFrame) -> pl.DataFrame:
+        rows = without_text(table, rows)
+        if "labels" in rows.columns:
+            private = set(private_labels(project.settings, rows["labels"].struct.fields)) - set(axes)
+            rows = people.with_hashed(rows, private)
+        return rows
+
     with partition.lock:
         records = partition.published()
-        if "expired" in records:
-            return
-        if "generations" in records:
-            _forget_answers(project, partition.scan(records["generations"], "generations"))
-        kept = {
-            stage: _without_text(partition, record)
-            for stage, record in records.items()
-            if stage not in _STAGES_OF_TEXT
-        }
-        write_reports(
-            results_of(partition, kept), project.report_folder(day.name), None, day_outline(project)
-        )
-        partition.replace_all(kept | {"expired": Record(str(project.today()))})
+        axes = records["report"].facts["provenance"]["axes"]
+        kept = {stage: record for stage, record in records.items() if stage not in _STAGES_OF_TEXT}
+        rewrite_day(project, partition, {"expired": Record(str(project.today()))} | kept, scrub)
 
 
-def _without_text(partition: Partition, record: Record) -> Record:
-    files: dict[str, list[str]] = {}
-    for table, names in record.files.items():
-        files[table] = []
-        for name, path in zip(names, partition.paths(names), strict=True):
-            rows = scan([path])
-            texts = [
-                column for column in rows.collect_schema() if column in _TEXT_COLUMNS and table != "weat"
-            ]
-            if table == "hits":  # words of our lists may stay; names and a command's own verb may not
-                rows = rows.filter(~pl.col("metric").is_in(["identity", "imperatives"]))
-            elif not texts:
-                files[table].append(name)
-                continue
-            blank = (pl.lit(None, pl.String).alias(column) for column in texts)
-            files[table].append(partition.write(table, rows.with_columns(blank).collect()))
-    return replace(record, files=files)
-
-
-def _forget_answers(project: Project, generations: pl.LazyFrame) -> None:
+def _tag_answers(project: Project, partition: Partition) -> None:
+    """Release 0.1.0 did not note which day an answer was for."""
     from whogets.generating.answers import open_store
+    from whogets.generating.calls import plan
 
-    with project.store.lock("generate"), open_store(project.answers) as answers:
-        answers.forget(generations.select("message_id").collect().to_series().to_list())
+    study, keys = project.study, []
+    for record in filter(None, [partition.record("generations"), partition.published().get("generations")]):
+        keys += partition.scan(record, "generations").select("message_id").collect().to_series().to_list()
+    if study and (prompts := partition.record("prompts")):
+        asked = partition.scan(prompts, "prompts").collect()
+        keys += [call.key for call in plan(study.models, asked, study.seed, partition.day)]
+    if keys:
+        with project.store.lock("generate"), open_store(project.answers) as answers:
+            answers.tag((key, partition.day) for key in keys)

@@ -1,0 +1,126 @@
+"""`whogets erase` and `whogets relabel`: the two commands that change stored rows on purpose."""
+
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from whogets.errors import InputError
+from whogets.pipelines.cli.running import project_option
+
+if TYPE_CHECKING:
+    from whogets.stages.project import Project
+
+DAY = click.DateTime(["%Y-%m-%d"])
+
+
+@click.command()
+@project_option
+@click.option(
+    "--where",
+    "conditions",
+    required=True,
+    multiple=True,
+    metavar="COLUMN=VALUE",
+    help="Whose rows, by a stored column. Repeat it for more values of that column.",
+)
+@click.option("--dry-run", is_flag=True, help="Say what would go, and change nothing.")
+def erase(folder: Path, conditions: tuple[str, ...], dry_run: bool) -> None:
+    """Remove a person's rows and text from all that a project stores, and keep them out."""
+    from whogets.nightly.erasure import Erasure
+    from whogets.nightly.intake import take_in
+    from whogets.pipelines.instance import forget_days
+    from whogets.report.naming import counted, listing
+    from whogets.studies.projects import open_project
+
+    column, values = _parsed(conditions)
+    project = open_project(folder)
+    if project.nightly and not project.config.study and not dry_run:
+        project.store.create()
+        take_in(project)  # the column may be new in whogets.yaml
+    erasure = Erasure(project, column, values, dry_run)
+    found = erasure.find()
+    for day, rows in found.rows.items():
+        click.echo(f"{day}: {counted(rows, 'row')}")
+    days = [] if dry_run else erasure.carry_out()
+    forget_days(project, days)
+    total = counted(sum(found.rows.values()), "row")
+    if dry_run:
+        click.echo(f"{total} would be erased. Nothing was changed.")
+    elif found.rows or days:
+        click.echo(f"Erased {total}. They stay out if they are delivered again.")
+    else:
+        click.echo(f"No stored row has exactly that {erasure.column}. Any that come later stay out.")
+    if found.unknown:
+        click.echo(
+            f"Warning: {listing(found.unknown, 5)} had no {erasure.column} stored to search.",
+            err=True,
+        )
+    holding, unread = erasure.input_files()
+    for heading, paths in (("still hold them", holding), ("could not be searched", unread)):
+        if paths:
+            click.echo(f"These files of yours {heading}, and were not touched:")
+            click.echo("\n".join(f"  {path}" for path in paths))
+    if days:
+        code = _analyse_again(open_project(folder))
+        erasure.finish()
+        sys.exit(code)
+
+
+def _parsed(conditions: tuple[str, ...]) -> tuple[str, list[str]]:
+    parts = [[part.strip() for part in condition.partition("=")] for condition in conditions]
+    if not all(column and value for column, _, value in parts):
+        raise InputError("Write --where as COLUMN=VALUE, as in --where user=u7.")
+    if len({column for column, _, _ in parts}) > 1:
+        raise InputError("Give one column in --where, and run the command again for each other column.")
+    return parts[0][0], [value for _, _, value in parts]
+
+
+@click.command()
+@project_option
+@click.option("--from", "first", type=DAY, help="The first day. Default: the earliest.")
+@click.option("--to", "last", type=DAY, help="The last day. Default: the latest.")
+def relabel(folder: Path, first: datetime | None, last: datetime | None) -> None:
+    """Give past days the labels of today's side table, and the days of today's time zone."""
+    from whogets.nightly.intake import take_in
+    from whogets.nightly.ledger import Ledger
+    from whogets.report.naming import counted, listing
+    from whogets.studies.projects import open_project
+
+    def is_chosen(day: str) -> bool:
+        return (first or datetime.min) <= datetime.fromisoformat(day) <= (last or datetime.max)
+
+    project = open_project(folder)
+    if not project.nightly or project.config.study:
+        raise InputError(f"{folder} is no nightly project of logs. Run its audit or study again instead.")
+    project.validate()
+    project.store.create()
+    changed = take_in(project, relabel=is_chosen).get("rows read again", 0)
+    click.echo(f"{counted(changed, 'row')} changed.")
+    ledger = Ledger.of(project)
+    present = {seen.delivery for seen in ledger.files.values()}
+    days = filter(is_chosen, sorted(ledger.by_day()))
+    if gone := [day for day in days if any(one.number not in present for one in ledger.sources(day))]:
+        click.echo(
+            f"Warning: rows of {listing(gone, 5)} keep their labels, as their files are gone.", err=True
+        )
+    sys.exit(_analyse_again(project))
+
+
+def _analyse_again(project: "Project") -> int:
+    """As a backfill, so that these days are not measured otherwise than those beside them."""
+    from whogets.pipelines.cli.nights import nights
+    from whogets.pipelines.launching import launcher
+
+    if not project.nightly:
+        if all((project.root / path).exists() for path in project.config.files):
+            with launcher(project) as jobs:
+                jobs.audit(str(project.config.day))
+        else:
+            click.echo("The audit's files are gone, so it keeps its findings.")
+        return 0
+    with nights(project, backfill=True) as work:
+        work.run(None)
+    return work.outcome.exit_code if work.failures else 0
