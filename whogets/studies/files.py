@@ -7,7 +7,7 @@ from whogets.errors import InputError
 from whogets.stages.study import Study
 from whogets.validation import did_you_mean, read_yaml, validate
 
-KINDS = ("targeting", "cues", "personas")
+KINDS = ("targeting", "cues", "personas", "replay")
 
 
 def study_class(kind: str) -> type[Study]:

@@ -1,0 +1,1 @@
+"""Real requests, asked again under every identity."""
