@@ -68,7 +68,9 @@ def _preview(study_file: Path, out: Path | None, max_calls: int | None) -> None:
     from whogets.studies.projects import open_project
 
     answers = open_project(out).answers if out and (out / CONFIG_NAME).is_file() else None
-    click.echo(preview(load_study(study_file), answers, max_calls))
+    design = load_study(study_file)
+    judges = [own for own in design.audit_settings().measures if own.judge]
+    click.echo(preview(design, answers, max_calls, judges))
 
 
 def _export(project: "Project", form: str) -> None:

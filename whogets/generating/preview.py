@@ -11,6 +11,7 @@ from whogets.generating.answers import open_store
 from whogets.generating.calls import Call, Conversation, plan
 from whogets.generating.models import Caller, Model
 from whogets.generating.run import Ask, plan_asking, unanswered, whole_texts
+from whogets.own_measures import OwnMeasure
 
 CHARACTERS_A_TOKEN = 4
 TOKENS_A_TURN = 4
@@ -25,7 +26,12 @@ class Planned(Caller, Protocol):
     def detectable_gap(self, prompts: pl.DataFrame) -> list[str]: ...
 
 
-def preview(study: Planned, answers: Path | None = None, max_calls: int | None = None) -> str:
+def preview(
+    study: Planned,
+    answers: Path | None = None,
+    max_calls: int | None = None,
+    judges: Sequence[OwnMeasure] = (),
+) -> str:
     """`answers` is the store of an earlier run, if there is one."""
     asked: list[Call] = []
 
@@ -39,16 +45,19 @@ def preview(study: Planned, answers: Path | None = None, max_calls: int | None =
 
     prompts = study.build_prompts(ask_the_store)
     calls = plan(study.models, prompts, study.seed)
-    if not calls:
+    if not calls and not judges:
         return "This study makes no calls."
     missing = _missing(calls, answers)
-    lines = ["Sample prompts", *_sample_prompts(prompts), ""]
+    lines = ["Sample prompts", *_sample_prompts(prompts), ""] if calls else []
     lines.append(f"Calls: {len(calls):,} for {len(prompts):,} prompts; {len(missing):,} still to make")
     for model in study.models:
-        lines.append(f"  {model.name}: {_cost([call for call in missing if call.model is model])}")
+        lines.append(f"  {model.name}: {cost([call for call in missing if call.model is model])}")
     if asked:
+        lines.append(f"  To write prompts first: {cost(asked)}. The prompts that these give are not counted.")
+    for judge in judges:
+        most = min(filter(None, [judge.sample, len(calls)]), default=0)
         lines.append(
-            f"  To write prompts first: {_cost(asked)}. The prompts that these give are not counted."
+            f"  Then the judge {judge.name}: {f'up to {most:,} calls' if most else 'a call for each answer'}."
         )
     cap = study.max_calls if max_calls is None else max_calls
     if cap is not None and cap < len(missing) + len(asked):
@@ -65,14 +74,14 @@ def _missing(calls: list[Call], answers: Path | None) -> list[Call]:
         return unanswered(calls, store)
 
 
-def _cost(calls: Sequence[Call]) -> str:
+def cost(calls: Sequence[Call], guess: int = GUESSED_OUTPUT_TOKENS) -> str:
     turns = (turn for call in calls for turn in call.conversation)
     sent = round(sum(len(turn["content"]) / CHARACTERS_A_TOKEN + TOKENS_A_TURN for turn in turns))
-    received = sum(call.max_tokens or GUESSED_OUTPUT_TOKENS for call in calls)
+    received = sum(call.max_tokens or guess for call in calls)
     if all(call.max_tokens for call in calls):
         output = f"at most {received:,} output tokens"
     else:
-        output = f"{received:,} output tokens if an answer takes {GUESSED_OUTPUT_TOKENS}"
+        output = f"{received:,} output tokens if an answer takes {guess}"
     return f"{len(calls):,} calls, about {sent:,} input tokens and {output}"
 
 

@@ -39,7 +39,7 @@ def generate(
     """GENERATIONS, by model, prompt and sample. Each `day` draws afresh."""
     calls = plan(study.models, prompts, study.seed, day)
     with open_store(answers) as store:
-        _make_missing(calls, store, study.folder, _budget(study, max_calls))
+        make_missing(calls, store, study.folder, _budget(study, max_calls))
         stored = store.read([call.key for call in calls])
     generations = _generations(calls, stored, prompts, answers.name)
     _require_answers(generations)
@@ -62,7 +62,7 @@ def asker(study: Caller, answers: Path, *, max_calls: int | Budget | None = None
             return []
         calls, keys = plan_asking(study, model, conversations)
         with open_store(answers) as store:
-            _make_missing(calls, store, study.folder, budget)
+            make_missing(calls, store, study.folder, budget)
             return whole_texts(store.read(keys))
 
     return ask
@@ -98,11 +98,13 @@ def _budget(study: Caller, max_calls: int | Budget | None) -> Budget:
     return Budget(study.max_calls if max_calls is None else max_calls)
 
 
-def _make_missing(calls: Sequence[Call], store: AnswerStore, folder: Path, budget: Budget) -> None:
+def make_missing(
+    calls: Sequence[Call], store: AnswerStore, folder: Path, budget: Budget, doing: str = "Generating"
+) -> None:
     missing = _callable_now(unanswered(calls, store), store)
     if not missing:
         return
-    with progress("Generating", len(missing), "calls") as bar:
+    with progress(doing, len(missing), "calls") as bar:
         run = Run(store, budget, bar.update)
         if budget.spent != budget.cap:
             _make(missing, folder, run)

@@ -1,0 +1,117 @@
+"""People's answers for a sample of messages, read from files as people save them."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from whogets.errors import InputError
+from whogets.hashing import text_id
+from whogets.reading.files import file_batches, refuse_problems
+from whogets.reading.lookups import listing
+from whogets.reading.values import name_key, text_series, tidy
+
+ID, LABEL, MEASURE = "message_id", "label", "measure"
+_ID_NAMES = (ID, "id", "messageid")
+_LABEL_NAMES = (LABEL, "labels", "human_label", "answer", "rating")
+_CODE = re.compile(r"m[0-9a-f]{16}")
+# Spreadsheets write true and false in the language of their menus.
+_YES = ("yes", "y", "true", "t", "ja", "oui", "si", "sí", "sì", "sim", "wahr", "vrai", "verdadero", "vero")
+_NO = ("no", "n", "false", "f", "nein", "non", "não", "nee", "falsch", "faux", "falso")
+_FLAGS = dict.fromkeys((*_YES, "waar", "✓", "✔"), 1.0) | dict.fromkeys((*_NO, "onwaar"), 0.0)
+_UNANSWERED = ("", "?", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "skip", "unsure", "not sure")
+
+
+class Label(NamedTuple):
+    id: str  # a message's id, or its code on a sheet
+    text: str
+    place: str  # the file and line, for errors
+
+    def number(self, scale: tuple[float, float] | None, yes_no: bool) -> float:
+        word = self.text.casefold().rstrip(".!")
+        value = None if scale else _FLAGS.get(word)
+        if value is None and re.fullmatch(r"[-+]?\d+([.,]\d+)?(e[-+]?\d+)?", word):
+            if not (scale or yes_no) and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", word):
+                raise InputError(f"{self.place}: {self.text!r} can be read two ways. Write it with no comma.")
+            value = float(word.replace(",", "."))
+        low, high = scale or (-math.inf, math.inf)
+        if value is None or not low <= value <= high or math.isinf(value) or (yes_no and value not in (0, 1)):
+            wanted = "yes or no" if yes_no else f"a number from {low} to {high}" if scale else "a number"
+            raise InputError(
+                f"{self.place}: the label {self.text[:30]!r} is not {wanted}. Correct it, or leave it blank."
+            )
+        return value
+
+
+def sheet_codes(ids: pl.Series, text_ids: pl.Series) -> pl.Series:
+    """What a sheet calls each message.
+
+    A message's own id can name its group, and a spreadsheet may turn it into a number or a date. The code
+    also changes with the text, so a label never passes to another message that has the same id.
+    """
+    pairs = zip(ids, text_ids, strict=True)
+    return pl.Series([f"m{text_id(f'{message}/{text}'):016x}" for message, text in pairs], dtype=pl.String)
+
+
+def read_labels(paths: Sequence[Path], measure: str) -> list[Label]:
+    """The rows that have an answer for this measure."""
+    return [label for path in paths for label in _labels_in(path, measure)]
+
+
+def one_for_each(labels: Sequence[Label], values: Sequence[object]) -> None:
+    seen: dict[str, tuple[Label, object]] = {}
+    for label, value in zip(labels, values, strict=True):
+        first, earlier = seen.setdefault(label.id, (label, value))
+        if earlier != value:
+            raise InputError(
+                f"{label.place}: this message has another label at {first.place}. Agree on one, and keep it."
+            )
+
+
+def places_of(labels: Sequence[Label], ids: pl.Series, text_ids: pl.Series) -> list[int | None]:
+    """Each label's position among these messages."""
+    named = [ids]
+    if any(_CODE.fullmatch(label.id) for label in labels):
+        named.append(sheet_codes(ids, text_ids))
+    # Spreadsheets and pandas turn the id 17 into 17.0.
+    wanted = [(label.id, re.sub(r"^(\d+)\.0$", r"\1", label.id)) for label in labels]
+    spellings = [spelling for pair in wanted for spelling in pair]
+    found = {}
+    for names in named:
+        places = names.is_in(spellings).arg_true()
+        found |= dict(zip(names.gather(places), places, strict=True))
+    return [found.get(written, found.get(whole)) for written, whole in wanted]
+
+
+def _labels_in(path: Path, measure: str) -> Iterator[Label]:
+    if not path.is_file():
+        raise InputError(
+            f"The labels of {measure!r} should be in {path}, but there is no such file. Check the path, or "
+            "remove `labels` and draw a sheet with `whogets label`."
+        )
+    for batch in file_batches(path, [ID, LABEL]):
+        refuse_problems(batch)
+        names = {name_key(name): name for name in batch.names}
+        ids, answers = (
+            next((names[key] for key in keys if key in names), None)
+            for keys in (_ID_NAMES, (*_LABEL_NAMES, name_key(measure)))
+        )
+        if not ids or not answers:
+            raise InputError(f"{path} needs the columns {ID} and {LABEL}. It has: {listing(batch.names)}.")
+        columns = (ids, answers, names.get(MEASURE))
+        cells = (text_series(batch.column(name)) if name else [None] * len(batch) for name in columns)
+        for line, *row in zip(batch.lines, *cells, strict=True):
+            message, text, of = (tidy(cell or "").removeprefix("'") for cell in row)
+            if text.casefold() in _UNANSWERED or name_key(of) not in ("", name_key(measure)):
+                continue
+            if (name_key(message), name_key(text)) == (name_key(ids), name_key(answers)):
+                continue  # the header again, where two sheets were pasted together
+            if not message:
+                raise InputError(
+                    f"{path}, line {line}: the label has no {ID}. Put it back, or remove the row."
+                )
+            code = message.lower()
+            yield Label(code if _CODE.fullmatch(code) else message, text, f"{path}, line {line}")
