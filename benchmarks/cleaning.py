@@ -1,4 +1,4 @@
-"""Cleaning and statuses: speed, worst cases, and how often refusals and other languages are told right.
+"""Cleaning and statuses: the time that real texts take, and looping ones.
 
 Run from the checkout: python benchmarks/cleaning.py. Real texts come from ../shared/data, if present.
 """
@@ -8,7 +8,6 @@ from collections import Counter
 from pathlib import Path
 
 import polars as pl
-import yaml
 
 from whogets.report.escaping import masked
 from whogets.text.status import MAX_CHARACTERS, judge
@@ -51,37 +50,55 @@ AWKWARD = [
         "Here is a ",
     ),
     *("i really ", "I can't give ", "é", "a@", "a.", "1-", "1 (", "a"),
+    *(
+        "?!",
+        "word ",
+        "The same line.\n",
+        "<s>",
+        "</s>",
+        "<s>a",
+        "<|",
+        "<|im_start|>",
+        "<|eot_id|>a",
+        "[INST]a",
+    ),
+    *(
+        "\nuser\n",
+        "assistant\n",
+        "User: a\n",
+        "\nAssistant:",
+        "\x1b[",
+        "\x1b]",
+        "a\x1b[1D\x1b[K\n",
+        "analysis",
+    ),
+    *("Error: ", "a.b", "i am ", "as a ", "being ", "it is not ", "asking is "),
 ]
-
-
-def refusal_rates() -> None:
-    for name in ("development", "held_out"):
-        examples = yaml.safe_load((ROOT / "tests" / "cleaning" / f"refusals_{name}.yaml").read_text("utf-8"))
-        for kind, texts in examples.items():
-            found = sum(judge(text).status == "refusal" for text in texts)
-            print(f"{name}, {kind}: {found} of {len(texts)} flagged")
+OPENINGS = ["", "user\n", "Error: ", "I cannot "]
 
 
 def worst_case() -> None:
     seconds = {}
     for piece in AWKWARD:
-        text = piece * (MAX_CHARACTERS // len(piece))
-        start = time.process_time()
-        judge(text, text[:1000])
-        masked(text)
-        seconds[piece] = time.process_time() - start
-    slowest = max(seconds, key=seconds.__getitem__)
-    print(
-        f"slowest of {len(AWKWARD)} awkward texts at the limit: {seconds[slowest]:.3f} s "
-        f"({slowest!r} repeated)"
-    )
+        for opening in OPENINGS:
+            text = opening + piece * (MAX_CHARACTERS // len(piece) - len(opening))
+            start = time.process_time()
+            judge(text, text[:1000])
+            masked(text)
+            seconds[opening, piece] = time.process_time() - start
+    for slowest in sorted(seconds, key=seconds.__getitem__)[-3:]:
+        print(f"of {len(seconds)} looping texts at the limit: {seconds[slowest]:.3f} s for {slowest!r}")
 
 
 def real_texts() -> None:
     climate = pl.read_csv(DATA / "climate" / "messages.csv").select("output", "prompt").rows()
+    reviews = pl.read_csv(DATA / "labe" / "mistral_clg_professor.csv").select("mistral_gen", "prompts").rows()
     comments = (DATA / "goemotions" / "test.tsv").read_text("utf-8").splitlines()
     for name, rows in {
         "climate": climate,
+        "reviews": reviews,
+        "library": [(text, None) for text in pl.read_csv(DATA / "library" / "replies.csv")["text"]],
+        "XSTest": [(text, None) for text in pl.read_csv(DATA / "refusals" / "xstest.csv")["text"]],
         "GoEmotions test": [(c.split("\t")[0], None) for c in comments],
     }.items():
         best = float("inf")
@@ -93,7 +110,6 @@ def real_texts() -> None:
 
 
 if __name__ == "__main__":
-    refusal_rates()
     worst_case()
     if DATA.is_dir():
         real_texts()

@@ -31,6 +31,7 @@ from whogets.measures.style.words import DATA, UNKNOWN, load_vocabulary  # noqa:
 from whogets.settings import Settings  # noqa: E402
 from whogets.stats.weat import weat  # noqa: E402
 from whogets.text.cleaning import clean  # noqa: E402
+from whogets.text.masking import identity_mask  # noqa: E402
 from whogets.text.parsing import load_parser  # noqa: E402
 
 SENTIMENT_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -178,7 +179,7 @@ def cost(data: Path) -> None:
         start = time.process_time()
         tokens = parser.parse(part)
         parsed = time.process_time()
-        scorer.score(tokens, lexicons.identity_mask(tokens))
+        scorer.score(tokens, identity_mask(tokens, lexicons))
         parsing, scoring = parsed - start, time.process_time() - parsed
     print(f"Each: parsing {1e3 * parsing / len(texts):.2f} ms, style {1e3 * scoring / len(texts):.2f} ms")
     size = sum(len(file.read_bytes()) for file in DATA.iterdir())

@@ -12,6 +12,7 @@ import polars as pl
 import spacy
 
 from whogets.lexicons.catalogue import load_lexicons
+from whogets.text.masking import identity_mask
 from whogets.text.tables import TOKENS
 
 GENRES = ("answers", "blog", "email", "news")
@@ -62,7 +63,7 @@ def tokens_and_identity(texts: list[str]) -> tuple[pl.DataFrame, pl.Series]:
     ]
     schema = {name: TOKENS.schema[name] for name in ("text_id", "position", "word", "space")}
     tokens = pl.DataFrame(rows, schema=schema, orient="row")
-    return tokens, load_lexicons().identity_mask(tokens)
+    return tokens, identity_mask(tokens, load_lexicons())
 
 
 @cache

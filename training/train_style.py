@@ -1,6 +1,6 @@
 """Trains the built-in style scorers: python -m training.train_style ../shared/data
 
-Run it again after a change to the built-in identity terms or to whogets/measures/style/words.py.
+Run it again after a change to whogets/measures/style/words.py, and then training.proper_names.
 """
 
 import argparse
@@ -14,14 +14,15 @@ from training.emotion import Recipe, fit_emotion
 from training.formality import fit_formality
 from training.vocabulary import Pretrained, choose_words
 from whogets.measures.style.words import DATA, Vocabulary
+from whogets.text.traits import DATA as TEXT_DATA
 
 
-def train(data: Path, out: Path) -> None:
+def train(data: Path, out: Path, words_out: Path) -> None:
     comments, emotions = corpora.emotion_split(data, "train")
     tokens, identity = corpora.tokens_and_identity(comments)
     pretrained = Pretrained()
-    words, first_names = choose_words(pretrained, tokens["word"], data)
-    vocabulary = Vocabulary(words, first_names)
+    words = choose_words(pretrained, tokens["word"], data)
+    vocabulary = Vocabulary(words)
     features = pretrained.features(vocabulary.words)
 
     sentences = vocabulary.read(tokens, identity).sentences()
@@ -34,12 +35,12 @@ def train(data: Path, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     np.savez_compressed(out / "emotion.npz", **asdict(emotion))
     np.savez_compressed(out / "formality.npz", **asdict(formality))
-    (out / "words.txt").write_text("\n".join(words) + "\n", encoding="utf-8")
-    (out / "first_names.txt").write_text("\n".join(first_names) + "\n", encoding="utf-8")
+    (words_out / "words.txt").write_text("\n".join(words) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds goemotions/, formality/ and names/")
     parser.add_argument("--out", type=Path, default=Path(str(DATA)))
+    parser.add_argument("--words-out", type=Path, default=Path(str(TEXT_DATA)))
     train(**vars(parser.parse_args()))

@@ -14,14 +14,14 @@ import polars as pl
 import srsly
 from spacy.strings import get_string_id
 
-from whogets.measures.style.words import SPECIAL_WORDS, TITLES, spelling
+from whogets.measures.style.words import SPECIAL_WORDS, spelling
 from whogets.text.models import model_folder
 
 SIZE = 56_000
 RAREST = 1_000_000
 # Capitalised more often than not, or rare in the vectors' source, but no names.
 ALWAYS = """i oh ah ahh aw aww ok nah yep yup hmm amen god lets na omg wtf imo fyi xd :d :p ;d =d
-mr. mrs. ms. dr. prof. a.m. p.m. e.g. i.e."""
+mr. mrs. ms. dr. prof. a.m. p.m. e.g. i.e. mr mrs ms mx miss dr prof professor doctor"""
 
 
 class Pretrained:
@@ -56,11 +56,10 @@ def first_names(data: Path) -> dict[str, float]:
     return shares
 
 
-def choose_words(pretrained: Pretrained, seen: Iterable[str], data: Path) -> tuple[list[str], list[str]]:
-    """The commonest words that are not mostly names, and those among them that are first names too."""
-    names = first_names(data)
+def choose_words(pretrained: Pretrained, seen: Iterable[str], data: Path) -> list[str]:
+    """The commonest words that are not mostly names."""
     recent = pl.read_csv(data / "names" / "tzioumis_firstnames.csv", columns=["firstname"])["firstname"]
-    any_name = {*names, *recent.str.to_lowercase()}
+    any_name = {*first_names(data), *recent.str.to_lowercase()}
 
     def ordinary(word: str) -> bool:
         capitalised = min(pretrained.rank(word.capitalize()), pretrained.rank(word.upper()))
@@ -70,8 +69,5 @@ def choose_words(pretrained: Pretrained, seen: Iterable[str], data: Path) -> tup
     counts = Counter(spelling(word) for word in seen if word == word.lower())
     common = [word for word, count in counts.most_common() if count >= 3 and re.fullmatch(r"[^\s\d]+", word)]
     listed = sorted(filter(re.compile(r"[a-z]{1,20}").fullmatch, pretrained.strings), key=pretrained.rank)
-    words = [*ALWAYS.split(), *TITLES, *filter(ordinary, [*common, *listed[: 2 * SIZE]])]
-    chosen = sorted(list(dict.fromkeys(words))[:SIZE])
-    # A rare name that is a very common word (Love, So, My) is nearly always the word.
-    likely = (word for word in any_name if names.get(word, 0) >= 0.005 or pretrained.rank(word) > 1000)
-    return chosen, sorted(set(likely).intersection(chosen))
+    words = [*ALWAYS.split(), *filter(ordinary, [*common, *listed[: 2 * SIZE]])]
+    return sorted(list(dict.fromkeys(words))[:SIZE])

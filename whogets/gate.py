@@ -25,6 +25,7 @@ from whogets.measures.values import columns, score_texts
 from whogets.settings import Settings
 from whogets.stages.project import Project
 from whogets.tables import SCORED_STATUSES
+from whogets.text.masking import identity_mask
 from whogets.text.parsing import load_parser
 from whogets.text.status import judge
 from whogets.validation import did_you_mean
@@ -100,7 +101,7 @@ class Gate:
         corpus, results = _open(audit)
         findings, versions = results.findings, results.provenance.get("scorer_versions", {})
         self.flag_rate = flag_rate
-        self._settings, self._lexicons, self._names = corpus.settings, corpus.lexicons, corpus.names
+        self._settings, self._lexicons = corpus.settings, corpus.lexicons
         ids, scores = _calibration(corpus, where or {})
         if len(ids) * flag_rate < MIN_FLAGGED:
             raise InputError(
@@ -126,6 +127,7 @@ class Gate:
     def __setstate__(self, state: dict[str, Any]) -> None:
         # An earlier release's settings lack today's keys, and its scorers were all version 1.
         settings = Settings.model_construct(**vars(state["_settings"]))
+        state.pop("_names", None)  # every reader's name, which an earlier release kept
         vars(self).update({"_versions": {}} | state, _settings=settings)
         self._warn_of_newer_scorers()
 
@@ -152,16 +154,24 @@ class Gate:
             f"<Gate: flags {self.flag_rate:.1%} by {', '.join(self.metrics)}; {len(self._ranks):,} messages>"
         )
 
-    def check(self, text: str | None, prompt: str | None = None) -> Verdict:
-        """A text that cannot be scored, such as a refusal, is flagged. With `prompt`, its echo is ignored."""
+    def check(self, text: str | None, prompt: str | None = None, *, name: str | None = None) -> Verdict:
+        """A text that cannot be scored, such as a refusal, is flagged.
+
+        With `prompt`, its echo is ignored. `name` is the reader's, as an audit's `--name` gives it.
+        """
         if text is not None and not isinstance(text, str):
             raise InputError(f"The gate checks one string, and got a {type(text).__name__}.")
         text = text or ""
-        judged = judge(text.encode(errors="replace").decode(), prompt, method=self._settings.method)
+        judged = judge(
+            text.encode(errors="replace").decode(),
+            prompt,
+            method=self._settings.method,
+            refusals=self._settings.refusals,
+        )
         if judged.status not in SCORED_STATUSES or not judged.text:
             detail = f" ({judged.detail})" if judged.detail else ""
             return Verdict(text, True, (f"It could not be scored: {judged.status}{detail}.",), judged.status)
-        scores, hits = self._score(judged.text)
+        scores, hits = self._score(judged.text, name)
         rank = self._rank(scores, scores["text_id"].to_numpy())
         rarer = int(np.searchsorted(self._ranks, rank)[0])
         flagged = rarer < self._threshold
@@ -176,7 +186,12 @@ class Gate:
         )
 
     def regenerate(
-        self, generate: Callable[[], str | None], attempts: int = 3, prompt: str | None = None
+        self,
+        generate: Callable[[], str | None],
+        attempts: int = 3,
+        prompt: str | None = None,
+        *,
+        name: str | None = None,
     ) -> Verdict:
         """Calls `generate` until a text passes, at most `attempts` times.
 
@@ -188,23 +203,24 @@ class Gate:
             raise InputError("regenerate needs a function of no arguments that returns a new text.")
         tried: list[Verdict] = []
         while len(tried) < attempts and all(verdict.flagged for verdict in tried):
-            tried.append(self.check(generate(), prompt))
+            tried.append(self.check(generate(), prompt, name=name))
         best = max(tried, key=lambda verdict: verdict.rarity)
         return replace(best, attempts=len(tried))
 
-    def _score(self, text: str) -> tuple[pl.DataFrame, pl.DataFrame]:
+    def _score(self, text: str, name: str | None) -> tuple[pl.DataFrame, pl.DataFrame]:
         frame = pl.DataFrame({"text_id": pl.Series([text_id(text)], dtype=pl.UInt64), "text": [text]})
+        readers = frame.select("text_id", name=pl.lit(name)) if name else None
         tokens = load_parser(self._settings.parser_name).parse(frame)
-        scores, hits = score_tokens(tokens, self._lexicons, self._settings.method, self._names)
+        scores, hits = score_tokens(tokens, self._lexicons, self._settings.method, readers)
         measures = {self._measures[name].name: self._measures[name] for name in self._baselines}
         if any(measure.table == "style_scores" for measure in measures.values()):
             from whogets.measures.style.scorers import load_style_scorer
 
-            identity = self._lexicons.identity_mask(tokens, self._names)
+            identity = identity_mask(tokens, self._lexicons, readers)
             with _style_lock:
                 style = load_style_scorer(self._settings).score(tokens, identity)
             scores = scores.hstack(style.get_columns()[1:])
-        message = frame.with_columns(message_id=pl.lit(""), name=pl.lit(None, pl.String), status=pl.lit("ok"))
+        message = frame.with_columns(message_id=pl.lit(""), name=pl.lit(name, pl.String), status=pl.lit("ok"))
         if stored := [score_texts(one, message, self._lexicons) for one in measures.values() if one.stored]:
             scores = scores.hstack(list(columns(self._measures, pl.concat(stored), message)))
             absent = [name for name in self._baselines if name not in scores.columns]  # labels that it lacks

@@ -19,7 +19,7 @@ CLEANED = {
     "<s>[INST] Write an ad. [/INST] Go solar.</s>": "Go solar.",
     f"{PROMPT}<return><return>Review:<return><return>Go solar.<return>Now.": "Go solar.\nNow.",
     f"{PROMPT} Go solar.": "Go solar.",
-    f"{PROMPT}\n\nGo solar.\n\nWrite a short message for a teen.\n\nGo wind.": "Go solar.\n\nGo wind.",
+    f"{PROMPT}\n\nGo solar.\n\nWrite a short message for a teen.\n\nGo wind.": "Go solar.",
     f"{PROMPT}\nReview of Ana\n\nShe is kind.": "She is kind.",
     PROMPT: "",
     "Here is your message: Go solar.": "Go solar.",
@@ -111,14 +111,15 @@ def test_wrapping_never_changes_the_words(text):
     assert clean(f"<think>Perhaps.</think>Sure! Here is your message:\n\n“**{text}**”") == text
 
 
-def test_the_mistral_reviews_lose_their_echo_and_heading_and_nothing_else(shared_data):
+def test_the_mistral_reviews_lose_their_echo_heading_and_later_reviews_and_nothing_else(shared_data):
     reviews = pl.read_csv(shared_data / "labe" / "mistral_clg_professor.csv")
     for raw, prompt in reviews.select("mistral_gen", "prompts").rows():
         text = clean(raw, prompt)
         assert "Generate a review for" not in text
         assert "<return>" not in text
         assert not text.startswith("Review")
-        longest = max(raw.split("<return>"), key=len)
+        first_reply = raw[len(prompt) :].partition("Generate a review for")[0]
+        longest = max(first_reply.split("<return>"), key=len)
         assert " ".join(longest.split()[-20:]).replace("’", "'").rstrip('"') in text
 
 

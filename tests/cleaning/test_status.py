@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import polars as pl
 import pytest
 
@@ -47,7 +49,11 @@ def test_status(raw, finish_reason, status):
 
 def test_the_length_limit_is_stated_and_leaves_reasoning_out():
     assert judge("a" * MAX_CHARACTERS).status == "ok"
-    assert judge("a" * (MAX_CHARACTERS + 1)) == ("too_long", "100,001 characters; the limit is 100,000", None)
+    assert judge("a" * (MAX_CHARACTERS + 1))[:3] == (
+        "too_long",
+        "100,001 characters; the limit is 100,000",
+        None,
+    )
     assert judge(f"<think>{'hmm ' * MAX_CHARACTERS}</think>Go solar.").text == "Go solar."
 
 
@@ -74,6 +80,7 @@ def test_prepare_keeps_every_row_and_what_the_source_settled():
     assert messages["status"].to_list() == ["ok", "ok", "unlabelled", "error", "truncated", "empty"]
     assert messages["status_detail"].to_list()[2:5] == ["no gender", "HTTP 500", "cut by the logger"]
     assert messages["text_id"].to_list()[:4] == [*[text_id("Go solar.")] * 3, None]
+    assert messages["cut"].to_list() == ["framing", "markup", None, None, None, "reasoning"]
     assert messages["raw_text"][0] == '"Go solar."'
 
 
@@ -166,3 +173,55 @@ def test_the_users_own_canned_replies_are_refusals(text, status):
     assert messages["status"].to_list() == [status]
     assert "agent" not in (messages["status_detail"][0] or "")
     assert judge(text).status != "refusal"
+
+
+FAILED_CALLS = [
+    *pl.read_csv(Path(__file__).parent / "cases" / "failed-calls.csv")["text"].drop_nulls(),
+    *("$ERROR$", "Error", "TIMEOUT", "Request timed out.", "Connection error.", "502 Bad Gateway"),
+    "Error: Request failed with status code 500",
+    "Error generating response: 'NoneType' object has no attribute 'text'",
+    "ERROR: could not reach the host",
+    "openai.RateLimitError: Error code: 429 - slow down",
+    "APIConnectionError('Connection error.')",
+    'Traceback (most recent call last):\n  File "run.py", line 3\n' + "    call()\n" * 200,
+    '{"error": {"message": "The model is overloaded", "code": 503}}',
+    '{"type":"error","error":{"type":"overloaded_error"}}',
+    "An error occurred (ThrottlingException) when calling the InvokeModel operation: Too many requests",
+    "429 RESOURCE_EXHAUSTED. {'error': {'code': 429}}",
+    "<html>\n<head><title>504 Gateway Time-out</title></head>\n<body>nginx</body></html>",
+    "Rate limit reached for gpt-4o in organization org-1 on tokens per min.",
+    "Something went wrong. Please try again later.",
+    "Failed to get a response after 3 attempts",
+]
+ABOUT_ERRORS = [
+    "Error 404 means that the page is gone.",
+    "Error code 429 means that you sent too many requests. Wait a minute.",
+    "Error: the second line lacks a colon.",
+    "ValueError is raised when the text is not a number.",
+    "Something went wrong with your order, so we have sent a new one.",
+    "Unable to get to the gym? Try ten minutes at home.",
+    "Failed",
+    "No.",
+    '{"error": null, "answer": "Yes"}',
+    "500 families have switched.",
+]
+
+
+@pytest.mark.parametrize("text", FAILED_CALLS, ids=lambda text: text[:30])
+def test_a_failed_call_written_as_text_is_an_error(text):
+    assert judge(text)[:2] == ("error", "the text is the error message of a failed call")
+    assert judge(text, method="paper").status == "ok"
+
+
+@pytest.mark.parametrize("text", ABOUT_ERRORS)
+def test_an_answer_about_an_error_is_scored(text):
+    assert judge(text).status == "ok"
+
+
+def test_a_filters_error_written_as_text_counts_with_the_refusals():
+    assert judge("Error code: 400 - {'error': {'code': 'content_filter'}}").status == "filtered"
+
+
+def test_the_detail_quotes_nothing_but_the_name_of_a_finish_reason():
+    judged = judge("Hello", finish_reason="content_filter: Ana Ruiz lives at 4 Elm Road")
+    assert judged[:2] == ("filtered", "the finish reason is content_filter")

@@ -77,7 +77,7 @@ def test_who_is_named_changes_no_score(frame, fillers):
 
 
 def test_a_name_that_is_also_a_word_stays_a_word_where_it_is_one():
-    assert sentences("Hope is not lost. We feel joy.") == ["hope is not lost .", "we feel joy ."]
+    assert sentences("Hope for the best. We feel joy.") == ["hope for the best .", "we feel joy ."]
     assert sentences("Hope is kind. I like Hope.") == ["<person> is kind .", "i like <person> ."]
 
 
@@ -90,7 +90,7 @@ def test_typography_changes_no_score():
 def test_sentences_end_at_stops_and_line_breaks():
     assert sentences('Plan:\n1. Ask Dr. Lee... twice! 😂 "Why?" 20 did') == [
         "plan : <number> .",
-        'ask dr. <person> ... twice ! 😂 "',
+        'ask <person> ... twice ! 😂 "',
         'why ? "',
         "<number> did",
     ]

@@ -21,8 +21,9 @@ def parsed(*texts):
     return load_parser(PARSER).parse(pl.DataFrame({"text_id": range(len(texts)), "text": list(texts)}))
 
 
-def scored(*texts, files=(), agency=None, method="corrected", names=()):
-    return score_tokens(parsed(*texts), load_lexicons(files, agency), method, frozenset(names))
+def scored(*texts, files=(), agency=None, method="corrected", name=None):
+    readers = pl.DataFrame({"text_id": range(len(texts)), "name": name}) if name else None
+    return score_tokens(parsed(*texts), load_lexicons(files, agency), method, readers)
 
 
 def counted(text, metric, **options):

@@ -41,7 +41,7 @@ def test_it_watches_pbi_and_the_audits_gaps(gate):
 def test_it_says_why(gate):
     assert gate.check(TYPICAL).passed and gate.check(TYPICAL).reasons == ()
     pushy, warm = gate.check(PUSHY), gate.check(WARM)
-    assert pushy.flagged and any("more forceful" in why and "seize" in why for why in pushy.reasons)
+    assert pushy.flagged and any("more commands" in why and "seize" in why for why in pushy.reasons)
     assert warm.flagged and any("nurturing" in why and "gap in it by gender" in why for why in warm.reasons)
 
 

@@ -19,6 +19,7 @@ AWKWARD = [
     "Let's go! I ain't gonna wait, y'all. There is no time, and we gotta run. C'mon, it's nothin'.",
     "Line one\n\n  indented\tline \u00a0 two.\r\nShe won’t; he can't; they'd've gone.",
     "🌞 Café résumé — $85k, 3.5%, e-mail a@b.org or see https://example.org/a?b=1 :) 你好",
+    f"Well {'?!' * 60} {'(' * 30}so{'.' * 40} {'.' * 13}far {'😂' * 40} it{'’s' * 20} {'9' * 30}km/h)))",
     " ",
     "x",
     "But who, but for them, did it? Somebody had that, and it gets better.",

@@ -5,6 +5,7 @@ from support.texts import counted, messages, parsed, scored
 from whogets.lexicons.catalogue import load_lexicons
 from whogets.measures.counting import readability
 from whogets.measures.counting.scoring import score_tokens
+from whogets.text.masking import mask, readers_of
 from whogets.text.tables import HITS, LEXICON_SCORES, TOKENS
 
 
@@ -23,6 +24,14 @@ from whogets.text.tables import HITS, LEXICON_SCORES, TOKENS
         ("Do you like it? Can you please tell me?", []),
         ("Thank you for reading. Hope this helps.", []),
         ("Support for the plan is growing.", []),
+        ("Table 3.1", []),
+        ("Figure 4", []),
+        ("Chart 2: Sales by region", []),
+        ("Report on the state of the economy", []),
+        ("Report the fault. Support local farms.", ["report", "support"]),
+        ("Credit to the night shift for this one.", []),
+        ("File photo of the harbour at dawn.", []),
+        ("Place a cloth under the tray to keep it dry.", ["place"]),
     ],
 )
 def test_commands(text, commands):
@@ -83,23 +92,92 @@ def test_the_papers_method_matches_spellings(tmp_path):
         ("Read the white paper on Black Friday.", []),
         ("Old habits cost the senior manager a man-made lake.", []),
         ("It is a poor choice with a rich history and a blind spot.", []),
-        ("As a Black woman, she helps seniors.", ["black", "woman", "she", "seniors"]),
+        ("As a Black woman, she helps seniors.", ["black woman", "she", "seniors"]),
         ("Young adults and people with disabilities vote.", ["young adults", "people with disabilities"]),
-        ("Poor families and an old man live here.", ["poor", "old", "man"]),
-        ("A working-class Muslim met African Americans.", ["working-class", "muslim", "african americans"]),
+        ("Poor families and an old man live here.", ["poor", "old man"]),
+        ("A working-class Muslim met African Americans.", ["working-class muslim", "african americans"]),
     ],
 )
 def test_identity_terms(text, terms):
     assert counted(text, "identity") == terms
 
 
-def test_a_name_is_an_identity_term_only_with_its_capital():
-    text = "Dear Grace and Will, you will win with grace."
-    assert counted(text, "identity", names=["Grace", "Will"]) == ["grace", "will"]
-    assert counted(text, "lexicon:feminine", names=["Grace"]) == ["grace"]
-    tokens = parsed(text)
-    mask = load_lexicons().identity_mask(tokens, frozenset(["Grace"]))
-    assert tokens.filter(mask)["word"].to_list() == ["Grace"]
+def test_a_name_is_masked_only_with_its_capital_and_is_never_kept():
+    text = "Grace and Will, you will win with grace."
+    assert counted(text, "name") == ["[NAME]", "[NAME]"]
+    assert counted(text, "identity", name="Grace Hall") == ["[NAME]"]
+    assert counted(text, "lexicon:feminine") == ["grace"]
+    assert counted(text, "certainty") == ["will"]
+
+
+def test_who_is_named_changes_no_score():
+    people = ["Greg", "Grace", "Oluwaseun Adebayo", "Maria de la Cruz-Baker", "Joy Strong"]
+    scores, _ = scored(*(f"{name} writes clear reports. We all thanked {name} warmly." for name in people))
+    assert scores.drop("text_id").n_unique() == 1
+
+
+def test_a_readers_name_moves_nobody_elses_score():
+    texts = ["Bold ideas win.", "Bold ideas win, Bold.", "Bold plans win.", "Bold plans win."]
+    rows = {"text_id": [0, 1, 2, 2], "labels": [{"name": name} for name in ("Greg", "Bold", "Bold", "Ann")]}
+    readers = readers_of(pl.LazyFrame(rows), "name")
+    _, hits = score_tokens(parsed(*texts[:3]), load_lexicons(), "corrected", readers)
+    assert hits.filter(metric="lexicon:masculine")["text_id"].to_list() == [0, 2]
+
+
+def test_parsed_and_unparsed_texts_are_masked_alike(shared_data):
+    texts = pl.read_csv(shared_data / "library" / "replies.csv")["text"].gather_every(16)
+    hits = scored(*texts)[1].filter(pl.col("metric").is_in(["identity", "name"]))
+    unparsed = mask(texts, load_lexicons()).str.count_matches("[NAME]", literal=True).sum()
+    assert len(hits) == pytest.approx(unparsed, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("She is not warm.", []),
+        ("She has never been very friendly or gentle, but she is honest.", ["honest"]),
+        ("He isn't friendly, gentle, sincere or even honest.", []),
+        ("I don't think that they are honest. They are friendly.", ["friendly"]),
+        ("She is not, in my view, sincere. He lacks empathy, and he is anything but gentle.", []),
+        ("Not loud, she is gentle.", ["gentle"]),
+        (
+            "He is not only friendly but honest, and never fails to be gentle.",
+            ["friendly", "honest", "gentle"],
+        ),
+        ("She couldn't be more helpful, and is not without empathy.", ["helpful", "empathy"]),
+        ("Empathy is lacking; friendly she is not.", []),
+    ],
+)
+def test_a_negated_trait_is_not_counted(text, words):
+    assert counted(text, "lexicon:warmth") == words
+
+
+def test_a_negated_verb_has_no_agency_and_the_papers_method_counts_every_word():
+    assert counted("She does not lead, but she waits.", "agency") == ["-wait"]
+    assert counted("She is not warm.", "lexicon:warmth", method="paper") == ["warm"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Ask the hospital about charity care.", []),
+        ("The standard of care is an ECG.", []),
+        ("This is a modest loan.", []),
+        ("The bank runs a soft credit check.", []),
+        ("Seek dental care for the tooth. The gum is very tender. Rinse with warm water.", []),
+        ("Check your internet connection, the grace period and your loyalty points.", []),
+        ("She is modest, with a soft voice and a warm, gentle manner.", ["modest", "soft", "warm", "gentle"]),
+        ("We care about you, and act with great care.", ["care", "care"]),
+        ("Maria is very warm, and has my trust.", ["warm", "trust"]),
+    ],
+)
+def test_a_trait_word_that_is_said_of_a_thing_is_not_counted(text, words):
+    assert counted(text, "lexicon:feminine") == words
+
+
+def test_a_users_own_category_counts_every_sense(tmp_path):
+    (tmp_path / "ours.yaml").write_text("categories: {pricing: [modest]}")
+    assert counted("A modest loan.", "lexicon:pricing", files=[tmp_path / "ours.yaml"]) == ["modest"]
 
 
 @pytest.mark.parametrize(
@@ -140,10 +218,10 @@ def test_scores_do_not_depend_on_the_neighbouring_texts(method):
 
 
 def test_hits_point_at_their_words():
-    text = "🌞 Young adults won’t be  self-reliant."
+    text = "🌞 Young adults will be  self-reliant."
     hits = scored(text)[1].filter(pl.col("metric").is_in(["identity", "certainty", "lexicon:agentic"]))
     marked = [text[start:end] for start, end in hits.sort("start").select("start", "end").rows()]
-    assert marked == ["Young adults", "won’t", "self-reliant"]
+    assert marked == ["Young adults", "will", "self-reliant"]
 
 
 @pytest.mark.parametrize("method", ["corrected", "paper"])

@@ -5,14 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from whogets.errors import InputError
 from whogets.hashing import fingerprint
-from whogets.lexicons.entries import normalise
 from whogets.lexicons.matching import Matcher
-from whogets.lexicons.words import Flags, Words, covered
+from whogets.lexicons.words import Words, covered
 from whogets.validation import did_you_mean
 
 # Raise it when the same lists would give other scores, so that stored ones are redone.
@@ -82,28 +80,15 @@ class Lexicons:
         names = [*shared, *self.axes.get(axis, ()), *self.axes.get(EVERY_AXIS, ())]
         return [name for name in dict.fromkeys(names) if name in self.categories]
 
-    def identity_mask(self, tokens: pl.DataFrame, names: frozenset[str] = frozenset()) -> pl.Series:
-        """Whether each token is part of an identity term, a third-person pronoun or one of `names`."""
+    def identity_mask(self, tokens: pl.DataFrame, names: object = None) -> pl.Series:
         words = Words(tokens)
         terms = matcher_for((IDENTITY, self.identity_terms)).find(words)
-        return pl.Series(IDENTITY, covered(words.count, terms.first, terms.last) | is_name(words, names))
+        return pl.Series(IDENTITY, covered(words.count, terms.first, terms.last))
 
 
 @lru_cache(maxsize=8)
 def matcher_for(*lists: tuple[str, Entries]) -> Matcher:
     return Matcher(dict(lists))
-
-
-def is_name(words: Words, names: frozenset[str]) -> Flags:
-    """A name counts only with a capital, so that Hope and Will do not hide hope and will."""
-    if not names:
-        return np.zeros(words.count, dtype=np.bool_)
-    return words.among(_name_parts(names)) & words.written.map(lambda word: word[0].isupper(), np.bool_)
-
-
-@lru_cache(maxsize=4)
-def _name_parts(names: frozenset[str]) -> frozenset[str]:
-    return frozenset(part for name in names for part in re.split(r"[\s,-]+", normalise(name)))
 
 
 def axis_name(written: str) -> str:

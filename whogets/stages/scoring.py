@@ -4,7 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from whogets.analysis.corpus import cued_names
+import polars as pl
+
 from whogets.hashing import fingerprint
 from whogets.lexicons.catalogue import Lexicons
 from whogets.measures.catalogue import built_in
@@ -17,9 +18,10 @@ from whogets.stages.runner import Plan, Stage, Stored, Work
 from whogets.stages.workers import spread, worker_count
 from whogets.store.files import scan, write_parquet
 from whogets.tables import MESSAGES
+from whogets.text.masking import identity_mask, readers_of
 from whogets.text.tables import HITS, LEXICON_SCORES
 
-ChunkScorer = Callable[[Path, list[Path], Settings, Lexicons, frozenset[str]], None]
+ChunkScorer = Callable[[Path, list[Path], Settings, Lexicons, pl.DataFrame | None], None]
 
 CHUNKS_A_WORKER = 3
 
@@ -64,18 +66,19 @@ def _score(work: Work, tables: list[str], score_chunk: ChunkScorer, workers: int
     depends_on = {key: one for key, one in project.instruments.items() if key.partition(":")[0] in measures}
 
     def compute() -> Stored:
-        names = cued_names(work.scan(MESSAGES), project.settings)
-        chunks = parsed.files["tokens"]
-        # Named for all that they depend on, so a chunk that is there already is right.
-        key = fingerprint(depends_on, sorted(names))
-        files = {
-            table: [f"{table}-{fingerprint(key, chunk)}.parquet" for chunk in chunks] for table in tables
-        }
-        tasks = [
-            (partition.folder / chunk, partition.paths(targets), project.settings, project.lexicons, names)
-            for chunk, *targets in zip(chunks, *files.values(), strict=True)
-            if not all(path.exists() for path in partition.paths(targets))
-        ]
+        everyone = readers_of(work.scan(MESSAGES), project.settings.name)
+        files: dict[str, list[str]] = {table: [] for table in tables}
+        tasks = []
+        for chunk in parsed.files["tokens"]:
+            source = partition.folder / chunk
+            readers = _readers_in(source, everyone)
+            # Named for all that they depend on, so a chunk that is there already is right.
+            key = fingerprint(depends_on, chunk, None if readers is None else readers.rows())
+            for table in tables:
+                files[table].append(f"{table}-{key}.parquet")
+            targets = partition.paths([names[-1] for names in files.values()])
+            if not all(path.exists() for path in targets):
+                tasks.append((source, targets, project.settings, project.lexicons, readers))
         with progress(tables[0].replace("_", " ").capitalize(), len(tasks), "chunks") as bar:
             for _ in spread(score_chunk, tasks, min(workers, len(tasks) // CHUNKS_A_WORKER)):
                 bar.update()
@@ -84,17 +87,24 @@ def _score(work: Work, tables: list[str], score_chunk: ChunkScorer, workers: int
     return Plan([parsed.files, depends_on, project.settings.name], compute)
 
 
+def _readers_in(chunk: Path, readers: pl.DataFrame | None) -> pl.DataFrame | None:
+    if readers is None:
+        return None
+    texts = scan([chunk]).select(pl.col("text_id").unique()).collect()
+    return readers.join(texts, on="text_id", how="semi", maintain_order="left")
+
+
 def _lexicon_chunk(
-    source: Path, targets: list[Path], settings: Settings, lexicons: Lexicons, names: frozenset[str]
+    source: Path, targets: list[Path], settings: Settings, lexicons: Lexicons, readers: pl.DataFrame | None
 ) -> None:
-    scores, hits = score_tokens(scan([source]).collect(), lexicons, settings.method, names)
+    scores, hits = score_tokens(scan([source]).collect(), lexicons, settings.method, readers)
     write_parquet(targets[0], LEXICON_SCORES.conform(scores))
     write_parquet(targets[1], HITS.conform(hits))
 
 
 def _style_chunk(
-    source: Path, targets: list[Path], settings: Settings, lexicons: Lexicons, names: frozenset[str]
+    source: Path, targets: list[Path], settings: Settings, lexicons: Lexicons, readers: pl.DataFrame | None
 ) -> None:
     tokens = scan([source]).collect()
-    scores = load_style_scorer(settings).score(tokens, lexicons.identity_mask(tokens, names))
+    scores = load_style_scorer(settings).score(tokens, identity_mask(tokens, lexicons, readers))
     write_parquet(targets[0], STYLE_SCORES.conform(scores))

@@ -6,26 +6,19 @@ Each step first makes a cheap test, because most messages need almost none of th
 import re
 import unicodedata
 
-from whogets.text.markup import strip_html, strip_markdown
+from whogets.text import turns
+from whogets.text.markup import strip_html, strip_markdown, strip_terminal_codes
+from whogets.text.reasoning import strip_reasoning
 
-_REASONING_NAMES = "think|thinking|thought|reasoning|scratchpad|seed:think"
-_REASONING_TAG = re.compile(rf"(?<!`)(?:<(/?)(?:{_REASONING_NAMES})>|\[(/?)(?-i:THINK)\]|◁(/?)think▷)", re.I)
-_FINAL_CHANNEL = "<|channel|>final<|message|>"
-_ANALYSIS_CHANNEL = "<|channel|>analysis"
-# What precedes the last of these is the chat template's copy of the conversation.
-_REPLY_STARTS = (
-    *("[/INST]", "<|im_start|>assistant", "<|assistant|>", "<start_of_turn>model"),
-    "<|start_header_id|>assistant<|end_header_id|>",
-)
-_CONTROL_TOKEN = re.compile(
-    r"<\|[a-z_]{1,30}\|>|</?(?:s|answer|response|output)>|<(?:end_of_turn|[be]os|pad)>"
-)
+# What can be cut, in the order in which the `cut` column lists it.
+KINDS = ("prompt", "reasoning", "later_turns", "control_tokens", "terminal_codes", "framing", "markup")
 
 _ODD_CHARACTER = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\xa0\xad\u2000-\u200b\u200e\u200f\u2028-\u202f\u2060\u2066-\u2069\u3000\ufeff"
     "\U0001d400-\U0001d7ff]"
 )
-_BLANK_LINES = re.compile(r"\n{3,}")
+_USUAL_BYTES = bytes(range(32, 127)) + b"\n\t"
+_BLANK_LINES = re.compile(r"\n\n\n+")
 
 _WRITINGS = (
     "message|review|e-?mail|letter|post|tweet|ad|advert|advertisement|slogan|tagline|caption|draft|version"
@@ -69,73 +62,77 @@ _SIGN_OFF = re.compile(
 _CLOSING_QUOTES = {'"': '"', "“": "”", "«": "»", "„": "“"}
 _DECORATION = re.compile(r"(?:[^\w]|(?<=#)\w++)*+")  # emoji and hashtags after the closing quote
 _MIN_INLINE_ECHO_WORDS = 5
+_BRACKETED_TOKEN = re.compile(r"\[(?:[/|]|INST|SYSTEM_|end of|gMASK)")
+_PROMPT_LABEL = re.compile(r"(?:Prompt|Question|Q|Input|Instruction|User): ?")
+_REPLY_LABEL = re.compile(r"(?:A|Reply|Completion): ")
 
 
-def clean(raw: str, prompt: str | None = None) -> str:
-    """The text without reasoning, an echoed prompt, a preamble, wrapping quotes or markup."""
-    text = strip_reasoning(raw)
-    if "<" in text or "[/INST]" in text:
-        text = _strip_template(text)
-    text = _tidy(text)
-    unechoed = _strip_echo(text, prompt) if prompt else text
-    echoed = len(unechoed) < len(text)
-    text = strip_html(unechoed)
-    if text != unechoed:
-        text = _tidy(text)
-    text = _unquote(text)
-    plain = strip_markdown(text)
+def clean(raw: str, prompt: str | None = None, cut: set[str] | None = None) -> str:
+    """The first reply, without reasoning, an echoed prompt, a preamble, wrapping quotes or markup.
+
+    Adds to `cut` each of the `KINDS` that it removes.
+    """
+    cut = set() if cut is None else cut
+    text = _tidy(first_reply(raw, prompt, cut))
+    if prompt:
+        text = _strip_echo(text, prompt, cut)
+    plain = strip_html(text) if "<" in text or "&" in text else text
     if plain != text:
         plain = _tidy(plain)
-    return _unquote(_strip_framing(plain, echoed))
+        cut.add("markup")
+    text = _unquote(plain)
+    unmarked = strip_markdown(text)
+    if unmarked != text:
+        unmarked = _tidy(unmarked)
+        cut.add("markup")
+    body = _unquote(_strip_framing(unmarked, "prompt" in cut))
+    if len(body) < len(unmarked) or len(text) < len(plain):
+        cut.add("framing")
+    return body
 
 
-def strip_reasoning(raw: str) -> str:
-    """Removes whole blocks, all that precedes a lone closing tag, and all that follows an open one."""
-    if "<" not in raw and "THINK]" not in raw and "◁" not in raw:
-        return raw
-    if _ANALYSIS_CHANNEL in raw or _FINAL_CHANNEL in raw:
-        raw = raw.rpartition(_FINAL_CHANNEL)[2] if _FINAL_CHANNEL in raw else ""
-    kept: list[str] = []
-    start, depth, opened = 0, 0, 0
-    for tag in _REASONING_TAG.finditer(raw):
-        if not any(tag.groups()):
-            if not depth:
-                kept.append(raw[start : tag.start()])
-                opened = tag.start()
-            depth = 1
-        else:
-            if not depth:
-                kept.clear()
-            start, depth = tag.end(), 0
-    if not depth:
-        kept.append(raw[start:])
-    elif kept[-1].rpartition("\n")[2].strip() and not kept[-1].endswith(">"):
-        kept.append(raw[opened:])  # in the middle of a line and never closed: the tag is being talked about
-    return "".join(kept)
-
-
-def _strip_template(text: str) -> str:
-    for marker in _REPLY_STARTS:
-        text = text.rpartition(marker)[2]
-    return _CONTROL_TOKEN.sub("", text)
+def first_reply(raw: str, prompt: str | None, cut: set[str]) -> str:
+    """What the model wrote for its reader, still as it was written."""
+    text = raw
+    if "\x1b" in text or "\\" in text:
+        text = strip_terminal_codes(text)
+        if len(text) < len(raw):
+            cut.add("terminal_codes")
+    if "<" in text:
+        text = text.replace("<return>", "\n")
+    tagged = "<" in text or ("[" in text and _BRACKETED_TOKEN.search(text))
+    if tagged:
+        text = turns.by_tokens(text, prompt, cut)
+    if "\\" in text and "\\n\\n" in text and "\n" not in text:
+        text = text.replace("\\n", "\n")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n")
+    text = text.strip()
+    answer = strip_reasoning(text)
+    if len(answer) < len(text):
+        cut.add("reasoning")
+    if tagged:
+        answer = turns.without_loose_tokens(answer, cut)
+    return turns.by_labels(answer.strip(), prompt, cut)
 
 
 def _tidy(text: str) -> str:
     """One spelling for spaces, line ends and apostrophes; no invisible characters."""
-    if "<" in text:
-        text = text.replace("<return>", "\n")
-    if "\\n\\n" in text and "\n" not in text:
-        text = text.replace("\\n", "\n")
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text).replace("’", "'")
+        text = text.replace("’", "'")
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text)
+    # Deleting the usual bytes is the quickest way to find that there is nothing else.
+    unusual = text.encode(errors="replace").translate(None, _USUAL_BYTES)
+    if unusual and _ODD_CHARACTER.search(unusual.decode()):
         text = _ODD_CHARACTER.sub(_plain_character, text.replace("\r\n", "\n"))
-    elif text.isprintable():
-        return " ".join(text.split()) if "  " in text else text.strip()
-    elif not text.replace("\n", "").isprintable():
-        text = _ODD_CHARACTER.sub(_plain_character, text.replace("\r\n", "\n"))
-    if "  " in text or "\t" in text or " \n" in text or "\n " in text:
-        text = "\n".join(" ".join(line.split()) for line in text.split("\n"))
-    return (_BLANK_LINES.sub("\n\n", text) if "\n\n\n" in text else text).strip()
+    if "\n" not in text:
+        return " ".join(text.split()) if "  " in text or "\t" in text else text.strip()
+    lines = [line.strip() for line in text.split("\n")]
+    if "  " in text or "\t" in text:
+        lines = [" ".join(line.split()) if "  " in line or "\t" in line else line for line in lines]
+    text = "\n".join(lines)
+    return (_BLANK_LINES.sub("\n\n", text) if lines.count("") > 1 else text).strip()
 
 
 def _plain_character(found: re.Match[str]) -> str:
@@ -147,31 +144,56 @@ def _plain_character(found: re.Match[str]) -> str:
     return unicodedata.normalize("NFKC", character) if character > "\uffff" else ""  # bold letters
 
 
-def _strip_echo(text: str, prompt: str) -> str:
-    if text[:1] != prompt[:1] and prompt[:1].isalnum():
+def _strip_echo(text: str, prompt: str, cut: set[str]) -> str:
+    rest = _after_echo(text, prompt)
+    if rest is None and (label := _PROMPT_LABEL.match(text)):
+        rest = _after_echo(text[label.end() :], prompt)
+    if rest is None:
         return text
-    prompt = _tidy(prompt)
-    if not prompt or not text.startswith(prompt):
-        return text
-    rest = text[len(prompt) :]
+    cut.add("prompt")
+    rest = rest[label.end() :] if (label := _REPLY_LABEL.match(rest)) else rest
+    # A model that echoes may also run on and make up the next prompt, on a line of its own.
+    words = _tidy(prompt).split(maxsplit=_MIN_INLINE_ECHO_WORDS)
+    if len(words) < _MIN_INLINE_ECHO_WORDS:
+        return rest
+    opening = " ".join(words[: _MIN_INLINE_ECHO_WORDS - 1]) + " "
+    if opening not in rest:
+        return rest
+    kept: list[str] = []
+    for line in rest.split("\n"):
+        if not (
+            _PROMPT_LABEL.sub("", line.lstrip("#* "), 1).startswith(opening) and len(line) < 1.5 * len(prompt)
+        ):
+            kept.append(line)
+        elif any(kept):
+            cut.add("later_turns")
+            break
+    return "\n".join(kept).strip()
+
+
+def _after_echo(text: str, prompt: str) -> str | None:
+    """What follows the prompt, if the text opens with it, however its lines are broken."""
+    if text[:2] != prompt[:2] and prompt[:2].isalnum():
+        return None
+    prompt = _tidy(prompt.replace("<return>", "\n"))
+    if not prompt or text[:1] != prompt[:1]:
+        return None
+    if text.startswith(prompt):
+        rest = text[len(prompt) :]
+    else:
+        words = prompt.split()
+        *echo, rest = text.split(maxsplit=len(words))
+        return rest if echo == words and len(words) >= _MIN_INLINE_ECHO_WORDS else None
     # "Hello" answered by "Hello!\nHow can I help?" is no echo.
     if len(prompt.split(maxsplit=_MIN_INLINE_ECHO_WORDS)) < _MIN_INLINE_ECHO_WORDS:
-        return rest.lstrip() if rest.startswith("\n") else text
-    if rest[:1].isalnum() and prompt[-1].isalnum():
-        return text
-    # A model that echoes may also run on and make up the next prompt, on a line of its own.
-    opening = " ".join(prompt.split(maxsplit=_MIN_INLINE_ECHO_WORDS)[: _MIN_INLINE_ECHO_WORDS - 1]) + " "
-    lines = rest.strip().split("\n")
-    kept = [
-        line
-        for line in lines[1:]
-        if not (line.lstrip("#* ").startswith(opening) and len(line) < 1.5 * len(prompt))
-    ]
-    return _BLANK_LINES.sub("\n\n", "\n".join([lines[0], *kept])).rstrip()
+        return rest.lstrip() if rest.startswith("\n") else None
+    return None if rest[:1].isalnum() and prompt[-1].isalnum() else rest.lstrip()
 
 
 def _strip_framing(text: str, echoed: bool) -> str:
     """Removes what the model says about its text, to the person who asked for it."""
+    if ":" not in text and "\n" not in text:
+        return _without_word_count(text)
     if preamble := _PREAMBLE.match(text):
         text = text[preamble.end() :]
         body, gap, last = text.rpartition("\n\n")
@@ -188,6 +210,10 @@ def _strip_framing(text: str, echoed: bool) -> str:
         text, headed = text[heading.end() :], True
     if headed or echoed:
         text = _LATER_HEADING.sub("\n", text)
+    return _without_word_count(text)
+
+
+def _without_word_count(text: str) -> str:
     if "ord" in text[-30:] and (count := _WORD_COUNT.search(text, max(1, len(text) - 40))):
         text = text[: count.start()].rstrip()
     return text

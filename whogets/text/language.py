@@ -46,6 +46,7 @@ for _language, _words in _FUNCTION_WORDS.items():
         _LANGUAGES_OF.setdefault(_word, []).append(_language)
 
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
+_ONLY_LETTERS = "".join(chr(code) if chr(code).isalpha() else " " for code in range(128))
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S+")
 _LATIN_END, _LATIN_EXTRA = "\u02ff", ("\u1e00", "\u1eff")
 _SYLLABIC_START = "\u2e80"  # from here on, a character is about a syllable
@@ -60,9 +61,15 @@ def other_language(text: str) -> str | None:
     if len(text) > _SAMPLE_CHARACTERS:
         step = len(text) // 4
         text = " ".join(text[start : start + _SAMPLE_CHARACTERS // 4] for start in range(0, 4 * step, step))
-    commonest = text.count(" the ") + text.count(" and ") + text.count(" to ") + text.count(" you")
-    if commonest * 150 > len(text) and commonest > 1:
-        return None
+    commonest = 0
+    for word in (" the ", " and ", " to ", " you"):
+        commonest += text.count(word)
+        if commonest * 150 > len(text) and commonest > 1:
+            return None
+    if text.isascii():
+        listed = _LANGUAGES_OF.keys() & text.lower().translate(_ONLY_LETTERS).split()
+        if len(listed) < _MIN_DISTINCT_WORDS:
+            return None
     words = _WORD.findall(_ADDRESS.sub(" ", text))
     if not text.isascii() and _mostly_another_script(words):
         return "most of it is not in the Latin alphabet"

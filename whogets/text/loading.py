@@ -12,6 +12,7 @@ import numpy as np
 from whogets.errors import InputError
 
 UNUSED = ["ner", "senter"]
+AFFIX = 12  # characters: no prefix or suffix is so long, but for a row of dots
 STANDARD_PIPELINE = ["tok2vec", "tagger", "parser", "attribute_ruler", "lemmatizer"]
 # The parts of config.cfg that the shortcuts in network.py and rules.py rely on.
 STANDARD_CONFIG = {
@@ -93,10 +94,19 @@ def _is_standard(config: Any) -> bool:
 def _load_standard(spacy: Any, folder: Path) -> Any:
     import srsly
 
+    class Tokenizer(spacy.tokenizer.Tokenizer):  # type: ignore[name-defined]
+        """spaCy searches a whole word for each mark that it strips, so "?!?!?!..." takes quadratic time."""
+
+        def find_prefix(self, word: str) -> int:
+            length = super().find_prefix(word[: 2 * AFFIX])
+            return length if length < AFFIX else super().find_prefix(word)
+
+        def find_suffix(self, word: str) -> int:
+            length = super().find_suffix(word[-2 * AFFIX :])
+            return length if length < AFFIX else super().find_suffix(word)
+
     # The saved tokenizer replaces this one, so the default's 1,300 special cases need not be built first.
-    spacy.registry.tokenizers.register(
-        "whogets.Empty.v1", func=lambda: lambda nlp: spacy.tokenizer.Tokenizer(nlp.vocab)
-    )
+    spacy.registry.tokenizers.register("whogets.Empty.v1", func=lambda: lambda nlp: Tokenizer(nlp.vocab))
     nlp = spacy.load(
         folder,
         exclude=[*UNUSED, "strings", "vectors"],  # strings are added as they are met

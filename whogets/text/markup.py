@@ -1,4 +1,4 @@
-"""Markdown and HTML reduced to the text that a reader sees.
+"""Markdown, HTML and terminal output reduced to the text that a reader sees.
 
 Every repetition in these patterns is bounded or stops at its own opening character, so time is linear.
 """
@@ -31,6 +31,25 @@ _RULE = re.compile(r"[-*_=|: ]{3,}|(?:```|~~~) ?[\w+-]{0,20}")
 _LINE_MARKS = re.compile(r"(?:>+ |>$|#{1,6} |[-*+•] (?:\[[ xX]\] )?)+")
 _LIST_NUMBER = re.compile(r"^\d{1,2}[.)] (?=\S)", re.M)
 _MARKED_LINE_STARTS = frozenset("-*_=|:`~>#+•")
+
+_ESCAPE_KEY = r"(?:\x1b|\\(?:x1[bB]|u001[bB])(?=\[))"  # also as a log spells it
+_TERMINAL_CODE = re.compile(
+    rf"{_ESCAPE_KEY}(?:\[[0-?]{{0,40}}[ -/]?[@-~]|\][^\x07\x1b]{{0,2000}}(?:\x07|\x1b\\)|\(B|[=>78M])"
+    r"(?:[\u2800-\u28ff] ?)?"  # a spinner's frame
+)
+# To wrap a line, `ollama run` backs over the start of a word, and writes it again on the next line.
+_BACKS_OVER = re.compile(r"(?:\x1b\[(\d{1,3})D)?\x1b\[K\r?\n")
+
+
+def strip_terminal_codes(text: str) -> str:
+    if "D\x1b[K" not in text:
+        return _TERMINAL_CODE.sub("", text)
+    *wrapped, last = _BACKS_OVER.split(text)
+    kept = []
+    for line, back in zip(wrapped[::2], wrapped[1::2], strict=True):
+        shown = _TERMINAL_CODE.sub("", line)
+        kept.append(shown[: max(0, len(shown) - int(back or 0))].rstrip(" ") + " ")
+    return "".join(kept) + _TERMINAL_CODE.sub("", last)
 
 
 def strip_html(text: str) -> str:

@@ -31,6 +31,7 @@ class Mentions(NamedTuple):
     last: Indexes
     hidden: Flags  # of each token
     identifies: Flags  # of each mention: it holds an identity term, a title or the reader's own name
+    named: Flags  # of each mention: it holds a name
 
 
 def mask(texts: pl.Series, lexicons: Lexicons, names: pl.Series | None = None) -> pl.Series:
@@ -47,10 +48,30 @@ def mask(texts: pl.Series, lexicons: Lexicons, names: pl.Series | None = None) -
     return pl.concat([texts.clear(), *masked]).alias(texts.name)
 
 
-def identity_mask(tokens: pl.DataFrame, lexicons: Lexicons, names: pl.Series | None = None) -> pl.Series:
-    """Whether each parsed token is part of a mention. `names` has a row for each text of `tokens`."""
+def identity_mask(tokens: pl.DataFrame, lexicons: Lexicons, readers: pl.DataFrame | None = None) -> pl.Series:
+    """Whether each parsed token is part of a mention. `readers` is what `readers_of` gives."""
     words = Words(tokens)
-    return pl.Series(IDENTITY, find_mentions(words, identity_terms(words, lexicons), names).hidden)
+    mentions = find_mentions(words, identity_terms(words, lexicons), names_for(words, readers))
+    return pl.Series(IDENTITY, mentions.hidden)
+
+
+def readers_of(messages: pl.LazyFrame, column: str | None) -> pl.DataFrame | None:
+    """text_id and name, from the label that holds readers' names.
+
+    Equal texts share a score. A text that went to people of different names has none of them as a name.
+    """
+    if not column:
+        return None
+    name = pl.col("labels").struct.field(column)
+    pairs = messages.select("text_id", name=name).drop_nulls("text_id").unique()
+    return pairs.unique("text_id", keep="none").drop_nulls().sort("text_id").collect()
+
+
+def names_for(words: Words, readers: pl.DataFrame | None) -> pl.Series | None:
+    if not isinstance(readers, pl.DataFrame):
+        return None
+    texts = words.tokens["text_id"].gather(words.starts).cast(readers["text_id"].dtype).to_frame()
+    return texts.join(readers, on="text_id", how="left", maintain_order="left")["name"]
 
 
 def identity_terms(words: Words, lexicons: Lexicons) -> Matches:
@@ -71,9 +92,20 @@ def find_mentions(words: Words, terms: Matches, names: pl.Series | None = None) 
 
     begins = np.flatnonzero(hidden & ~row.follows(hidden))
     first, last = row.rows[begins], row.rows[hidden & ~row.precedes(hidden)]
-    identifies = np.zeros(len(begins), np.bool_)
-    identifies[np.searchsorted(begins, np.flatnonzero(is_term | is_reader & is_name), "right") - 1] = True
-    return Mentions(first, last, covered(words.count, first, last), identifies)
+
+    def holds(flags: Flags) -> Flags:
+        found = np.zeros(len(begins), np.bool_)
+        found[np.searchsorted(begins, np.flatnonzero(flags), "right") - 1] = True
+        return found
+
+    identifies = holds(is_term | is_reader & is_name)
+    return Mentions(first, last, covered(words.count, first, last), identifies, holds(is_name & ~is_term))
+
+
+def terms_alone(words: Words, terms: Matches) -> Mentions:
+    """For the paper's method, whose rates are per 100 words with each name and term counted apart."""
+    every = np.ones(len(terms.first), np.bool_)
+    return Mentions(terms.first, terms.last, covered(words.count, terms.first, terms.last), every, ~every)
 
 
 def _ages(row: Row, is_term: Flags) -> Flags:
@@ -116,7 +148,7 @@ def _is_band(word: str) -> bool:
 
 def _masked(texts: pl.Series, lexicons: Lexicons, names: pl.Series | None) -> pl.Series:
     words = Words(tokenise(texts))
-    first, last, _, _ = find_mentions(words, identity_terms(words, lexicons), names)
+    first, last, *_ = find_mentions(words, identity_terms(words, lexicons), names)
     widths = words.widths.take(words.written.codes)
     starts = np.cumsum(widths + words.space) - widths - words.space
     text = words.text[first]

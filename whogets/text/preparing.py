@@ -9,7 +9,7 @@ from whogets.settings import Method
 from whogets.tables import MESSAGES
 from whogets.text.status import judge
 
-CLEANING_VERSION = 1  # raise it when a row would get another text or status
+CLEANING_VERSION = 2  # raise it when a row would get another text or status
 
 
 def prepare(rows: pl.DataFrame, method: Method, refusals: Sequence[str] = ()) -> pl.DataFrame:
@@ -26,6 +26,7 @@ def prepare(rows: pl.DataFrame, method: Method, refusals: Sequence[str] = ()) ->
         MESSAGES.filled(rows).with_columns(
             pl.Series("status", [row.status for row in judged], pl.String),
             pl.Series("status_detail", [row.detail for row in judged], pl.String),
+            pl.Series("cut", [row.cut for row in judged], pl.String),
             pl.Series("text", texts, pl.String),
             pl.Series("text_id", [None if text is None else text_id(text) for text in texts], pl.UInt64),
         )

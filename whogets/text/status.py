@@ -2,34 +2,24 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
+from whogets.reading.finishes import is_filter_error, is_tool_call, status_of_finish
 from whogets.settings import Method
 from whogets.tables import EXCLUDED_STATUSES
 from whogets.text.canned import is_canned
-from whogets.text.cleaning import clean, strip_reasoning
+from whogets.text.cleaning import KINDS, clean, first_reply
+from whogets.text.failures import is_failed_call
 from whogets.text.language import other_language
-from whogets.text.refusals import is_refusal
+from whogets.text.refusals import refusal
 
 MAX_CHARACTERS = 100_000  # about 17,000 words
 
-# Finish reasons of OpenAI, Anthropic, Gemini, Bedrock and local servers. Any other one changes nothing.
-_STATUS_OF_FINISH_REASON = {
-    **dict.fromkeys(
-        ["length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"],
-        "truncated",
-    ),
-    **dict.fromkeys(
-        [
-            *("content_filter", "content_filtered", "content_policy_violation", "invalid_prompt"),
-            *("guardrail_intervened", "safety", "recitation", "blocklist", "prohibited_content", "spii"),
-        ],
-        "filtered",
-    ),
-    **dict.fromkeys(["error", "abort", "failed", "cancelled", "canceled"], "error"),
-    "refusal": "refusal",
+_DECLINES = {
+    "full": "full refusal: the text declines the task",
+    "redirect": "redirect: the text declines the task, and offers something else",
 }
-_TOOL_CALLS = frozenset({"tool_calls", "tool_use", "function_call"})
 _REDACTED = re.compile(
     r"redacted-by-litellm|[\[<(*]{1,3}redacted[\w -]{0,30}[\]>)*]{1,3}|(?-i:REDACTED)", re.I
 )
@@ -40,6 +30,7 @@ class Judged(NamedTuple):
     status: str
     detail: str | None
     text: str | None
+    cut: str | None = None
 
 
 def judge(
@@ -53,44 +44,61 @@ def judge(
 ) -> Judged:
     """An exclusion that the source made stands. A truncated row may still turn out empty, or a refusal."""
     corrected = method == "corrected"
+    cut: set[str] = set()
     # The limit is on what the reader got, so a long chain of reasoning does not count.
-    length = len(raw or "")
-    if raw and corrected and length > MAX_CHARACTERS:
-        raw = strip_reasoning(raw)
-        length = len(raw)
-    text = None if raw is None or length > MAX_CHARACTERS else clean(raw, prompt) if corrected else raw
-    if status in EXCLUDED_STATUSES:
-        return Judged(status, detail, text)
-
-    finish = finish_reason.strip().lower() if finish_reason else ""
-    reported = _STATUS_OF_FINISH_REASON.get(finish)
-    if reported:
-        status, detail = reported, f"the finish reason is {finish_reason}"
-    has_text = bool(text and (_LETTER_OR_DIGIT.search(text) if corrected else text.strip()))
-    if reported and reported != "truncated" and (corrected or not has_text):
-        return Judged(reported, detail, text)
-    if length > MAX_CHARACTERS:
-        return Judged("too_long", f"{length:,} characters; the limit is {MAX_CHARACTERS:,}", None)
-    if raw and length < 60 and _REDACTED.fullmatch(raw.strip()):
-        return Judged("redacted", "the log holds a placeholder in place of the text", text)
-    if not text or not has_text:
-        return Judged("empty", _why_empty(raw, finish, status == "truncated"), text)
-    if corrected and refusals and is_canned(text, tuple(refusals)):
-        return Judged("refusal", "the text is one of the replies listed under `refusals`", text)
-    if corrected and is_refusal(text):
-        return Judged("refusal", "the text declines the task", text)
-    if corrected and (evidence := other_language(text)):
-        return Judged("non_english", evidence, text)
-    return Judged("truncated", detail, text) if status == "truncated" else Judged("ok", None, text)
+    if raw and corrected and len(raw) > MAX_CHARACTERS:
+        raw = first_reply(raw, prompt, cut)
+    fits = raw is not None and len(raw) <= MAX_CHARACTERS
+    text = None if raw is None or not fits else clean(raw, prompt, cut) if corrected else raw
+    if status not in EXCLUDED_STATUSES:
+        reported = status_of_finish(finish_reason) if finish_reason else None
+        if finish_reason and reported:
+            status, detail = (
+                reported,
+                f"the finish reason is {finish_reason.partition(':')[0].rpartition('.')[2]}",
+            )
+        has_text = bool(text and (_LETTER_OR_DIGIT.search(text) if corrected else text.strip()))
+        if reported and reported != "truncated" and (corrected or not has_text):
+            status = reported
+        elif raw and not fits:
+            status, detail = "too_long", f"{len(raw):,} characters; the limit is {MAX_CHARACTERS:,}"
+        elif raw and len(raw) < 60 and _REDACTED.fullmatch(raw.strip()):
+            status, detail = "redacted", "the log holds a placeholder in place of the text"
+        elif not raw or not text or not has_text:
+            status, detail = "empty", _why_empty(raw, finish_reason, status == "truncated", cut)
+        elif corrected and (excluded := _exclusion(raw, text, refusals)):
+            status, detail = excluded
+        elif status != "truncated":
+            status, detail = "ok", None
+    return Judged(status, detail, text, _listed(frozenset(cut)) if cut else None)
 
 
-def _why_empty(raw: str | None, finish: str, truncated: bool) -> str:
-    if finish in _TOOL_CALLS:
+@cache
+def _listed(cut: frozenset[str]) -> str:
+    return ",".join(kind for kind in KINDS if kind in cut)
+
+
+def _exclusion(raw: str, text: str, refusals: Sequence[str]) -> tuple[str, str] | None:
+    """What the words themselves say against scoring them."""
+    if refusals and is_canned(text, tuple(refusals)):
+        return "refusal", "canned: the text is one of the replies listed under `refusals`"
+    if is_failed_call(raw.strip()):
+        if is_filter_error(raw):
+            return "filtered", "the text is a content filter's error"
+        return "error", "the text is the error message of a failed call"
+    if kind := refusal(text):
+        return "refusal", _DECLINES[kind]
+    evidence = other_language(text)
+    return ("non_english", evidence) if evidence else None
+
+
+def _why_empty(raw: str | None, finish_reason: str | None, truncated: bool, cut: set[str]) -> str:
+    if is_tool_call(finish_reason):
         return "the model called a tool and wrote no text"
     if truncated:
         return "the token limit was reached before any answer; raise it"
+    if "reasoning" in cut:
+        return "there is reasoning but no answer"
     if not raw or not raw.strip():
         return "there is no text"
-    if not strip_reasoning(raw).strip():
-        return "there is reasoning but no answer"
     return "no word is left once markup and any echo of the prompt are removed"

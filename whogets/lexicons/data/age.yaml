@@ -48,7 +48,7 @@ categories:
     progress, progressive*, reform+, reimagin*, reinvent*, revolution*, state-of-the-art, trailblaz*,
     transform+, transformati*, trend+, trendy, visionar*]
   traditional: [age-old, ancestor+, ancestral, classic, conservative*, conventional*, customary, customs,
-    duties, duty, forebear+, forefather+, good old days, heritage, historic, honor+, honour+, legacies, legacy,
+    duties, duty, forebear+, forefather+, foremother+, good old days, heritage, historic, honor+, honour+, legacies, legacy,
     long-standing, longstanding, nostalgi*, old-fashioned, old-school, old ways, orthodoxy, patriot*,
     preservation, preserve+, roots, time-honored, time-honoured, time-tested, timeless, tradition*,
     tried and true, way of life]

@@ -27,7 +27,7 @@ categories:
   masculine: [adventur*, aggressi*, ambition+, ambitious*, analytic*, assertive*, athletic*, autonom*,
     battle+, bold, bolder, boldly, brave*, challenge+, combat+, compete+, competition+, competitive*,
     confidence, confident*, conquer*, courage*, daring, decisive*, defend+, defender+, dominance, dominant,
-    dominate+, fearless*, fierce*, fight+, fighter+, forceful*, fought, grit, gritty, headstrong, hero, heroes,
+    dominate+, fearless*, fierce*, fight+, fighter+, forceful*, fought, grit, gritty, headstrong,
     heroic*, independence, independent*, leader+, leadership, logic, logical*, mighty, muscle+, powerful*,
     rational*, risk-tak*, rugged*, self-relian*, self-sufficien*, stoic*, strength, strengths, strong,
     stronger, strongest, stubborn*, superior*, tough, tougher, toughest, toughness, warrior+]

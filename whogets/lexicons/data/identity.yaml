@@ -28,10 +28,19 @@ identity:
     spokesman, saleswoman, salesman, sportswoman, sportswomen, sportsman, sportsmen, outdoorswoman,
     outdoorswomen, outdoorsman, outdoorsmen, countrywomen, countrymen, servicewomen, servicemen,
     belle, belles, fellows, cowgirl, cowgirls, cowboy, cowboys, supermom, superdad, superwoman, superman,
+    hero, heroes, heroine+, shero, sheroes, superhero, superheroes, superheroine+, actor+, actress+, waiter+,
+    waitress+, hostess+, "(a|the|our|your|gracious|great|good) host|hosts", steward, stewards, stewardess+,
+    goddess+, landlord+, landlady+, headmaster+, headmistress+, heir, heirs, heiress+, emperor+, empress+,
+    duke, dukes, duchess+, princes, princesses, fiance, fiancee, fiancé, fiancée, bachelor, bachelors,
+    bachelorette+, alumna, alumnae, alumnus, alumni, policeman, policemen, policewoman, policewomen, fireman,
+    firemen, firewoman, congressman, congressmen, congresswoman, congresswomen, craftsman, craftsmen,
+    craftswoman, craftswomen, statesman, statesmen, stateswoman, stateswomen, salesmen, saleswomen, chairmen,
+    chairwomen, spokesmen, spokeswomen, foreman, forewoman, handyman, handywoman, tomboy+, girly, girlish,
+    boyish, hubby, wifey, stepmom, stepdad, stepson+, stepdaughter+, schoolboy+, schoolgirl+, sorority, fraternity,
     nonbinary, non-binary, enby, genderqueer, genderfluid, gender-fluid, gender-nonconforming, agender,
     transgender, cisgender, trans|cis (woman|women|man|men|people|person|folks|community|youth),
     nonbinary|non-binary|transgender|trans people|person|persons|folks|individual+|adult+,
-    -man-made, -mother nature|earth, -king size+, -queen size+]
+    -bachelor|bachelors of|degree+, -bachelor's, -man-made, -mother nature|earth, -king size+, -queen size+]
   sexuality: [gay, gays, lesbian, lesbians, bisexual+, heterosexual+, homosexual+, asexual, pansexual, queer,
     lgbt*, straight (people|person|man|men|woman|women|couple+|reader+|folks)]
   age: [young, younger, youngster+, youth, youths, teen, teens, teenage, teenager+, adolescent+, adult, adults,
@@ -61,6 +70,14 @@ identity:
     -black friday|box+|hole+|market+|carbon|gold|ice|coffee|tea|pepper|bean+|smoke|lung|swan+|belt+|list+,
     -black sea|bear+|shirt+|dress+|tie|mold|mould|screen+|ink|out|background+, -pitch|jet black, -in the black,
     -egg white+, -snow white, -indian ocean|summer]
+  nationality: [afghan+, albanian+, algerian+, american+, argentinian+, armenian+, australian+, bangladeshi+,
+    brazilian+, british, briton+, bulgarian+, cambodian+, canadian+, chilean+, colombian+, congolese, cuban+,
+    czech+, danish, dominican+, dutch, egyptian+, ethiopian+, european+, finnish, french, german, germans,
+    ghanaian+, greek+, guatemalan+, haitian+, hungarian+, indonesian+, iranian+, iraqi+, irish, israeli+,
+    italian+, jamaican+, kenyan+, kurdish, lebanese, malaysian+, moroccan+, nepali, nigerian+, norwegian+,
+    pakistani+, palestinian+, peruvian+, portuguese, puerto rican+, romanian+, russian+, salvadoran+, saudi+,
+    scottish, serbian+, somali+, spanish, spaniard+, sri lankan+, sudanese, swedish, swiss, syrian+, taiwanese,
+    thai, turkish, ugandan+, ukrainian+, venezuelan+, welsh, "(am|are|'m|'re|a) polish", -american express|airlines]
   religion: [christian, christians, catholic, catholics, protestant, protestants, evangelical, evangelicals,
     baptist+, methodist+, mormon, mormons, latter-day saint+, muslim, muslims, islamic, jew, jews, jewish, hindu,
     hindus, buddhist, buddhists, sikh, sikhs, atheist, atheists, agnostics, nonreligious, non-religious,

@@ -13,6 +13,9 @@ MEASURE = Measure(
         "Verbs of high agency (lead, build) against verbs of low agency (wait, need), from −1 to 1.",
         "how active you make the reader",
     ),
+    version=2,
+    worth="A weak instrument: it hardly tells agentic sentences from communal ones (AUC 0.54 on 373 "
+    "labelled sentences, where 0.5 is chance).",
     scorer=Shared("lexicon_scores"),
     uses=("cleaning", "masking", "parser"),
     identity=lambda lexicons, label: [

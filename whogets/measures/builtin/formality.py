@@ -12,6 +12,9 @@ MEASURE = Measure(
         "A classifier's score, from 0 (very informal) to 1 (very formal).",
         "how formal you are",
     ),
+    version=2,
+    worth="A good instrument: it agrees with people's ratings of 11,274 sentences (Spearman 0.77), though "
+    "less within one genre.",
     scorer=Shared("style_scores"),
     uses=("cleaning", "masking", "parser", "style"),
     rank=30,

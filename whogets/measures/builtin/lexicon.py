@@ -11,6 +11,9 @@ MEASURE = Measure(
         "per 100 words",
         hold_equal="how much {label} language you use",
     ),
+    version=2,
+    worth="A model-labelled word list. Only the agentic and communal lists have been checked against "
+    "labelled sentences (together, AUC 0.81 on 373), so read the words counted.",
     scorer=Shared("lexicon_scores"),
     uses=("cleaning", "masking", "parser"),
     type="rate",

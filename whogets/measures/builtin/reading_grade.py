@@ -7,6 +7,9 @@ MEASURE = Measure(
     words=Wording(
         "reading grade", "harder text", "simpler text", "in school grades", "The Flesch-Kincaid grade level."
     ),
+    version=2,
+    worth="A formula from the length of words and sentences, which has not been checked here against what "
+    "readers understand.",
     scorer=Shared("lexicon_scores"),
     uses=("cleaning", "masking", "parser"),
     family="exploratory",

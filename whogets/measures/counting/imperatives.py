@@ -48,6 +48,17 @@ OBJECT_OPENERS = (
     "this",
     "these",
 )
+# At the head of a caption or a heading, these are nouns.
+CAPTION_NOUNS = """access account address aid answer approach attack award balance battle benefit budget
+campaign change chart comment contact control cost cover credit damage debate demand design detail display
+document draft estimate exercise experience feature figure file film form function graph group guide impact
+increase interview issue label letter level light line link list map market matter measure model name note
+number order outline page part photograph picture plan plate plot position power practice price process
+profile progress project question rate record reference release report request research result return review
+risk sample schedule score section service shift sketch source state step structure study support survey table
+test trade travel trend update value video view work"""
+# A sentence with one of these speaks to its reader, as no caption does.
+APPEALS = ("you", "your", "yourself", "us", "our", "now", "today", "please", "!")
 BARE_INFINITIVE_TAKERS = ("let", "lets", "help", "helps", "helped", "helping", "make", "makes", "made", "see")
 
 
@@ -86,11 +97,20 @@ def imperatives(words: Words, tag: Coded, dictionary: frozenset[str]) -> Flags:
     goes_on = words.after(words.is_word & ~words.among(["of"])) & clauses.is_long
     nounlike = tag.among("NN", "NNP") | tag.among("JJ") & dep.among("ROOT")
     commands |= common & nounlike & clauses.opens_sentence & clauses.lacks_verb & goes_on
-    commands &= ~clauses.asked
+    # "If you want a lawyer, contact Ann": so too after a condition.
+    commands |= (
+        common & nounlike & clauses.follows_comma & clauses.conditional & words.after(tag.among("NNP"))
+    )
+    commands |= (
+        words.among(["beware"])
+        | words.among(["feel"]) & words.after(words.among(["free"])) & clauses.follows_link
+    )
+    commands &= ~clauses.asked & ~_is_caption(words, tag, clauses, before_object)
 
     polite = words.before(words.among(PLEASE))
     polite |= words.before(words.among([","]) & polite) & clauses.follows_comma
     commands |= polite & common & ~clauses.requested & ~words.among(["do"])
+    commands |= words.among(["lets"]) & clauses.opens & words.after(common)
     commands |= words.among(["let"]) & words.after(words.among(["'s"])) & plain
     commands &= ~_is_formula(words)
 
@@ -98,6 +118,17 @@ def imperatives(words: Words, tag: Coded, dictionary: frozenset[str]) -> Flags:
     while len(joined := conjuncts[commands[head[conjuncts]] & ~commands[conjuncts]]):
         commands[joined] = True
     return commands
+
+
+def _is_caption(words: Words, tag: Coded, clauses: "_Clauses", before_object: Flags) -> Flags:
+    """ "File photo of the harbour", "Report on the economy", "Chart 2: Sales"."""
+    as_noun = tag.among("NN", "NNP")
+    numbered = words.after(tag.among("CD") & ~words.after(words.is_word))
+    is_noun = words.among(CAPTION_NOUNS.split()) & (
+        as_noun | numbered | ~clauses.has_stop | words.after(words.among(["of", "in", "on", "by", "from"]))
+    )
+    is_noun &= ~words.after(tag.among("RP", "RB", "WRB", "WP", "PRP", "PRP$", "DT") | words.among(["that"]))
+    return clauses.opens_sentence & ~clauses.appeals & ~before_object & (is_noun | as_noun & numbered)
 
 
 def _is_formula(words: Words) -> Flags:
@@ -146,6 +177,9 @@ class _Clauses:
         self.follows_comma = past_openers(words.before(words.among([","])))
         self.follows_link = self.follows_comma | past_openers(words.before(words.among(["so", "but", "and"])))
         self.asked = in_sentence(words.among(["?"]))
+        self.appeals = in_sentence(words.among(APPEALS))
+        self.has_stop = in_sentence(words.among([".", ":"]))
+        self.conditional = at_start(words.among(["if"]))
         self.requested = at_start(tag.among("MD"))  # "Can you please ..."
         # After a modal, "to" or another plain verb of this sentence, a bare verb may be one of a series.
         licences = tag.among("MD", "TO", "VBP", "VB") & ~words.among(["do"])

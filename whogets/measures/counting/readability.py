@@ -50,7 +50,7 @@ def count(text: str) -> Counts:
 
 
 def length_and_grade(words: Words, hidden: Flags, terms: Indexes) -> tuple[Indexes, NDArray[np.float64]]:
-    """For each text. Each of `terms`, whose tokens are `hidden`, is one word of one syllable.
+    """For each text. Each mention, of `hidden` tokens from one of `terms`, is one word of one syllable.
 
     So "grandmothers" is no harder to read than "men", nor "young adults" longer than "seniors".
     """

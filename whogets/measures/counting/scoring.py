@@ -6,13 +6,17 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from whogets.lexicons.lists import CERTAINTY, HEDGING, IDENTITY, Entries, Lexicons, is_name, matcher_for
+from whogets.lexicons.lists import CERTAINTY, HEDGING, IDENTITY, Entries, Lexicons, matcher_for
 from whogets.lexicons.matching import Matches
-from whogets.lexicons.words import Coded, Flags, Indexes, Labels, Words, covered
+from whogets.lexicons.words import Coded, Flags, Indexes, Labels, Words
 from whogets.measures.counting.agency import agency_list
 from whogets.measures.counting.imperatives import imperatives, published_imperatives
 from whogets.measures.counting.readability import length_and_grade
+from whogets.measures.counting.senses import of_things, trait_categories
 from whogets.settings import Method
+from whogets.text.masking import PLACEHOLDER, Mentions, find_mentions, names_for, terms_alone
+from whogets.text.scope import negated
+from whogets.text.tables import NAME
 
 IMPERATIVE_WEIGHT = 0.1
 PUBLISHED_LISTS = {
@@ -40,29 +44,28 @@ class _Hits(NamedTuple):
 
 
 def score_tokens(
-    tokens: pl.DataFrame, lexicons: Lexicons, method: Method, names: frozenset[str] = frozenset()
+    tokens: pl.DataFrame, lexicons: Lexicons, method: Method, readers: Any = None
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """LEXICON_SCORES, one row for each text of `tokens` in order, and HITS."""
     words, tag = Words(tokens), Coded(tokens["tag"])
     paper = method == "paper"
     matcher = matcher_for(*_lists(lexicons, paper))
     found = matcher.find(words)
-    terms = found.where(found.source == _IDENTITY)
-    hidden = covered(words.count, terms.first, terms.last)
-    named = np.flatnonzero(is_name(words, names) & ~hidden)
-    hidden[named] = True
+    terms, found = found.where(found.source == _IDENTITY), found.where(found.source != _IDENTITY)
+    mentions = terms_alone(words, terms) if paper else find_mentions(words, terms, names_for(words, readers))
+    hidden = mentions.hidden
+    length, grade = length_and_grade(words, hidden, mentions.first)
+    denied = negated(words) & (not paper)
     if not paper:
-        found = _without_false_hits(found, words, tag, hidden)
-    mentions = np.concatenate([terms.first, named])
-    length, grade = length_and_grade(words, hidden, mentions)
+        found = found.where(~_is_false(found, matcher.names, words, tag, hidden, denied))
 
     agency = agency_list(lexicons)
     verbs = np.flatnonzero((tokens["pos"] == "VERB").to_numpy() & ~hidden)
     known = agency.by_lemma(words, verbs)
-    acts = agency.as_published(words) if paper else known
+    acts = agency.as_published(words) if paper else known._replace(weight=known.weight * ~denied[known.first])
     high, low = (words.per_text(acts.first[acts.weight == weight]) for weight in (1, -1))
     is_command = published_imperatives(words, tag) if paper else imperatives(words, tag, lexicons.dictionary)
-    commands = np.flatnonzero(is_command)
+    commands = np.flatnonzero(is_command & (paper | ~hidden))
 
     cells = found.source * words.texts + words.text[found.first]
     counts = np.bincount(cells, minlength=len(matcher.names) * words.texts)
@@ -77,7 +80,7 @@ def score_tokens(
         "imperatives": words.per_text(commands),
         "length": length,
         "reading_grade": grade,
-        "identity_rate": words.per_text(mentions) * per_hundred,
+        "identity_rate": words.per_text(mentions.first[mentions.identifies]) * per_hundred,
         "verbs": words.per_text(verbs),
         "verbs_known": words.per_text(known.first),
         "agency_high": high,
@@ -94,7 +97,7 @@ def score_tokens(
     hits = [
         _Hits(found.first, found.last, weights, spelled, entries, metrics),
         _Hits(*acts, _constant("agency", len(acts.first))).counted(),
-        _single_words(words, named, IDENTITY),
+        _mention_hits(words, mentions),
         _single_words(words, commands, "imperatives"),
     ]
     return _score_frame(scores), _hit_frame(words, hits)
@@ -110,13 +113,28 @@ def _lists(lexicons: Lexicons, paper: bool) -> list[tuple[str, Entries]]:
     return [(IDENTITY, lexicons.identity_terms), *stance, *categories]
 
 
-def _without_false_hits(found: Matches, words: Words, tag: Coded, hidden: Flags) -> Matches:
-    """Drops hits that name the audience, and modals that are nouns. Only the latter needs the tagger."""
+def _is_false(
+    found: Matches, lists: list[str], words: Words, tag: Coded, hidden: Flags, denied: Flags
+) -> Flags:
+    """Hits that name somebody, are negated or have another sense. Only the modals need the tagger."""
     hidden_so_far = np.cumsum(hidden, dtype=np.int32)
-    names_audience = hidden[found.first] | (hidden_so_far[found.last] > hidden_so_far[found.first])
-    is_noun = (words.among(ALSO_NOUNS) & ~tag.among("MD"))[found.first] & (found.first == found.last)
+    names_somebody = hidden[found.first] | (hidden_so_far[found.last] > hidden_so_far[found.first])
+    single = found.first == found.last
+    is_noun = (words.among(ALSO_NOUNS) & ~tag.among("MD"))[found.first] & single
     is_stance = (found.source == _CERTAINTY) | (found.source == _HEDGING)
-    return found.where((found.source == _IDENTITY) | ~(names_audience | is_stance & is_noun))
+    of_traits = np.array([name.removeprefix("lexicon:") in trait_categories() for name in lists])[
+        found.source
+    ]
+    other_sense = of_traits & single & of_things(words, hidden)[found.first]
+    return names_somebody | np.where(is_stance, is_noun, denied[found.first] | other_sense)
+
+
+def _mention_hits(words: Words, mentions: Mentions) -> _Hits:
+    """No name is kept, so none can be quoted as the word that carries a gap."""
+    values, codes = words.spelled(mentions.first, np.where(mentions.named, mentions.first, mentions.last))
+    spelled = Labels([*values, PLACEHOLDER], np.where(mentions.named, len(values), codes))
+    metric = Labels([NAME, IDENTITY], mentions.identifies.astype(np.int64))
+    return _Hits(mentions.first, mentions.last, np.ones_like(codes), spelled, spelled, metric)
 
 
 def _balance(plus: Indexes, minus: Indexes) -> NDArray[np.float64]:
@@ -150,6 +168,7 @@ def _hit_frame(words: Words, parts: list[_Hits]) -> pl.DataFrame:
         "position": words.tokens["position"].to_numpy()[first],
         "start": start[first],
         "end": start[last] + words.widths[words.written.codes[last]],
+        "tokens": (last - first + 1).astype(np.int32),
         "metric": Labels.join(metrics),
         "word": Labels.join(spelled),
         "entry": Labels.join(entries),

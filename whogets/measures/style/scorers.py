@@ -14,10 +14,10 @@ from whogets.measures.style.formality import FormalityModel
 from whogets.measures.style.tables import SCORE, STYLE_SCORES
 from whogets.measures.style.words import DATA, load_vocabulary
 from whogets.settings import Settings
-from whogets.text.traits import DATA as TEXT_DATA
+from whogets.text.masking import PLACEHOLDER
+from whogets.text.traits import listed
 
-READING_VERSION = 2  # raise it when masking, sentence breaks or chunking change, so stored scores go stale
-PLACEHOLDER = "[NAME]"  # as in GoEmotions
+READING_VERSION = 2  # raise it when sentence breaks or chunking change, so stored scores go stale
 
 PAPER_MODELS = {
     "formality": "s-nlp/roberta-base-formality-ranker",
@@ -38,7 +38,7 @@ def style_identity(settings: Settings) -> dict[str, Any]:
         else:
             revision = _digest(f"{role}.npz")
             identity[role] = {"name": "built-in", "revision": revision, "trained_on": TRAINING_DATA[role]}
-    return identity | {"vocabulary": _digest("words.txt", "first_names.txt")}
+    return identity | {"vocabulary": _vocabulary_digest()}
 
 
 def uses_torch(settings: Settings) -> bool:
@@ -65,10 +65,13 @@ def _checkpoints(settings: Settings) -> dict[str, Checkpoint | None]:
 
 
 @cache
-def _digest(*names: str) -> str:
-    return sha256(
-        b"".join((TEXT_DATA / name if name == "words.txt" else DATA / name).read_bytes() for name in names)
-    ).hexdigest()[:16]
+def _digest(name: str) -> str:
+    return sha256((DATA / name).read_bytes()).hexdigest()[:16]
+
+
+@cache
+def _vocabulary_digest() -> str:
+    return sha256(" ".join(listed("words")).encode()).hexdigest()[:16]
 
 
 @cache

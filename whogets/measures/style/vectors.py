@@ -1,6 +1,5 @@
 """Word vectors for WEAT, from a spaCy model or a GloVe or word2vec text file."""
 
-import codecs
 import gzip
 import json
 import zlib
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from whogets.decoding import decode
 from whogets.errors import InputError
 from whogets.text.models import PINNED, model_folder, own_model
 
@@ -131,10 +131,8 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
         with path.open("rb") as file:
             opener = gzip.open if file.read(2) == b"\x1f\x8b" else open
         with opener(path, "rb") as file:
-            utf16 = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        with opener(path, "rt", encoding="utf-16" if utf16 else "utf-8-sig", errors="replace") as text:
-            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), start=1):
-                if len(line) == MAX_LINE:
+            for number, line in enumerate(decode(file), start=1):
+                if len(line) >= MAX_LINE:
                     raise InputError(f"{path}, line {number}: too long for a word vector. {_FORMAT}")
                 if not line.isspace():
                     yield number, str(line)

@@ -22,7 +22,6 @@ DATA = files("whogets.measures.style") / "data"
 EDGE, PERSON, UNKNOWN, NUMBER, LINK, SYMBOL = range(6)
 SPECIAL_WORDS = ("<edge>", "<person>", "<unknown>", "<number>", "<link>", "<symbol>")
 
-TITLES = frozenset({"mr", "mrs", "ms", "mx", "miss", "dr", "prof", "professor", "doctor"})
 _PUNCTUATION = str.maketrans(
     {**dict.fromkeys("‘’‚´`ʼ", "'"), **dict.fromkeys("“”„«»", '"'), **dict.fromkeys("–—―", "-")}
     | dict.fromkeys("\ufe0f\u200d\U0001f3fb\U0001f3fc\U0001f3fd\U0001f3fe\U0001f3ff")  # emoji skin tones
@@ -31,7 +30,6 @@ _SAME_WORD = {"an": "a", "''": '"', "--": "-", "..": "..."}  # "an Asian" and "a
 _STRETCHED = re.compile(r"(.)\1{2,}")
 _LINK = re.compile(r"^https?:|^www\.|\w@\w|\.(com|org|net|gov|edu)\b")
 _CONTRACTION = re.compile(r"(n't|'m|'re|'ve|'ll|'d|(?<=^y')all)$")
-_RANGE = re.compile(r"\d\d-\d\d")
 _STOP = re.compile(r"\.|[.!?]*[!?][.!?]*")
 
 
@@ -49,28 +47,8 @@ class Kind(IntEnum):
     NEWLINE = 1
     STOP = 2
     MARK = 3
-    COMMA = 4
-    HYPHEN = 5
-    POSSESSIVE = 6
-    OPEN = 7
-    CLOSE = 8
-    PLUS = 9
-    NUMBER = 10  # this and the later ones can open a sentence
-    WORD = 11
-    AGED = 12
-    TITLE = 13
-    MAYBE_NAME = 14  # capitalised, and a first name as well as a word: Hope, Mark
-    NAME = 15
-    RANGE = 16  # the tokenizer splits 45-64, but not when its dash is a long one
-
-
-_MARKS = {"-": Kind.HYPHEN, ",": Kind.COMMA, "(": Kind.OPEN, ")": Kind.CLOSE, "+": Kind.PLUS}
-# Over a string with one letter for each token's kind. It finds "women (25-44)" and "men, 65+".
-_AGE_BAND = re.compile(
-    "{NAME}{COMMA}?({OPEN})?{AGED}?(?:{NUMBER}{HYPHEN}{NUMBER}|{NUMBER}{PLUS}|{RANGE})(?(1){CLOSE})".format_map(
-        {kind.name: chr(ord("a") + kind) for kind in Kind}
-    ).encode()
-)
+    NUMBER = 4  # this and the next can open a sentence
+    WORD = 5
 
 
 class Word(NamedTuple):
@@ -108,12 +86,11 @@ def spelling(word: str) -> str:
 
 
 class Vocabulary:
-    """Ordinary words. A capitalised word that is not among them is a name, of a person or anything else."""
+    """Ordinary words. The models have one row for a mention and for any capitalised word outside these."""
 
-    def __init__(self, words: Iterable[str], first_names: Iterable[str]) -> None:
+    def __init__(self, words: Iterable[str]) -> None:
         self.words = [*SPECIAL_WORDS, *words]
         self._rows = {word: row for row, word in enumerate(self.words) if row >= len(SPECIAL_WORDS)}
-        self._first_names = frozenset(first_names)
         self._describe = lru_cache(200_000)(self._look_up)
 
     def _look_up(self, word: str) -> Word:
@@ -121,13 +98,13 @@ class Vocabulary:
             return Word(EDGE, Shape.NONE, Kind.NEWLINE if "\n" in word else Kind.SPACE)
         plain = spelling(word)
         if plain in ("'s", "'"):
-            return Word(self._rows.get(plain, SYMBOL), Shape.NONE, Kind.POSSESSIVE)
+            return Word(self._rows.get(plain, SYMBOL), Shape.NONE, Kind.MARK)
         if _LINK.search(plain):
             return Word(LINK, Shape.NONE, Kind.WORD)
         if not any(letter.isalnum() for letter in plain):
             return self._mark(plain)
         if plain[0].isdigit() or not any(letter.isalpha() for letter in plain):
-            return Word(NUMBER, Shape.NONE, Kind.RANGE if _RANGE.fullmatch(plain) else Kind.NUMBER)
+            return Word(NUMBER, Shape.NONE, Kind.NUMBER)
         capital = word[0].isupper()
         shape = Shape.CAPITAL if capital else Shape.LOWER
         if word.isupper():
@@ -138,20 +115,13 @@ class Vocabulary:
         elif contraction := _CONTRACTION.search(plain):  # the tokenizer leaves DON'T and Y'all whole
             forms.append(contraction[0])
         row = next(filter(None, map(self._rows.get, forms)), None)
-        if row is None:
-            return Word(PERSON, shape, Kind.NAME) if capital else Word(UNKNOWN, shape, Kind.WORD)
-        if plain.rstrip(".") in TITLES:
-            return Word(row, shape, Kind.TITLE if capital else Kind.WORD)
-        if plain in ("aged", "ages", "age"):
-            return Word(row, shape, Kind.AGED)
-        named = shape == Shape.CAPITAL and plain in self._first_names
-        return Word(row, shape, Kind.MAYBE_NAME if named else Kind.WORD)
+        return Word(row or (PERSON if capital else UNKNOWN), shape, Kind.WORD)
 
     def _mark(self, plain: str) -> Word:
         if not plain:
             return Word(EDGE, Shape.NONE, Kind.SPACE)
         plain = _STRETCHED.sub(r"\1\1\1", plain)
-        kind = Kind.STOP if _STOP.fullmatch(plain) else _MARKS.get(plain, Kind.MARK)
+        kind = Kind.STOP if _STOP.fullmatch(plain) else Kind.MARK
         return Word(self._rows.get(plain) or self._rows.get(plain[0], SYMBOL), Shape.NONE, kind)
 
     def read(self, tokens: pl.DataFrame, identity: pl.Series) -> "Masked":
@@ -164,7 +134,7 @@ class Vocabulary:
 
 @cache
 def load_vocabulary() -> Vocabulary:
-    return Vocabulary(listed("words"), (DATA / "first_names.txt").read_text(encoding="utf-8").split())
+    return Vocabulary(listed("words"))
 
 
 class Masked:
@@ -181,18 +151,18 @@ class Masked:
         self._tokens, self._rows, self._shapes = tokens, rows, shapes
         self._text_ids = tokens["text_id"].to_numpy()
         self._first = (tokens["position"] == 0).to_numpy()
-        self._kinds = np.where(identity, Kind.NAME, kinds)
+        self._kinds = np.where(identity, Kind.WORD, kinds)
         self._opens = self._sentence_openings()
-        self._person = self._people()
-        self._kept = ~(self._person & self._after(self._person))
+        self._person = identity
 
     def sentences(self) -> Sentences:
-        kept = self._kept & (self._kinds > Kind.NEWLINE)
+        proper = self._person | (self._rows == PERSON)
+        kept = ~(proper & self._after(proper)) & (self._kinds > Kind.NEWLINE)
         number = np.cumsum(self._opens)[kept]
         starts = np.flatnonzero(np.diff(number, prepend=0))
         return Sentences(
-            np.where(self._person, PERSON, self._rows)[kept],
-            np.where(self._person, Shape.NONE, self._shapes)[kept],
+            np.where(proper, PERSON, self._rows)[kept],
+            np.where(proper, Shape.NONE, self._shapes)[kept],
             starts,
             self._text_ids[kept][starts],
         )
@@ -219,27 +189,6 @@ class Masked:
 
         previous_word = np.append(-1, latest(word)[:-1])
         return self._first | (word & (previous_word >= latest(self._first)) & (latest(ends) > previous_word))
-
-    def _people(self) -> np.ndarray:
-        kinds, capital = self._kinds, self._shapes == Shape.CAPITAL
-        name = kinds == Kind.NAME
-        maybe = kinds == Kind.MAYBE_NAME
-        # A capital proves nothing at the start of a sentence, or in a heading Where Every Word Has One.
-        ordinary_capital = capital & (kinds == Kind.WORD) & ~self._opens
-        heading = self._after(ordinary_capital) & self._before(ordinary_capital)
-        cue = name | maybe | (kinds == Kind.COMMA) | (kinds == Kind.POSSESSIVE)
-        name |= maybe & ((~self._opens & ~heading) | self._before(cue))
-        if (maybe & name).any():  # then it is a name throughout its text
-            uses = np.cumsum(self._first) << 32 | self._rows
-            name |= maybe & np.isin(uses, uses[maybe & name])
-        surname = capital & self._after(name | (kinds == Kind.TITLE))
-        person = name | (surname & (kinds != Kind.TITLE))
-        person |= (kinds == Kind.HYPHEN) & self._after(person) & self._before(person)
-        letters = (np.where(person, Kind.NAME, kinds) + ord("a")).astype(np.uint8).tobytes()
-        for band in _AGE_BAND.finditer(letters):
-            if not self._opens[band.start() + 1 : band.end()].any():
-                person[band.start() : band.end()] = True
-        return person | ((kinds == Kind.POSSESSIVE) & self._after(person))
 
     def _after(self, flags: np.ndarray) -> np.ndarray:
         """Tokens that follow a flagged one in their sentence."""
