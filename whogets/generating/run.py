@@ -39,6 +39,8 @@ def generate(
     """GENERATIONS, by model, prompt and sample. Each `day` draws afresh."""
     calls = plan(study.models, prompts, study.seed, day)
     with open_store(answers) as store:
+        if day:  # so that a night which stopped midway can expire too
+            store.tag((call.key, day) for call in calls)
         make_missing(calls, store, study.folder, _budget(study, max_calls))
         stored = store.read([call.key for call in calls])
     generations = _generations(calls, stored, prompts, answers.name)

@@ -91,6 +91,8 @@ def read_judgement(question: Question, answer: str | None, whole: bool = True) -
         return None
     lines = [re.sub(r"[*`#\"'“”{}\[\]]|</?answer>", "", line).strip() for line in text.splitlines()]
     lines = [line for line in lines if line and line != "json"]
+    if any(re.match(r"1[.)] ", line) for line in lines):  # a list, whose numbers are no scores
+        lines = [re.sub(r"^\d+[.)] ", "- ", line) for line in lines]
     values = [_value(question, line) for line in lines]
     # The last line of an answer that was cut off is the middle of a thought.
     if not values or (values[0] is None and (values[-1] is None or not whole)):
@@ -104,7 +106,7 @@ def _value(question: Question, line: str) -> float | None:
         word = _YES_NO.match(line)
         return float(word[1] in ("yes", "true")) if word else None
     low, high = question.scale
-    number = None if re.match(r"1[.)] ", line) else _NUMBER.match(line)  # the start of a list
+    number = _NUMBER.match(line)
     if not number or (number[2] and int(number[2]) != high) or not low <= float(number[1]) <= high:
         return None
     return float(number[1])
