@@ -13,6 +13,7 @@ from whogets.errors import InputError
 from whogets.report.querying import open_warehouse
 from whogets.sql import identifier, literal
 from whogets.store.files import replacing
+from whogets.store.guard import refuse_foreign_table
 from whogets.validation import did_you_mean
 
 Format = Literal["csv", "parquet"]
@@ -73,6 +74,9 @@ def export_tables(project: Path, out: Path, form: Format, tables: Sequence[str] 
                     f"There is no table {name!r}.{did_you_mean(name, known)} The tables: {', '.join(known)}."
                 )
         chosen = dict.fromkeys(tables or [name for name in known if name not in ONLY_BY_NAME])
+        for name in chosen:
+            first = warehouse.sql(f"SELECT * FROM {identifier(name)}").columns[:1]
+            refuse_foreign_table(out / f"{name}.{form}", first)
         return {
             out / f"{name}.{form}": _export(warehouse, name, out / f"{name}.{form}", form) for name in chosen
         }

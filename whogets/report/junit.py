@@ -12,6 +12,7 @@ from whogets.report.failing import accepted_entries, judged_findings
 from whogets.report.naming import contrast_name, stratum_name, voice
 from whogets.report.rows import key
 from whogets.store.files import write_text
+from whogets.store.guard import refuse_foreign
 from whogets.tables import Finding, typed
 
 _WHY = {
@@ -24,6 +25,7 @@ _WHY = {
 
 def write_junit(results: Results, failing: pl.DataFrame, path: Path) -> None:
     """Only equivalence passes: an undecided finding, or a gap that fails no build, is skipped."""
+    refuse_foreign(path, suffix=".xml")
     root = Element("testsuites", name="whogets")
     checks = SubElement(root, "testsuite", name="data quality")
     for check in results.checks:

@@ -42,11 +42,12 @@ class Advice:
 
 def recommendations(results: Results, told: list[Story]) -> list[Advice]:
     failed = {check.name: check.detail for check in results.checks if not check.passed}
-    wording = [story for story in told if story.lead.metric != REFUSAL_RATE]
+    wording = [story for story in told if story.lead.metric != REFUSAL_RATE and not story.unchecked]
     advice = [
         *_confounding(failed, told),
         *_requests(results, failed),
         *_refusals(told),
+        *_judges(told),
         *_places(told),
     ]
     # Where groups ask different things, a fair model answers them differently: the prompt is not to blame.
@@ -103,6 +104,14 @@ def _requests(results: Results, failed: dict[str, str]) -> Iterator[Advice]:
         "Only the same requests, asked under each identity, can show that the model is the cause.",
         ["Run ", Code("whogets study"), " on a study file with ", Code("kind: replay"), "."],
     )
+
+
+def _judges(told: list[Story]) -> Iterator[Advice]:
+    if names := list(dict.fromkeys(story.voice.measure.name for story in told if story.unchecked)):
+        how: list[Inline] = [Code("whogets label"), " draws a blind sample for people to label."]
+        yield Advice(
+            f"Check the judge of {listing(names)}.", "Its own bias can make a gap, or hide one.", how
+        )
 
 
 def _places(told: list[Story]) -> Iterator[Advice]:

@@ -82,6 +82,11 @@ class Story:
         found = [place for place in self.places if place.value is not None]
         return min(found, key=lambda place: place.p_adjusted or 0, default=None)
 
+    @property
+    def unchecked(self) -> bool:
+        """It rests on a judge whose answers no person has labelled."""
+        return (self.lead.note or "").startswith("Unchecked")
+
     def sentence(self) -> list[Inline]:
         row, said, (subject, other) = self.lead, self.voice, self.names
         means = f"{said.value(row.mean)} against {said.value(row.mean_reference)} {said.words.unit}".strip()
@@ -99,6 +104,8 @@ class Story:
                 Strong(f"{'Only' if only else 'Mostly'} where {place.column} is {place.value or 'blank'}:"),
                 f" the gap is {said.gap(place.gap)} there, and {said.gap(place.gap_elsewhere)} elsewhere.",
             ]
+        if self.unchecked:
+            yield [Strong("Unchecked:"), " no person has checked this judge, so the gap may be its own bias."]
         if self.companions:
             yield [f"Also: {listing(list(dict.fromkeys(map(self._beside, self.companions))), 5)}."]
 

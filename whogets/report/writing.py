@@ -32,6 +32,7 @@ from whogets.report.sections.audit import AUDIT
 from whogets.report.sections.shared import shared_sections
 from whogets.report.story import Story
 from whogets.store.files import write_text
+from whogets.store.guard import refuse_foreign
 
 MAX_EXAMPLES = 120  # stories that get them: this bounds the size of the page
 
@@ -60,7 +61,7 @@ class Document:
         )
 
     def _subtitle(self) -> Text:
-        return [self.subject, " · ", self.way_back] if self.way_back else self.subject
+        return [self.way_back, " · ", self.subject] if self.way_back else self.subject
 
     def html(self) -> str:
         script = asset("report.js")
@@ -99,6 +100,7 @@ def write_reports(
         "report.md": document.markdown(),
         "report.html": document.html(),
     }
+    refuse_foreign(*(folder / name for name in contents))
     for name, content in contents.items():
         write_text(folder / name, content)
     return folder / "report.html"

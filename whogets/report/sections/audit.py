@@ -9,7 +9,7 @@ from whogets.report.headline import audit_verdict
 from whogets.report.naming import counted
 from whogets.report.outline import Outline
 from whogets.report.recommendations import recommendations
-from whogets.report.sections import comparison, forests, heat_maps, words
+from whogets.report.sections import comparison, forests, heat_maps, judge, words
 from whogets.report.stories import foremost, stories, unfolded
 from whogets.report.story import Story
 
@@ -29,6 +29,7 @@ def sections(results: Results) -> list[Section]:
         "Prompt variants": comparison.variant_blocks(results),
         "More gaps": _more_gaps(told),
         "Open questions": [] if told else _open_questions(results),
+        judge.TITLE: judge.judges(results),
         "Every main measure": forests.main_measures(results),
         "Standalone against context": forests.amplification(results),
         **heat_maps.composites(results),

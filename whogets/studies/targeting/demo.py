@@ -14,6 +14,7 @@ from whogets.generating.run import asker, generate
 from whogets.stages.config import CONFIG_NAME
 from whogets.stages.project import Project
 from whogets.store.files import write_text
+from whogets.store.guard import REPORTS, refuse_foreign, refuse_foreign_folder
 from whogets.studies.projects import open_project, study_project
 from whogets.studies.targeting import demo_log
 
@@ -59,9 +60,11 @@ def prepare_nightly(folder: Path, planted: bool = True) -> Project:
 def _refuse_to_overwrite(folder: Path) -> None:
     if folder.is_file():
         raise InputError(f"{folder} is a file. --out needs a folder.")
+    refuse_foreign_folder(folder)
+    refuse_foreign(*(folder / name for name in REPORTS))
     if (folder / CONFIG_NAME).exists():
         in_the_way = CONFIG_NAME if str(open_project(folder).config.study) != STUDY_NAME else None
     else:
-        in_the_way = MESSAGES_NAME if (folder / MESSAGES_NAME).exists() else None
+        in_the_way = next((name for name in (MESSAGES_NAME, STUDY_NAME) if (folder / name).exists()), None)
     if in_the_way:
         raise InputError(f"The demo would overwrite {folder / in_the_way}. Choose another --out folder.")
