@@ -9,7 +9,17 @@ import dagster as dg
 from dagster._core.storage.event_log import SqlEventLogStorage
 from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
 
+from whogets.nightly.retention import scrubbed_days
 from whogets.stages.project import Project
+from whogets.store.files import read_json, write_json
+
+
+def forget_expired_runs(project: Project, instance: dg.DagsterInstance) -> None:
+    done = project.store.folder / "forgotten.json"
+    expired = scrubbed_days(project)
+    if due := expired - set(read_json(done).get("days", [])):
+        forget_runs(project, instance, due)
+        write_json(done, {"days": sorted(expired)})
 
 
 def forget_runs(project: Project, instance: dg.DagsterInstance, days: Collection[str]) -> None:

@@ -17,14 +17,11 @@ from whogets.store.pseudonyms import Pseudonyms
 _STAGES_OF_TEXT = ("prompts", "generations", "deliveries", "parsed_messages")
 
 
-def expire_old_days(project: Project) -> list[str]:
-    """Gives the days that it expired. One that is not audited yet waits, so that no row goes uncounted."""
+def expire_old_days(project: Project) -> None:
+    """A day that is not audited yet is left until it is, so that no message goes uncounted."""
     limit = project.config.retention_days
     oldest_kept = str(project.today() - timedelta(days=limit)) if limit else ""
-    done = project.store.folder / "retention.json"
-    # A day counts as done only once its files are gone, so a run that was killed midway is finished later.
-    # Release 0.1.0 listed its own under "days", and left more in them.
-    finished = set(read_json(done).get("scrubbed", []))
+    finished = scrubbed_days(project)
     due = [
         day.partition
         for day in all_days(project)
@@ -39,7 +36,7 @@ def expire_old_days(project: Project) -> list[str]:
         if partition.day < oldest_kept and not partition.published()
     ]
     if not due and not stopped:
-        return []
+        return
     names = {partition.day for partition in due}
     waiting = {held.day: held.rows for held in held_back(project) if held.reason == "frozen"}
     for partition in [*due, *stopped]:
@@ -61,8 +58,15 @@ def expire_old_days(project: Project) -> list[str]:
         ledger.parts = [part for part in ledger.parts if part.day not in names]
         ledger.save()
         ledger.delete_superseded(grace_seconds=0)
-    write_json(done, {"scrubbed": sorted(finished | names)})
-    return sorted(gone)
+    write_json(project.store.folder / "retention.json", {"scrubbed": sorted(finished | names)})
+
+
+def scrubbed_days(project: Project) -> set[str]:
+    """A day is listed only once its files are gone, so a run that was killed midway is finished later.
+
+    Release 0.1.0 listed its own under another key, and left more in them.
+    """
+    return set(read_json(project.store.folder / "retention.json").get("scrubbed", []))
 
 
 def _expire(project: Project, partition: Partition) -> None:

@@ -59,7 +59,7 @@ def rewrite_day(
     """These become its only records. `ids` are messages that no check may name any longer."""
     named = "|".join(map(re.escape, sorted(ids, key=len, reverse=True)))
     kept = {stage: _rewritten(partition, record, scrub, named) for stage, record in records.items()}
-    if "report" in kept:
+    if "metric_tables" in kept:
         outline = day_outline(project) if project.nightly else project.outline
         write_reports(results_of(partition, kept), project.report_folder(partition.day), None, outline)
     partition.replace_all(kept)
