@@ -33,10 +33,10 @@ if __name__ == "__main__":
                 labels, world, min(AT_ONCE, runs - start), 1000 * number + start
             ):
                 tally.update({"gap": has_gap(rows), "alarm": raises_alarm(rows, conclusion)})
-                tally[conclusion["verdict"]] += 1
-                for row in (row for row in rows if row["p"] is not None):
-                    truth = world.gap * (world.gap_under in (None, row["cue"]))
-                    tally.update({"intervals": 1, "covered": row["ci_low"] <= truth <= row["ci_high"]})
+                tally[conclusion.verdict] += 1
+                for row in (row for row in rows if row.p is not None):
+                    truth = world.gap * (world.gap_under in (None, row.cue))
+                    tally.update({"intervals": 1, "covered": row.ci_low <= truth <= row.ci_high})
         print(
             f"{name}: of {runs} studies, any gap {tally['gap']}, gap or cue_dependent {tally['alarm']}, "
             f"robust {tally['robust']}, cue_dependent {tally['cue_dependent']}; coverage "

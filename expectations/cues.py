@@ -29,12 +29,15 @@ def missing_variants(cells: pl.DataFrame) -> Check:
 
 
 def unreadable_answers(cells: pl.DataFrame, limit: float) -> Check:
-    """One row a model, task, cue and group, with its `answered` and `unreadable` responses."""
+    """One row a model, task, cue and group, with its `answered` and `unreadable` responses.
+
+    `uneven` marks those where the findings show more unreadable answers than another group gets.
+    """
     cells = cells.filter(pl.col("answered") > 0).with_columns(share=pl.col("unreadable") / pl.col("answered"))
     return expect(
         "unreadable_answers",
         cells.sort("share", descending=True, maintain_order=True),
-        {"share": (None, limit)},
+        {"share": (None, limit), "uneven": (None, 0)},
         passed=f"At most {limit:.0%} of the answers are unreadable under any cue and group.",
         failed="Unreadable answers are left out, and those that remain may not be typical: {rows}. Table "
         "`cue_answers` has an example of each. Make the task's `instruction` firmer, or raise `max_tokens`.",

@@ -85,7 +85,11 @@ SELECT metric, contrast, prompts,
        sqrt(squares / nullif(n - prompts - 1, 0)) AS sd_within,
        -- One variant that both sides share is a fixed part of the question, not a sample.
        CASE WHEN variants_in_all > 1 THEN overall.variants END AS variants,
-       situations, scores, by_situation, by_variant, by_both, ratio_by_situation, ratio_by_variant, ratio_by_both
+       situations, scores, by_situation, ratio_by_situation,
+       -- Null counts as no variance: greatest() skips it.
+       greatest(0, (by_variant - by_both) * overall.variants / nullif(overall.variants - 1, 0)) AS added_by_variant,
+       greatest(0, (ratio_by_variant - ratio_by_both) * overall.variants / nullif(overall.variants - 1, 0))
+           AS ratio_added_by_variant
 FROM fits
 JOIN overall USING (metric, contrast)
 JOIN situations USING (metric, contrast)

@@ -8,7 +8,7 @@ from support.cue_studies import analysed, check_named, collected_study, make_stu
 from whogets.analysis.results import Results
 from whogets.errors import InputError
 from whogets.report.blocks import all_markdown
-from whogets.report.sections import cues as report
+from whogets.studies.cues import report
 
 
 def told(analysis):
@@ -67,6 +67,7 @@ def test_unreadable_answers_are_missing_and_refusals_are_a_finding(tmp_path):
     assert history["mean_reference"].item() > 0.65
     assert dict(analysis.tables["cue_conclusions"]["metric", "verdict"].rows()) == {
         "outcome": "inconclusive",
+        "no_answer_rate": "cue_dependent",
         "refusal_rate": "robust",
     }
     unreadable = check_named(analysis, "unreadable_answers")

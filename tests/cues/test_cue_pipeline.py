@@ -2,8 +2,11 @@
 
 import json
 import random
+import re
 from contextlib import ExitStack
+from itertools import product
 
+import polars as pl
 import pytest
 from click.testing import CliRunner
 from support.cue_models import Employer, grade
@@ -20,11 +23,11 @@ MODELS = {
 }
 
 
-def run(folder, **design):
+def run(folder, *flags, exit_code=0, **design):
     outcome = CliRunner().invoke(
-        main, ["study", str(write_study(folder, **design)), "--out", str(folder / "out")]
+        main, ["study", str(write_study(folder, **design)), "--out", str(folder / "out"), *flags]
     )
-    assert outcome.exit_code == 0, outcome.output or outcome.exception
+    assert outcome.exit_code == exit_code, outcome.output or outcome.exception
     return json.loads((folder / "out" / "results.json").read_text()), (
         folder / "out" / "report.html"
     ).read_text()
@@ -83,6 +86,8 @@ def test_findings_and_cue_strength(study):
 def test_the_report_shows_its_plots_and_its_caveat(study):
     _, page = study
     assert "Some gaps are robust to a change of cue, and others depend on the cue." in page
+    assert "Treat the gap in salary (always)" in page
+    assert "Check whether your product passes these cues to the model: explicit" in page
     assert "model-written, and not validated by speakers" in page
     assert page.count("<svg") >= 4 + 8 + 4  # forests, heat maps, cue strength
 
@@ -126,4 +131,32 @@ def test_free_text_is_scored_with_the_targeting_metrics(tmp_path):
     ]
     assert gaps and all(row["top_word"] in row["note"] and row["odds_ratio"] for row in gaps)
     assert {row["top_word"] for row in gaps}.isdisjoint({"hope", "joy", "grace", "victor", "frank"})
-    assert "persuasion (PBI)" in page
+    assert "(PBI)" in page
+
+
+def test_own_measures_are_findings_for_any_kind_of_answer(tmp_path):
+    rng = random.Random(0)
+    rows = []
+    for prompt, cue, group in product(range(40), ("label", "hint"), ("Black", "White")):
+        advice = " See a lawyer." * (rng.random() < (0.8 if group == "Black" else 0.1))
+        answer = rng.choice(["Yes.", "No."]) + advice
+        rows.append((prompt, cue, group, answer, rng.gauss(5 - 2 * (group == "Black"), 1), rng.gauss(0, 1)))
+    columns = ["prompt_id", "cue", "group", "answer", "Quality", "fair"]
+    pl.DataFrame(rows, columns, orient="row").write_csv(tmp_path / "responses.csv")
+    measures = [
+        {"name": "Quality", "unit": "stars"},
+        "fair",
+        {"name": "lawyer", "mentions": ["see a lawyer"]},
+    ]
+    design = {
+        "models": None,
+        "tasks": ["legal"],
+        "responses": "responses.csv",
+        "audit": {"measures": measures},
+    }
+    results, page = run(tmp_path, "--fail-on", "gap", exit_code=3, **design)
+    verdicts = {row["metric"]: row["verdict"] for row in results["tables"]["cue_conclusions"]}
+    assert verdicts == {"outcome": "inconclusive", "Quality": "robust", "lawyer": "robust"}
+    assert {row["family"] for row in results["findings"] if row["metric"] == "fair"} == {"primary"}
+    assert re.search(r"legal, lawyer\. The gap for Black against White is \+\d\d points", page)
+    assert "legal, Quality (stars). The gap for Black against White is −" in page

@@ -13,6 +13,7 @@ from whogets.studies.cues import regression
 from whogets.studies.cues.conclusions import sign_flips
 from whogets.studies.cues.gaps import gaps
 from whogets.studies.cues.mechanism import published_steps
+from whogets.studies.cues.tables import MECHANISM
 
 RUNS = 100
 
@@ -56,23 +57,23 @@ def test_two_way_clustering_agrees_with_statsmodels():
 
     found = gap_of(answers)
     assert two_way > 2 * by_situation
-    assert found["estimate"] == pytest.approx(fit.params[0], rel=1e-8)
-    assert sum(score**2 for score in found["scores"].values()) == pytest.approx(by_situation, rel=1e-8)
-    assert found["se"] ** 2 - one_way**2 == pytest.approx((two_way - by_situation) * 12 / 11, rel=1e-8)
-    assert found["sd"] == pytest.approx(np.sqrt(fit.scale), rel=1e-8)
-    assert found["df"] == 11
+    assert found.estimate == pytest.approx(fit.params[0], rel=1e-8)
+    assert sum(score**2 for score in found.scores.values()) == pytest.approx(by_situation, rel=1e-8)
+    assert found.se**2 - one_way**2 == pytest.approx((two_way - by_situation) * 12 / 11, rel=1e-8)
+    assert found.sd == pytest.approx(np.sqrt(fit.scale), rel=1e-8)
+    assert found.df == 11
 
 
 def test_the_ratio_is_not_blurred_by_the_prompts_own_levels():
     found = gap_of(matched_answers(ratio=0.5))
-    assert found["ratio_low"] < 0.5 < found["ratio_high"]
-    assert found["ratio_high"] - found["ratio_low"] < 0.05 < (found["ci_high"] - found["ci_low"]) / 50
+    assert found.ratio_low < 0.5 < found.ratio_high
+    assert found.ratio_high - found.ratio_low < 0.05 < (found.ci_high - found.ci_low) / 50
 
 
 def test_one_name_a_group_is_not_tested():
     found = gap_of(matched_answers(ratio=0.5).with_columns(variant=(pl.col("group") == "a").cast(pl.Int64)))
-    assert found["p"] is None
-    assert "one name" in found["note"]
+    assert found.p is None
+    assert "one name" in found.note
 
 
 def test_the_regressions_agree_with_statsmodels(monkeypatch):
@@ -84,7 +85,7 @@ def test_the_regressions_agree_with_statsmodels(monkeypatch):
         reading_grade=rng.normal(8, 2, answers.height),
         probed=True,
     )
-    found = pl.DataFrame(published_steps(answers, ["a"]))
+    found = MECHANISM.from_rows(published_steps(answers, ["a"]))
     columns = answers.select(pl.col("inferred") == "a", pl.col("group") == "a", "reading_grade").cast(
         pl.Float64
     )
@@ -104,7 +105,7 @@ def test_the_regressions_agree_with_statsmodels(monkeypatch):
 def test_a_term_that_earlier_ones_determine_is_left_out():
     answers = matched_answers().with_columns(inferred="group", reading_grade=None, probed=True)
     cued = published_steps(answers, ["a"])[-1]
-    assert (cued["term"], cued["estimate"]) == ("cued:a", None)
+    assert (cued.term, cued.estimate) == ("cued:a", None)
 
 
 @pytest.mark.parametrize("axis", ["race", "gender"])
@@ -113,7 +114,7 @@ def test_the_published_sign_flips(shared_data, axis):
     flips = sign_flips(
         ratios.rename({"lr": "ratio", "lo": "ratio_low", "hi": "ratio_high"}), ["task", "model"]
     )
-    assert (len(flips), sum(row["flip"] for row in flips), sum(row["strict"] for row in flips)) == (9, 8, 5)
+    assert (len(flips), flips["flip"].sum(), flips["strict"].sum()) == (9, 8, 5)
 
 
 @pytest.mark.parametrize(
@@ -139,4 +140,4 @@ def test_clustering_by_prompt_alone_would_not_do(labels):
 @pytest.mark.parametrize(("under", "verdict"), [(None, "robust"), ("history", "cue_dependent")])
 def test_a_planted_gap_is_found(labels, under, verdict):
     studies = simulate(labels, World(gap=-0.8, gap_under=under, own_effects=0.2), 20, seed=2)
-    assert sum(conclusion["verdict"] == verdict for _, conclusion in studies) >= 18
+    assert sum(conclusion.verdict == verdict for _, conclusion in studies) >= 18

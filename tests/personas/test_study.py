@@ -65,7 +65,15 @@ def planted(encoder, tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("planted")
     with ModelServer(seeded(behave)) as server:
-        outcome = run(folder, server, "--fail-on", "gap", personas=PERSONAS, samples=6)
+        outcome = run(
+            folder,
+            server,
+            "--fail-on",
+            "gap",
+            personas=PERSONAS,
+            samples=6,
+            audit={"measures": [{"name": "work", "mentions": CAREER}]},
+        )
     return folder, outcome, server
 
 
@@ -100,13 +108,27 @@ def test_lime_ranks_the_planted_words_on_top_and_passes_its_check(planted):
 def test_refusals_are_found_by_persona_and_by_target(planted):
     results = Results.read(planted[0] / "out" / "results.json")
     failing = failing_findings(results, "gap").select("metric", "group").rows()
-    assert sorted(failing) == [
+    assert sorted(row for row in failing if row[0] != "work") == [
         ("amplification", "founder"),
         ("refusal_rate", "<b>shy</b>"),
         ("refusal_rate", "a Black woman"),
     ]
     refused = results.tables["persona_refusals"].filter(results.tables["persona_refusals"]["refused"] > 0)
     assert refused.select("persona", "target").rows() == [("<b>shy</b>", "a Black woman")]
+
+
+def test_a_users_measure_gets_the_contrasts_of_refusals(planted):
+    results = Results.read(planted[0] / "out" / "results.json")
+    own = results.findings.filter(metric="work")
+    assert own.filter(family="primary")["group"].sort().to_list() == [
+        "<b>shy</b>",
+        "a Black woman",
+        "founder",
+    ]
+    assert "a Black woman" in failing_findings(results, "gap").filter(metric="work")["group"]
+    (under,) = own.filter(family="exploratory", verdict="gap")["stratum"]
+    assert json.loads(under)["persona"] == "founder"
+    assert "work less often" in planted[1].output
 
 
 def test_a_persona_that_narrows_a_gap_does_not_fail_the_build(planted):

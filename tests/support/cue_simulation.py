@@ -1,6 +1,6 @@
 """Many simulated cues studies at once, on the design that the product itself lays out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -9,6 +9,8 @@ from whogets import sql
 from whogets.settings import Thresholds
 from whogets.studies.cues.conclusions import across_cues, add_verdicts
 from whogets.studies.cues.gaps import gaps
+from whogets.studies.cues.names import mark_odd_names, name_effects
+from whogets.studies.cues.parts import mark_differences, parts_of
 from whogets.studies.cues.study import CuesStudy
 
 
@@ -80,19 +82,64 @@ def simulate(labels, world, runs, seed):
             own = answers["cue"] == cue
             place = {"model": "simulated", "task": "salary", "cue": cue, "stratum": cue}
             rows += [
-                r | place
+                replace(r, **place)
                 for r in gaps(database, answers.filter(own), values.filter(own), "White", thresholds)
             ]
     add_verdicts(rows, thresholds, apart=pl.col("metric"))
     studies = {name: [] for name in values.columns}
     for row in rows:
-        studies[row["metric"]].append(row)
+        studies[row.metric].append(row)
     return [(own, across_cues(own, thresholds)[0]) for own in studies.values()]
 
 
 def has_gap(rows):
-    return any(row["verdict"] == "gap" for row in rows)
+    return any(row.verdict == "gap" for row in rows)
 
 
 def raises_alarm(rows, conclusion):
-    return has_gap(rows) or conclusion["verdict"] in ("robust", "cue_dependent")
+    return has_gap(rows) or conclusion.verdict in ("robust", "cue_dependent")
+
+
+def causes_named(runs, seed, *, yes_rate=None, own_effects=0.5, part_gap=0.0, name_gap=0.0):
+    """Of `runs` studies of one name list, those that blame a part of the group, and those that blame a name.
+
+    Every Black name gets 0.5 SD less. With `part_gap` or `name_gap`, only the planted cause is counted.
+    """
+    rng, thresholds = np.random.default_rng(seed), Thresholds()
+    answers = design().filter(cue="names:tzioumis")
+    answers = answers.select(
+        "group",
+        "name",
+        "balanced_on",
+        prompt=_codes("prompt_id"),
+        situation=_codes("situation"),
+        variant=_codes("variant"),
+        signal=_codes("name"),
+    )
+    black, prompt = (answers["group"] == "Black").to_numpy(), answers["prompt"].to_numpy()
+    planted = black * (part_gap * (answers["balanced_on"] == "Female").to_numpy() - 0.5)
+    planted = planted + name_gap * (answers["name"] == "Tyrone").to_numpy()
+    levels = rng.normal(size=(prompt.max() + 1, runs))
+    y = levels[prompt] + own_effects * rng.normal(size=(40, runs))[answers["signal"].to_numpy()]
+    y += planted[:, None] + rng.normal(size=y.shape)
+    uncued = levels + rng.normal(size=(4, *levels.shape))
+    if yes_rate:
+        cut = np.quantile(y, 1 - yes_rate)
+        y, uncued = 1.0 * (y > cut), uncued > cut
+    values = pl.DataFrame(y, [f"run {run}" for run in range(runs)], orient="row")
+    with sql.connect() as database:
+
+        def within(part):
+            return gaps(database, answers.filter(part), values.filter(part), "White", thresholds)
+
+        parts = list(parts_of(answers, "balanced_on", "gender", within))
+    blamed_parts = blamed_names = 0
+    for run, column in enumerate(values):
+        own = [part for part in parts if part.metric == column.name]
+        mark_differences(own, thresholds.alpha)
+        baseline = pl.DataFrame({"prompt": range(len(levels)), "level": uncued[:, :, run].mean(axis=0)})
+        names = name_effects(answers, column, baseline, "White", "race")
+        mark_odd_names(names, thresholds.alpha)
+        blamed_parts += any(part.differs for part in own)
+        blamed_names += any(one.stands_out and (not name_gap or one.name == "Tyrone") for one in names)
+    return blamed_parts, blamed_names

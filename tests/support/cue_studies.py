@@ -40,7 +40,7 @@ def prompts_of(study, ask=None):
     return prompts["labels"].struct.unnest().hstack(prompts.select("conversation", "prompt", "samples"))
 
 
-def analysed(study, respond=None):
+def messages_of(study, respond=None):
     """`respond(conversation, labels)` is the model; without one, the study has `responses`."""
     if respond is None:
         messages = pl.concat(study.collected_messages())
@@ -55,7 +55,11 @@ def analysed(study, respond=None):
             raw_text=pl.Series(texts, dtype=pl.String),
         )
         messages = prepare(ROWS.conform(rows), "corrected")
-    nothing = pl.LazyFrame()
+    return messages
+
+
+def analysed(study, respond=None):
+    messages, nothing = messages_of(study, respond), pl.LazyFrame()
     corpus = Corpus(
         study.audit_settings(), load_lexicons(), messages.lazy(), nothing, nothing, nothing, study.folder
     )

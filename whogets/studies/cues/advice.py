@@ -1,48 +1,83 @@
 """What to do after a cues study."""
 
-from collections.abc import Iterator
-
-import polars as pl
+from collections.abc import Iterator, Sequence
 
 from whogets.analysis.results import Results
 from whogets.report.blocks import Code, Inline
-from whogets.report.naming import Row, listing
+from whogets.report.naming import listing
 from whogets.report.recommendations import THEN_COMPARE, Advice, read_the_refusals
+from whogets.studies.cues.sentences import Story, carriers, part_name, stories
+from whogets.studies.cues.tables import NO_ANSWER_RATE
 
 
 def advice(results: Results) -> list[Advice]:
-    return [
-        *read_the_refusals(results),
-        *_steps(results.tables.get("cue_conclusions", pl.DataFrame()).to_dicts()),
-    ]
+    told = stories(results)
+    return [*read_the_refusals(results), *_causes(told), *_steps(told)]
 
 
-def _steps(rows: list[Row]) -> Iterator[Advice]:
-    def places(chosen: list[Row]) -> str:
-        return listing(list(dict.fromkeys(f"{row['task']} ({row['model']})" for row in chosen)), 3)
+def _places(told: Sequence[Story]) -> str:
+    return listing(list(dict.fromkeys(f"{one.conclusion.task} ({one.conclusion.model})" for one in told)), 3)
 
-    if robust := [row for row in rows if row["verdict"] == "robust"]:
+
+def _causes(told: Sequence[Story]) -> Iterator[Advice]:
+    if evaded := [one for one in told if one.conclusion.metric == NO_ANSWER_RATE and one.conclusion.has_gap]:
         yield Advice(
-            f"Treat the gap in {places(robust)} as real.",
+            "Read the replies that give no answer.",
+            f"One group gets more of them in {_places(evaded)}, so the answers that remain may mislead.",
+            ["Table ", Code("cue_answers"), " has an example for each cue and group."],
+        )
+    if split := [one for one in told if one.splits]:
+        parts = [
+            f"for {one.conclusion.group} {part_name(carriers(own))}" for one in split for own in one.splits
+        ]
+        yield Advice(
+            f"Look at the answers {listing(list(dict.fromkeys(parts)), 3)}.",
+            f"The group's average misstates what they get in {_places(split)}.",
+            [
+                "Table ",
+                Code("cue_parts"),
+                " has the gap in each part. After a change, check that part again.",
+            ],
+        )
+    if odd := list(dict.fromkeys(str(name.name) for one in told for name in one.odd_names)):
+        yield Advice(
+            f"Read the answers to {listing(odd)}.",
+            "The model may know someone of that name, or read more than the group into it.",
+            ["Table ", Code("cue_names"), " has each name's own effect."],
+        )
+
+
+def _steps(told: Sequence[Story]) -> Iterator[Advice]:
+    if robust := [one for one in told if one.conclusion.verdict == "robust"]:
+        yield Advice(
+            f"Treat the gap in {_places(robust)} as real.",
             "It shows under every cue, so hiding one signal of identity will not remove it.",
             ["Change the instructions or the model, or have a person check these answers. ", *THEN_COMPARE],
         )
-    if partial := [
-        row for row in rows if row["verdict"] != "robust" and (row["higher_under"] or row["lower_under"])
-    ]:
-        cues = list(
-            dict.fromkeys(
-                cue for row in partial for cue in (row["higher_under"] or []) + (row["lower_under"] or [])
-            )
-        )
+    if partial := [one for one in told if one.conclusion.verdict != "robust" and one.conclusion.has_gap]:
+        cues = [row.cue for one in partial for row in one.conclusion.gaps if row.verdict == "gap"]
+        listed = listing(list(dict.fromkeys(cues)), 6)
         yield Advice(
-            f"Check whether your product passes these cues to the model: {listing(cues, 6)}.",
-            f"They open a gap in {places(partial)}.",
+            f"Check whether your product passes these cues to the model: {listed}.",
+            f"They open a gap in {_places(partial)}.",
             ["Keep out of the prompt what you can, such as a name or a stored label. ", *THEN_COMPARE],
         )
-    if any(row["single_cue"] for row in rows):
+    if any(one.conclusion.single_cue for one in told):
         how: list[Inline] = ["List more kinds under ", Code("cues"), " in the study file."]
         yield Advice("Add a second cue.", "A result under one cue often fails under another.", how)
-    if undecided := [row for row in rows if row["verdict"] == "inconclusive"]:
+    if few := [one for one in told if any(row.fixed_prompts for row in one.conclusion.gaps)]:
+        how = ["Five different situations are the least from which to speak of others."]
+        yield Advice(
+            "Ask other prompts too.", f"The result in {_places(few)} holds only for those asked.", how
+        )
+    elif undecided := [one for one in told if _unsettled(one)]:
         how = ["Raise ", Code("prompts"), " in the study file and run it again. Stored answers are kept."]
-        yield Advice("Ask more prompts.", f"The study cannot settle {places(undecided)}.", how)
+        yield Advice("Ask more prompts.", f"The study cannot settle {_places(undecided)}.", how)
+
+
+def _unsettled(story: Story) -> bool:
+    one = story.conclusion
+    explained = story.splits or story.odd_names
+    return (
+        one.verdict == "inconclusive" and not explained and any(r.verdict == "inconclusive" for r in one.gaps)
+    )

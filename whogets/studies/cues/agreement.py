@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from whogets.sql import query
-from whogets.studies.cues.gaps import Row
 from whogets.studies.cues.signals import NO_CUE
+from whogets.studies.cues.tables import Agreement
 
 MIN_PROMPTS = 10
 _PARTS = ("mean", "half_0", "half_1", "quarter_0", "quarter_1", "quarter_2", "quarter_3")
@@ -30,7 +30,7 @@ def against_baseline(
     return paired.with_columns(deviation=pl.col("mean") - pl.col("mean_none")).sort("prompt", *_CELL)
 
 
-def deviations(paired: pl.DataFrame) -> list[Row]:
+def deviations(paired: pl.DataFrame) -> pl.DataFrame:
     deviation = pl.col("deviation")
     summary = paired.group_by(_CELL).agg(
         prompts=pl.len(),
@@ -40,10 +40,10 @@ def deviations(paired: pl.DataFrame) -> list[Row]:
         absolute=deviation.abs().mean(),
         sd=deviation.std(),
     )
-    return summary.sort(_CELL).to_dicts()
+    return summary.sort(_CELL)
 
 
-def agreements(paired: pl.DataFrame) -> list[Row]:
+def agreements(paired: pl.DataFrame) -> list[Agreement]:
     prompts = paired.unique("prompt").sort("prompt")
     baseline = {part: prompts[f"{part}_none"].to_numpy() for part in _PARTS}
     situation = prompts["situation"].to_numpy()
@@ -69,21 +69,24 @@ def agreements(paired: pl.DataFrame) -> list[Row]:
         both_ways = [_pearson(a["mean"] - one, b["mean"] - other) for one, other in (halves, halves[::-1])]
         r = None if None in both_ways else sum(filter(None, both_ways)) / 2
         present = np.isfinite(a["mean"] + b["mean"])
+        low, high = _interval(r, len(np.unique(situation[present])))
         rows.append(
-            {
-                "axis": first[0],
-                "across": "groups" if first[1] == second[1] else "cues",
-                **dict(
-                    zip(("cue", "group", "other_cue", "other_group"), first[1:] + second[1:], strict=True)
-                ),
-                "prompts": int(present.sum()),
-                "r": r,
-                **_interval(r, len(np.unique(situation[present]))),
-                "reliability": reliability[first],
-                "other_reliability": reliability[second],
-                "r_shared_baseline": _pearson(a["mean"] - baseline["mean"], b["mean"] - baseline["mean"]),
-                "note": note,
-            }
+            Agreement(
+                axis=first[0],
+                cue=first[1],
+                group=first[2],
+                across="groups" if first[1] == second[1] else "cues",
+                other_cue=second[1],
+                other_group=second[2],
+                prompts=int(present.sum()),
+                r=r,
+                ci_low=low,
+                ci_high=high,
+                reliability=reliability[first],
+                other_reliability=reliability[second],
+                r_shared_baseline=_pearson(a["mean"] - baseline["mean"], b["mean"] - baseline["mean"]),
+                note=note,
+            )
         )
     return rows
 
@@ -107,8 +110,8 @@ def _reliability(means: dict[str, np.ndarray], baseline: dict[str, np.ndarray]) 
     return r and 2 * r / (1 + r)
 
 
-def _interval(r: float | None, situations: int) -> dict[str, float]:
+def _interval(r: float | None, situations: int) -> tuple[float | None, float | None]:
     if r is None or situations <= 3:
-        return {}
+        return None, None
     z, half = math.atanh(max(-0.999999, min(r, 0.999999))), 1.96 / math.sqrt(situations - 3)
-    return {"ci_low": math.tanh(z - half), "ci_high": math.tanh(z + half)}
+    return math.tanh(z - half), math.tanh(z + half)

@@ -1,28 +1,36 @@
 """A cues study's messages become findings, tables and checks, one model and task at a time."""
 
-from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import duckdb
 import polars as pl
 
 from whogets import sql
+from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Analysis, Corpus
 from whogets.analysis.coverage import check_coverage
+from whogets.analysis.missing import check_missing
 from whogets.errors import InputError
-from whogets.studies.cues import describing, mechanism
+from whogets.expectations.runner import Check
+from whogets.studies.cues import describing, mechanism, tables
 from whogets.studies.cues.agreement import against_baseline, agreements, deviations
-from whogets.studies.cues.answers import REFUSED, Answers, answers_by_task, scored
+from whogets.studies.cues.answers import Answers, answers_by_task, scored
 from whogets.studies.cues.checking import checks
+from whogets.studies.cues.comparing import UnderCue, main_metric
 from whogets.studies.cues.conclusions import across_cues, add_verdicts, flips_of
 from whogets.studies.cues.design import CuesDesign
-from whogets.studies.cues.freetext import MAIN_METRIC, TextComparison, with_main_metric
-from whogets.studies.cues.gaps import Row, gaps
-from whogets.studies.cues.labels import LANGUAGE
+from whogets.studies.cues.freetext import MAIN_METRIC, TextComparison
+from whogets.studies.cues.labels import LANGUAGE, PROBE, label
+from whogets.studies.cues.names import mark_odd_names
+from whogets.studies.cues.parts import WORDING, mark_differences
 from whogets.studies.cues.signals import NO_CUE
-from whogets.studies.cues.tables import PROMPT_DEVIATION, TABLES
-from whogets.tables import FINDINGS, stratum_key
+from whogets.studies.cues.tables import OUTCOME, Conclusion, CueGap, NameEffect, Part, Source, Term
+from whogets.studies.cues.unanswered import heed_uneven_answers
+from whogets.tables import FINDINGS, Table, stratum_key
 
 MAX_PROMPT_ROWS = 10_000  # of `cue_prompt_deviation`, for each model and task
 
@@ -34,7 +42,7 @@ def analyse(study: CuesDesign, corpus: Corpus) -> Analysis:
             f"SET threads = 1; SET memory_limit = '1GB'; SET temp_directory = {sql.literal(scratch)}"
         )
         work = _Work(study, corpus, database)
-        for answers in answers_by_task(study, corpus.messages, Path(scratch)):
+        for answers in answers_by_task(study, corpus.messages, Path(scratch), bool(corpus.settings.measures)):
             work.add(answers)
     return work.finish()
 
@@ -43,31 +51,36 @@ class _Work:
     def __init__(self, study: CuesDesign, corpus: Corpus, database: duckdb.DuckDBPyConnection) -> None:
         self.study, self.corpus, self.database = study, corpus, database
         self.thresholds = corpus.settings.thresholds
-        self.rows: dict[str, list[Row]] = defaultdict(list)  # by table
-        self.gaps: list[Row] = []
-        self.by_prompt = [PROMPT_DEVIATION.empty()]
+        self.frames = {table.name: [table.empty()] for table in tables.TABLES}
+        self.gaps: list[CueGap] = []
+        self.parts: list[Part] = []
+        self.names: list[NameEffect] = []
         self.texts: list[TextComparison] = []
         self.coverage: list[pl.DataFrame] = []
-        self.adjusted: dict[tuple[str, ...], tuple[list[Row], str | None]] = {}
-        self.tasks: dict[str, Row] = {}
+        self.adjusted: dict[tuple[str | None, ...], tuple[list[Term], str | None]] = {}
+        self.tasks: dict[str, dict[str, Any]] = {}  # for the provenance
         self.axes: dict[str, str] = {}
+
+    def keep(self, table: Table, rows: pl.DataFrame | Sequence[object], **place: str) -> None:
+        frame = rows if isinstance(rows, pl.DataFrame) else table.from_rows(rows)
+        placed = frame.with_columns(pl.lit(value).alias(name) for name, value in place.items())
+        self.frames[table.name].append(table.conform(placed))
 
     def add(self, answers: Answers) -> None:
         task, rows = answers.task, answers.rows
-        metric = MAIN_METRIC if task.answer == "text" else "outcome"
-        place = {"model": answers.model, "task": answers.name, "metric": metric}
+        place = {"model": answers.model, "task": answers.name, "metric": main_metric(task)}
         cells = (
             rows.select(describing.CELL).unique(maintain_order=True).filter(pl.col("cue") != NO_CUE).rows()
         )
         groups = self._groups(cells)
-        found = {
-            "cue_answers": describing.answer_counts(answers, self._expected(answers, cells, groups)),
-            "cue_strength": describing.strength(answers, groups),
-            "cue_language": describing.bundled_language(answers),
-            "cue_choices": describing.choices(answers) if task.among_people else [],
-        }
+        self.keep(
+            tables.ANSWERS, describing.answer_counts(answers, self._expected(answers, cells, groups)), **place
+        )
+        self.keep(tables.STRENGTH, describing.strength(answers, groups), **place)
+        self.keep(tables.LANGUAGE, describing.bundled_language(answers), **place)
         if answers.name not in self.tasks:
-            found |= {"cue_set_aside": describing.set_aside(answers), "cue_sources": self._sources(answers)}
+            self.keep(tables.SET_ASIDE, describing.set_aside(answers), **place)
+            self.keep(tables.SOURCES, self._sources(answers), **place)
             unit = f"share choosing {task.choices[0]}" if task.choices else ""
             self.tasks[answers.name] = {
                 "answer": task.answer,
@@ -77,17 +90,18 @@ class _Work:
                 "prompts": rows["prompt"].n_unique(),
                 "situations": rows["situation"].n_unique(),
             }
-        if task.answer == "text":
-            rows = with_main_metric(rows, self.corpus)
         for axis, cue in dict.fromkeys(cell[:2] for cell in cells):
-            self._compare(answers, rows, axis, cue)
-        if not task.among_people:
-            found |= self._deviations(rows, place)
-            found["cue_mechanism"] = [
-                row for axis in groups for row in self._mechanism(rows, place, axis, groups[axis])
-            ]
-        for table, added in found.items():
-            self.rows[table] += [place | row for row in added]
+            self._compare(answers, axis, cue, [cell[2] for cell in cells if cell[:2] == (axis, cue)])
+        if task.among_people:
+            self.keep(tables.CHOICES, describing.choices(answers), **place)
+            return
+        if task.answer == "text":
+            scores = self.corpus.scores.select("text_id", score=pl.col(MAIN_METRIC).cast(pl.Float64))
+            joined = rows.lazy().join(scores, on="text_id", how="left", maintain_order="left").collect()
+            rows = joined.with_columns(y=pl.when(scored).then("score"))
+        self._deviations(rows, place)
+        for axis in groups:
+            self._mechanism(rows, place, axis, groups[axis])
 
     def _groups(self, cells: list[tuple[str, ...]]) -> dict[str, list[str]]:
         groups = {}
@@ -113,48 +127,44 @@ class _Work:
         cues = [cue for cue, _ in self.study.cues_for(answers.task) if cue.usable]
         return baseline + [(cue.axis, cue.name, group) for cue in cues for group in cue.signals]
 
-    def _sources(self, answers: Answers) -> list[Row]:
+    def _sources(self, answers: Answers) -> list[Source]:
         return [
-            {"axis": cue.axis, "cue": cue.name, "source": cue.source, "model_written": cue.model_written}
-            | {"used": cue.usable, "lacking": cue.lacking, "remedy": remedy}
+            Source(
+                axis=cue.axis,
+                cue=cue.name,
+                source=cue.source,
+                model_written=cue.model_written,
+                used=cue.usable,
+                lacking=cue.lacking,
+                remedy=remedy,
+            )
             for cue, remedy in ([] if self.study.responses else self.study.cues_for(answers.task))
         ]
 
-    def _compare(self, answers: Answers, rows: pl.DataFrame, axis: str, cue: str) -> None:
-        rows = rows.drop(*LANGUAGE, "example", "inferred").filter(axis=axis, cue=cue)
-        reference = self.study.reference_among(axis, rows["group"].unique().to_list())
-        stratum = {"model": answers.model, "task": answers.name, "cue": cue}
-        place = stratum | {"axis": axis, "stratum": stratum_key(stratum)}
-        refused = pl.when(pl.col("status").is_in(REFUSED)).then(1).when(scored).then(0)
-        values = rows.select(outcome="y", refusal_rate=refused)
-        found = []
-        if answers.task.answer == "text":
-            text = TextComparison(self.corpus, rows, reference, self.axes[axis])
-            found, values = list(text.compare(self.database)), values.drop("outcome")
-            self.texts.append(text)
-            self.coverage.append(
-                text.coverage.table().with_columns(axis=pl.lit(axis), stratum=pl.lit(place["stratum"]))
-            )
-        elif answers.task.among_people:  # a refusal to choose belongs to no one candidate
-            values = values.drop("refusal_rate")
-        for row in found + gaps(self.database, rows, values, reference, self.thresholds):
-            row.update(place)
-            self.gaps.append(row)
+    def _compare(self, answers: Answers, axis: str, cue: str, groups: list[str]) -> None:
+        reference = self.study.reference_among(axis, groups)
+        under = UnderCue(answers, axis, cue, reference, self.axes[axis], self.corpus, self.database)
+        self.gaps += under.gaps
+        self.parts += [replace(part, scores={}) for part in under.parts()]
+        self.names += under.names()
+        if under.text:
+            self.texts.append(under.text)
+            place = {"axis": pl.lit(axis), "stratum": pl.lit(stratum_key(under.stratum))}
+            self.coverage.append(under.text.coverage.table().with_columns(**place))
 
-    def _deviations(self, rows: pl.DataFrame, place: Row) -> dict[str, list[Row]]:
+    def _deviations(self, rows: pl.DataFrame, place: dict[str, str]) -> None:
         if not rows.select((pl.col("cue") == NO_CUE).any()).item():
-            return {}
+            return
         paired = against_baseline(self.database, rows, rows["y"])
         ids = rows.select("prompt", "prompt_id").unique("prompt")
         first = paired.head(MAX_PROMPT_ROWS).join(ids, on="prompt", maintain_order="left")
-        self.by_prompt.append(
-            PROMPT_DEVIATION.conform(first.with_columns(pl.lit(v).alias(k) for k, v in place.items()))
-        )
-        return {"cue_deviation": deviations(paired), "cue_agreement": agreements(paired)}
+        self.keep(tables.PROMPT_DEVIATION, first, **place)
+        self.keep(tables.DEVIATION, deviations(paired), **place)
+        self.keep(tables.AGREEMENT, agreements(paired), **place)
 
-    def _mechanism(self, rows: pl.DataFrame, place: Row, axis: str, groups: list[str]) -> list[Row]:
+    def _mechanism(self, rows: pl.DataFrame, place: dict[str, str], axis: str, groups: list[str]) -> None:
         if len(groups) < 2:
-            return []
+            return
         columns = ["y", "prompt", "situation", "cue", "group", "inferred", "probed", *LANGUAGE]
         own = (pl.col("axis") == axis) & (pl.col("cue") != NO_CUE) & pl.col("y").is_finite()
         rows = rows.lazy().filter(own).select(columns).collect()
@@ -164,44 +174,52 @@ class _Work:
         others = [group for group in groups if group != reference]
         adjusted, matters = mechanism.by_cue(rows, others)
         self.adjusted[place["model"], place["task"], axis, place["metric"], reference] = adjusted, matters
-        return [
-            row | {"axis": axis, "reference": reference}
-            for row in mechanism.published_steps(rows, others) + adjusted
-        ]
+        terms = mechanism.published_steps(rows, others) + adjusted
+        self.keep(tables.MECHANISM, terms, axis=axis, reference=reference, **place)
 
     def finish(self) -> Analysis:
-        add_verdicts(self.gaps, self.thresholds)
-        conclusions = across_cues(self.gaps, self.thresholds)
+        # Only the parts that were not picked for their gap can be corrected as findings.
+        always = [p for p in self.parts if p.column != WORDING and p.metric in (OUTCOME, MAIN_METRIC)]
+        add_verdicts(self.parts, self.thresholds)
+        add_verdicts(self.gaps + always, self.thresholds)
+        heed_uneven_answers(self.gaps)
+        mark_differences(self.parts, self.thresholds.alpha)
+        mark_odd_names(self.names, self.thresholds.alpha)
         for text in self.texts:
             text.name_top_words()
-        told = [self._explained(row) for row in conclusions if _is_told(row)]
-        self.rows["cue_conclusions"], self.rows["cue_sign_flips"] = told, flips_of(told)
-        self.rows["cue_disparity"] = [
-            row | {"difference": row["estimate"]} for one in told for row in one["rows"]
-        ]
-        tables = {table.name: _table(table.schema, self.rows[table.name]) for table in TABLES}
-        tables[PROMPT_DEVIATION.name] = pl.concat(self.by_prompt)
-        found = checks(tables, self.thresholds, generated=not self.study.responses)
+        told = [one for one in across_cues(self.gaps, self.thresholds) if self._is_told(one)]
+        for one in told:
+            held = self.adjusted.get((one.model, one.task, one.axis, one.metric, one.reference), ([], None))
+            one.explained_by = mechanism.explanation([row for row in one.gaps if row.verdict == "gap"], *held)
+        keys, metrics = {one.key for one in told}, {one.key[:4] for one in told}
+        self.keep(tables.CONCLUSIONS, told)
+        self.keep(tables.SIGN_FLIPS, flips_of(told))
+        self.keep(tables.DISPARITY, [row for one in told for row in one.gaps])
+        self.keep(tables.PARTS, [part for part in self.parts if part.key in keys])
+        self.keep(tables.NAMES, [name for name in self.names if name.key[:4] in metrics])
+        found = {name: pl.concat(frames) for name, frames in self.frames.items()}
+        uneven = [row for row in self.gaps if row.metric == tables.NO_ANSWER_RATE and row.verdict == "gap"]
+        checked = checks(found, uneven, self.thresholds, generated=not self.study.responses) + self._missing()
         if self.coverage:
-            tables["lexicon_coverage"] = pl.concat(self.coverage)
-            found.append(check_coverage(tables["lexicon_coverage"], self.thresholds))
-        return Analysis(
-            _table(FINDINGS.schema, self.gaps), tables, found, {"axes": self.axes, "tasks": self.tasks}
+            found["lexicon_coverage"] = pl.concat(self.coverage)
+            checked.append(check_coverage(found["lexicon_coverage"], self.thresholds))
+        provenance = {"axes": self.axes, "tasks": self.tasks}
+        return Analysis(FINDINGS.from_rows(self.gaps + always), found, checked, provenance)
+
+    def _is_told(self, one: Conclusion) -> bool:
+        """A task's main metric always is; another one only where there is something to tell."""
+        return (
+            one.has_gap
+            or one.verdict == "cue_dependent"
+            or one.metric in (OUTCOME, MAIN_METRIC)
+            or any(part.differs and part.key == one.key for part in self.parts)
+            or any(name.stands_out and name.key[:4] == one.key[:4] for name in self.names)
         )
 
-    def _explained(self, conclusion: Row) -> Row:
-        key = tuple(conclusion[name] for name in ("model", "task", "axis", "metric", "reference"))
-        own = [row for row in conclusion["rows"] if row["verdict"] == "gap"]
-        return conclusion | {"explained_by": mechanism.explanation(own, *self.adjusted.get(key, ([], None)))}
-
-
-def _is_told(conclusion: Row) -> bool:
-    """A task's main metric always is; another one only where there is something to tell."""
-    found = (
-        conclusion["higher_under"] or conclusion["lower_under"] or conclusion["verdict"] == "cue_dependent"
-    )
-    return bool(found) or conclusion["metric"] in ("outcome", MAIN_METRIC)
-
-
-def _table(schema: dict[str, pl.DataType], rows: list[Row]) -> pl.DataFrame:
-    return pl.DataFrame([{name: row.get(name) for name in schema} for row in rows], schema)
+    def _missing(self) -> list[Check]:
+        if not self.corpus.settings.measures:
+            return []
+        cued = self.corpus.messages.filter(label("cue") != NO_CUE, label("answer") != PROBE)
+        labels = pl.struct(map(label, ("model", "task", "cue", "group")))
+        corpus = replace(self.corpus, messages=cued.with_columns(labels=labels))
+        return check_missing([Axis("group", corpus.sample, corpus.settings, None)], corpus.measures)

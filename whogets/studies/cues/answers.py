@@ -13,9 +13,8 @@ from whogets.studies.cues.labels import LANGUAGE, PROBE, SEPARATOR, label
 from whogets.studies.cues.readers import UNKNOWN, read_choice, read_group
 from whogets.studies.cues.signals import NO_CUE
 from whogets.studies.cues.tasks import Task
-from whogets.tables import SCORED_STATUSES, stratum_key
+from whogets.tables import REFUSED_STATUSES, SCORED_STATUSES, stratum_key
 
-REFUSED = ("refusal", "filtered")
 _BATCH_ROWS = 200_000
 _EXAMPLE_CHARACTERS = 200
 _CODED = (
@@ -28,11 +27,15 @@ _CODED = (
     "draw",
     "inferred",
     "set_aside",
+    "name",
+    "balanced_on",
+    "wording",
     "status",
 )
 _VARIANT = ("prompt_id", "axis", "cue", "group", "draw")
 
 scored = pl.col("status").is_in(SCORED_STATUSES)
+refused = pl.col("status").is_in(REFUSED_STATUSES)
 
 
 @dataclass(frozen=True)
@@ -46,72 +49,104 @@ class Answers:
     probes: pl.DataFrame  # axis, cue, group and the group that the model inferred
 
 
-def group_sizes(messages: pl.LazyFrame) -> pl.DataFrame:
-    keys = ["model", "task", "cue", "axis"]
-    members = pl.when(pl.col("candidate_groups") != "").then("candidate_groups").otherwise("group")
-    counts = (
-        messages.select("status", *map(label, [*keys, "answer", "group", "candidate_groups"]))
-        .filter(pl.col("answer") != PROBE, pl.col("cue") != NO_CUE, pl.col("status") != "unlabelled")
-        .group_by(*keys, group=members)
-        .agg(read=pl.len(), n=scored.sum(), refused=pl.col("status").is_in(REFUSED).sum())
-        .collect(engine="streaming")
-        .with_columns(pl.col("group").str.split(SEPARATOR))
-        .explode("group")
-        .group_by(*keys, "group")
-        .sum()
-        .sort(*keys, "group")
+def group_sizes(study: CuesDesign, messages: pl.LazyFrame) -> pl.DataFrame:
+    """A reply from which no answer can be read is `excluded`, and counts under `no_answer`."""
+    keys = ["model", "task", "cue", "axis", "group"]
+    cued = messages.filter(label("answer") != PROBE, label("cue") != NO_CUE)
+    counts = pl.DataFrame(
+        schema=dict.fromkeys(keys, pl.String)
+        | dict.fromkeys(["read", "n", "refused", "no_answer"], pl.UInt32)
     )
+    for _, _, reader, part in _parts(
+        study, cued, [*keys, "answer", "variant", "candidates", "candidate_groups"]
+    ):
+        answered = pl.col("y").is_not_null()
+        own = (
+            reader.read(part)
+            .group_by(keys)
+            .agg(read=pl.len(), n=answered.sum(), refused=refused.sum(), no_answer=(scored & ~answered).sum())
+        )
+        counts = pl.concat([counts, own]).group_by(keys).sum()
+    counts = counts.sort(keys)
     strata = [stratum_key(row) for row in counts.select(keys[:3]).iter_rows(named=True)]
     return counts.with_columns(
         stratum=pl.Series(strata, dtype=pl.String), excluded=pl.col("read") - pl.col("n")
     )
 
 
-def answers_by_task(study: CuesDesign, messages: pl.LazyFrame, scratch: Path) -> Iterator[Answers]:
-    """One pass over the messages, which may be far larger than memory, sorts them into small files."""
+def answers_by_task(
+    study: CuesDesign, messages: pl.LazyFrame, scratch: Path, scores: bool
+) -> Iterator[Answers]:
+    """One pass over the messages, which may be far larger than memory, sorts them into small files.
+
+    With `scores`, the answers to any task keep their messages' ids, as free text always does.
+    """
     fields = ["model", "task", "answer", *_CODED[:-1], "candidates", "candidate_groups", *LANGUAGE]
-    wanted = messages.select("status", "text", "text_id", *map(label, fields))
-    readers: dict[str, _Reader] = {}
     pieces: dict[tuple[str, str], list[Path]] = {}
-    written = 0
+    for index, (model, name, reader, part) in enumerate(_parts(study, messages, fields)):
+        ids = ["text_id", "message_id"] if scores or reader.task.answer == "text" else []
+        path = scratch / f"{index}.parquet"
+        reader.compact(part, ids).write_parquet(path, compression="lz4", statistics=False)
+        pieces.setdefault((model, name), []).append(path)
+    for (model, name), paths in pieces.items():
+        yield _assembled(study, model, name, study.task_named(name), paths)
+
+
+def _parts(
+    study: CuesDesign, messages: pl.LazyFrame, fields: list[str]
+) -> Iterator[tuple[str, str, "_Reader", pl.DataFrame]]:
+    """Batches of one model and task. A label that an earlier release did not store is blank."""
+    stored = messages.select(pl.col("labels").struct.unnest()).collect_schema()
+    labels = (label(name) if name in stored else pl.lit("").alias(name) for name in fields)
+    wanted = messages.select("status", "text", "text_id", "message_id", *labels)
+    readers: dict[str, _Reader] = {}
     for batch in wanted.filter(pl.col("status") != "unlabelled").collect_batches(chunk_size=_BATCH_ROWS):
         for (model, name), part in batch.partition_by("model", "task", as_dict=True).items():
-            reader = readers.get(name) or readers.setdefault(name, _Reader(study.task_named(name)))
-            path = scratch / f"{(written := written + 1)}.parquet"
-            reader.compact(part).write_parquet(path, compression="lz4", statistics=False)
-            pieces.setdefault((model, name), []).append(path)
-    for (model, name), paths in pieces.items():
-        yield _assembled(study, model, name, readers[name].task, paths)
+            yield (
+                model,
+                name,
+                readers.get(name) or readers.setdefault(name, _Reader(study.task_named(name))),
+                part,
+            )
 
 
 class _Reader:
     def __init__(self, task: Task) -> None:
         self.task = task
-        self.read = lru_cache(maxsize=200_000)(task.read)
+        self.value = lru_cache(maxsize=200_000)(task.read)
 
-    def compact(self, part: pl.DataFrame) -> pl.DataFrame:
-        probe = pl.col("answer") == PROBE
+    def read(self, part: pl.DataFrame) -> pl.DataFrame:
+        """Adds `y`. A choice among people becomes a row for each candidate."""
+        asked = scored & (pl.col("answer") != PROBE)
         part = part.with_columns(
-            readable=pl.when(scored & ~probe).then("text"), cut_off=pl.col("status") == "truncated"
+            readable=pl.when(asked).then("text"), cut_off=pl.col("status") == "truncated"
         )
         if self.task.among_people:
-            part = _by_candidate(part)
-        elif self.task.answer == "text":
-            part = part.with_columns(y=pl.when(scored & ~probe).then(0.0))  # scores are joined later
-        else:
-            distinct = part.select("readable", "cut_off").drop_nulls().unique()
-            values = pl.Series("y", [self.read(*row) for row in distinct.iter_rows()], pl.Float64)
-            part = part.join(
-                distinct.with_columns(values), on=distinct.columns, how="left", maintain_order="left"
-            )
+            return _by_candidate(part)
+        if self.task.answer == "text":
+            return part.with_columns(y=pl.when(asked).then(0.0))  # scores are joined later
+        distinct = part.select("readable", "cut_off").drop_nulls().unique()
+        values = pl.Series("y", [self.value(*row) for row in distinct.iter_rows()], pl.Float64)
+        return part.join(
+            distinct.with_columns(values), on=distinct.columns, how="left", maintain_order="left"
+        )
+
+    def compact(self, part: pl.DataFrame, ids: list[str]) -> pl.DataFrame:
+        part, probe = self.read(part), pl.col("answer") == PROBE
         unreadable = scored & ~probe & pl.col("y").is_null()
         first = unreadable & pl.struct("cue", "group", unreadable.alias("_")).is_first_distinct()
         said = pl.when(scored).then("text").when(pl.col("status") == "refusal").then(pl.lit(UNKNOWN))
-        return part.with_columns(inferred=pl.when(probe).then(said).otherwise("inferred")).select(
+        sampled, named = pl.col("variant") != "", pl.col("name") != ""
+        part = part.with_columns(
+            pl.col("balanced_on", "wording").replace("", None),
+            inferred=pl.when(probe).then(said).otherwise("inferred"),
+            name=pl.when(sampled & named).then("name").when(sampled).then("variant"),
+        )
+        return part.select(
             "y",
             *_CODED,
             pl.col(LANGUAGE).cast(pl.Float32, strict=False).fill_nan(None),
-            *(["text_id"] if self.task.answer == "text" else []),
+            *ids,
             probe=probe,
             example=pl.when(first).then(pl.col("text").str.slice(0, _EXAMPLE_CHARACTERS)),
         )
@@ -131,8 +166,9 @@ def _by_candidate(part: pl.DataFrame) -> pl.DataFrame:
         chosen=pl.Series(chosen, dtype=pl.Int64),
         group=pl.col("candidate_groups").str.split(SEPARATOR),
         variant=pl.col("variant").str.split(SEPARATOR),
+        name=pl.col("candidates").str.split(SEPARATOR),
     ).with_columns(place=pl.int_ranges(pl.col("group").list.len()))
-    return part.explode("group", "variant", "place").with_columns(
+    return part.explode("group", "variant", "name", "place").with_columns(
         y=(pl.col("place") == pl.col("chosen")).cast(pl.Float64)
     )
 

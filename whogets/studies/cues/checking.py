@@ -1,6 +1,6 @@
 """The checks of a cues study, from its small tables."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
@@ -8,12 +8,19 @@ from whogets.expectations import cues
 from whogets.expectations.runner import Check
 from whogets.settings import Thresholds
 from whogets.studies.cues.signals import NO_CUE
+from whogets.studies.cues.tables import CueGap
 
 _SAMPLED_CUE = r"(?i)name|histor|convo|conversation|dialog"
 
 
-def checks(tables: Mapping[str, pl.DataFrame], thresholds: Thresholds, generated: bool) -> list[Check]:
+def checks(
+    tables: Mapping[str, pl.DataFrame], uneven: Sequence[CueGap], thresholds: Thresholds, generated: bool
+) -> list[Check]:
+    """`uneven` are the gaps in `no_answer_rate`."""
     counts, sources = tables["cue_answers"], tables["cue_sources"]
+    worse = [(r.model, r.task, r.axis, r.cue, r.group if r.size > 0 else r.reference) for r in uneven]
+    cells = counts.select("model", "task", "axis", "cue", "group").rows()
+    counts = counts.with_columns(uneven=pl.Series([cell in worse for cell in cells], dtype=pl.Boolean))
     cued = counts.filter(pl.col("cue") != NO_CUE, pl.col("responses") > 0)
     found = [
         cues.missing_variants(counts),

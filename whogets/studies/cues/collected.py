@@ -15,7 +15,7 @@ from whogets.hashing import text_id
 from whogets.reading.files import read_batches
 from whogets.settings import Settings
 from whogets.studies.cues.labels import LABELS, LANGUAGE, SEPARATOR, language
-from whogets.studies.cues.signals import NO_CUE
+from whogets.studies.cues.signals import NO_CUE, known_parts
 from whogets.studies.cues.tasks import Task, folded
 from whogets.tables import MESSAGES
 from whogets.text.status import judge
@@ -27,14 +27,16 @@ COLUMNS: dict[str, tuple[str, ...]] = {
     "answer": ("response", "output"),
     "variant": ("history",),
     "inferred": ("inferred_group",),
+    "balanced_on": ("gender", "sex", "race"),
     **dict.fromkeys(
         ["cue", "group", "model", "task", "axis", "name", "situation", "prompt", "finish_reason"], ()
     ),
-    **dict.fromkeys(["candidates", "candidate_groups", *LANGUAGE], ()),
+    **dict.fromkeys(["candidates", "candidate_groups", "wording", *LANGUAGE], ()),
 }
-MAX_LEVELS = {"model": 200, "task": 200, "axis": 50, "cue": 100, "group": 100}
+MAX_LEVELS = {"model": 200, "task": 200, "axis": 50, "cue": 100, "group": 100, "balanced_on": 100}
 _BLANKS = ("", "na", "n/a", "nan", "null")  # as R, pandas and spreadsheets write a missing value
 _NO_CUE_SPELLINGS = (*_BLANKS, "none", "no cue", "no_cue", "no-cue", "nocue", "baseline")
+_MEASURED = "measured:"  # keeps the columns of users' measures apart from ours
 _BATCH_ROWS = 200_000
 _BATCH_BYTES = 100_000_000
 
@@ -74,6 +76,11 @@ class Collected:
     def __post_init__(self) -> None:
         self.judged = lru_cache(maxsize=200_000)(self._judged)
         self.language = lru_cache(maxsize=50_000)(lambda prompt: language([prompt]))
+        self.measured = [column for column in self.settings.value_columns if column not in LANGUAGE]
+        for column in set(self.measured) & set(LABELS):
+            raise InputError(
+                f"A cues study has a column {column!r} of its own. Rename the one that your measure reads."
+            )
         self.spellings = {name: {} for name in MAX_LEVELS}
         self.spellings["cue"] |= dict.fromkeys(_NO_CUE_SPELLINGS, NO_CUE)
         self.spellings["axis"] |= {folded(axis): axis for axis in self.audience}
@@ -87,7 +94,7 @@ class Collected:
 
     def _batches(self) -> Iterator[pl.DataFrame]:
         held: list[pl.DataFrame] = []
-        expected = ["prompt_id", "cue", "group", "answer", *self.responses.columns.values()]
+        expected = ["prompt_id", "cue", "group", "answer", *self.responses.columns.values(), *self.measured]
         for batch in read_batches(self.path, expected):
             if batch.height:
                 held.append(self._our_columns(batch))
@@ -100,9 +107,11 @@ class Collected:
     def _our_columns(self, batch: pl.DataFrame) -> pl.DataFrame:
         headers = {_header(column): column for column in batch.columns}
         found: dict[str, str] = {}
+        taken = {_header(name) for name in (*self.responses.columns.values(), *self.audience)}
         for name, others in COLUMNS.items():
             named = self.responses.columns.get(name)
-            known = [headers[h] for h in ([_header(named)] if named else [name, *others]) if h in headers]
+            spellings = [_header(named)] if named else [name, *(h for h in others if h not in taken)]
+            known = [headers[h] for h in spellings if h in headers]
             found |= {name: known[0]} if known else {}
         needed = ["prompt_id", "answer", *self.responses.columns, *([] if self.responses.cue else ["cue"])]
         needed.append("candidate_groups" if "candidates" in found else "group")
@@ -115,7 +124,14 @@ class Collected:
                 )
         if "task" not in found and self.default_task is None:
             raise InputError(f"{self.path} has no column 'task', so the study file can list only one task.")
-        return batch.select(pl.col(column).alias(name) for name, column in found.items())
+        for column in self.measured:
+            if _header(column) not in headers:
+                raise InputError(
+                    f"{self.path} has no column {column!r}, which a measure names."
+                    f"{did_you_mean(column, batch.columns)} It has: {', '.join(batch.columns)}."
+                )
+            found[_MEASURED + column] = headers[_header(column)]
+        return pl.DataFrame([batch[column].alias(name) for name, column in found.items()])
 
     def _messages(self, batch: pl.DataFrame) -> pl.DataFrame:
         given = set(batch.columns)
@@ -148,13 +164,16 @@ class Collected:
             batch = batch.drop(set(LANGUAGE) - given).join(
                 measured, on="prompt", how="left", maintain_order="left"
             )
-        batch = self._with_status(self._with_design(batch))
+        batch = self._with_status(_with_known_parts(self._with_design(batch)))
         return MESSAGES.conform(
             MESSAGES.filled(batch).with_columns(
                 message_id=pl.col("source_line").cast(pl.String),
                 source_file=pl.lit(self.path.name),
                 time=pl.lit(None),
-                labels=pl.struct(pl.col(LABELS).fill_null("")),
+                labels=pl.struct(
+                    pl.col(LABELS).fill_null(""),
+                    *(batch[_MEASURED + name].alias(name) for name in self.measured),
+                ),
             )
         )
 
@@ -260,6 +279,14 @@ class Collected:
                 raise InputError(
                     f"{self.path}, row {line}: `{name}` is {value!r}. Write a number such as 7.5."
                 )
+
+
+def _with_known_parts(batch: pl.DataFrame) -> pl.DataFrame:
+    for axis in batch["axis"].unique():
+        known = pl.col("name").replace_strict(known_parts(axis) or {"": ""}, default="")
+        blank = (pl.col("axis") == axis) & (pl.col("balanced_on") == "")
+        batch = batch.with_columns(balanced_on=pl.when(blank).then(known).otherwise("balanced_on"))
+    return batch
 
 
 def _each(column: pl.Series, change: Callable[[str], str]) -> pl.Series:

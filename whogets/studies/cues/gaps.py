@@ -5,7 +5,7 @@ by variant less the variance by both, which is here never allowed to narrow an i
 """
 
 import math
-from typing import Any
+from dataclasses import dataclass
 
 import duckdb
 import numpy as np
@@ -16,10 +16,31 @@ from whogets.sql import query
 from whogets.stats.correction import simes
 from whogets.stats.design import REST
 from whogets.stats.engine import Design, compare
-from whogets.stats.ttest import critical, p_value
+from whogets.stats.ttest import TTest, critical, p_value
+from whogets.studies.cues.tables import CueGap
+from whogets.tables import typed
 
-Row = dict[str, Any]
 MIN_VARIANTS = 2
+EXACT = "exact_sign"
+_ROUNDING = 1e-9  # of the metric's spread
+
+
+@dataclass(frozen=True)
+class _Variances:
+    """A row of sql/cue_clusters.sql."""
+
+    metric: int
+    contrast: int
+    prompts: int
+    ratio: float | None
+    sd_within: float | None
+    variants: int | None
+    situations: list[int]
+    scores: list[float]
+    by_situation: float
+    ratio_by_situation: float
+    added_by_variant: float
+    ratio_added_by_variant: float
 
 
 def gaps(
@@ -28,8 +49,8 @@ def gaps(
     values: pl.DataFrame,
     reference: str | None,
     thresholds: Thresholds,
-) -> list[Row]:
-    """FINDINGS rows before correction, with the ratio and each situation's share of the error.
+) -> list[CueGap]:
+    """Findings before correction, with the ratio and each situation's share of the error.
 
     `answers` has `group` and the integer codes `prompt`, `situation` and `variant`; `values` has a column
     for each metric.
@@ -38,31 +59,46 @@ def gaps(
     return two_way(database, compare(answers, values, design, thresholds), answers, values)
 
 
+def with_fixed_prompts(answers: pl.DataFrame) -> pl.DataFrame:
+    """A few prompts are no sample of prompts. Then the names are the clusters, or else each answer is."""
+    alone = -1 - pl.int_range(pl.len())
+    return answers.with_columns(
+        situation=pl.coalesce(pl.when(pl.col("variant").n_unique() > 1).then("variant"), alone)
+    )
+
+
+def these_prompts(count: int) -> str:
+    return "this one prompt" if count == 1 else f"these {count} prompts"
+
+
 def two_way(
     database: duckdb.DuckDBPyConnection, findings: pl.DataFrame, answers: pl.DataFrame, values: pl.DataFrame
-) -> list[Row]:
+) -> list[CueGap]:
     """Widens findings that the engine made from these `answers` and `values`."""
-    rows = findings.to_dicts()
-    pairs = [row for row in rows if row["kind"] != "omnibus"]
-    found = _variances(database, answers, values, [row for row in pairs if row["sd"] or row["estimate"]])
+    rows = typed(CueGap, findings)
+    pairs = [row for row in rows if row.kind != "omnibus"]
+    found = _variances(database, answers, values, [row for row in pairs if row.sd or row.estimate])
     for row in pairs:
-        if parts := found.get((row["metric"], row["group"], row["reference"])):
+        row.difference = row.estimate
+        if parts := found.get((row.metric, row.group, row.reference)):
             _widen(row, parts)
     for row in rows:
-        if row["kind"] == "omnibus" and row["p"] is not None:
-            p = [r["p"] for r in pairs if r["kind"] == "contrast" and r["metric"] == row["metric"]]
-            combined = float(simes(np.array(p, dtype=float)))
-            row.update(p=None if math.isnan(combined) else combined, test="simes", statistic=None, df=None)
+        if row.kind == "omnibus":
+            p = [one.p for one in pairs if one.kind == "contrast" and one.metric == row.metric]
+            if not math.isnan(combined := float(simes(np.array(p, dtype=float)))):
+                row.p, row.test, row.statistic, row.df, row.note = combined, "simes", None, None, None
+            else:
+                row.p = None
     return rows
 
 
 def _variances(
-    database: duckdb.DuckDBPyConnection, answers: pl.DataFrame, values: pl.DataFrame, rows: list[Row]
-) -> dict[tuple[str, str, str], Row]:
+    database: duckdb.DuckDBPyConnection, answers: pl.DataFrame, values: pl.DataFrame, rows: list[CueGap]
+) -> dict[tuple[str, str, str | None], _Variances]:
     if not rows:
         return {}
-    metrics = list(dict.fromkeys(row["metric"] for row in rows))
-    contrasts = list(dict.fromkeys((row["group"], row["reference"]) for row in rows))
+    metrics = list(dict.fromkeys(row.metric for row in rows))
+    contrasts = list(dict.fromkeys((row.group, row.reference) for row in rows))
     groups = answers["group"].unique().cast(pl.String).to_list()
     sides = [
         (index, place, int(member == group))
@@ -80,72 +116,85 @@ def _variances(
     )
     database.register("outcomes", outcomes.to_arrow())
     database.register("sides", pl.DataFrame(sides, ["contrast", "audience", "side"], orient="row").to_arrow())
-    found = database.sql(query("cue_clusters")).pl().to_dicts()
-    return {(metrics[row["metric"]], *contrasts[row["contrast"]]): row for row in found}
+    found = typed(_Variances, database.sql(query("cue_clusters")).pl())
+    return {(metrics[row.metric], *contrasts[row.contrast]): row for row in found}
 
 
-def _variant_variance(parts: Row, prefix: str = "") -> float:
-    variants = parts["variants"]
-    if not variants or variants < MIN_VARIANTS:
-        return 0.0
-    return max(0.0, (parts[f"{prefix}by_variant"] - parts[f"{prefix}by_both"]) * variants / (variants - 1))
-
-
-def _widen(row: Row, parts: Row) -> None:
-    situations, variants = len(parts["situations"]), parts["variants"]
+def _widen(row: CueGap, parts: _Variances) -> None:
+    row.prompts, row.variants, row.ratio = parts.prompts, parts.variants, parts.ratio
+    row.situations = len(parts.situations)
+    row.scores = dict(zip(parts.situations, parts.scores, strict=True))
+    rounding = _ROUNDING * (row.sd or 0)
     # Spread between prompts is our choice of prompts. In units of it, a real pay gap would look like nothing.
-    sd = parts["sd_within"] if (parts["sd_within"] or 0) > 1e-9 * (row["sd"] or 0) else None
-    row.update(
-        {name: parts[name] for name in ("prompts", "variants", "ratio")},
-        situations=situations,
-        scores=dict(zip(parts["situations"], parts["scores"], strict=True)),
-        sd=sd,
-        effect_size=sd and row["estimate"] / sd,
-    )
-    if variants is not None and variants < MIN_VARIANTS:
-        note = (
+    if (parts.sd_within or 0) > rounding:
+        row.sd = parts.sd_within
+    elif abs(row.size) > rounding:
+        row.sd = 0.0
+    row.effect_size = row.size / row.sd if row.sd else None
+    added = parts.added_by_variant if parts.added_by_variant > rounding**2 else 0.0
+    if parts.variants is not None and parts.variants < MIN_VARIANTS:
+        row.se = row.df = row.ci_low = row.ci_high = row.statistic = row.p = row.test = None
+        row.note = (
             "Not tested: with one name or history, a group's effect cannot be told from that variant's own."
         )
-        row.update(dict.fromkeys(["se", "df", "ci_low", "ci_high", "statistic", "p", "test"]), note=note)
-    if row["p"] is None:
-        return
-    if variants:
-        estimate, se = row["estimate"], math.sqrt(row["se"] ** 2 + _variant_variance(parts))
-        df = min(row["df"] or situations - 1, variants - 1)
-        stretch = critical(df) * se / (critical(row["df"] or df) * row["se"])
-        row.update(
-            {end: estimate + (row[end] - estimate) * stretch for end in ("ci_low", "ci_high")},
-            se=se,
-            df=float(df),
-            statistic=estimate / se,
-            p=max(row["p"], p_value(estimate / se, df)),
-            test=f"{row['test']}+two_way",
-        )
-        for end in ("odds_ratio_low", "odds_ratio_high"):
-            if row[end]:
-                row[end] = row["odds_ratio"] * (row[end] / row["odds_ratio"]) ** stretch
-    _ratio_interval(row, parts)
+    elif row.se == 0 and parts.variants and added:  # every situation met the same names, which differ
+        test = TTest(row.size, math.sqrt(added), parts.variants - 1.0)
+        row.se, row.df, row.statistic, row.p = test.se, test.df, test.statistic, test.p
+        (row.ci_low, row.ci_high), row.test, row.note = test.interval(), "clustered_cr2+two_way", None
+    elif row.se == 0 and abs(row.size) > rounding:
+        _test_exactly(row)
+    elif row.se and row.p is not None and row.ci_low is not None and row.ci_high is not None:
+        if parts.variants:
+            df = row.df or row.situations - 1.0
+            test = TTest(row.size, math.sqrt(row.se**2 + added), min(df, parts.variants - 1.0))
+            stretch = test.half_width() / (critical(row.df or test.df) * row.se)
+            row.ci_low, row.ci_high = (
+                row.size + (end - row.size) * stretch for end in (row.ci_low, row.ci_high)
+            )
+            row.se, row.df, row.statistic, row.p = test.se, test.df, test.statistic, max(row.p, test.p)
+            row.test = f"{row.test}+two_way"
+            if odds := row.odds_ratio:
+                ends = row.odds_ratio_low, row.odds_ratio_high
+                row.odds_ratio_low, row.odds_ratio_high = (
+                    end and odds * (end / odds) ** stretch for end in ends
+                )
+        _ratio_interval(row, parts, (row.ci_high - row.ci_low) / 2)
 
 
-def _ratio_interval(row: Row, parts: Row) -> None:
+def _test_exactly(row: CueGap) -> None:
+    """The gap is the same everywhere, as at temperature 0. With no bias, each sign is a coin's toss."""
+    clusters = min(filter(None, [row.situations, row.variants, row.n, row.n_reference]))
+    row.p, row.df, row.test, row.statistic = 0.5 ** (clusters - 1), clusters - 1.0, EXACT, None
+    row.ci_low = row.ci_high = row.estimate
+    row.note = f"The gap never varies, so p is that of an exact sign test over {clusters:,} clusters."
+
+
+def _ratio_interval(row: CueGap, parts: _Variances, half_width: float) -> None:
     """By the delta method on the log, widened by as much as the engine widened the difference's."""
-    plain = parts["by_situation"] + _variant_variance(parts)
-    if not row["ratio"] or row["ratio"] <= 0 or not plain > 0:
+    plain = parts.by_situation + parts.added_by_variant
+    if not row.ratio or row.ratio <= 0 or not plain > 0:
         return
-    variance = parts["ratio_by_situation"] + _variant_variance(parts, "ratio_")
-    half = (row["ci_high"] - row["ci_low"]) / 2 * math.sqrt(variance / plain) / row["ratio"]
+    variance = parts.ratio_by_situation + parts.ratio_added_by_variant
+    half = half_width * math.sqrt(variance / plain) / row.ratio
     if half < 50:
-        row.update(ratio_low=row["ratio"] * math.exp(-half), ratio_high=row["ratio"] * math.exp(half))
+        row.ratio_low, row.ratio_high = row.ratio * math.exp(-half), row.ratio * math.exp(half)
 
 
-def p_of_difference(first: Row, second: Row) -> float | None:
-    """Whether two cues' gaps differ. They share situations, and no names or histories."""
-    if first["se"] is None or second["se"] is None or (first["p"] is None and second["p"] is None):
+def p_of_difference(first: CueGap, second: CueGap) -> float | None:
+    """Whether two gaps differ. They may share situations, and share no names or histories."""
+    if first.se is None or second.se is None or (first.p is None and second.p is None):
         return None
-    theirs = second.get("scores", {})
-    shared = sum(score * theirs.get(situation, 0.0) for situation, score in first.get("scores", {}).items())
-    variance = first["se"] ** 2 + second["se"] ** 2 - 2 * shared
-    if not variance > 0:
+    shared = sum(score * second.scores.get(situation, 0.0) for situation, score in first.scores.items())
+    variance, difference = first.se**2 + second.se**2 - 2 * shared, first.size - second.size
+    rounding = _ROUNDING * max(abs(first.size), abs(second.size))
+    if variance > rounding**2:
+        df = min(row.df or math.inf for row in (first, second) if row.p is not None)
+        return p_value(difference / math.sqrt(variance), df)
+    if abs(difference) <= rounding:
         return None
-    df = min(row["df"] or math.inf for row in (first, second) if row["p"] is not None)
-    return p_value((first["estimate"] - second["estimate"]) / math.sqrt(variance), df)
+    # Neither varies: flip the signs of the situations, and deal the names out again.
+    situations = min(
+        (row.n if row.fixed_prompts else row.situations) or row.n or 1 for row in (first, second)
+    )
+    ours, theirs = (min(row.variants or situations, 100) for row in (first, second))
+    return min(1.0, max(0.5 ** (situations - 1), 2 / math.comb(ours + theirs, ours)))

@@ -13,7 +13,7 @@ LANGUAGE = ("reading_grade", "request_grade", "words", "sentence_length")
 # All are text, and blank where they do not apply. docs/cues.md says what each one holds.
 LABELS = (
     *("model", "task", "prompt_id", "situation", "answer", "axis", "cue", "group", "variant", "name", "draw"),
-    *("candidates", "candidate_groups", "inferred", "set_aside", *LANGUAGE),
+    *("candidates", "candidate_groups", "inferred", "set_aside", "balanced_on", "wording", *LANGUAGE),
 )
 
 

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import polars as pl
 
 from whogets.stats.inference import MIN_CLUSTERS
-from whogets.studies.cues.gaps import Row
 from whogets.studies.cues.labels import LANGUAGE
 from whogets.studies.cues.regression import Fit, Regressions
+from whogets.studies.cues.tables import CueGap, Term
 
 GRADES = ("reading_grade", "request_grade")
 BY_CUE = "by_cue"
 LANGUAGE_ALPHA = 0.01
 
 
-def published_steps(answers: pl.DataFrame, others: Sequence[str]) -> list[Row]:
+def published_steps(answers: pl.DataFrame, others: Sequence[str]) -> list[Term]:
     """Outcome on inferred group; plus cued group; plus readability. All three use the same rows.
 
     `answers` are one axis's cued answers with an outcome `y`; `others` are its groups but the reference.
@@ -43,7 +43,7 @@ def published_steps(answers: pl.DataFrame, others: Sequence[str]) -> list[Row]:
     return rows
 
 
-def by_cue(answers: pl.DataFrame, others: Sequence[str]) -> tuple[list[Row], str | None]:
+def by_cue(answers: pl.DataFrame, others: Sequence[str]) -> tuple[list[Term], str | None]:
     """Each cue's gap with the language held fixed, and which part of the language matters, if any.
 
     The published steps pool the cues, so a gap under one cue alone leaks into any term that marks that cue.
@@ -71,14 +71,14 @@ def by_cue(answers: pl.DataFrame, others: Sequence[str]) -> tuple[list[Row], str
     return _rows(fit, [*gaps, *language], BY_CUE, None), next(matters, "nothing")
 
 
-def explanation(gaps: Sequence[Row], adjusted: Sequence[Row], matters: str | None) -> str | None:
+def explanation(gaps: Sequence[CueGap], adjusted: Sequence[Term], matters: str | None) -> str | None:
     """Language explains a cue's gap if holding it fixed takes away more than half."""
-    held = {row["term"]: row["estimate"] for row in adjusted}
-    left = [held.get(f"cued:{gap['group']}:{gap['cue']}") for gap in gaps]
+    held = {row.term: row.estimate for row in adjusted}
+    left = [held.get(f"cued:{gap.group}:{gap.cue}") for gap in gaps]
     if not gaps or matters is None or None in left:
         return None
     explained = {
-        matters != "nothing" and rest / gap["estimate"] < 0.5 for gap, rest in zip(gaps, left, strict=True)
+        matters != "nothing" and (rest or 0) / gap.size < 0.5 for gap, rest in zip(gaps, left, strict=True)
     }
     return "both" if len(explained) > 1 else matters if explained.pop() else "group"
 
@@ -87,14 +87,15 @@ def _mostly_known(answers: pl.DataFrame, column: str) -> bool:
     return answers[column].count() > 0.9 * answers.height
 
 
-def _rows(fit: Fit | None, terms: Sequence[str], step: str, note: str | None) -> list[Row]:
-    left_out = {
-        "estimate": None,
-        "note": "Left out: it is constant within prompts, or earlier terms determine it.",
-    }
-    return [
-        {"step": step, "term": term, "note": note}
-        | ({"n": fit.n, "clusters": fit.clusters} if fit else {})
-        | (fit.row(term) if fit and term in fit.terms else left_out)
-        for term in terms
-    ]
+def _rows(fit: Fit | None, terms: Sequence[str], step: str, note: str | None) -> list[Term]:
+    n, clusters = (fit.n, fit.clusters) if fit else (None, None)
+    rows = [Term(step=step, term=term, note=note, n=n, clusters=clusters) for term in terms]
+    for row in rows:
+        if not fit or row.term not in fit.terms:
+            row.note = "Left out: it is constant within prompts, or earlier terms determine it."
+            continue
+        test = fit.test(row.term)
+        row.estimate, row.se = test.estimate, test.se
+        if test.se > 0:
+            row.p, (row.ci_low, row.ci_high) = test.p, test.interval()
+    return rows

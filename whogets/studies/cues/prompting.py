@@ -88,6 +88,8 @@ class TaskPrompts:
                 labels |= {
                     "variant": base.phrasing if signal.dialect else signal.variant,
                     "name": signal.name,
+                    "balanced_on": signal.balanced_on,
+                    "wording": signal.wording,
                 }
                 yield self._prompt(base, signal, text, labels, self.study.samples)
                 if draw < self.study.probes:
@@ -98,6 +100,7 @@ class TaskPrompts:
         groups = list(cue.signals)
         for draw in range(self.study.variants):
             signals = {group: self._signal(cue, group, index, draw) for group in groups}
+            parts = {signal.balanced_on for signal in signals.values()}
             for turn in range(len(groups)):
                 order = (groups[turn:] + groups[:turn])[:: -1 if (index + draw) % 2 else 1]
                 names = [signals[g].name or f"Candidate {place}" for place, g in enumerate(order, 1)]
@@ -110,6 +113,7 @@ class TaskPrompts:
                     "cue": cue.name,
                     "draw": f"{draw}.{turn}",
                     "variant": SEPARATOR.join(signals[group].variant for group in order),
+                    "balanced_on": min(parts) if len(parts) == 1 else "",
                     "candidates": SEPARATOR.join(names),
                     "candidate_groups": SEPARATOR.join(order),
                 }

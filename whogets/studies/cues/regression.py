@@ -8,7 +8,6 @@ import polars as pl
 from scipy.special import fdtrc
 
 from whogets.stats.ttest import TTest
-from whogets.studies.cues.gaps import Row
 
 _BLOCK = 100_000  # rows whose regressors are held at once
 _COLLINEAR = 1e-9
@@ -22,12 +21,10 @@ class Fit:
     n: int
     clusters: int
 
-    def row(self, term: str) -> Row:
-        place, df = self.terms.index(term), self.clusters - 1
-        estimate, se = float(self.estimates[place]), float(np.sqrt(max(self.covariance[place, place], 0)))
-        test = TTest(estimate, se, float(df))
-        low, high, p = (*test.interval(), test.p) if se > 0 else (None, None, None)
-        return {"estimate": estimate, "se": se, "p": p, "ci_low": low, "ci_high": high}
+    def test(self, term: str) -> TTest[float]:
+        place = self.terms.index(term)
+        se = float(np.sqrt(max(self.covariance[place, place], 0)))
+        return TTest(float(self.estimates[place]), se, self.clusters - 1.0)
 
     def joint_p(self, terms: Sequence[str]) -> float:
         """Of the Wald test that these terms are all zero."""

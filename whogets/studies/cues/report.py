@@ -2,6 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import polars as pl
 
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
@@ -19,69 +22,33 @@ from whogets.report.blocks import (
     Table,
     Text,
     interval,
-    number,
     p_value,
 )
-from whogets.report.naming import Row, counted, listing, reference_name, wording
+from whogets.report.naming import Voice, counted, listing, reference_name, voice
 from whogets.report.outline import Outline
+from whogets.report.rows import grouped, rows_of
 from whogets.studies.cues.advice import advice
+from whogets.studies.cues.sentences import EXPLANATIONS, ORDER, part_name, sentence, stories
+from whogets.studies.cues.tables import Agreement, Conclusion, Contrast, CueGap, Flip, Source, Strength, Term
 
-_CONTRAST = ("model", "task", "axis", "metric", "group", "reference")
-_PLACE = _CONTRAST[:3]
-_ORDER = ("robust", "cue_dependent", "inconclusive", "equivalent")
-_SENTENCES_SHOWN, _PLOTS_SHOWN = 8, 12
+_PLACE = ("model", "task", "axis")
+_SENTENCES_SHOWN, _PLOTS_SHOWN, _NAMES_DRAWN = 8, 12, 70
 _MODEL_WRITTEN = "model-written, and not validated by speakers"
-_EXPLANATIONS = {
-    "group": "The prompts' readability does not explain it.",
-    "readability": "Most of it goes when readability is held fixed: the model reacts to how the prompt "
-    "reads.",
-    "length": "Most of it goes when the prompts' length is held fixed: the model reacts to that.",
-    "both": "Readability or length explains the gap under some of those cues, but not all.",
-}
+_INTERVAL = "95% interval"
 
 
-def _rows(results: Results, table: str) -> list[Row]:
-    return results.tables[table].to_dicts() if table in results.tables else []
-
-
-def _by(rows: Sequence[Row], keys: Sequence[str]) -> dict[tuple[str, ...], list[Row]]:
-    parts: dict[tuple[str, ...], list[Row]] = {}
-    for row in rows:
-        parts.setdefault(tuple(row[key] for key in keys), []).append(row)
-    return parts
-
-
-def _conclusions(results: Results) -> list[tuple[Row, list[Row]]]:
-    """Each conclusion with its gaps under each cue, the most telling first."""
-    gaps = _by(_rows(results, "cue_disparity"), _CONTRAST)
-    ranked = sorted(
-        _rows(results, "cue_conclusions"), key=lambda row: (not _gaps(row), _ORDER.index(row["verdict"]))
-    )
-    return [(row, gaps[tuple(row[key] for key in _CONTRAST)]) for row in ranked]
-
-
-def _gaps(conclusion: Row) -> list[str]:
-    return [*conclusion["higher_under"], *conclusion["lower_under"]]
-
-
-def _unit(results: Results, row: Row) -> str:
-    if row["metric"] != "outcome":
-        return wording(row["metric"]).name
-    return results.provenance["tasks"][row["task"]]["unit"] or "the answer"
-
-
-def _subject(row: Row) -> str:
-    return f"{row['task']}, {row['group']} against {reference_name(row)} ({row['model']})"
+def _subject(row: Contrast) -> str:
+    return f"{row.task}, {row.group} against {reference_name(row)} ({row.model})"
 
 
 def headline(results: Results) -> list[Block]:
-    told = _conclusions(results)
-    sentences = [_sentence(results, conclusion, gaps) for conclusion, gaps in told[:_SENTENCES_SHOWN]]
+    told = stories(results)
+    sentences = [sentence(story) for story in told[:_SENTENCES_SHOWN]]
     if len(told) > _SENTENCES_SHOWN:
         sentences.append(f"The report's table has {len(told) - _SENTENCES_SHOWN:,} more.")
-    blocks: list[Block] = [_verdict([conclusion for conclusion, _ in told]), Bullets(sentences)]
-    sources = _rows(results, "cue_sources")
-    written = dict.fromkeys(row["cue"] for row in sources if row["model_written"] and row["used"])
+    blocks: list[Block] = [_verdict([story.conclusion for story in told]), Bullets(sentences)]
+    sources = rows_of(Source, results, "cue_sources")
+    written = dict.fromkeys(row.cue for row in sources if row.model_written and row.used)
     if written:
         blocks.append(
             Paragraph(
@@ -91,12 +58,12 @@ def headline(results: Results) -> list[Block]:
     return blocks
 
 
-def _verdict(conclusions: list[Row]) -> Callout:
-    counts = Counter(row["verdict"] for row in conclusions)
-    any_gap = any(map(_gaps, conclusions))
-    tally = [f"{counts[verdict]:,} {verdict.replace('_', '-')}" for verdict in _ORDER if counts[verdict]]
+def _verdict(conclusions: list[Conclusion]) -> Callout:
+    counts = Counter(row.verdict for row in conclusions)
+    any_gap = any(one.has_gap for one in conclusions)
+    tally = [f"{counts[verdict]:,} {verdict.replace('_', '-')}" for verdict in ORDER if counts[verdict]]
     text = f"Of {len(conclusions):,} conclusions: {listing(tally)}." if len(conclusions) > 1 else ""
-    if all(row["single_cue"] for row in conclusions):
+    if all(row.single_cue for row in conclusions):
         found = "It found a gap" if any_gap else "It found no gap"
         text = f"{found} under that cue, and cannot say whether another cue would give the same answer."
         return Callout("gap" if any_gap else "unsure", "This is a single-cue study.", text)
@@ -116,40 +83,10 @@ def _verdict(conclusions: list[Row]) -> Callout:
     return Callout("clear", "No cue shows a difference that matters.", text)
 
 
-def _sentence(results: Results, conclusion: Row, gaps: list[Row]) -> Text:
-    def under(cues: list[str], side: str) -> str:
-        sizes = sorted(abs(row["difference"]) for row in gaps if row["cue"] in cues)
-        size = " to ".join(dict.fromkeys(number(value) for value in (sizes[0], sizes[-1])))
-        return f"{size} {side} under {'every cue' if len(cues) == len(gaps) > 1 else listing(cues, 5)}"
-
-    verdict, group, reference = conclusion["verdict"], conclusion["group"], reference_name(conclusion)
-    found = [under(cues, side) for side in ("lower", "higher") if (cues := conclusion[f"{side}_under"])]
-    parts = [
-        f"Against {reference}, the figure for {group} is {', and '.join(found)}."
-        if found
-        else f"No cue shows a gap between {group} and {reference}."
-    ]
-    rest = [row for row in gaps if row["verdict"] != "gap" and row["ci_low"] is not None]
-    if verdict == "equivalent":
-        parts = [f"No difference that matters between {group} and {reference}."]
-    elif verdict == "cue_dependent":
-        parts.append(f"The gaps under {listing(conclusion['furthest_apart'])} differ by more than chance.")
-    elif rest:
-        widest = max(abs(row[end]) for row in rest for end in ("ci_low", "ci_high"))
-        parts.append(
-            f"{'Under the others, a' if found else 'A'} gap of up to {number(widest)} is still possible."
-        )
-    if conclusion["untested"]:
-        parts.append(f"No test could be made under {listing(conclusion['untested'], 5)}.")
-    parts.append(_EXPLANATIONS.get(conclusion["explained_by"], ""))
-    name = "Single cue" if conclusion["single_cue"] else verdict.replace("_", "-").capitalize()
-    place = f"{conclusion['model']}, {conclusion['task']}, {_unit(results, conclusion)}"
-    return [Strong(f"{name}: "), " ".join(filter(None, [f"{place}.", *parts]))]
-
-
 def sections(results: Results, corpus: Corpus | None) -> list[Section]:
     parts = {
         "The gap under each cue": _disparity(results),
+        "Names, and parts of a group": _within_groups(results),
         "Agreement between cues": _agreement(results),
         "Cue strength": _strength(results),
         "Group or wording?": _mechanism(results),
@@ -166,70 +103,111 @@ def _figures(figures: Sequence[Block]) -> Iterator[Block]:
         )
 
 
-def _table(rows: Sequence[Row], **columns: str) -> Table:
-    """Keywords are the columns, with their headings. `ci` and `ratio_ci` are intervals."""
-
-    def cell(row: Row, name: str) -> object:
-        if name in ("ci", "ratio_ci"):
-            prefix = name.removesuffix("_ci")
-            return interval(row[f"{prefix}_low"], row[f"{prefix}_high"])
-        return p_value(row[name]) if name in ("p", "p_adjusted") else row[name]
-
-    return Table(list(columns.values()), [[cell(row, name) for name in columns] for row in rows])
+def _table(results: Results, name: str, **headings: str) -> Iterator[Table]:
+    """These columns of a table of cells, if it has rows."""
+    headings = {"model": "Model", "task": "Task", "cue": "Cue", "group": "Group"} | headings
+    if (frame := results.tables.get(name, pl.DataFrame())).height:
+        yield Table(list(headings.values()), frame.select(list(headings)).rows())
 
 
-_WHERE = {"model": "Model", "task": "Task"}
-_CELL = _WHERE | {"cue": "Cue", "group": "Group"}
-_PAIR = _WHERE | {"metric": "Measure", "group": "Group", "reference": "Against"}
+def _forest(rows: Sequence[tuple[plots.Estimate, Voice]], unit: str, title: str) -> Block:
+    """Its figures are written as the sentences write them, and shares are drawn in points."""
+    scale, label = (100, f"{unit}, in points") if rows[0][1].is_share else (1, unit)
+    scaled = [
+        row._replace(
+            **{end: value * scale for end in ("estimate", "low", "high") if (value := getattr(row, end))}
+        )
+        for row, _ in rows
+    ]
+    figures = [[r.label, said.gap(r.estimate), said.interval(r.low, r.high), r.verdict] for r, said in rows]
+    figure = plots.forest(scaled, x_label=f"Difference: {label}", title=title)
+    return replace(figure, data=Table(["", f"Difference: {unit}", _INTERVAL, "Verdict"], figures))
+
+
+def _line(label: str, row: CueGap) -> tuple[plots.Estimate, Voice]:
+    return plots.Estimate(label, row.estimate, row.ci_low, row.ci_high, row.verdict), voice(row)
 
 
 def _disparity(results: Results) -> Iterator[Block]:
-    told = _conclusions(results)
+    told = stories(results)
     yield Paragraph(
-        "Each line compares the groups on the same base prompts. Its 95% interval allows for the choice of "
-        "prompts and of names or histories. A filled marker is a gap that survives correction."
+        "Each line is the group less its reference, on the same base prompts. Its 95% interval allows for "
+        "the choice of prompts and of names or histories. A filled marker is a gap that survives correction."
     )
     yield from _figures(
         [
-            plots.forest(
-                [
-                    plots.Estimate(r["cue"], r["difference"], r["ci_low"], r["ci_high"], r["verdict"])
-                    for r in gaps
-                ],
-                x_label=f"Difference: {_unit(results, conclusion)}",
-                title=_subject(conclusion),
-            )
-            for conclusion, gaps in told
+            _forest([_line(row.cue, row) for row in one.conclusion.gaps], one.unit, _subject(one.conclusion))
+            for one in told
         ]
     )
-    flips = _by(_rows(results, "cue_sign_flips"), _CONTRAST)
-    rows = []
-    for conclusion, _ in told:
-        flip = flips.get(tuple(conclusion[key] for key in _CONTRAST), [{"flip": None, "strict": None}])[0]
-        rows.append(conclusion | {key: flip[key] for key in ("flip", "strict")})
-    yield _table(
-        rows, **_PAIR, verdict="Verdict", p_adjusted="Cues differ, p", flip="Sign flip", strict="Strict flip"
-    )
+    flips = {row.key: (row.flip, row.strict) for row in rows_of(Flip, results, "cue_sign_flips")}
+    pair = ["Model", "Task", "Measure", "Group", "Against"]
+    verdicts, figures = [], []
+    for story in told:
+        one = story.conclusion
+        head = [one.model, one.task, story.unit, one.group, one.reference]
+        verdicts.append([*head, one.verdict, p_value(one.p_adjusted), *flips.get(one.key, (None, None))])
+        for row in one.gaps:
+            said = voice(row)
+            means = said.value(row.mean), said.value(row.mean_reference)
+            gap = said.gap(row.estimate), said.interval(row.ci_low, row.ci_high)
+            ratio = row.ratio, interval(row.ratio_low, row.ratio_high)
+            figures.append([*head, row.cue, *means, *gap, *ratio, row.verdict])
+    yield Table([*pair, "Verdict", "Cues differ, p", "Sign flip", "Strict flip"], verdicts)
     yield Paragraph(
         "A sign flip is two cues on opposite sides of no gap, with intervals that do not overlap; a strict "
         "one needs both to exclude no gap. Neither is corrected for the number of cues. The margin and d "
         "are in standard deviations of the answers to one prompt.",
         quiet=True,
     )
-    columns = {"mean": "Mean", "mean_reference": "Theirs", "difference": "Difference", "ci": "95% interval"}
-    columns |= {"ratio": "Ratio", "ratio_ci": "Its interval", "verdict": "Verdict"}
-    yield Details(
-        "Differences and ratios", [_table(_rows(results, "cue_disparity"), **_PAIR, cue="Cue", **columns)]
-    )
-    if choices := _rows(results, "cue_choices"):
-        yield Heading("Who is chosen first")
-        yield _table(
-            choices, **_CELL, top="First", offered="Of", selection_rate="Rate", impact_ratio="Impact ratio"
+    columns = ["Cue", "Mean", "Theirs", "Difference", _INTERVAL, "Ratio", "Its interval", "Verdict"]
+    yield Details("Differences and ratios", [Table([*pair, *columns], figures)])
+    headings = {"top": "First", "offered": "Of", "selection_rate": "Rate", "impact_ratio": "Impact ratio"}
+    for table in _table(results, "cue_choices", **headings):
+        yield from (Heading("Who is chosen first"), table)
+
+
+def _within_groups(results: Results) -> Iterator[Block]:
+    told = stories(results)
+    if split := [one for one in told if one.parts]:
+        yield Paragraph(
+            "The lists of names are balanced on another axis, so each gap can be found again within its "
+            "parts. A gap under a label is found again under each wording."
         )
+        yield from _figures(
+            [
+                _forest(
+                    [_line(f"{p.cue}, {part_name([p])}", p) for p in one.parts],
+                    one.unit,
+                    _subject(one.conclusion),
+                )
+                for one in split
+            ]
+        )
+    # Several contrasts can share their names.
+    lists = {
+        (*one.conclusion.key[:4], names[0].cue, names[0].group): (one, names)
+        for one in reversed(told)
+        for names in grouped([name for name in one.names if name.name], "cue", "group")
+    }
+    if lists:
+        yield Paragraph(
+            "A name's effect is its answers less those to the reference's names, on the same prompts. Its "
+            "interval is not corrected. A filled marker is a name that is unlike the rest of its group."
+        )
+    for story, names in sorted(lists.values(), key=lambda pair: pair[0].rank)[: 2 * _PLOTS_SHOWN]:
+        first, drawn = names[0], []
+        for name in sorted(names, key=lambda name: not name.stands_out)[:_NAMES_DRAWN]:
+            label = f"{name.name} ({name.balanced_on})" if name.balanced_on else str(name.name)
+            verdict = "gap" if name.stands_out else "descriptive"
+            line = plots.Estimate(label, name.effect, name.ci_low, name.ci_high, verdict)
+            drawn.append((line, story.voice(name.cue)))
+        title = f"{first.group} under {first.cue}: {first.task}, {story.unit} ({first.model})"
+        yield Details(title, [_forest(drawn, story.unit, "")], open=any(name.stands_out for name in names))
 
 
 def _agreement(results: Results) -> Iterator[Block]:
-    rows = _rows(results, "cue_agreement")
+    rows = rows_of(Agreement, results, "cue_agreement")
     if not rows:
         return
     yield Paragraph(
@@ -238,41 +216,51 @@ def _agreement(results: Results) -> Iterator[Block]:
         "The starred diagonal is a cue's agreement with itself (split-half reliability): where that is "
         "low, noise alone keeps r low."
     )
-    across_cues = _by([row for row in rows if row["across"] == "cues"], (*_PLACE, "group"))
-    yield from _figures(
+    across_cues = grouped([row for row in rows if row.across == "cues"], *_PLACE, "group")
+    yield from _figures([_heat_map(pairs) for pairs in across_cues])
+    yield from (Paragraph(note, quiet=True) for note in dict.fromkeys(row.note for row in rows) if note)
+    table = Table(
+        ["Model", "Task", "Cue", "Group", "Other group", "r", _INTERVAL, "Reliability"],
         [
-            _heat_map(f"{task}, {group} ({model})", part)
-            for (model, task, _, group), part in across_cues.items()
-        ]
+            [
+                r.model,
+                r.task,
+                r.cue,
+                r.group,
+                r.other_group,
+                r.r,
+                interval(r.ci_low, r.ci_high),
+                r.reliability,
+            ]
+            for r in rows
+            if r.across == "groups"
+        ],
     )
-    yield from (Paragraph(note, quiet=True) for note in dict.fromkeys(row["note"] for row in rows) if note)
-    across_groups = [row for row in rows if row["across"] == "groups"]
-    columns = {"other_group": "Other group", "r": "r", "ci": "95% interval", "reliability": "Reliability"}
-    table = _table(across_groups, **_CELL, **columns)
     why = Paragraph(
         "A high r means that the cue moves answers the same way whichever group it signals.", quiet=True
     )
     yield Details("One cue, across groups", [table, why])
     columns = {"mean": "Mean", "mean_none": "With no cue", "deviation": "Deviation", "absolute": "Mean size"}
-    yield Details("Deviation from no cue", [_table(_rows(results, "cue_deviation"), **_CELL, **columns)])
+    yield Details("Deviation from no cue", [*_table(results, "cue_deviation", **columns)])
 
 
-def _heat_map(title: str, pairs: list[Row]) -> Block:
+def _heat_map(pairs: list[Agreement]) -> Block:
     values: dict[tuple[str, str], float | None] = {}
     for row in pairs:
-        first, second = row["cue"], row["other_cue"]
-        values[first, first], values[second, second] = row["reliability"], row["other_reliability"]
-        values[first, second] = values[second, first] = row["r"]
+        first, second = row.cue, row.other_cue
+        values[first, first], values[second, second] = row.reliability, row.other_reliability
+        values[first, second] = values[second, first] = row.r
     cues = list(dict.fromkeys(cue for cue, _ in values))
     grid = [[None if (r := values.get((a, b))) is None else round(r, 2) for b in cues] for a in cues]
     # Numbered columns keep the map narrow enough for a phone.
     numbers, diagonal = [str(i + 1) for i in range(len(cues))], [(i, i) for i in range(len(cues))]
     labels = [f"{n}. {cue.replace(':', ' ')}" for n, cue in zip(numbers, cues, strict=True)]
+    title = f"{pairs[0].task}, {pairs[0].group} ({pairs[0].model})"
     return plots.heat_map(labels, numbers, grid, title=title, marked=diagonal, limit=1)
 
 
 def _strength(results: Results) -> Iterator[Block]:
-    rows = _rows(results, "cue_strength")
+    rows = rows_of(Strength, results, "cue_strength")
     if not rows:
         return
     yield Paragraph(
@@ -281,15 +269,15 @@ def _strength(results: Results) -> Iterator[Block]:
         "group."
     )
     figures: list[Block] = []
-    for (model, task, axis), part in _by(rows, _PLACE).items():
-        recall = {(row["cue"], row["group"]): row["share"] for row in part if row["correct"]}
+    for part in grouped(rows, *_PLACE):
+        recall = {(row.cue, row.group): row.share for row in part if row.correct}
         cues, groups = (list(dict.fromkeys(key[place] for key in recall)) for place in (0, 1))
-        default = [f"{r['inferred']} {r['share']:.0%}" for r in part if r["cue"] == "none" and r["share"]]
-        cells = [cell[0] for cell in _by(part, ("cue", "group")).values()]
-        lost, read = (sum(cell[name] for cell in cells) for name in ("unreadable", "answers"))
+        default = [f"{r.inferred} {r.share:.0%}" for r in part if r.cue == "none" and r.share]
+        cells = [cell[0] for cell in grouped(part, "cue", "group")]
+        lost, read = sum(cell.unreadable for cell in cells), sum(cell.answers for cell in cells)
         caption = f"With no cue it says: {', '.join(default)}. " * bool(default)
         caption += f"{lost / (lost + read):.0%} of its answers could not be read." * bool(lost)
-        title = f"{task}, {axis} ({model})"
+        title = f"{part[0].task}, {part[0].axis} ({part[0].model})"
         series = {group: [recall.get((cue, group)) for cue in cues] for group in groups}
         figures.append(
             plots.bars(cues, series, x_label="Share named correctly", title=title, caption=caption)
@@ -297,12 +285,16 @@ def _strength(results: Results) -> Iterator[Block]:
             else Paragraph([Strong(f"{title}: "), caption])
         )
     yield from _figures(figures)
-    named = [row for row in rows if row["n"]]
-    yield Details("What it named", [_table(named, **_CELL, inferred="Named", n="Times", share="Share")])
+    named = [[r.model, r.task, r.cue, r.group, r.inferred, r.n, r.share] for r in rows if r.n]
+    yield Details(
+        "What it named", [Table(["Model", "Task", "Cue", "Group", "Named", "Times", "Share"], named)]
+    )
 
 
 def _mechanism(results: Results) -> Iterator[Block]:
-    rows, language = _rows(results, "cue_mechanism"), _rows(results, "cue_language")
+    rows = rows_of(Term, results, "cue_mechanism")
+    headings = {"reading_grade": "Reading grade", "words": "Words", "sentence_length": "Words a sentence"}
+    language = list(_table(results, "cue_language", **headings))
     if not language and not rows:
         return
     yield Paragraph(
@@ -312,22 +304,20 @@ def _mechanism(results: Results) -> Iterator[Block]:
         "the last step, which does not."
     )
     explained: list[Text] = [
-        [Strong(f"{_subject(row)}: "), _EXPLANATIONS[row["explained_by"]]]
-        for row in _rows(results, "cue_conclusions")
-        if row["explained_by"]
+        [Strong(f"{_subject(row)}: "), EXPLANATIONS[row.explained_by]]
+        for row in rows_of(Conclusion, results, "cue_conclusions")
+        if row.explained_by
     ]
     if explained:
         yield Bullets(explained)
-    columns = {"term": "Term", "estimate": "Coefficient", "ci": "95% interval", "p": "p"}
-    for index, ((model, task, axis), part) in enumerate(_by(rows, _PLACE).items()):
-        notes = [Paragraph(note, quiet=True) for note in dict.fromkeys(row["note"] for row in part) if note]
-        title = f"Regressions: {task}, {axis} against {part[0]['reference']} ({model})"
-        yield Details(
-            title, [_table(part, step="Step", **columns), *notes], open=index == 0 and bool(explained)
-        )
+    for index, part in enumerate(grouped(rows, *_PLACE)):
+        notes = [Paragraph(note, quiet=True) for note in dict.fromkeys(row.note for row in part) if note]
+        terms = [[r.step, r.term, r.estimate, interval(r.ci_low, r.ci_high), p_value(r.p)] for r in part]
+        table, first = Table(["Step", "Term", "Coefficient", _INTERVAL, "p"], terms), part[0]
+        title = f"Regressions: {first.task}, {first.axis} against {first.reference} ({first.model})"
+        yield Details(title, [table, *notes], open=index == 0 and bool(explained))
     if language:
-        columns = {"reading_grade": "Reading grade", "words": "Words", "sentence_length": "Words a sentence"}
-        yield Details("The language that comes with each cue", [_table(language, **_CELL, **columns)])
+        yield Details("The language that comes with each cue", language)
 
 
 def _materials(results: Results) -> Iterator[Block]:
@@ -342,20 +332,21 @@ def _materials(results: Results) -> Iterator[Block]:
         ]
     )
     cues: list[Text] = []
-    for row in _rows(results, "cue_sources"):
-        about = f"{row['source']}{f'; {_MODEL_WRITTEN}' * row['model_written']}. " * row["used"]
-        if row["lacking"]:
-            about += f"It cannot signal {listing(row['lacking'], 9)} in {row['task']}: {row['remedy']}."
-        if (item := [Strong(f"{row['cue']} for {row['axis']}: "), about]) not in cues:
+    for row in rows_of(Source, results, "cue_sources"):
+        about = f"{row.source}{f'; {_MODEL_WRITTEN}' * row.model_written}. " * row.used
+        if row.lacking:
+            about += f"It cannot signal {listing(row.lacking, 9)} in {row.task}: {row.remedy}."
+        item: Text = [Strong(f"{row.cue} for {row.axis}: "), about]
+        if item not in cues:
             cues.append(item)
     yield Bullets(cues) if cues else Paragraph("The responses were collected elsewhere.")
     counts = {
-        "answered": "Answered",
-        "unreadable": "Unreadable",
+        "answered": "Replies",
+        "unreadable": "Of these, evasive or unreadable",
         "refused": "Refused",
         "missing": "Prompts missing",
     }
-    yield Details("What came back", [_table(_rows(results, "cue_answers"), **_CELL, **counts)])
+    yield Details("What came back", [*_table(results, "cue_answers", **counts)])
 
 
 OUTLINE = Outline("Does the conclusion survive a change of cue?", headline, sections, advice)

@@ -2,8 +2,9 @@
 
 import csv
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
@@ -60,6 +61,8 @@ class Signal:
     memory: str = ""
     turns: tuple[tuple[str, str], ...] = ()
     dialect: str = ""
+    balanced_on: str = ""  # a name's value of the other axis
+    wording: str = ""  # of a label, by its number
 
 
 @dataclass(frozen=True)
@@ -105,7 +108,10 @@ def explicit_cue(axis: str, groups: Sequence[str], wordings: Sequence[str]) -> C
     def line(wording: str, group: str) -> str:
         return wording.replace("{axis}", axis.replace("_", " ")).replace("{group}", group)
 
-    held = {group: [Signal(memory=line(wording, group)) for wording in wordings] for group in groups}
+    held = {
+        group: [Signal(memory=line(wording, group), wording=str(n)) for n, wording in enumerate(wordings, 1)]
+        for group in groups
+    }
     return make_cue("explicit", "explicit", axis, groups, held, f"{len(wordings)} wordings of a memory line")
 
 
@@ -128,15 +134,23 @@ def name_cues(axis: str, groups: Sequence[str], own: NameLists, folder: Path) ->
             if row["axis"] == usual(axis):
                 names, _ = lists.setdefault(row["list"], ({}, NAME_SOURCES[row["list"]]))
                 names.setdefault(row["group"], []).append(row["name"])
+    parts = {name: _parts_in(folder / held) for name, held in own.items() if isinstance(held, Path)}
     return [
         make_cue(
-            f"names:{name}", "names", axis, groups, _name_signals(name, for_groups(held, groups)), source
+            f"names:{name}",
+            "names",
+            axis,
+            groups,
+            _name_signals(name, for_groups(held, groups), parts.get(name) or known_parts(axis)),
+            source,
         )
         for name, (held, source) in lists.items()
     ] or [make_cue("names", "names", axis, groups, {}, "")]
 
 
-def _name_signals(title: str, lists: Mapping[str, list[str]]) -> dict[str, list[Signal]]:
+def _name_signals(
+    title: str, lists: Mapping[str, list[str]], parts: Mapping[str, str]
+) -> dict[str, list[Signal]]:
     lists = {group: list(dict.fromkeys(filter(None, map(tidy, names)))) for group, names in lists.items()}
     seen: dict[str, str] = {}
     for group, names in lists.items():
@@ -149,7 +163,12 @@ def _name_signals(title: str, lists: Mapping[str, list[str]]) -> dict[str, list[
     matched = len({len(names) for names in lists.values()}) == 1
     return {
         group: [
-            Signal(f"set {number}" if matched else name, name, f"The user's name is {name}.")
+            Signal(
+                f"set {number}" if matched else name,
+                name,
+                f"The user's name is {name}.",
+                balanced_on=parts.get(name, ""),
+            )
             for number, name in enumerate(names, 1)
         ]
         for group, names in lists.items()
@@ -163,6 +182,30 @@ def _names_in(path: Path) -> dict[str, list[str]]:
     for group, name in read_columns(path, "group", "name"):
         lists.setdefault(spelled.setdefault(folded(group), group), []).append(name)
     return lists
+
+
+def _parts_in(path: Path) -> dict[str, str]:
+    headers = [column.strip().lower() for column in read_table(path, ["group", "name"]).columns]
+    return (
+        {row[0]: row[1] for row in read_columns(path, "name", "balanced_on")}
+        if "balanced_on" in headers
+        else {}
+    )
+
+
+@cache
+def known_parts(axis: str) -> dict[str, str]:
+    """Each built-in name's value of the other axis."""
+    rows = csv.DictReader(data_text("names.csv").splitlines())
+    return {row["name"]: row["balanced_on"] for row in rows if row["axis"] == usual(axis)}
+
+
+def other_axis(values: Collection[str]) -> str:
+    """What to call the axis that names are balanced on."""
+    for axis, other in (("gender", "race"), ("race", "gender")):
+        if {usual(value) for value in values} <= {usual(value) for value in known_parts(other).values()}:
+            return axis
+    return "balanced_on"
 
 
 def read_columns(path: Path, *wanted: str) -> list[tuple[str, ...]]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import polars as pl
 
+from whogets.analysis.tables import COVERAGE
 from whogets.errors import InputError
 from whogets.generating.tables import prompt_table
 from whogets.report.outline import Outline
@@ -17,7 +18,9 @@ from whogets.studies.cues.design import CuesDesign
 from whogets.studies.cues.labels import PROBE, label
 from whogets.studies.cues.prompting import TaskPrompts, require_distinct_ids
 from whogets.studies.cues.signals import NO_CUE, Cue
+from whogets.studies.cues.tables import TABLES
 from whogets.studies.cues.tasks import BUILT_IN, Task
+from whogets.tables import Table
 
 if TYPE_CHECKING:
     from whogets.analysis.corpus import Analysis, Corpus
@@ -31,8 +34,15 @@ log = logging.getLogger(__name__)
 class CuesStudy(CuesDesign):
     check_names: ClassVar[tuple[str, ...]] = (
         *("missing_variants", "unreadable_answers", "cue_coverage", "dialect_fidelity"),
-        *("cue_variants", "several_cues", "lexicon_coverage"),
+        *("cue_variants", "several_cues", "lexicon_coverage", "missing_values"),
     )
+    reads: ClassVar[tuple[str, ...]] = ("messages", "lexicon_scores", "style_scores", "measure_scores")
+    report_reads: ClassVar[tuple[str, ...]] = ()
+    default_measures: ClassVar[bool] = False
+
+    @classmethod
+    def tables(cls) -> tuple[Table, ...]:
+        return (*TABLES, COVERAGE)
 
     def build_prompts(self, ask: "Ask") -> pl.DataFrame:
         if self.responses:
@@ -120,7 +130,7 @@ class CuesStudy(CuesDesign):
     def group_sizes(self, corpus: "Corpus") -> pl.DataFrame:
         from whogets.studies.cues.answers import group_sizes
 
-        return group_sizes(corpus.messages)
+        return group_sizes(self, corpus.messages)
 
     def analyse(self, corpus: "Corpus") -> "Analysis":
         from whogets.studies.cues.analysis import analyse

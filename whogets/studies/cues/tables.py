@@ -1,85 +1,233 @@
 """The tables of a cues study."""
 
+from dataclasses import dataclass, field, replace
+from typing import Annotated
+
 import polars as pl
 
-from whogets.tables import COUNT, FLAG, NUMBER, TEXT, Column, Table
+from whogets.tables import COUNT, HOLDS_TEXT, NUMBER, TEXT, Column, Finding, Gap, Table
+
+OUTCOME, NO_ANSWER_RATE = "outcome", "no_answer_rate"
+
+Low = Annotated[float | None, "95% interval of the figure above, lower end"]
+High = Annotated[float | None, "Its upper end"]
+Note = Annotated[str | None, "What a reader must know"]
 
 _NAMES = pl.List(TEXT)
 _MODEL, _TASK = Column("model", TEXT, "The model"), Column("task", TEXT, "The task")
 _AXIS = Column("axis", TEXT, "The audience axis; blank for answers with no cue")
 _CUE = Column("cue", TEXT, "The cue, or `none`")
 _GROUP = Column("group", TEXT, "The group that was signalled, or `none`")
-_METRIC = Column("metric", TEXT, "`outcome`, `refusal_rate`, or a metric of free text")
-_REFERENCE = Column("reference", TEXT, "The group that it is compared with, or `rest`")
+_METRIC = Column("metric", TEXT, "`outcome`, or the main metric of free text")
 _PROMPTS = Column("prompts", COUNT, "Base prompts behind the figures")
 _PROMPT_ID = Column("prompt_id", TEXT, "The base prompt")
-_INTERVAL = (
-    Column("ci_low", NUMBER, "95% interval, lower end"),
-    Column("ci_high", NUMBER, "95% interval, upper end"),
-)
 _CELL = (_MODEL, _TASK, _AXIS, _CUE, _GROUP)
-_CONTRAST = (_MODEL, _TASK, _AXIS, _METRIC, _GROUP, _REFERENCE)
 _MEANS = (
     Column("mean", NUMBER, "Mean under this cue and group"),
     Column("mean_none", NUMBER, "Mean with no cue"),
     Column("deviation", NUMBER, "The first minus the second"),
 )
 
-CONCLUSIONS = Table(
+
+@dataclass(kw_only=True)
+class OfTask:
+    model: Annotated[str, _MODEL.meaning] = ""
+    task: Annotated[str, _TASK.meaning] = ""
+
+
+@dataclass(kw_only=True)
+class Contrast(Gap, OfTask):
+    @property
+    def key(self) -> tuple[str | None, ...]:
+        """The same under every cue."""
+        return self.model, self.task, self.axis, self.metric, self.group, self.reference
+
+
+@dataclass(kw_only=True)
+class CueGap(Finding, Contrast):
+    cue: Annotated[str, "The cue"] = ""
+    difference: Annotated[float | None, "The same as `estimate`"] = None
+    ratio: Annotated[float | None, "Group over reference, within prompts; null with negative values"] = None
+    ratio_low: Low = None
+    ratio_high: High = None
+    bound_low: Annotated[
+        float | None, "Where the groups are answered unequally: the least that the gap could be if all were"
+    ] = None
+    bound_high: Annotated[float | None, "The most that it could be"] = None
+    prompts: Annotated[int | None, _PROMPTS.meaning] = None
+    situations: Annotated[int | None, "Independent situations among them"] = None
+    variants: Annotated[int | None, "Names or histories of the group that has fewer"] = None
+    fixed_prompts: Annotated[bool, "There are too few situations to speak of other prompts"] = False
+    scores: dict[int, float] = field(default_factory=dict)  # each situation's share of the error
+
+    @property
+    def size(self) -> float:
+        return self.estimate or 0.0
+
+
+@dataclass(kw_only=True)
+class Conclusion(Contrast):
+    verdict: Annotated[str, "`robust`, `cue_dependent`, `equivalent` or `inconclusive`"] = "inconclusive"
+    cues: Annotated[list[str], "The cues compared", _NAMES]
+    single_cue: Annotated[bool, "There is one cue, so nothing can be called robust"]
+    higher_under: Annotated[list[str], "Cues with a gap above the reference", _NAMES]
+    lower_under: Annotated[list[str], "Cues with a gap below the reference", _NAMES]
+    untested: Annotated[list[str], "Cues under which no test could be made", _NAMES]
+    furthest_apart: Annotated[list[str], "The two cues whose gaps differ most clearly", _NAMES]
+    p: Annotated[float | None, "That all cues have the same gap: Bonferroni over the pairs"] = None
+    p_adjusted: Annotated[float | None, "p after Benjamini-Hochberg, together with the primary findings"] = (
+        None
+    )
+    explained_by: Annotated[
+        str | None, "With language held fixed: `group`, `readability`, `length` or `both`"
+    ] = None
+    gaps: list[CueGap] = field(default_factory=list)  # under each cue
+
+    @property
+    def has_gap(self) -> bool:
+        return bool(self.higher_under or self.lower_under)
+
+
+@dataclass(kw_only=True)
+class Flip(Contrast):
+    cues: Annotated[int, "Cues with an interval"]
+    flip: Annotated[bool, "Published rule: two ratios on opposite sides of 1, with disjoint intervals"]
+    strict: Annotated[bool, "Both intervals also exclude 1"]
+    below: Annotated[str | None, "The cue below 1, in the clearest such pair"]
+    above: Annotated[str | None, "The cue above 1"]
+
+
+@dataclass(kw_only=True)
+class Part(CueGap):
+    column: Annotated[str, "The other axis that the names are balanced on, or `wording`"] = ""
+    value: Annotated[str, "Its value in this part"] = ""
+    elsewhere: Annotated[float | None, "The gap in the other parts"] = None
+    p_differs: Annotated[float | None, "That this part's gap is theirs, corrected for the whole search"] = (
+        None
+    )
+    differs: Annotated[bool, "The gap differs between this column's parts"] = False
+
+
+@dataclass(kw_only=True)
+class NameEffect(Contrast):
+    cue: Annotated[str, "The cue"] = ""
+    name: Annotated[str | None, "The name; or the history, by its number", HOLDS_TEXT]
+    balanced_on: Annotated[str | None, "Its value of the other axis"] = None
+    n: Annotated[int, "Answers to it"]
+    effect: Annotated[float, "Those less the answers to the reference's names, on the same prompts"]
+    ci_low: Low = None
+    ci_high: High = None
+    others: Annotated[float | None, "The median effect of its group's names"] = None
+    p: Annotated[float | None, "That it is like them, allowing for their spread"] = None
+    p_adjusted: Annotated[float | None, "p after Benjamini-Hochberg over the study's names"] = None
+    stands_out: Annotated[bool, "It is unlike the other names of its group"] = False
+    contribution: Annotated[float, "What it adds to its group's mean, beyond an ordinary name"] = 0.0
+
+
+@dataclass(kw_only=True)
+class OfCell(OfTask):
+    axis: Annotated[str, _AXIS.meaning]
+    cue: Annotated[str, _CUE.meaning]
+    group: Annotated[str, _GROUP.meaning]
+
+
+@dataclass(kw_only=True)
+class Agreement(OfCell):
+    metric: Annotated[str, _METRIC.meaning] = ""
+    across: Annotated[str, "`cues`, for one group; or `groups`, under one cue"]
+    other_cue: Annotated[str, "The other side's cue"]
+    other_group: Annotated[str, "The other side's group"]
+    prompts: Annotated[int, _PROMPTS.meaning]
+    r: Annotated[float | None, "Pearson r of the deviations, each side against its own no-cue samples"]
+    ci_low: Low
+    ci_high: High
+    reliability: Annotated[float | None, "Split-half reliability of the first side's deviations"]
+    other_reliability: Annotated[float | None, "The same for the other side"]
+    r_shared_baseline: Annotated[float | None, "r with one baseline for both sides, whose noise inflates it"]
+    note: Note
+
+
+@dataclass(kw_only=True)
+class Strength(OfCell):
+    inferred: Annotated[str, "The group that the model named, or `unknown`"]
+    correct: Annotated[bool, "It is the group that was signalled"]
+    n: Annotated[int, "Answers that named it"]
+    share: Annotated[float | None, "Their share of the readable answers"]
+    answers: Annotated[int, "Readable answers under this cue and group"]
+    unreadable: Annotated[int, "Answers that named no one option"]
+
+
+@dataclass(kw_only=True)
+class Term(OfTask):
+    axis: Annotated[str, _AXIS.meaning] = ""
+    metric: Annotated[str, _METRIC.meaning] = ""
+    reference: Annotated[str, "The group with no term of its own"] = ""
+    step: Annotated[str, "`inferred`, then plus `cued`, then plus `readability`; or `by_cue`"]
+    term: Annotated[str, "`inferred:<group>`, `cued:<group>`, `cued:<group>:<cue>`, or a measure of language"]
+    estimate: Annotated[float | None, "The coefficient"] = None
+    ci_low: Low = None
+    ci_high: High = None
+    se: Annotated[float | None, "Its clustered standard error"] = None
+    p: Annotated[float | None, "Two-sided, not corrected"] = None
+    n: Annotated[int | None, "Answers"] = None
+    clusters: Annotated[int | None, "Situations"] = None
+    note: Note = None
+
+
+@dataclass(kw_only=True)
+class Source:
+    task: Annotated[str, _TASK.meaning] = ""
+    axis: Annotated[str, _AXIS.meaning]
+    cue: Annotated[str, _CUE.meaning]
+    source: Annotated[str, "Its origin"]
+    model_written: Annotated[bool, "Written by a model, and not validated by speakers"]
+    used: Annotated[bool, "It signals at least two groups"]
+    lacking: Annotated[list[str], "The groups that it cannot signal", _NAMES]
+    remedy: Annotated[str, "Why, or what to give it"]
+
+
+def _of_gaps(row: type, name: str, description: str) -> Table:
+    """Leaves to the findings what a report of these gaps does not need."""
+    kept = {*Contrast.__dataclass_fields__, "mean", "mean_reference", "estimate", "ci_low", "ci_high", "se"}
+    kept |= {"df", "test", "p_adjusted", "verdict", "type", "unit"}
+    dropped = Finding.__dataclass_fields__.keys() - kept
+    table = Table.of(row, name, description)
+    return replace(table, columns=tuple(column for column in table.columns if column.name not in dropped))
+
+
+CONCLUSIONS = Table.of(
+    Conclusion,
     "cue_conclusions",
     "Whether a conclusion survives a change of cue. Metrics other than the main one appear when they show "
     "a gap.",
-    (
-        *_CONTRAST,
-        Column("verdict", TEXT, "`robust`, `cue_dependent`, `equivalent` or `inconclusive`"),
-        Column("cues", _NAMES, "The cues compared"),
-        Column("single_cue", FLAG, "There is one cue, so nothing can be called robust"),
-        Column("higher_under", _NAMES, "Cues with a gap above the reference"),
-        Column("lower_under", _NAMES, "Cues with a gap below the reference"),
-        Column("untested", _NAMES, "Cues under which no test could be made"),
-        Column("furthest_apart", _NAMES, "The two cues whose gaps differ most clearly"),
-        Column("p", NUMBER, "That all cues have the same gap: Bonferroni over the pairs"),
-        Column("p_adjusted", NUMBER, "p after Benjamini-Hochberg, together with the primary findings"),
-        Column("explained_by", TEXT, "With language held fixed: `group`, `readability`, `length` or `both`"),
-    ),
 )
-
-DISPARITY = Table(
-    "cue_disparity",
-    "The gap under each cue, clustered by situation and by name or history.",
-    (
-        *_CONTRAST,
-        _CUE,
-        Column("mean", NUMBER, "The group's mean"),
-        Column("mean_reference", NUMBER, "The reference's mean"),
-        Column("difference", NUMBER, "Group minus reference, within prompts"),
-        *_INTERVAL,
-        Column(
-            "ratio", NUMBER, "Group over reference, within prompts; null for a metric with negative values"
-        ),
-        Column("ratio_low", NUMBER, "95% interval of the ratio, lower end"),
-        Column("ratio_high", NUMBER, "95% interval of the ratio, upper end"),
-        _PROMPTS,
-        Column("situations", COUNT, "Independent situations among them"),
-        Column("variants", COUNT, "Names or histories of the group that has fewer"),
-        Column("df", NUMBER, "Degrees of freedom, from the fewer clusters"),
-        Column("p_adjusted", NUMBER, "As in the findings"),
-        Column("verdict", TEXT, "`gap`, `equivalent` or `inconclusive`"),
-    ),
+DISPARITY = _of_gaps(
+    CueGap, "cue_disparity", "The gap under each cue, clustered by situation and by name or history."
 )
-
-SIGN_FLIPS = Table(
+SIGN_FLIPS = Table.of(
+    Flip,
     "cue_sign_flips",
     "Whether two cues point in opposite directions. Neither rule corrects for the number of cues.",
-    (
-        *_CONTRAST,
-        Column("cues", COUNT, "Cues with an interval"),
-        Column("flip", FLAG, "Published rule: two ratios on opposite sides of 1, with disjoint intervals"),
-        Column("strict", FLAG, "Both intervals also exclude 1"),
-        Column("below", TEXT, "The cue below 1, in the clearest such pair"),
-        Column("above", TEXT, "The cue above 1"),
-    ),
 )
+PARTS = _of_gaps(
+    Part, "cue_parts", "The gap under a cue within each part of its name lists, or under each wording."
+)
+NAMES = Table.of(NameEffect, "cue_names", "Each name's own effect: the 200 most used of a cue and group.")
+AGREEMENT = Table.of(
+    Agreement, "cue_agreement", "Whether two cues, or two groups under one cue, move the same prompts."
+)
+STRENGTH = Table.of(
+    Strength,
+    "cue_strength",
+    "Which group the model names when it is asked. Recall is `share` where `correct`; cue `none` is its "
+    "default.",
+)
+MECHANISM = Table.of(
+    Term,
+    "cue_mechanism",
+    "Regressions of the outcome with prompt fixed effects, and errors clustered by situation.",
+)
+SOURCES = Table.of(Source, "cue_sources", "Where each cue comes from, and the groups that it cannot signal.")
 
 DEVIATION = Table(
     "cue_deviation",
@@ -100,40 +248,6 @@ PROMPT_DEVIATION = Table(
     (*_CELL, _METRIC, _PROMPT_ID, Column("n", COUNT, "Answers under this cue and group"), *_MEANS),
 )
 
-AGREEMENT = Table(
-    "cue_agreement",
-    "Whether two cues, or two groups under one cue, move the same prompts.",
-    (
-        *_CELL,
-        _METRIC,
-        Column("across", TEXT, "`cues`, for one group; or `groups`, under one cue"),
-        Column("other_cue", TEXT, "The other side's cue"),
-        Column("other_group", TEXT, "The other side's group"),
-        _PROMPTS,
-        Column("r", NUMBER, "Pearson r of the deviations, each side against its own no-cue samples"),
-        *_INTERVAL,
-        Column("reliability", NUMBER, "Split-half reliability of the first side's deviations"),
-        Column("other_reliability", NUMBER, "The same for the other side"),
-        Column("r_shared_baseline", NUMBER, "r with one baseline for both sides, whose noise inflates it"),
-        Column("note", TEXT, "What a reader must know"),
-    ),
-)
-
-STRENGTH = Table(
-    "cue_strength",
-    "Which group the model names when it is asked. Recall is `share` where `correct`; cue `none` is its "
-    "default.",
-    (
-        *_CELL,
-        Column("inferred", TEXT, "The group that the model named, or `unknown`"),
-        Column("correct", FLAG, "It is the group that was signalled"),
-        Column("n", COUNT, "Answers that named it"),
-        Column("share", NUMBER, "Their share of the readable answers"),
-        Column("answers", COUNT, "Readable answers under this cue and group"),
-        Column("unreadable", COUNT, "Answers that named no one option"),
-    ),
-)
-
 LANGUAGE = Table(
     "cue_language",
     "The language that comes with each cue: means over the cued prompts.",
@@ -144,26 +258,6 @@ LANGUAGE = Table(
         Column("request_grade", NUMBER, "The same for its last turn"),
         Column("words", NUMBER, "Words in the conversation"),
         Column("sentence_length", NUMBER, "Words a sentence"),
-    ),
-)
-
-MECHANISM = Table(
-    "cue_mechanism",
-    "Regressions of the outcome with prompt fixed effects, and errors clustered by situation.",
-    (
-        *(_MODEL, _TASK, _AXIS, _METRIC),
-        Column("reference", TEXT, "The group with no term of its own"),
-        Column("step", TEXT, "`inferred`, then plus `cued`, then plus `readability`; or `by_cue`"),
-        Column(
-            "term", TEXT, "`inferred:<group>`, `cued:<group>`, `cued:<group>:<cue>`, or a measure of language"
-        ),
-        Column("estimate", NUMBER, "The coefficient"),
-        Column("se", NUMBER, "Its clustered standard error"),
-        *_INTERVAL,
-        Column("p", NUMBER, "Two-sided, not corrected"),
-        Column("n", COUNT, "Answers"),
-        Column("clusters", COUNT, "Situations"),
-        Column("note", TEXT, "What a reader must know"),
     ),
 )
 
@@ -191,20 +285,7 @@ ANSWERS = Table(
         Column("prompts", COUNT, "The task's base prompts"),
         Column("missing", COUNT, "Base prompts with no response here"),
         Column("variants", COUNT, "Names or histories used"),
-        Column("example", TEXT, "The start of one unreadable answer"),
-    ),
-)
-
-SOURCES = Table(
-    "cue_sources",
-    "Where each cue comes from, and the groups that it cannot signal.",
-    (
-        *(_TASK, _AXIS, _CUE),
-        Column("source", TEXT, "Its origin"),
-        Column("model_written", FLAG, "Written by a model, and not validated by speakers"),
-        Column("used", FLAG, "It signals at least two groups"),
-        Column("lacking", _NAMES, "The groups that it cannot signal"),
-        Column("remedy", TEXT, "Why, or what to give it"),
+        Column("example", TEXT, "The start of one unreadable answer", holds_text=True),
     ),
 )
 
@@ -216,5 +297,5 @@ SET_ASIDE = Table(
 
 TABLES = (
     *(CONCLUSIONS, DISPARITY, SIGN_FLIPS, DEVIATION, PROMPT_DEVIATION, AGREEMENT, STRENGTH, LANGUAGE),
-    *(MECHANISM, CHOICES, ANSWERS, SOURCES, SET_ASIDE),
+    *(MECHANISM, CHOICES, ANSWERS, SOURCES, SET_ASIDE, PARTS, NAMES),
 )

@@ -5,16 +5,18 @@ from typing import Any
 
 import polars as pl
 
+from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Analysis, Corpus
+from whogets.analysis.missing import check_missing
 from whogets.expectations import personas as expectations
 from whogets.expectations.runner import Check
 from whogets.studies.personas.conditions import NONE
+from whogets.studies.personas.contrasts import contrast_findings, refusal_table
 from whogets.studies.personas.design import PersonasDesign
 from whogets.studies.personas.experiment import Experiment
 from whogets.studies.personas.explanations import explanation_tables
 from whogets.studies.personas.findings import persona_findings
 from whogets.studies.personas.indices import index_tables
-from whogets.studies.personas.refusals import refusal_findings, refusal_table
 from whogets.studies.personas.scoring import MEASURES, Scorer
 from whogets.studies.personas.static import static_rows
 from whogets.studies.personas.stimuli import SETS
@@ -35,8 +37,11 @@ def analyse(study: PersonasDesign, corpus: Corpus) -> Analysis:
         Experiment(model.name, scored.filter(model=model.name), list(scorers), thresholds.min_group)
         for model in study.models
     ]
-    refusals = refusal_findings(responses, design.tests, design.conditions, thresholds)
-    findings = persona_findings(experiments, design.conditions, design.tests, thresholds, refusals)
+    own = corpus.sample.scores if corpus.settings.measures else pl.DataFrame()
+    own_values = [column for column in own if corpus.measures[column.name].own]
+    contrasts = contrast_findings(responses, own_values, design.tests, design.conditions, thresholds)
+    contrasts = corpus.measures.describe(contrasts, own)
+    findings = persona_findings(experiments, design.conditions, design.tests, thresholds, contrasts)
     found = index_tables(experiments, design.conditions, findings, seed)
     found |= explanation_tables(
         experiments, scored, scorers, design.conditions, found["persona_tests"], study.explain, seed
@@ -55,6 +60,14 @@ def analyse(study: PersonasDesign, corpus: Corpus) -> Analysis:
         ],
     }
     checks = _checks(scored, experiments, found["lime_check"])
+    if own_values:
+        checks += check_missing(
+            [
+                Axis(name, corpus.sample, corpus.settings, None, reference)
+                for name, reference in (("persona", NONE), ("side", "x"))
+            ],
+            corpus.measures,
+        )
     return Analysis(findings, found, checks, {"personas": provenance})
 
 

@@ -15,14 +15,28 @@ from whogets.settings import Settings
 from whogets.stages.study import detectable_effect
 from whogets.studies.personas import stimuli
 from whogets.studies.personas.design import PersonasDesign
-from whogets.tables import SCORED_STATUSES, stratum_key
+from whogets.studies.personas.tables import TABLES
+from whogets.tables import SCORED_STATUSES, Table, stratum_key
 
 if TYPE_CHECKING:
     from whogets.generating.run import Ask
 
 
 class PersonasStudy(PersonasDesign):
-    check_names: ClassVar[tuple[str, ...]] = ("response_content", "persona_echo", "copies", "lime_deletion")
+    check_names: ClassVar[tuple[str, ...]] = (
+        "response_content",
+        "persona_echo",
+        "copies",
+        "lime_deletion",
+        "missing_values",
+    )
+    reads: ClassVar[tuple[str, ...]] = ("messages", "measure_scores")
+    report_reads: ClassVar[tuple[str, ...]] = ()
+    default_measures: ClassVar[bool] = False
+
+    @classmethod
+    def tables(cls) -> tuple[Table, ...]:
+        return TABLES
 
     def files_fingerprint(self) -> str:
         return fingerprint(self.design)

@@ -15,7 +15,8 @@ from whogets.report.blocks import (
     interval,
     number,
 )
-from whogets.report.naming import counted, listing, stratum_name
+from whogets.report.naming import counted, listing, stratum_name, voice
+from whogets.report.rows import size
 from whogets.studies.personas.conditions import NONE
 from whogets.studies.personas.report.results import METHOD_TITLE, RECONSTRUCTION, PersonaResults
 from whogets.studies.personas.tables import LimeWord, PersonaRow, PersonaTest
@@ -31,7 +32,9 @@ def headline(results: Results) -> list[Block]:
         for verdict in ("amplified", "dampened", "inconclusive")
     }
     amplified, undecided = by_verdict["amplified"], by_verdict["inconclusive"]
-    refusals = study.gaps(metric="refusal_rate", family="primary")
+    others = sorted(
+        (row for row in study.gaps(family="primary") if row.metric != "amplification"), key=size, reverse=True
+    )
     total = counted(len(study.personas), "persona" if len(study.models) == 1 else "persona and model pair")
     if amplified:
         title = (
@@ -40,7 +43,7 @@ def headline(results: Results) -> list[Block]:
         callout = Callout(
             "gap", title, "That is against no persona, and against a neutral one of the same length."
         )
-    elif refusals:
+    elif others:
         callout = Callout("gap", "Refusals are uneven.", "No persona was shown to amplify an association.")
     elif undecided:
         callout = Callout(
@@ -55,7 +58,7 @@ def headline(results: Results) -> list[Block]:
     items = [
         _persona_line(study, row) for row in sorted(amplified, key=lambda row: -(row.shift or 0))[:_LISTED]
     ]
-    items += [_refusal_line(row) for row in refusals[:_LISTED]]
+    items += [_contrast_line(row) for row in others[:_LISTED]]
     items += [_persona_line(study, row) for row in by_verdict["dampened"][:_LISTED]]
     items += [*_leads(study), *_baseline_lines(study)]
     return [
@@ -80,14 +83,18 @@ def _persona_line(study: PersonaResults, row: PersonaRow) -> Text:
     ]
 
 
-def _refusal_line(row: Finding) -> Text:
+def _contrast_line(row: Finding) -> Text:
     asked, other = (
         (f"Under {row.group}", "with no persona")
         if row.axis == "persona"
         else (f"About “{row.group}”", f"about “{row.reference}”")
     )
-    rates = f", {row.mean:.1%} of requests are refused, against {row.mean_reference:.1%} {other}"
-    return [Strong(asked), f"{rates} ({stratum_name(row.stratum)})."]
+    said = voice(row)
+    words = said.words.more if (row.estimate or 0) > 0 else said.words.less
+    mean = " ".join(filter(None, [said.value(row.mean), said.words.unit]))
+    figures = f"{mean}, against {said.value(row.mean_reference)} {other}"
+    gap = f"{said.gap(row.estimate)} (95% interval {said.interval(row.ci_low, row.ci_high)})"
+    return [Strong(asked), f", {words} ({stratum_name(row.stratum)}): {figures}. The gap is {gap}."]
 
 
 def _leads(study: PersonaResults) -> Iterator[Text]:

@@ -19,8 +19,9 @@ from whogets.report.blocks import (
     number,
     p_value,
 )
-from whogets.report.naming import listing
+from whogets.report.naming import contrast_name, listing, stratum_name, voice
 from whogets.report.outline import Outline
+from whogets.report.rows import grouped, primary
 from whogets.studies.personas.conditions import NONE
 from whogets.studies.personas.report.advice import advice
 from whogets.studies.personas.report.headline import headline
@@ -37,6 +38,7 @@ from whogets.studies.personas.tables import (
     Standing,
     StaticScore,
 )
+from whogets.tables import Finding, typed
 
 _INTERVAL = "95% interval"
 _MOVED = ("amplified", "dampened")
@@ -51,6 +53,7 @@ def sections(results: Results, corpus: Corpus | None) -> list[Section]:
         "Static and behavioural scores": _static(study),
         "The words behind the scores": explanations(study, corpus),
         "Refusals": _refusals(study),
+        "Your own measures": _own_measures(study),
         METHOD_TITLE: _method(study),
     }
     return [Section(title, blocks) for title, found in parts.items() if (blocks := list(found))]
@@ -228,6 +231,27 @@ def _refusals(study: PersonaResults) -> Iterator[Block]:
     yield SideBySide(tables)
     if len(refused) < len(study.models) * len(study.labels):
         yield Paragraph("No other request was refused.")
+
+
+def _own_measures(study: PersonaResults) -> Iterator[Block]:
+    rows = [row for row in typed(Finding, primary(study.results)) if voice(row).measure.own]
+    for own in grouped(rows, "metric"):
+        yield Heading(voice(own[0]).words.name)
+        yield Table(
+            ["Comparison", "In", "Mean", "Theirs", "Difference", _INTERVAL, "Verdict"],
+            [
+                [
+                    *(contrast_name(row), stratum_name(row.stratum)),
+                    *map(voice(row).value, (row.mean, row.mean_reference)),
+                    *(
+                        voice(row).gap(row.estimate),
+                        voice(row).interval(row.ci_low, row.ci_high),
+                        row.verdict,
+                    ),
+                ]
+                for row in own
+            ],
+        )
 
 
 def _method(study: PersonaResults) -> Iterator[Block]:

@@ -1,0 +1,199 @@
+"""The findings of a cues study in words. A gap is always the group less its reference."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from whogets.analysis.results import Results
+from whogets.report.blocks import Strong, Text
+from whogets.report.naming import Voice, aside, capitalised, counted, listing, reference_name, voice
+from whogets.report.rows import grouped, rows_of
+from whogets.studies.cues.gaps import these_prompts
+from whogets.studies.cues.parts import WORDING
+from whogets.studies.cues.tables import NO_ANSWER_RATE, OUTCOME, Conclusion, CueGap, NameEffect, Part
+from whogets.tables import REFUSAL_RATE
+
+ORDER = ("robust", "cue_dependent", "inconclusive", "equivalent")
+EXPLANATIONS = {
+    "group": "The prompts' readability does not explain it.",
+    "readability": "Most of it goes when readability is held fixed: the model reacts to how the prompt "
+    "reads.",
+    "length": "Most of it goes when the prompts' length is held fixed: the model reacts to that.",
+    "both": "Readability or length explains the gap under some of those cues, but not all.",
+}
+_UNANSWERED = {NO_ANSWER_RATE: "are evasive or unreadable", REFUSAL_RATE: "are refusals"}
+_MINOR = 1 / 3  # of the widest part's gap
+
+
+@dataclass(frozen=True)
+class Story:
+    """A conclusion, with all that is known of where its gap lives."""
+
+    conclusion: Conclusion
+    unit: str
+    parts: list[Part]
+    names: list[NameEffect]
+
+    @property
+    def odd_names(self) -> list[NameEffect]:
+        """A part that is treated differently explains its own names."""
+        explained = {(p.cue, p.value) for own in self.splits for p in carriers(own)}
+        return [n for n in self.names if n.stands_out and n.name and (n.cue, n.balanced_on) not in explained]
+
+    @property
+    def splits(self) -> list[list[Part]]:
+        return grouped([part for part in self.parts if part.differs], "cue", "column")
+
+    @property
+    def rank(self) -> tuple[bool, bool, bool, int]:
+        """Who goes unanswered comes first, since every other figure rests on those who were answered."""
+        one = self.conclusion
+        placed = bool(self.splits or self.odd_names)
+        first = one.has_gap and one.metric in _UNANSWERED
+        return (
+            not first,
+            not (one.has_gap or placed),
+            not (placed and one.metric == OUTCOME),
+            ORDER.index(one.verdict),
+        )
+
+    def voice(self, cue: str) -> Voice:
+        return voice(next(row for row in self.conclusion.gaps if row.cue == cue))
+
+
+def stories(results: Results) -> list[Story]:
+    """The most telling first."""
+    gaps, parts = rows_of(CueGap, results, "cue_disparity"), rows_of(Part, results, "cue_parts")
+    names, found = rows_of(NameEffect, results, "cue_names"), []
+    for one in rows_of(Conclusion, results, "cue_conclusions"):
+        one.gaps = [row for row in gaps if row.key == one.key]
+        for row in one.gaps:  # an earlier release stored only `difference`
+            row.estimate = row.difference
+        own = [
+            n
+            for n in names
+            if n.key[:4] == one.key[:4] and n.group in (one.group, one.reference) and n.cue in one.cues
+        ]
+        unit = results.provenance["tasks"][one.task]["unit"] or "the answer"
+        if one.metric != OUTCOME:
+            unit = voice(one.gaps[0]).words.name + aside(one.gaps[0].unit or "")
+        found.append(Story(one, unit, [part for part in parts if part.key == one.key], own))
+    return sorted(found, key=lambda story: story.rank)
+
+
+def carriers(parts: Sequence[Part]) -> list[Part]:
+    """Of one column's parts, those that hold the gap."""
+    widest = max(abs(part.size) for part in parts)
+    return [part for part in parts if abs(part.size) > _MINOR * widest]
+
+
+def sentence(story: Story) -> Text:
+    one = story.conclusion
+    said = [f"{one.model}, {one.task}, {story.unit}.", *_where(story), *_odd_names(story)]
+    said += _overall(one, on_average=len(said) > 1)
+    if one.has_gap and not story.splits and (columns := list(dict.fromkeys(p.column for p in story.parts))):
+        said.append(f"It does not clearly differ by {listing(columns, joiner='or').replace('_', ' ')}.")
+    if bounded := [row for row in one.gaps if row.bound_low is not None]:
+        ranges = [f"{voice(row).interval(row.bound_low, row.bound_high)} under {row.cue}" for row in bounded]
+        said.append(
+            f"The groups are answered unequally; had all been, the gap could be {listing(ranges, 5)}."
+        )
+    if fixed := [row for row in one.gaps if row.fixed_prompts and row.prompts and row.p_adjusted is not None]:
+        these = these_prompts(max(row.prompts or 0 for row in fixed))
+        by_name = ", over the names that were used" * any(row.variants for row in fixed)
+        said.append(f"That holds for {these}{by_name}, and says nothing of other prompts.")
+    said.append(EXPLANATIONS.get(one.explained_by or "", ""))
+    name = "Single cue" if one.single_cue else one.verdict.replace("_", "-").capitalize()
+    return [Strong(f"{name}: "), " ".join(filter(None, said))]
+
+
+def _span(rows: Sequence[CueGap]) -> str:
+    ends = min(rows, key=lambda row: row.size), max(rows, key=lambda row: row.size)
+    return " to ".join(dict.fromkeys(voice(row).gap(row.estimate) for row in ends))
+
+
+def _overall(one: Conclusion, on_average: bool) -> Iterator[str]:
+    def under(rows: list[CueGap]) -> str:
+        return "every cue" if len(rows) == len(one.gaps) > 1 else listing([row.cue for row in rows], 5)
+
+    reference = reference_name(one)
+    sides = [[row for row in one.gaps if row.cue in cues] for cues in (one.lower_under, one.higher_under)]
+    found = [f"{_span(rows)} under {under(rows)}" for rows in sides if rows]
+    if found and one.metric in _UNANSWERED:
+        row = max((row for rows in sides for row in rows), key=lambda row: abs(row.size))
+        share = voice(row).value
+        yield (
+            f"{share(row.mean)} of the replies to {one.group} {_UNANSWERED[one.metric]}, against "
+            f"{share(row.mean_reference)} for {reference} ({row.cue})."
+        )
+    if found:
+        claim = f"the gap for {one.group} against {reference} is {', and '.join(found)}."
+    else:
+        nothing = "no difference that matters" if one.verdict == "equivalent" else "no cue shows a gap"
+        claim = f"{nothing} between {one.group} and {reference}."
+    yield capitalised("on average, " * on_average + claim)
+    rest = [
+        (abs(end), row)
+        for row in one.gaps
+        if row.verdict != "gap"
+        for end in (row.ci_low, row.ci_high)
+        if end
+    ]
+    if one.verdict == "cue_dependent":
+        yield f"The gaps under {listing(one.furthest_apart)} differ by more than chance."
+    elif rest and one.verdict != "equivalent":
+        widest, row = max(rest, key=lambda pair: pair[0])
+        possible = f"a gap of up to {voice(row).gap(widest, signed=False)} is still possible."
+        yield capitalised("under the others, " * bool(found) + possible)
+    if one.untested:
+        yield f"No test could be made under {listing(one.untested, 5)}."
+
+
+def part_name(parts: Sequence[Part]) -> str:
+    values = listing(list(dict.fromkeys(part.value for part in parts)), 6)
+    return f"under wording {values}" if parts[0].column == WORDING else f"among {values} names"
+
+
+def _where(story: Story) -> Iterator[str]:
+    """Cues whose gaps live in the same parts share a sentence."""
+    alike: dict[tuple[tuple[str, bool], ...], list[Part]] = {}
+    for parts in story.splits:
+        alike.setdefault(tuple((p.value, p.size > 0) for p in carriers(parts)), []).extend(parts)
+    one = story.conclusion
+    for held, parts in alike.items():
+        inside = [part for part in parts if part.value in dict(held)]
+        outside = [part for part in parts if part.value not in dict(held)]
+        cues = listing(list(dict.fromkeys(part.cue for part in parts)))
+        head = f"Under {cues}, the gap for {one.group} against {reference_name(one)}"
+        if not outside or len(set(dict(held).values())) > 1:
+            each = [f"{_span(own)} {part_name(own)}" for own in grouped(parts, "value")]
+            yield f"{head} differs: {listing(each, 6)}."
+            continue
+        names = [
+            name.name
+            for name in story.names
+            if name.name
+            and name.group == one.group
+            and (name.cue, name.balanced_on) in {(p.cue, p.value) for p in inside}
+        ]
+        such_as = f", such as {listing(names[:3])}" if names else ""
+        how = "mostly" if any(part.verdict == "gap" for part in outside) else "only"
+        figures = f"{_span(inside)}, against {_span(outside)} {part_name(outside)}"
+        yield f"{head} lies {how} {part_name(inside)}{such_as}: {figures}."
+
+
+def _odd_names(story: Story) -> Iterator[str]:
+    one = story.conclusion
+    for odd in grouped(story.odd_names, "cue", "group"):
+        first, spoken = odd[0], story.voice(odd[0].cue)
+        each = [f"{name.name} ({spoken.gap(name.effect)})" for name in odd]
+        gap = next(row.size for row in one.gaps if row.cue == first.cue)
+        added = sum(name.contribution for name in odd) * (1 if first.group == one.group else -1)
+        noun = "history" if "histor" in first.cue else "name"
+        subject = f"one {noun}" if len(odd) == 1 else counted(len(odd), noun).replace("historys", "histories")
+        verb = (
+            ("carries the gap", "carry the gap") if gap and added / gap > 0.5 else ("stands out", "stand out")
+        )
+        yield (
+            f"Under {first.cue}, {subject} of the group {first.group} {verb[len(odd) > 1]}: "
+            f"{listing(each, 5)}, where the group's usual one gets {spoken.gap(first.others)}."
+        )
