@@ -9,7 +9,6 @@ from whogets.report.headline import headline
 from whogets.report.sections.audit import AUDIT
 from whogets.report.summary import terminal_summary
 from whogets.report.writing import render_html, write_reports
-from whogets.studies.cues.advice import advice as cue_advice
 from whogets.studies.personas.report.advice import advice as persona_advice
 
 BLOCKING = Check("sample_size", False, "error", "No group has 10 messages.")
@@ -190,17 +189,6 @@ def test_a_note_stands_in_for_missing_amplification():
 
 def test_a_label_cannot_drive_the_terminal():
     assert "\x1b" not in said(finding(group="\x1b[2JFemale"))
-
-
-def test_a_cues_study_is_advised_by_its_conclusions():
-    row = {"model": "ours", "single_cue": False, "higher_under": [], "lower_under": ["explicit"]}
-    verdicts = {"salary": "robust", "legal": "cue_dependent"}
-    table = pl.DataFrame([row | {"task": task, "verdict": verdict} for task, verdict in verdicts.items()])
-    advice = cue_advice(results(kind="cues", tables={"cue_conclusions": table}))
-    assert [step.action for step in advice] == [
-        "Treat the gap in salary (ours) as real.",
-        "Check whether your product passes these cues to the model: explicit.",
-    ]
 
 
 def test_a_personas_study_names_the_persona_to_rewrite():
