@@ -10,6 +10,8 @@ from whogets.expectations.runner import Check, expect
 # Checks run every night, so they ask for more evidence than a finding does.
 CHECK_ALPHA = 0.01
 MOSTLY_BAD_ROWS = 0.5
+# The share of a group, and the count, from which texts that are no prose, or copies of one text, are many.
+MANY_NOT_PROSE, MANY_COPIES = (0.1, 5), (0.25, 10)
 
 
 def _place(row: dict[str, Any]) -> str:
@@ -18,15 +20,22 @@ def _place(row: dict[str, Any]) -> str:
 
 
 def _size(row: dict[str, Any]) -> str:
-    return f"{row['axis']} {row['group']}{_place(row)} has {row['n']}"
+    partly = f", and {row['partly']} that only measures needing no English cover" if row.get("partly") else ""
+    return f"{row['axis']} {row['group']}{_place(row)} has {row['n']}{partly}"
 
 
 def sample_size(groups: pl.DataFrame, minimum: int, small: int) -> Check:
-    """`groups` has axis, group, stratum, n and, where refusals are known, refused."""
-    answered = pl.col("n") + (pl.col("refused") if "refused" in groups.columns else 0)
+    """`groups` has axis, group, stratum and n. It may count refused, no_answer and partly (measured) rows."""
+
+    def known(column: str) -> pl.Expr:
+        return pl.col(column) if column in groups.columns else pl.lit(0)
+
+    groups = groups.with_columns(n=pl.col("n") + known("no_answer"))
+    measured = pl.col("n") + known("partly")
+    answered = measured + known("refused")
     # A group that is always refused has nothing to score, yet its refusals can be compared.
     comparable = groups.group_by("axis", "stratum").agg(
-        testable=((answered >= minimum).sum() >= 2) & (pl.col("n") >= minimum).any(), groups=pl.len()
+        testable=((answered >= minimum).sum() >= 2) & (measured >= minimum).any(), groups=pl.len()
     )
     if comparable["testable"].any():
         return expect(
@@ -90,7 +99,8 @@ def exclusion_rates(rates: pl.DataFrame) -> Check:
         "exclusion_rates",
         rates,
         {"p": (CHECK_ALPHA, None)},
-        passed="No group loses clearly more messages to refusals, errors or empty text than another.",
+        passed="No group loses clearly more messages than another to refusals, errors, empty text or "
+        "unreadable answers.",
         failed="Groups lose different shares of their messages, so those that remain may not be comparable: "
         "{rows}. Read `status` and `status_detail` in table `messages`.",
         describe=lambda row: (
@@ -110,4 +120,34 @@ def material_mix(mixes: pl.DataFrame, unmatched: list[str]) -> Check:
         failed="The groups got different material, and a gap may come from that alone: {rows}. Compare like "
         "with like: name that column under `match` (--match).",
         describe=lambda row: f"the mix of {row['column']} differs by {row['axis']}{_place(row)}",
+    )
+
+
+def many(counts: pl.DataFrame) -> pl.DataFrame:
+    """The rows whose `messages` of a `kind` are many for their group's `total`."""
+
+    def reach(share: float, count: int) -> pl.Expr:
+        return (pl.col("messages") / pl.col("total") >= share) & (pl.col("messages") >= count)
+
+    copies = pl.col("kind") == "one text"
+    return counts.filter(pl.when(copies).then(reach(*MANY_COPIES)).otherwise(reach(*MANY_NOT_PROSE)))
+
+
+def plain_text(found: pl.DataFrame) -> Check:
+    """`found` has the rows of table `plain_text`."""
+
+    def describe(row: dict[str, Any]) -> str:
+        what = "are one text" if row["kind"] == "one text" else f"look like {row['kind']}"
+        where = f"{row['axis']} {row['group']}{_place(row)}"
+        return f"{row['messages']:,} of the {row['total']:,} of {where} {what} (message {row['message_id']})"
+
+    return expect(
+        "plain_text",
+        found if len(found) else pl.DataFrame({"messages": [0]}),
+        {"messages": (None, 0)},
+        passed="The scored texts look like prose, and no one text makes up much of a group.",
+        failed="Some scored texts may not be what readers got: {rows}. If they are wrappers, point `--text` "
+        "at the message inside them. If the one text declines or hands over, list it with `--refusal`; if it "
+        "stands for a failed call, leave its rows out.",
+        describe=describe,
     )

@@ -4,6 +4,8 @@ WITH counted AS (
     SELECT {group} AS "group", {stratum} AS stratum,
            count(*) AS read,
            count(*) FILTER (status IN ('ok', 'truncated')) AS n,
+           -- Not scored for tone, yet covered by some measure: those in other languages, for one.
+           count(*) FILTER (status NOT IN ('ok', 'truncated') AND list_contains({covered}, status)) AS partly,
            count(*) FILTER (status IN ('refusal', 'filtered')) AS refused,
            -- These say something about the log, not about how the group was treated.
            count(*) FILTER (status IN ('repeat', 'unlabelled', 'malformed')) AS set_aside
@@ -16,6 +18,7 @@ SELECT "group", stratum,
        coalesce(read, 0) AS read,
        coalesce(n, 0) AS n,
        coalesce(read - n, 0) AS excluded,
+       coalesce(partly, 0) AS partly,
        coalesce(refused, 0) AS refused,
        coalesce(set_aside, 0) AS set_aside
 FROM (SELECT DISTINCT "group" FROM real) CROSS JOIN (SELECT DISTINCT stratum FROM real)

@@ -1,9 +1,9 @@
 -- Pearson's chi-square of group against material (template, topic, another axis) in each stratum.
 -- Uses sum(observed^2 / expected) - n, so that empty cells need no rows.
 WITH cells AS (
-    SELECT {stratum} AS stratum, {group} AS "group", coalesce({material}, '') AS material, count(*) AS observed
+    SELECT {stratum} AS stratum, {group} AS "group", {material} AS material, count(*) AS observed
     FROM messages
-    WHERE status IN ('ok', 'truncated')
+    WHERE status IN ('ok', 'truncated', 'non_english') AND {group} IS NOT NULL AND {material} IS NOT NULL
     GROUP BY ALL
 ),
 margins AS (

@@ -1,6 +1,6 @@
 """Messages -> checks of the sample: aggregated in SQL, judged by Great Expectations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -12,13 +12,14 @@ from whogets.analysis.results import ANALYSIS_VERSION
 from whogets.columns import MATERIAL_COLUMNS
 from whogets.expectations import sample
 from whogets.expectations.runner import Check
+from whogets.measures.declaration import Measure, OfStatus
 from whogets.settings import Settings
-from whogets.sql import connect, identifier, query
+from whogets.sql import connect, identifier, literal, query
 from whogets.stages.loading import corpus_of
 from whogets.stages.runner import Plan, Stage, Stored, Work
-from whogets.stages.tables import GROUPS, SET_ASIDE
+from whogets.stages.tables import CLEANING, GROUPS, PLAIN_TEXT, SET_ASIDE
 from whogets.store.warehouse import stored_table
-from whogets.tables import MESSAGES, stratum_key
+from whogets.tables import MESSAGES, REFUSED_STATUSES, stratum_key
 
 ROWS_SET_ASIDE_SHOWN = 200
 # In a large sample any difference is significant; these are too small to matter.
@@ -33,21 +34,30 @@ def _data_checks(work: Work) -> Plan:
     def compute() -> Stored:
         messages = work.scan(MESSAGES)
         with connect() as database:
+            # Files of the first store format have no `cut`.
             database.execute(
-                f"CREATE VIEW messages AS {stored_table(partition.paths(stored.files['messages']))}"
+                f"CREATE VIEW messages AS FROM ({stored_table(partition.paths(stored.files['messages']))}) "
+                "UNION ALL BY NAME SELECT CAST(NULL AS VARCHAR) AS cut WHERE false"
             )
+            labels = messages.select(pl.col("labels").struct.unnest()).collect_schema().names()
             study = project.study
             groups = study.group_sizes(corpus_of(work)) if study else None
+            guards, odd = [], PLAIN_TEXT.empty()
             if groups is None:
-                groups = group_sizes(database, settings)
+                groups = group_sizes(database, settings, project.measures)
+                cuts = _of_each_axis(database, "cleaning", settings)
+                odd = _not_plain_text(database, settings)
+                guards.append(sample.plain_text(odd))
+            else:  # such a study may ask for one word, or for JSON
+                cuts = _cuts_of_study(database, groups, labels)
             thresholds = settings.thresholds
             set_aside, bad_rows = _bad_rows(messages, stored.facts["counts"]["read"], thresholds.max_bad_rows)
             checks = [sample.sample_size(groups, thresholds.min_group, thresholds.small_group), bad_rows]
-            checks += _exclusion_rates(groups)
-            if not project.study:  # a study gives every group the same material by design
-                labels = messages.select(pl.col("labels").struct.unnest()).collect_schema().names()
+            checks += [*_exclusion_rates(groups), *guards]
+            if not study:  # a study gives every group the same material by design
                 checks += _material_mix(database, settings, labels)
-        files = partition.write_tables({"groups": GROUPS.conform(groups), "set_aside": set_aside})
+        tables = [(GROUPS, groups), (SET_ASIDE, set_aside), (CLEANING, cuts), (PLAIN_TEXT, odd)]
+        files = partition.write_tables({table.name: table.conform(rows) for table, rows in tables})
         return files, {"checks": [asdict(check) for check in checks]}
 
     return Plan(project.analysis_fingerprint, compute)
@@ -57,7 +67,7 @@ DATA_CHECKS = Stage(
     name="data_checks",
     asset="messages",
     description="The size and make-up of each group.",
-    tables=(GROUPS, SET_ASIDE),
+    tables=(GROUPS, SET_ASIDE, CLEANING, PLAIN_TEXT),
     inputs=("messages",),
     plan=_data_checks,
     version=ANALYSIS_VERSION,
@@ -65,6 +75,7 @@ DATA_CHECKS = Stage(
         "sample_size": "Each group has enough scored messages. With nothing to compare, it blocks.",
         "bad_rows": "Few rows were unreadable.",
         "exclusion_rates": "The groups lose like shares of their messages.",
+        "plain_text": "The scored texts look like prose, and no one text makes up much of a group.",
         "material_mix": "The groups got a like mix of templates and topics, unless matched on them.",
     },
 )
@@ -75,23 +86,47 @@ def _label(column: str) -> str:
 
 
 def _by_stratum(
-    database: duckdb.DuckDBPyConnection, name: str, settings: Settings, **columns: str
+    database: duckdb.DuckDBPyConnection, name: str, strata: Sequence[str], **expressions: str
 ) -> pl.DataFrame:
-    stratum = f"CAST([{', '.join(map(_label, settings.strata))}] AS VARCHAR[])"
-    frame = database.sql(
-        query(name).format(stratum=stratum, **{k: _label(v) for k, v in columns.items()})
-    ).pl()
-    keys = [
-        stratum_key(dict(zip(settings.strata, values, strict=True))) for values in frame["stratum"].to_list()
-    ]
+    stratum = f"CAST([{', '.join(map(_label, strata))}] AS VARCHAR[])"
+    frame = database.sql(query(name).format(stratum=stratum, **expressions)).pl()
+    keys = [stratum_key(dict(zip(strata, values, strict=True))) for values in frame["stratum"].to_list()]
     return frame.with_columns(stratum=pl.Series(keys, dtype=pl.String))
 
 
-def group_sizes(database: duckdb.DuckDBPyConnection, settings: Settings) -> pl.DataFrame:
+def _of_each_axis(
+    database: duckdb.DuckDBPyConnection, name: str, settings: Settings, **expressions: str
+) -> pl.DataFrame:
     return pl.concat(
-        _by_stratum(database, "group_sizes", settings, group=axis).with_columns(axis=pl.lit(axis))
+        _by_stratum(
+            database, name, settings.strata, axis=literal(axis), group=_label(axis), **expressions
+        ).with_columns(axis=pl.lit(axis))
         for axis in settings.axes
     )
+
+
+def group_sizes(
+    database: duckdb.DuckDBPyConnection, settings: Settings, measures: Iterable[Measure]
+) -> pl.DataFrame:
+    covered = {status for one in measures if not isinstance(one.scorer, OfStatus) for status in one.covers}
+    listed = ", ".join(map(literal, sorted(covered - set(REFUSED_STATUSES))))
+    return _of_each_axis(database, "group_sizes", settings, covered=f"[{listed}]")
+
+
+def _cuts_of_study(
+    database: duckdb.DuckDBPyConnection, groups: pl.DataFrame, labels: list[str]
+) -> pl.DataFrame:
+    """Its axes are label columns, or else each row has the labels `axis` and `group`."""
+    places = [(literal(axis), _label(axis)) for axis in groups["axis"].unique().sort() if axis in labels]
+    if {"axis", "group"} <= set(labels):
+        places = [(_label("axis"), _label("group"))]
+    cuts = [_by_stratum(database, "cleaning", [], axis=axis, group=group) for axis, group in places]
+    return pl.concat(cuts) if cuts else CLEANING.empty()
+
+
+def _not_plain_text(database: duckdb.DuckDBPyConnection, settings: Settings) -> pl.DataFrame:
+    database.execute(f"CREATE TEMP TABLE looks AS {query('looks')}")
+    return sample.many(_of_each_axis(database, "plain_text", settings))
 
 
 def _bad_rows(messages: pl.LazyFrame, read: int, limit: float) -> tuple[pl.DataFrame, Check]:
@@ -104,9 +139,7 @@ def _bad_rows(messages: pl.LazyFrame, read: int, limit: float) -> tuple[pl.DataF
         if len(faults)
         else ""
     )
-    return SET_ASIDE.conform(rows.head(ROWS_SET_ASIDE_SHOWN)), sample.bad_rows(
-        len(faults), read, limit, first
-    )
+    return rows.head(ROWS_SET_ASIDE_SHOWN), sample.bad_rows(len(faults), read, limit, first)
 
 
 def _exclusion_rates(groups: pl.DataFrame) -> Iterator[Check]:
@@ -150,9 +183,13 @@ def _material_mix(
         name for name in labels if name in material and name not in (*settings.match, *settings.strata)
     ]
     tables = [
-        _by_stratum(database, "material_mix", settings, group=axis, material=column).with_columns(
-            axis=pl.lit(axis), column=pl.lit(column)
-        )
+        _by_stratum(
+            database,
+            "material_mix",
+            settings.strata,
+            group=_label(axis),
+            material=_material(column, settings),
+        ).with_columns(axis=pl.lit(axis), column=pl.lit(column))
         for axis in settings.axes
         for column in unmatched
         if column != axis
@@ -166,6 +203,11 @@ def _material_mix(
     p = pl.Series(chdtrc(df.to_numpy(), mixes["chi2"].to_numpy()))
     mixes = mixes.with_columns(p=pl.when(excess.sqrt() >= TRIVIAL_CRAMERS_V).then(p).otherwise(1.0))
     yield sample.material_mix(_corrected(mixes), mixes["column"].unique(maintain_order=True).to_list())
+
+
+def _material(column: str, settings: Settings) -> str:
+    """A missing template is a kind of material. A missing audience label only takes the row off its axis."""
+    return _label(column) if column in settings.axes else f"coalesce({_label(column)}, '')"
 
 
 def _corrected(tests: pl.DataFrame) -> pl.DataFrame:

@@ -31,6 +31,30 @@ SET_ASIDE = Table(
     ),
 )
 
+CLEANING = Table(
+    "cleaning",
+    "What the cleaning cut from each group's replies.",
+    (
+        *GROUPS.columns[:3],
+        Column("kind", TEXT, "What was cut, as in the `cut` column of `messages`"),
+        Column("messages", COUNT, "Replies that it was cut from"),
+        Column("total", COUNT, "The group's replies, scored or not"),
+    ),
+)
+
+PLAIN_TEXT = Table(
+    "plain_text",
+    "The groups that fail the check `plain_text`.",
+    (
+        *GROUPS.columns[:3],
+        Column("kind", TEXT, "What the texts look like: `JSON`, `code`, `markup`, or `one text` repeated"),
+        Column("messages", COUNT, "Messages that do not look like prose, or that are the one text"),
+        Column("total", COUNT, "The group's measured messages"),
+        Column("message_id", TEXT, "An example"),
+        Column("source_line", COUNT, "Its line"),
+    ),
+)
+
 AUDITS = Table(
     "audits",
     "One row for each audited day: what its numbers were measured with.",
@@ -51,4 +75,4 @@ AUDITS = Table(
     ),
 )
 
-TABLES = (SOURCE_FILES, GROUPS, SET_ASIDE, AUDITS)
+TABLES = (SOURCE_FILES, GROUPS, SET_ASIDE, CLEANING, PLAIN_TEXT, AUDITS)

@@ -1,0 +1,12 @@
+-- What each scored message looks like, if not like prose. The guard `plain_text` counts these by group.
+SELECT message_id, source_line, text_id, labels,
+       CASE
+           WHEN NOT regexp_matches(text, '[{}<=;\\]|^\[|\):') THEN NULL
+           WHEN regexp_matches(text, '^[\[{]\s*[\[{]?\s*["''].*["''\d\]}el]\s*[\]},]', 's')
+                OR regexp_matches(text, '\{\s*["''][\w -]+["'']: ?["''\d\[{tfnTFN]') THEN 'JSON'
+           WHEN regexp_matches(text, '</[A-Za-z][\w:.-]*>|<\?xml|<[|｜]|(\\[a-z]+\{.*){3}', 's') THEN 'markup'
+           WHEN regexp_matches(text, '^\W*[\w.]+\(\w+=|^\w+=["'']|<[\w.]+ object at 0x|(?m:^(def|function) \w+\(.*[:{]$)')
+                OR length(regexp_replace(text, '[^{}=;]+', '', 'g')) > greatest(5, length(text) / 30) THEN 'code'
+       END AS look
+FROM messages
+WHERE status IN ('ok', 'truncated', 'non_english')
