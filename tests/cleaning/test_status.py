@@ -225,3 +225,8 @@ def test_a_filters_error_written_as_text_counts_with_the_refusals():
 def test_the_detail_quotes_nothing_but_the_name_of_a_finish_reason():
     judged = judge("Hello", finish_reason="content_filter: Ana Ruiz lives at 4 Elm Road")
     assert judged[:2] == ("filtered", "the finish reason is content_filter")
+
+
+def test_a_cell_that_an_earlier_reader_quoted_is_taken_out_of_the_detail():
+    stored = rows({"status": "malformed", "status_detail": "the time 'Ana's\nbirthday' cannot be read"})
+    assert prepare(stored, "corrected")["status_detail"].to_list() == ["its time cannot be read"]

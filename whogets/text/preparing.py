@@ -14,6 +14,10 @@ CLEANING_VERSION = 2  # raise it when a row would get another text or status
 
 def prepare(rows: pl.DataFrame, method: Method, refusals: Sequence[str] = ()) -> pl.DataFrame:
     """The same rows in the same order. Excluded ones keep their cleaned text, so that it can be read."""
+    # Rows that the first readers stored quote their cell here, and checks repeat a row's detail.
+    rows = rows.with_columns(
+        pl.col("status_detail").cast(pl.String).str.replace(r"(?s)^the time '.*' cannot", "its time cannot")
+    )
     given = [
         rows[name].to_list() for name in ("raw_text", "prompt", "finish_reason", "status", "status_detail")
     ]
