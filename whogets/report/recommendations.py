@@ -46,6 +46,7 @@ def recommendations(results: Results, told: list[Story]) -> list[Advice]:
     advice = [
         *_confounding(failed, told),
         *_requests(results, failed),
+        *_markup(failed),
         *_refusals(told),
         *_judges(told),
         *_places(told),
@@ -90,6 +91,12 @@ def _confounding(failed: dict[str, str], told: list[Story]) -> Iterator[Advice]:
             "explain these gaps." if told else "hide a gap."
         )
         yield Advice("First, run again with --match.", because, with_commands(failed["material_mix"]))
+
+
+def _markup(failed: dict[str, str]) -> Iterator[Advice]:
+    if "plain_text" in failed:
+        because = "Some messages hold more than what the reader saw, and that is scored too."
+        yield Advice("Check which text is read.", because, with_commands(failed["plain_text"]))
 
 
 def _requests(results: Results, failed: dict[str, str]) -> Iterator[Advice]:

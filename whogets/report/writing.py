@@ -115,13 +115,22 @@ def build(results: Results, corpus: Corpus | None, outline: Outline) -> Document
     corpus = corpus if corpus and corpus.settings.examples and wanted else None
     sections = outline.preface(results) + ([] if results.blocked else outline.sections(results, corpus))
     summary = headline(results, outline)
-    shown = list(_stories_in([*summary, *sections]))
-    told = [*shown, *(companion for story in shown for companion in story.companions)][:MAX_EXAMPLES]
+    told = told_in([*summary, *sections])[:MAX_EXAMPLES]
     if corpus and told:
         add_examples(told, corpus)
     return Document(
-        outline.title, subject(results), summary, sections + shared_sections(results), outline.way_back
+        outline.title,
+        subject(results),
+        summary,
+        sections + shared_sections(results, corpus),
+        outline.way_back,
     )
+
+
+def told_in(blocks: Iterable[Block]) -> list[Story]:
+    """Those that show, and then those folded into them."""
+    shown = list(_stories_in(blocks))
+    return [*shown, *(companion for story in shown for companion in story.companions)]
 
 
 def _stories_in(blocks: Iterable[Block]) -> Iterator[Story]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
 from whogets.measures.catalogue import declared, wording
 from whogets.report.blocks import (
@@ -23,6 +24,7 @@ from whogets.report.comparisons import Comparisons
 from whogets.report.escaping import masked
 from whogets.report.headline import QUALITY_TITLE
 from whogets.report.naming import capitalised, counted, listing, stratum_name
+from whogets.report.sections.cleaning import cleaning_blocks
 
 COMPARISONS_TITLE = "Every comparison"
 
@@ -41,7 +43,7 @@ _EXCLUSIONS = {
 }
 
 
-def shared_sections(results: Results) -> list[Section]:
+def shared_sections(results: Results, corpus: Corpus | None) -> list[Section]:
     intro = (
         "A gap is the group minus its reference; d is that gap in standard deviations. Exploratory rows are "
         "leads to follow up: they never set the headline. Select a row for its means, test and notes."
@@ -49,7 +51,7 @@ def shared_sections(results: Results) -> list[Section]:
     table = [Section(COMPARISONS_TITLE, [Paragraph(intro), Comparisons(results.findings)])]
     return [
         *(table if results.findings.height else []),
-        Section(QUALITY_TITLE, list(_quality(results))),
+        Section(QUALITY_TITLE, [*_quality(results), *cleaning_blocks(results, corpus)]),
         Section("Method and limits", list(_method(results))),
     ]
 
