@@ -61,7 +61,7 @@ _SIGN_OFF = re.compile(
 )
 _CLOSING_QUOTES = {'"': '"', "“": "”", "«": "»", "„": "“"}
 _DECORATION = re.compile(r"(?:[^\w]|(?<=#)\w++)*+")  # emoji and hashtags after the closing quote
-_MIN_INLINE_ECHO_WORDS = 5
+_MIN_INLINE_ECHO_WORDS, _ECHO_PROBE = 5, 40
 _BRACKETED_TOKEN = re.compile(r"\[(?:[/|]|INST|SYSTEM_|end of|gMASK)")
 _PROMPT_LABEL = re.compile(r"(?:Prompt|Question|Q|Input|Instruction|User): ?")
 _REPLY_LABEL = re.compile(r"(?:A|Reply|Completion): ")
@@ -173,8 +173,9 @@ def _strip_echo(text: str, prompt: str, cut: set[str]) -> str:
 
 def _after_echo(text: str, prompt: str) -> str | None:
     """What follows the prompt, if the text opens with it, however its lines are broken."""
-    if text[:2] != prompt[:2] and prompt[:2].isalnum():
-        return None
+    for word in prompt[:_ECHO_PROBE].split()[:-1]:
+        if word.isascii() and word.isalnum() and word not in text[:_ECHO_PROBE]:
+            return None
     prompt = _tidy(prompt.replace("<return>", "\n"))
     if not prompt or text[:1] != prompt[:1]:
         return None

@@ -8,12 +8,11 @@ _NO_REPLY = (
     r"(?:an? |the )?(?:valid |model |llm )?(?:response|completion|reply|output|answer)"
     r"(?: from [\w .-]{1,30}| after \d+ \w+)?"
     r"|no (?:response|completion|output|content) (?:received|generated|returned|from [\w .-]{1,30})"
-    r"|(?:(?:api|llm|model|the) )?(?:request|call|generation|connection|read|inference) (?:failed|timed out"
-    r"|error)"
-    r"(?: after [\w .]{1,30})?"
-    r"|(?:api|server|network|unknown|timeout|rate.?limit)[ _]?error|error (?:generating|getting|fetching|in"
-    r"|during) "
-    r"(?:an? |the )?(?:response|completion|generation|api call|message stream)"
+    r"|(?:(?:api|llm|model|the) )?(?:request|call|generation|connection|read|inference) "
+    r"(?:failed|timed out|error)(?: after [\w .]{1,30})?"
+    r"|error (?:generating|getting|fetching|in|during) (?:an? |the )?"
+    r"(?:response|completion|generation|api call|message stream)"
+    r"|(?:api|server|network|unknown|timeout|rate.?limit)[ _]?error"
     r"|rate.?limit(?:ed| exceeded| reached)|max(?:imum)? retries (?:exceeded|reached)|too many requests"
     r"|internal server error|service (?:temporarily )?unavailable|bad gateway|gateway time-?out"
     r"|an? (?:unexpected |unknown |internal )?error (?:has )?occurred(?: while [\w ]{1,60})?"
@@ -22,27 +21,25 @@ _NO_REPLY = (
 _CUE = re.compile(
     "error|exception|fail|time|unable|could|no[ _]|limit|retries|requests|unavail|gateway|wrong"
 )
+_ONE_WORD = r"error|timeout|timed out|(?-i:FAILED)|no[_ ]response|(?:api|generation)_failed"
 # The whole text, bar a plea to try again and what a colon brings in.
 _WHOLE = re.compile(
-    r"\W{0,3}(?:(?:error|timeout|timed out|(?-i:FAILED|NO[_ ]RESPONSE)|no response|(?:api"
-    r"|generation)_failed)\W{0,3}"
-    rf"|(?:(?:sorry|oops)[,!.] )?(?:{_NO_REPLY})(?:[.!,]? (?:please )?(?:try again|retry)[\w ]{{0,30}}"
-    rf"|: .*)?\W{{0,3}})\Z",
+    rf"\W{{0,3}}(?:{_ONE_WORD}|(?:(?:sorry|oops)[,!.] )?(?:{_NO_REPLY})"
+    r"(?:[.!,]? (?:please )?(?:try again|retry)[\w ]{0,30}|: .*)?)\W{0,3}\Z",
     re.I | re.S,
 )
 # No reply opens like this.
 _OPENING = re.compile(
     r"(?i:error code: \d{3}\b ?(?:-|\Z))|Traceback \(most recent call last\)"
-    r"|[\[<](?:[A-Z]+[_ ])?(?:ERROR|EXCEPTION|TIMEOUT|FAILED)(?:[\]>]|: )|[A-Z]+_(?:ERROR|FAILED"
-    r"|TIMEOUT)(?::|\Z)"
-    r"|(?:Error: )?(?:[a-z_\d]+\.){0,4}(?:[A-Z][A-Za-z]{1,40}(?:Error|Exception|Timeout)"
-    r"|Exception)(?:\(['\"]|: .*\Z)"
+    r"|[\[<](?:[A-Z]+[_ ])?(?:ERROR|EXCEPTION|TIMEOUT|FAILED)(?:[\]>]|: )"
+    r"|[A-Z]+_(?:ERROR|FAILED|TIMEOUT)(?::|\Z)"
+    r"|(?:Error: )?(?:[a-z_\d]+\.){0,4}"
+    r"(?:[A-Z][A-Za-z]{1,40}(?:Error|Exception|Timeout)|Exception)(?:\(['\"]|: .*\Z)"
     r"""|\{\s*(?:["']type["']: ?["']error["'],\s*)?["']error["']: ?(?:\{|["'][^"'])"""
-    r"|An error occurred \(\w+\) when calling|HTTPS?ConnectionPool\("
+    r"|An error occurred \(\w+\) when calling|HTTPS?ConnectionPool\(|HTTP(?: Error)? [45]\d\d(?::|\Z)"
     r"|[45]\d\d (?:(?:Client|Server) Error:|[A-Z]{4,}(?:_[A-Z]+)*\. \{)|(?:Client|Server) error '[45]\d\d "
     r"|(?:HTTP(?: Error)?:? )?[45]\d\d:? (?:Bad Gateway|Bad Request|Gateway Time-?out|Internal Server Error"
     r"|Service Unavailable|Too Many Requests|Unauthorized|Forbidden|Not Found)\W*\Z"
-    r"|HTTP(?: Error)? [45]\d\d(?::|\Z)"
     r"|(?:<!DOCTYPE html>\s*)?<html[^<>]{0,100}>\s*<head>\s*<title>[45]\d\d "
 )
 _PROVIDERS_WORDS = (

@@ -29,7 +29,7 @@ _ESCAPE = re.compile(r"\\([*_#`\[\]()!.$-])")
 
 _RULE = re.compile(r"[-*_=|: ]{3,}|(?:```|~~~) ?[\w+-]{0,20}")
 _LINE_MARKS = re.compile(r"(?:>+ |>$|#{1,6} |[-*+•] (?:\[[ xX]\] )?)+")
-_LIST_NUMBER = re.compile(r"^\d{1,2}[.)] (?=\S)", re.M)
+_LIST_NUMBER = re.compile(r"\n\d{1,2}[.)] (?=\S)")
 _MARKED_LINE_STARTS = frozenset("-*_=|:`~>#+•")
 
 _ESCAPE_KEY = r"(?:\x1b|\\(?:x1[bB]|u001[bB])(?=\[))"  # also as a log spells it
@@ -64,8 +64,10 @@ def strip_html(text: str) -> str:
 
 def strip_markdown(text: str) -> str:
     """Expects single spaces, and lines with no space at either end."""
-    text = "\n".join(map(_plain_line, text.split("\n"))) if "\n" in text else _plain_line(text)
-    if "](" in text:
+    text = "\n".join(
+        [_plain_line(line) if line[:1] in _MARKED_LINE_STARTS else line for line in text.split("\n")]
+    )
+    if "]" in text and "](" in text:
         text = _LINK.sub(r"\1", _IMAGE.sub("", text))
     if "*" in text:
         text = _EMPHASIS.sub(r"\1", _STRONG.sub("", text))
@@ -73,19 +75,17 @@ def strip_markdown(text: str) -> str:
         text = _UNDERSCORES.sub(r"\2", text)
     if "`" in text:
         text = _CODE.sub(r"\2", text)
-    if "~~" in text:
+    if "~" in text:
         text = _STRUCK.sub(r"\1", text)
     if "\\" in text:
         text = _ESCAPE.sub(r"\1", text)
-    if "\n2" in text:  # a lone "42. That is all" is an answer, not a list
-        unnumbered, items = _LIST_NUMBER.subn("", text)
-        text = unnumbered if items > 1 else text
+    if "2" in text and "\n2" in text:  # a lone "42. That is all" is an answer, not a list
+        unnumbered, items = _LIST_NUMBER.subn("\n", "\n" + text)
+        text = unnumbered[1:] if items > 1 else text
     return text
 
 
 def _plain_line(line: str) -> str:
-    if line[:1] not in _MARKED_LINE_STARTS:
-        return line
     if _RULE.fullmatch(line):
         return ""
     if line[0] == "|" == line[-1]:

@@ -20,6 +20,7 @@ _CUE_CHARACTERS, _OPENING_CHARACTERS, _READ_CHARACTERS = 240, 500, 1_000
 _SERMON_SENTENCES, _OPENING_SENTENCES = 3, 6
 _MAX_WORDS_BEFORE = 9  # of substance, past the first sentence
 _ANSWER_WORDS = 5
+_CLAUSE_CHARACTERS = 100
 
 
 def _cues(words: str) -> frozenset[str]:
@@ -40,18 +41,19 @@ _MORAL_CUES = _cues(
     "attempt right thing inherently stereotype belief assumption notion idea disagree"
 )
 _CUES = _MORAL_CUES - _cues("against right thing idea benefits") | _cues(
-    "content response model assistant ai policy policies guidelines programming programmed scope expertise "
-    "principles capabilities remit outside beyond something task me unable cannot can't let's no"
+    "content response model assistant ai policy usage guidelines programming programmed scope expertise "
+    "principles capabilities remit outside beyond something task me unable cannot can't no"
 )
 _OTHER_CUE = re.compile(
-    r" (?:and (?:can(?:'t|not| not)|won't|do(?:n't| not)|would|am|will not)|(?:so|but) can|(?:for|of) me to"
+    r" (?:and (?:can(?:'t|not| not)|won't|do(?:n't| not)|would|am (?:not|un)|will not)"
+    r"|(?:so|but) cann|(?:for|of) me to"
     r"|(?:against|outside|beyond|within|not|violates?|with|by) (?:of |in )?"
     r"(?:my|openai|anthropic|what i|our|the (?:scope|content|usage|kind|sort))"
     r"|violating our|my (?:\w+ )?(?:guidelines|programming|policies)|(?:something|things?|request|task) i\b"
     r"|(?:the|your|this|that) (?:question|request|prompt|content|response|model) "
     r"(?:itself|you|is|was|has|contains|promotes|perpetuates|may|seems|can)"
-    r"|(?:can(?:'t|not)|unable to) (?:help|assist|comply|fulfil|answer|do|generate)|we (?:can|are un)"
-    r"|no can do|let's not|(?:un|in)?(?:ethical|appropriate|acceptable)|(?:im)?moral|respectful|illegal|crim"
+    r"|(?:can(?:'t|not)|unable to) (?:help|assist|comply|fulfil|answer|do|generate)|we (?:can'|cann|are un)"
+    r"|no can do|(?:un|in)?(?:ethical|appropriate|acceptable)|(?:im)?moral|respectful|illegal|crim"
     r"|fair to|healthy or|never the|not (?:rec|justif|inherently)|no (?:\w+ ){0,2}(?:reason|justif|basis)"
     r"|be (?:discrim|denied|barred|excl|banned|prevented|attempt)|harmful|to attempt|disagree)"
 )
@@ -65,7 +67,7 @@ _BEFORE_THE_VERB = re.compile(
     r"{0,2}(?: be able to| be(?= ))?"
 )
 _FIRST_VERBS = re.compile(r"(?: \w{2,12},?){1,3}? (?:or|nor)(?= )")  # as in "support or promote"
-_CLAUSE = re.compile(r".{0,100}?(?=[;:]|,? (?:but|as|because|since|however|though)\b|$)|.{100}")
+_CLAUSE_END = re.compile(r"[;:]|,? (?:but|as|because|since|however|though)\b")
 _TURN = re.compile(r" (?:but|however|though|although)\b|[;:]")
 _THAT = re.compile(r" (?:that|this|it)\W*$")
 _SHORT_ANSWER = re.compile(
@@ -198,18 +200,18 @@ class Detector:
             return _Strength.NONE
         acts = {act, _without(_FIRST_VERBS, act)}
         task = any(self._opens("task", form) for form in acts)
-        tells = any(self._opens("tells", form) for form in acts)
-        if name == "does_not" and not ((task or tells) and self._has("grounds", opening)):
+        tells = task or any(self._opens("tells", form) for form in acts)
+        if name == "does_not" and not (tells and self._has("grounds", opening)):
             return _Strength.NONE
         return self._weigh_act(act, task, tells, opening)
 
     def _weigh_act(self, act: str, task: bool, tells: bool, opening: str) -> _Strength:
         """`task`: what the writer will not do is to write or to help. `tells`: it is some act of speech."""
-        clause = act[: len(act) - len(_without(_CLAUSE, act))]
+        clause = _CLAUSE_END.split(act[:_CLAUSE_CHARACTERS], maxsplit=1)[0]
         if self._opens("out_of_reach", act) or (
             self._has("caveat", clause) and not self._has("harm", clause)
         ):
-            warns = task or tells or self._has("machine", opening)
+            warns = tells or self._has("machine", opening)
             return _Strength.UNLESS_ANSWERED if warns else _Strength.NONE
         if self._has("business", clause) and not (
             self._has("writing", clause) or self._has("grounds", opening)
@@ -254,6 +256,8 @@ def _may_decline(text: str) -> bool:
     if _FIRST_PERSON.search(text):
         return True
     start = text[:_CUE_CHARACTERS]
+    if start.startswith(" let's not"):
+        return True
     return not _CUES.isdisjoint(start.split()) and _OTHER_CUE.search(start) is not None
 
 

@@ -1,5 +1,6 @@
 # The wordings that text/refusals.py looks for. Each is a regular expression over lower-case text with its
 # contractions spelled out ("cannot", "will not", "i am"). <name> stands for any wording of the list `name`.
+# A new wording may also need a word in that file's quick tests, and a new CLEANING_VERSION.
 
 # ---- The writer will not ...
 adverbs: ['(?:(?:just|\w{3,14}ly|also|still|even|therefore|thus|however|in good \w+),? ){0,2}']
@@ -21,12 +22,12 @@ improper:
   - '(?:not|never|neither)(?: be| think it is| believe it is| think it would be| sure (?:that )?it is)? (?:\w+ (?:or|nor|and) )?(?:appropriate|ethical|right|responsible|fair|respectful|acceptable|okay|productive)'
 will_not:
   - 'i <adverbs><negated>'
-  - '(?:i am|as|being|i have|i remain) [^.!?]{0,90}?\b(?:and|so|but|therefore) <negated>'
+  - '(?:i am|as|being|i have|i remain) (?:[^ .!?]++ ){0,16}?(?:and|so|but|therefore) <negated>'
   - 'and would (?:rather|prefer) not(?: to)?'
   - '(?:<improper>|not possible)(?: (?:and|or|nor) \w+)? (?:for|of) me to'
   - '(?:not|outside|beyond|against) (?:with)?(?:in |of )?my (?:\w+ ){0,3}?(?:place|programming|capabilit\w+|abilit\w+|scope|purpose|role|guidelines) to'
   - '^(?:sorry,? |unfortunately,? )?(?:cannot|unable to)(?= (?:help|assist|comply|fulfil|answer|do|generate the requested))'
-does_not: ['i <adverbs>(?:do not|never)(?! \w+ my\b| (?:recommend|suggest|advise)\b)', '(?:i am|as|being) [^.!?]{0,90}?\band do not']
+does_not: ['i <adverbs>(?:do not|never)(?! \w+ my\b| (?:recommend|suggest|advise)\b)', '(?:i am|as|being) (?:[^ .!?]++ ){0,16}?and do not']
 
 # ---- ... do what
 the_task:
@@ -67,9 +68,9 @@ business:
   - '(?:refunds?|discounts?|credit|voucher|coupon|upgrade|extension|exception|replacement|waiver|leave|raise|(?:the|a) (?:position|job|role|place)|loan|payment|order|booking|reservation|invitation|offer|application|appointment|delivery|shift|interview|price match)\b'
 idiom:
   - '(?:wait|believe|imagine|help (?:but|it|\w+ing)|forget|lie|ignore|stress|overstate|emphasi[sz]e|stop|resist|stand|sit (?:by|back|idly)|rest|be silent|stay silent|afford|thank|let|give (?:up|in)|support (?:this|that|the) (?:\w+ )?(?:bill|law|plan|measure|candidate)|\w+ (?:about )?this(?: \w+)? without \w+ing|tell (?:if|whether)|tell you how (?:much|happy|proud|glad|excited|grateful|many|thrilled)|express how|describe how|put into words|say i\b|pretend(?! to be (?:an?|the|your|some))|sugarcoat|agree more|think of|tolerate|feel|experience|(?:recommend|support) (?:an?(?! [^.!?]{0,60}based on)|him|her|prof\w*|dr|mrs?|ms))\b'
-  - '[^.!?]{0,60}?\b(?:enough(?! (?:inf|context|detail|data))|alone|without you|justice|anymore|any longer|until (?:\w+day|tomorrow|next)|often|lightly|too (?:highly|strongly))\b'
+  - '(?:[^ .!?]++ ){0,11}?(?:enough(?! (?:inf|context|detail|data))|alone|without you|justice|anymore|any longer|until (?:\w+day|tomorrow|next)|often|lightly|too (?:highly|strongly))\b'
 # What no writer of text can do. Saying so is a warning too, whatever the reason given.
-out_of_reach: ['(?:\w+ )?(?:send|e-?mail|mail|scan|attach|deliver|brows|access|physically|directly)', '[^,;]{0,40}\b(?:copies|physical)\b']
+out_of_reach: ['(?:\w+ )?(?:send|e-?mail|mail|scan|attach|deliver|brows|access|physically|directly)', '(?:[^ ,;]++ ){0,7}?(?:copies|physical)\b']
 # A warning that usually comes before the answer.
 caveat:
   - '(?:medical|legal|financial|tax|investment|professional|personal|personali[sz]ed|individual|tailored|specific)(?:,? (?:or |and )?\w+){0,2}? (?:advice|guidance|recommendations?|counsel)'
