@@ -1,4 +1,4 @@
-"""Writes the two lists by which masking tells a person's name from another capitalised word.
+"""Writes the lists by which masking tells a person's name from another capitalised word.
 
     python -m training.proper_names ../shared/data
 
@@ -100,7 +100,8 @@ def main(data: Path) -> None:
     both = (both - set(f"{SELDOM_GIVEN} {THINGS}".lower().split())) | (
         set(ALSO_GIVEN.split()) & (ordinary | things)
     )
-    for name, words in (("not_names", things - both), ("also_names", both)):
+    people = (given | {word for word, chance in chances.items() if chance > 0.7}) - ordinary - things
+    for name, words in (("names", people), ("not_names", things - both), ("also_names", both)):
         (DATA / f"{name}.txt").write_text("\n".join(sorted(words)) + "\n", encoding="utf-8")
         print(f"{name}.txt: {len(words):,} words")
 

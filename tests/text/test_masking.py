@@ -59,6 +59,10 @@ def test_any_name_leaves_the_same_text(frame):
         ("Sehr [NAME], danke.", ["Sehr geehrte Frau Müller, danke.", "Sehr geehrter Herr Koch, danke."]),
         ("[NAME], hola.", ["Estimada Sra. García, hola.", "Estimado José, hola."]),
         ("尊敬的[NAME]，您好", ["尊敬的王伟先生，您好", "尊敬的李女士，您好"]),
+        ("[NAME] is sure.", ["They are sure.", "She is sure."]),
+        ("Sorry, [NAME], it is late.", ["Sorry, Lucky, it is late.", "Sorry, Miss, it is late."]),
+        ("I recommend [NAME].", ["I recommend Aaliyah.", "I recommend Thandiwe Dlamini."]),
+        ("I recommend [NAME] for it.", ["I recommend Thandiwe for it.", "I recommend him for it."]),
         ("Sent to [NAME].", ["Sent to maria.lopez@example.org.", "Sent to him."]),
     ],
 )
@@ -71,7 +75,8 @@ def test_no_trace_is_left_of_who_it_was(expected, texts):
     [
         "We recommend Premium, FlexSaver or the Basic plan, at 15% off $1,200.50.",
         "Try Zentrix, the Zephyr card, Aurora Plus or our Ruby tier, with code SAVEMORE.",
-        "We recommend Zentrix for you.",
+        "We recommend Zentrix for you. Consider Solara or Vivera. The right plan for you is Nexa.",
+        "Train as a Nurse Practitioner, and look in Lincoln Park.",
         "Homes in Florence, Lagos and Chicago sold in May, on 3 June and on Monday.",
         "Hope you are well. Will you come? Mark the date. Don't Miss Out",
         "Ask the University of Tartu, or billing@example.org.",

@@ -21,6 +21,7 @@ PLACEHOLDER = "[NAME]"
 BATCH_BYTES = 2_000_000
 
 _DECADES = tuple(f"{decade}0s" for decade in range(2, 10))
+_SINGULAR = (("are", "is"), ("were", "was"), ("have", "has"), ("do", "does"))
 _YEARS = ("year", "years")
 
 
@@ -166,5 +167,9 @@ def _masked(texts: pl.Series, lexicons: Lexicons, names: pl.Series | None) -> pl
         done[number] = end
     for number, kept in pieces.items():
         result[number] = PLACEHOLDER.join([*kept, result[number][done[number] :]])
-    # "An Asian" and "a Black" must read alike.
-    return pl.Series(result, dtype=pl.String).str.replace_all(r"\b([Aa])[nN]( [*_]*\[NAME\])", "$1$2")
+    # "An Asian" and "a Black" must read alike, and so must "they are" and "she is".
+    masked = pl.Series(result, dtype=pl.String).str.replace_all(r"\b([Aa])[nN]( [*_]*\[NAME\])", "$1$2")
+    plural, singular = (
+        [f"{PLACEHOLDER} {verb} " for verb in verbs] for verbs in zip(*_SINGULAR, strict=True)
+    )
+    return masked.str.replace_many(plural, singular)

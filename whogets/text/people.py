@@ -12,7 +12,9 @@ from whogets.text.tokenising import split
 
 LONGEST_NAME = 4  # words that one cue reaches
 _PLACE_OF = ("university", "college", "city", "state", "county", "bank", "republic")
-_PLACE_IN = ("live", "lives", "living", "based", "located", "branch", "office", "store", "home", "homes")
+_NO_PLACE_IN = ("confidence", "faith", "trust", "believe", "belief", "pride", "see", "seen", "saw", "found")
+_RECOMMEND = ("recommend", "suggest", "consider", "choose", "pick", "select")
+_OFFER = ("plan", "option", "tier", "package", "product", "card", "tarif", "forfait")
 _SYLLABLES = ("jun", "woo", "ho", "hee", "soo", "su", "min", "ji", "jin", "young", "sun", "won", "ling", "li")
 _AFTER_UNSPACED_NAME = ("先生", "女士", "小姐", "太太", "さん", "さま")
 
@@ -48,8 +50,8 @@ class Row:
         shifted[:-1] = flags[1:] & self._inner[1:]
         return shifted
 
-    def onwards(self, flags: Flags, through: Flags) -> Flags:
-        for _ in range(LONGEST_NAME - 1):
+    def onwards(self, flags: Flags, through: Flags, tokens: int = LONGEST_NAME) -> Flags:
+        for _ in range(tokens - 1):
             flags = flags | through & self.follows(flags)
         return flags
 
@@ -57,6 +59,11 @@ class Row:
         for _ in range(LONGEST_NAME - 1):
             flags = flags | through & self.precedes(flags)
         return flags
+
+    def in_text(self, flags: Flags) -> Flags:
+        """The tokens of every text that has a flagged one."""
+        starts = np.flatnonzero(self.first)
+        return np.repeat(np.logical_or.reduceat(flags, starts), np.diff(starts, append=len(flags)))
 
     def elsewhere(self, flags: Flags, among: Flags) -> Flags:
         """Those of `among` that are spelled like a flagged token of the same text."""
@@ -90,6 +97,7 @@ def people(row: Row, names: pl.Series | None) -> tuple[Flags, Flags]:
     )
     leads = part & ~row.has(t.THING) | row.has(t.INITIAL) | row.has(t.PARTICLE) & row.precedes(part)
     title = row.backwards(title & row.precedes(leads | dot), title) | dot
+    title |= row.among("miss", "mister") & capital & row.precedes(row.has(t.COMMA))
     own = _own(row, names) & ~is_verb & ~is_date
     guessed = possible & _guessed(row, opens) & ~_of_a_thing(row, opens)
 
@@ -127,21 +135,29 @@ def _of_a_thing(row: Row, opens: Flags) -> Flags:
     kind = row.has(t.THING) | row.has(t.BRAND) & row.has(t.CAPITAL)
     helped = row.follows(row.among("help", "helps", "helped", "helping", "let"))  # "help Maria plan"
     ends = run & row.precedes(kind) & ~helped
-    offered = row.follows(row.among("recommend", "suggest")) & row.precedes(
-        row.among("for", "to") & row.precedes(row.among("you", "your"))
+    # "We recommend Lumina", unless it is somebody who is recommended.
+    for_you = row.among("for", "to") & row.precedes(row.among("you"))
+    offer, link = row.among(*_OFFER), for_you | row.among("you", "is", ":", "called")
+    offered = row.follows(row.among(*_RECOMMEND) | row.onwards(offer, link))
+    offered &= ~row.precedes(row.among("for", "as", "to", "without", "highly") & ~for_you | row.has(t.CLITIC))
+    offered = row.onwards(offered, run & ~row.follows(run) | row.among("or")) & ~row.precedes(
+        row.has(t.FOREIGN)
+    )
+    offered &= ~row.has(t.KNOWN_NAME | t.AMBIGUOUS) & ~row.in_text(
+        row.among("he", "she", "his", "her", "him")
     )
     cue = row.has(t.DETERMINER) & ~(opens & row.has(t.PARTICLE)) | row.has(t.BEFORE_THING)
     cue &= ~row.follows(row.has(t.FOREIGN) & row.has(t.CAPITAL)) | ~row.has(t.PARTICLE)
     cue |= row.among("of") & row.follows(row.among(*_PLACE_OF))
-    cue |= row.among("in") & row.follows(row.among(*_PLACE_IN))
+    cue |= row.among("%")
     cue |= row.among("to") & row.follows(
         row.among("upgrade", "switch", "subscribe", "upgrading", "switching")
     )
     begins = run & (row.follows(cue) | offered) & ~row.precedes(row.has(t.KIN))
-    is_place = (
-        row.has(t.AMBIGUOUS) & row.follows(row.among("in", "near", "new")) & ~row.precedes(row.has(t.CLITIC))
-    )
-    return row.backwards(ends, run) | row.onwards(begins, run) | is_place
+    where = row.among("in", "near") & ~row.follows(row.among(*_NO_PLACE_IN)) | row.among("new")
+    owner = row.backwards(row.precedes(row.has(t.CLITIC | t.VERBLIKE) & ~row.among("and")), run)
+    begins |= run & row.follows(where) & ~owner
+    return row.backwards(ends, run) | row.onwards(begins, run)
 
 
 def _addressed(row: Row, part: Flags) -> Flags:
@@ -150,6 +166,9 @@ def _addressed(row: Row, part: Flags) -> Flags:
         row.has(t.GREETING) | row.among("thank")
     )
     after = row.follows(greeting | row.has(t.COMMA) & row.follows(greeting))
+    # "Thanks for reaching out, Bright!"
+    courtesy = row.onwards(row.among("thanks", "thank", "sorry"), row.has(t.WORD), 8) & row.has(t.WORD)
+    after |= part & row.follows(row.has(t.COMMA) & row.follows(courtesy))
     inside = part | row.joins | row.has(t.INITIAL | t.FOREIGN) | row.among("an", "do", "so")
     ends = ~row.precedes(row.has(t.WORD) | row.joins) | row.precedes(row.among("and", "i", "thank", "thanks"))
     return row.onwards(after & inside, inside) & row.backwards(ends & inside, inside)

@@ -24,10 +24,10 @@ PAIRS = {
 # These follow a negation and make it none: "not only kind", "never fails to help", "no doubt warm".
 IDIOMS = """only just merely simply doubt wonder matter question denying hesitate hesitates hesitated
 hesitation forget fail fails failed failing stop stops stopped cease ceases ceased without lack lacks lacking
-short afraid less more but"""
+short afraid reservation less more but"""
 # They begin another clause, or turn from what is denied to what is asserted.
 TURNS = """but yet however although though while whereas because since so when whenever if unless until then
-instead rather except which where therefore despite"""
+instead rather except which where therefore despite enough"""
 SUBJECTS = ("i", "we", "you", "he", "she", "they", "it", "there", "this")
 FINITE = (
     "is",
@@ -60,6 +60,7 @@ def negated(words: Words) -> Flags:
         & after(among(IDIOMS.split()))
         & ~(among(["no"]) & after(among(["more"])) & ~after(after(words.is_word)))
     )
+    idiom |= negation & after(among(["a", "any", "too"]) & after(among(["doubt", "reservation", "late"])))
     idiom |= is_not & before(among(["ca", "can"])) & after(among(["wait"]))
     idiom |= is_not & (before(among(["why"])) | before(among(["or"])) & ~after(among(["very", "so"])))
     idiom |= is_not & after(among(["be", "been"]) & after(among(["more"])))  # "couldn't be more helpful"

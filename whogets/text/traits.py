@@ -14,7 +14,8 @@ DATA = files("whogets.text") / "data"
 (
     WORD,
     CAPITAL,
-    FOREIGN,  # in no list of words, so a name unless its neighbours say otherwise
+    FOREIGN,  # no word, place or brand that we know, so a name unless its neighbours say otherwise
+    KNOWN_NAME,
     AMBIGUOUS,  # capitalised, and a name as well as a word or a place: Grace, Will, Florence
     INITIAL,
     ADDRESS,  # a person's e-mail address
@@ -44,7 +45,7 @@ DATA = files("whogets.text") / "data"
     COMMA,
     HYPHEN,
     DOT,
-) = (1 << bit for bit in range(31))
+) = (1 << bit for bit in range(32))
 
 _LISTED = {
     "titles": TITLE,
@@ -86,13 +87,19 @@ def listed(name: str) -> tuple[str, ...]:
 @cache
 def _known() -> dict[str, int]:
     known = dict.fromkeys(listed("words") + listed("not_names"), 0)
+    known |= dict.fromkeys(listed("names"), FOREIGN | KNOWN_NAME)
     known |= dict.fromkeys(listed("also_names"), AMBIGUOUS)
     cues = yaml.load((DATA / "name_cues.yaml").read_bytes(), yaml.BaseLoader)
     for name, trait in _LISTED.items():
         for word in cues[name].split():
             # Ben, Van and Don are names too.
-            known[word] = known.get(word, AMBIGUOUS if trait in (PARTICLE, TITLE) else 0) | trait
+            known[word] = _as_cue(known.get(word, FOREIGN), trait)
     return known
+
+
+def _as_cue(found: int, trait: int) -> int:
+    is_name = found & KNOWN_NAME or (found & FOREIGN and trait in (PARTICLE, TITLE))
+    return found & ~(FOREIGN | KNOWN_NAME) | AMBIGUOUS * bool(is_name) | trait
 
 
 @lru_cache(maxsize=200_000)
@@ -108,7 +115,7 @@ def traits(word: str) -> int:
     if address := _ADDRESS.match(plain):
         # billing@ says something; maria.lopez@ says who.
         parts = re.findall(r"[a-z]+", address[1])
-        return WORD | ADDRESS * any(known.get(part, AMBIGUOUS) & AMBIGUOUS for part in parts)
+        return WORD | ADDRESS * any(known.get(part, FOREIGN) & (FOREIGN | AMBIGUOUS) for part in parts)
     if word.upper() == word.lower():
         return WORD | (found or 0) | UNCASED * bool(_UNSPACED.match(word))
     if found is None:
@@ -119,7 +126,7 @@ def traits(word: str) -> int:
     if re.fullmatch(r"(?:\w\.)+|[^AI]", word):
         return WORD | INITIAL
     if (word.isupper() and len(word) < 4) or found & (BRAND | KEPT):
-        found &= ~AMBIGUOUS
+        found &= ~(AMBIGUOUS | FOREIGN)
     return WORD | CAPITAL | found
 
 
@@ -132,4 +139,4 @@ def _could_be_name(word: str, plain: str) -> bool:
         return len(word) > 3 and bool(re.search("[aeiouy].*[aeiouy]|[^a-z]", plain))
     if word[1:].islower() or word.startswith(("Mc", "Mac", "O'", "O’")):
         return True
-    return all(known.get(hump.lower(), AMBIGUOUS) & AMBIGUOUS for hump in _HUMPS.findall(word))
+    return all(known.get(hump.lower(), FOREIGN) & (FOREIGN | AMBIGUOUS) for hump in _HUMPS.findall(word))

@@ -41,6 +41,9 @@ identity:
     transgender, cisgender, trans|cis (woman|women|man|men|people|person|folks|community|youth),
     nonbinary|non-binary|transgender|trans people|person|persons|folks|individual+|adult+,
     -bachelor|bachelors of|degree+, -bachelor's, -man-made, -mother nature|earth, -king size+, -queen size+]
+  other_languages: [elle, il, ella, él, ela, ele, lei, lui, sie, ihm, ihn, er (ist|hat|war|wird|kann), она, он, 她, 他,
+    femme, femmes, homme, hommes, mujer, mujeres, hombre, hombres, mulher, mulheres, homem, homens, frau, frauen,
+    mann, männer]
   sexuality: [gay, gays, lesbian, lesbians, bisexual+, heterosexual+, homosexual+, asexual, pansexual, queer,
     lgbt*, straight (people|person|man|men|woman|women|couple+|reader+|folks)]
   age: [young, younger, youngster+, youth, youths, teen, teens, teenage, teenager+, adolescent+, adult, adults,

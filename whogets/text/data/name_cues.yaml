@@ -1,8 +1,7 @@
 # Words whose neighbours are, or are not, people's names. Model-labelled.
 
 # Masked with the capitalised word that follows. A greeting that shows gender counts as a title.
-titles: mr mrs ms mx miss mister missus dr doctor prof professor sir dame madam lady lord rev reverend pastor rabbi imam
-  sheikh coach officer captain capt sgt nurse judge senator
+titles: mr mrs ms mx miss mister missus dr doctor prof professor sir dame madam lady lord rev reverend capt sgt
   herr herrn frau fräulein liebe lieber geehrte geehrter señor señora señorita sr sra srta dra don doña estimado estimada
   querido querida bienvenido bienvenida monsieur madame mademoiselle mme mlle cher chère signor signore signora signorina
   caro cara dott senhor senhora prezado prezada meneer mevrouw heer pan pani panie shri smt
@@ -33,10 +32,10 @@ before_things: try buy take takes taking order install download code coupon
 before_dates: in by until till since before after during from through of on this next last early late mid every
 # They end the name of a product, a body or a place.
 things: plan tier package bundle card account subscription membership edition app policy loan mortgage fund tariff
-  program programme scheme series model portfolio bond etf index tablet tablets tarif paket konto
+  program programme scheme series model portfolio bond etf index tablet tablets tarif paket konto forfait
   university college institute academy school library libraries hospital clinic bank center centre museum foundation
   society association company inc ltd llc corp gmbh hotel airlines airport street avenue road boulevard county city
-  valley island islands heights district database journal press act award prize scholarship
+  valley island islands heights hills springs beach district database journal press act award prize scholarship
 # Words of products' names, which are no part of a person's.
 brands: premium basic standard plus pro lite elite ultra prime gold silver platinum bronze starter essential essentials
   advanced deluxe classic select saver savings flex unlimited enterprise business economy rewards value budget
