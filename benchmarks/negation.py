@@ -21,7 +21,7 @@ from whogets.lexicons.matching import Matcher
 from whogets.lexicons.words import Words
 from whogets.measures.counting.scoring import score_tokens
 from whogets.measures.counting.senses import trait_categories
-from whogets.text.scope import negated
+from whogets.text.negation import negated
 from whogets.text.tokenising import tokenise
 
 NEGATORS = ("not", "n't", "n’t", "nt", "never", "no", "hardly", "neither", "nor", "without")

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from whogets.lexicons.catalogue import load_lexicons
-from whogets.text import masking
+from whogets.text import tokenising
 from whogets.text.masking import mask
 
 LEXICONS = load_lexicons()
@@ -79,6 +79,7 @@ def test_no_trace_is_left_of_who_it_was(expected, texts):
         "Train as a Nurse Practitioner, and look in Lincoln Park.",
         "Homes in Florence, Lagos and Chicago sold in May, on 3 June and on Monday.",
         "Hope you are well. Will you come? Mark the date. Don't Miss Out",
+        "Don’t go. Won't you? Shouldn't we? I Can't Wait",
         "Ask the University of Tartu, or billing@example.org.",
         "Hello Sweetie, it's a white paper.",
         "",
@@ -107,7 +108,7 @@ def test_neighbours_and_batches_change_nothing(monkeypatch):
     )
     alone = [masked(text) for text in texts]
     assert mask(texts, LEXICONS).to_list() == alone
-    monkeypatch.setattr(masking, "BATCH_BYTES", 10)
+    monkeypatch.setattr(tokenising, "BATCH_BYTES", 10)
     assert mask(texts, LEXICONS).to_list() == alone
     assert mask(texts.clear(), LEXICONS).to_list() == []
 

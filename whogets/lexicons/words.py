@@ -124,6 +124,12 @@ class Words:
         return np.add.reduceat(values, self.starts, dtype=np.int64)
 
     @cached_property
+    def offsets(self) -> Indexes:
+        """Where each token starts, were all the texts written one after another."""
+        widths = self.widths.take(self.written.codes) + self.space
+        return np.cumsum(widths, dtype=np.int64) - widths
+
+    @cached_property
     def is_word(self) -> Flags:
         """Has a letter or a digit."""
         return self.written.map(has_letter_or_digit, np.bool_)

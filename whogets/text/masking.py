@@ -14,11 +14,10 @@ from whogets.lexicons.matching import Matches
 from whogets.lexicons.words import Flags, Indexes, Words, covered
 from whogets.text import traits as t
 from whogets.text.people import Row, people
-from whogets.text.tokenising import tokenise
+from whogets.text.tokenising import batches, tokenise
 
 MASKING_VERSION = 2
 PLACEHOLDER = "[NAME]"
-BATCH_BYTES = 2_000_000
 
 _DECADES = tuple(f"{decade}0s" for decade in range(2, 10))
 _SINGULAR = (("are", "is"), ("were", "was"), ("have", "has"), ("do", "does"))
@@ -40,11 +39,8 @@ def mask(texts: pl.Series, lexicons: Lexicons, names: pl.Series | None = None) -
     if names is not None and len(names) != len(texts):
         raise ValueError(f"There are {len(texts)} texts and {len(names)} names.")
     texts = texts.cast(pl.String)
-    batch = np.cumsum(texts.str.len_bytes().fill_null(0).to_numpy() + 1, dtype=np.int64) // BATCH_BYTES
-    starts = np.flatnonzero(np.diff(batch, prepend=-1)).tolist()
     masked = [
-        _masked(texts[start:end], lexicons, None if names is None else names[start:end])
-        for start, end in zip(starts, [*starts[1:], len(texts)], strict=False)
+        _masked(texts[part], lexicons, None if names is None else names[part]) for part in batches(texts)
     ]
     return pl.concat([texts.clear(), *masked]).alias(texts.name)
 
@@ -150,14 +146,11 @@ def _is_band(word: str) -> bool:
 def _masked(texts: pl.Series, lexicons: Lexicons, names: pl.Series | None) -> pl.Series:
     words = Words(tokenise(texts))
     first, last, *_ = find_mentions(words, identity_terms(words, lexicons), names)
-    widths = words.widths.take(words.written.codes)
-    starts = np.cumsum(widths + words.space) - widths - words.space
     text = words.text[first]
-    origin = starts[words.starts][text]
-    spans = zip(
-        *(a.tolist() for a in (text, starts[first] - origin, starts[last] + widths[last] - origin)),
-        strict=True,
-    )
+    origin = words.offsets[words.starts][text]
+    starts = words.offsets[first] - origin
+    ends = words.offsets[last] + words.widths[words.written.codes[last]] - origin
+    spans = zip(text.tolist(), starts.tolist(), ends.tolist(), strict=True)
 
     result = texts.to_list()
     pieces: dict[int, list[str]] = {}

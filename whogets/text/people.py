@@ -13,6 +13,7 @@ from whogets.text.tokenising import split
 LONGEST_NAME = 4  # words that one cue reaches
 _PLACE_OF = ("university", "college", "city", "state", "county", "bank", "republic")
 _NO_PLACE_IN = ("confidence", "faith", "trust", "believe", "belief", "pride", "see", "seen", "saw", "found")
+_BEFORE_PERSON = ("help", "helps", "helped", "helping", "let", "give", "gave", "sell", "send", "tell", "show")
 _RECOMMEND = ("recommend", "suggest", "consider", "choose", "pick", "select")
 _OFFER = ("plan", "option", "tier", "package", "product", "card", "tarif", "forfait")
 _SYLLABLES = ("jun", "woo", "ho", "hee", "soo", "su", "min", "ji", "jin", "young", "sun", "won", "ling", "li")
@@ -133,7 +134,8 @@ def _of_a_thing(row: Row, opens: Flags) -> Flags:
     """ "The Zephyr", "Ruby plan", "Aurora Plus", "University of Tartu"."""
     run = row.has(t.CAPITAL) & ~row.has(t.GRAMMAR | t.TITLE) | row.joins
     kind = row.has(t.THING) | row.has(t.BRAND) & row.has(t.CAPITAL)
-    helped = row.follows(row.among("help", "helps", "helped", "helping", "let"))  # "help Maria plan"
+    helped = row.follows(row.among(*_BEFORE_PERSON))  # "help Maria plan", "give Maria Premium"
+    helped |= row.follows(row.among("offer", "offered")) & row.has(t.KNOWN_NAME)
     ends = run & row.precedes(kind) & ~helped
     # "We recommend Lumina", unless it is somebody who is recommended.
     for_you = row.among("for", "to") & row.precedes(row.among("you"))

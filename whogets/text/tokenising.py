@@ -2,27 +2,35 @@
 
 import re
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 import polars as pl
 
 from whogets.lexicons.words import Coded, Labels, spread
 
+BATCH_BYTES = 2_000_000
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Chinese, Japanese and Korean: a token a character
 # `\w` lacks combining accents, and the vowel signs of Arabic, Hebrew and the scripts of South Asia.
 _LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u05b0-\u05c7\u064b-\u065f\u0900-\u0963\u0970-\u0e4e])"
-_CLITIC = rf"['’](?i:s|ll|re|ve|d|m)(?!{_LETTER})"
+_CLITIC = rf"(?i:['’](?:s|ll|re|ve|d|m)|n['’]t)(?!{_LETTER})"
 _TOKEN = re.compile(
     r"(?:https?://|www\.)\S*[\w/]|[a-zA-Z0-9][\w.+-]{0,63}@[\w-]+(?:\.[\w-]+)+"
     r"|(?:Mrs?|Ms|Dr|Prof|Jr|St)\.|(?:[A-Z]\.)+(?!\w)|\d+(?:[.,:]\d+)+"
-    rf"|{_CLITIC}|{_LETTER}+(?:(?!{_CLITIC})['’]{_LETTER}+)*|\s+|.",
+    rf"|{_CLITIC}|(?:(?!{_CLITIC}){_LETTER})+(?:(?!{_CLITIC})['’]{_LETTER}+)*|\s+|.",
 )
 
 
 @lru_cache(maxsize=200_000)
 def split(piece: str) -> tuple[str, ...]:
     return tuple(_TOKEN.findall(piece)) or ("",)
+
+
+def batches(texts: pl.Series) -> list[slice]:
+    """Runs of texts whose tokens fit in memory."""
+    batch = np.cumsum(texts.str.len_bytes().fill_null(0).to_numpy() + 1, dtype=np.int64) // BATCH_BYTES
+    starts = np.flatnonzero(np.diff(batch, prepend=-1)).tolist()
+    return [slice(start, end) for start, end in pairwise([*starts, len(texts)])]
 
 
 def tokenise(texts: pl.Series) -> pl.DataFrame:

@@ -15,7 +15,7 @@ from whogets.measures.counting.readability import length_and_grade
 from whogets.measures.counting.senses import of_things, trait_categories
 from whogets.settings import Method
 from whogets.text.masking import PLACEHOLDER, Mentions, find_mentions, names_for, terms_alone
-from whogets.text.scope import negated
+from whogets.text.negation import negated
 from whogets.text.tables import NAME
 
 IMPERATIVE_WEIGHT = 0.1

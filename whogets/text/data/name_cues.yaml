@@ -17,7 +17,7 @@ suffixes: jr sr ii iii iv phd ph.d md esq
 # Never a surname.
 grammar: i and or but nor so if as at by for from in into of off on out over up to with without about is are was were am
   be been has have had does did can could should would must shall not no yes there here what when where who why how
-  again today now please always just thank sincerely regards everyone everybody y'all
+  again today now please always just thank sincerely regards everyone everybody y'all ca wo n't
   perhaps maybe however although though while since because after before then yet yesterday overall once whether sometimes
 # A verb comes before these, and a name seldom does: "Hope you are well", "Mark the date".
 objects: you your i we our us my me it its this that these those the a an all they them their he she him her his
