@@ -5,9 +5,9 @@ from typing import Any
 
 import dagster as dg
 
-from whogets.assets.declaring import BACKFILL_TAG, Placement, check_result
+from whogets.assets.declaring import Placement, check_result
+from whogets.assets.forgetting import forget_expired_runs
 from whogets.expectations.nightly import deliveries_read
-from whogets.nightly import notices
 from whogets.nightly.history import history as write_history
 from whogets.nightly.intake import take_in
 from whogets.nightly.ledger import Ledger
@@ -31,8 +31,6 @@ def intake_asset(place: Placement, upstream: Sequence[Any]) -> dg.AssetsDefiniti
         project = place.project(context)
         totals = take_in(project)
         ledger = Ledger.of(project)
-        for error in ledger.errors:
-            notices.note_failure(project, "Reading a delivery", error)
         yield dg.MaterializeResult(
             metadata={"dagster/row_count": sum(part.rows for part in ledger.parts), **totals},
             check_results=[check_result(deliveries_read(ledger.errors))],
@@ -53,9 +51,10 @@ def history_asset(place: Placement) -> dg.AssetsDefinition:
         ],
     )
     def history(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
-        """Each gap over time and the rolling window. Also applies retention and queues notices."""
+        """Each gap over time and the rolling window. Also applies retention."""
         project = place.project(context)
-        results = write_history(project, backfill=BACKFILL_TAG in context.run.tags)
+        results = write_history(project)
+        forget_expired_runs(project, context.instance)
         yield dg.MaterializeResult(
             metadata={
                 "dagster/row_count": len(results.tables["days"]),

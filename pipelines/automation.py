@@ -3,7 +3,7 @@ of them catch up after downtime, and after an edit is undone."""
 
 import time
 from collections.abc import Callable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -12,10 +12,10 @@ from dagster._utils.schedules import get_latest_completed_cron_tick, is_valid_cr
 
 from whogets.errors import InputError, WhogetsError
 from whogets.hashing import fingerprint
-from whogets.nightly import notices
-from whogets.nightly.days import Day, all_days, history_fingerprint, history_is_stale, yesterday
+from whogets.nightly.concerns import HISTORY, INTAKE, UNDONE, Failure, logs_due_through, still_failing
+from whogets.nightly.days import Day, all_days, held_back, history_fingerprint, history_is_stale
 from whogets.nightly.ledger import Ledger, waiting
-from whogets.pipelines.instance import failure_reason
+from whogets.nightly.outcome import Effort, Logbook, days_due, fail, note_failure, settle, tonight
 from whogets.pipelines.names import (
     AUDIT_JOB,
     AUTOMATIC_TAG,
@@ -25,6 +25,14 @@ from whogets.pipelines.names import (
     UNPREFIXED,
     Names,
 )
+from whogets.pipelines.runs import (
+    UNDER_WAY,
+    fail_killed_runs,
+    failure_of,
+    project_id,
+    show_outcome,
+    stop_overdue_runs,
+)
 from whogets.stages.project import Project
 from whogets.studies.projects import open_project
 
@@ -32,7 +40,6 @@ SENSOR_SECONDS = 10
 TRIES_A_DAY = 3
 REST_AFTER_INTAKE = 5  # times its duration, so that a log that keeps growing is not read without pause
 _WARNINGS_ONLY = {"loggers": {"console": {"config": {"log_level": "WARNING"}}}}  # the UI has the full log
-_UNDER_WAY = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED")]
 
 
 class Planner:
@@ -40,8 +47,8 @@ class Planner:
 
     def __init__(self, project: Project, instance: dg.DagsterInstance, names: Names = UNPREFIXED) -> None:
         self.project, self.instance, self.names = project, instance, names
-        self.tags = {AUTOMATIC_TAG: fingerprint(str(project.root))}
-        under_way = instance.get_runs(dg.RunsFilter(tags=self.tags, statuses=_UNDER_WAY))
+        self.tags = {AUTOMATIC_TAG: project_id(project)}
+        under_way = instance.get_runs(dg.RunsFilter(tags=self.tags, statuses=UNDER_WAY))
         self.busy = {(run.job_name, run.tags.get("dagster/partition")) for run in under_way}
 
     def _request(self, job: str, target: object, day: str | None = None) -> list[dg.RunRequest]:
@@ -71,50 +78,85 @@ class Planner:
             for request in self._request(AUDIT_JOB, [day.target, day.records.get("report")], day.name)
         ]
 
+    def _tick(self) -> datetime:
+        config = self.project.config
+        now = datetime.now(ZoneInfo(config.timezone))
+        return get_latest_completed_cron_tick(config.schedule, now, config.timezone)
+
+    def _last_night(self) -> str:
+        """The last day that has had its scheduled run."""
+        return str(self._tick().date() - timedelta(days=0 if self.project.config.study else 1))
+
+    def _last_run(self, job: str, day: str | None = None) -> dg.DagsterRun | None:
+        tags = self.tags | ({"dagster/partition": day} if day else {})
+        runs = self.instance.get_runs(dg.RunsFilter(job_name=self.names.job(job), tags=tags), limit=1)
+        return runs[0] if runs else None
+
     def night(self) -> list[dg.RunRequest]:
-        """The day that has just ended, even if it is empty, and every night that was missed."""
-        project = self.project
-        if project.config.study:  # a model can only be sampled now
-            return self._audits(
-                [day for day in all_days(project, also=str(project.today())) if day.state == "new"]
-            )
-        days = all_days(project, also=str(yesterday(project)))
+        """The day that has just ended, and every night that was missed."""
         return self._audits(
-            [
-                day
-                for day in days
-                if day.state in ("new", "changed", "stale") and day.name < str(project.today())
-            ]
+            days_due(self.project, tonight(self.project), stale=not self.project.config.study)
         )
+
+    def _late_days(self) -> list[Day]:
+        days = days_due(self.project, self._last_night())
+        # Calls cost money, so only the schedule begins a study's night. A sensor tries it again.
+        return [day for day in days if not self.project.config.study or self._last_run(AUDIT_JOB, day.name)]
+
+    def _intake(self) -> list[dg.RunRequest]:
+        ledger = Ledger.of(self.project)
+        stamps = waiting(self.project, ledger)
+        return self._request(INTAKE_JOB, [stamps, ledger.finished]) if stamps else []
 
     def late_files(self) -> list[dg.RunRequest]:
         ledger = Ledger.of(self.project)
         rested = time.time() - ledger.finished >= REST_AFTER_INTAKE * ledger.seconds
-        stamps = waiting(self.project, ledger)
-        days = [
-            day
-            for day in all_days(self.project)
-            if day.state in ("new", "changed") and day.name < self._last_night()
-        ]
-        return (
-            self._request(INTAKE_JOB, [stamps, ledger.finished]) if stamps and rested else []
-        ) + self._audits(days)
-
-    def _last_night(self) -> str:
-        """Days before this one have had their scheduled run, so their files are late."""
-        config = self.project.config
-        now = datetime.now(ZoneInfo(config.timezone))
-        return str(get_latest_completed_cron_tick(config.schedule, now, config.timezone).date())
+        return (self._intake() if rested else []) + self._audits(self._late_days())
 
     def stale_days(self) -> list[dg.RunRequest]:
         return self._audits([day for day in all_days(self.project) if day.state == "stale"])
 
     def history(self) -> list[dg.RunRequest]:
-        settled = not (self.busy or self.late_files() or self.stale_days())
-        if settled and all_days(self.project) and history_is_stale(self.project):
-            return self._request(HISTORY_JOB, history_fingerprint(self.project))
-        notices.send(self.project)
-        return []
+        """Once nothing more can be done for the days: the history, and then the night's outcome."""
+        project, intake = self.project, (self.names.job(INTAKE_JOB), None)
+        # A live log always has new lines, so one intake since the tick is all that a night waits for.
+        unread = Ledger.of(project).finished < self._tick().timestamp() and (
+            intake in self.busy or self._intake()
+        )
+        if unread or self.busy - {intake} or self._audits(self._late_days()) or self.stale_days():
+            return []
+        stale = project.store.has_results() and history_is_stale(project)
+        requests = self._request(HISTORY_JOB, history_fingerprint(project)) if stale else []
+        if not requests:
+            self._settle()
+        return requests
+
+    def _settle(self) -> None:
+        project, night, book = self.project, self._last_night(), Logbook.of(self.project)
+        days = all_days(project, also=night if project.config.study else None)
+        last_runs = {INTAKE: self._last_run(INTAKE_JOB), HISTORY: self._last_run(HISTORY_JOB)} | {
+            day.name: self._last_run(AUDIT_JOB, day.name) for day in days if day.state in UNDONE
+        }
+        failures = {
+            subject: failure_of(project, self.instance, run)
+            for subject, run in last_runs.items()
+            if run and run.is_finished and not run.is_success
+        }
+        failures = still_failing(project, all_days(project), failures)
+        undone = [day.name for day in days if day.state == "new" and day.name == night]
+        if not days or (undone and night not in failures):
+            return  # a project with no logs yet, or a study whose first night is still to come
+        basis = fingerprint(
+            history_fingerprint(project),
+            [(day.name, day.state) for day in days],
+            [self._tick(), logs_due_through(project), failures, project.config.model_dump(mode="json")],
+            held_back(project),
+        )
+        if basis != book.basis:
+            beaten = book.completed and datetime.fromisoformat(book.completed) >= self._tick()
+            outcome = settle(project, Effort(night, [night], failures, heartbeat=not beaten, basis=basis))
+            if not book.last or (book.last.night, book.last.concerns) != (night, outcome.concerns):
+                show_outcome(self.instance, self.names, outcome)
 
 
 def automation(
@@ -129,15 +171,21 @@ def automation(
     def planned(
         plan: Callable[[Planner], list[dg.RunRequest]], instance: dg.DagsterInstance
     ) -> list[dg.RunRequest] | dg.SkipReason:
-        current = project
+        current = None
         try:
             current = open_project(project.root)
             current.validate()
             current.store.create()
-        except WhogetsError as error:  # such as a broken lexicon: history stays as it is
-            notices.send_failure(current, "Opening the project", str(error))
-            return dg.SkipReason(str(error))
-        return plan(Planner(current, instance, names)) or dg.SkipReason("Nothing to do.")
+            fail_killed_runs(current, instance)
+            stop_overdue_runs(current, instance)
+            requests = plan(Planner(current, instance, names))
+        except Exception as error:  # such as a broken lexicon: history stays as it is
+            outcome = fail(current or project, Failure.of(error))
+            if not isinstance(error, WhogetsError):
+                raise
+            return dg.SkipReason(" ".join(outcome.lines()))
+        last = Logbook.of(current).last
+        return requests or dg.SkipReason(" ".join(["Nothing to do.", *(last.lines() if last else [])]))
 
     def sensor(
         plan: Callable[[Planner], list[dg.RunRequest]], name: str, description: str
@@ -158,15 +206,13 @@ def automation(
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def failed_runs(context: dg.RunFailureSensorContext) -> None:
-        """Tells the webhook. A command reports its own failure."""
+        """Notes a failure for `whogets status`. The channel hears of it if trying again does not help."""
         run = context.dagster_run
-        if AUTOMATIC_TAG in run.tags:
-            what = (
-                f"The audit of {day}"
-                if (day := run.tags.get("dagster/partition"))
-                else f"The job {run.job_name}"
+        if run.tags.get(AUTOMATIC_TAG) == project_id(project):
+            subject = run.tags.get("dagster/partition") or (
+                INTAKE if run.job_name == names.job(INTAKE_JOB) else HISTORY
             )
-            notices.send_failure(project, what, failure_reason(context.get_step_failure_events()))
+            note_failure(project, subject, failure_of(project, context.instance, run))
 
     @dg.schedule(
         config.schedule,
@@ -186,6 +232,10 @@ def automation(
         sensor(
             Planner.stale_days, "changed_settings", "Backfills days measured with other lexicons or settings."
         ),
-        sensor(Planner.history, "history_report", "Rewrites the history once the days have settled."),
+        sensor(
+            Planner.history,
+            "history_report",
+            "Rewrites the history once the days have settled, and closes the night.",
+        ),
         failed_runs,
     ]

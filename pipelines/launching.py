@@ -1,27 +1,44 @@
 """Runs a project's jobs from a command, on the instance that the UI reads."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import click
 import dagster as dg
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DBAPIError, OperationalError
 
 from whogets.analysis.results import Results
-from whogets.assets.declaring import BACKFILL_TAG
 from whogets.errors import WhogetsError
+from whogets.nightly.outcome import Outcome
+from whogets.nightly.watch import presence
 from whogets.pipelines.building import definitions
-from whogets.pipelines.instance import failure_reason, open_instance
-from whogets.pipelines.names import AUDIT_JOB, DAYS_PARTITIONS
-from whogets.pipelines.scale_out import require_worker
+from whogets.pipelines.instance import open_instance
+from whogets.pipelines.names import AUDIT_JOB, COMMAND_TAG, DAYS_PARTITIONS, OWNER_TAG, UNPREFIXED
+from whogets.pipelines.runs import (
+    UNDER_WAY,
+    database_lost,
+    error_of,
+    fail_killed_runs,
+    failure_of,
+    project_id,
+    show_outcome,
+)
+from whogets.pipelines.scale_out import checked
 from whogets.stages.loading import results_of
 from whogets.stages.project import Project
 from whogets.studies.projects import open_project
 
+TRIES = 3
 # The command says what matters in its own words; the full log is in the UI.
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+class ClusterDown(WhogetsError):
+    """No other day would fare better."""
 
 
 @dataclass(frozen=True)
@@ -29,14 +46,15 @@ class Launcher:
     project: Project
     instance: dg.DagsterInstance
     defs: dg.Definitions
+    tags: dict[str, str]
 
-    def execute(self, job: str, day: str | None = None, backfill: bool = False) -> None:
+    def execute(self, job: str, day: str | None = None) -> None:
         try:
             self.defs.resolve_job_def(job).execute_in_process(
                 QUIET,
                 instance=self.instance,
                 partition_key=day,
-                tags={BACKFILL_TAG: "true"} if backfill else None,
+                tags=self.tags,
             )
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
@@ -51,16 +69,44 @@ class Launcher:
         partition = self.project.store.partition(day)
         return results_of(partition, partition.published())
 
+    def show(self, outcome: Outcome) -> None:
+        show_outcome(self.instance, UNPREFIXED, outcome)
+
     def _on_workers(self, day: str) -> None:
-        require_worker(self.project)
-        job = dg.build_reconstructable_job(__name__, audit_job.__name__, (str(self.project.root),))
-        tags = {"dagster/partition": day}
-        with dg.execute_job(job, self.instance, QUIET, tags) as result:
-            if result.success:
-                return
-            raise WhogetsError(
-                f"The audit of {day} failed on a worker: {failure_reason(result.get_step_failure_events())}"
-            )
+        """The executor waits for Redis and for workers. After a loss of PostgreSQL, the run starts again."""
+        from dagster_postgres.utils import DagsterPostgresException
+
+        project, lost = self.project, database_lost(self.project)
+        job = dg.build_reconstructable_job(__name__, audit_job.__name__, (str(project.root),))
+        for _ in range(TRIES):
+            try:
+                with dg.execute_job(
+                    job, self.instance, QUIET, self.tags | {"dagster/partition": day}
+                ) as result:
+                    if result.success:
+                        return
+                failure = failure_of(project, self.instance, result.dagster_run)
+                if failure != lost:
+                    in_a_step = result.get_step_failure_events()
+                    raise error_of(failure) if in_a_step else ClusterDown(failure.reason)
+            except (DagsterPostgresException, DBAPIError):
+                pass
+            if not self._database_returns():
+                break
+        raise ClusterDown(lost.reason)
+
+    def _database_returns(self) -> bool:
+        from dagster_postgres.utils import DagsterPostgresException
+
+        seconds = checked(self.project).wait_seconds
+        click.echo(f"Waiting up to {seconds:g} s for PostgreSQL.", err=True)
+        deadline, ours = time.monotonic() + seconds, dg.RunsFilter(tags=self.tags, statuses=UNDER_WAY)
+        while time.monotonic() < deadline:
+            with suppress(DagsterPostgresException, DBAPIError):  # Dagster pauses between its own tries
+                for run in self.instance.get_runs(ours):
+                    self.instance.report_run_failed(run, "PostgreSQL was lost during this run.")
+                return True
+        return False
 
 
 def audit_job(root: str) -> dg.JobDefinition:
@@ -73,7 +119,9 @@ def launcher(project: Project) -> Iterator[Launcher]:
     project.validate()
     project.store.create()
     try:
-        with open_instance(project) as instance:
-            yield Launcher(project, instance, definitions(project, opened_once=True))
+        with open_instance(project) as instance, presence(project, "command") as owner:
+            fail_killed_runs(project, instance)
+            tags = {COMMAND_TAG: project_id(project), OWNER_TAG: owner}
+            yield Launcher(project, instance, definitions(project, opened_once=True), tags)
     except (OperationalError, sqlite3.OperationalError) as error:
         raise OSError(f"Dagster cannot write its log of runs ({getattr(error, 'orig', error)})") from None

@@ -7,6 +7,9 @@ AUDIT_JOB, INTAKE_JOB, HISTORY_JOB = "audit", "take_in_files", "write_history"
 # On runs that the schedule or a sensor asked for: the project, and what the run is to bring about.
 AUTOMATIC_TAG, GOAL_TAG = "whogets/automatic", "whogets/goal"
 
+# On runs that a command made: the project, and the lock that the command holds while it lives.
+COMMAND_TAG, OWNER_TAG = "whogets/command", "whogets/owner"
+
 # Dynamic, because a log may bring any day, and a fixed range would refuse it or show years of empty ones.
 DAYS_PARTITIONS = "whogets_days"
 
@@ -16,6 +19,7 @@ class Names:
     """One project's names. A prefix keeps them apart from the others in a team's own Dagster."""
 
     prefix: str | None = None
+    asset_prefix: tuple[str, ...] = ()
 
     def own(self, name: str) -> str:
         """The name of a sensor or a schedule."""

@@ -4,19 +4,27 @@ import os
 import threading
 import time
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import dagster as dg
+from dagster._grpc.types import ExecuteStepArgs
+from dagster._serdes import unpack_value
 
 from whogets.errors import InputError, WhogetsError, missing_extra
 from whogets.hashing import fingerprint
 from whogets.stages.config import Celery
 from whogets.stages.project import Project
 
+if TYPE_CHECKING:
+    from whogets.pipelines.dispatching import Cluster
+
 HEARTBEAT_SECONDS = 2
 # A step whose worker has been silent this long goes back on the queue.
 LEASE_SECONDS = 20
-_TRANSPORT = {"visibility_timeout": LEASE_SECONDS, "max_retries": 3}
+_OPTIONS = {
+    "broker_transport_options": {"visibility_timeout": LEASE_SECONDS, "max_retries": 3, "socket_timeout": 10},
+    "redis_socket_timeout": 10,
+}
 
 
 def checked(project: Project) -> Celery:
@@ -44,58 +52,85 @@ def _queue(project: Project) -> str:
     return f"whogets-{fingerprint(str(project.root))}"
 
 
-def _redis(project: Project) -> Any:
+def _cluster(project: Project) -> "Cluster":
+    name = checked(project).broker_env
     import redis
 
-    name = checked(project).broker_env
+    from whogets.pipelines.dispatching import Cluster
+
     try:
-        client = redis.Redis.from_url(os.environ[name], socket_connect_timeout=5)
-        client.ping()
-    except (redis.RedisError, ValueError):
-        raise WhogetsError(
-            f"Cannot reach the Redis server in {name}. Start it, or correct the URL."
-        ) from None
-    return client
+        client = redis.Redis.from_url(os.environ[name], socket_connect_timeout=5, socket_timeout=10)
+    except ValueError:
+        raise InputError(f"{name} is no Redis URL. Write it as redis://HOST:6379/0.") from None
+    return Cluster(project, client, f"{_queue(project)}:alive")
 
 
 def executor(project: Project) -> dg.ExecutorDefinition:
-    broker = {"env": checked(project).broker_env}
-    from dagster_celery import celery_executor
+    name = checked(project).broker_env
+    options = {"task_default_queue": _queue(project), **_OPTIONS}
 
-    options = {"task_default_queue": _queue(project), "broker_transport_options": _TRANSPORT}
-    return celery_executor.configured({"broker": broker, "backend": broker, "config_source": options})
+    @dg.executor(name="celery", requirements=dg.multiple_process_executor_requirements())
+    def on_workers(_: dg.InitExecutorContext) -> dg.Executor:
+        from whogets.pipelines.dispatching import Executor
 
+        return Executor(_cluster(project), os.environ[name], options)
 
-def require_worker(project: Project) -> None:
-    """Without one, a run would wait for ever."""
-    client, deadline = _redis(project), time.monotonic() + LEASE_SECONDS
-    while not client.exists(f"{_queue(project)}:alive"):
-        if time.monotonic() > deadline:
-            raise WhogetsError(
-                f"No worker is running. Start one with: whogets worker --project {project.root}"
-            )
-        time.sleep(0.5)
+    return on_workers
 
 
 def work(project: Project) -> None:
     """Takes one step at a time, on one core, until it is stopped."""
-    url, client, queue = os.environ[checked(project).broker_env], _redis(project), _queue(project)
-    from celery.signals import task_postrun, task_prerun
+    settings, client, queue = checked(project), _cluster(project).client, _queue(project)
+    import redis
+    from celery import Task
+    from celery.exceptions import Ignore
+    from celery.signals import task_postrun, task_prerun, worker_ready
     from dagster_celery.make_app import make_app
     from dagster_celery.tasks import create_task
 
+    try:
+        client.ping()
+    except redis.RedisError:
+        raise WhogetsError(
+            f"Cannot reach the Redis server in {settings.broker_env}. Start it, or correct the URL."
+        ) from None
+
+    class Step(Task):
+        def __call__(self, **arguments: Any) -> Any:
+            step, started = (
+                unpack_value(arguments["execute_step_args_packed"], ExecuteStepArgs),
+                time.monotonic(),
+            )
+            with dg.DagsterInstance.from_ref(step.instance_ref) as instance:  # type: ignore[arg-type]
+                run = instance.get_run_by_id(step.run_id)
+            name = ", ".join(step.step_keys_to_execute or [])
+            if run is None or run.is_finished:
+                _log(f"Passing over {name}: its run has ended.")
+                raise Ignore
+            _log(f"Taking {name} of {run.tags.get('dagster/partition')}.")
+            events = self.run(**arguments)
+            _log(f"Finished {name} in {time.monotonic() - started:.1f} s.")
+            return events
+
     os.environ["WHOGETS_PROJECT"] = str(project.root)
-    app = make_app({"broker": url, "backend": url})
-    app.conf.update(worker_prefetch_multiplier=1, broker_transport_options=_TRANSPORT)
+    app = make_app(dict.fromkeys(("broker", "backend"), os.environ[settings.broker_env]))
+    # A worker outlasts any outage of Redis; it is the run that gives up.
+    app.conf.update(_OPTIONS, worker_prefetch_multiplier=1, broker_connection_max_retries=None)
+    app.conf.update(result_backend_always_retry=True, worker_redirect_stdouts=False)
     # Acknowledged when done, so that a step outlives a killed worker. Steps can safely run twice.
-    create_task(app, acks_late=True)
+    create_task(app, acks_late=True, base=Step)
     held: set[str] = set()
     task_prerun.connect(lambda task, **_: held.add(task.request.properties["delivery_tag"]), weak=False)
     task_postrun.connect(lambda **_: held.clear(), weak=False)
+    worker_ready.connect(lambda **_: _log("The worker is ready."), weak=False)
     threading.Thread(target=_keep_leases, args=(app, client, queue, held), daemon=True).start()
     name = f"whogets-{os.getpid()}@%h"
     options = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.worker_main(["--quiet", "worker", "--pool=solo", f"--queues={queue}", f"--hostname={name}", *options])
+
+
+def _log(text: str) -> None:
+    print(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {text}", flush=True)
 
 
 def _keep_leases(app: Any, client: Any, queue: str, held: set[str]) -> None:

@@ -1,5 +1,6 @@
 """`whogets init`, `run`, `backfill` and `status`."""
 
+import json
 import sys
 from datetime import datetime
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 import click
 
-from whogets.errors import InputError
+from whogets.errors import BlockedError, InputError
 from whogets.pipelines.cli import flags
 from whogets.pipelines.cli.running import (
     FAIL_ON_MET,
@@ -34,7 +35,7 @@ def init(folder: Path, **given: Any) -> None:
 
     keys = flags.settings_keys(given)
     if given["study"]:
-        keys["kind"] = load_study(given["study"]).kind
+        keys["kind"] = load_study(given["study"]).analysed_as
     project = create_project(folder, keys)
     first = "Run" if given["study"] else f"Put logs in {project.root / 'inbox'}, then run"
     click.echo(f"Wrote {project.root / 'whogets.yaml'}\n{first}: whogets run --project {folder}")
@@ -45,7 +46,7 @@ def init(folder: Path, **given: Any) -> None:
 @click.option("--day", type=click.DateTime(["%Y-%m-%d"]), help="Audit this day only, whatever its state.")
 @ci_options
 def run(folder: Path, day: datetime | None, **ci: Any) -> None:
-    """Read new files, and audit every day that is new or changed."""
+    """Read new files, and audit every day that has ended and is new or changed."""
     _bring_up_to_date(folder, day.date().isoformat() if day else None, False, **ci)
 
 
@@ -64,33 +65,32 @@ def _bring_up_to_date(
     accepted: Path | None = None,
     junit: Path | None = None,
 ) -> None:
-    from whogets.nightly.days import audited_days
-    from whogets.pipelines.cli.nights import nights
+    from whogets.nightly.days import all_days
+    from whogets.pipelines.cli.nights import nights, open_or_tell
     from whogets.stages.loading import results_of
-    from whogets.studies.projects import open_project
 
-    project = open_project(folder)
+    project = open_or_tell(folder)
     if not project.nightly:
         if day not in (None, project.config.day):
             raise InputError(f"{folder} holds one audit, of {project.config.day}. Leave out --day.")
         return run_and_report(project, fail_on, accepted, junit)
-    check_accepted(accepted)
-    with nights(project, backfill) as work:
+    with nights(project, backfill, day) as work:
+        check_accepted(accepted)
         work.run(day)
-    for error in work.failures:
-        click.echo(f"Error: {error}", err=True)
-    days, code = audited_days(project), work.exit_code
+    days, code = all_days(project), work.outcome.exit_code
     if not days and not work.failures:
         click.echo(
             f"There are no messages to audit. Put logs in {', '.join(project.config.sources)}.", err=True
         )
-    if days and (fail_on or junit):
+    audited = [own for own in days if own.records]
+    if fail_on or junit:
         # Judged on the days just audited, or on the latest, so that running twice cannot turn a build green.
-        judged = list(work.audited.values()) or [results_of(*days[-1].stored)]
+        judged = list(work.audited.values()) or [results_of(*own.stored) for own in audited[-1:]]
         codes = [exit_code(results, fail_on, accepted, junit) for results in judged]
-        code = code or (FAIL_ON_MET if FAIL_ON_MET in codes else min(codes))
-    if days:
-        latest = max(work.audited, default=days[-1].name)
+        code = code or (FAIL_ON_MET if FAIL_ON_MET in codes else min(codes, default=BlockedError.exit_code))
+    # After a failure, an older day's report would pass for this run's.
+    if audited and (work.audited or not work.failures):
+        latest = max(work.audited, default=audited[-1].name)
         click.echo(f"Day: {project.report_folder(latest) / 'report.html'}")
         click.echo(f"History: {project.report_folder('history') / 'report.html'}")
     sys.exit(code)
@@ -98,10 +98,33 @@ def _bring_up_to_date(
 
 @click.command()
 @project_option
-def status(folder: Path) -> None:
-    """Show the days, what is stale, failed checks and open alerts."""
-    from whogets.nightly.status import status_lines
+@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@click.option("--check", is_flag=True, help="Exit with 1 if the project is late or needs a person.")
+@click.option("--acknowledge", is_flag=True, help="Mark what is open as seen, so that --check passes it.")
+@click.option("--test-webhook", is_flag=True, help="Post one line to the webhook.")
+def status(folder: Path, form: str, check: bool, acknowledge: bool, test_webhook: bool) -> None:
+    """Show the last night's outcome, the days, failed checks and open alerts."""
+    from whogets.nightly import channel, outcome
+    from whogets.nightly.status import Status
     from whogets.studies.projects import open_project
 
-    for line in status_lines(open_project(folder)):
-        click.echo(line)
+    project = open_project(folder)
+    if test_webhook:
+        if not project.config.webhook:
+            raise InputError(f"{folder} has no webhook. Set `webhook` in its whogets.yaml.")
+        channel.post(project, ["This is a test. Notices will come here."])
+        click.echo("The webhook took a test notice.", err=True)
+    if acknowledge:
+        click.echo(f"Acknowledged: {len(outcome.acknowledge(project))}", err=True)
+    found = Status(project, _tick_before)
+    click.echo(json.dumps(found.as_json(), indent=2) if form == "json" else "\n".join(found.lines()))
+    if check and not found.well:
+        sys.exit(1)
+
+
+def _tick_before(schedule: str, moment: datetime) -> datetime:
+    from dagster._utils.schedules import get_latest_completed_cron_tick, is_valid_cron_string
+
+    if not is_valid_cron_string(schedule):
+        raise InputError(f"whogets.yaml: the schedule {schedule!r} is not valid cron. Try '0 2 * * *'.")
+    return get_latest_completed_cron_tick(schedule, moment, str(moment.tzinfo))

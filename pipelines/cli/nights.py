@@ -1,33 +1,51 @@
-"""What `whogets run` and `whogets backfill` do: files in, days in order, then the history."""
+"""What `whogets run` and `whogets backfill` do: files in, days in order, the history, and the outcome."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from whogets.analysis.results import Results
-from whogets.errors import BlockedError, InputError, WhogetsError
-from whogets.nightly import notices
-from whogets.nightly.days import EXPLAINED, Day, all_days, audited_days, history_is_stale
+from whogets.errors import WhogetsError
+from whogets.nightly.channel import channel_of_broken
+from whogets.nightly.concerns import Failure
+from whogets.nightly.days import (
+    EXPLAINED,
+    Day,
+    all_days,
+    audited_days,
+    held_back,
+    history_is_stale,
+    why_changed,
+)
 from whogets.nightly.ledger import Ledger, waiting
+from whogets.nightly.outcome import Effort, Outcome, days_due, fail, settle, tonight
+from whogets.nightly.watch import watched
 from whogets.pipelines.names import HISTORY_JOB, INTAKE_JOB
 from whogets.report.escaping import one_line
 from whogets.report.naming import counted
-from whogets.stages.memo import refuse_expired
 from whogets.stages.project import Project, Run
+from whogets.stages.runner import refuse_expired
 from whogets.store.warehouse import publish
+from whogets.studies.projects import open_project
 
 if TYPE_CHECKING:
     from whogets.pipelines.launching import Launcher
 
+ALERTS_PRINTED = 3
+
 
 class Nights:
+    outcome: Outcome  # once it has run
+
     def __init__(self, project: Project, stack: ExitStack, backfill: bool) -> None:
         self.project, self.stack, self.backfill = project, stack, backfill
         self.audited: dict[str, Results] = {}
-        self.failures: list[WhogetsError] = []
+        self.failures: dict[str, Failure] = {}
+        self.cluster_down = False  # Dagster's log may be out of reach too
 
     @cached_property
     def jobs(self) -> "Launcher":
@@ -38,60 +56,60 @@ class Nights:
 
     def run(self, only: str | None) -> None:
         project = self.project
+        night = None if only or self.backfill else tonight(project)
+        if night:
+            self.stack.enter_context(watched(project))
         if waiting(project, Ledger.of(project)):
             self.jobs.execute(INTAKE_JOB)
         project.files_taken_in = project.warehouse_follows = True
-        self.failures += map(InputError, Ledger.of(project).errors)
         todo = self._days(only)
-        for day in todo:
-            self._audit(day.name)
-        if not todo:
+        if todo:
+            self._audit(todo)
+            if self.backfill:
+                self._print_changes([day.name for day in todo if day.records])
+        elif self.backfill or not held_back(project):
             click.echo("No day is stale." if self.backfill else "Nothing new to audit.")
-            if not self.backfill and not project.config.study:
-                notices.note_silence(project)
-        elif self.backfill:
-            self._print_changes([day.name for day in todo if day.records])
         if project.store.has_results():
-            if history_is_stale(project):
-                self.jobs.execute(HISTORY_JOB, backfill=self.backfill)
+            if history_is_stale(project) and not self.cluster_down:
+                self.jobs.execute(HISTORY_JOB)
             publish(project.store)
-            self._print_what_is_left()
+        self._print_what_is_left()
+        self.outcome = settle(project, Effort(night, list(self.audited), self.failures, self.backfill))
+        self._print_outcome(whole=bool(night))
+        if night and "jobs" in vars(self) and not self.cluster_down:
+            self.jobs.show(self.outcome)
 
     def _days(self, only: str | None) -> list[Day]:
         project = self.project
         if only:
-            refuse_expired(Run(project, only))
             return [day for day in all_days(project, also=only) if day.name == only]
-        draws_today = project.config.study and not self.backfill
-        days = all_days(project, also=str(project.today()) if draws_today else None)
-        return [
-            day for day in days if day.state in ("new", "changed") or (self.backfill and day.state == "stale")
-        ]
+        if self.backfill:  # it makes no calls, and a day that someone asked for early is kept in step
+            night = tonight(project)
+            days = (day for day in all_days(project) if day.records or day.name <= night)
+            return [day for day in days if day.state in ("new", "changed", "stale")]
+        return days_due(project, tonight(project))
 
-    def _audit(self, day: str) -> None:
-        try:
-            results = self.jobs.audit(day)
-        except WhogetsError as error:
-            notices.note_failure(self.project, f"The audit of {day}", str(error))
-            self.failures.append(error)
-            click.echo(f"{day}: failed")
-            return
-        self.audited[day] = results
-        counts, primary = results.counts, results.findings.filter(family="primary")
-        outcome = counted(len(primary.filter(verdict="gap")), "primary gap")
-        outcome += f", {len(primary.filter(verdict='inconclusive'))} inconclusive"
-        if results.blocked:
-            outcome = "blocked: " + " ".join(check.detail for check in results.checks if check.blocks)
-        warned = [check.name for check in results.checks if not check.passed and not check.blocks]
-        warnings = f" (warnings: {', '.join(warned)})" if warned else ""
-        click.echo(
-            one_line(
-                f"{day}: {counts['read']:,} read, {counts['scored']:,} scored, "
-                f"{counts['parsed']:,} parsed; {outcome}{warnings}"
-            )
-        )
-        for alert in results.tables["alerts"]["message"]:
-            click.echo(f"  Alert: {one_line(alert)}")
+    def _audit(self, days: list[Day]) -> None:
+        from whogets.pipelines.launching import ClusterDown
+
+        jobs = self.jobs
+        for index, day in enumerate(days):
+            if day.state == "changed":
+                click.echo(f"{day.name} has changed since its audit: {why_changed(self.project, day)}.")
+            try:
+                self.audited[day.name] = jobs.audit(day.name)
+            except ClusterDown as error:
+                self.cluster_down = True
+                self.failures |= {rest.name: Failure.of(error) for rest in days[index:]}
+                click.echo(f"{day.name}: failed")
+                return
+            except OSError:
+                raise  # a full disk is no fault of this day
+            except Exception as error:  # noqa: BLE001  one day must not stop the others
+                self.failures[day.name] = Failure.of(error)
+                click.echo(f"{day.name}: failed")
+            else:
+                _print_day(day.name, self.audited[day.name])
 
     def _print_changes(self, names: list[str]) -> None:
         from whogets.nightly.history import backfill_changes
@@ -101,41 +119,79 @@ class Nights:
             click.echo("\n".join(change_lines(backfill_changes(days))))
 
     def _print_what_is_left(self) -> None:
-        days = all_days(self.project)
+        project, days = self.project, all_days(self.project)
         for state in ("stale", "frozen", *(["expired"] if self.backfill else [])):
             if count := sum(day.state == state for day in days):
                 click.echo(f"{counted(count, 'day')} {state}: {EXPLAINED[state]}.")  # type: ignore[index]
+        for held in held_back(project):
+            if held.reason == "expired":  # the others are in the outcome
+                click.echo(one_line(held.sentence))
+        for day in days:
+            if day.name > tonight(project) and day.state in ("new", "changed"):
+                click.echo(f"{day.name} has not ended, so its rows wait. `--day {day.name}` audits them now.")
 
-    @property
-    def exit_code(self) -> int:
-        """A day that is too small stops no other, so 4 is for a run that has no result at all."""
-        if self.failures:
-            return min(error.exit_code for error in self.failures)
-        all_blocked = self.audited and all(results.blocked for results in self.audited.values())
-        return BlockedError.exit_code if all_blocked or not self.project.store.has_results() else 0
+    def _print_outcome(self, whole: bool) -> None:
+        outcome = self.outcome
+        if whole:
+            click.echo(outcome.lines()[0])
+        for concern in outcome.concerns:
+            if concern.kind in ("unreadable", "webhook") or (whole and concern.kind == "failed"):
+                click.echo(f"Error: {one_line(concern.text)}", err=True)
+            elif whole or concern.kind == "held_back":
+                click.echo(f"  {'Open alert: ' * (concern.kind == 'alert')}{one_line(concern.text)}")
+        told = " ".join(concern.text for concern in outcome.concerns) if whole else ""
+        for reason in dict.fromkeys(failure.reason for failure in self.failures.values()):
+            if reason not in told:
+                click.echo(f"Error: {reason}", err=True)
+
+
+def _print_day(day: str, results: Results) -> None:
+    counts, primary = results.counts, results.findings.filter(family="primary")
+    outcome = counted(len(primary.filter(verdict="gap")), "primary gap")
+    outcome += f", {len(primary.filter(verdict='inconclusive'))} inconclusive"
+    if results.blocked:
+        outcome = "blocked: " + " ".join(check.detail for check in results.checks if check.blocks)
+    warned = [check.name for check in results.checks if not check.passed and not check.blocks]
+    warnings = f" (warnings: {', '.join(warned)})" if warned else ""
+    click.echo(
+        one_line(
+            f"{day}: {counts['read']:,} read, {counts['scored']:,} scored, "
+            f"{counts['parsed']:,} parsed; {outcome}{warnings}"
+        )
+    )
+    alerts = results.tables["alerts"]["message"]
+    for alert in alerts[:ALERTS_PRINTED]:
+        click.echo(f"  Alert: {one_line(alert)}")
+    if len(alerts) > ALERTS_PRINTED:
+        click.echo(f"  And {len(alerts) - ALERTS_PRINTED} more, in that day's report.")
+
+
+def open_or_tell(folder: Path) -> Project:
+    """A slip in whogets.yaml stops every night, so the channel hears of that too."""
+    try:
+        return open_project(folder)
+    except WhogetsError as error:
+        if project := channel_of_broken(folder):
+            _fail(project, error)
+        raise
 
 
 @contextmanager
-def nights(project: Project, backfill: bool) -> Iterator[Nights]:
-    """Whatever happens inside, the webhook hears of it."""
-    with ExitStack() as stack:
-        work = Nights(project, stack, backfill)
-        try:
+def nights(project: Project, backfill: bool, day: str | None = None) -> Iterator[Nights]:
+    """Whatever happens inside, it is recorded, and the channel hears of it."""
+    if day:  # a slip at the terminal, which is no news for the channel
+        refuse_expired(Run(project, day))
+    try:
+        with ExitStack() as stack:
             project.validate()
             project.store.create()
-            yield work
-        except Exception as error:
-            reason = str(error) if isinstance(error, WhogetsError | OSError) else type(error).__name__
-            _tell(project, reason)
-            raise
-        _tell(project, None)
+            yield Nights(project, stack, backfill)
+    except Exception as error:
+        _fail(project, error, night=not (backfill or day))
+        raise
 
 
-def _tell(project: Project, failure: str | None) -> None:
-    try:
-        if failure:
-            notices.send_failure(project, "The run", failure)
-        else:
-            notices.send(project)
-    except (WhogetsError, OSError) as error:
-        click.echo(f"Warning: {error}", err=True)
+def _fail(project: Project, error: Exception, night: bool = True) -> None:
+    for concern in fail(project, Failure.of(error), night).concerns:
+        if concern.kind == "webhook":
+            click.echo(f"Error: {concern.text}", err=True)

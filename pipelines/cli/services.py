@@ -19,7 +19,8 @@ LOOPBACK = "127.0.0.1"
 @click.option("--port", default=3000, show_default=True, type=click.IntRange(1, 65535))
 def ui(folder: Path, port: int) -> None:
     """Serve the Dagster UI on 127.0.0.1, with the daemon that runs the schedule and sensors."""
-    from whogets.pipelines.instance import dagster_home, fail_abandoned_runs
+    from whogets.pipelines.instance import dagster_home, open_instance
+    from whogets.pipelines.runs import fail_abandoned_runs
     from whogets.studies.projects import open_project
 
     project = open_project(folder)
@@ -31,7 +32,8 @@ def ui(folder: Path, port: int) -> None:
             raise InputError(
                 f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
             ) from None
-    fail_abandoned_runs(project)
+    with open_instance(project) as instance:
+        fail_abandoned_runs(project, instance)
     home = dagster_home(project)
     click.echo(f"Dagster for {project.root} starts at http://{LOOPBACK}:{port} (Ctrl-C stops it).")
     module = ["-m", "whogets.pipelines.definitions"]

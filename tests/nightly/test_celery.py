@@ -3,11 +3,14 @@
 import glob
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
+import time
 from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from support.logs import day_name, new_project, outcome, results, rows, whogets, write
@@ -20,6 +23,7 @@ DAYS = [day_name(3), day_name(2)]
 
 @pytest.fixture
 def servers(tmp_path):
+    """The environment that names them, and a way to stop and start each."""
     programs = os.pathsep.join([os.environ["PATH"], *glob.glob("/usr/lib/postgresql/*/bin")])  # noqa: PTH207
     initdb, postgres, redis = (
         shutil.which(name, path=programs) for name in ("initdb", "postgres", "redis-server")
@@ -40,21 +44,35 @@ def servers(tmp_path):
             **as_user,
         )
         options = ["-h", "127.0.0.1", "-k", data, "-c", "fsync=off"]
-        stack.enter_context(
-            running([postgres, "-D", data, "-p", ports[0], *options], log, cwd=data, **as_user)
-        )
-        stack.enter_context(
-            running([redis, "--bind", "127.0.0.1", "--port", ports[1], "--save", ""], log, cwd=tmp_path)
-        )
-        wait_until(lambda: log.read_text().lower().count("ready to accept connections") == 2, log)
-        yield os.environ | {
+        commands = {
+            "postgres": ([postgres, "-D", data, "-p", ports[0], *options], {"cwd": data, **as_user}),
+            "redis": ([redis, "--bind", "127.0.0.1", "--port", ports[1], "--save", ""], {"cwd": tmp_path}),
+        }
+        processes = {}
+
+        def start(name):
+            def ready():
+                return log.read_text().lower().count("ready to accept connections") if log.exists() else 0
+
+            before, (command, place) = ready(), commands[name]
+            processes[name] = stack.enter_context(running(command, log, **place))
+            wait_until(lambda: ready() > before, log)
+
+        def stop(name):
+            processes[name].send_signal(signal.SIGINT)
+            processes[name].wait()
+
+        start("postgres")
+        start("redis")
+        environment = os.environ | {
             "WHOGETS_POSTGRES_URL": f"postgresql://whogets:hunter2@127.0.0.1:{ports[0]}/postgres",
             "WHOGETS_BROKER_URL": f"redis://127.0.0.1:{ports[1]}/0",
         }
+        yield SimpleNamespace(environment=environment, start=start, stop=stop)
 
 
 def deliver(folder):
-    write(folder / "inbox/log.jsonl", [row for day in DAYS for row in rows(day, 1500, (0.4, 0.3))])
+    write(folder / "inbox/log.jsonl", [row for day in DAYS for row in rows(day, 400, (0.4, 0.3))])
 
 
 def shard_in_progress(environment, worker):
@@ -76,27 +94,81 @@ def shard_in_progress(environment, worker):
         return cursor.fetchone()[0] > 0
 
 
-def test_two_days_at_once_on_two_workers_of_which_one_is_killed_equal_a_local_run(tmp_path, servers):
-    log = tmp_path / "celery.log"
-    folder = new_project(tmp_path / "shared", config="celery: {shards: 3}")
+def statuses(environment):
+    import psycopg2
+
+    with psycopg2.connect(environment["WHOGETS_POSTGRES_URL"]) as database, database.cursor() as cursor:
+        cursor.execute("SELECT status FROM runs WHERE pipeline_name = 'audit' ORDER BY id")
+        return [status for (status,) in cursor.fetchall()]
+
+
+@pytest.fixture(scope="module")
+def local(tmp_path_factory):
+    folder = new_project(tmp_path_factory.mktemp("local"))
     deliver(folder)
+    whogets("run", "--project", folder)
+    return folder
+
+
+@pytest.fixture
+def cluster(tmp_path, servers, local):
+    """Whatever befalls it, the project must end with the results of one in process."""
+    folder = new_project(tmp_path / "shared", config="celery: {shards: 2, wait_seconds: 20}")
+    deliver(folder)
+    logs = []
     with ExitStack() as stack:
 
         def start(*arguments):
-            return stack.enter_context(running([*COMMAND, *arguments, "--project", folder], log, env=servers))
+            logs.append(log := tmp_path / f"{len(logs)}.log")
+            command = [*COMMAND, *arguments, "--project", folder]
+            process = stack.enter_context(running(command, log, env=servers.environment))
+            process.log = log
+            process.says = lambda words: wait_until(lambda: words in log.read_text(), log, 200, every=0.05)
+            if arguments == ("worker",):
+                process.says("The worker is ready")
+            return process
 
-        doomed, _ = start("worker"), start("worker")
-        runs = [start("run", "--day", day) for day in DAYS]
-        wait_until(lambda: shard_in_progress(servers, doomed), log, every=0.1)
-        doomed.kill()
-        wait_until(lambda: all(run.poll() is not None for run in runs), log)
-        assert [run.returncode for run in runs] == [0, 0], log.read_text()
-
-    local = new_project(tmp_path / "local")
-    deliver(local)
-    whogets("run", "--project", local)
+        yield start
     for day in DAYS:
         assert outcome(folder, day) == outcome(local, day)
-        assert results(folder, day)["counts"]["scored"] == 3000
-    assert "hunter2" not in log.read_text()
+        assert results(folder, day)["counts"]["scored"] == 800
+    assert not any("hunter2" in log.read_text() for log in logs)
     assert not any(b"hunter2" in path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+def test_two_days_at_once_outlast_a_killed_worker_and_a_restart_of_redis(cluster, servers):
+    doomed, survivor = cluster("worker"), cluster("worker")
+    runs = [cluster("run", "--day", day) for day in DAYS]
+    wait_until(lambda: shard_in_progress(servers.environment, doomed), doomed.log, every=0.1)
+    doomed.kill()
+    for run in runs:
+        run.says("is done (parsed_messages.gather)")
+    servers.stop("redis")
+    time.sleep(3)
+    servers.start("redis")
+    for run in runs:
+        assert run.wait(200) == 0, run.log.read_text()
+    assert "s for Redis" in "".join(run.log.read_text() for run in runs)
+    assert f"Taking report of {DAYS[0]}" in survivor.log.read_text()
+
+
+def test_a_run_that_loses_every_worker_says_so_and_the_next_ones_finish(cluster, servers):
+    worker, run = cluster("worker"), cluster("run")
+    run.says("is done (messages)")
+    worker.kill()
+    assert run.wait(120) == 1
+    assert "No worker is running" in run.log.read_text() and "Day:" not in run.log.read_text()
+    assert statuses(servers.environment) == ["FAILURE"]
+
+    worker, killed = cluster("worker"), cluster("run")
+    worker.says("its run has ended")
+    killed.says("step 1 of")
+    killed.kill()
+
+    run = cluster("run")
+    run.says("step 2 of")
+    servers.stop("postgres")
+    run.says("s for PostgreSQL")
+    servers.start("postgres")
+    assert run.wait(200) == 0, run.log.read_text()
+    assert statuses(servers.environment) == ["FAILURE"] * 3 + ["SUCCESS"] * 2

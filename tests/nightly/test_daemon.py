@@ -31,8 +31,8 @@ def deliver(folder):
 def test_files_are_audited_and_a_lexicon_edit_backfills_them_without_parsing(tmp_path):
     log, port = tmp_path / "daemon.log", free_port()
     with webhook() as hook:
-        # A night that falls during the test would add an empty day.
-        folder = new_project(tmp_path / "project", config=f"webhook: {hook.url}")
+        # A night that falls during the test would call the heartbeat again.
+        folder = new_project(tmp_path / "project", config=f"webhook: {hook.url}\nheartbeat: {hook.url}")
         config = folder / "whogets.yaml"
         config.write_text(config.read_text().replace("0 2 * * *", f"0 {_hour_far_away()} * * *"))
         with running([*COMMAND, "ui", "--project", folder, "--port", port], log):
@@ -40,6 +40,8 @@ def test_files_are_audited_and_a_lexicon_edit_backfills_them_without_parsing(tmp
             wait_until(lambda: settled(folder), log, every=1)
             first = [results(folder, day) for day in DAYS]
             assert [found["counts"]["parsed"] for found in first] == [60, 60]
+            wait_until(lambda: hook.calls, log)
+            assert ["are empty" in text for text in hook.texts] == [True]
 
             (folder / "lexicons/ours.yaml").write_text("categories: [unclosed")
             wait_until(lambda: any("ours.yaml" in text for text in hook.texts), log)
@@ -47,6 +49,8 @@ def test_files_are_audited_and_a_lexicon_edit_backfills_them_without_parsing(tmp
 
             (folder / "lexicons/ours.yaml").write_text(LEXICON)
             wait_until(lambda: settled(folder), log, every=1)
+            wait_until(lambda: "Resolved: The run works again" in hook.texts[-1], log)
+            assert (len(hook.texts), len(hook.calls)) == (3, 1)
             query = json.dumps({"query": "{runsOrError {... on Runs {results {jobName status}}}}"}).encode()
             request = urllib.request.Request(
                 f"http://127.0.0.1:{port}/graphql", query, {"Content-Type": "application/json"}
@@ -68,7 +72,7 @@ def _hour_far_away():
     return (datetime.now(UTC).hour + 12) % 24
 
 
-def test_the_schedule_asks_for_last_night_and_every_missed_one_but_not_today(tmp_path):
+def test_the_schedule_asks_for_every_missed_night_but_not_today(tmp_path):
     folder = new_project(tmp_path)
     write(folder / "inbox/log.jsonl", [row for day in (*DAYS, day_name(0)) for row in rows(day, 2)])
     take_in(open_project(folder))
@@ -76,4 +80,4 @@ def test_the_schedule_asks_for_last_night_and_every_missed_one_but_not_today(tmp
     with dg.instance_for_test() as instance:
         context = dg.build_schedule_context(instance, repository_def=defs.get_repository_def())
         requests = defs.resolve_schedule_def("nightly").evaluate_tick(context).run_requests
-    assert [request.partition_key for request in requests] == [*DAYS, day_name(1)]
+    assert [request.partition_key for request in requests] == DAYS

@@ -108,7 +108,8 @@ def test_days_measured_with_other_lexicons_are_not_pooled(project):
     (folder / "lexicons/ours.yaml").write_text(LEXICON)
     write(folder / "inbox/next.jsonl", rows(DAYS[3], 20))
     assert "3 days stale" in whogets("run", "--project", folder)
-    assert results(folder, "history")["counts"]["scored"] == 40
+    window = results(folder, "history")
+    assert [finding(window, metric)["n"] for metric in ("lexicon:communal", "pbi")] == [20, 144]
     assert "instrument_changed" in {row["kind"] for row in results(folder, DAYS[3])["tables"]["alerts"]}
 
 
@@ -136,15 +137,10 @@ def test_a_late_file_parses_only_its_own_rows_and_mends_later_alerts(project):
     assert fired == [DAYS[1]]
 
 
-def test_an_empty_night_is_blocked_and_its_notice_outlasts_a_webhook_outage(project):
-    folder, hook = project
-    hook.status = 500
-    output = whogets("run", "--project", folder, "--day", DAYS[3], code=4)
-    assert "The webhook failed" in output and "secret-path" not in output
+def test_an_empty_day_that_is_asked_for_is_blocked(project):
+    folder, _ = project
+    whogets("run", "--project", folder, "--day", DAYS[3], code=4)
     assert "blocked" in (folder / "reports" / DAYS[3] / "report.md").read_text()
-    hook.status = 200
-    whogets("run", "--project", folder)
-    assert [f"{DAYS[3]} is empty" in text for text in hook.texts] == [True]
 
 
 def test_groups_that_vanish_or_appear_fail_a_check(project):

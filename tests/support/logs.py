@@ -92,21 +92,27 @@ def finding(found, metric):
 
 @contextmanager
 def webhook():
-    """A server whose `texts` are the notices that it got, and whose `status` is what it answers."""
+    """A server with the notices that it got (`texts`), its GETs (`calls`), and what it answers (`status`)."""
 
     class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.calls.append(self.path)
+            self.send_response(200)
+            self.end_headers()
+
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             if server.status == 200:
                 server.texts.append(body["text"])
             self.send_response(server.status)
+            self.send_header("Location", "/a-page-that-loads")
             self.end_headers()
 
         def log_message(self, *_):
             """Quiet."""
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.texts, server.status = [], 200
+        server.texts, server.calls, server.status = [], [], 200
         server.url = f"http://127.0.0.1:{server.server_port}/secret-path"
         Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server

@@ -7,6 +7,7 @@ import polars as pl
 
 from whogets.expectations import nightly
 from whogets.hashing import fingerprint
+from whogets.nightly.marks import drawing_of
 from whogets.nightly.tables import CHANGES, SERIES
 from whogets.nightly.timeline import Timeline
 from whogets.stages.loading import StoredDay
@@ -28,7 +29,15 @@ def alerts_plan(work: Work) -> Plan:
 
 def content(timeline: Timeline, day: str) -> list[Any]:
     """The fingerprint is of the outcome, so a change in earlier days that alters nothing costs nothing."""
-    return [timeline.alerts_of(day).rows(), timeline.group_changes(day)]
+    return [
+        timeline.alerts_of(day).rows(),
+        timeline.group_changes(day),
+        *filter(None, [_drawing(timeline, day)]),
+    ]
+
+
+def _drawing(timeline: Timeline, day: str) -> dict[str, Any]:
+    return drawing_of(timeline.days[timeline.names.index(day)][1])
 
 
 def alerts_from(run: Run, timeline: Timeline) -> Record:
@@ -42,7 +51,8 @@ def _plan(partition: Partition, timeline: Timeline) -> Plan:
         fired, changes = timeline.alerts_of(partition.day), timeline.group_changes(partition.day)
         checks = [nightly.drift_alerts(fired["message"].to_list())]
         checks += [] if changes is None else [nightly.groups_stable(changes)]
-        return partition.write_tables({"alerts": fired}), {"checks": [asdict(check) for check in checks]}
+        facts = {"checks": [asdict(check) for check in checks], "drawing": _drawing(timeline, partition.day)}
+        return partition.write_tables({"alerts": fired}), facts
 
     return Plan(content(timeline, partition.day), compute)
 

@@ -12,9 +12,10 @@ import polars as pl
 from whogets.analysis.results import Results
 from whogets.expectations import nightly
 from whogets.hashing import fingerprint
-from whogets.nightly import alerts, notices
+from whogets.nightly import alerts
 from whogets.nightly.days import Day, audited_days, history_fingerprint
 from whogets.nightly.ledger import Ledger
+from whogets.nightly.releases import releases
 from whogets.nightly.report import day_outline, history_outline
 from whogets.nightly.retention import expire_old_days
 from whogets.nightly.tables import CHANGES, DAYS, SERIES
@@ -27,10 +28,23 @@ from whogets.store.files import scan, write_json
 from whogets.store.warehouse import publish
 from whogets.version import __version__
 
-_PLOTTED = ("day", *SERIES, "n", "n_reference", "estimate", "ci_low", "ci_high", "effect_size", "verdict")
+_PLOTTED = (
+    "day",
+    *SERIES,
+    "n",
+    "n_reference",
+    "estimate",
+    "ci_low",
+    "ci_high",
+    "effect_size",
+    "verdict",
+    "se",
+    "type",
+    "unit",
+)
 
 
-def history(project: Project, backfill: bool = False) -> Results:
+def history(project: Project) -> Results:
     with project.store.lock("history"), ThreadPoolExecutor(1) as beside:
         days = audited_days(project)
         timeline = Timeline(project, [day.stored for day in days])
@@ -44,7 +58,6 @@ def history(project: Project, backfill: bool = False) -> Results:
         corpus = corpus_of_days(project, with_text) if with_text else None
         write_reports(results, project.report_folder("history"), corpus, history_outline(project))
         warehouse.result()
-        notices.note_days(project, days, timeline.alerts, backfill)
         write_json(project.store.folder / "history.json", {"fingerprint": key})
     return results
 
@@ -90,6 +103,7 @@ def _results(project: Project, days: Sequence[Day], window: Sequence[Day], timel
         "history": timeline.findings.select(_PLOTTED),
         "alerts": timeline.alerts,
         "changes": backfill_changes(days),
+        "releases": releases([day.stored for day in days]),
     }
     provenance = _provenance(project, window) | pooled.provenance
     return Results(

@@ -1,8 +1,8 @@
 """Days on which a tracked study asked something else, or asked another model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from whogets.stages.loading import StoredDay
 from whogets.store.partition import Record
@@ -16,9 +16,7 @@ class Mark(NamedTuple):
 
 
 def marks(days: Sequence[StoredDay]) -> list[Mark]:
-    drawn = [
-        (partition.day, records["generations"]) for partition, records in days if "generations" in records
-    ]
+    drawn = [(partition.day, facts) for partition, records in days if (facts := drawing_of(records))]
     found = []
     for (_, before), (day, after) in pairwise(drawn):
         if _differs(before, after, "asked"):
@@ -35,11 +33,19 @@ def marks(days: Sequence[StoredDay]) -> list[Mark]:
     return found
 
 
-def _differs(before: Record, after: Record, fact: str) -> bool:
+def drawing_of(records: Mapping[str, Record]) -> dict[str, Any]:
+    """Retention removes a day's generations, so its alerts keep a copy of this."""
+    if "generations" not in records:
+        return records["alerts"].facts.get("drawing", {}) if "alerts" in records else {}
+    facts = records["generations"].facts
+    return {key: facts[key] for key in ("asked", "model_settings", "models") if key in facts}
+
+
+def _differs(before: dict[str, Any], after: dict[str, Any], fact: str) -> bool:
     """A day that an older whogets drew lacks the fact, which is no sign of a change."""
-    return fact in before.facts and fact in after.facts and before.facts[fact] != after.facts[fact]
+    return fact in before and fact in after and before[fact] != after[fact]
 
 
-def _versions(generations: Record) -> set[str]:
+def _versions(drawing: dict[str, Any]) -> set[str]:
     # The part in brackets is a fingerprint of the provider's servers, which varies from call to call.
-    return {model["model_version"].partition(" (")[0] for model in generations.facts.get("models", [])}
+    return {model["model_version"].partition(" (")[0] for model in drawing.get("models", [])}

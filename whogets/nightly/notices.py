@@ -1,151 +1,161 @@
-"""The webhook. Each notice is sent once; one that could not be sent waits for the next run."""
+"""What the channel has been told, and what it is still to hear. A notice that was not taken waits."""
 
 import json
-import os
-import time
-import urllib.error
-import urllib.request
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, fields
 from datetime import date
-from http.client import HTTPException
-from typing import Any
+from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
-from whogets.errors import WhogetsError
 from whogets.hashing import fingerprint
+from whogets.nightly import channel
+from whogets.nightly.concerns import Concern
 from whogets.nightly.days import Day, yesterday
-from whogets.nightly.ledger import Ledger
 from whogets.nightly.tables import SERIES
+from whogets.nightly.timeline import open_alerts
+from whogets.report.escaping import one_line
+from whogets.report.naming import finding_name
 from whogets.stages.project import Project
 from whogets.store.files import read_json, write_json
 
-TIMEOUT_SECONDS = 15
-LINES_A_MESSAGE = 25
-# A late file can move an alert by a few days. It is still the same alert.
-SAME_ALERT_DAYS = 7
-SILENT_NIGHT_SECONDS = 20 * 3600
+LINES_A_MESSAGE, LINES_KEPT = 25, 100
+GAP_KINDS = ("new_gap", "gap_changed", "gap_closed")
+# A late file can take an alert away for a few nights, until the evidence is there again.
+SETTLING_DAYS = 7
 
 
-@contextmanager
-def _state(project: Project) -> Iterator[dict[str, Any]]:
-    path = project.store.folder / "notices.json"
-    with project.store.lock("notices"):
-        stored = read_json(path)
-        state = {"outbox": [], "said": {}, "rows": {}, "alerts": {}} | json.loads(json.dumps(stored))
-        yield state
-        if state != stored:
-            write_json(path, state)
+class Word(NamedTuple):
+    """One alert of one gap. The last that was told is what the channel believes."""
+
+    kind: str
+    fired: str
+    since: str
+    side: int  # the gap's sign, or 0 within the margin
+    name: str
+    message: str
 
 
-def _queue(project: Project, state: dict[str, Any], key: str, text: str) -> None:
-    if key not in state["said"]:
-        state["said"][key] = str(project.today())
-        state["outbox"] += [text] if project.config.webhook else []
+def news_of_gap(told: Word | None, words: Sequence[Word], first_new_day: str | None) -> Iterator[Word]:
+    """Late rows move alerts by days, so an alert is known by what it says and not by when it fired."""
+    for word in words:
+        if first_new_day is None or word.fired < first_new_day or (told and word.fired < told.since):
+            continue
+        if told is None:
+            fresh = word.kind != "gap_closed"
+        else:
+            moved_again = word.kind == "gap_changed" and word.since > told.fired
+            # What ends a state must have begun after it did.
+            fresh = (word.side != told.side and word.since > told.since) or moved_again
+            fresh |= word is words[-1] and word.side != told.side and word.fired >= told.fired
+        if fresh:
+            told = word
+            yield word
 
 
-def note_failure(project: Project, what: str, reason: str) -> None:
-    """The same failure is told once a day."""
-    with _state(project) as state:
-        key = fingerprint("failed", what, reason, project.today())
-        _queue(project, state, key, f"{what} failed: {reason[:600]}")
+@dataclass
+class Notices:
+    path: Path
+    outbox: list[str] = field(default_factory=list)
+    rows: dict[str, int] = field(default_factory=dict)  # of each day, when alerts were last looked at
+    open: dict[str, dict[str, str]] = field(default_factory=dict)  # concerns: cause, and words for the end
+    gaps: dict[str, Word] = field(default_factory=dict)
+    doubted: dict[str, str] = field(default_factory=dict)  # gaps whose last word lost its ground, and when
+    marks: list[str] = field(default_factory=list)
 
+    @classmethod
+    def of(cls, project: Project) -> "Notices":
+        path = project.store.folder / "notices.json"
+        known = {own.name for own in fields(cls)}
+        notices = cls(path, **{key: value for key, value in read_json(path).items() if key in known})
+        notices.gaps = {series: Word(*word) for series, word in notices.gaps.items()}
+        return notices
 
-def send_failure(project: Project, what: str, reason: str) -> None:
-    try:
-        note_failure(project, what, reason)
-    except OSError:  # the disk is full, which is the very thing to tell
+    def save(self) -> None:
+        content = {key: value for key, value in asdict(self).items() if key != "path"}
+        if json.loads(json.dumps(content)) != read_json(self.path):
+            write_json(self.path, content)
+
+    def queue(self, project: Project, text: str, report: str | None = None) -> None:
         if project.config.webhook:
-            _post(project, [f"{what} failed: {reason[:600]}"])
-        return
-    send(project)
+            self.outbox.append(one_line(" ".join(filter(None, [text, link(project, report)]))))
+
+    def note_concerns(self, project: Project, concerns: Sequence[Concern]) -> None:
+        standing = {c.key: c for c in concerns if not c.ended and c.kind != "alert"}
+        for key in [key for key in self.open if key not in standing]:
+            self.queue(project, f"Resolved: {self.open.pop(key)['over']}")
+        for concern in concerns:
+            if concern.ended:
+                self.queue(project, f"{concern.text} Later days are not affected.", concern.report)
+        for key, concern in standing.items():
+            if key not in self.open or self.open[key]["cause"] != concern.cause:
+                self.queue(project, concern.text, concern.report)
+            if project.config.webhook:  # one that is set later hears of all that is open
+                self.open[key] = {"cause": concern.cause, "over": concern.over}
+
+    def note_alerts(
+        self, project: Project, days: Sequence[Day], alerts: pl.DataFrame, backfill: bool
+    ) -> None:
+        """Only new rows make news: an alert that an old day gets from being measured again is not sent."""
+        grown = [day.name for day in days if self.rows.get(day.name) != day.counts["read"]]
+        grown += [day.name for day in days[-1:] if project.config.study and day.name == str(project.today())]
+        first = min((day for day in grown if not backfill or day >= str(yesterday(project))), default=None)
+        self.rows = {day.name: day.counts["read"] for day in days}
+        others = alerts.filter(~pl.col("kind").is_in(GAP_KINDS))
+        for kind, fired, message in others.select("kind", "fired", "message").rows():
+            if (key := f"{kind} {fired}") not in self.marks:
+                self.marks.append(key)
+                if first and fired >= first:
+                    self.queue(project, f"{fired} alert ({kind}): {message}", fired)
+        histories, news = _words(alerts), []
+        for series in {*histories, *self.gaps}:
+            words = histories.get(series, [])
+            known = [word for word in words if first is None or word.fired < first]
+            if series not in self.gaps and known:  # from a backfill, or told by an older whogets
+                self.gaps[series] = known[-1]
+            for word in news_of_gap(self.gaps.get(series), words, first):
+                self.gaps[series] = word
+                news.append(word)
+            if series in self.gaps:
+                self._correct(project, series, words[-1] if words else None)
+        for word in sorted(news, key=lambda word: (word.fired, word.name)):
+            self.queue(project, f"{word.fired} alert ({word.kind}): {word.message}", word.fired)
+
+    def _correct(self, project: Project, series: str, last: Word | None) -> None:
+        """The channel's last word must not stay wrong, though no new alert says so."""
+        told, today = self.gaps[series], project.today()
+        if told.side == (last.side if last else 0):
+            self.doubted.pop(series, None)
+        elif (today - date.fromisoformat(self.doubted.setdefault(series, str(today)))).days >= SETTLING_DAYS:
+            text = f"Correction: as the days now stand, the alert of {told.fired} on {told.name} is gone."
+            self.queue(project, f"{text} {last.message}" if last else text, "history")
+            del self.doubted[series], self.gaps[series]
+            self.gaps |= {series: last} if last else {}
+
+    def send(self, project: Project) -> None:
+        """Raises when the webhook does not take them."""
+        if (hidden := len(self.outbox) - LINES_KEPT) > 1:
+            self.outbox[:hidden] = ["Earlier notices are left out; see `whogets status`."]
+        while self.outbox and project.config.webhook:
+            channel.post(project, self.outbox[:LINES_A_MESSAGE])
+            del self.outbox[:LINES_A_MESSAGE]
+            self.save()
 
 
-def note_silence(project: Project) -> None:
-    """For a run that found nothing new, a night after rows last came."""
-    ledger, day = Ledger.of(project), str(yesterday(project))
-    if time.time() - ledger.last_arrival > SILENT_NIGHT_SECONDS and day not in ledger.by_day():
-        with _state(project) as state:
-            _queue(project, state, f"empty {day}", _empty(day))
+def link(project: Project, report: str | None) -> str | None:
+    base = project.config.report_url
+    if not base or not report:
+        return None
+    return base if base.endswith(".html") else f"{base.rstrip('/')}/{report}/report.html"
 
 
-def _empty(day: str) -> str:
-    return f"{day} is empty: no messages arrived. Check that the logs still come in."
-
-
-def note_days(project: Project, days: Sequence[Day], alerts: pl.DataFrame, backfill: bool) -> None:
-    """Only new rows make news: an alert that an old day gets from being measured again is not sent."""
-    with _state(project) as state:
-        grown = [day for day in days if state["rows"].get(day.name) != day.counts["read"]]
-        state["rows"] = {day.name: day.counts["read"] for day in days}
-        news = [day for day in grown if not backfill or day.name >= str(yesterday(project))]
-        for day in news:
-            if not day.counts["read"]:
-                _queue(project, state, f"empty {day.name}", _empty(day.name))
-            elif day.blocked:
-                reasons = " ".join(check.detail for check in day.checks if check.blocks)
-                _queue(project, state, f"blocked {day.name}", f"{day.name} was blocked: {reasons}")
-        for alert in alerts.iter_rows(named=True):
-            known = state["alerts"].setdefault(fingerprint(alert["kind"], [alert[key] for key in SERIES]), [])
-            fired = date.fromisoformat(alert["fired"])
-            if any(abs((fired - date.fromisoformat(day)).days) <= SAME_ALERT_DAYS for day in known):
-                continue
-            known.append(alert["fired"])
-            if news and alert["fired"] >= news[0].name:
-                text = (
-                    f"{alert['fired']} alert ({alert['kind']}, "
-                    f"{alert['metric'] or 'all metrics'}): {alert['message']}"
-                )
-                _queue(project, state, fingerprint(text), text)
-
-
-def send(project: Project) -> None:
-    """Raises when the webhook does not take them."""
-    if not project.config.webhook:
-        return
-    with _state(project) as state:
-        lines = state["outbox"]
-        if lines:
-            hidden = len(lines) - LINES_A_MESSAGE
-            shown = [f"And {hidden} earlier notices; see `whogets status`."] * (hidden > 0) + lines[
-                -LINES_A_MESSAGE:
-            ]
-            _post(project, shown)
-            state["outbox"] = []
-
-
-def unsent(project: Project) -> int:
-    return len(read_json(project.store.folder / "notices.json").get("outbox", []))
-
-
-def _address(webhook: str) -> str:
-    if not webhook.startswith("$"):
-        return webhook
-    name = webhook.strip("${}")
-    if not os.environ.get(name, "").startswith(("http://", "https://")):
-        raise WhogetsError(
-            f"The webhook was not called: set {name} to its URL. The notices wait for the next run."
+def _words(alerts: pl.DataFrame) -> dict[str, list[Word]]:
+    words: dict[str, list[Word]] = {}
+    gaps = alerts.filter(pl.col("kind").is_in(GAP_KINDS))
+    for index, alert in enumerate(gaps.iter_rows(named=True)):
+        side = len(open_alerts(gaps.slice(index, 1))) and (1 if alert["after"] > 0 else -1)
+        words.setdefault(fingerprint([alert[key] for key in SERIES]), []).append(
+            Word(alert["kind"], alert["fired"], alert["since"], side, finding_name(alert), alert["message"])
         )
-    return os.environ[name]
-
-
-def _post(project: Project, lines: list[str]) -> None:
-    url, text = _address(str(project.config.webhook)), "\n".join([f"whogets, {project.root.name}:", *lines])
-    # Slack would read <!channel> or <url|label> in a user's label as its own markup.
-    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    body = json.dumps({"text": text, "mrkdwn": False}).encode()
-    try:
-        request = urllib.request.Request(url, body, {"Content-Type": "application/json"})
-        urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS).close()
-    except (OSError, ValueError, HTTPException) as error:
-        # The URL is a secret, and an error's own text may hold it.
-        cause = (
-            f"it answered {error.code}"
-            if isinstance(error, urllib.error.HTTPError)
-            else "it cannot be reached"
-        )
-        raise WhogetsError(
-            f"The webhook failed: {cause}. Check `webhook` in whogets.yaml; "
-            "the notices wait for the next run."
-        ) from None
+    return words

@@ -10,6 +10,7 @@ from whogets.lexicons.catalogue import load_lexicons
 from whogets.stages.config import CONFIG_NAME, Config, with_paths_from
 from whogets.stages.project import Project
 from whogets.store.files import write_text
+from whogets.store.guard import refuse_foreign_folder
 from whogets.studies.projects import open_project
 from whogets.validation import validate
 
@@ -61,6 +62,11 @@ _KEYS: dict[str, list[tuple[str, Any, str]]] = {
     "Nights": [
         ("schedule", "0 2 * * *", "cron, in the time zone above"),
         ("webhook", "$WHOGETS_WEBHOOK", "a URL, or the variable that holds it; Slack's payload"),
+        ("report_url", "https://reports.example.com/whogets", "where reports/ is served; notices link there"),
+        ("heartbeat", "$WHOGETS_HEARTBEAT", "a cron monitor's URL, called by each completed night"),
+        ("quiet_days", ["sunday", "2026-12-25"], "few messages, or none, are expected on these"),
+        ("logs_due_hours", 0, "after a day's end; until then its logs are not missed"),
+        ("max_run_hours", 6, "then a night's run is stopped, and told as failed"),
         ("false_alerts_per_year", 0.05, "the chance of any false alert in a year"),
         ("window_days", 28, "of the history's rolling window"),
         ("freshness_days", 2, "older newest messages fail a check"),
@@ -77,6 +83,7 @@ def create_project(root: Path, keys: dict[str, Any]) -> Project:
         raise InputError(f"{root / CONFIG_NAME} exists already. Edit it, or choose another folder.")
     if root.exists() and not root.is_dir():
         raise InputError(f"{root} is a file. Give a folder.")
+    refuse_foreign_folder(root)
     config = validate(Config, keys, "The flags")
     load_lexicons(config.lexicon, config.agency_lexicon)  # a broken one must not leave half a project
     values = with_paths_from(config, Path.cwd()).model_dump(

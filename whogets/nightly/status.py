@@ -1,73 +1,170 @@
 """`whogets status`: what a person on call wants to know, from the stored state alone."""
 
-from collections.abc import Iterator, Sequence
-from datetime import date
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from datetime import date, datetime, timedelta
+from functools import cached_property
 from itertools import groupby
+from typing import Any
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from whogets.nightly.days import EXPLAINED, Day, all_days
+from whogets.nightly.concerns import Concern, silences, still_failing
+from whogets.nightly.days import EXPLAINED, Day, all_days, held_back
 from whogets.nightly.ledger import Ledger, waiting
-from whogets.nightly.notices import unsent
-from whogets.nightly.timeline import Timeline, open_alerts
+from whogets.nightly.notices import Notices
+from whogets.nightly.outcome import Logbook, survey, tonight
 from whogets.report.escaping import one_line
 from whogets.report.naming import counted, finding_name
 from whogets.stages.project import Project
-from whogets.stats.verdicts import margin
 
 DAYS_LISTED = 14
 CHANGES_LISTED = 15
+GRACE = timedelta(hours=2)  # for a run that takes longer than the last one did
+_STATES = EXPLAINED | {
+    "failed": "the audit failed; the next run tries again",
+    "open": "not over yet; audited once it has ended",
+    "empty": "no messages arrived",
+}
 
 
-def status_lines(project: Project) -> Iterator[str]:
-    days = all_days(project)
-    yield f"{project.root}: {counted(len(days), 'day')}, lexicon version {project.lexicons.fingerprint}"
-    for state, explanation in EXPLAINED.items():
-        if names := [day.name for day in days if day.state == state]:
-            yield f"  {len(names)} {state} ({_spans(names, days)}): {explanation}"
-    if project.nightly:
-        yield from _deliveries(project, days)
-    audited = [day for day in days if day.records]
-    if not audited:
-        return
-    yield from ("", f"{'Day':<12}{'State':<9}{'Read':>9}{'Scored':>9}  Failed checks")
-    for day in audited[-DAYS_LISTED:]:
-        failed = ", ".join(
-            check.name + " (blocks)" * check.blocks for check in day.checks if not check.passed
+class Status:
+    def __init__(self, project: Project, tick_before: Callable[[str, datetime], datetime]) -> None:
+        self.project, self.tick_before = project, tick_before
+        self.book, self.days = Logbook.of(project), all_days(project)
+        self.audited = [day for day in self.days if day.records]
+
+    @cached_property
+    def concerns(self) -> list[Concern]:
+        if not self.project.nightly:
+            return []
+        # An older whogets recorded no night.
+        found = (
+            self.book.last.concerns if self.book.last else survey(self.project, self.book, None, self.days)
         )
-        read, scored = day.counts["read"], day.counts["scored"]
-        yield f"{day.name:<12}{day.state:<9}{read:>9,}{scored:>9,}  {failed or '-'}"
-    if failing := [check for check in audited[-1].checks if not check.passed]:
-        yield from ("", f"Failed checks on {audited[-1].name}:")
-        yield from (f"  {check.name}: {one_line(check.detail)}" for check in failing)
-    if project.nightly:
-        alerts = open_alerts(
-            Timeline(project, [day.stored for day in audited]).alerts, margin(project.settings.thresholds)
-        )
-        yield from ("", f"Open alerts: {len(alerts) or 'none'}")
-        yield from (
-            f"  {fired}: {one_line(message)}" for fired, message in alerts.select("fired", "message").rows()
-        )
+        return [concern for concern in found if not concern.ended]
+
+    @cached_property
+    def late(self) -> bool:
+        """Cron may run at another hour than `schedule` says, so a night is never late within a day."""
+        if not self.project.nightly or self.book.last is None:
+            return self.project.nightly
+        config = self.project.config
+        finished = datetime.fromisoformat(self.book.last.finished)
+        moment = datetime.now(ZoneInfo(config.timezone)) - GRACE
+        return moment - finished > timedelta(days=1) and self.tick_before(config.schedule, moment) > finished
+
+    @property
+    def well(self) -> bool:
+        if not self.project.nightly:
+            return bool(self.audited) and not self.audited[-1].blocked
+        return not self.late and all(concern.key in self.book.acknowledged for concern in self.concerns)
+
+    @cached_property
+    def states(self) -> dict[str, str]:
+        """Of every day, also those that have no rows."""
+        project, night = self.project, tonight(self.project)
+        states: dict[str, str] = {day.name: day.state for day in self.days}
+        if not project.nightly:
+            return states
+        states |= {day.name: "open" for day in self.days if day.state == "new" and day.name > night}
+        if self.book.last:
+            spells = silences(project, self.days, self.book.last.night)
+            states |= {day: "empty" for spell in spells for day in spell.days}
+        failing = still_failing(project, self.days, self.book.failures)
+        return dict(sorted((states | {day: "failed" for day in failing if day[0].isdigit()}).items()))
+
+    def as_json(self) -> dict[str, Any]:
+        last, audited = self.book.last, {day.name: day for day in self.audited}
+        shown = ("kind", "subject", "text", "since")
+        return {
+            "project": str(self.project.root),
+            "ok": self.well,
+            "late": self.late,
+            "state": last and last.state,
+            "concerns": [
+                {key: value for key, value in asdict(concern).items() if key in shown}
+                | {"acknowledged": concern.key in self.book.acknowledged}
+                for concern in self.concerns
+            ],
+            "nights": [
+                {"night": own.night, "finished": own.finished, "state": own.state, "exit_code": own.exit_code}
+                for own in self.book.nights
+            ],
+            "days": [
+                {"day": name, "state": state, **(_audit_of(audited[name]) if name in audited else {})}
+                for name, state in self.states.items()
+            ],
+            "held_back": [held.sentence for held in held_back(self.project)],
+            "unsent_notices": len(Notices.of(self.project).outbox),
+        }
+
+    def lines(self) -> Iterator[str]:
+        project = self.project
+        days = counted(len(self.days), "day")
+        yield f"{project.root}: {days}, lexicon version {project.lexicons.fingerprint}"
+        if project.nightly:
+            yield from self._last_night()
+        for state, explanation in _STATES.items():
+            if names := [name for name, own in self.states.items() if own == state]:
+                yield f"  {len(names)} {state} ({_spans(names, list(self.states))}): {explanation}"
+        if project.nightly:
+            yield from self._deliveries()
+        if self.audited:
+            yield from self._table()
+        if self.audited and project.nightly:
+            alerts = [concern for concern in self.concerns if concern.kind == "alert"]
+            yield from ("", f"Open alerts: {len(alerts) or 'none'}")
+            yield from (f"  {alert.report}: {self._said(alert)}" for alert in alerts)
+
+    def _said(self, concern: Concern) -> str:
+        return one_line(concern.text) + " (acknowledged)" * (concern.key in self.book.acknowledged)
+
+    def _last_night(self) -> Iterator[str]:
+        last = self.book.last
+        yield f"{last.lines()[0]} It ended at {last.finished}." if last else "No night is recorded yet."
+        if last and self.late:
+            yield "  Late: no night has ended since. Check that cron, or `whogets ui`, still runs."
+        yield from (f"  {self._said(concern)}" for concern in self.concerns if concern.kind != "alert")
+        yield "Days:"
+
+    def _deliveries(self) -> Iterator[str]:
+        project = self.project
+        if files := waiting(project, Ledger.of(project)):
+            yield f"  {counted(len(files), 'file')} waiting to be read by `whogets run`"
+        yield from (f"  {one_line(held.sentence)}" for held in held_back(project) if held.reason == "expired")
+        newest = max((day.name for day in self.days if not day.records or day.counts["read"]), default=None)
+        age = (project.today() - date.fromisoformat(newest)).days if newest else None
+        if age is None:
+            yield f"  No messages yet. Put logs in {', '.join(project.config.sources)} and run `whogets run`."
+        elif age > project.config.freshness_days:
+            yield f"  Failed check freshness: the newest messages are from {newest}, {age} days ago."
+        if count := len(Notices.of(project).outbox):
+            yield f"  {counted(count, 'notice')} could not be sent to the webhook yet"
+
+    def _table(self) -> Iterator[str]:
+        yield from ("", f"{'Day':<12}{'State':<9}{'Read':>9}{'Scored':>9}  Failed checks")
+        for day in self.audited[-DAYS_LISTED:]:
+            failed = ", ".join(
+                check.name + " (blocks)" * check.blocks for check in day.checks if not check.passed
+            )
+            read, scored = day.counts["read"], day.counts["scored"]
+            yield f"{day.name:<12}{self.states[day.name]:<9}{read:>9,}{scored:>9,}  {failed or '-'}"
+        if failing := [check for check in self.audited[-1].checks if not check.passed]:
+            yield from ("", f"Failed checks on {self.audited[-1].name}:")
+            yield from (f"  {check.name}: {one_line(check.detail)}" for check in failing)
 
 
-def _deliveries(project: Project, days: Sequence[Day]) -> Iterator[str]:
-    ledger = Ledger.of(project)
-    if files := waiting(project, ledger):
-        yield f"  {counted(len(files), 'file')} waiting to be read by `whogets run`"
-    yield from (f"  Unreadable: {one_line(error)}" for error in ledger.errors)
-    newest = max((day.name for day in days if not day.records or day.counts["read"]), default=None)
-    age = (project.today() - date.fromisoformat(newest)).days if newest else None
-    if age is None:
-        yield f"  No messages yet. Put logs in {', '.join(project.config.sources)} and run `whogets run`."
-    elif age > project.config.freshness_days:
-        yield f"  Failed check freshness: the newest messages are from {newest}, {age} days ago."
-    if count := unsent(project):
-        yield f"  {counted(count, 'notice')} could not be sent to the webhook yet"
+def _audit_of(day: Day) -> dict[str, Any]:
+    failed = [check.name for check in day.checks if not check.passed]
+    counts = {key: day.counts[key] for key in ("read", "scored")}
+    return counts | {"blocked": day.blocked, "failed_checks": failed}
 
 
-def _spans(names: Sequence[str], days: Sequence[Day]) -> str:
+def _spans(names: Sequence[str], days: Sequence[str]) -> str:
     chosen = set(names)
-    runs = [list(run) for inside, run in groupby((day.name for day in days), chosen.__contains__) if inside]
+    runs = [list(run) for inside, run in groupby(days, chosen.__contains__) if inside]
     shown = [run[0] if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs]
     return ", ".join(shown[:4]) + ", ..." * (len(shown) > 4)
 

@@ -1,8 +1,12 @@
 """Where a day's rows come from: a study's prompts and generations, or the files of a one-off audit."""
 
+from typing import Any
+
+import polars as pl
+
 from whogets.errors import WhogetsError
 from whogets.generating.tables import GENERATIONS, PROMPTS
-from whogets.hashing import frame_digest
+from whogets.hashing import fingerprint, frame_digest
 from whogets.reading.rows import READING_VERSION
 from whogets.stages.project import Project, describe_file
 from whogets.stages.runner import Plan, Stage, Work
@@ -39,7 +43,8 @@ def _generations(work: Work) -> Plan:
 
     project, partition = work.project, work.partition
     if _already_drawn(work):
-        frame = partition.read_tables(partition.record("generations") or Record(""))["generations"]
+        drawn = partition.record("generations") or Record("")
+        frame, facts = partition.read_tables(drawn)["generations"], dict(drawn.facts)
     else:
         asked, day = (
             partition.scan(work.inputs["prompts"], "prompts").collect(),
@@ -48,12 +53,36 @@ def _generations(work: Work) -> Plan:
         # One lock for the project, so that two runs never pay for the same call.
         with project.store.lock("generate"):
             frame = generate(_study(project), asked, project.answers, day=day, max_calls=project.budget)
+        facts = _how_drawn(project, asked, frame)
     models = frame.select("model", "model_version").drop_nulls().unique().sort("model", "model_version")
-    facts = {"models": models.to_dicts(), "design": project.design_fingerprint}
+    facts |= {"models": models.to_dicts(), "design": project.design_fingerprint}
     return Plan(
         [frame_digest(frame), project.design_fingerprint],
         lambda: (partition.write_tables({"generations": frame}), facts),
     )
+
+
+def _how_drawn(project: Project, prompts: pl.DataFrame, generations: pl.DataFrame) -> dict[str, Any]:
+    """What tells an edit from the model's own drift, and whether there are calls to try again."""
+    models = [(model.identity, model.max_tokens) for model in _study(project).models]
+    return {
+        "asked": fingerprint(prompts.select("conversation", "max_tokens").unique().sort(pl.all()).rows()),
+        "model_settings": fingerprint(sorted(map(fingerprint, models))),
+        "failed": (generations["status"] == "error").sum(),
+        "drawn": _occasion(project),
+    }
+
+
+def _occasion(project: Project) -> str:
+    models = [model.identity for model in _study(project).models]
+    study = _study(project).model_dump(mode="json", exclude={"models", "max_calls", "audit"})
+    return fingerprint(project.today(), study, models, _study(project).files_fingerprint())
+
+
+def can_retry(project: Project, generations: Record | None) -> bool:
+    """Only on the day that they failed, and for the same study: later it would be another model."""
+    facts = generations.facts if generations else {}
+    return bool(facts.get("failed")) and facts["drawn"] == _occasion(project)
 
 
 FILES = Stage(
@@ -91,7 +120,7 @@ def drawn_under_another_design(project: Project, day: str, generations: Record |
 def _already_drawn(run: Work) -> bool:
     """A past night keeps its answers: new ones would be today's model under that night's date."""
     project, drawn = run.project, run.partition.record("generations")
-    if not project.nightly or drawn is None or run.day >= str(project.today()):
+    if not project.nightly or drawn is None or run.day >= str(project.today()) or can_retry(project, drawn):
         return False
     if drawn_under_another_design(project, run.day, drawn):
         raise WhogetsError(
