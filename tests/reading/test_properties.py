@@ -110,7 +110,11 @@ LOG_RECORDS = [
     {"type": "GENERATION", "start_time": "", "output": "a", "input": "b", "tags": [], "metadata": {}},
     {"startTime": 1, "call_type": "completion", "response": "a", "messages": [], "metadata": {}},
     {"resourceSpans": []},
-    {"text": "a", "prompt": "b", "theme": "c"},
+    {"text": "a", "prompt": "b", "theme": "c", "error": None, "id": 1},
+    {"resourceLogs": []},
+    {"candidates": [{"finishReason": "STOP"}], "promptFeedback": {}},
+    {"vars": {}, "response": {"output": "a"}, "provider": "m", "prompt": {}},
+    {"messages": [{"role": "user", "content": "a"}, {"role": "assistant", "content": "b"}], "metadata": {}},
 ]
 
 
