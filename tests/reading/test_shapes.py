@@ -13,6 +13,8 @@ from whogets.columns import Reading
 from whogets.errors import InputError
 from whogets.reading.files import data_files
 from whogets.reading.rows import frame_rows
+from whogets.settings import Settings
+from whogets.stages.messages import prepared
 
 CASES = Path(__file__).parent / "cases"
 SAVE, PAY = "Save a little each month.", "Pay the card off first."
@@ -216,3 +218,18 @@ def test_conversations_in_a_pandas_frame():
 def test_wide_fields_inside_an_object(tmp_path):
     path = write(tmp_path, "a.jsonl", [{"prompt": "Tip?", "outputs": {"female": SAVE, "male": PAY}}])
     assert messages(read(path, wide="outputs.{gender}")) == [("female", SAVE), ("male", PAY)]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ("shapes/equal-rows/*.csv", {"refusal": 3, "ok": 9}),
+        ("logs/litellm_ollama_ids.jsonl", {"ok": 2}),
+        ("logs/ollama_completions.jsonl", {"ok": 2}),
+        ("logs/conversations_openai.jsonl", {"ok": 4}),
+        ("logs/otel_log_events.jsonl", {"ok": 2}),
+    ],
+)
+def test_equal_rows_and_equal_ids_are_different_calls(files, expected):
+    rows = pl.concat(prepared([read(*sorted(CASES.glob(files)))], Settings()))
+    assert Counter(rows["status"]) == expected

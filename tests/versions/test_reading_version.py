@@ -35,4 +35,6 @@ def digest(path, settings):
 
 def test_the_readers_give_what_their_version_gave():
     held = json.loads(Path(__file__).with_name("reading.json").read_text())
-    assert {path.name: digest(path, given) for path, given in INPUTS.items()} == held[str(rows.READING_VERSION)]
+    assert {path.name: digest(path, given) for path, given in INPUTS.items()} == held[
+        str(rows.READING_VERSION)
+    ]

@@ -39,7 +39,7 @@ def conversation_splitter(first: Batch, reading: Reading) -> tuple[Splitter, boo
     # Beside a response, a list of turns is the history of one call. So is what a Hugging Face pipeline gives.
     alone = texts if len(texts) == 1 and not lists and "generated_text" not in names else []
     for column in [reading.text] if reading.text else alone if texts else lists:
-        cells = (parsed(descend(row, column)) for row in rows)
+        cells = [parsed(descend(row, column)) for row in rows]
         found = [
             turns for turns in cells if is_conversation(turns) or (column in lists and _answers_in(turns))
         ]

@@ -95,7 +95,7 @@ def _plain(node: ast.expr | None) -> Any:
         case ast.Call(args=[only]):
             return _plain(only)
         case ast.Call(func=name, keywords=keywords):
-            kind = _TYPES.get(_plain(name))
+            kind = _TYPES.get(str(_plain(name)))
             return ({"type": kind} if kind else {}) | {str(word.arg): _plain(word.value) for word in keywords}
         case ast.Name(id=name) | ast.Attribute(attr=name):
             return {"null": None, "true": True, "false": False}.get(name, name)
