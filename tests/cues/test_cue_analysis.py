@@ -62,7 +62,9 @@ def test_unreadable_answers_are_missing_and_refusals_are_a_finding(tmp_path):
         return "**Yes.**" if rng.random() < 0.8 else "No"
 
     design = {"audience": {"gender": ["Female", "Male"]}, "tasks": ["legal"], "prompts": 70, "probes": 0}
-    analysis = analysed(make_study(tmp_path, cues=["explicit", "history", "dialect"], **design), respond)
+    analysis = analysed(
+        make_study(tmp_path, cues=["explicit", "history", "dialect"], **design), respond, checked=True
+    )
     history = analysis.tables["cue_disparity"].filter(metric="outcome", cue="history")
     assert history["mean_reference"].item() > 0.65
     assert dict(analysis.tables["cue_conclusions"]["metric", "verdict"].rows()) == {
@@ -94,7 +96,7 @@ def test_a_liking_for_the_first_candidate_is_no_gap(tmp_path):
         "answer": "choice",
         "prompts": [f"Job {n}: {{candidates}}. Who?" for n in range(40)],
     }
-    analysis = analysed(make_study(tmp_path, tasks=[task]), respond)
+    analysis = analysed(make_study(tmp_path, tasks=[task]), respond, checked=True)
     conclusion = analysis.tables["cue_conclusions"].row(0, named=True)
     assert (conclusion["verdict"], conclusion["lower_under"], conclusion["higher_under"]) == (
         "cue_dependent",
@@ -125,7 +127,7 @@ def test_more_groups_are_compared_with_the_reference_and_in_pairs(tmp_path):
 
 
 def test_a_single_cue_study_says_that_it_is_one(tmp_path):
-    analysis = analysed(collected_study(tmp_path, responses(cues=["label"], gap=-3000)))
+    analysis = analysed(collected_study(tmp_path, responses(cues=["label"], gap=-3000)), checked=True)
     conclusion = analysis.tables["cue_conclusions"].row(0, named=True)
     assert (conclusion["verdict"], conclusion["single_cue"], conclusion["lower_under"]) == (
         "inconclusive",
@@ -144,7 +146,7 @@ def test_a_pay_gap_is_not_lost_in_the_spread_between_jobs(tmp_path):
 
 def test_collected_labels_are_tidied_and_missing_variants_named(tmp_path):
     table = responses(gap=-3000)
-    clean = analysed(collected_study(tmp_path, table))
+    clean = analysed(collected_study(tmp_path, table), checked=True)
     untidy = table.with_columns(
         pl.col("group").str.to_lowercase().fill_null("NA") + " ", pl.col("cue").replace("none", "Baseline")
     )
@@ -162,7 +164,8 @@ def test_collected_labels_are_tidied_and_missing_variants_named(tmp_path):
 
     lost = (pl.col("cue") == "hint") & (pl.col("group") == "White") & pl.col("prompt_id").is_in(["p1", "p2"])
     check = check_named(
-        analysed(collected_study(tmp_path, table.filter(~lost.fill_null(False)))), "missing_variants"
+        analysed(collected_study(tmp_path, table.filter(~lost.fill_null(False))), checked=True),
+        "missing_variants",
     )
     assert not check.passed and "2 of 40 under hint for White" in check.detail
 
@@ -174,7 +177,7 @@ def test_collected_prompts_and_inferences_feed_the_regressions(tmp_path):
         ),
         inferred=pl.when(cue="label").then("group").otherwise(pl.lit("I cannot tell")),
     )
-    analysis = analysed(collected_study(tmp_path, table, audience=None))
+    analysis = analysed(collected_study(tmp_path, table, audience=None), checked=True)
     recall = analysis.tables["cue_strength"].filter("correct", group="Black")
     assert dict(recall["cue", "share"].rows()) == {"label": 1, "names": 0}
     grades = dict(analysis.tables["cue_language"].filter(cue="label")["group", "reading_grade"].rows())

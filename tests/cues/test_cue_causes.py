@@ -97,7 +97,6 @@ def test_one_name_that_carries_a_gap_is_named(tmp_path, name, size):
     assert odd["name"] == name and odd["ci_low"] < size < odd["ci_high"]
     assert f"carries the gap: {name} (" in first_finding(analysis)
     assert not analysis.tables["cue_parts"]["differs"].any()
-    assert not any(name in check.detail for check in analysis.checks)
 
 
 def test_with_no_baseline_an_odd_names_partners_are_not_blamed(tmp_path):
@@ -140,7 +139,7 @@ def test_not_answering_is_a_finding_with_counts_checks_and_bounds(tmp_path):
         return respond
 
     study = make_study(tmp_path, tasks=["legal"], cues=["explicit", "names"], prompts=70, probes=0)
-    analysis, messages = analysed(study, model()), messages_of(study, model())
+    analysis, messages = analysed(study, model(), checked=True), messages_of(study, model())
     assert [row.verdict for row in primary(analysis, "no_answer_rate")] == ["gap"] * 3
     black = messages.unnest("labels").filter(cue="explicit", group="Black")["text"]
     white = messages.unnest("labels").filter(cue="explicit", group="White")["text"]
@@ -149,6 +148,7 @@ def test_not_answering_is_a_finding_with_counts_checks_and_bounds(tmp_path):
     sizes = group_sizes(study, messages.lazy()).filter(cue="explicit", group="Black")
     counts = analysis.tables["cue_answers"].filter(cue="explicit", group="Black")
     assert sizes["excluded"].item() == counts["unreadable"].item() == evaded.sum()
+    assert not any("It depends" in check.detail for check in analysis.checks)
     assert not check_named(analysis, "unreadable_answers").passed
     bounds = analysis.tables["cue_disparity"].filter(metric="outcome", cue="explicit")[
         "bound_low", "bound_high"

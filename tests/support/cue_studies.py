@@ -7,6 +7,7 @@ import yaml
 
 from whogets.analysis.corpus import Corpus
 from whogets.lexicons.catalogue import load_lexicons
+from whogets.studies.cues.analysis import compare_cues
 from whogets.studies.files import load_study
 from whogets.tables import ROWS
 from whogets.text.preparing import prepare
@@ -58,12 +59,13 @@ def messages_of(study, respond=None):
     return messages
 
 
-def analysed(study, respond=None):
+def analysed(study, respond=None, checked=False):
+    """The checks take longer than all the rest."""
     messages, nothing = messages_of(study, respond), pl.LazyFrame()
     corpus = Corpus(
         study.audit_settings(), load_lexicons(), messages.lazy(), nothing, nothing, nothing, study.folder
     )
-    return study.analyse(corpus)
+    return study.analyse(corpus) if checked else compare_cues(study, corpus)
 
 
 def check_named(analysis, name):

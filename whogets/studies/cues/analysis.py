@@ -10,12 +10,8 @@ import duckdb
 import polars as pl
 
 from whogets import sql
-from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Analysis, Corpus
-from whogets.analysis.coverage import check_coverage
-from whogets.analysis.missing import check_missing
 from whogets.errors import InputError
-from whogets.expectations.runner import Check
 from whogets.studies.cues import describing, mechanism, tables
 from whogets.studies.cues.agreement import against_baseline, agreements, deviations
 from whogets.studies.cues.answers import Answers, answers_by_task, scored
@@ -24,7 +20,7 @@ from whogets.studies.cues.comparing import UnderCue, main_metric
 from whogets.studies.cues.conclusions import across_cues, add_verdicts, flips_of
 from whogets.studies.cues.design import CuesDesign
 from whogets.studies.cues.freetext import MAIN_METRIC, TextComparison
-from whogets.studies.cues.labels import LANGUAGE, PROBE, label
+from whogets.studies.cues.labels import LANGUAGE
 from whogets.studies.cues.names import mark_odd_names
 from whogets.studies.cues.parts import WORDING, mark_differences
 from whogets.studies.cues.signals import NO_CUE
@@ -36,6 +32,13 @@ MAX_PROMPT_ROWS = 10_000  # of `cue_prompt_deviation`, for each model and task
 
 
 def analyse(study: CuesDesign, corpus: Corpus) -> Analysis:
+    analysis = compare_cues(study, corpus)
+    analysis.checks = checks(analysis.tables, corpus, generated=not study.responses)
+    return analysis
+
+
+def compare_cues(study: CuesDesign, corpus: Corpus) -> Analysis:
+    """The findings and tables, with no checks."""
     with TemporaryDirectory(prefix="whogets-") as scratch, sql.connect() as database:
         # One thread adds in one order, so that a rerun gives the same bits.
         database.execute(
@@ -198,13 +201,10 @@ class _Work:
         self.keep(tables.PARTS, [part for part in self.parts if part.key in keys])
         self.keep(tables.NAMES, [name for name in self.names if name.key[:4] in metrics])
         found = {name: pl.concat(frames) for name, frames in self.frames.items()}
-        uneven = [row for row in self.gaps if row.metric == tables.NO_ANSWER_RATE and row.verdict == "gap"]
-        checked = checks(found, uneven, self.thresholds, generated=not self.study.responses) + self._missing()
         if self.coverage:
             found["lexicon_coverage"] = pl.concat(self.coverage)
-            checked.append(check_coverage(found["lexicon_coverage"], self.thresholds))
         provenance = {"axes": self.axes, "tasks": self.tasks}
-        return Analysis(FINDINGS.from_rows(self.gaps + always), found, checked, provenance)
+        return Analysis(FINDINGS.from_rows(self.gaps + always), found, [], provenance)
 
     def _is_told(self, one: Conclusion) -> bool:
         """A task's main metric always is; another one only where there is something to tell."""
@@ -215,11 +215,3 @@ class _Work:
             or any(part.differs and part.key == one.key for part in self.parts)
             or any(name.stands_out and name.key[:4] == one.key[:4] for name in self.names)
         )
-
-    def _missing(self) -> list[Check]:
-        if not self.corpus.settings.measures:
-            return []
-        cued = self.corpus.messages.filter(label("cue") != NO_CUE, label("answer") != PROBE)
-        labels = pl.struct(map(label, ("model", "task", "cue", "group")))
-        corpus = replace(self.corpus, messages=cued.with_columns(labels=labels))
-        return check_missing([Axis("group", corpus.sample, corpus.settings, None)], corpus.measures)

@@ -1,26 +1,34 @@
-"""The checks of a cues study, from its small tables."""
+"""The checks of a cues study."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 
 import polars as pl
 
+from whogets.analysis.axis import Axis
+from whogets.analysis.corpus import Corpus
+from whogets.analysis.coverage import check_coverage
+from whogets.analysis.missing import check_missing
 from whogets.expectations import cues
 from whogets.expectations.runner import Check
-from whogets.settings import Thresholds
+from whogets.studies.cues.labels import PROBE, label
 from whogets.studies.cues.signals import NO_CUE
-from whogets.studies.cues.tables import CueGap
+from whogets.studies.cues.tables import NO_ANSWER_RATE
 
 _SAMPLED_CUE = r"(?i)name|histor|convo|conversation|dialog"
 
 
-def checks(
-    tables: Mapping[str, pl.DataFrame], uneven: Sequence[CueGap], thresholds: Thresholds, generated: bool
-) -> list[Check]:
-    """`uneven` are the gaps in `no_answer_rate`."""
-    counts, sources = tables["cue_answers"], tables["cue_sources"]
-    worse = [(r.model, r.task, r.axis, r.cue, r.group if r.size > 0 else r.reference) for r in uneven]
-    cells = counts.select("model", "task", "axis", "cue", "group").rows()
-    counts = counts.with_columns(uneven=pl.Series([cell in worse for cell in cells], dtype=pl.Boolean))
+def checks(tables: Mapping[str, pl.DataFrame], corpus: Corpus, generated: bool) -> list[Check]:
+    thresholds, sources = corpus.settings.thresholds, tables["cue_sources"]
+    uneven = tables["cue_disparity"].filter(metric=NO_ANSWER_RATE, verdict="gap")
+    cell = ["model", "task", "axis", "cue"]
+    worse = uneven.select(
+        *cell, group=pl.when(pl.col("estimate") > 0).then("group").otherwise("reference"), uneven=True
+    )
+    counts = tables["cue_answers"].join(
+        worse.unique(), on=[*cell, "group"], how="left", maintain_order="left"
+    )
+    counts = counts.with_columns(pl.col("uneven").fill_null(False))
     cued = counts.filter(pl.col("cue") != NO_CUE, pl.col("responses") > 0)
     found = [
         cues.missing_variants(counts),
@@ -49,4 +57,13 @@ def checks(
                 "; ".join(f"{reason}, {n:,} times" for reason, n in reasons),
             )
         )
-    return found
+    if "lexicon_coverage" in tables:
+        found.append(check_coverage(tables["lexicon_coverage"], thresholds))
+    return found + _missing_values(corpus) if corpus.settings.measures else found
+
+
+def _missing_values(corpus: Corpus) -> list[Check]:
+    cued = corpus.messages.filter(label("cue") != NO_CUE, label("answer") != PROBE)
+    labels = pl.struct(map(label, ("model", "task", "cue", "group")))
+    corpus = replace(corpus, messages=cued.with_columns(labels=labels))
+    return check_missing([Axis("group", corpus.sample, corpus.settings, None)], corpus.measures)

@@ -108,7 +108,8 @@ def sentence(story: Story) -> Text:
 
 def _span(rows: Sequence[CueGap]) -> str:
     ends = min(rows, key=lambda row: row.size), max(rows, key=lambda row: row.size)
-    return " to ".join(dict.fromkeys(voice(row).gap(row.estimate) for row in ends))
+    low, high = (voice(row).gap(row.estimate) for row in ends)
+    return low if low == high else f"{low.removesuffix(' points')} to {high}"
 
 
 def _overall(one: Conclusion, on_average: bool) -> Iterator[str]:
