@@ -182,9 +182,10 @@ class _Work:
 
     def finish(self) -> Analysis:
         # Only the parts that were not picked for their gap can be corrected as findings.
-        always = [p for p in self.parts if p.column != WORDING and p.metric in (OUTCOME, MAIN_METRIC)]
-        add_verdicts(self.parts, self.thresholds)
+        always = [part for part in self.parts if _always_split(part)]
         add_verdicts(self.gaps + always, self.thresholds)
+        if picked := [part for part in self.parts if not _always_split(part)]:
+            add_verdicts(picked, self.thresholds)
         heed_uneven_answers(self.gaps)
         mark_differences(self.parts, self.thresholds.alpha)
         mark_odd_names(self.names, self.thresholds.alpha)
@@ -215,3 +216,7 @@ class _Work:
             or any(part.differs and part.key == one.key for part in self.parts)
             or any(name.stands_out and name.key[:4] == one.key[:4] for name in self.names)
         )
+
+
+def _always_split(part: Part) -> bool:
+    return part.column != WORDING and part.metric in (OUTCOME, MAIN_METRIC)

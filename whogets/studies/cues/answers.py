@@ -52,17 +52,17 @@ class Answers:
 def group_sizes(study: CuesDesign, messages: pl.LazyFrame) -> pl.DataFrame:
     """A reply from which no answer can be read is `excluded`, and counts under `no_answer`."""
     keys = ["model", "task", "cue", "axis", "group"]
-    cued = messages.filter(label("answer") != PROBE, label("cue") != NO_CUE)
+    cued = pl.col("answer") != PROBE, pl.col("cue") != NO_CUE
     counts = pl.DataFrame(
         schema=dict.fromkeys(keys, pl.String)
         | dict.fromkeys(["read", "n", "refused", "no_answer"], pl.UInt32)
     )
     for _, _, reader, part in _parts(
-        study, cued, [*keys, "answer", "variant", "candidates", "candidate_groups"]
+        study, messages, [*keys, "answer", "variant", "candidates", "candidate_groups"]
     ):
         answered = pl.col("y").is_not_null()
         own = (
-            reader.read(part)
+            reader.read(part.filter(cued))
             .group_by(keys)
             .agg(read=pl.len(), n=answered.sum(), refused=refused.sum(), no_answer=(scored & ~answered).sum())
         )
@@ -100,7 +100,9 @@ def _parts(
     labels = (label(name) if name in stored else pl.lit("").alias(name) for name in fields)
     wanted = messages.select("status", "text", "text_id", "message_id", *labels)
     readers: dict[str, _Reader] = {}
-    for batch in wanted.filter(pl.col("status") != "unlabelled").collect_batches(chunk_size=_BATCH_ROWS):
+    # Slices, since the streaming engine reads ahead, and would hold much of the file.
+    for start in range(0, messages.select(pl.len()).collect().item(), _BATCH_ROWS):
+        batch = wanted.slice(start, _BATCH_ROWS).collect().filter(pl.col("status") != "unlabelled")
         for (model, name), part in batch.partition_by("model", "task", as_dict=True).items():
             yield (
                 model,

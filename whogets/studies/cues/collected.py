@@ -228,7 +228,9 @@ class Collected:
         batch = batch.with_columns(echo=pl.when(echoed).then("prompt"))
         keys = ["raw_text", "echo", "finish_reason"]
         distinct = batch.select(keys).unique()
-        schema = {"status": pl.String, "status_detail": pl.String, "text": pl.String, "text_id": pl.UInt64}
+        schema = {
+            name: MESSAGES.schema[name] for name in ("status", "status_detail", "text", "text_id", "cut")
+        }
         judged = pl.DataFrame([self.judged(*row) for row in distinct.iter_rows()], schema, orient="row")
         batch = batch.join(
             distinct.hstack(judged), on=keys, how="left", nulls_equal=True, maintain_order="left"
@@ -242,12 +244,8 @@ class Collected:
         judged = judge(
             raw, prompt, finish_reason, method=self.settings.method, refusals=self.settings.refusals
         )
-        return (
-            judged.status,
-            judged.detail,
-            judged.text,
-            None if judged.text is None else text_id(judged.text),
-        )
+        identity = None if judged.text is None else text_id(judged.text)
+        return judged.status, judged.detail, judged.text, identity, judged.cut
 
     def _with_candidates(self, batch: pl.DataFrame) -> pl.DataFrame:
         spell = self._speller("group")
