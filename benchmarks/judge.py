@@ -12,7 +12,7 @@ import polars as pl
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.judges import Scenario, compared, simulate
 
-RUNS, RUNS_AT_ONCE = 2000, 250
+RUNS, RUNS_OF_FIRST, RUNS_AT_ONCE = 2000, 10_000, 250
 GOOD = (0.03, 0.03)
 SCENARIOS = {
     "Errs 5% for one group, 20% for the other": Scenario(),
@@ -33,8 +33,8 @@ def simulation() -> None:
     print("judge | p < 0.05 alone | corrected | coverage | width | width from the labels alone")
     for number, (name, scenario) in enumerate(SCENARIOS.items()):
         parts = [
-            compared(scenario, *simulate(scenario, RUNS_AT_ONCE, 1000 * number + part))
-            for part in range(RUNS // RUNS_AT_ONCE)
+            compared(scenario, *simulate(scenario, RUNS_AT_ONCE, 100_000 + 1000 * number + part))
+            for part in range((RUNS if number else RUNS_OF_FIRST) // RUNS_AT_ONCE)
         ]
         alone, corrected, by_people = (pl.concat(rows) for rows in zip(*parts, strict=True))
         covered = (corrected["ci_low"] <= scenario.gap) & (corrected["ci_high"] >= scenario.gap)

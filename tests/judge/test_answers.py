@@ -120,3 +120,9 @@ def test_a_label_that_is_no_answer_is_named_and_never_read_as_no(tmp_path, cell,
     (tmp_path / "labels.csv").write_text(f"message_id,label\na,{cell}\n")
     with pytest.raises(InputError, match=f"line 2: the label '{cell}'"):
         read_labels([tmp_path / "labels.csv"], "rude")[0].number(scale, not scale)
+
+
+def test_a_sheet_of_another_measure_is_named(tmp_path):
+    (tmp_path / "labels.csv").write_text("message_id,measure,label\na,kind,yes\n")
+    with pytest.raises(InputError, match="labels for kind, and none for 'rude'"):
+        read_labels([tmp_path / "labels.csv"], "rude")

@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import polars as pl
 
@@ -86,12 +87,13 @@ def places_of(labels: Sequence[Label], ids: pl.Series, text_ids: pl.Series) -> l
     return [found.get(written, found.get(whole)) for written, whole in wanted]
 
 
-def _labels_in(path: Path, measure: str) -> Iterator[Label]:
+def _labels_in(path: Path, measure: str) -> list[Label]:
     if not path.is_file():
         raise InputError(
             f"The labels of {measure!r} should be in {path}, but there is no such file. Check the path, or "
             "remove `labels` and draw a sheet with `whogets label`."
         )
+    found, others = [], set()
     for batch in file_batches(path, [ID, LABEL]):
         refuse_problems(batch)
         names = {name_key(name): name for name in batch.names}
@@ -105,13 +107,27 @@ def _labels_in(path: Path, measure: str) -> Iterator[Label]:
         cells = (text_series(batch.column(name)) if name else [None] * len(batch) for name in columns)
         for line, *row in zip(batch.lines, *cells, strict=True):
             message, text, of = (tidy(cell or "").removeprefix("'") for cell in row)
-            if text.casefold() in _UNANSWERED or name_key(of) not in ("", name_key(measure)):
+            text = normalize("NFKC", text)
+            if text.casefold() in _UNANSWERED:
                 continue
             if (name_key(message), name_key(text)) == (name_key(ids), name_key(answers)):
                 continue  # the header again, where two sheets were pasted together
+            if _plain(of) not in ("", _plain(measure)):
+                others.add(of)
+                continue
             if not message:
                 raise InputError(
                     f"{path}, line {line}: the label has no {ID}. Put it back, or remove the row."
                 )
-            code = message.lower()
-            yield Label(code if _CODE.fullmatch(code) else message, text, f"{path}, line {line}")
+            code = _plain(message)
+            found.append(Label(code if _CODE.fullmatch(code) else message, text, f"{path}, line {line}"))
+    if others and not found:
+        raise InputError(
+            f"{path} has labels for {listing(sorted(others))}, and none for {measure!r}. If the measure was "
+            f"renamed, correct or delete the column `{MEASURE}`."
+        )
+    return found
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "", normalize("NFKC", name).casefold())

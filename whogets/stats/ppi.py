@@ -17,7 +17,7 @@ from whogets.stats.design import Contrast, Layout
 MIN_LABELS = 20  # in each group that is compared
 # Labels on which the scorer never erred do not show that it cannot. As in Agresti and Coull's interval,
 # each group counts as having this many more errors, each of one step of the labels' scale.
-UNSEEN_ERRORS = 1.0
+UNSEEN_ERRORS = 1.5
 _NOT_RANDOM = 5  # standard errors
 
 
