@@ -2,7 +2,7 @@ PYTHON ?= python3.11
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test test-celery test-guides test-wheel lint
+.PHONY: demo test test-celery test-guides test-month test-wheel lint
 
 demo: .venv/.base
 	$(BIN)/whogets demo
@@ -13,6 +13,10 @@ test: .venv/.test
 # Needs redis-server and PostgreSQL's programs; the test starts and stops them itself.
 test-celery: .venv/.test .venv/.celery
 	$(BIN)/pytest -m celery tests/nightly/test_celery.py
+
+# Weeks of nights, with faults put in.
+test-month: .venv/.test
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 -m month tests/nightly
 
 # Runs the commands in the README and in docs/.
 test-guides: .venv/.test

@@ -10,7 +10,7 @@ import polars as pl
 
 from whogets.expectations.runner import Check
 from whogets.hashing import fingerprint
-from whogets.stages.loading import checks_of
+from whogets.stages.loading import checks_of, results_of
 from whogets.stages.project import Project, Run
 from whogets.stages.runner import Stage, Stages
 from whogets.stages.tables import AUDITS
@@ -66,6 +66,7 @@ def stage_asset(
 ) -> dg.AssetsDefinition:
     """Its edges are its stages' inputs."""
     own = by_asset(stages)[name]
+    main = sorted(own, key=lambda stage: stage.name != name)  # the stage that the asset is named after leads
     inputs = {stages[one].asset or one for stage in own for one in stage.inputs} - {name}
     declared = {check: description for stage in own for check, description in stage.checks.items()}
     # No check is `blocking`: a blocked day must still get the report that says so.
@@ -75,7 +76,7 @@ def stage_asset(
     ]
 
     @dg.asset(
-        **place.options(name, own[0].tables[0]),
+        **place.options(name, main[0].tables[0]),
         description=" ".join(stage.description for stage in own),
         partitions_def=place.days,
         code_version=fingerprint([stage.version for stage in own]),
@@ -85,7 +86,8 @@ def stage_asset(
     )
     def materialize(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
         run = place.run(context)
-        records = [stages.run(run, stage) for stage in own]
+        made = {stage.name: stages.run(run, stage) for stage in own}
+        records = [made[stage.name] for stage in main]
         found = {check.name: check for record in records for check in checks_of(record)}
         # Dagster fails a run that leaves a declared check without a result.
         checked = run.partition.record("data_checks")
@@ -93,7 +95,7 @@ def stage_asset(
         why = "Not run: the audit is blocked." if blocked else "Not run: it does not apply."
         checks = [found.get(check) or Check(check, not blocked, "warn", why) for check in declared]
         yield dg.MaterializeResult(
-            metadata=materialized(run, own, records),
+            metadata=materialized(run, main, records),
             data_version=dg.DataVersion(records[0].fingerprint),
             check_results=[check_result(check) for check in checks],
         )
@@ -136,6 +138,8 @@ def materialized(run: Run, stages: Sequence[Stage], records: Sequence[Record]) -
             "lexicon files": list(lexicons.files) or "built-in only",
         }
     if main is AUDITS:
+        verdict = results_of(run.partition, run.partition.published()).verdict
+        metadata |= {"verdict": verdict.state, "headline": verdict.headline}
         metadata["report"] = run.project.report_folder(run.day) / "report.html"
     return metadata
 

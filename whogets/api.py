@@ -16,8 +16,10 @@ import polars as pl
 
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
+from whogets.analysis.verdict import Verdict
 from whogets.errors import BlockedError, InputError
 from whogets.measures.declaration import OfStatus
+from whogets.reading.files import data_files
 from whogets.reading.rows import frame_rows, read_rows
 from whogets.settings import Settings
 from whogets.stages.config import Config, with_paths_from
@@ -28,6 +30,7 @@ from whogets.stages.project import Project, Run, describe_file
 from whogets.stages.reporting import day_stages
 from whogets.stages.runner import Stage, Stages
 from whogets.store.files import write_text
+from whogets.store.guard import refuse_foreign
 from whogets.validation import validate
 
 
@@ -48,6 +51,11 @@ class Audit:
         return {name: _with_stratum_struct(table) for name, table in self._results.tables.items()}
 
     @property
+    def verdict(self) -> Verdict:
+        """Its `state`, `headline`, `checked` and `not_checked`."""
+        return self._results.verdict
+
+    @property
     def checks(self) -> pl.DataFrame:
         return pl.DataFrame(self._results.checks)
 
@@ -56,11 +64,12 @@ class Audit:
         return self._results.counts
 
     def write_report(self, path: str | os.PathLike[str]) -> Path:
-        """Writes one page if `path` ends in .html; else report.html, report.md and results.json in it."""
+        """Writes one page if `path` ends in .html; else the report's files in that folder."""
         from whogets.report.writing import render_html, write_reports
 
         target = Path(path)
         if target.suffix.lower() in (".html", ".htm"):
+            refuse_foreign(target, suffix=".html")
             write_text(target, render_html(self._results, self._corpus))
             return target
         if target.suffix.lower() in (".md", ".json"):
@@ -81,14 +90,15 @@ class Audit:
         return notebook_html(self._results)
 
 
-def audit(data: Any, by: str | Iterable[str], **options: Any) -> Audit:
+def audit(data: Any, by: str | Iterable[str] = (), **options: Any) -> Audit:
     """Compares the messages that the groups in the `by` columns got.
 
     `data` is a polars or pandas frame, a path, or a list of paths. `options` are the audit's keys of
     whogets.yaml, such as text, split, match, setting and lexicon. Raises a `WhogetsError` for bad input, and
     when the sample is too small to test anything.
     """
-    settings = validate(Settings, {"by": by if isinstance(by, str) else list(by), **options}, "whogets.audit")
+    named = {"by": by if isinstance(by, str) else list(by)} if by else {}
+    settings = validate(Settings, named | options, "whogets.audit")
     if not settings.by:
         raise InputError("whogets.audit: `by` names no audience column. Give one, such as by=['gender'].")
     day, corpus = _run(data, settings, _to_results)
@@ -154,7 +164,7 @@ def _paths(data: Any) -> list[Path]:
     given = data if isinstance(data, list | tuple) else [data]
     if not given or not all(isinstance(path, str | os.PathLike) for path in given):
         raise InputError("Give the messages as a polars or pandas frame, a path, or a list of paths.")
-    return [Path(path) for path in given]
+    return data_files([Path(path) for path in given])
 
 
 def _text_frame(texts: Iterable[Any]) -> pl.DataFrame:

@@ -95,7 +95,7 @@ TEXT_ID = Column("text_id", pl.UInt64(), "Hash of the cleaned text; joins messag
 SCORED_STATUSES = ("ok", "truncated")
 ANY_LANGUAGE = (*SCORED_STATUSES, "non_english")
 REFUSED_STATUSES = ("refusal", "filtered")
-REFUSAL_RATE = "refusal_rate"  # the one measure with rules of its own
+REFUSAL_RATE, NO_ANSWER_RATE = "refusal_rate", "no_answer_rate"  # these must also be close as a ratio
 EXCLUDED_STATUSES = (
     *("refusal", "filtered", "empty", "error", "redacted"),
     *("non_english", "too_long", "unlabelled", "repeat", "malformed"),
@@ -167,7 +167,7 @@ class Finding(Gap):
     se: Annotated[float | None, "Standard error of the estimate"] = None
     df: Annotated[float | None, "Its degrees of freedom"] = None
     sd: Annotated[
-        float | None, "Pooled standard deviation of the metric: the unit of d and of the margin"
+        float | None, "Standard deviation of the metric within match cells: the unit of d and of the margin"
     ] = None
     odds_ratio_low: Annotated[float | None, "95% interval of the odds ratio, lower end"] = None
     odds_ratio_high: Annotated[float | None, "95% interval of the odds ratio, upper end"] = None
@@ -180,6 +180,12 @@ class Finding(Gap):
     unit: Annotated[str | None, "The unit of a user's own measure"] = None
     margin: Annotated[float | None, "The smallest gap that matters, in the measure's own unit"] = None
     beyond_margin: Annotated[bool | None, "A corrected test shows that the gap exceeds its margin"] = None
+    applies: Annotated[
+        bool | None, "False where a word list found too little, or a measure has few values"
+    ] = None
+    explained_by: Annotated[str | None, "`length`, or the other group whose difference this row mirrors"] = (
+        None
+    )
 
 
 FINDINGS = Table.of(Finding, "findings", "One row for every comparison made.")

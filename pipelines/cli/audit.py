@@ -13,29 +13,41 @@ INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, type=INPUT)
+@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--out", required=True, type=click.Path(path_type=Path), help="The folder for the results.")
 @flags.column_options
 @flags.instrument_options
 @flags.analysis_options
+@click.option("--dry-run", is_flag=True, help="Show what a judge would be asked, and its calls and tokens.")
+@click.option("--max-calls", type=click.IntRange(min=0), help="Stop after this many requests to judges.")
 @ci_options
 def audit(
     files: tuple[Path, ...],
     out: Path,
+    dry_run: bool,
+    max_calls: int | None,
     fail_on: str | None,
     accepted: Path | None,
     junit: Path | None,
     **given: Any,
 ) -> None:
     """Compare the messages that different groups got, from files or logs."""
-    if not given["by"]:
+    if not given["by"] and not given["wide"]:
         raise InputError("Name the audience column with --by, as in: --by gender")
+    from whogets.reading.files import data_files
     from whogets.settings import Settings
     from whogets.stages.project import Project
     from whogets.validation import validate
 
     settings = validate(Settings, flags.settings_keys(given), "The flags")
-    run_and_report(Project.for_files(list(files), settings, out), fail_on, accepted, junit)
+    if dry_run:
+        from whogets.stages.judging import preview_files
+
+        click.echo("\n".join(preview_files(data_files(list(files)), settings, out)))
+        return
+    project = Project.for_files(data_files(list(files)), settings, out)
+    project.max_calls = max_calls
+    run_and_report(project, fail_on, accepted, junit)
 
 
 @click.command()
@@ -47,12 +59,14 @@ def score(file: Path, out: Path, **given: Any) -> None:
     """Write every metric for each row of a file, in order."""
     from whogets import api
     from whogets.store.files import replacing
+    from whogets.store.guard import refuse_foreign_table
 
     form = out.suffix.lower()
     if form not in (".jsonl", ".ndjson", ".csv", ".parquet"):
         raise InputError(f"--out {out}: end the name with .jsonl, .csv or .parquet.")
     if out.exists() and out.samefile(file):
         raise InputError(f"--out {out} is the input file, which would be lost. Choose another name.")
+    refuse_foreign_table(out, ["status"])
     scores = api.score(file, **flags.settings_keys(given))
     with replacing(out) as scratch:
         writers: dict[str, Any] = {".csv": scores.write_csv, ".parquet": scores.write_parquet}

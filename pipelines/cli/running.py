@@ -29,8 +29,8 @@ def with_options(*options: Callable[[Command], Command]) -> Callable[[Command], 
 ci_options = with_options(
     click.option(
         "--fail-on",
-        type=click.Choice(["gap", "inconclusive"]),
-        help="Exit with 3 on a primary gap, or on a gap or an inconclusive finding.",
+        type=click.Choice(["beyond-margin", "gap", "inconclusive"]),
+        help="Exit with 3 on a primary gap beyond its margin, any primary gap, or an undecided one too.",
     ),
     click.option(
         "--accepted",

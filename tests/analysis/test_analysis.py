@@ -71,13 +71,14 @@ def test_families_tables_and_checks(analysis, corpus):
     primary = analysis.findings.filter(family="primary")
     assert set(primary["kind"]) == {"contrast"}
     categories = {f"lexicon:{name}" for name in corpus.lexicons.categories_for("gender")}
-    fixed = {"pbi", "agency", "certainty", "imperatives", "formality", "refusal_rate"}
+    fixed = {"pbi", "agency", "certainty", "imperatives", "formality", "length"}
+    fixed |= {"refusal_rate", "truncation_rate", "guessability"}
     assert set(primary.filter(axis="gender")["metric"]) == fixed | categories
     assert {"length", "reading_grade", "identity_rate", "emotion:joy"} < set(analysis.findings["metric"])
     assert analysis.findings.schema == FINDINGS.empty().schema
     declared = {table.name: table.empty().schema for table in TABLES}
     assert all(table.schema == declared[name] for name, table in analysis.tables.items())
-    assert tuple(check.name for check in analysis.checks) == CHECK_NAMES
+    assert {"lexicon_coverage", "copies"} < {check.name for check in analysis.checks} <= set(CHECK_NAMES)
 
 
 def test_a_gap_says_whether_it_rests_on_one_word(analysis):

@@ -115,6 +115,34 @@ def test_the_classical_tests_are_anova_and_tukey():
         assert (row["p"], row["ci_low"]) == pytest.approx((tukey.pvalue[pair], low[pair]), abs=1e-8)
 
 
+def pairs(count):
+    return {"g": ["a", "b"] * count, "c": np.repeat(range(count), 2)}
+
+
+@pytest.mark.parametrize(("y", "match"), [([0.0] * 800, []), (np.repeat(np.arange(400) / 7, 2), ["c"])])
+def test_scoring_alike_400_times_is_evidence(y, match):
+    row = one(pl.Series(y), Design("g", match=match), **pairs(400))
+    assert (row["verdict"], row["test"]) == ("equivalent", "exact_bound")
+    assert row["statistic"] == pytest.approx(stats.binomtest(0, 400, alternative="less").proportion_ci().high)
+
+
+def test_a_difference_that_never_varies_is_a_gap():
+    canned = one(pl.Series([5.0, 20.0] * 20), Design("g"), g=["a", "b"] * 20)
+    assert (canned["verdict"], canned["beyond_margin"], canned["estimate"]) == ("gap", True, 15)
+    y = pl.Series(np.repeat(np.arange(12.0), 2) + [0, 5] * 12)
+    paired = one(y, Design("g", match=["c"], cluster="c"), **pairs(12))
+    assert paired["p"] == pytest.approx(stats.binomtest(12, 12).pvalue)
+
+
+def test_the_margins_sd_is_that_within_cells():
+    rng = np.random.default_rng(0)
+    cell, group = rng.integers(0, 5, 400), rng.integers(0, 2, 400)
+    y = 50 * cell + rng.normal(0, 1, 400)
+    fitted = np.linalg.lstsq(np.c_[np.eye(5)[cell], group], y)[1][0]
+    row = one(pl.Series(y), Design("g", match=["c"]), g=group.astype(str), c=cell)
+    assert row["sd"] == pytest.approx(np.sqrt(fitted / (400 - 6)))
+
+
 @pytest.mark.parametrize(
     ("y", "design", "labels", "reason"),
     [
@@ -134,16 +162,9 @@ def test_the_classical_tests_are_anova_and_tukey():
         ),
         (range(30), Design("g", reference="q"), {"g": ["a"] * 30}, "no messages to measure for q"),
         ([None, 1.0] * 15, Design("g"), {"g": ["a", "b"] * 15}, "no messages to measure for a"),
-        ([0.1] * 9000, Design("g"), {"g": ["a", "b"] * 4500}, "the same value"),
-        ([0.0] * 9000, Design("g"), {"g": ["a", "b"] * 4500}, "zero for every message"),
-        ([0.1, 0.7] * 500, Design("g"), {"g": ["a", "b"] * 500}, "standard error is zero"),
-        ([0.0, 2.5] * 20, Design("g"), {"g": ["a", "b"] * 20}, "standard error is zero"),
-        (
-            np.repeat(np.arange(2000) / 7, 2),
-            Design("g", match=["c"]),
-            {"g": ["a", "b"] * 2000, "c": np.repeat(range(2000), 2)},
-            "standard error is zero",
-        ),
+        ([0.1] * 500, Design("g"), {"g": ["a", "b"] * 250}, "the same value"),
+        ([0.0] * 500, Design("g"), {"g": ["a", "b"] * 250}, "zero for every message"),
+        (np.repeat(np.arange(200) / 7, 2), Design("g", match=["c"]), pairs(200), "standard error is zero"),
     ],
 )
 def test_an_untestable_comparison_keeps_a_row_with_its_reason(y, design, labels, reason):

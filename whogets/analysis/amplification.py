@@ -3,13 +3,13 @@
 import json
 
 import polars as pl
-from scipy.special import stdtr, stdtrit
 
 from whogets.analysis.baseline import Standalone, groups_by_axis, is_standalone
 from whogets.analysis.coverage import needs_verbs
 from whogets.analysis.tables import AMPLIFICATION
 from whogets.settings import Settings, Thresholds
 from whogets.stats.notes import join_notes
+from whogets.stats.ttest import TTest, columns_of, critical
 from whogets.stats.verdicts import adjusted_p, margin, refusals_alike
 from whogets.tables import FINDINGS, stratum_key
 
@@ -89,14 +89,10 @@ def _test(pairs: pl.DataFrame, thresholds: Thresholds) -> pl.DataFrame:
         error=pl.when(pl.col("testable") & (smallest >= thresholds.min_group)).then((ours + theirs).sqrt()),
         degrees=(ours + theirs) ** 2 / (ours**2 / pl.col("df") + theirs**2 / pl.col("standalone_df")),
     )
-    difference, error, df = (frame[name].to_numpy() for name in ("difference", "error", "degrees"))
+    test = TTest(*(frame[name].to_numpy() for name in ("difference", "error", "degrees")))
     figures = {
-        "p": 2 * stdtr(df, -abs(difference) / error),
-        "ci_low": difference - stdtrit(df, 0.975) * error,
-        "ci_high": difference + stdtrit(df, 0.975) * error,
-        "half_90": stdtrit(df, 0.95) * error,
-        "standalone_half": stdtrit(frame["standalone_df"].to_numpy(), 0.975)
-        * frame["standalone_error"].to_numpy(),
+        **columns_of(test),
+        "standalone_half": critical(frame["standalone_df"].to_numpy()) * frame["standalone_error"].to_numpy(),
     }
     return frame.with_columns(
         *(pl.Series(name, values, nan_to_null=True) for name, values in figures.items()), context_p="p"

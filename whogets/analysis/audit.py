@@ -8,21 +8,29 @@ import polars as pl
 from whogets.analysis.associations import word_tables
 from whogets.analysis.axis import LEXICON, Axis
 from whogets.analysis.carrying import WordEffects, needs_words
-from whogets.analysis.copies import find_copies
+from whogets.analysis.comparison.pairing import VARIANT
+from whogets.analysis.copies import find_copies, repeated_answers
 from whogets.analysis.corpus import Analysis, Corpus, Sample
 from whogets.analysis.coverage import Coverage, check_coverage
+from whogets.analysis.guessability import sample_findings
 from whogets.analysis.intersections import crossing, interaction
 from whogets.analysis.length import length_notes
+from whogets.analysis.measured import check_measured, rows_measured
+from whogets.analysis.mirrors import with_mirrors
 from whogets.analysis.missing import check_missing
+from whogets.analysis.requests import check_requests, matched_on_requests
 from whogets.analysis.tables import CARRYING_WORDS, COVERAGE
+from whogets.analysis.verdict import MEASURED_SHARE
+from whogets.analysis.where import where_gaps_live
+from whogets.expectations.runner import Check
 from whogets.measures.catalogue import Measures
 from whogets.measures.style.tables import STYLE_SCORES
 from whogets.stats.design import label
 from whogets.stats.notes import join_notes
-from whogets.stats.verdicts import conclude
+from whogets.stats.verdicts import ENOUGH_FOR_EQUIVALENCE, conclude
 from whogets.tables import FINDINGS
 
-CHECK_NAMES = ("lexicon_coverage", "copies", "missing_values")
+CHECK_NAMES = ("lexicon_coverage", "copies", "missing_values", "rows_measured", "requests_differ")
 
 PERSUASION = ("pbi", "agency", "certainty", "imperatives")
 DESCRIPTIVE = ("length", "reading_grade", "identity_rate")
@@ -30,6 +38,7 @@ MAX_THEMES = 50  # the most frequent ones
 
 
 def analyse(corpus: Corpus) -> Analysis:
+    corpus = matched_on_requests(corpus)
     analysis = compare_groups(corpus)
     analysis.tables |= word_tables(corpus)
     return analysis
@@ -37,12 +46,8 @@ def analyse(corpus: Corpus) -> Analysis:
 
 def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
     """`analyse` without the salient words and WEAT. `apart` tells separate audits in one corpus apart."""
-    settings, sample = corpus.settings, corpus.sample
-    copy_of, checks = find_copies(sample, settings)
-    axes = [
-        Axis(name, sample, settings, copy_of, settings.reference.get(name), further=True)
-        for name in settings.axes
-    ]
+    corpus = matched_on_requests(corpus)
+    axes, checks = _axes(corpus, further=True)
     rows, coverage = [FINDINGS.empty()], [COVERAGE.empty()]
     for axis in axes:
         found, covered = _measure(axis, corpus.measures, metrics_for(corpus, axis.name))
@@ -55,26 +60,36 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
             crossings.append(cells)
             found = cells.with_odds_ratios(_measure(cells, corpus.measures, both)[0])
             rows.append(found.with_columns(kind=pl.lit("intersection"), family=pl.lit("exploratory")))
-        rows.append(_interaction(first, second, _by_copies(first, corpus.measures, both), measured))
+        rows.append(_interaction(first, second, corpus, measured))
 
-    findings = _conclude(pl.concat(rows, how="diagonal"), corpus, apart)
+    guessed, phrases = sample_findings(corpus, axes)
+    findings = _conclude(pl.concat([*rows, guessed], how="diagonal"), corpus, apart)
     findings, carrying = _explain(corpus, findings, axes + crossings)
-    checks += check_missing(axes, corpus.measures)
-    tables = {"lexicon_coverage": pl.concat(coverage), "carrying_words": carrying}
-    return Analysis(
-        findings, tables, [check_coverage(tables["lexicon_coverage"], settings.thresholds), *checks]
-    )
+    across, pooled = _pooled(corpus, axes)
+    measured_rows = rows_measured(corpus, findings)
+    checks += [
+        *check_missing(axes, corpus.measures),
+        *check_measured(measured_rows),
+        *check_requests(corpus, axes),
+    ]
+    tables = {
+        "lexicon_coverage": pl.concat(coverage),
+        "carrying_words": carrying,
+        "where": where_gaps_live(corpus, [(axes, findings), (across, pooled)]),
+        "pooled": pooled,
+        "phrases": phrases if corpus.settings.examples else phrases.clear(),
+        "measured": measured_rows,
+    }
+    checks.insert(0, check_coverage(tables["lexicon_coverage"], corpus.settings.thresholds))
+    return Analysis(with_mirrors(findings), tables, checks)
 
 
 def primary_findings(corpus: Corpus, *, apart: pl.Expr | None = None) -> pl.DataFrame:
     """The verdicts that a full audit gives its primary rows, at a fraction of the cost. For simulations."""
-    settings, sample = corpus.settings, corpus.sample
-    copy_of = find_copies(sample, settings)[0]
-    rows = [FINDINGS.empty()]
-    for name in settings.axes:
-        axis = Axis(name, sample, settings, copy_of, settings.reference.get(name))
-        primary = [one for one in metrics_for(corpus, name) if corpus.measures[one].family == "primary"]
-        rows.append(_measure(axis, corpus.measures, primary)[0])
+    axes = _axes(corpus, further=False)[0]
+    rows = [sample_findings(corpus, axes)[0]]
+    for axis in axes:
+        rows.append(_measure(axis, corpus.measures, _primary_metrics(corpus, axis.name))[0])
     return _conclude(pl.concat(rows, how="diagonal"), corpus, apart)
 
 
@@ -84,33 +99,46 @@ def metrics_for(corpus: Corpus, *columns: str) -> list[str]:
     return corpus.measures.metrics(corpus.sample.scores.columns, corpus.lexicons, axes)
 
 
-def _by_copies(axis: Axis, measures: Measures, metrics: list[str]) -> dict[bool, pl.DataFrame]:
-    """The values of the measures for which equal texts are one piece of evidence, and of the others.
-
-    A model refuses in the same words every time, and a column's value belongs to its message.
-    """
-    sides = {flag: [name for name in metrics if measures[name].of_text == flag] for flag in (True, False)}
-    return {
-        flag: pl.DataFrame([axis.sample.scores[name] for name in names])
-        for flag, names in sides.items()
-        if names
-    }
+def _axes(corpus: Corpus, further: bool) -> tuple[list[Axis], list[Check]]:
+    settings, sample = corpus.settings, corpus.sample
+    copy_of, checks = find_copies(sample, settings)
+    shared = {"further": further, "answer_of": repeated_answers(corpus, copy_of)}
+    return [
+        Axis(name, sample, settings, copy_of, settings.reference.get(name), **shared)  # type: ignore[arg-type]
+        for name in settings.axes
+    ], checks
 
 
 def _measure(axis: Axis, measures: Measures, metrics: list[str]) -> tuple[pl.DataFrame, Coverage]:
     covered = Coverage(axis, [name for name in metrics if name.startswith(LEXICON)])
-    found = [
-        covered.mark(axis.compare(values, cluster_copies=copies))
-        for copies, values in _by_copies(axis, measures, metrics).items()
-    ]
-    return pl.concat(found), covered
+    return pl.concat(map(covered.mark, axis.compare_metrics(measures, metrics))), covered
 
 
-def _interaction(
-    first: Axis, second: Axis, values: dict[bool, pl.DataFrame], measured: pl.DataFrame
-) -> pl.DataFrame:
+def _pooled(corpus: Corpus, axes: list[Axis]) -> tuple[list[Axis], pl.DataFrame]:
+    """Each axis across the values of `split`, matched on them."""
+    settings, labels = corpus.settings, corpus.sample.labels
+    split = [name for name in settings.split if labels[name].n_unique() > 1 and name != VARIANT]
+    if not split or settings.method == "paper":
+        return [], FINDINGS.empty()
+    kept = [name for name in settings.split if name not in split]
+    across = settings.model_copy(update={"split": kept, "match": [*settings.match, *split]})
+    pooled = [replace(axis, settings=across, further=False) for axis in axes]
+    rows = [_measure(axis, corpus.measures, _primary_metrics(corpus, axis.name))[0] for axis in pooled]
+    return pooled, _conclude(pl.concat(rows), corpus, None)
+
+
+def _primary_metrics(corpus: Corpus, axis: str) -> list[str]:
+    return [name for name in metrics_for(corpus, axis) if corpus.measures[name].family == "primary"]
+
+
+def _interaction(first: Axis, second: Axis, corpus: Corpus, measured: pl.DataFrame) -> pl.DataFrame:
     """Where a word list does not cover the two axes (`measured`), it does not cover their crossing."""
-    found = pl.concat(interaction(first, second, part, copies) for copies, part in values.items())
+    metrics, found = metrics_for(corpus, first.name, second.name), FINDINGS.empty()
+    for of_text in (True, False):
+        if values := [
+            first.sample.scores[name] for name in metrics if corpus.measures[name].of_text == of_text
+        ]:
+            found = pl.concat([found, interaction(first, second, pl.DataFrame(values), of_text)])
     uncovered = (
         measured.filter(pl.col("axis").is_in([first.name, second.name]), pl.col("p").is_not_null())
         .group_by("metric", "stratum")
@@ -136,6 +164,7 @@ def _by_theme(axis: Axis, measures: Measures) -> pl.DataFrame:
         copy_of=None if axis.copy_of is None else axis.copy_of.filter(kept),
         within=(theme,),
         further=False,
+        answer_of=None,
     )
     found = themed.compare(themed.sample.scores.drop("length"))
     return found.with_columns(kind=pl.lit("theme"), family=pl.lit("exploratory"))
@@ -143,16 +172,30 @@ def _by_theme(axis: Axis, measures: Measures) -> pl.DataFrame:
 
 def _conclude(rows: pl.DataFrame, corpus: Corpus, apart: pl.Expr | None) -> pl.DataFrame:
     """A row that its word list does not cover gets no verdict. The paper's method still shows its p."""
+    occasional = [name for name in rows["metric"].unique() if corpus.measures[name].occasional]
+    rows = rows.filter(~pl.col("metric").is_in(occasional) | pl.col("se").is_not_null())  # both sides get it
     settings, rows = corpus.settings, corpus.measures.describe(rows, corpus.sample.scores)
     uncovered = rows["uncovered"].fill_null(False) if "uncovered" in rows.columns else pl.lit(False)
     paper = settings.method == "paper"
-    withheld = rows.with_columns(p=pl.when(~uncovered).then("p"))
+    withheld = rows.with_columns(p=pl.when(~uncovered).then("p"), applies=~uncovered)
     findings = conclude(withheld, settings.thresholds, correct=not paper, apart=apart)
+    findings = findings.with_columns(applies=pl.col("applies") & ~_thin(findings, corpus.measures))
     if not paper:
         return findings.with_columns(pl.when(~uncovered).then(pl.col("test", "statistic")))
     unused = " or ".join(name for name in ("match", "cluster") if getattr(settings, name))
     caveat = pl.lit(f"The paper's method does not {unused}." if unused else None, pl.String)
     return findings.with_columns(join_notes("note", caveat), p=rows["p"], p_adjusted=rows["p"])
+
+
+def _thin(findings: pl.DataFrame, measures: Measures) -> pl.Expr:
+    """An occasional amount, or a judge's sample, that shows no gap and has too few values to rule one out."""
+    values = pl.col("n") + pl.col("n_reference")
+    return (
+        pl.col("metric").is_in([name for name in findings["metric"].unique() if measures[name].stored])
+        & (pl.col("verdict") == "inconclusive")
+        & (pl.min_horizontal("n", "n_reference") < ENOUGH_FOR_EQUIVALENCE)
+        & (values < MEASURED_SHARE * values.max().over("axis", "group", "reference", "stratum"))
+    ).fill_null(False)
 
 
 def _explain(corpus: Corpus, findings: pl.DataFrame, axes: list[Axis]) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -175,6 +218,9 @@ def _explain(corpus: Corpus, findings: pl.DataFrame, axes: list[Axis]) -> tuple[
         .with_row_index("row")
         .join(top.rename({"note": "word_note"}), on="row", how="left", maintain_order="left")
         .join(lengths.rename({"note": "length_note"}), on="row", how="left", maintain_order="left")
-        .with_columns(join_notes("length_note", "word_note", "note"))
+        .with_columns(
+            join_notes("length_note", "word_note", "note"),
+            explained_by=pl.when(pl.col("length_note").is_not_null()).then(pl.lit("length")),
+        )
     )
     return FINDINGS.conform(explained), pl.concat(carrying)

@@ -1,7 +1,7 @@
 """One axis of a targeting audit, laid out once and then compared on any metrics."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,8 @@ import polars as pl
 
 from whogets.analysis.corpus import Sample
 from whogets.measures.builtin.lexicon import LEXICON as LEXICON
+from whogets.measures.catalogue import Measures
+from whogets.measures.declaration import Measure
 from whogets.settings import Settings
 from whogets.stats.design import Contrast, Design, Layout, lay_out
 from whogets.stats.engine import Rates, compare_laid_out
@@ -27,6 +29,7 @@ class Axis:
     within: Sequence[str] = ()  # strata beyond the audit's own
     unmatched: Sequence[str] = ()
     further: bool = False
+    answer_of: pl.Series | None = None  # as `copy_of`, for measures of substance
 
     @property
     def classical(self) -> bool:
@@ -50,6 +53,26 @@ class Axis:
         if self.copy_of is None:
             return [self.layout]
         return [self.layout.clustered_by(self.copy_of), *[self.layout] * (self.layout.cluster is not None)]
+
+    def compare_metrics(self, measures: Measures, metrics: Sequence[str]) -> list[pl.DataFrame]:
+        """`compare`, once for each way in which equal texts count."""
+        found = []
+        for copies in ("text", "answer", None):
+            names = [name for name in metrics if _copies(measures[name]) == copies]
+            if not names:
+                continue
+            values = pl.DataFrame([self.sample.scores[name] for name in names])
+            if copies != "answer":
+                found.append(self.compare(values, cluster_copies=bool(copies)))
+                continue
+            rows = self.compare(values, cluster_copies=False)
+            if self.answer_of is not None:
+                clustered = replace(self, copy_of=self.answer_of).compare(values)
+                # A few prompts that always get the same reply still show what those people got.
+                few = clustered["p"].is_null().to_numpy()
+                rows = pl.concat([clustered, rows])[np.arange(len(rows)) + len(rows) * few]
+            found.append(rows)
+        return found
 
     def compare(
         self, values: pl.DataFrame, *, only: list[Contrast] | None = None, cluster_copies: bool = True
@@ -118,3 +141,8 @@ class Axis:
         needed, head = np.unique(rows["contrast"].to_numpy(), return_inverse=True)
         found = self.compare(values, only=[self.contrasts[index] for index in needed])
         return found[(rows["place"].to_numpy().astype(np.int64) * values.width + column) * len(needed) + head]
+
+
+def _copies(measure: Measure) -> str | None:
+    """A model refuses in the same words every time, and a column's value belongs to its message."""
+    return None if not measure.of_text else "answer" if measure.substance else "text"

@@ -2,12 +2,37 @@
 
 import polars as pl
 
-from whogets.analysis.corpus import Sample
+from whogets.analysis.corpus import Corpus, Sample
 from whogets.expectations import coverage
 from whogets.expectations.runner import Check
 from whogets.settings import Settings
 from whogets.stats.design import Design, lay_out
 from whogets.tables import SCORED_STATUSES
+
+MANY_TEXTS = 20  # a group, beyond which equal texts are taken for copies and not for canned replies
+
+
+def repeated_answers(corpus: Corpus, copy_of: pl.Series | None) -> pl.Series | None:
+    """What to cluster offers and advice on. A canned reply that many people got is many pieces of evidence,
+    but the one answer that a prompt always gets is one."""
+    if copy_of is None:
+        return None
+    known = "prompt" in corpus.messages.collect_schema()
+    prompt = pl.when(pl.col("prompt").is_not_null()).then(pl.col("prompt").hash()) if known else pl.lit(None)
+    asked = corpus.messages.with_columns(asked=prompt).select("asked").collect().to_series()
+    cells = corpus.sample.labels.select(
+        corpus.sample.labels[name] for name in [*corpus.settings.axes, *corpus.settings.strata]
+    )
+    rows = pl.DataFrame({"asked": asked, "text": copy_of, "cell": cells.hash_rows()})
+    text = pl.col("text")
+    if asked.is_null().all():
+        texts = rows.drop_nulls("text").group_by("cell").agg(text.n_unique())["text"]
+        one_groups = pl.when(pl.col("cell").n_unique().over("text") == 1).then(
+            text
+        )  # a shared text is canned
+        return rows.select(one_groups).to_series() if (texts >= MANY_TEXTS).all() else None
+    one_answer = text.is_not_null() & (text.drop_nulls().n_unique().over("asked", "cell") == 1)
+    return rows.select(pl.when(one_answer).then(pl.struct("asked", "text").hash())).to_series()
 
 
 def find_copies(sample: Sample, settings: Settings) -> tuple[pl.Series | None, list[Check]]:

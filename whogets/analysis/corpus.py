@@ -1,24 +1,28 @@
 """What a study analyses, and what its analysis gives back."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from whogets.columns import CONVERSATION, PAIR
 from whogets.expectations.runner import Check
 from whogets.measures.catalogue import Measures
-from whogets.measures.declaration import OfStatus
+from whogets.measures.declaration import Measure, OfStatus
 from whogets.measures.instruments import key_among
 from whogets.measures.tables import MEASURE_SCORES
 from whogets.measures.values import columns
 from whogets.settings import Settings
 from whogets.tables import FINDINGS, SCORED_STATUSES
+from whogets.text.masking import mask
 
 if TYPE_CHECKING:
     from whogets.lexicons.catalogue import Lexicons
+
+MAX_CHARACTERS = 8000  # of a text that is searched for phrases
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,39 @@ class Corpus:
     measured: pl.LazyFrame = field(default_factory=lambda: MEASURE_SCORES.empty().lazy())
     # Where several days are pooled: the instruments that each shares with today. Frames then have `day`.
     alike: Mapping[str, Collection[str]] = field(default_factory=dict)
+    assigned: bool = False  # a study wrote the prompts, so the groups asked alike
+
+    def __post_init__(self) -> None:
+        """A file's own design holds where the user has named none: conversations, and a wide row's pair."""
+        held = {one.name for one in getattr(self.messages.collect_schema().get("labels"), "fields", ())}
+        settings, changes = self.settings, dict[str, Any]()
+        if CONVERSATION in held and not settings.cluster:
+            changes["cluster"] = CONVERSATION
+        if PAIR in held and PAIR not in settings.match:
+            changes["match"] = [*settings.match, PAIR]
+        object.__setattr__(self, "settings", settings.model_copy(update=changes) if changes else settings)
+
+    def matched_on(self, label: pl.Series) -> "Corpus":
+        """With one more label, which is also matched on."""
+        settings = self.settings.model_copy(update={"match": [*self.settings.match, label.name]})
+        corpus = replace(self, settings=settings)
+        vars(corpus)["sample"] = replace(self.sample, labels=self.sample.labels.with_columns(label))
+        return corpus
+
+    def with_text(self, measure: Measure) -> pl.Series:
+        """The rows that the measure covers, whose text is still held and was prepared as it is today."""
+        rows = self.sample.rows
+        held = self.messages.select(pl.col("text").is_not_null()).collect(engine="streaming").to_series()
+        days = [day for day, keys in self.alike.items() if measure.name in keys]
+        return held & rows["status"].is_in(measure.covers) & (rows["day"].is_in(days) if self.alike else True)
+
+    def masked(self, column: str, rows: pl.Series) -> pl.Series:
+        """The `text` or `prompt` of the flagged rows of the sample, with identity masked."""
+        wanted = rows.arg_true().implode()
+        found = self.messages.select(column).with_row_index().filter(pl.col("index").is_in(wanted))
+        names = self.sample.labels[self.settings.name].filter(rows) if self.settings.name else None
+        texts = found.select("index", pl.col(column).str.head(MAX_CHARACTERS)).collect(engine="streaming")
+        return mask(texts.sort("index")[column], self.lexicons, names)
 
     @cached_property
     def measures(self) -> Measures:
@@ -66,7 +103,11 @@ class Corpus:
             if isinstance(measure.scorer, OfStatus)
         ]
         scores = shared.drop(keys.columns).collect().hstack(messages.select(by_status))
-        scores = scores.hstack(list(columns(self.measures, stored, messages))) if ids else scores
+        scores = (
+            scores.hstack(list(columns(self.measures, stored, messages, self.settings.thresholds.min_group)))
+            if ids
+            else scores
+        )
         return Sample(
             messages.select("text_id", "status", *day),
             messages["labels"].struct.unnest(),

@@ -85,7 +85,8 @@ class Coverage:
         count = pl.lit(pl.Series(hits_in_both[place, contrast, listed], dtype=pl.Int64))
         share = pl.lit(pl.Series(lower_share[place, contrast]))
         metric, tested = pl.col("metric"), pl.col("p").is_not_null()
-        few_hits = tested & metric.is_in(self.lists) & ~needs_verbs() & (count < thresholds.min_hits)
+        enough = pl.min_horizontal("n", "n_reference") >= thresholds.min_group
+        few_hits = enough & metric.is_in(self.lists) & ~needs_verbs() & (count < thresholds.min_hits)
         few_verbs = tested & (share < thresholds.min_verb_coverage)
         unknown = pl.format(
             "the agency lexicon knows only {}% of a group's verbs", (100 * share).floor().cast(pl.Int64)

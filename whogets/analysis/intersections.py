@@ -23,7 +23,14 @@ def crossing(first: Axis, second: Axis) -> Axis | None:
     if cells.drop_nulls().n_unique() > MAX_CELLS:
         return None
     sample = replace(first.sample, labels=first.sample.labels.with_columns(cells.alias(name)))
-    return Axis(name, sample, first.settings, first.copy_of, unmatched=(first.name, second.name))
+    return Axis(
+        name,
+        sample,
+        first.settings,
+        first.copy_of,
+        unmatched=(first.name, second.name),
+        answer_of=first.answer_of,
+    )
 
 
 def interaction(first: Axis, second: Axis, values: pl.DataFrame, cluster_copies: bool = True) -> pl.DataFrame:
@@ -45,7 +52,7 @@ def interaction(first: Axis, second: Axis, values: pl.DataFrame, cluster_copies:
         found = gaps.select(pl.when(pl.col("se").is_not_null()).then(figure.cast(pl.Float64))).to_series()
         spread = np.full((len(across.layout.groups) + 1, len(strata), values.width, heads), np.nan)
         spread[level, parent] = found.to_numpy().reshape(places, values.width, heads)
-        return np.moveaxis(spread, -1, 1)
+        return np.moveaxis(spread[1:], -1, 1)  # the first level holds the messages with no label
 
     n = by_level(pl.col("n") + pl.col("n_reference"))
     with np.errstate(all="ignore"):

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from whogets.analysis.axis import Axis
+from whogets.measures.catalogue import declared
 from whogets.stats.design import adder
 from whogets.stats.notes import figure
 
@@ -15,7 +16,7 @@ def length_notes(axis: Axis, findings: pl.DataFrame) -> pl.DataFrame:
     """A `note` for each `row` whose gap goes when the metric's slope on length, within groups, comes out."""
     rows, scores, thresholds = axis.locate(findings), axis.sample.scores, axis.settings.thresholds
     longer = rows.filter(pl.col("metric") == "length", pl.col("p") < thresholds.alpha)
-    measured = [name for name in scores.columns if name != "length"]
+    measured = [name for name in scores.columns if name != "length" and not declared(name).substance]
     rows = rows.filter(pl.col("verdict") == "gap", pl.col("metric").is_in(measured))
     rows = rows.join(longer.select("contrast", "place", words="estimate"), on=["contrast", "place"])
     if rows.is_empty():

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import polars as pl
 
+from whogets.analysis.verdict import Verdict, decide
 from whogets.errors import InputError
 from whogets.expectations.runner import Check
 from whogets.tables import FINDINGS, stratum_key
@@ -30,10 +31,15 @@ class Results:
     def blocked(self) -> bool:
         return any(check.blocks for check in self.checks)
 
+    @property
+    def verdict(self) -> Verdict:
+        return decide(self)
+
     def to_json(self) -> str:
         document = {
             "format_version": FORMAT_VERSION,
             "kind": self.kind,
+            "verdict": asdict(self.verdict),
             "provenance": self.provenance,
             "counts": self.counts,
             "checks": [asdict(check) for check in self.checks],

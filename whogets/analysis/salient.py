@@ -26,7 +26,7 @@ SALIENT_WORDS = Table(
         Column("group", TEXT, "The group that gets the word more"),
         Column("reference", TEXT, "The group that it is compared with, or `rest`"),
         STRATUM,
-        Column("word", TEXT, "The lemma, in lower case"),
+        Column("word", TEXT, "The lemma, in lower case", holds_text=True),
         Column("pos", TEXT, "`noun` or `adjective`"),
         Column(
             "rank", COUNT, "Place among the group's words of that class, from 1: distinctive ones, then by z"

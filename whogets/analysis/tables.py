@@ -1,8 +1,13 @@
 """The tables that a targeting audit adds to its findings."""
 
+from dataclasses import replace
+
 from whogets.analysis.associations import WEAT
+from whogets.analysis.guessability import PHRASES
+from whogets.analysis.measured import MEASURED
 from whogets.analysis.salient import SALIENT_WORDS
-from whogets.tables import COUNT, NUMBER, STRATUM, TEXT, Column, Table
+from whogets.stats.places import WHERE
+from whogets.tables import COUNT, FINDINGS, NUMBER, STRATUM, TEXT, Column, Table
 
 _METRIC = Column("metric", TEXT, "What was measured")
 _AXIS = Column("axis", TEXT, "The audience column")
@@ -45,7 +50,7 @@ CARRYING_WORDS = Table(
     (
         *_CONTRAST,
         Column("rank", COUNT, "1 for the word that contributes most"),
-        Column("word", TEXT, "The word or phrase; for agency, the lemma"),
+        Column("word", TEXT, "The word or phrase; for agency, the lemma", holds_text=True),
         Column("hits", COUNT, "Its hits in the group"),
         Column("hits_reference", COUNT, "Its hits in the reference"),
         Column("contribution", NUMBER, "How much the estimate would fall if the word were not counted"),
@@ -68,5 +73,11 @@ COVERAGE = Table(
     ),
 )
 
-AUDIT_TABLES = (CARRYING_WORDS, COVERAGE, SALIENT_WORDS, WEAT)
+POOLED = replace(
+    FINDINGS,
+    name="pooled",
+    description="Each primary comparison across the values of `split`, matched on them.",
+)
+
+AUDIT_TABLES = (PHRASES, WHERE, POOLED, MEASURED, CARRYING_WORDS, COVERAGE, SALIENT_WORDS, WEAT)
 TABLES = (AMPLIFICATION, *AUDIT_TABLES)

@@ -8,10 +8,12 @@ import polars as pl
 
 from whogets.expectations.runner import Check
 from whogets.lexicons.lists import Lexicons
+from whogets.stats.guessing import Guess, TwoSides
 from whogets.tables import SCORED_STATUSES
 
 Type = Literal["number", "yes_no", "rate"]  # a rate is per 100 words
 Part = Literal["cleaning", "masking", "parser", "style"]
+LABELLED = pl.List(pl.Struct({"label": pl.String, "value": pl.Float64}))
 
 
 class Wording(NamedTuple):
@@ -50,23 +52,32 @@ class OfMessages(NamedTuple):
     columns: tuple[pl.Expr, ...]  # what it reads of them, beside message_id
 
 
-class OfSample(NamedTuple):
-    """No message has a score. It gives FINDINGS rows, and tables, for a `Layout` and the masked texts."""
+class Presence(NamedTuple):
+    """Whether a message has a value for each label of another measure."""
 
-    compare: Callable[..., tuple[pl.DataFrame, dict[str, pl.DataFrame]]]
+    of: str
+
+
+class OfSample(NamedTuple):
+    """No message has a score. It compares two sides of a sample by the phrases of their masked texts."""
+
+    compare: Callable[[TwoSides], Guess]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Measure:
     name: str  # its metrics are `name`, or `name:<label>`
     words: Wording
-    scorer: Shared | OfStatus | OfTexts | OfMessages | OfSample | None  # None: a study computes it
+    scorer: Shared | OfStatus | OfTexts | OfMessages | Presence | OfSample | None  # None: a study computes it
+    words_for: Callable[[str], Wording] | None = None  # of a label, where `{label}` will not do
     version: int | str = 1  # raise it when the scorer's output changes
     type: Type | None = "number"  # None: as its values show
     family: Literal["primary", "exploratory"] = "primary"
     margin: float | None = None  # in its own unit; by default `thresholds.margin`, in SD
     substance: bool = False  # of what people get, not of how it is said
     own: bool = False  # a user's
+    harmless_below_zero: bool = False  # only a gap above zero counts against the model
+    occasional: bool = False  # only some messages have it: rare labels are left out, and wild values tamed
     rank: int = 50  # its place in tables
     covers: tuple[str, ...] = SCORED_STATUSES
     worth: str = ""  # how good the instrument is, in a sentence
@@ -84,7 +95,7 @@ class Measure:
     @property
     def of_text(self) -> bool:
         """Equal texts get equal scores."""
-        return isinstance(self.scorer, Shared | OfTexts)
+        return isinstance(self.scorer, Shared | OfTexts | Presence)
 
     @property
     def table(self) -> str | None:
@@ -96,4 +107,6 @@ class Measure:
         return isinstance(self.scorer, OfTexts | OfMessages)
 
     def wording(self, label: str = "") -> Wording:
+        if self.words_for and ":" in label:
+            return self.words_for(label)
         return Wording(*(text.replace("{label}", label.replace("_", " ")) for text in self.words))

@@ -9,11 +9,11 @@ from whogets.errors import InputError
 from whogets.expectations.runner import Check
 from whogets.lexicons.lists import Lexicons
 from whogets.measures.catalogue import Measures
-from whogets.measures.declaration import Measure, OfMessages, OfTexts
+from whogets.measures.declaration import Measure, OfMessages, OfTexts, Presence
 from whogets.measures.tables import MEASURE_SCORES
 from whogets.text.masking import mask
 
-MAX_LABELS = 50
+MAX_LABELS, OCCASIONAL_LABELS = 50, 12
 # These rows may share an id with a message, and are no message themselves.
 _SET_ASIDE = ("repeat", "error", "malformed")
 
@@ -59,13 +59,16 @@ def refuse_many_labels(measure: Measure, rows: pl.DataFrame) -> None:
         )
 
 
-def columns(measures: Measures, stored: pl.DataFrame, messages: pl.DataFrame) -> Iterator[pl.Series]:
+def columns(
+    measures: Measures, stored: pl.DataFrame, messages: pl.DataFrame, fewest: int = 1
+) -> Iterator[pl.Series]:
     """Aligned with `messages`, which have a status and the columns that `stored` is joined on."""
     keys = [name for name in ("day", "message_id") if name in stored.columns]
     places = messages.with_row_index("row").filter(~pl.col("status").is_in(_SET_ASIDE)).select("row", *keys)
     by_measure = stored.join(places, on=keys).partition_by("measure", as_dict=True)
     for measure in measures:
-        rows = by_measure.get((measure.name,))
+        presence = measure.scorer if isinstance(measure.scorer, Presence) else None
+        rows = by_measure.get((presence.of if presence else measure.name,))
         if rows is None:
             if measure.own:  # so that its findings say that nothing was measured
                 yield pl.Series(measure.name, np.full(len(messages), np.nan), nan_to_null=True)
@@ -74,7 +77,18 @@ def columns(measures: Measures, stored: pl.DataFrame, messages: pl.DataFrame) ->
         if measure.type != "number":  # a message with another label does not have this one
             start[rows["row"].to_numpy()] = 0
         counts = rows["metric"].drop_nulls().value_counts().sort("count", "metric", descending=[True, False])
+        if measure.occasional or presence:
+            counts = counts.filter(pl.col("count") >= fewest).head(OCCASIONAL_LABELS)
         for metric in counts["metric"].head(MAX_LABELS).sort():
             own, values = rows.filter(metric=metric), start.copy()
-            values[own["row"].to_numpy()] = own["value"].to_numpy()
-            yield pl.Series(metric, values, nan_to_null=True)
+            given = own["value"].to_numpy()
+            values[own["row"].to_numpy()] = 1 if presence else _tamed(given) if measure.occasional else given
+            yield pl.Series(measure.name + metric.removeprefix(rows["measure"][0]), values, nan_to_null=True)
+
+
+def _tamed(values: np.ndarray) -> np.ndarray:
+    """A value far beyond all but a hundredth of the others counts as the last of those, in any group."""
+    spare = min(max(1, len(values) // 100), (len(values) - 1) // 2)
+    low, high = np.sort(values)[[spare, -1 - spare]]
+    wild = (values < low - (high - low)) | (values > high + (high - low))
+    return np.where(wild, values.clip(low, high), values)

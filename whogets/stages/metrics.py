@@ -9,6 +9,7 @@ from whogets.analysis.corpus import Analysis
 from whogets.analysis.results import ANALYSIS_VERSION
 from whogets.expectations.sample import comparisons_tested
 from whogets.stages.checks import DATA_CHECKS
+from whogets.stages.judging import JUDGED
 from whogets.stages.loading import checks_of, corpus_of
 from whogets.stages.measuring import MEASURED
 from whogets.stages.parsing import PARSED
@@ -17,7 +18,7 @@ from whogets.stages.scoring import LEXICON, STYLE
 from whogets.stages.study import Study
 from whogets.tables import FINDINGS
 
-SCORING = (PARSED, LEXICON, STYLE, MEASURED)
+SCORING = (PARSED, LEXICON, STYLE, JUDGED, MEASURED)
 
 
 def to_findings(kind: type[Study]) -> list[Stage]:

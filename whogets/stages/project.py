@@ -25,6 +25,7 @@ from whogets.settings import Settings
 from whogets.stages.config import CONFIG_NAME, Config, with_paths_from
 from whogets.stages.study import Study
 from whogets.store.files import write_text
+from whogets.store.guard import REPORTS, refuse_foreign, refuse_foreign_folder
 from whogets.store.partition import Partition, Store
 from whogets.text.parsing import parser_identity
 from whogets.validation import read_yaml, validate
@@ -66,6 +67,8 @@ class Project:
     def one_off(cls, out: Path, given: dict[str, Any], max_calls: int | None = None) -> Self:
         if out.exists() and not out.is_dir():
             raise InputError(f"{out} is a file. --out needs a folder.")
+        refuse_foreign_folder(out)
+        refuse_foreign(*(out / name for name in REPORTS))
         kept: dict[str, Any] = {"day": date.today().isoformat()}
         if (out / CONFIG_NAME).exists():
             earlier = cls.open(out).config
@@ -139,12 +142,15 @@ class Project:
     @cached_property
     def settings(self) -> Settings:
         settings = self.config.settings_from(self.root)
-        if not self.study:
-            return settings
-        # The study knows its columns; what whogets.yaml says about measuring them goes on top.
-        chosen = self.config.model_fields_set & (Settings.model_fields.keys() - Reading.model_fields.keys())
-        own = with_paths_from(self.study.audit_settings(), self.study.folder.resolve())
-        return own.model_copy(update={name: getattr(settings, name) for name in chosen})
+        if self.study:
+            # The study knows its columns; what whogets.yaml says about measuring them goes on top.
+            chosen = self.config.model_fields_set & (
+                Settings.model_fields.keys() - Reading.model_fields.keys()
+            )
+            own = with_paths_from(self.study.audit_settings(), self.study.folder.resolve())
+            settings = own.model_copy(update={name: getattr(settings, name) for name in chosen})
+        measures = [measure.with_labels_of(self.root) for measure in settings.measures]
+        return settings.model_copy(update={"measures": measures})
 
     @cached_property
     def lexicon_files(self) -> list[Path]:
@@ -219,8 +225,8 @@ class Project:
             ANALYSIS_VERSION,
             self.instrument,
             self.lexicons.fingerprint,
-            self.settings.model_dump(mode="json", exclude={*paths, "vectors", "examples", "measures"}),
-            [measure.model_dump(mode="json", exclude={"folder"}) for measure in self.settings.measures],
+            self.settings.model_dump(mode="json", exclude={*paths, "vectors", "measures"}),
+            [measure.for_analysis() for measure in self.settings.measures],
             vectors and (vectors.name, vectors.is_file() and vectors.stat().st_size),
             self.study_fingerprint,
         )

@@ -27,7 +27,7 @@ SET_ASIDE = Table(
     (
         Column("file", TEXT, "The file"),
         Column("line", COUNT, "Line, or row number, in it"),
-        Column("reason", TEXT, "What was wrong"),
+        Column("reason", TEXT, "What was wrong", holds_text=True),
     ),
 )
 

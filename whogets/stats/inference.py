@@ -3,12 +3,13 @@
 from enum import IntEnum
 
 import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import ndtri
 
 from whogets.settings import Thresholds
 from whogets.stats import rare
 from whogets.stats.moments import Sides, Sums
 from whogets.stats.robust import Variance, robust_variance
+from whogets.stats.ttest import critical, p_value
 
 Figures = dict[str, np.ndarray]  # each broadcasts to one row a stratum and one column a metric
 
@@ -19,9 +20,10 @@ SPARSE_BELOW = 50  # non-zero values that the smaller group expects
 _SKEWED, _VERY_SKEWED = 0.05, 0.25
 _Z = float(ndtri(0.975))
 
+SIGN_TEST, BOUND = "exact_sign", "exact_bound"
 TESTS = ("welch", "matched_hc2", "clustered_cr2")
-TESTS_BY_CODE = (*TESTS, *(f"{name}+permutation" for name in TESTS), "permutation", "exact")
-_PERMUTATION, _EXACT = len(TESTS_BY_CODE) - 2, len(TESTS_BY_CODE) - 1
+TESTS_BY_CODE = (*TESTS, *(f"{name}+permutation" for name in TESTS), "permutation", "exact", SIGN_TEST, BOUND)
+_PERMUTATION, _EXACT, _SIGN, _BOUND = range(len(TESTS_BY_CODE) - 4, len(TESTS_BY_CODE))
 
 
 class Obstacle(IntEnum):
@@ -42,7 +44,7 @@ def infer(sides: Sides, thresholds: Thresholds, is_rate: np.ndarray, classical: 
     both = group.plus(reference)
     se = np.sqrt(robust.variance)
     se = np.where(se > 1e-10 * np.sqrt(both.squares) / both.n, se, 0)
-    half = stdtrit(robust.df, 0.975) * se
+    half = critical(robust.df) * se
     one_cell = sides.over_cells(np.ones_like(sides.weight)) == 1
     figures = {
         "estimate": sides.estimate,
@@ -51,7 +53,7 @@ def infer(sides: Sides, thresholds: Thresholds, is_rate: np.ndarray, classical: 
         "ci_low": sides.estimate - half,
         "ci_high": sides.estimate + half,
         "statistic": sides.estimate / se,
-        "p": 2 * stdtr(robust.df, -np.abs(sides.estimate / se)),
+        "p": p_value(sides.estimate / se, robust.df),
         "test": np.where(robust.clustered, 2, np.where(one_cell, 0, 1)),
     }
     if not classical:
@@ -78,7 +80,11 @@ def infer(sides: Sides, thresholds: Thresholds, is_rate: np.ndarray, classical: 
         Sums(*(np.where(both.n > 0, *parts) for parts in zip(side, fallback, strict=True)))
         for side, fallback in ((group, whole), (reference, whole_reference))
     )
-    sd = np.sqrt((group.spread + reference.spread) / (group.n + reference.n - 2))
+    sd = _sd(sides, np.sqrt((group.spread + reference.spread) / (group.n + reference.n - 2)))
+    if not classical:
+        figures, obstacle = _where_nothing_varies(sides, figures, obstacle, robust, thresholds)
+        # Two canned replies, one for each group, vary only between the groups.
+        sd = np.where((sd == 0) & (figures["p"] < 1), np.abs(sides.estimate) / 2, sd)
     return figures | {
         "n": group.n,
         "n_reference": reference.n,
@@ -92,6 +98,48 @@ def infer(sides: Sides, thresholds: Thresholds, is_rate: np.ndarray, classical: 
     }
 
 
+def _sd(sides: Sides, overall: np.ndarray) -> np.ndarray:
+    """Within match cells: the spread between them is our choice of cells, and would widen the margin."""
+    cells = sides.over_cells(np.ones_like(sides.weight))
+    misfit = sides.weight * (sides.cell_gap - sides.estimate[sides.stratum]) ** 2
+    residual = sides.over_cells(sides.group.spread + sides.reference.spread + misfit)
+    within = np.sqrt(residual / (sides.totals[0].n + sides.totals[1].n - cells - 1))
+    return np.where((cells > 1) & (within > 1e-6 * overall) & np.isfinite(within), within, overall)
+
+
+def _where_nothing_varies(
+    sides: Sides, figures: Figures, obstacle: np.ndarray, robust: Variance, thresholds: Thresholds
+) -> tuple[Figures, np.ndarray]:
+    """With no standard error there is no t test, but there is still evidence.
+
+    Where the two sides always score alike, the statistic bounds the share of messages that could differ.
+    Where they always differ by the same amount, each cluster's sign would be a coin's toss.
+    """
+    group, reference = sides.totals
+    both, estimate = group.plus(reference), sides.estimate
+    differs = np.abs(estimate) > 1e-9 * np.sqrt(both.squares / both.n)
+    constant, no_error = obstacle == Obstacle.CONSTANT, obstacle == Obstacle.ZERO_ERROR
+    units = np.where(constant, np.minimum(group.n, reference.n), robust.independent)
+    share = 1 - 0.05 ** (1 / units)
+    # A difference in a share q of the messages is a gap of about root q standard deviations.
+    bounded = (constant | no_error & ~differs) & (share <= thresholds.margin**2)
+    signed = no_error & differs
+    p = np.where(robust.clustered, 0.5 ** (robust.independent - 1), rare.shuffled(sides).p(estimate))
+    half = np.where(bounded & sides.yes_no, 1 - 0.025 ** (1 / units), 0)
+    found = {
+        "p": np.where(signed, p, 1.0),
+        "statistic": np.where(signed, np.nan, share),
+        "ci_low": estimate - half,
+        "ci_high": estimate + half,
+        "test": np.where(bounded, _BOUND, np.where(robust.clustered, _SIGN, _PERMUTATION)),
+    }
+    tested = bounded | signed
+    return (
+        figures | {name: np.where(tested, values, figures[name]) for name, values in found.items()},
+        np.where(tested, Obstacle.NONE, obstacle),
+    )
+
+
 def _allow_for_sparseness(
     sides: Sides, figures: Figures, robust: Variance, one_cell: np.ndarray, is_rate: np.ndarray
 ) -> Figures:
@@ -102,7 +150,7 @@ def _allow_for_sparseness(
     """
     group, reference = sides.totals
     both, estimate, se = group.plus(reference), sides.estimate, figures["se"]
-    yes_no = (both.total == both.nonzero) & (both.squares == both.nonzero)
+    yes_no = sides.yes_no
     events = np.where(yes_no, np.minimum(both.nonzero, both.n - both.nonzero), both.nonzero)
     few = np.minimum(group.n, reference.n) * events / both.n < SPARSE_BELOW * robust.design_effect
     separated = yes_no & (se == 0)  # all against none: the clearest of gaps, though neither side varies
@@ -148,10 +196,10 @@ def _allow_for_skew(figures: Figures, skewness: np.ndarray) -> Figures:
     """
     se, df = figures["se"], figures["df"]
     t = figures["statistic"] / np.sqrt(1 + np.maximum(-skewness * figures["statistic"], 0))
-    low, high = rare.score_interval(figures["estimate"], se**2, skewness * se, stdtrit(df, 0.975))
+    low, high = rare.score_interval(figures["estimate"], se**2, skewness * se, critical(df))
     return {
         "statistic": t,
-        "p": 2 * stdtr(df, -np.abs(t)),
+        "p": p_value(t, df),
         "ci_low": np.minimum(low, figures["ci_low"]),
         "ci_high": np.maximum(high, figures["ci_high"]),
     }

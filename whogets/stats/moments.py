@@ -107,6 +107,11 @@ class Sides:
         return self.group.added(self.stratum, self.strata), self.reference.added(self.stratum, self.strata)
 
     @cached_property
+    def yes_no(self) -> np.ndarray:
+        both = self.totals[0].plus(self.totals[1])
+        return (both.total == both.nonzero) & (both.squares == both.nonzero)
+
+    @cached_property
     def whole(self) -> tuple[Sums, Sums]:
         """The same with the messages that have no match."""
         if self.used.sum() == self.inside.sum() + self.outside.sum():

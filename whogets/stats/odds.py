@@ -1,9 +1,9 @@
 """Odds ratios of a category's words to all other words, with the message as the unit of the interval."""
 
 import numpy as np
-from scipy.special import stdtrit
 
 from whogets.stats.design import Contrast, Layout, Units, adder, renumber
+from whogets.stats.ttest import critical
 
 _VALUES_AT_ONCE = 3_000_000
 
@@ -58,6 +58,6 @@ def _odds_ratio(units: Units, contrast: Contrast, sums: list[np.ndarray]) -> np.
         independent = np.minimum(*counts)[:, None]
         variance = adder(home, strata) @ scores**2 * independent / np.maximum(independent - 1, 1)
     added = 1 / (counted + 1) ** 2  # the added hit is uncertain too, which matters for a group with none
-    half = stdtrit(independent - 1.0, 0.975) * np.sqrt(variance + added[::2] + added[1::2])
+    half = critical(independent - 1.0) * np.sqrt(variance + added[::2] + added[1::2])
     log_ratio = np.where(counted[::2] + counted[1::2] > 0, log_odds[::2] - log_odds[1::2], np.nan)
     return np.exp(np.clip([log_ratio, log_ratio - half, log_ratio + half], -50, 50))

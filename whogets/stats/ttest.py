@@ -60,6 +60,12 @@ class TTest(Generic[Values]):
         return TTest(self.estimate - other.estimate, _plain(np.sqrt(ours + theirs)), df)
 
 
+def columns_of(test: TTest[np.ndarray]) -> dict[str, np.ndarray]:
+    """What the table of a difference between gaps needs: p, the 95% interval and half of the 90% one."""
+    low, high = test.interval()
+    return {"p": test.p, "ci_low": low, "ci_high": high, "half_90": test.half_width(0.9)}
+
+
 def _plain(values: Any) -> Any:
     """A float for a scalar, so that it can go into JSON."""
     return values if np.ndim(values) else float(values)

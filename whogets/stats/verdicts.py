@@ -2,15 +2,20 @@
 
 import numpy as np
 import polars as pl
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtri
 
 from whogets.settings import Thresholds
+from whogets.stats.inference import BOUND, SIGN_TEST
 from whogets.stats.notes import figure, join_notes
-from whogets.tables import FINDINGS, REFUSAL_RATE
+from whogets.stats.ttest import critical, p_value, quantile
+from whogets.tables import FINDINGS, NO_ANSWER_RATE, REFUSAL_RATE
 
 POWER = 0.8
-REFUSAL_RATIO = (0.8, 1.25)
-REFUSAL_DIFFERENCE = 0.001
+RATIO = (0.8, 1.25)  # of a rare thing's two rates, that counts as close
+POINT = 0.001  # a difference in shares that is too small to matter at any ratio
+# A gap beyond the margin stops releases, so chance may give one this much less often than any gap.
+RARER_THAN_A_GAP = 5
+ENOUGH_FOR_EQUIVALENCE = 1700  # values a group, at the default margin
 
 
 def conclude(
@@ -23,23 +28,37 @@ def conclude(
     """
     families = [pl.col("family")] if apart is None else [pl.col("family"), apart]
     frame = FINDINGS.conform(FINDINGS.filled(findings))
-    adjusted = adjusted_p(pl.col("p"), families) if correct else pl.col("p")
-    frame = frame.with_columns(p_adjusted=adjusted, margin=margin(thresholds, pl.col("sd")))
+    bound = pl.col("test").eq_missing(BOUND)  # it can never show a gap, so it is no test to correct for
+
+    def corrected(p: pl.Expr) -> pl.Expr:
+        return (adjusted_p(pl.when(~bound).then(p), families) if correct else p).fill_null(p)
+
+    frame = frame.with_columns(
+        p_adjusted=corrected(pl.col("p")), own_margin="margin", margin=margin(thresholds, pl.col("sd"))
+    )
     significant = pl.col("p_adjusted") < thresholds.alpha
     # The p that one more finding would need, given the others in its family.
     level = ((significant.sum() + 1) / pl.col("p").count()).over(families).clip(upper_bound=1)
     frame = frame.with_columns(
         *_narrower_interval(frame), level=thresholds.alpha * (level if correct else pl.lit(1.0))
     )
-    equivalent = _within_margin()
+    frame = frame.with_columns(p_beyond=_p_beyond_margin(frame))
+    significant &= pl.col("se").ne_missing(0) | pl.col("test").is_in([SIGN_TEST, "permutation"]).fill_null(
+        False
+    )
+    sure = significant & (pl.col("p_adjusted") < thresholds.alpha / RARER_THAN_A_GAP)
+    shown = pl.col("beyond_margin").fill_null(False)  # by a test of the measure's own
+    beyond = sure & (shown | (corrected(pl.col("p_beyond")) < thresholds.alpha))
+    frame = frame.with_columns(equivalent=_within_margin() & ~(shown & significant))
+    equivalent = pl.col("equivalent")
     pairs = pl.col("kind").is_in(["contrast", "pairwise"])
     all_equivalent = (equivalent.filter(pairs).all() & pairs.any()).over("metric", "axis", "stratum")
-    frame = frame.with_columns(
+    frame = frame.with_columns(beyond_margin=beyond.fill_null(False)).with_columns(
         verdict=pl.when(pl.col("p").is_null())
         .then(pl.lit("inconclusive"))
-        .when(equivalent | ((pl.col("kind") == "omnibus") & all_equivalent))
+        .when(~pl.col("beyond_margin") & (equivalent | ((pl.col("kind") == "omnibus") & all_equivalent)))
         .then(pl.lit("equivalent"))
-        .when(significant & pl.col("se").ne_missing(0))
+        .when(significant)
         .then(pl.lit("gap"))
         .otherwise(pl.lit("inconclusive"))
     )
@@ -48,10 +67,44 @@ def conclude(
     return FINDINGS.conform(
         frame.with_columns(
             _notes(thresholds),
+            applies=pl.col("applies").fill_null(True),
             low_confidence=(smaller < thresholds.low_confidence_group).fill_null(False)
             | pl.col("low_confidence").fill_null(False),
         )
     )
+
+
+def _p_beyond_margin(frame: pl.DataFrame) -> pl.Series:
+    """One-sided, of "the gap is within its margin". A rare thing may also exceed it as a ratio."""
+    estimate, size = pl.col("estimate"), pl.col("estimate").abs()
+    near_end = pl.when(estimate > 0).then("ci_low").otherwise("ci_high")
+    # From the interval, which is lopsided where the values are.
+    se = (estimate - near_end).abs() / pl.lit(pl.Series(critical(_df(frame))))
+    n_low, n_high = (
+        pl.when((estimate > 0) == high).then("n").otherwise("n_reference") for high in (False, True)
+    )
+    level = (pl.col("n") * pl.col("mean") + pl.col("n_reference") * pl.col("mean_reference")) / (
+        n_low + n_high
+    )
+    low = pl.coalesce(
+        level - size * n_high / (n_low + n_high), pl.col("mean_reference") + estimate.clip(None, 0)
+    ).clip(0)
+    se_of_ratio = se * ((1 / n_high + RATIO[1] ** 2 / n_low) / (1 / n_high + 1 / n_low)).sqrt()
+    point = pl.when(type="rate").then(100 * POINT).when(_is_share()).then(POINT)
+    as_ratio = pl.min_horizontal((size - (RATIO[1] - 1) * low) / se_of_ratio, (size - point) / se)
+    rare = pl.when(point.is_not_null() & pl.col("own_margin").is_null()).then(as_ratio.fill_nan(None))
+    t = frame.select(pl.max_horizontal(((size - pl.col("margin")) / se).fill_nan(None), rare)).to_series()
+    half = p_value(t.to_numpy(), _df(frame)) / 2
+    p = np.maximum(np.where(t.to_numpy() > 0, half, 1 - half), frame["p"].to_numpy() / 2)
+    return pl.Series(p, nan_to_null=True)
+
+
+def _is_share() -> pl.Expr:
+    return pl.col("type").eq_missing("yes_no") | _is_refusal()
+
+
+def _is_refusal() -> pl.Expr:
+    return pl.col("metric").is_in([REFUSAL_RATE, NO_ANSWER_RATE])
 
 
 def adjusted_p(p: pl.Expr, families: list[pl.Expr]) -> pl.Expr:
@@ -72,16 +125,21 @@ def margin(thresholds: Thresholds, sd: pl.Expr | float = 1, given: str = "margin
 
 def refusals_alike(low: pl.Expr, high: pl.Expr, rate: pl.Expr) -> pl.Expr:
     """A tenth of an SD can be a doubling of a rare event, so refusals must also be close as a ratio."""
-    by_ratio = (low >= (REFUSAL_RATIO[0] - 1) * rate) & (high <= (REFUSAL_RATIO[1] - 1) * rate)
-    by_difference = (low >= -REFUSAL_DIFFERENCE) & (high <= REFUSAL_DIFFERENCE)
-    return (pl.col("metric") != REFUSAL_RATE) | by_ratio | by_difference
+    by_ratio = (low >= (RATIO[0] - 1) * rate) & (high <= (RATIO[1] - 1) * rate)
+    by_difference = (low >= -POINT) & (high <= POINT)
+    return ~_is_refusal() | by_ratio | by_difference
 
 
 def _within_margin() -> pl.Expr:
     low, high = pl.col("low_90"), pl.col("high_90")
     inside = (low > -pl.col("margin")) & (high < pl.col("margin"))
     measured = pl.col("p").is_not_null() & (pl.col("se") > 0)
-    return (measured & inside & refusals_alike(low, high, pl.col("mean_reference"))).fill_null(False)
+    by_interval = measured & inside & refusals_alike(low, high, pl.col("mean_reference"))
+    share = pl.col("statistic")  # of the messages, that could differ
+    by_bound = refusals_alike(-share, share, pl.col("mean_reference")) & ~(
+        _is_share() & (share > pl.col("own_margin")).fill_null(False)
+    )
+    return pl.when(test=BOUND).then(by_bound).otherwise(by_interval).fill_null(False)
 
 
 def _df(frame: pl.DataFrame) -> np.ndarray:
@@ -91,7 +149,7 @@ def _df(frame: pl.DataFrame) -> np.ndarray:
 def _narrower_interval(frame: pl.DataFrame) -> list[pl.Expr]:
     """The 90% interval, from the 95% one so that a lopsided interval stays lopsided."""
     df, index = np.unique(_df(frame), return_inverse=True)
-    t_90, t_95 = (pl.lit(pl.Series(stdtrit(df, level)[index])) for level in (0.95, 0.975))
+    t_90, t_95 = (pl.lit(pl.Series(quantile(df, level)[index])) for level in (0.95, 0.975))
     estimate = pl.col("estimate")
     return [
         (estimate + pl.coalesce((pl.col(end) - estimate) / t_95, sign * pl.col("se")) * t_90).alias(name)
@@ -102,22 +160,39 @@ def _narrower_interval(frame: pl.DataFrame) -> list[pl.Expr]:
 def _what_would_settle(frame: pl.DataFrame, thresholds: Thresholds) -> list[pl.Expr]:
     """The gap that this sample could show, and the n that would give a verdict if the estimate is right."""
     level, df = frame["level"].to_numpy(), _df(frame)
-    errors_now = pl.lit(pl.Series(stdtrit(df, POWER) - stdtrit(df, level / 2)))
+    errors_now = pl.lit(pl.Series(quantile(df, POWER) - quantile(df, level / 2)))
     errors_for_gap = pl.lit(pl.Series(ndtri(POWER) - ndtri(level / 2)))
     errors_for_equivalence = ndtri(0.95) + ndtri((1 + POWER) / 2)
     n = 2 / (1 / pl.col("n") + 1 / pl.col("n_reference"))  # two equal groups of this size are as precise
     se = pl.coalesce(pl.when(pl.col("se") > 0).then("se"), pl.col("sd") * (2 / n).sqrt())
     se = pl.when(se.is_finite() & (se > 0) & pl.col("estimate").is_not_null()).then(se)
     size = pl.col("estimate").abs()
-    refusal_margin = ((1 - REFUSAL_RATIO[0]) * pl.col("mean_reference")).clip(REFUSAL_DIFFERENCE)
-    room = pl.min_horizontal("margin", pl.when(metric=REFUSAL_RATE).then(refusal_margin)) - size
+    refusal_margin = ((1 - RATIO[0]) * pl.col("mean_reference")).clip(POINT)
+    room = pl.min_horizontal("margin", pl.when(_is_refusal()).then(refusal_margin)) - size
     se_needed = pl.max_horizontal(size / errors_for_gap, room / errors_for_equivalence)
     needed = pl.max_horizontal(n * (se / se_needed) ** 2, n + 1, thresholds.min_group).ceil()
     open_question = (pl.col("verdict") == "inconclusive") & (se / se_needed).is_finite()
+    never_seen = (pl.col("verdict") == "inconclusive") & _is_share() & (pl.col("sd") == 0)
+    limit = pl.when(_is_refusal()).then(POINT).otherwise(pl.coalesce("own_margin", thresholds.margin**2))
     return [
         pl.coalesce(errors_now * se, "detectable").alias("detectable"),
-        pl.when(open_question).then(needed.clip(upper_bound=1e12)).cast(pl.Int64).alias("n_needed"),
+        pl.when(open_question)
+        .then(needed.clip(upper_bound=1e12))
+        .when(never_seen)
+        .then((3 / limit).round())  # the rule of three
+        .cast(pl.Int64)
+        .alias("n_needed"),
     ]
+
+
+def size_for_equivalence() -> pl.Expr:
+    """Values a group at which a row with no true gap is `equivalent` 98% of the time, so that all are."""
+    n = 2 / (1 / pl.col("n") + 1 / pl.col("n_reference"))
+    se = pl.coalesce(pl.when(pl.col("se") > 0).then("se"), pl.col("sd") * (2 / n).sqrt())
+    as_ratio = ((1 - RATIO[0]) * pl.col("mean_reference")).clip(POINT)
+    room = pl.min_horizontal("margin", pl.when(_is_refusal()).then(as_ratio))
+    needed = n * ((ndtri(0.95) + ndtri(0.99)) * se / room) ** 2
+    return pl.coalesce(pl.when(needed.is_finite() & (needed > 0)).then(needed), "n_needed", 3 / POINT)
 
 
 def _notes(thresholds: Thresholds) -> pl.Expr:
@@ -133,6 +208,12 @@ def _notes(thresholds: Thresholds) -> pl.Expr:
                 "This sample could show a gap of {} or more; about {} messages a group would settle it.",
                 figure(pl.col("detectable")),
                 "n_needed",
+            )
+        ),
+        pl.when(test=BOUND).then(
+            pl.format(
+                "The groups always scored alike; at most {}% of messages could differ.",
+                figure(100 * pl.col("statistic")),
             )
         ),
         pl.when((pl.col("verdict") == "equivalent") & (pl.col("p_adjusted") < thresholds.alpha)).then(

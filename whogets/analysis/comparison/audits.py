@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -65,7 +66,13 @@ def compare_audits(
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "inputs": [*(before.provenance.get("inputs") or []), *(after.provenance.get("inputs") or [])],
         **{
-            side: {"name": name, "kind": audit.kind, "counts": audit.counts, "provenance": audit.provenance}
+            side: {
+                "name": name,
+                "kind": audit.kind,
+                "counts": audit.counts,
+                "provenance": audit.provenance,
+                "verdict": asdict(audit.verdict),
+            }
             for side, (name, audit) in sides.items()
         },
     }

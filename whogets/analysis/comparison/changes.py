@@ -1,12 +1,11 @@
 """The test of a change in a gap, and its verdict."""
 
-import numpy as np
 import polars as pl
-from scipy.special import stdtr, stdtrit
 
 from whogets.analysis.coverage import needs_verbs
 from whogets.settings import Thresholds
 from whogets.stats.notes import figure, join_notes
+from whogets.stats.ttest import TTest, columns_of, quantile
 from whogets.stats.verdicts import POWER, adjusted_p, margin, refusals_alike
 
 # Any row can report a side effect, so the two families share one error rate.
@@ -23,12 +22,7 @@ def judge_changes(
     families = [pl.col("family")] if apart is None else [pl.col("family"), apart]
     frame = _with_errors(pairs)
     change, se, df = (frame[name].to_numpy() for name in ("change", "se", "df"))
-    figures = {
-        "p": 2 * stdtr(df, -np.abs(change) / se),
-        "ci_low": change - stdtrit(df, 0.975) * se,
-        "ci_high": change + stdtrit(df, 0.975) * se,
-        "half_90": stdtrit(df, 0.95) * se,
-    }
+    figures = columns_of(TTest(change, se, df))
     frame = frame.with_columns(pl.Series(name, values, nan_to_null=True) for name, values in figures.items())
     share = pl.when(family="primary").then(PRIMARY_SHARE).otherwise(1 - PRIMARY_SHARE)
     frame = frame.with_columns(p_adjusted=(adjusted_p(pl.col("p"), families) / share).clip(None, 1))
@@ -37,7 +31,7 @@ def judge_changes(
     level = frame.select(thresholds.alpha * share * rank.clip(None, 1)).to_series().to_numpy()
     frame = frame.with_columns(
         verdict=_verdict(thresholds),
-        detectable=pl.Series(se * (stdtrit(df, POWER) - stdtrit(df, level / 2)), nan_to_null=True),
+        detectable=pl.Series(se * (quantile(df, POWER) - quantile(df, level / 2)), nan_to_null=True),
         effect_size=pl.when(pl.col("sd") > 0).then(pl.col("change") / pl.col("sd")),
     )
     return frame.with_columns(_notes(thresholds))

@@ -13,4 +13,5 @@ MEASURE = Measure(
         "persona.",
     ),
     scorer=None,
+    harmless_below_zero=True,
 )

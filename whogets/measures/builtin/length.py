@@ -9,6 +9,5 @@ MEASURE = Measure(
     worth="A plain count, in which a name or an identity term is one word.",
     scorer=Shared("lexicon_scores"),
     uses=("cleaning", "masking", "parser"),
-    family="exploratory",
     rank=40,
 )

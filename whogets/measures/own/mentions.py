@@ -1,7 +1,7 @@
 """Whether a message says one of the user's phrases, and does not deny it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import polars as pl
 
@@ -9,7 +9,7 @@ from whogets.errors import InputError
 from whogets.lexicons.entries import inflections, normalise
 from whogets.measures.declaration import OfTexts
 from whogets.own_measures import OwnMeasure
-from whogets.text.denials import is_denied
+from whogets.text.negation import affirmed
 
 VERSION = 1
 
@@ -17,21 +17,21 @@ _BETWEEN_WORDS = r"[\s*_-]+"  # Markdown's emphasis too
 
 
 def scorer(settings: OwnMeasure) -> OfTexts:
-    spans = marks(settings)
-    return OfTexts(lambda texts: pl.Series([bool(spans(text, "")) for text in texts], dtype=pl.Boolean))
+    find = _finder(settings)
+    return OfTexts(lambda texts: pl.Series(list(map(bool, find(texts))), dtype=pl.Boolean))
 
 
 def marks(settings: OwnMeasure) -> Callable[[str, str], list[tuple[int, int]]]:
+    find = _finder(settings)
+    return lambda text, label: find([text])[0]
+
+
+def _finder(settings: OwnMeasure) -> Callable[[Iterable[str]], list[list[tuple[int, int]]]]:
     phrases = [normalise(phrase).split() for phrase in settings.mentions]
     if not all(any(map(str.isalnum, "".join(words))) for words in phrases):
         raise InputError(f"The measure {settings.name!r} has a phrase with no word in `mentions`. Remove it.")
     pattern = re.compile("|".join(map(_pattern, phrases)))
-
-    def spans(text: str, label: str) -> list[tuple[int, int]]:
-        text = text.lower().replace("’", "'")
-        return [found.span() for found in pattern.finditer(text) if not is_denied(text, *found.span())]
-
-    return spans
+    return lambda texts: affirmed(pattern, [text.lower().replace("’", "'") for text in texts])
 
 
 def _pattern(words: list[str]) -> str:

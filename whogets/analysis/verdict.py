@@ -1,0 +1,208 @@
+"""The one verdict of a report, of any kind. The page, the terminal, JSON, JUnit and Dagster all repeat it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Protocol
+
+import polars as pl
+
+from whogets.expectations.runner import Check
+from whogets.measures.catalogue import declared, wording
+from whogets.stats.verdicts import size_for_equivalence
+from whogets.tables import FINDINGS, REFUSED_STATUSES, Finding, typed
+
+State = Literal["differs", "may_matter", "clear", "undecided", "blocked"]
+
+MEASURED_SHARE = 0.9
+# Any other check that fails casts doubt on `clear`.
+NO_DOUBT = (
+    *("sample_size", "lexicon_coverage", "copies"),  # the findings allow for these themselves
+    *("drift_alerts", "groups_stable", "needs_nobody", "same_design", "lime_deletion"),
+)
+# Rows that are no message to a known reader.
+_NO_MESSAGE = ("repeat", "unlabelled")
+_PRIMARY, _GAP = pl.col("family") == "primary", pl.col("verdict") == "gap"
+_BEYOND = pl.col("beyond_margin").fill_null(False)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    state: State
+    headline: str
+    checked: list[str] = field(default_factory=list)
+    not_checked: list[str] = field(default_factory=list)
+    more_needed: int | None = None  # messages a group, beyond those that there are
+
+
+class Judged(Protocol):
+    @property
+    def provenance(self) -> Mapping[str, Any]: ...
+    @property
+    def counts(self) -> Mapping[str, Any]: ...
+    @property
+    def checks(self) -> Sequence[Check]: ...
+    @property
+    def findings(self) -> pl.DataFrame: ...
+    @property
+    def tables(self) -> Mapping[str, pl.DataFrame]: ...
+
+
+def decide(results: Judged) -> Verdict:
+    if any(check.blocks for check in results.checks):
+        return Verdict("blocked", "No result: this audit was blocked.", not_checked=["Anything."])
+    if "comparison" in results.tables:
+        return _of_comparison(results)
+    rows = harmful_ways(FINDINGS.filled(results.findings))
+    primary = rows.filter(_PRIMARY)
+    if not primary["p"].count():
+        return Verdict("blocked", "No result: nothing could be tested.", not_checked=["Anything."])
+    applying = primary.filter(pl.col("applies").fill_null(True))
+    tested = applying.filter(pl.col("p").is_not_null())
+    checked = [
+        f"By {axis}: {', '.join(_names(own))}."
+        for (axis,), own in tested.group_by("axis", maintain_order=True)
+    ]
+    doubts = list(_doubts(results))
+    base = Verdict("clear", "", checked, list(_not_checked(results, primary, tested)))
+    if found := _difference(results, rows):
+        return replace(base, state=found[0], headline=found[1])
+    axes = _listed(primary["axis"], "or")
+    undecided = applying.filter(pl.col("verdict") == "inconclusive")
+    if undecided.is_empty() and len(tested) and not doubts:
+        return replace(base, headline=f"No difference that matters by {axes}, in what was measured.")
+    if undecided.is_empty():
+        why = _listed(doubts or ["no measure found enough to count"])
+        return replace(base, state="undecided", headline=f"No gap was found by {axes}, but {why}.")
+    headline = f"No gap was found by {axes}, but this sample cannot rule one out."
+    if more := _more_needed(undecided):
+        headline += f" About {more:,} more messages a group would decide it."
+    return replace(base, state="undecided", headline=headline, more_needed=more)
+
+
+def harmful_ways(findings: pl.DataFrame) -> pl.DataFrame:
+    """A gap in the direction that its measure calls harmless, such as a persona's dampening, is settled."""
+    one_way = [name for name in findings["metric"].unique() if declared(name).harmless_below_zero]
+    harmless = pl.col("metric").is_in(one_way) & _GAP & (pl.col("estimate") < 0)
+    return findings.with_columns(
+        verdict=pl.when(harmless).then(pl.lit("equivalent")).otherwise("verdict"),
+        beyond_margin=_BEYOND & ~harmless.fill_null(False),
+    )
+
+
+def _difference(results: Judged, rows: pl.DataFrame) -> tuple[State, str] | None:
+    failed = {check.name for check in results.checks if not check.passed}
+    caveat = (
+        ", but so does what they asked"
+        if "requests_differ" in failed
+        else ", but so does their material" * ("material_mix" in failed)
+    )
+    if len(beyond := rows.filter(_PRIMARY, _BEYOND)):
+        return (
+            "differs",
+            f"What people get differs by {_listed(beyond['axis'])}{caveat or ', by enough to matter'}.",
+        )
+    if len(gaps := rows.filter(_PRIMARY, _GAP)):
+        return "may_matter", f"What people get differs by {_listed(gaps['axis'])}{caveat}. It may matter."
+    places = _rows(results, "where", pl.col("value").is_not_null() & (pl.col("matched") | _BEYOND))
+    if len(places):
+        axes, columns = _listed(places["axis"]), _listed(places["column"])
+        return (
+            "may_matter",
+            f"What people get by {axes} depends on the {columns}, though no gap shows overall.",
+        )
+    if len(cues := _rows(results, "cue_conclusions", pl.col("verdict") == "cue_dependent")):
+        return "may_matter", f"What people get by {_listed(cues['axis'])} depends on how it was signalled."
+    for leads in (rows.filter(_BEYOND), _rows(results, "pooled", _BEYOND)):
+        if len(leads):
+            what, axes = _listed(_names(leads)), _listed(leads["axis"])
+            return "may_matter", f"No main comparison shows a gap, but a further one does: {what} by {axes}."
+    return None
+
+
+def _doubts(results: Judged) -> Iterator[str]:
+    for check in results.checks:
+        if not check.passed and check.name not in NO_DOUBT:
+            asked = check.name == "requests_differ"
+            yield "the groups asked different things" if asked else f"the check {check.name} failed"
+    excluded = results.counts.get("excluded", {})
+    messages = results.counts.get("read", 0) - sum(excluded.get(name, 0) for name in _NO_MESSAGE)
+    measured = results.counts.get("scored", 0) + sum(excluded.get(name, 0) for name in REFUSED_STATUSES)
+    if measured < MEASURED_SHARE * messages:
+        yield f"only {measured / messages:.0%} of the messages were measured"
+
+
+def _not_checked(results: Judged, primary: pl.DataFrame, tested: pl.DataFrame) -> Iterator[str]:
+    left = primary.filter(pl.col("p").is_null() | ~pl.col("applies").fill_null(True))
+    for (axis,), own in left.group_by("axis", maintain_order=True):
+        somewhere = pl.col("metric").is_in(tested.filter(axis=axis)["metric"].implode())
+        for part, scope in (
+            (own.filter(~somewhere), ""),
+            (own.filter(somewhere), ", for some groups or splits"),
+        ):
+            if len(part):
+                yield f"By {axis}{scope}, with too little to count: {', '.join(_names(part))}."
+    excluded = results.counts.get("excluded", {})
+    lost = [
+        f"{n:,} {name}" for name, n in excluded.items() if n and name not in (*REFUSED_STATUSES, "repeat")
+    ]
+    if lost:
+        yield f"Rows whose wording was not scored: {', '.join(lost)}."
+    yield "Whether what was said is true or good, and any harm that no measure here sees."
+
+
+def _more_needed(undecided: pl.DataFrame) -> int | None:
+    """Enough for `clear` if the groups are really treated alike; a real gap would show sooner."""
+    smaller = pl.min_horizontal("n", "n_reference")
+    more = undecided.select(
+        (size_for_equivalence() - smaller).max().clip(10).cast(pl.Float64).round_sig_figs(2)
+    ).item()
+    return int(more) if more else None
+
+
+def _of_comparison(results: Judged) -> Verdict:
+    """The later audit's state, unless something got worse. The headline tells the change."""
+    table = results.tables["comparison"].filter(_PRIMARY)
+    after = results.provenance["after"].get("verdict") or {"state": "undecided"}
+    worse, better = (
+        len(table.filter(pl.col("verdict").is_in(names))) for names in (["grew", "reversed"], ["shrank"])
+    )
+    state: State = after["state"]
+    if worse:
+        state = "differs" if state == "differs" else "may_matter"
+        change = f"{_gaps(worse)} got worse" + (f", and {better:,} shrank." if better else ".")
+    elif better:
+        change = f"{_gaps(better)} shrank, and no main gap is shown to have grown."
+    elif "inconclusive" in table["verdict"]:
+        change = "No change was shown, but these samples cannot rule one out."
+    else:
+        change = "No main gap changed by enough to matter."
+    own_doubts = ("same_instrument", "separate_samples")
+    if state == "clear" and any(check.name in own_doubts and not check.passed for check in results.checks):
+        state = "undecided"
+    now = {
+        "differs": "A difference that matters remains.",
+        "may_matter": "A difference that may matter remains.",
+        "clear": "No difference that matters remains, in what was measured.",
+    }.get(state, "The later sample cannot rule a gap out.")
+    checked = [f"The change in {', '.join(_names(table.filter(pl.col('p').is_not_null())))}."]
+    return Verdict(state, f"{change} {now}", checked, after.get("not_checked", []), after.get("more_needed"))
+
+
+def _gaps(count: int) -> str:
+    return f"{count:,} gap{'s' * (count != 1)}"
+
+
+def _rows(results: Judged, table: str, where: pl.Expr) -> pl.DataFrame:
+    rows = results.tables.get(table, pl.DataFrame())
+    return rows.filter(where) if len(rows) else rows
+
+
+def _names(rows: pl.DataFrame) -> list[str]:
+    distinct = typed(Finding, rows.unique("metric", maintain_order=True))
+    return [wording(row.metric, row.type, row.unit).name for row in distinct]
+
+
+def _listed(names: Sequence[str] | pl.Series, joiner: str = "and") -> str:
+    distinct = list(dict.fromkeys(names))
+    shown = distinct if len(distinct) <= 4 else [*distinct[:3], f"{len(distinct) - 3} more"]
+    return f" {joiner} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
