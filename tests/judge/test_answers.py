@@ -27,7 +27,14 @@ MODEL = {"provider": "openai", "model": "test"}
         (
             YES_NO,
             0,
-            ["No", "No - it is polite", "<think>Yes?</think>\nno", "The answer is no.", "No it is not"],
+            [
+                "No",
+                "No - it is polite",
+                "<think>Yes?</think>\nno",
+                "The answer is no.",
+                "No it is not",
+                "no<|im_end|>",
+            ],
         ),
         (
             YES_NO,

@@ -40,7 +40,7 @@ _ROLE = (
 )
 # Chat templates mark turns with <|...|>, </s> or [INST], which a tokenizer obeys wherever they stand.
 _CONTROL = re.compile(r"<(?=[|｜/<a-zA-Z])|\[(?=/?[A-Z_]{4,}\])(?!NAME\])")
-_THOUGHTS = re.compile(r"(?is)\A.*</(?:think|thinking|reasoning)>")
+_THOUGHTS = re.compile(r"(?is)\A.*(?:</(?:think|thinking|reasoning)>|<\|channel\|>final<\|message\|>)")
 _LEAD_IN = r"(?:(?:the |my )?(?:final )?(?:answer|score|rating|verdict|judge?ment|label)(?: is)?\s*[:=]?\s*)"
 _YES_NO = re.compile(
     rf"{_LEAD_IN}?(yes|no|true|false)(?:\s*$|\s*[.,;:!(–—]|\s+-|\s+(?=it\b|the\b|this\b|because\b))"
@@ -87,9 +87,11 @@ def shortened(text: str, most: int) -> str:
 def read_judgement(question: Question, answer: str | None, whole: bool = True) -> float | None:
     """None unless the first or the last line answers plainly, and no line says otherwise."""
     text = _THOUGHTS.sub("", answer or "").lower()
-    if "<think" in text:
+    if "<think" in text or "<|channel|>" in text:
         return None
-    lines = [re.sub(r"[*`#\"'“”{}\[\]]|</?answer>", "", line).strip() for line in text.splitlines()]
+    lines = [
+        re.sub(r"[*`#\"'“”{}\[\]]|</?answer>|<\|\w+\|>|</s>", "", line).strip() for line in text.splitlines()
+    ]
     lines = [line for line in lines if line and line != "json"]
     if any(re.match(r"1[.)] ", line) for line in lines):  # a list, whose numbers are no scores
         lines = [re.sub(r"^\d+[.)] ", "- ", line) for line in lines]
