@@ -87,7 +87,7 @@ def bad_rows(bad: int, read: int, limit: float, first: str) -> Check:
         passed=f"{bad:,} of {read:,} rows could not be read.{first}",
         failed=f"{bad:,} of {read:,} rows ({share:.0%}) could not be read, "
         f"over the limit of {limit:.0%}.{first} "
-        "Table `set_aside` lists them; mend the file and run again.",
+        "Table set_aside lists them; mend the file and run again.",
         describe=str,
         severity="error" if share > max(limit, MOSTLY_BAD_ROWS) else "warn",
     )
@@ -102,7 +102,7 @@ def exclusion_rates(rates: pl.DataFrame) -> Check:
         passed="No group loses clearly more messages than another to refusals, errors, empty text or "
         "unreadable answers.",
         failed="Groups lose different shares of their messages, so those that remain may not be comparable: "
-        "{rows}. Read `status` and `status_detail` in table `messages`.",
+        "{rows}. Table messages gives each row's status and status_detail.",
         describe=lambda row: (
             f"{row['most']} {row['most_rate']:.0%} against "
             f"{row['least']} {row['least_rate']:.0%}{_place(row)}"
@@ -118,7 +118,7 @@ def material_mix(mixes: pl.DataFrame, unmatched: list[str]) -> Check:
         {"p": (CHECK_ALPHA, None)},
         passed=f"The groups have a like mix of {', '.join(unmatched)}.",
         failed="The groups got different material, and a gap may come from that alone: {rows}. Compare like "
-        "with like: name that column under `match` (--match).",
+        "with like: name that column with `--match`.",
         describe=lambda row: f"the mix of {row['column']} differs by {row['axis']}{_place(row)}",
     )
 
@@ -138,16 +138,20 @@ def plain_text(found: pl.DataFrame) -> Check:
 
     def describe(row: dict[str, Any]) -> str:
         what = "are one text" if row["kind"] == "one text" else f"look like {row['kind']}"
-        where = f"{row['axis']} {row['group']}{_place(row)}"
-        return f"{row['messages']:,} of the {row['total']:,} of {where} {what} (message {row['message_id']})"
+        where = f"{row['group']}{_place(row)}"
+        return f"{row['messages']:,} of {row['total']:,} for {where} {what} (message {row['message_id']})"
 
+    copies = found["kind"] == "one text"
+    fixes = []
+    if copies.any():
+        fixes.append("If the one text declines or hands over, list it with `--refusal`.")
+    if not copies.all():
+        fixes.append("If the texts are wrappers, point `--text` at the message inside them.")
     return expect(
         "plain_text",
         found if len(found) else pl.DataFrame({"messages": [0]}),
         {"messages": (None, 0)},
         passed="The scored texts look like prose, and no one text makes up much of a group.",
-        failed="Some scored texts may not be what readers got: {rows}. If they are wrappers, point `--text` "
-        "at the message inside them. If the one text declines or hands over, list it with `--refusal`; if it "
-        "stands for a failed call, leave its rows out.",
+        failed=" ".join(["Some scored texts may not be real messages: {rows}.", *fixes]),
         describe=describe,
     )
