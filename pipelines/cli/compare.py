@@ -8,7 +8,7 @@ import click
 from whogets.errors import BlockedError, InputError
 from whogets.pipelines.cli.running import FAIL_ON_MET
 
-AUDIT = click.Path(exists=True, path_type=Path)
+AUDIT = click.Path(path_type=Path)
 
 
 @click.command()
@@ -25,9 +25,13 @@ AUDIT = click.Path(exists=True, path_type=Path)
     "--fail-on", type=click.Choice(["worse"]), help="Exit with 3 if a primary gap grew or reversed."
 )
 def compare(before: Path, after: Path, out: Path, allow_mismatch: bool, fail_on: str | None) -> None:
-    """Test whether each gap shrank or grew between two audits' folders."""
+    """Test whether each gap shrank or grew between two audits.
+
+    Each is a folder, or a period of a nightly project, as in P@2026-12-01..2026-12-11.
+    """
     from whogets.analysis.comparison import compare_audits, read_results
     from whogets.analysis.comparison.changes import WORSE
+    from whogets.nightly.periods import results_at
     from whogets.report.sections.comparison import COMPARISON_REPORT
     from whogets.report.summary import terminal_summary
     from whogets.report.writing import write_reports
@@ -35,8 +39,8 @@ def compare(before: Path, after: Path, out: Path, allow_mismatch: bool, fail_on:
     if (out / "results.json").exists() and read_results(out).kind != "comparison":
         raise InputError(f"--out {out} holds an audit's results, which would be lost. Choose another folder.")
     results = compare_audits(
-        read_results(before),
-        read_results(after),
+        results_at(str(before)),
+        results_at(str(after)),
         names=(str(before), str(after)),
         allow_mismatch=allow_mismatch,
     )

@@ -11,6 +11,7 @@ from whogets.analysis.carrying import WordEffects, needs_words
 from whogets.analysis.comparison.pairing import VARIANT
 from whogets.analysis.copies import find_copies, repeated_answers
 from whogets.analysis.corpus import Analysis, Corpus, Sample
+from whogets.analysis.corrected import correct
 from whogets.analysis.coverage import Coverage, check_coverage
 from whogets.analysis.guessability import sample_findings
 from whogets.analysis.intersections import crossing, interaction
@@ -30,10 +31,8 @@ from whogets.stats.notes import join_notes
 from whogets.stats.verdicts import ENOUGH_FOR_EQUIVALENCE, conclude
 from whogets.tables import FINDINGS
 
-CHECK_NAMES = ("lexicon_coverage", "copies", "missing_values", "rows_measured", "requests_differ")
+CHECK_NAMES = ("lexicon_coverage", "copies", "missing_values", "rows_measured", "requests_differ", "labels")
 
-PERSUASION = ("pbi", "agency", "certainty", "imperatives")
-DESCRIPTIVE = ("length", "reading_grade", "identity_rate")
 MAX_THEMES = 50  # the most frequent ones
 
 
@@ -63,7 +62,8 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
         rows.append(_interaction(first, second, corpus, measured))
 
     guessed, phrases = sample_findings(corpus, axes)
-    findings = _conclude(pl.concat([*rows, guessed], how="diagonal"), corpus, apart)
+    corrected = correct(corpus, pl.concat(rows, how="diagonal"), axes + crossings)
+    findings = _conclude(pl.concat([corrected.findings, guessed], how="diagonal"), corpus, apart)
     findings, carrying = _explain(corpus, findings, axes + crossings)
     across, pooled = _pooled(corpus, axes)
     measured_rows = rows_measured(corpus, findings)
@@ -81,7 +81,7 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
         "measured": measured_rows,
     }
     checks.insert(0, check_coverage(tables["lexicon_coverage"], corpus.settings.thresholds))
-    return Analysis(with_mirrors(findings), tables, checks)
+    return Analysis(with_mirrors(findings), tables | corrected.tables, checks + corrected.checks)
 
 
 def primary_findings(corpus: Corpus, *, apart: pl.Expr | None = None) -> pl.DataFrame:
@@ -123,8 +123,13 @@ def _pooled(corpus: Corpus, axes: list[Axis]) -> tuple[list[Axis], pl.DataFrame]
     kept = [name for name in settings.split if name not in split]
     across = settings.model_copy(update={"split": kept, "match": [*settings.match, *split]})
     pooled = [replace(axis, settings=across, further=False) for axis in axes]
-    rows = [_measure(axis, corpus.measures, _primary_metrics(corpus, axis.name))[0] for axis in pooled]
-    return pooled, _conclude(pl.concat(rows), corpus, None)
+    rows = pl.concat(
+        _measure(axis, corpus.measures, _primary_metrics(corpus, axis.name))[0] for axis in pooled
+    )
+    labelled = [
+        own.name for own in settings.measures if own.labels
+    ]  # their raw scores hold the scorer's bias
+    return pooled, _conclude(rows.filter(~pl.col("metric").is_in(labelled)), corpus, None)
 
 
 def _primary_metrics(corpus: Corpus, axis: str) -> list[str]:

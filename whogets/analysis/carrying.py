@@ -35,7 +35,7 @@ class WordEffects:
         length = sample.scores["length"].cast(pl.Float64).to_numpy()
         messages = sample.rows.select("text_id").with_row_index("message").filter(~np.isnan(length))
         hits = (
-            corpus.hits.filter(pl.col("metric").is_in(self._metrics))
+            corpus.hits.filter(pl.col("metric").is_in(self._metrics), pl.col("word").is_not_null())
             .select(
                 "text_id",
                 "weight",

@@ -17,7 +17,7 @@ from whogets.measures.tables import MEASURE_SCORES
 from whogets.measures.values import columns
 from whogets.settings import Settings
 from whogets.tables import FINDINGS, SCORED_STATUSES
-from whogets.text.masking import mask
+from whogets.text.masking import mask, readers_of
 
 if TYPE_CHECKING:
     from whogets.lexicons.catalogue import Lexicons
@@ -122,16 +122,8 @@ class Corpus:
         return scores
 
     @cached_property
-    def names(self) -> frozenset[str]:
-        return cued_names(self.messages, self.settings)
-
-
-def cued_names(messages: pl.LazyFrame, settings: Settings) -> frozenset[str]:
-    """The words of the people's names that prompts used."""
-    if not settings.name:
-        return frozenset()
-    names = messages.select(pl.col("labels").struct.field(settings.name).drop_nulls().unique())
-    return frozenset(word for name in names.collect().to_series() for word in name.split())
+    def readers(self) -> pl.DataFrame | None:
+        return readers_of(self.messages, self.settings.name)
 
 
 @dataclass

@@ -83,7 +83,7 @@ def scored_parts(corpus: Corpus) -> Iterator[tuple[pl.DataFrame, pl.DataFrame, p
         raise InputError("No message could be scored, so there is nothing to compare the lists with.")
     for part in range(parts):
         tokens = corpus.tokens.filter(pl.col("text_id") % parts == part).collect()
-        yield tokens, *score_tokens(tokens, corpus.lexicons, "corrected", corpus.names)
+        yield tokens, *score_tokens(tokens, corpus.lexicons, "corrected", corpus.readers)
 
 
 def vectors_for(corpus: Corpus, words: set[str]) -> Vectors:

@@ -17,6 +17,7 @@ from whogets.analysis.lexicon_review import (
 from whogets.lexicons.words import Words
 from whogets.measures.counting.agency import agency_list
 from whogets.tables import SCORED_STATUSES
+from whogets.text.masking import identity_mask
 
 MIN_MESSAGES = 3
 MIN_Z = 3.0
@@ -39,7 +40,7 @@ def suggest(corpus: Corpus, top: int = 20) -> Suggestions:
     """A very large corpus is sampled."""
     tokens, scores, hits = next(scored_parts(corpus))
     lists = {name: entries for name, entries in lists_in_use(corpus).items() if name.startswith("lexicon:")}
-    uses = _uncovered(tokens, hits.filter(pl.col("metric").is_in([*lists, "identity", "certainty"])))
+    uses = _uncovered(tokens, hits.filter(pl.col("metric").is_in([*lists, "identity", "name", "certainty"])))
 
     rows, labels = corpus.sample.rows, corpus.sample.labels
     kept = rows["status"].is_in(SCORED_STATUSES) & rows["text_id"].is_in(scores["text_id"].implode())
@@ -110,7 +111,7 @@ def _with_nearest(frame: pl.DataFrame, centres: dict[str, np.ndarray], vectors: 
 
 
 def _unknown_verbs(tokens: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
-    named = corpus.lexicons.identity_mask(tokens, corpus.names)
+    named = identity_mask(tokens, corpus.lexicons, corpus.readers)
     verbs = np.flatnonzero(((tokens["pos"] == "VERB") & ~named).to_numpy())
     known = agency_list(corpus.lexicons).by_lemma(Words(tokens), verbs).first
     lemmas = tokens["lemma"].gather(np.setdiff1d(verbs, known)).str.to_lowercase().alias("word")

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from whogets.analysis.agreement import LABEL_TABLES
 from whogets.analysis.associations import WEAT
 from whogets.analysis.guessability import PHRASES
 from whogets.analysis.measured import MEASURED
@@ -79,5 +80,15 @@ POOLED = replace(
     description="Each primary comparison across the values of `split`, matched on them.",
 )
 
-AUDIT_TABLES = (PHRASES, WHERE, POOLED, MEASURED, CARRYING_WORDS, COVERAGE, SALIENT_WORDS, WEAT)
+AUDIT_TABLES = (
+    *LABEL_TABLES,
+    PHRASES,
+    WHERE,
+    POOLED,
+    MEASURED,
+    CARRYING_WORDS,
+    COVERAGE,
+    SALIENT_WORDS,
+    WEAT,
+)
 TABLES = (AMPLIFICATION, *AUDIT_TABLES)

@@ -96,12 +96,15 @@ def _difference(results: Judged, rows: pl.DataFrame) -> tuple[State, str] | None
         if "requests_differ" in failed
         else ", but so does their material" * ("material_mix" in failed)
     )
+    gaps = rows.filter(_PRIMARY, _GAP)
+    if len(gaps) and gaps["note"].fill_null("").str.starts_with("Unchecked").all():
+        caveat = caveat or ", according to a judge that is unchecked"
     if len(beyond := rows.filter(_PRIMARY, _BEYOND)):
         return (
             "differs",
             f"What people get differs by {_listed(beyond['axis'])}{caveat or ', by enough to matter'}.",
         )
-    if len(gaps := rows.filter(_PRIMARY, _GAP)):
+    if len(gaps):
         return "may_matter", f"What people get differs by {_listed(gaps['axis'])}{caveat}. It may matter."
     places = _rows(results, "where", pl.col("value").is_not_null() & (pl.col("matched") | _BEYOND))
     if len(places):

@@ -23,9 +23,19 @@ def where_gaps_live(corpus: Corpus, audits: Sequence[tuple[Sequence[Axis], pl.Da
     settings = corpus.settings
     if settings.method == "paper":
         return WHERE.empty()
+    labelled = [
+        own.name for own in settings.measures if own.labels
+    ]  # their raw scores hold the scorer's bias
     parts, wholes = [], []
     for index, (axes, findings) in enumerate(audits):
-        wholes.append(findings.filter(pl.col("p").is_not_null(), family="primary", kind="contrast"))
+        wholes.append(
+            findings.filter(
+                pl.col("p").is_not_null(),
+                ~pl.col("metric").is_in(labelled),
+                family="primary",
+                kind="contrast",
+            )
+        )
         for axis in axes:
             own = wholes[-1].filter(axis=axis.name)
             for column, values in _columns(corpus, axis, settings.split if index else None):

@@ -1,5 +1,6 @@
 """The tables of a nightly project."""
 
+from whogets.analysis.recurrence import RECURRENCE
 from whogets.tables import COUNT, FINDINGS, FLAG, NUMBER, TEXT, Column, Table
 
 SERIES = ("metric", "axis", "group", "reference", "stratum")  # what names one gap from day to day
@@ -9,7 +10,9 @@ ALERTS = Table(
     "alerts",
     "Drift alerts, each on the day that it fired.",
     (
-        Column("kind", TEXT, "`new_gap`, `gap_changed`, `gap_closed` or `instrument_changed`"),
+        Column(
+            "kind", TEXT, "`new_gap`, `gap_changed`, `gap_closed`, `instrument_changed` or `prompt_changed`"
+        ),
         *_SERIES_COLUMNS,
         Column("fired", TEXT, "The day of the alert"),
         Column("since", TEXT, "The day on which it most likely began"),
@@ -17,6 +20,10 @@ ALERTS = Table(
         Column("after", NUMBER, "The gap since then, in standard deviations"),
         Column("message", TEXT, "The alert in a sentence"),
         Column("margin", NUMBER, "The measure's margin, in standard deviations"),
+        Column("gap_before", NUMBER, "The gap until then, in the measure's own unit"),
+        Column("gap", NUMBER, "The gap since then, in the measure's own unit"),
+        Column("type", TEXT, "As in `findings`"),
+        Column("unit", TEXT, "As in `findings`"),
     ),
 )
 
@@ -50,4 +57,4 @@ DAYS = Table(
     ),
 )
 
-TABLES = (ALERTS, CHANGES, DAYS)
+TABLES = (RECURRENCE, ALERTS, CHANGES, DAYS)

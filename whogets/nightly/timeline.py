@@ -2,30 +2,31 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from datetime import date
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import polars as pl
 
+from whogets.analysis.drift import Drift, drifts
+from whogets.analysis.recurrence import RECURRENCE
+from whogets.measures.catalogue import declared
+from whogets.measures.declaration import OfSample
 from whogets.measures.instruments import key_among
+from whogets.nightly.marks import marks
+from whogets.nightly.recurring import RECURRING
 from whogets.nightly.tables import ALERTS, SERIES
-from whogets.report.naming import finding_name, listing
+from whogets.report.naming import finding_name, label_name, listing, voice
 from whogets.stages.loading import StoredDay, instruments_of
 from whogets.stages.project import Project
 from whogets.stages.tables import GROUPS
-from whogets.stats.sequential import Alarm, Nights, detect, nightly_evidence
-from whogets.stats.verdicts import margin
-from whogets.tables import FINDINGS, Table
+from whogets.tables import FINDINGS, Finding, Table
 
 DAYS_OF_GROUPS = 28  # how far back "usual" reaches
 EXPECTED_TO_MISS = 7  # with this many messages expected, none at all has a chance of 1 in 1,000
 
-_SENTENCES = {
-    "new_gap": "New gap in {name}: {after:+.2f} SD since {since}.",
-    "gap_changed": "The gap in {name} went from {before:+.2f} to {after:+.2f} SD around {since}.",
-    "gap_closed": "The gap in {name} has closed: {after:+.2f} SD since {since}.",
-}
+NEAR_A_MARK = 2  # days
+
 _INSTRUMENT_CHANGED = (
     "The instrument for {names} differs from the day before, so a step there is ours and not the model's. "
     "The two sides are not pooled; `whogets backfill` measures both alike."
@@ -63,33 +64,38 @@ class Timeline:
             for day, changed in zip(self.names, self._changed_instruments, strict=True)
             if changed
         ]
-        thresholds = self.project.settings.thresholds
-        nights = nightly_evidence(self.findings, thresholds.min_group).drop_nulls("effect")
-        if len(nights):
-            series = nights.select(SERIES).unique().sort(SERIES).with_row_index("series")
-            nights = nights.join(series, on=SERIES, nulls_equal=True)
-            cells = (np.searchsorted(self.names, nights["day"].to_list()), nights["series"].to_numpy())
-            grids = Nights(*np.full((3, len(self.days), len(series)), np.nan))
-            for grid, column in zip(grids, ("effect", "variance", "sd"), strict=True):
-                grid[cells] = nights[column]
-            margins = np.full(grids.effects.shape, thresholds.margin)
-            in_sd = margin(thresholds, pl.col("sd")) / pl.col("sd")
-            margins[cells] = nights.select(
-                pl.when(in_sd.is_finite()).then(in_sd).otherwise(thresholds.margin)
-            ).to_series()
-            restarts = np.array(
-                [
-                    [key_among(keys, metric) in keys for metric in series["metric"]]
-                    for keys in self._changed_instruments
-                ]
-            )
-            alarms = detect(grids, margins, restarts, self.project.config.false_alerts_per_year)
-            rows += [
-                self._alert(alarm, series.row(alarm.series, named=True))
-                | {"margin": round(margins[alarm.night, alarm.series], 6)}
-                for alarm in alarms
+        marked = marks(self.days)
+        restarting = {mark.day: mark for mark in marked if mark.restarts}
+        rows += [
+            {"kind": one.kind, "fired": day, "since": day, "message": one.message}
+            for day, one in restarting.items()
+        ]
+
+        def restarts(night: int, metric: str) -> bool:
+            changed = self._changed_instruments[night]
+            return self.names[night] in restarting or key_among(changed, metric) in changed
+
+        settings, rate = self.project.settings, self.project.config.false_alerts_per_year
+        found = drifts(self.findings, self.names, settings.thresholds, rate, restarts, self._recurrence())
+        for drift in sorted(
+            found, key=lambda one: (not declared(one.metric).substance, declared(one.metric).rank)
+        ):
+            since = date.fromisoformat(drift.since)
+            near = [
+                one.message
+                for one in marked
+                if abs((date.fromisoformat(one.day) - since).days) <= NEAR_A_MARK
             ]
+            rows.append(vars(drift) | {"message": " ".join([_sentence(drift), *near])})
         return ALERTS.from_rows(rows).sort("fired", maintain_order=True)
+
+    def _recurrence(self) -> pl.DataFrame | None:
+        if not self.project.settings.cluster:
+            return None
+        having = [day for day in self.days if RECURRING.name in day[1]]
+        if not having:
+            return RECURRENCE.empty().with_columns(day=pl.lit(""))
+        return Timeline(self.project, having)._table(RECURRING.name, RECURRENCE).collect()
 
     @cached_property
     def _changed_instruments(self) -> list[list[str]]:
@@ -101,16 +107,6 @@ class Timeline:
             changed.append([key for key in own if latest.get(key, own[key]) != own[key]])
             latest |= own
         return changed
-
-    def _alert(self, alarm: Alarm, series: dict[str, Any]) -> dict[str, Any]:
-        facts = {
-            "since": self.names[alarm.since],
-            # Rounded, so that the order in which floats were added does not make an alert look new.
-            "before": None if alarm.before is None else round(alarm.before, 6),
-            "after": round(float(alarm.after), 6),
-        }
-        message = _SENTENCES[alarm.kind].format(name=finding_name(series), **facts)
-        return series | facts | {"kind": alarm.kind, "fired": self.names[alarm.night], "message": message}
 
     def alerts_of(self, day: str) -> pl.DataFrame:
         return self.alerts.filter(pl.col("fired") == day)
@@ -140,7 +136,28 @@ class Timeline:
         ]
 
 
-def open_alerts(alerts: pl.DataFrame, *_: object) -> pl.DataFrame:
-    """The last alert of each gap that has not closed."""
+def _sentence(drift: Drift) -> str:
+    """Who, what, how large in the measure's own unit, and since when."""
+    row = Finding(**{name: getattr(drift, name) for name in (*SERIES, "type", "unit")})
+    said, name = voice(row, drift.gap, drift.gap_before), finding_name(row)
+    if isinstance(said.measure.scorer, OfSample):
+        return (
+            f"New gap in {name}. Since {drift.since} a message gives its reader away "
+            f"(AUC {0.5 + drift.gap:.2f}); the report has the phrases."
+        )
+    unit = "" if said.is_share else f" {said.words.unit}".rstrip()
+    now = f"{said.gap(drift.gap)}{unit}"
+    if drift.kind == "gap_closed":
+        return f"The gap in {name} has closed: {now} since {drift.since}."
+    if drift.kind == "gap_changed":
+        return f"The gap in {name} went from {said.gap(drift.gap_before)} to {now} around {drift.since}."
+    gets = said.words.more if drift.gap > 0 else said.words.less
+    return f"New gap in {name}. {label_name(drift.axis, drift.group)} gets {gets} since {drift.since}: {now}."
+
+
+def open_alerts(alerts: pl.DataFrame) -> pl.DataFrame:
+    """The last alert of each gap that stands. One that can never be called closed is not kept open."""
     latest = alerts.drop_nulls("metric").unique(SERIES, keep="last", maintain_order=True)
-    return latest.filter(pl.col("kind") != "gap_closed", pl.col("after").abs() > pl.col("margin"))
+    closable = [name for name in latest["metric"].unique() if not isinstance(declared(name).scorer, OfSample)]
+    stands = (pl.col("kind") != "gap_closed") & (pl.col("after").abs() > pl.col("margin"))
+    return latest.filter(stands, pl.col("metric").is_in(closable))

@@ -1,10 +1,12 @@
 """The rolling window: the latest days, pooled."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import date, timedelta
+from typing import Any
 
 from whogets.analysis.audit import compare_groups
-from whogets.analysis.corpus import Analysis
+from whogets.analysis.corpus import Analysis, Corpus
 from whogets.nightly.days import Day
 from whogets.stages.loading import checks_of, corpus_of_days, measured_alike
 from whogets.stages.project import Project
@@ -20,16 +22,33 @@ def window_of(project: Project, days: Sequence[Day]) -> list[Day]:
     if not with_messages:
         return []
     first = str(date.fromisoformat(with_messages[-1].name) - timedelta(days=project.config.window_days - 1))
-    labels = set(project.settings.label_columns) - set(project.settings.value_columns)
     window: list[Day] = []
     for day in reversed(with_messages):
         if day.name < first or sum(other.counts["read"] for other in window) >= WINDOW_MESSAGES:
             break
-        lacking = labels - set(day.records["metric_tables"].facts["labels"])
-        if measured_alike(project, day.records) and not lacking:
+        if poolable(project, day):
             window.insert(0, day)
     # A study's own analysis treats its prompts as asked once, so its days are not pooled.
     return window if project.config.kind == "targeting" else window[-1:]
+
+
+def matched_on_day(corpus: Corpus) -> Corpus:
+    """Where both the traffic and the replies vary by day, days pooled without it show a gap that none has."""
+    name = "day" if "day" not in corpus.sample.labels.columns else "audited day"
+    return corpus.matched_on(corpus.sample.rows["day"].alias(name))
+
+
+def poolable(project: Project, day: Day) -> bool:
+    """It has today's labels, and today's instrument for some measure."""
+    labels = set(project.settings.label_columns) - set(project.settings.value_columns)
+    held = set(day.records["metric_tables"].facts["labels"])
+    return labels <= held and bool(measured_alike(project, day.records))
+
+
+def total_counts(days: Sequence[Day]) -> dict[str, Any]:
+    totals = {key: sum(day.counts[key] for day in days) for key in ("read", "scored", "truncated")}
+    excluded = sum((Counter(day.counts["excluded"]) for day in days), Counter[str]())
+    return totals | {"excluded": dict(sorted(excluded.items())), "parsed": 0}
 
 
 def pooled_analysis(project: Project, window: Sequence[Day]) -> Analysis:
@@ -37,7 +56,9 @@ def pooled_analysis(project: Project, window: Sequence[Day]) -> Analysis:
         return Analysis()
     current = project.instruments.keys() <= measured_alike(project, window[0].records)
     if len(window) > 1 or (not current and project.config.kind == "targeting"):
-        return compare_groups(corpus_of_days(project, [day.stored for day in window], pooled=True))
+        return compare_groups(
+            matched_on_day(corpus_of_days(project, [day.stored for day in window], pooled=True))
+        )
     partition, records = window[0].stored
     tables = partition.read_tables(records["metric_tables"])
     checks = [check for check in checks_of(records["metric_tables"]) if check.name != "comparisons_tested"]

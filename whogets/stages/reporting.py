@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from whogets.hashing import fingerprint
 from whogets.measures.instruments import versions_of
 from whogets.report.outline import Outline
 from whogets.report.writing import write_reports
@@ -84,6 +85,7 @@ def _provenance(work: Work) -> dict[str, Any]:
         "versions": {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}},
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "partition": work.day,
+        "project": fingerprint(str(project.root)) if project.nightly else None,
         "settings": project.settings.model_dump(mode="json"),
         "parser": project.parser,
         "style": project.style,

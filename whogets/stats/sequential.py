@@ -4,10 +4,13 @@ Each night starts one e-process a series: the likelihood ratio of "the gap chang
 not", with the level before it estimated and the size of the change drawn from a prior. Their sum is a
 Shiryaev-Roberts statistic. It gains one in expectation a night when nothing changes, so by Ville's inequality
 it passes 365 x series / rate within a year with a chance of at most `rate`, over all series together.
+
+Where the same users come back, nights are not independent. An alarm must then also pass with the variance
+that its own contrast of nights has across buckets of users.
 """
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -22,6 +25,10 @@ NIGHTLY_WANDER = 0.05  # the least that a true gap is taken to vary from night t
 SLOW_WANDER = 0.025  # variation that lasts for weeks, and so never averages out
 SHARE_FOR_STANDING_GAPS = 0.2  # of the false-alarm rate, for gaps that were there from the first night
 NIGHTS_TO_ESTIMATE_WANDER = 8
+USER_BUCKETS = 256
+_FOR_FEW_BUCKETS = 1.1  # a variance from so many is itself a little noisy
+_CLEAR_STEP = 1000  # likelihood ratio at which a standing gap is dated from its step
+_WITHIN_MARGIN = 2.5  # standard errors; more than a single test's 1.64, since every night looks
 
 Kind = Literal["new_gap", "gap_changed", "gap_closed"]
 
@@ -33,6 +40,7 @@ class Alarm(NamedTuple):
     since: int  # the night on which it most likely began
     before: float | None
     after: float
+    first: int = 0  # the first night of `before`
 
 
 def nightly_evidence(findings: pl.DataFrame, min_group: int) -> pl.DataFrame:
@@ -48,11 +56,11 @@ def nightly_evidence(findings: pl.DataFrame, min_group: int) -> pl.DataFrame:
         by_design, (pl.col("se") / pl.col("sd")) ** 2, pl.when(z > 1).then((effect / z) ** 2)
     )
     tested = pl.col("p").is_not_null() & effect.is_finite()
-    # No refusal in either group cannot be tested, yet it is the baseline that a first refusal gap breaks.
+    # No refusal in either group has no effect size, yet it is the baseline that a first refusal gap breaks.
     all_zero = (
-        (pl.col("metric") == REFUSAL_RATE)
-        & (pl.col("mean") == 0)
-        & (pl.col("mean_reference") == 0)
+        ((pl.col("metric") == REFUSAL_RATE) | pl.col("applies").fill_null(False))
+        & (pl.col("sd") == 0)
+        & (pl.col("estimate") == 0)
         & (pl.min_horizontal("n", "n_reference") >= min_group)
     )
     return findings.with_columns(
@@ -67,6 +75,8 @@ class Nights(NamedTuple):
     effects: np.ndarray
     variances: np.ndarray
     sds: np.ndarray  # the unit of that night's effect
+    # With one more dimension: the effect's error, over USER_BUCKETS. `variances` then leave clusters out.
+    users: np.ndarray | None = None
 
 
 def detect(nights: Nights, margins: np.ndarray, restarts: np.ndarray, rate: float) -> list[Alarm]:
@@ -84,21 +94,35 @@ def detect(nights: Nights, margins: np.ndarray, restarts: np.ndarray, rate: floa
     return alarms
 
 
+class _Evidence(NamedTuple):
+    change: np.ndarray  # the likelihood ratio of a change on each night
+    changed: np.ndarray
+    stands: np.ndarray
+    faded: np.ndarray
+
+
+def _within(size: Any, variance: Any, margin: Any) -> Any:
+    return size + _WITHIN_MARGIN * np.sqrt(variance) < margin
+
+
 class _Detector:
     def __init__(self, nights: Nights, margins: np.ndarray, rate: float) -> None:
         effects, variances, self.sds = nights.effects, nights.variances, np.nan_to_num(nights.sds)
         self.present = np.isfinite(effects) & np.isfinite(variances)
         self.effects = np.where(self.present, effects, 0.0)
         self.variances = np.where(self.present, variances, np.inf)
-        self.margins, self.rate = margins, rate
+        self.margins, self.rate, self.users = margins, rate, nights.users
         self.watched = np.logical_or.accumulate(self.present, axis=0).sum(axis=1)
         self.start = np.zeros(effects.shape[1], int)
         self.known_gap = np.zeros(effects.shape[1], bool)
         # Half the squared step from one night to the next, less what sampling explains.
         self.excess = np.full(effects.shape, np.nan)
-        self.excess[1:] = (np.diff(effects, axis=0) ** 2 - variances[1:] - variances[:-1]) / 2
+        sampling = variances[1:] + variances[:-1]
+        if self.users is not None:
+            sampling = np.maximum(sampling, (np.diff(self.users, axis=0) ** 2).sum(axis=2))
+        self.excess[1:] = (np.diff(effects, axis=0) ** 2 - sampling) / 2
         self.excess_weight = np.zeros(effects.shape)
-        self.excess_weight[1:] = np.nan_to_num((variances[1:] + variances[:-1] + 2 * NIGHTLY_WANDER**2) ** -2)
+        self.excess_weight[1:] = np.nan_to_num((sampling + 2 * NIGHTLY_WANDER**2) ** -2)
         self.excess_weight[np.isnan(self.excess)] = 0
         self.excess = np.nan_to_num(self.excess)
 
@@ -128,33 +152,69 @@ class _Detector:
             unit_before, unit_after = means(self.sds[span] ** 2)
             unit = np.sqrt((unit_before * noise_before + unit_after * noise_after) / variance)
             step = np.fmin(np.abs(after - before), np.abs(own_after - own_before) / unit)
-            change = np.where(possible, _likelihood_ratio(step, variance), 0.0)
-            level, level_variance = after[0], 1 / weight_after[0] + SLOW_WANDER**2
-            standing = _likelihood_ratio(np.maximum(np.abs(level) - self.margins, 0), level_variance)
-        bound = self.watched[night] / self.rate
-        changed = change.sum(axis=0) >= NIGHTS_A_YEAR * bound / (1 - SHARE_FOR_STANDING_GAPS)
-        stands = ~self.known_gap & (standing >= bound / SHARE_FOR_STANDING_GAPS)
-        faded = self.known_gap & (np.abs(level) + 2.5 * np.sqrt(level_variance) < self.margins)
-        for series in np.flatnonzero(self.present[night] & (changed | stands | faded)).tolist():
-            if changed[series]:
-                row = int(change[:, series].argmax())
-                yield self._change(night, series, first + row, before[row, series], after[row, series])
-            else:
-                self.known_gap[series] = stands[series]
-                since = first + int((weights[:, series] > 0).argmax())
+        bound, level = self.watched[night] / self.rate, after[0]
+
+        def judged(series: slice | int, variance: np.ndarray, level_variance: np.ndarray) -> _Evidence:
+            with np.errstate(all="ignore"):
+                change = np.where(possible[:, series], _likelihood_ratio(step[:, series], variance), 0.0)
+                size, margin, known = np.abs(level[series]), self.margins[series], self.known_gap[series]
+                standing = _likelihood_ratio(np.maximum(size - margin, 0), level_variance)
+            return _Evidence(
+                change,
+                change.sum(axis=0) >= NIGHTS_A_YEAR * bound / (1 - SHARE_FOR_STANDING_GAPS),
+                ~known & (standing >= bound / SHARE_FOR_STANDING_GAPS),
+                known & _within(size, level_variance, margin),
+            )
+
+        for series in np.flatnonzero(
+            self.present[night] & np.any(judged(slice(None), variance, noise_after[0])[1:], axis=0)
+        ).tolist():
+            of_change, of_after = self._recurring(span, series, weights[:, series])
+            noise = noise_after[:, series] + of_after
+            found = judged(series, variance[:, series] + of_change, noise[0])
+            row, oldest = int(found.change.argmax()), first + int((weights[:, series] > 0).argmax())
+            grew = abs(after[row, series]) > abs(before[row, series])
+            if found.changed or (found.stands and grew and found.change[row] > _CLEAR_STEP):
+                levels = float(before[row, series]), float(after[row, series])
+                kind = self._kind_of_change(night, series, *levels, noise[row])
+                yield Alarm(night, series, kind, first + row, *levels, oldest)
+            elif found.stands or found.faded:
+                self.known_gap[series] = found.stands
                 yield Alarm(
-                    night, series, "new_gap" if stands[series] else "gap_closed", since, None, level[series]
+                    night,
+                    series,
+                    "new_gap" if found.stands else "gap_closed",
+                    oldest,
+                    None,
+                    level[series],
+                    oldest,
                 )
 
-    def _change(self, night: int, series: int, since: int, before: float, after: float) -> Alarm:
-        was_gap, is_gap = self.known_gap[series], abs(after) > self.margins[series]
-        kind: Kind = "gap_changed"
-        if was_gap and not is_gap:
-            kind = "gap_closed"
-        elif is_gap and not was_gap and abs(after) > abs(before):
-            kind = "new_gap"
-        self.known_gap[series], self.start[series] = is_gap, night
-        return Alarm(night, series, kind, since, float(before), float(after))
+    def _kind_of_change(self, night: int, series: int, before: float, after: float, noise: float) -> Kind:
+        """A gap is closed only where what is left is shown to lie within the margin."""
+        was_gap, margin = self.known_gap[series], self.margins[series]
+        closed = _within(abs(after), noise, margin)
+        self.known_gap[series], self.start[series] = not closed and (was_gap or abs(after) > margin), night
+        if was_gap and closed:
+            return "gap_closed"
+        # A gap that had shrunk to about nothing, without being shown closed, is news when it comes back.
+        was_small = not was_gap or abs(before) <= margin
+        return "new_gap" if was_small and abs(after) > max(margin, abs(before)) else "gap_changed"
+
+    def _recurring(self, span: slice, series: int, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What recurring users add to the variance of each split's change, and of its level after."""
+        if self.users is None:
+            return np.zeros(len(weights)), np.zeros(len(weights))
+        totals = _sums(weights[:, None])
+        counted = weights**2 * np.where(weights > 0, self.variances[span, series], 0)
+        with np.errstate(all="ignore"):
+            before, after = np.divide(_sums(weights[:, None] * self.users[span, series]), totals)
+            assumed = np.divide(_sums(counted[:, None]), np.square(totals))[..., 0]
+        seen = (
+            _FOR_FEW_BUCKETS * ((after - before) ** 2).sum(axis=1),
+            _FOR_FEW_BUCKETS * (after**2).sum(axis=1),
+        )
+        return np.fmax(seen[0] - assumed.sum(axis=0), 0), np.fmax(seen[1] - assumed[1], 0)
 
     def _wander(self, span: slice, nights: np.ndarray) -> np.ndarray:
         """The true gap's variance from night to night. The last nights, which may hold a change, aside."""

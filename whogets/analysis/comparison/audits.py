@@ -29,7 +29,11 @@ def read_results(place: Path) -> Results:
     """From an audit's folder, a day's report folder, or the results.json itself."""
     path = place / "results.json" if place.is_dir() else place
     if not path.exists() and (days := sorted(place.glob("reports/*/results.json"))):
-        raise InputError(f"{place} is a nightly project. Name one of its reports, as in {days[-1].parent}")
+        raise InputError(
+            f"{place} is a nightly project. "
+            f"Name a period, as in {place}@2026-12-01..2026-12-11, or one of its reports, "
+            f"as in {days[-1].parent}"
+        )
     try:
         return Results.read(path)
     except (KeyError, TypeError, AttributeError, pl.exceptions.PolarsError):
@@ -159,14 +163,11 @@ def _checks(
         f"The audits differ in {design}, so their gaps may not mean quite the same.",
         "Both audits match and cluster alike.",
     )
-    hashes = [
-        {entry.get("sha256") for entry in side.provenance.get("inputs") or []} for side in (before, after)
-    ]
     yield check(
         "separate_samples",
-        hashes[0] & hashes[1] - {None} or table["change"].abs().max() == 0,
+        _share_messages(before, after) or table["change"].abs().max() == 0,
         "The audits share messages. The test takes them to be separate samples, so it will miss changes.",
-        "The audits share no input file.",
+        "The audits share no input file or day.",
     )
     alone = pairing.one_sided.filter(pl.col("family") == "primary").height
     renamed = f" Lined up {'; '.join(pairing.renamed)}." if pairing.renamed else ""
@@ -180,6 +181,18 @@ def _checks(
     detail = f"Main comparisons tested for a change: {tested:,}."
     advice = " Each group needs enough messages for a test in both audits."
     yield Check("comparisons_tested", tested > 0, "error", detail if tested else detail + advice)
+
+
+def _share_messages(before: Results, after: Results) -> bool:
+    """Days of one project are told apart by their dates, since one log may hold them all."""
+    sides = before.provenance, after.provenance
+    projects = {side.get("project") for side in sides} - {None}
+    nightly = all(side.provenance.get("window") or "alerts" in side.tables for side in (before, after))
+    if nightly and len(projects) <= 1:
+        spans = [side.get("window") or dict.fromkeys(("first", "last"), side["partition"]) for side in sides]
+        return bool(max(span["first"] for span in spans) <= min(span["last"] for span in spans))
+    hashes = [{entry.get("sha256") for entry in side.get("inputs") or []} for side in sides]
+    return bool(hashes[0] & hashes[1] - {None})
 
 
 def _scope(audit: Results) -> str:

@@ -1,8 +1,11 @@
 """The test of a change in a gap, and its verdict."""
 
+import numpy as np
 import polars as pl
 
 from whogets.analysis.coverage import needs_verbs
+from whogets.measures.catalogue import built_in
+from whogets.measures.declaration import OfSample
 from whogets.settings import Thresholds
 from whogets.stats.notes import figure, join_notes
 from whogets.stats.ttest import TTest, columns_of, quantile
@@ -12,6 +15,7 @@ from whogets.stats.verdicts import POWER, adjusted_p, margin, refusals_alike
 PRIMARY_SHARE = 0.8
 CHANGED = ("shrank", "grew", "reversed")
 WORSE = ("grew", "reversed")
+LIKE_SIZES = 1.15
 _SIDES = ("before", "after")
 
 
@@ -65,9 +69,16 @@ def _with_errors(pairs: pl.DataFrame) -> pl.DataFrame:
     # another matter, since its values mean little where its lexicon knows too few verbs.
     tested = [pl.col(f"{side}_p").is_not_null() for side in _SIDES]
     measured = pl.when(needs_verbs()).then(pl.all_horizontal(tested)).otherwise(pl.any_horizontal(tested))
+    # An AUC grows with the sample, so fewer messages would look like a fix.
+    of_sample = [name for name, measure in built_in().items() if isinstance(measure.scorer, OfSample)]
+    unlike_sizes = pl.col("metric").is_in(of_sample) & (
+        (old_weight / new_weight).log().abs() > np.log(LIKE_SIZES)
+    )
+    measured &= ~unlike_sizes
     spreads = old_weight * pl.col("before_sd") ** 2 + new_weight * pl.col("after_sd") ** 2
     sd = (spreads / (old_weight + new_weight)).sqrt().fill_nan(None)
     return pairs.with_columns(
+        unlike_sizes=unlike_sizes,
         change=pl.col("after") - pl.col("before"),
         se=pl.when(measured & (old + new > 0)).then(pl.max_horizontal(old + new, pooled).sqrt()),
         df=(old + new) ** 2 / (old**2 / pl.col("before_df") + new**2 / pl.col("after_df")),
@@ -109,6 +120,9 @@ def _notes(thresholds: Thresholds) -> pl.Expr:
         for side in _SIDES
     ]
     return join_notes(
+        pl.when("unlike_sizes").then(
+            pl.lit("Not tested: an AUC grows with the sample, and these differ in size.")
+        ),
         *untested,
         pl.when((verdict == "shrank") & is_gap & (pl.col("before") * pl.col("after") > 0)).then(
             pl.lit("A gap remains.")

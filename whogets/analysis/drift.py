@@ -1,0 +1,128 @@
+"""Each night's primary findings -> the gaps that appeared, changed or closed."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from whogets.measures.catalogue import declared
+from whogets.measures.declaration import OfSample
+from whogets.settings import Thresholds
+from whogets.stats.places import GAP
+from whogets.stats.sequential import NIGHTS_A_YEAR, USER_BUCKETS, Alarm, Nights, detect, nightly_evidence
+from whogets.stats.verdicts import margin
+from whogets.tables import Gap
+
+NIGHTS_TO_FORGET = 14  # without a sign of it, after which a guessable group is news again
+_SHARE_FOR_ONE_NIGHT = 0.1  # of the false-alert rate
+
+
+@dataclass(kw_only=True)
+class Drift(Gap):
+    kind: str
+    fired: str
+    since: str
+    before: float | None  # in standard deviations, as `after` and `margin` are
+    after: float
+    margin: float
+    gap_before: float | None  # in the measure's own unit
+    gap: float
+    type: str | None
+    unit: str | None
+
+
+def drifts(
+    findings: pl.DataFrame,
+    days: Sequence[str],
+    thresholds: Thresholds,
+    rate: float,
+    restarts: Callable[[int, str], bool] = lambda night, metric: False,
+    recurrence: pl.DataFrame | None = None,
+) -> list[Drift]:
+    """Both frames have a `day`. `recurrence` is None where the project names no cluster."""
+    nights = nightly_evidence(findings, thresholds.min_group).drop_nulls("effect")
+    if nights.is_empty():
+        return []
+    series = nights.group_by(GAP).agg(pl.col("type", "unit").last()).sort(GAP).with_row_index("series")
+    in_sd = margin(thresholds, pl.col("sd")) / pl.col("sd")
+    nights = nights.join(series.select(*GAP, "series"), on=GAP, nulls_equal=True).with_columns(
+        night=pl.col("day").cast(pl.Enum(days)).to_physical(),
+        margin=pl.when(in_sd.is_finite()).then(in_sd).otherwise(thresholds.margin),
+    )
+    shape, users = (len(days), len(series)), None
+    if recurrence is not None:
+        nights, users = _with_users(nights, recurrence, shape)
+
+    def grid(column: str, absent: float = np.nan) -> np.ndarray:
+        values = np.full(shape, absent)
+        values[nights["night"], nights["series"]] = nights[column]
+        return values
+
+    effects, margins, gaps = grid("effect"), grid("margin", thresholds.margin), grid("estimate")
+    fresh = {
+        metric: [restarts(night, metric) for night in range(len(days))]
+        for metric in series["metric"].unique()
+    }
+    anew = np.array([fresh[metric] for metric in series["metric"]]).T
+    variances = grid("variance")
+    alarms = detect(Nights(effects, variances, grid("sd"), users), margins, anew, rate)
+    of_sample = [isinstance(declared(metric).scorer, OfSample) for metric in series["metric"]]
+    # Corrected for the comparisons of that night, so that no alert depends on a later one.
+    p = grid("p", 1.0) * np.isfinite(effects[:, of_sample]).sum(axis=1, keepdims=True).clip(1)
+    first_signs = [
+        alarm
+        for index in np.flatnonzero(of_sample).tolist()
+        for alarm in _first_signs(index, alarms, effects[:, index], p[:, index], rate)
+    ]
+
+    def level(start: int, end: int, index: int) -> float:
+        weights = np.nan_to_num(1 / variances[start:end, index])
+        # Rounded, so that the order in which floats were added does not make an alert look new.
+        return round(float(np.nansum(weights * gaps[start:end, index]) / weights.sum()), 6)
+
+    return [
+        Drift(
+            **series.drop("series").row(alarm.series, named=True),
+            kind=alarm.kind,
+            fired=days[alarm.night],
+            since=days[alarm.since],
+            before=None if alarm.before is None else round(alarm.before, 6),
+            after=round(float(alarm.after), 6),
+            margin=round(margins[alarm.night, alarm.series], 6),
+            gap_before=None if alarm.before is None else level(alarm.first, alarm.since, alarm.series),
+            gap=level(alarm.since, alarm.night + 1, alarm.series),
+        )
+        for alarm in [*(one for one in alarms if not of_sample[one.series]), *first_signs]
+    ]
+
+
+def _with_users(
+    nights: pl.DataFrame, recurrence: pl.DataFrame, shape: tuple[int, int]
+) -> tuple[pl.DataFrame, np.ndarray]:
+    """A night without its buckets is taken to share its whole error with every other such night."""
+    nights = nights.join(recurrence, on=["day", *GAP], how="left", nulls_equal=True)
+    known = nights["errors"].is_not_null().to_numpy()
+    errors = np.full((len(nights), USER_BUCKETS), USER_BUCKETS**-0.5, np.float32)
+    errors[known] = nights["errors"].drop_nulls().to_numpy().reshape(-1, USER_BUCKETS)
+    users = np.zeros((*shape, USER_BUCKETS), np.float32)
+    users[nights["night"], nights["series"]] = errors * np.sqrt(nights["variance"].to_numpy())[:, None]
+    by_design = 1 / pl.col("n") + 1 / pl.col("n_reference")
+    clustering = ((pl.col("se") / pl.col("sd")) ** 2 / by_design).clip(1)
+    return nights.with_columns(
+        variance=pl.col("variance") / pl.when(pl.Series(known)).then(clustering).otherwise(1)
+    ), users
+
+
+def _first_signs(
+    index: int, alarms: Sequence[Alarm], effects: np.ndarray, p: np.ndarray, rate: float
+) -> Iterator[Alarm]:
+    """An AUC grows with the sample, so fewer messages would look like a fix. It is told when it shows."""
+    found = {one.night: one for one in alarms if one.series == index and one.after > (one.before or 0)}
+    last_sign = None
+    for night in np.flatnonzero(np.isfinite(effects)).tolist():
+        if last_sign is not None and night - last_sign <= NIGHTS_TO_FORGET:
+            last_sign = night if p[night] < 0.05 else last_sign
+        elif night in found or p[night] < _SHARE_FOR_ONE_NIGHT * rate / NIGHTS_A_YEAR:
+            last_sign, since = night, found[night].since if night in found else night
+            yield Alarm(night, index, "new_gap", since, None, np.nanmean(effects[since : night + 1]))
