@@ -58,10 +58,9 @@ class Erasure:
         known = {name_key(given): column for given, column in (own | {n: n for n in stored}).items()}
         if name_key(name) in known:
             return known[name_key(name)]
-        keep = f"add `keep: [{name}]` to whogets.yaml and run `whogets run` while the logs are in the inbox"
         raise InputError(
             f"The column {name!r} is not stored, so its rows cannot be found.{did_you_mean(name, stored)} "
-            f"To keep it, {keep if self.project.nightly else f'audit again with --keep {name}'}. "
+            f"To keep it, add `keep: [{name}]` to whogets.yaml, and run `whogets run` on the same files. "
             f"Stored: {', '.join(dict.fromkeys([*stored, *_OWN_COLUMNS]))}."
         )
 
@@ -141,7 +140,7 @@ class Erasure:
                 return rows if gone.keys() & rows.columns else without_text(table, rows)
 
             self._note(partition.day)
-            rewrite_day(self.project, partition, records, scrub, gone["message_id"])
+            rewrite_day(self.project, partition, records, scrub, {*gone["message_id"], *self.values})
 
     def _erase_from_intake(self, erased: dict[str, list[str]]) -> None:
         ledger = Ledger.of(self.project)

@@ -74,16 +74,17 @@ def _expire(project: Project, partition: Partition) -> None:
 
     def scrub(table: str, rows: pl.DataFrame) -> pl.DataFrame:
         rows = without_text(table, rows)
-        if "labels" in rows.columns:
-            private = set(private_labels(project.settings, rows["labels"].struct.fields)) - set(axes)
-            rows = people.with_hashed(rows, private)
-        return rows
+        return people.with_hashed(rows, private) if "labels" in rows.columns else rows
 
     with partition.lock:
         records = partition.published()
+        labels = partition.scan(records["messages"], "messages").select("labels").collect().unnest("labels")
         axes = records["report"].facts["provenance"]["axes"]
+        private = [name for name in private_labels(project, labels.columns) if name not in axes]
+        # A check may name a large cluster.
+        named = {value for name in private if name == project.settings.cluster for value in labels[name]}
         kept = {stage: record for stage, record in records.items() if stage not in _STAGES_OF_TEXT}
-        rewrite_day(project, partition, {"expired": Record(str(project.today()))} | kept, scrub)
+        rewrite_day(project, partition, {"expired": Record(str(project.today()))} | kept, scrub, named)
 
 
 def _tag_answers(project: Project, partition: Partition) -> None:

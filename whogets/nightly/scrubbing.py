@@ -10,7 +10,7 @@ import polars as pl
 from whogets.nightly.report import day_outline
 from whogets.nightly.stages import stages_of
 from whogets.report.writing import write_reports
-from whogets.stages.loading import results_of
+from whogets.stages.loading import checks_of, results_of
 from whogets.stages.project import Project
 from whogets.store.partition import Partition, Record
 from whogets.store.warehouse import publish
@@ -56,8 +56,11 @@ def rewrite_day(
     scrub: Scrub,
     ids: Iterable[str] = (),
 ) -> None:
-    """These become its only records. `ids` are messages that no check may name any longer."""
-    named = "|".join(map(re.escape, sorted(ids, key=len, reverse=True)))
+    """These become its only records. `ids` are of messages and people that no check may name any longer."""
+    details = " ".join(check.detail for record in records.values() for check in checks_of(record))
+    named = "|".join(
+        map(re.escape, sorted((one for one in ids if one and one in details), key=len, reverse=True))
+    )
     kept = {stage: _rewritten(partition, record, scrub, named) for stage, record in records.items()}
     if "metric_tables" in kept:
         outline = day_outline(project) if project.nightly else project.outline

@@ -155,6 +155,14 @@ class File:
         return Counter(key.row for key in self.whole)
 
     @cached_property
+    def timed(self) -> bool:
+        return any(key.timed for key in self.whole)
+
+    @cached_property
+    def drawn_ids(self) -> bool:
+        return all(number & 1 for number in self.by_id)
+
+    @cached_property
     def dates(self) -> Counter[int]:
         return Counter((key.time or 0) // _DAY for key in self.whole)
 
@@ -215,16 +223,14 @@ def _row(key: Key) -> Hashable:
 
 
 def _with_one_id(new: File, old: File) -> Pairs:
-    common = new.by_id.keys() & old.by_id.keys()
-    if not common:
-        return []
-    drawn = all(number & 1 for number in common)
-    agreeing = new.answers.items() & old.answers.items()
-    clashes = len(new.answers.keys() & old.answers.keys()) - len(agreeing)
-    if not drawn and clashes >= max(len({text for _, text in agreeing}), 1):
-        return []  # each file numbers its own rows
+    drawn = new.drawn_ids and old.drawn_ids
+    if not drawn:
+        agreeing = new.answers.items() & old.answers.items()
+        clashes = len(new.answers.keys() & old.answers.keys()) - len(agreeing)
+        if clashes >= max(len({text for _, text in agreeing}), 1):
+            return []  # each file numbers its own rows
     pairs: Pairs = []
-    for number in common:
+    for number in new.by_id.keys() & old.by_id.keys():
         mine, theirs = new.by_id[number], old.by_id[number]
         if len(mine) == len(theirs) == 1 and mine[0].text == theirs[0].text:
             pairs.append((mine[0], theirs[0]))
@@ -239,6 +245,8 @@ def _with_one_id(new: File, old: File) -> Pairs:
             for key, other in zip(*rest, strict=False)
             if not (key.text and other.text) or (key.timed and key.time == other.time)
         ]
+    if not pairs:
+        return []
     moved = {key for key, other in pairs if key.time != other.time and new.timezone == old.timezone}
     if moved and (new.dated_by_name or old.dated_by_name):
         return []
@@ -254,21 +262,22 @@ def _delivered_again(new: File, old: File, mark: Mark) -> tuple[Sequence[Key], S
     shared = counts[0].keys() & counts[1].keys()
     if not shared:
         return (), ()
-    size = min(len(new.whole), len(old.whole))
     # A canned reply comes many times in any file, so only rows that come once in each are evidence.
     rare = {value for value in shared if counts[0][value] == counts[1][value] == 1}
-    equal = sum(min(counts[0][value], counts[1][value]) for value in shared)
-    if not rare and equal < size:
+    equal = sum([min(counts[0][value], counts[1][value]) for value in shared])
+    shorter = size = min(len(new.whole), len(old.whole))
+    if new.dates.keys() != old.dates.keys():  # only the dates that both have can overlap
+        dates = new.dates.keys() & old.dates.keys()
+        size = min(sum(file.dates[date] for date in dates) for file in (new, old)) or size
+    if equal < _NEARLY_ALL * size and len(rare) < (1 if new.timed else 2):
         return (), ()
     mine, theirs = list(map(mark, new.whole)), list(map(mark, old.whole))
-    if mine[:size] == theirs[:size]:
-        return new.whole[:size], old.whole[:size]
+    if mine[:shorter] == theirs[:shorter]:
+        return new.whole[:shorter], old.whole[:shorter]
     if len(rare.intersection(mine[: (length := _overlap(theirs, mine))])) > 1:
         return new.whole[:length], old.whole[-length:]
     if len(rare.intersection(theirs[: (length := _overlap(mine, theirs))])) > 1:
         return new.whole[-length:], old.whole[:length]
-    dates = new.dates.keys() & old.dates.keys()
-    size = min(sum(file.dates[date] for date in dates) for file in (new, old)) or size
     again = (
         counts[0] == counts[1]
         or (equal >= _NEARLY_ALL * size and len(rare) > len(shared) / 2)

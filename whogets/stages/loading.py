@@ -6,14 +6,13 @@ import polars as pl
 
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
-from whogets.columns import MATERIAL_COLUMNS
+from whogets.columns import MATERIAL_COLUMNS, TURN, VERSION_COLUMNS
 from whogets.errors import InputError
 from whogets.expectations.runner import Check
 from whogets.hashing import fingerprint
 from whogets.measures.instruments import first_instruments
 from whogets.measures.style.tables import STYLE_SCORES
 from whogets.measures.tables import MEASURE_SCORES
-from whogets.settings import Settings
 from whogets.stages.project import Project
 from whogets.stages.runner import Work
 from whogets.store.partition import Partition, Record
@@ -83,24 +82,23 @@ def measured_alike(project: Project, records: Mapping[str, Record]) -> set[str]:
     return {key for key, _ in instruments_of(project, records).items() & project.instruments.items()}
 
 
-def private_labels(settings: Settings, names: Iterable[str]) -> list[str]:
-    """Those that may tell who a reader is: all but those that the analysis compares or splits by."""
-    personal = {settings.cluster, settings.name, *settings.keep}
-    matched = {*settings.match, *MATERIAL_COLUMNS, "model", "prompt_version", "turn"}
-    public = {
-        *settings.axes,
-        *settings.strata,
-        settings.theme,
-        *settings.value_columns,
-        *(matched - personal),
-    }
-    return [name for name in names if name not in public]
+def private_labels(project: Project, names: Iterable[str]) -> list[str]:
+    """Those that may tell who a reader is. In a log, that is any that the analysis does not go by."""
+    settings = project.settings
+    public = {*settings.axes, *settings.strata, settings.theme, *settings.value_columns}
+    usual = {*MATERIAL_COLUMNS, *VERSION_COLUMNS, TURN, *(set(settings.match) - set(settings.keep))}
+    return [
+        name
+        for name in names
+        if name not in public
+        and (name in (settings.cluster, settings.name) or not (project.config.study or name in usual))
+    ]
 
 
 def _hashed_alike(project: Project, messages: pl.LazyFrame) -> pl.LazyFrame:
     """Expired days hold hashes for people, and one person must be one cluster across the days."""
     settings, people = project.settings, Pseudonyms(project.store)
-    names = [name for name in private_labels(settings, label_names(messages)) if name != settings.name]
+    names = [name for name in private_labels(project, label_names(messages)) if name != settings.name]
     hashed = (pl.field(name).map_batches(people.hashed, pl.String) for name in names)
     return messages.with_columns(pl.col("labels").struct.with_fields(hashed)) if names else messages
 
