@@ -75,22 +75,6 @@ def _on_sqlite(home: Path, settings: dict[str, Any]) -> dg.DagsterInstance:
     return instance
 
 
-def fail_abandoned_runs(project: Project) -> None:
-    """Runs that were under way when the daemon last stopped would otherwise block its queue."""
-    statuses = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
-    with open_instance(project) as instance:
-        for run in instance.get_runs(dg.RunsFilter(statuses=statuses)):
-            if AUTOMATIC_TAG in run.tags:
-                instance.report_run_failed(run, "The daemon stopped during this run.")
-
-
-def failure_reason(step_failures: Sequence[dg.DagsterEvent]) -> str:
-    errors = [event.step_failure_data.error for event in step_failures]
-    return next(
-        ((error.cause or error).message.strip() for error in errors if error), "its process ended early"
-    )
-
-
 def _settings(project: Project) -> dict[str, Any]:
     celery = checked(project) if project.config.celery else None
     storage = {"storage": {"postgres": {"postgres_url": {"env": celery.storage_env}}}} if celery else {}

@@ -7,6 +7,7 @@ from support import released
 from support.logs import new_project, rows, whogets, write
 
 from whogets.nightly.days import all_days, delivered, held_back, why_changed
+from whogets.nightly.erasure import Erasure
 from whogets.nightly.intake import take_in
 from whogets.nightly.ledger import Ledger, waiting
 from whogets.nightly.stored_rows import flat, nested, read_part
@@ -111,6 +112,7 @@ def test_a_cut_off_line_is_replaced_once_it_is_whole(folder, name):
     whole = path.read_bytes()
     path.write_bytes(whole[:-30])
     assert stored(folder)[FIRST]["status"].to_list() == [None] * 19 + ["malformed"]
+    assert Ledger.of(open_project(folder)).cut_off == ["inbox/log.jsonl"]
     (folder / "inbox" / name).write_bytes(whole)
     assert stored(folder)[FIRST]["status"].to_list() == [None] * 20
 
@@ -376,3 +378,19 @@ def test_a_label_keeps_its_first_spelling_on_later_nights(folder):
     stored(folder)
     write(folder / "inbox/b.jsonl", [row | {"gender": row["gender"].upper()} for row in rows(SECOND, 3)])
     assert set(stored(folder)[SECOND]["labels"].struct.field("gender")) == {"Female", "Male"}
+
+
+def test_rows_erased_by_a_label_of_the_side_table_stay_out_once_it_has_dropped_them(tmp_path):
+    users = tmp_path / "users.csv"
+    users.write_text("user,gender,email\n0,Female,a@example.org\n1,Male,b@example.org\n")
+    folder = new_project(
+        tmp_path / "project", "--side-table", users, "--side-key", "user", "--cluster", "email"
+    )
+    log = [{"time": row["time"], "text": row["text"], "user": n % 2} for n, row in enumerate(rows(FIRST, 3))]
+    write(folder / "inbox/log.jsonl", log)
+    stored(folder)
+    Erasure(open_project(folder), "email", ["a@example.org"]).carry_out()
+    users.write_text("user,gender,email\n1,Male,b@example.org\n")
+    write(folder / "inbox/again.jsonl", log[:5])
+    add_config(folder, "keep: [time]")
+    assert labels(folder, FIRST) == {"Male": 3}

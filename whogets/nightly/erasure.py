@@ -11,7 +11,7 @@ from whogets.errors import InputError
 from whogets.nightly.inbox import delivered_files
 from whogets.nightly.ledger import Ledger
 from whogets.nightly.scrubbing import clear_cache, purge, rewrite_day, text_remover
-from whogets.nightly.stored_rows import add_missing_keys, read_part, write_part
+from whogets.nightly.stored_rows import add_missing_keys, bar_calls, read_part, write_part
 from whogets.reading.errors import NoRows
 from whogets.reading.files import read_table
 from whogets.reading.requests import is_request_file
@@ -52,7 +52,11 @@ class Erasure:
     def _stored_column(self, name: str) -> str:
         settings = self.project.settings
         stored = dict.fromkeys(
-            [*self.people.erased, *(n for _, rows in self._stored() for n in label_names(rows))]
+            [
+                *settings.label_columns,
+                *self.people.erased,
+                *(n for _, rows in self._stored() for n in label_names(rows)),
+            ]
         )
         own = _OWN_COLUMNS | ({settings.id: "message_id"} if settings.id else {"id": "message_id"})
         known = {name_key(given): column for given, column in (own | {n: n for n in stored}).items()}
@@ -98,12 +102,19 @@ class Erasure:
                 if self._days():
                     discard_reports(project.report_folder("history"))
                     (store.folder / "history.json").unlink(missing_ok=True)
-            purge(project, [store.partition(path.name) for path in (store.folder / "days").glob("*")])
+            self._purge()
             clear_cache(project)
         return self._days()
 
     def finish(self) -> None:
+        """What the new analysis has superseded goes at once too."""
+        with self.project.store.lock("history"):
+            self._purge()
         self._unfinished.unlink(missing_ok=True)
+
+    def _purge(self) -> None:
+        store = self.project.store
+        purge(self.project, [store.partition(path.name) for path in (store.folder / "days").glob("*")])
 
     def _days(self) -> list[str]:
         return read_json(self._unfinished).get("days", [])
@@ -153,6 +164,7 @@ class Erasure:
                 parts.append(part)
                 continue
             self._note(part.day)
+            bar_calls(ledger, part.day, set(rows["call"]) - set(kept["call"]))
             parts += [write_part(ledger, part.day, kept)] if len(kept) else []
             ledger.erased[part.day] = ledger.erased.get(part.day, 0) + len(rows) - len(kept)
             published = self.project.store.partition(part.day).published()

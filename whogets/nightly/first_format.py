@@ -48,7 +48,9 @@ def upgraded(project: Project, stored: dict[str, Any]) -> dict[str, Any]:
     usual = next(iter(by_hash.values()), None) or _method(project, "", "")
     for name, seen in read.items():
         files[name].delivery = delivery(PurePath(name).name, seen["sha256"], seen["size"], usual).number
-    return stored | {
+    return {
+        "labels": stored.get("labels", {}),
+        "finished": stored.get("finished", 0.0),
         "parts": parts,
         "days": {day: asdict(entry) for day, entry in days.items()},
         "deliveries": {one.number: asdict(one) for one in deliveries.values()},

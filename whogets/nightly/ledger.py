@@ -28,7 +28,6 @@ class Ledger:
     absent: list[str] = field(default_factory=list)  # configured columns that no file in the inbox has
     erased: dict[str, int] = field(default_factory=dict)  # rows, by day
     next_call: int = 0
-    last_arrival: float = 0.0  # when rows last came in
     finished: float = 0.0
     seconds: float = 0.0  # how long the last intake took
 
@@ -88,6 +87,12 @@ class Ledger:
             *(Unreadable(name, seen.error) for name, seen in self.files.items() if seen.error),
             *([Unreadable("", " ".join(absent))] if self.absent else []),
         ]
+
+    @property
+    def cut_off(self) -> list[str]:
+        """The files of the inbox whose last row is not whole."""
+        read = ((name, seen.delivery) for name, seen in self.files.items())
+        return [name for name, number in read if number is not None and self.deliveries[number].cut_off]
 
     @property
     def errors(self) -> list[str]:

@@ -1,6 +1,5 @@
 """Brings the rows of files into their days. A stored file stays as it is unless a row of it changes."""
 
-import time
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
@@ -21,7 +20,7 @@ from whogets.nightly.stored_rows import (
     nested,
     read_keys,
     read_part,
-    write_keys,
+    store_keys,
     write_part,
 )
 from whogets.nightly.updating import Relabelling, differs, updated
@@ -81,8 +80,6 @@ class _Merge:
         self._store_rows(calls, rows, keys)
         self._store_keys(calls)
         ledger.next_call = calls.next_call
-        if self.totals["new rows"]:
-            ledger.last_arrival = time.time()
         ledger.save()
         return self.totals
 
@@ -174,8 +171,12 @@ class _Merge:
         self.touched |= set(delivery.days)
 
     def _stays(self, key: Key, file: File, old: Key, corrected: bool) -> bool:
-        """A new time zone moves no row out of a day that has been audited."""
-        if key.day == old.day or not self.published(old.day) or self.relabel(old.day):
+        """A new time zone moves no row out of an audited day, and nothing does out of an expired one."""
+        if key.day == old.day or not self.published(old.day):
+            return False
+        if "expired" in self.published(old.day) or ("expired" in self.published(key.day) and not corrected):
+            return True
+        if self.relabel(old.day):
             return False
         if key.time is None or old.time is None:
             return key.time == old.time
@@ -190,6 +191,8 @@ class _Merge:
             day=pl.Series([key.day for key in keys], dtype=pl.String),
         ).filter(pl.Series(stands, dtype=pl.Boolean))
         self.totals["rows of erased people"] += int(rows["erased"].sum())
+        for call in rows.filter("erased")["call"]:
+            calls.standing.pop(call)[1].role = Role.OUTDATED  # so that no later read stores it
         rows = rows.filter(~pl.col("erased")).drop("erased")
         left = {before[1].day for before in calls.replaced.values() if before}
         stored = {
@@ -274,6 +277,4 @@ class _Merge:
                 if key.day in by_day:
                     by_day[key.day].append((file.number, key))
         for day, keys in by_day.items():
-            entry = self.ledger.days.setdefault(day, DayEntry())
-            entry.keys = write_keys(self.ledger, keys)
-            entry.sources = sorted({number for number, key in keys if key.role == Role.STANDS})
+            store_keys(self.ledger, day, keys)

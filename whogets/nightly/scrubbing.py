@@ -12,6 +12,7 @@ from whogets.nightly.stages import stages_of
 from whogets.report.writing import write_reports
 from whogets.stages.loading import checks_of, results_of
 from whogets.stages.project import Project
+from whogets.store.files import delete_scratch
 from whogets.store.partition import Partition, Record
 from whogets.store.warehouse import publish
 from whogets.tables import FINDINGS
@@ -90,12 +91,14 @@ def purge(
 ) -> None:
     """Deletes superseded files at once, and the judge's calls about texts that no day holds any longer.
 
-    `answers` chooses days whose drawn answers go too.
+    `answers` chooses days whose drawn answers go too. The caller holds the history's lock.
     """
     publish(project.store)
     for partition in partitions:
         with partition.lock:
             partition.delete_superseded(grace_seconds=0)
+            delete_scratch(project.report_folder(partition.day))
+    delete_scratch(project.report_folder("history"))
     if project.answers.exists():
         _forget_answers(project, answers or (lambda day: False))
 

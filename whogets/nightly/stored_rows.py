@@ -1,13 +1,13 @@
 """The intake's two kinds of Parquet file: a day's rows, and the keys of all that was delivered for it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from operator import attrgetter
 
 import polars as pl
 
-from whogets.nightly.deliveries import Part
+from whogets.nightly.deliveries import DayEntry, Part
 from whogets.nightly.ledger import Ledger
-from whogets.reading.sameness import Key, keys_of
+from whogets.reading.sameness import Key, Role, keys_of
 from whogets.store.files import scan, unique_name, write_parquet
 
 LABEL = "label:"
@@ -39,18 +39,28 @@ def write_part(ledger: Ledger, day: str, rows: pl.DataFrame) -> Part:
     return Part(name, day, len(rows))
 
 
-def write_keys(ledger: Ledger, keys: Iterable[tuple[int, Key]]) -> str:
+def store_keys(ledger: Ledger, day: str, keys: Sequence[tuple[int, Key]]) -> None:
+    """Each with the number of its delivery."""
     name, values = unique_name("keys"), attrgetter("place", *_FIELDS)
     rows = [(delivery, *values(key)) for delivery, key in keys]
     write_parquet(ledger.path.with_name(name), pl.DataFrame(rows, _SCHEMA, orient="row"))
-    return name
+    entry = ledger.days.setdefault(day, DayEntry())
+    entry.keys, entry.sources = name, sorted({number for number, key in keys if key.role == Role.STANDS})
 
 
 def read_keys(ledger: Ledger, day: str) -> list[tuple[int, Key]]:
-    """Each with the number of its delivery."""
     name = ledger.days[day].keys
     rows = scan([ledger.path.with_name(name)]).collect().iter_rows() if name else ()
     return [(delivery, Key(*fields, day, place)) for delivery, place, *fields in rows]
+
+
+def bar_calls(ledger: Ledger, day: str, calls: Collection[int]) -> None:
+    """No row stands for them again, even where a later read cannot tell whose they are."""
+    keys = read_keys(ledger, day)
+    for _, key in keys:
+        if key.call in calls:
+            key.role = Role.OUTDATED
+    store_keys(ledger, day, keys)
 
 
 def add_missing_keys(ledger: Ledger, secret: bytes) -> None:
@@ -63,7 +73,7 @@ def add_missing_keys(ledger: Ledger, secret: bytes) -> None:
                 for key, call in zip(keys_of(rows, secret=secret), rows["call"], strict=True):
                     key.call, key.place = call, key.line
                     found.append((part.first_delivery or 0, key))
-            ledger.days[day].keys = write_keys(ledger, found)
+            store_keys(ledger, day, found)
 
 
 def days_with(ledger: Ledger, days: Iterable[str], keys: Sequence[Key]) -> set[str]:

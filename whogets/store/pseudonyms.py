@@ -8,6 +8,7 @@ from functools import cached_property
 
 import polars as pl
 
+from whogets.errors import WhogetsError
 from whogets.store.files import read_json, write_json
 from whogets.store.partition import Store
 
@@ -28,6 +29,11 @@ class Pseudonyms:
                 return secrets.token_bytes(32)
             with self.store.lock("key"):
                 if not path.exists():
+                    if self._list.exists() or any(self.store.folder.glob("intake/keys-*")):
+                        raise WhogetsError(
+                            f"{path} is missing, and without it neither repeated rows nor erased people "
+                            "can be known again. Restore it from a backup."
+                        )
                     write_json(path, {"key": secrets.token_hex(32)})
         return bytes.fromhex(read_json(path)["key"])
 

@@ -40,7 +40,7 @@ def publish(store: Store) -> Path:
         except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
             raise OSError(f"Cannot write {target}: {error}") from None
         finally:
-            for leftover in store.root.glob(".*.tmp.wal"):
+            for leftover in store.root.glob(f".{'[0-9a-f]' * 16}.tmp.wal"):
                 leftover.unlink()
         write_json(stamp, {"contents": fingerprint(files)})
     return target
