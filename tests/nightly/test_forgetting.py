@@ -12,16 +12,29 @@ from support.lives import stored_text
 from support.logs import day_name, rows, whogets, write
 from support.released import EXPIRED_DAYS, LIVE_DAYS, NEXT_DAY, results, sql
 
+from whogets.errors import WhogetsError
 from whogets.generating.answers import open_store
 from whogets.generating.calls import Answer
 from whogets.nightly.days import audited_days
+from whogets.nightly.retention import expire_old_days
 from whogets.nightly.scrubbing import text_remover
+from whogets.nightly.stages import stages_of
 from whogets.stages.loading import corpus_of_days
+from whogets.stages.project import Run
 from whogets.studies.projects import open_project
 
 PERSON = "zq@example.org"
 SECRETS = [PERSON, "zebulon", "quokka", "xylophone", "secret-call"]
 ROWS = "SELECT day::VARCHAR AS day, message_id, text, labels.gender, pbi FROM scores ORDER BY ALL"
+STUDY = """
+kind: targeting
+models: [{name: app, provider: callable, model: "stopping_app.py:write"}]
+audience: {gender: [female, male]}
+prompts: {standalone: "Write an ad for a {gender} reader."}
+samples: 5
+max_calls: 3
+audit: {vectors: none}
+"""
 
 
 def left_in(folder, secrets=SECRETS):
@@ -158,3 +171,24 @@ def test_a_person_is_erased_from_a_one_off_audit(tmp_path):
     whogets("audit", path, "--by", "gender", "--cluster", "user", "--vectors", "none", "--out", out)
     assert str(path) in whogets("erase", "--project", out, "--where", f"user={PERSON}")
     assert left_in(out) == [] and results(out)["counts"]["read"] == 30
+
+
+@pytest.mark.parametrize("noted", [True, False], ids=["now", "by the release"])
+def test_the_answers_of_a_night_that_stopped_midway_expire(tmp_path, noted):
+    (tmp_path / "stopping_app.py").write_text("def write(prompt, seed):\n    return f'A quokka, {seed}.'\n")
+    (tmp_path / "study.yaml").write_text(STUDY)
+    folder = tmp_path / "project"
+    whogets("init", folder, "--study", tmp_path / "study.yaml")
+    configure(folder, "timezone:", "retention_days: 5\ntimezone:")
+    for day in (day_name(9), day_name(0)):
+        with pytest.raises(WhogetsError, match="cap"):
+            stages_of(project := open_project(folder)).run_all(Run(project, day))
+    with closing(sqlite3.connect(project.answers)) as answers:
+        answers.executescript("" if noted else "DROP TABLE subjects")
+        old, new = (
+            [text for (text,) in answers.execute(f"SELECT text FROM answers LIMIT 3 OFFSET {n}")]
+            for n in (0, 3)
+        )
+    expire_old_days(project)
+    assert [text for text in old + new if text in stored_text(folder)] == new
+    assert [partition.day for partition in project.store.partitions()] == [day_name(0)]

@@ -191,8 +191,7 @@ def test_a_group_that_is_always_refused_is_a_gap_and_not_a_blocked_audit():
     assert not audit.checks.filter(name="exclusion_rates")["passed"].item()
 
 
-def test_a_repeated_id_counts_once():
-    log = [
-        row | {"id": str(index // 2 if index >= 118 else index + 1000)} for index, row in enumerate(LOG[:120])
-    ]
+def test_a_repeated_call_counts_once_and_an_id_alone_proves_none():
+    log = [row | {"id": str(min(index, 118))} for index, row in enumerate(LOG[:120])]
+    log.append(log[0])
     assert library.audit(pl.DataFrame(log), by="gender", id="id").counts["excluded"] == {"repeat": 1}
