@@ -87,3 +87,20 @@ def test_times_are_left_alone_unless_wanted(tmp_path):
     assert read(path).select("time", "status").rows() == [(None, None)]
     with pytest.raises(InputError, match="timestamp, date could hold"):
         read(path, need_time=True)
+
+
+@pytest.mark.parametrize("timezone", ["UTC", "Europe/Paris"])
+def test_a_time_does_not_depend_on_the_form_of_the_files_first(tmp_path, timezone):
+    forms = [
+        "2026-03-01",
+        "2026-03-29 02:30:00",
+        "2026-10-25T02:30:00.5",
+        "2026-03-01 12:00:00+05:30",
+        "2026-03-01T12:00:00Z",
+    ]
+    found = []
+    for first in ["1 March 2026", *forms]:
+        path = write(tmp_path, "a.jsonl", [{"text": "hi", "time": time} for time in (first, *forms)])
+        found.append(read(path, time="time", timezone=timezone)["time"].to_list()[1:])
+    assert all(found[0])
+    assert found == [found[0]] * len(found)

@@ -20,6 +20,7 @@ _MOMENT = (
     r"\s*(?P<zone>(?:Z|UTC|GMT)?\s*(?:(?P<sign>[+-])(?P<hours>[01]?[0-9]):?(?P<minutes>[0-5][0-9])?)?)"
     r"(?:\[[A-Za-z_/]+\]| UTC)?$"
 )
+_ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:([T ])[0-9:.]{8,}([Z+-])?|$)")
 _LIKELY_YEAR = "^(19[89]|2[01][0-9])[0-9]-"
 _COMPACT_DAY = r"^(19[7-9][0-9]|20[0-9]{2})([01][0-9])([0-3][0-9])"
 _MONTH_NAME = re.compile(r"(?i)(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
@@ -83,7 +84,7 @@ def day_in_name(name: str, timezone: str) -> datetime | None:
 
 def _parse(texts: pl.Series, timezone: str) -> pl.DataFrame:
     """Tries the forms from the cheapest on, each on what is still unread."""
-    known = texts.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%#z", time_unit="us", time_zone="UTC", strict=False)
+    known = _from_iso(texts, timezone)
     known = known.set(~texts.str.contains(_LIKELY_YEAR).fill_null(False), None)
     if known.null_count() > texts.null_count():
         known = known.fill_null(_from_numbers(texts, timezone))
@@ -97,6 +98,17 @@ def _parse(texts: pl.Series, timezone: str) -> pl.DataFrame:
             found = _from_calendar(rewrite(rest), timezone)
             times = pl.DataFrame([times[name].fill_null(found[name]) for name in times.columns])
     return times
+
+
+def _from_iso(texts: pl.Series, timezone: str) -> pl.Series:
+    """The times that are written in the same ISO form as the first, which is usually all of them."""
+    first = _ISO.match(texts[0] or "")
+    gap, zone = first.groups() if first else ("T", "Z")
+    form = "%Y-%m-%d" + (f"{gap}%H:%M:%S%.f" if gap else "") + ("%#z" if zone else "")
+    if zone or timezone == "UTC":
+        return texts.str.to_datetime(form, time_unit="us", time_zone="UTC", strict=False)
+    local = pl.col("text").str.to_datetime(form, time_unit="us", strict=False)
+    return texts.to_frame("text").select(_in_zone(local, timezone)).to_series()
 
 
 def _from_numbers(texts: pl.Series, timezone: str) -> pl.Series:
