@@ -8,6 +8,7 @@ from support.judges import Scenario, compared, simulate
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Sample
 from whogets.analysis.corrected import correct_metric
+from whogets.measures.catalogue import Measures
 from whogets.settings import Settings
 from whogets.stats.ppi import labels_needed, rectified
 from whogets.stats.sampling import draw
@@ -64,7 +65,7 @@ def three_groups(labelled):
     sample = Sample(pl.DataFrame(), pl.DataFrame({"g": group}), pl.DataFrame({"j": judged, "length": 1}))
     axis = Axis("g", sample, Settings(by=["g"]), None, further=True)
     labels = np.where(labelled(np.arange(1200), judged), truth, np.nan)
-    return correct_metric(axis.compare(sample.scores.select("j")), [axis], "j", judged, labels)[0]
+    return correct_metric(axis.compare(sample.scores.select("j")), [axis], "j", judged, labels, Measures())[0]
 
 
 def test_no_row_of_a_corrected_measure_keeps_the_judges_own_test():

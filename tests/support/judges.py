@@ -8,6 +8,7 @@ import polars as pl
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Sample
 from whogets.analysis.corrected import correct_metric
+from whogets.measures.catalogue import Measures
 from whogets.settings import Settings
 
 
@@ -57,5 +58,5 @@ def compared(scenario, frame, judged, labels):
     axis = Axis("group", Sample(pl.DataFrame(), frame, scores), settings, None)
     alone = axis.compare(scores.select("judge"))
     by_people = axis.compare(pl.DataFrame(pl.Series("judge", labels, nan_to_null=True)))
-    found = alone, correct_metric(alone, [axis], "judge", judged, labels)[0], by_people
+    found = alone, correct_metric(alone, [axis], "judge", judged, labels, Measures())[0], by_people
     return [rows.sort(pl.col("stratum").str.extract(r"(\d+)").cast(pl.Int64)) for rows in found]

@@ -11,7 +11,7 @@ from whogets.analysis.carrying import WordEffects, needs_words
 from whogets.analysis.comparison.pairing import VARIANT
 from whogets.analysis.copies import find_copies, repeated_answers
 from whogets.analysis.corpus import Analysis, Corpus, Sample
-from whogets.analysis.corrected import correct
+from whogets.analysis.corrected import correct, in_doubt
 from whogets.analysis.coverage import Coverage, check_coverage
 from whogets.analysis.guessability import sample_findings
 from whogets.analysis.intersections import crossing, interaction
@@ -75,7 +75,7 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
     tables = {
         "lexicon_coverage": pl.concat(coverage),
         "carrying_words": carrying,
-        "where": where_gaps_live(corpus, [(axes, findings), (across, pooled)]),
+        "where": where_gaps_live(corpus, [(axes, findings.filter(~in_doubt(corpus))), (across, pooled)]),
         "pooled": pooled,
         "phrases": phrases if corpus.settings.examples else phrases.clear(),
         "measured": measured_rows,
@@ -126,10 +126,7 @@ def _pooled(corpus: Corpus, axes: list[Axis]) -> tuple[list[Axis], pl.DataFrame]
     rows = pl.concat(
         _measure(axis, corpus.measures, _primary_metrics(corpus, axis.name))[0] for axis in pooled
     )
-    labelled = [
-        own.name for own in settings.measures if own.labels
-    ]  # their raw scores hold the scorer's bias
-    return pooled, _conclude(rows.filter(~pl.col("metric").is_in(labelled)), corpus, None)
+    return pooled, _conclude(rows.filter(~in_doubt(corpus)), corpus, None)
 
 
 def _primary_metrics(corpus: Corpus, axis: str) -> list[str]:

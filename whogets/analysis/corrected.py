@@ -13,6 +13,7 @@ from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.labels import Label, one_for_each, places_of, read_labels
 from whogets.expectations.runner import Check
+from whogets.measures.catalogue import Measures
 from whogets.own_measures import OwnMeasure
 from whogets.settings import Thresholds
 from whogets.stats.correction import benjamini_hochberg, simes
@@ -56,7 +57,7 @@ def correct(corpus: Corpus, findings: pl.DataFrame, axes: Sequence[Axis]) -> Cor
         for metric in labels.metrics:
             scores, given = _floats(corpus.sample.scores[metric]), labels.of(metric)
             findings, rows = correct_metric(
-                findings, axes, metric, scores, given, UNCHECKED if own.judge else None
+                findings, axes, metric, scores, given, corpus.measures, UNCHECKED if own.judge else None
             )
             done += rows
             main = (axis for axis in axes if axis.name in corpus.settings.axes)
@@ -72,12 +73,19 @@ def correct(corpus: Corpus, findings: pl.DataFrame, axes: Sequence[Axis]) -> Cor
     )
 
 
+def in_doubt(corpus: Corpus) -> pl.Expr:
+    """Rows of the measures that may need correcting. A test that goes round `correct` must leave them out."""
+    names = [own.name for own in corpus.settings.measures if own.judge or own.labels]
+    return pl.col("metric").str.split(":").list.first().is_in(pl.Series(names, dtype=pl.String).implode())
+
+
 def correct_metric(
     findings: pl.DataFrame,
     axes: Sequence[Axis],
     metric: str,
     scores: np.ndarray,
     labels: np.ndarray,
+    measures: Measures,
     unchecked: str | None = UNCHECKED,
 ) -> tuple[pl.DataFrame, list[_Row]]:
     """Once a metric has a corrected row, no uncorrected row of it keeps its test: that could be the bias."""
@@ -85,7 +93,7 @@ def correct_metric(
     rows = (
         []
         if np.isnan(labels).all()
-        else [row for axis in axes for row in _on_axis(findings, axis, metric, scores, labels)]
+        else [row for axis in axes for row in _on_axis(findings, axis, measures, metric, scores, labels)]
     )
     if not rows:
         note = unchecked if np.isnan(labels).all() else _TOO_FEW
@@ -104,14 +112,23 @@ def correct_metric(
 
 
 def _on_axis(
-    findings: pl.DataFrame, axis: Axis, metric: str, scores: np.ndarray, labels: np.ndarray
+    findings: pl.DataFrame,
+    axis: Axis,
+    measures: Measures,
+    metric: str,
+    scores: np.ndarray,
+    labels: np.ndarray,
 ) -> Iterator[_Row]:
     located = axis.locate(findings).filter(metric=metric)
     if located.is_empty():
         return
     rectified = Rectified.of(axis.layout, scores, labels)
-    stand_ins = pl.DataFrame(pl.Series("stand_in", rectified.values, nan_to_null=True))
-    again = typed(Finding, axis.retest(located, stand_ins, np.zeros(len(located), np.int64)))
+    stand_ins = axis.sample.scores.with_columns(pl.Series(metric, rectified.values, nan_to_null=True))
+    (tested,) = replace(axis, sample=replace(axis.sample, scores=stand_ins)).compare_metrics(
+        measures, [metric]
+    )
+    keys = located.select("contrast", "place")
+    again = typed(Finding, keys.join(axis.locate(tested), on=keys.columns, maintain_order="left"))
     places = located.select("row", "place", "contrast").iter_rows()
     for (place, stratum, contrast), before, new in zip(places, typed(Finding, located), again, strict=True):
         sides = rectified.sides(stratum, axis.contrasts[contrast])
@@ -135,6 +152,7 @@ def _finding(
         **{name: getattr(before, name) for name in kept},
         **test,  # type: ignore[arg-type]
         sd=sd,
+        beyond_margin=None,
         effect_size=new.estimate / sd if sd and new.estimate is not None else None,
         test=CORRECTED,
         note=f"Corrected by {labelled:,} labels from people. {earlier}".strip(),

@@ -5,11 +5,13 @@ from typing import Any
 
 import polars as pl
 
+from whogets.analysis.missing import lopsided
 from whogets.errors import InputError
 from whogets.expectations.measures import values_read
 from whogets.hashing import fingerprint, frame_digest
 from whogets.measures.catalogue import built_in
 from whogets.measures.declaration import Measure, OfMessages
+from whogets.measures.own.judge import JUDGEMENTS
 from whogets.measures.tables import MEASURE_SCORES
 from whogets.measures.values import refuse_many_labels, score_messages, score_texts
 from whogets.progress import progress
@@ -40,7 +42,7 @@ MEASURED = Stage(
     name="measure_scores",
     description="Your own measures, and those of ours that need no parser. Each has its own fingerprint.",
     tables=(MEASURE_SCORES,),
-    inputs=("messages",),
+    inputs=("messages", JUDGEMENTS.name),
     plan=_measure_scores,
     version={name: measure.version for name, measure in built_in().items() if measure.stored},
     checks={"measure_values": "Every value of your own measures could be read."},
@@ -58,6 +60,11 @@ def _scored(work: Work, measure: Measure, earlier: dict[str, Any] | None) -> dic
     name = pl.col("labels").struct.field(settings.name) if settings.name else pl.lit(None, pl.String)
     messages = work.scan(MESSAGES).filter(covered)
     read = scorer.columns if isinstance(scorer, OfMessages) else (pl.col("text_id"), name.alias("name"))
+    judged = any(own.judge for own in settings.measures if own.name == measure.name)
+    if judged:
+        answers = work.scan(JUDGEMENTS).filter(measure=measure.name)
+        messages = messages.join(answers, on="message_id", maintain_order="left")
+        read = (*read, pl.col("labels"))
     rows = _selected(messages, measure, read)
     key = fingerprint(measure.name, work.project.instruments[measure.name], frame_digest(rows))
     target = work.partition.folder / _file(key)
@@ -68,6 +75,9 @@ def _scored(work: Work, measure: Measure, earlier: dict[str, Any] | None) -> dic
     problems: list[str] = []
     if isinstance(scorer, OfMessages):
         scores, checks = score_messages(measure, rows)
+        if judged:
+            lacking = ~rows["message_id"].is_in(scores["message_id"].implode())
+            checks += lopsided(lacking.alias(measure.name), rows["labels"].struct.unnest(), settings)
         problems = [check.detail for check in checks if not check.passed]
     else:
         parts = []
