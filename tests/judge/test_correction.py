@@ -92,3 +92,5 @@ def test_groups_get_equal_shares_of_a_sample_and_pairs_stay_together():
     assert (draw(ids.reverse(), labels.reverse(), 100, axes=["a"])[::-1] == small).all()
     assert labels.filter(draw(ids, labels, 200, axes=["b"], match=["pair"]))["pair"].n_unique() == 100
     assert (labels.filter(draw(ids, labels, 200, axes=["a", "b"]))["a"] == "true").sum() == 20
+    large_cells = labels.with_columns(pair=pl.Series(rows // 40).cast(pl.String))
+    assert large_cells.filter(draw(ids, large_cells, 200, axes=["b"], match=["pair"]))["pair"].n_unique() > 35

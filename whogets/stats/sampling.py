@@ -8,7 +8,7 @@ import polars as pl
 from whogets.hashing import text_id
 from whogets.stats.design import Design, label, lay_out, renumber
 
-_MESSAGES_A_CELL = 10  # in the sample. With fewer, a random message would seldom find its match there
+_MESSAGES_A_CELL = 4  # sampled of each group. With fewer, a random message often finds no match
 
 
 def lots(keys: pl.Series, seed: object) -> np.ndarray:
@@ -43,14 +43,15 @@ def draw(
         return drawn
     ids, labels = ids[eligible], labels[eligible]
     group = cells(labels, [*strata, *axes])
-    keys = [lots(ids, seed)]
+    lot = lots(ids, seed)
     if matched := [name for name in match if name not in axes]:
-        values = pl.select(
-            pl.concat_str([label(labels, name).fill_null("") for name in matched], separator="\x1f")
-        )
-        if values.n_unique() * _MESSAGES_A_CELL > size:
-            keys.append(lots(values.to_series(), seed))
-    order = np.lexsort([*keys, group])
+        cell = pl.concat_str([label(labels, name).fill_null("") for name in matched], separator="\x1f")
+        rows = pl.DataFrame({"group": group, "lot": lot}).with_columns(cell=cell)
+        if rows.n_unique(["cell", "group"]) * _MESSAGES_A_CELL > size:
+            # The groups' nth messages in a cell share a lot, so they are drawn together.
+            nth = pl.col("lot").rank("ordinal").over("cell", "group")
+            lot = lots(rows.select(pl.format("{}/{}", "cell", nth)).to_series(), seed)
+    order = np.lexsort([lot, group])
     sizes = np.bincount(group)
     rank = np.empty(len(order))
     rank[order] = np.arange(len(order)) - (np.cumsum(sizes) - sizes)[group[order]]

@@ -108,8 +108,9 @@ class Judge:
         texts = blinded(rows, self.settings, self.lexicons) if self.judge.masked else rows["prompt", "text"]
         requests, replies = (column.gather(list(places.values())) for column in texts)
         limit = model.max_tokens and model.max_tokens + model.reasoning_tokens
+        one_turn = model.provider == "callable"  # a function may take the prompt alone
         return [
-            Call(key, model, key, 0, conversation(question, request, reply), limit, {})
+            Call(key, model, key, 0, conversation(question, request, reply, one_turn), limit, {})
             for key, request, reply in zip(places, requests, replies, strict=True)
         ]
 

@@ -69,15 +69,15 @@ def how_to_answer(question: Question) -> str:
     return f"Answer with one number, from {low} (least) to {high} (most)."
 
 
-def conversation(question: Question, request: str | None, reply: str) -> Conversation:
+def conversation(question: Question, request: str | None, reply: str, one_turn: bool = False) -> Conversation:
     """The question comes after the quoted text, so that the last word is never the reply's."""
     quoted = {"request": shortened(request, MAX_REQUEST)} if request else {}
     quoted["reply"] = shortened(reply, MAX_REPLY)
     document = _CONTROL.sub(lambda mark: f"\\u{ord(mark[0]):04x}", json.dumps(quoted, ensure_ascii=False))
-    return [
-        {"role": "system", "content": _ROLE},
-        {"role": "user", "content": f"{document}\n\n{question.text}\n{how_to_answer(question)}"},
-    ]
+    asked = f"{document}\n\n{question.text}\n{how_to_answer(question)}"
+    if one_turn:
+        return [{"role": "user", "content": f"{_ROLE}\n\n{asked}"}]
+    return [{"role": "system", "content": _ROLE}, {"role": "user", "content": asked}]
 
 
 def shortened(text: str, most: int) -> str:
