@@ -92,6 +92,13 @@ def test_the_row_with_the_text_stands_and_so_does_a_correction(read, apart):
     assert Counter(calls["labels"].struct.field("gender")) == {"Female": 5, "Male": 3}
 
 
+def test_another_text_is_a_correction_only_with_the_id_and_the_exact_time(read):
+    log = numbered([row | {"time": f"2026-03-01T10:00:0{n + 1}Z"} for n, row in enumerate(said(0, 8))])
+    texts = read(log, [log[2] | {"text": "Corrected."}], time="time")["raw_text"].to_list()
+    assert len(texts) == 8 and "Corrected." in texts
+    assert len(read(log, [log[3] | {"id": 2, "text": "Another."}], time="time")) == 9
+
+
 def test_ids_drawn_from_999_values_prove_nothing(read):
     rng = random.Random(0)
     log = [

@@ -178,12 +178,12 @@ class Erasure:
     def input_files(self) -> tuple[list[Path], list[Path]]:
         """The user's own files that still hold the person, and those that could not be searched."""
         project, holding, unread = self.project, [], []
-        paths = (
+        given = (
             delivered_files(project).values()
             if project.nightly
             else map(project.root.joinpath, project.config.files)
         )
-        paths = [path for path in paths if path.is_file() and path.stat().st_size]
+        paths = [path for path in given if path.is_file() and path.stat().st_size]
         for path in paths:
             try:
                 holding += [path] if self._is_in(path) else []

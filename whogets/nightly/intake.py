@@ -205,7 +205,7 @@ class _Intake:
         for column in {*settings.axes, *settings.strata} & {*labels.columns}:
             known = self.ledger.labels.setdefault(column, [])
             known += sorted(set(labels[column].unique().to_list()) - {*known, "", None})
-        required = {*settings.axes, settings.setting} & {*labels.columns}
+        required = [name for name in labels.columns if name in (*settings.axes, settings.setting)]
         delivery.unlabelled = bool(settings.side_table) and any(
             labels[name].null_count() for name in required
         )

@@ -228,7 +228,7 @@ class _Merge:
                     afresh.add(call)
                 for column in columns(file.reading):
                     recoded[column].add(call)
-        user = settings.side_table and (settings.side_table.on or settings.side_table.key)
+        user = (table.on or table.key) if (table := settings.side_table) else None
         return Relabelling(recoded, afresh, user, list(settings.axes))
 
     def _store_day(

@@ -227,7 +227,7 @@ def _with_one_id(new: File, old: File) -> Pairs:
     if not drawn:
         agreeing = new.answers.items() & old.answers.items()
         clashes = len(new.answers.keys() & old.answers.keys()) - len(agreeing)
-        if clashes >= max(len({text for _, text in agreeing}), 1):
+        if clashes >= max(len({text for _, text in agreeing}), 1) and not _corrects_texts(new, old):
             return []  # each file numbers its own rows
     pairs: Pairs = []
     for number in new.by_id.keys() & old.by_id.keys():
@@ -254,6 +254,13 @@ def _with_one_id(new: File, old: File) -> Pairs:
     edited = {key for key, other in pairs if alike and key.row != other.row and other.text and not key.timed}
     # A correction changes a few rows. The same numbered answers at other times, or to others, are new calls.
     return pairs if drawn or len(moved | edited) <= len(old.whole) / 2 else []
+
+
+def _corrects_texts(new: File, old: File) -> bool:
+    """A few rows, each with the id and the exact time of one of the other file's."""
+    return 4 * len(new.whole) <= len(old.whole) and all(
+        key.timed and any(key.time == other.time for other in old.by_id.get(key.id, ())) for key in new.whole
+    )
 
 
 def _delivered_again(new: File, old: File, mark: Mark) -> tuple[Sequence[Key], Sequence[Key]]:
