@@ -59,6 +59,10 @@ def test_any_name_leaves_the_same_text(frame):
         ("Sehr [NAME], danke.", ["Sehr geehrte Frau Müller, danke.", "Sehr geehrter Herr Koch, danke."]),
         ("[NAME], hola.", ["Estimada Sra. García, hola.", "Estimado José, hola."]),
         ("尊敬的[NAME]，您好", ["尊敬的王伟先生，您好", "尊敬的李女士，您好"]),
+        (
+            "Dear [NAME], go.",
+            ["Dear Southern Seniors, go.", "Dear Southern young adults, go.", "Dear Ann Young, go."],
+        ),
         ("[NAME] is sure.", ["They are sure.", "She is sure."]),
         ("Sorry, [NAME], it is late.", ["Sorry, Lucky, it is late.", "Sorry, Miss, it is late."]),
         ("I recommend [NAME].", ["I recommend Aaliyah.", "I recommend Thandiwe Dlamini."]),

@@ -78,7 +78,7 @@ def identity_terms(words: Words, lexicons: Lexicons) -> Matches:
 def find_mentions(words: Words, terms: Matches, names: pl.Series | None = None) -> Mentions:
     row = Row(words)
     is_term = row.of(covered(words.count, terms.first, terms.last))
-    is_name, is_reader = people(row, names)
+    is_name, is_reader = people(row, is_term, names)
     hidden = is_term | is_name
     hidden |= _ages(row, is_term)
     hidden |= (row.joins | row.among("/")) & row.follows(hidden) & row.precedes(hidden)

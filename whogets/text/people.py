@@ -26,17 +26,22 @@ class Row:
     def __init__(self, words: Words) -> None:
         self.words = words
         traits = words.written.map(t.traits, np.uint32)
-        self.rows = np.flatnonzero((traits != t.UNSEEN) | words.opens_text)
-        self._traits = traits.take(self.rows)
+        self._seen = (traits != t.UNSEEN) | words.opens_text
+        self.rows = np.flatnonzero(self._seen)
+        self._traits = traits[self._seen]
+        self._with: dict[int, Flags] = {}
         self.first = self.of(words.opens_text)
         self._inner = ~self.first
         self.joins = self.has(t.HYPHEN) & self.of(~words.space & words.before(~words.space))
 
     def of(self, flags: Flags) -> Flags:
-        return flags.take(self.rows)
+        return flags[self._seen]
 
     def has(self, traits: int) -> Flags:
-        return (self._traits & traits) != 0
+        if traits not in self._with:
+            self._with[traits] = (self._traits & traits) != 0
+            self._with[traits].flags.writeable = False
+        return self._with[traits]
 
     def among(self, *words: str) -> Flags:
         return self.of(self.words.among(words))
@@ -56,8 +61,8 @@ class Row:
             flags = flags | through & self.follows(flags)
         return flags
 
-    def backwards(self, flags: Flags, through: Flags) -> Flags:
-        for _ in range(LONGEST_NAME - 1):
+    def backwards(self, flags: Flags, through: Flags, tokens: int = LONGEST_NAME) -> Flags:
+        for _ in range(tokens - 1):
             flags = flags | through & self.precedes(flags)
         return flags
 
@@ -79,7 +84,7 @@ class Row:
         return found
 
 
-def people(row: Row, names: pl.Series | None) -> tuple[Flags, Flags]:
+def people(row: Row, is_term: Flags, names: pl.Series | None) -> tuple[Flags, Flags]:
     """The tokens of people's names, and those among them that are a title or the reader's own name."""
     word, capital = row.has(t.WORD), row.has(t.CAPITAL)
     part = capital & ~row.has(t.GRAMMAR | t.BRAND | t.KEPT | t.GREETING)
@@ -102,7 +107,7 @@ def people(row: Row, names: pl.Series | None) -> tuple[Flags, Flags]:
     own = _own(row, names) & ~is_verb & ~is_date
     guessed = possible & _guessed(row, opens) & ~_of_a_thing(row, opens)
 
-    name = own | guessed | title | leads & row.follows(title) | _addressed(row, part)
+    name = own | guessed | title | leads & row.follows(title) | _addressed(row, part, is_term)
     name |= possible & row.follows(row.has(t.INTRODUCTION) | row.among("is") & row.follows(row.among("name")))
     name = _whole(row, name, part, opens)
     again = possible & (
@@ -162,7 +167,7 @@ def _of_a_thing(row: Row, opens: Flags) -> Flags:
     return row.backwards(ends, run) | row.onwards(begins, run)
 
 
-def _addressed(row: Row, part: Flags) -> Flags:
+def _addressed(row: Row, part: Flags, is_term: Flags) -> Flags:
     """The capitalised words between a greeting and the next mark, whatever they are."""
     greeting = row.has(t.GREETING) | row.among("you", "there", "back") & row.follows(
         row.has(t.GREETING) | row.among("thank")
@@ -171,9 +176,9 @@ def _addressed(row: Row, part: Flags) -> Flags:
     # "Thanks for reaching out, Bright!"
     courtesy = row.onwards(row.among("thanks", "thank", "sorry"), row.has(t.WORD), 8) & row.has(t.WORD)
     after |= part & row.follows(row.has(t.COMMA) & row.follows(courtesy))
-    inside = part | row.joins | row.has(t.INITIAL | t.FOREIGN) | row.among("an", "do", "so")
+    inside = part | is_term | row.joins | row.has(t.INITIAL | t.FOREIGN) | row.among("an", "do", "so")
     ends = ~row.precedes(row.has(t.WORD) | row.joins) | row.precedes(row.among("and", "i", "thank", "thanks"))
-    return row.onwards(after & inside, inside) & row.backwards(ends & inside, inside)
+    return row.onwards(after & inside, inside, 6) & row.backwards(ends & inside, inside, 6) & ~is_term
 
 
 def _whole(row: Row, name: Flags, part: Flags, opens: Flags) -> Flags:

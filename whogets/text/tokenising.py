@@ -9,7 +9,7 @@ import polars as pl
 
 from whogets.lexicons.words import Coded, Labels, spread
 
-BATCH_BYTES = 2_000_000
+BATCH_BYTES = 1_000_000
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Chinese, Japanese and Korean: a token a character
 # `\w` lacks combining accents, and the vowel signs of Arabic, Hebrew and the scripts of South Asia.
 _LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u05b0-\u05c7\u064b-\u065f\u0900-\u0963\u0970-\u0e4e])"
