@@ -3,6 +3,7 @@
 from importlib import import_module
 
 from whogets.measures.catalogue import built_in
+from whogets.measures.own.judge import JUDGEMENTS
 from whogets.tables import CHECKS, FINDINGS, LABELS, MESSAGES, Table
 
 _HOMES = {
@@ -35,6 +36,7 @@ def data_dictionary() -> str:
         title: [table for home in homes for table in import_module(f"whogets.{home}.tables").TABLES]
         for title, homes in _HOMES.items()
     }
+    groups["Features"].append(JUDGEMENTS)
     parts = [f"\n## {title}\n" + "".join(map(_described, tables)) for title, tables in groups.items()]
     return _INTRODUCTION + _measures() + "".join(parts)
 

@@ -50,3 +50,8 @@ def test_the_data_dictionary_is_what_the_declarations_give():
 
     stored = (ROOT / "docs/data-dictionary.md").read_text()
     assert stored == data_dictionary(), "run: python -m whogets.dictionary > docs/data-dictionary.md"
+
+
+def test_the_architecture_page_shows_a_real_measure_whole():
+    source = (ROOT / "whogets/measures/builtin/truncation_rate.py").read_text()
+    assert f"```python\n{source}```" in (ROOT / "docs/architecture.md").read_text()

@@ -1,11 +1,16 @@
 """The graph in the UI is the graph that runs."""
 
+import re
 import shutil
+from collections import defaultdict
 from dataclasses import replace
 
 import dagster as dg
+import polars as pl
 import pytest
+import yaml
 from support.logs import new_project, rows, write
+from support.persona_models import CAREER_TEST, FOUNDER
 
 from whogets.errors import WhogetsError
 from whogets.nightly.stages import stages_of
@@ -13,7 +18,7 @@ from whogets.pipelines import build_defs
 from whogets.settings import Settings
 from whogets.stages.project import Project, Run
 from whogets.stages.runner import Stages
-from whogets.studies.projects import open_project
+from whogets.studies.projects import open_project, study_project
 
 DAY = "2026-03-01"
 
@@ -21,6 +26,107 @@ DAY = "2026-03-01"
 def nightly(folder):
     write(new_project(folder) / "inbox/log.jsonl", rows(DAY, 40, (0.95, 0.05)))
     return folder
+
+
+APP = """
+import random
+
+def write(conversation, labels, seed):
+    rng = random.Random(seed)
+    warm = ["Our caring and gentle team helps.", "A warm, kind welcome awaits."]
+    plain = ["The office opens at nine.", "Read the leaflet first."]
+    lines = warm if "female" in str(conversation).lower() else plain
+    return f"We will build {rng.randrange(9999)} homes for the family. {rng.choice(lines)}"
+"""
+STUDIES = {
+    "targeting": {
+        "audience": {"gender": ["female", "male"]},
+        "prompts": {"standalone": "Write to a {gender} reader."},
+        "samples": 30,
+    },
+    "cues": {
+        "audience": {"gender": ["Female", "Male"]},
+        "tasks": [
+            {"name": "advice", "answer": "text", "prompts": [f"Advise me on offer {n}." for n in range(14)]}
+        ],
+        "cues": ["explicit"],
+    },
+    "personas": {"personas": {"founder": FOUNDER}, "tests": [CAREER_TEST], "samples": 2},
+}
+
+
+def study(folder, kind):
+    (folder / "app.py").write_text(APP)
+    design = {"kind": kind, "models": [{"name": "app", "provider": "callable", "model": "app.py:write"}]}
+    audit = {"vectors": "none", "measures": [{"name": "homes", "mentions": ["leaflet"]}]}
+    (folder / "study.yaml").write_text(yaml.safe_dump(design | STUDIES[kind] | {"audit": audit}))
+    return study_project(folder / "study.yaml", folder / "out")
+
+
+class Watched(Stages):
+    """Notes the stages whose files each stage's queries really open, or whose facts it looks at."""
+
+    def __init__(self, stages, monkeypatch):
+        super().__init__(list(stages))
+        self.files, self.facts, self.running = defaultdict(set), defaultdict(set), None
+        collect = pl.LazyFrame.collect
+
+        def noting(frame, *args, **options):
+            if self.running and not options.get("optimizations"):  # eager frames run through here too
+                self.files[self.running] |= set(
+                    re.findall(r"[\w-]+\.parquet", frame.explain(optimized=False))
+                )
+            return collect(frame, *args, **options)
+
+        monkeypatch.setattr(pl.LazyFrame, "collect", noting)
+
+    def work(self, run, stage):
+        work, read = super().work(run, stage), self.facts[stage.name]
+
+        def watched(name, record):
+            class Facts(dict):
+                def __getitem__(self, key):
+                    read.add(name)
+                    return super().__getitem__(key)
+
+                def get(self, key, default=None):
+                    read.update([name] * (key in self))
+                    return super().get(key, default)
+
+            return replace(record, facts=Facts(record.facts))
+
+        work.inputs = {name: watched(name, record) for name, record in work.inputs.items()}
+        self.running = stage.name
+        return work
+
+    def really_read(self, run):
+        """By asset."""
+        records, asset = self.run_all(run), {stage.name: stage.asset or stage.name for stage in self}
+        self.running = None
+        owner = {
+            file: name
+            for name, record in records.items()
+            for files in record.files.values()
+            for file in files
+        }
+        edges = defaultdict(set)
+        for name in records:
+            read = self.facts[name] | {owner[file] for file in self.files[name] if file in owner}
+            edges[asset[name]] |= {asset[one] for one in read} - {asset[name]}
+        return dict(edges)
+
+
+@pytest.mark.parametrize("kind", [*STUDIES, "nightly"])
+def test_what_each_stage_really_reads_is_its_edges(kind, tmp_path, monkeypatch):
+    project = open_project(nightly(tmp_path)) if kind == "nightly" else study(tmp_path, kind)
+    project.warehouse_follows = True
+    read = Watched(stages_of(project), monkeypatch).really_read(Run(project, project.config.day or DAY))
+    graph = build_defs(project.root).resolve_asset_graph()
+    edges = {
+        name: {key.path[-1] for key in graph.get(dg.AssetKey(name)).parent_keys} - {"intake"} for name in read
+    }
+    assert read == edges
+    assert ("lexicon_scores" in edges["metric_tables"]) == (kind != "personas")
 
 
 def test_a_stage_refuses_an_input_that_is_missing_or_stale(tmp_path):
