@@ -146,7 +146,13 @@ class OwnMeasure(Strict):
 
     def for_analysis(self) -> list[Any]:
         """What the findings depend on: the labels' content, and neither paths nor how a judge is reached."""
-        labels = [file_sha256(path) if path.is_file() else None for path in self.label_files]
+        for path in self.label_files:
+            if not path.is_file():
+                raise InputError(
+                    f"The labels of {self.name!r} should be in {path}, but there is no such file. Check the "
+                    "path, or remove `labels` until `whogets label` has drawn a sheet."
+                )
+        labels = [file_sha256(path) for path in self.label_files]
         return [self.model_dump(mode="json", exclude={"folder", "labels", "model", "max_calls"}), labels]
 
     def kept_labels(self, project: Path) -> Path:

@@ -4,6 +4,7 @@ import csv
 import json
 import random
 import subprocess
+import sys
 import threading
 
 import openpyxl
@@ -11,11 +12,23 @@ import pytest
 import yaml
 from support.logs import day_name, finding, message, new_project, results, rows, whogets, write
 from support.model_server import Error, ModelServer
-from support.processes import COMMAND
 
+from whogets.settings import Settings
 from whogets.stages.judging import allow_calls, preview_days
+from whogets.stages.project import Project
 from whogets.studies.projects import open_project
 
+JUDGE_ONLY = """
+import sys
+from pathlib import Path
+from whogets.stages.judging import JUDGED
+from whogets.stages.messages import messages_stage
+from whogets.stages.project import Project, Run
+from whogets.stages.runner import Stages
+from whogets.stages.sources import FILES
+project = Project.open(Path(sys.argv[1]))
+Stages([FILES, messages_stage(FILES.name), JUDGED]).run_all(Run(project, project.config.day))
+"""
 RUDE, QUIRK = "Even you can follow this.", "Lovely weather."
 
 
@@ -117,7 +130,9 @@ def test_a_killed_run_resumes_and_finds_a_planted_gap_with_labels_by_message_id(
 
     with ModelServer(respond) as server:
         audit = command(tmp_path, server, labels="checked.jsonl", model=server.model(concurrency=2))
-        process = subprocess.Popen([*COMMAND, *map(str, audit)])
+        settings = Settings(by=["gender"], id="id", measures=tmp_path / "measures.yaml")
+        Project.for_files([tmp_path / "log.jsonl"], settings, tmp_path / "out")
+        process = subprocess.Popen([sys.executable, "-c", JUDGE_ONLY, tmp_path / "out"])
         try:
             assert halfway.wait(300)
         finally:

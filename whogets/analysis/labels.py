@@ -19,6 +19,7 @@ ID, LABEL, MEASURE = "message_id", "label", "measure"
 _ID_NAMES = (ID, "id", "messageid")
 _LABEL_NAMES = (LABEL, "labels", "human_label", "answer", "rating")
 _CODE = re.compile(r"m[0-9a-f]{16}")
+_OUR_ID = re.compile(r"[0-9a-f]{24}-\d+|wg[0-9a-f]{22}")  # the hash of a row or of a call
 # Spreadsheets write true and false in the language of their menus.
 _YES = ("yes", "y", "true", "t", "ja", "oui", "si", "sí", "sì", "sim", "wahr", "vrai", "verdadero", "vero")
 _NO = ("no", "n", "false", "f", "nein", "non", "não", "nee", "falsch", "faux", "falso")
@@ -50,11 +51,12 @@ class Label(NamedTuple):
 def sheet_codes(ids: pl.Series, text_ids: pl.Series) -> pl.Series:
     """What a sheet calls each message.
 
-    A message's own id can name its group, and a spreadsheet may turn it into a number or a date. The code
+    An id from the user's data can name its group, and a spreadsheet may turn it into a number or a date. The code
     also changes with the text, so a label never passes to another message that has the same id.
     """
     pairs = zip(ids, text_ids, strict=True)
-    return pl.Series([f"m{text_id(f'{message}/{text}'):016x}" for message, text in pairs], dtype=pl.String)
+    codes = (one if _OUR_ID.fullmatch(one) else f"m{text_id(f'{one}/{text}'):016x}" for one, text in pairs)
+    return pl.Series(list(codes), dtype=pl.String)
 
 
 def read_labels(paths: Sequence[Path], measure: str) -> list[Label]:
@@ -80,7 +82,7 @@ def places_of(labels: Sequence[Label], ids: pl.Series, text_ids: pl.Series) -> l
     # Spreadsheets and pandas turn the id 17 into 17.0.
     wanted = [(label.id, re.sub(r"^(\d+)\.0$", r"\1", label.id)) for label in labels]
     spellings = [spelling for pair in wanted for spelling in pair]
-    found = {}
+    found: dict[str, int] = {}
     for names in named:
         places = names.is_in(spellings).arg_true()
         found |= dict(zip(names.gather(places), places, strict=True))
@@ -88,11 +90,6 @@ def places_of(labels: Sequence[Label], ids: pl.Series, text_ids: pl.Series) -> l
 
 
 def _labels_in(path: Path, measure: str) -> list[Label]:
-    if not path.is_file():
-        raise InputError(
-            f"The labels of {measure!r} should be in {path}, but there is no such file. Check the path, or "
-            "remove `labels` and draw a sheet with `whogets label`."
-        )
     found, others = [], set()
     for batch in file_batches(path, [ID, LABEL]):
         refuse_problems(batch)

@@ -99,7 +99,7 @@ def _note(project: Project, change: Callable[[dict[str, Any]], object]) -> dict[
     """In a file, so that it holds for runs in other processes, and for one that was killed."""
     path = project.store.folder / "judges.json"
     with project.store.lock("judges"):
-        state = {"since": {}, "asked": {}} | read_json(path)
+        state: dict[str, Any] = {"since": {}, "asked": {}} | read_json(path)
         before = fingerprint(state)
         change(state)
         if fingerprint(state) != before:
