@@ -88,6 +88,7 @@ def test_a_biased_judge_is_unchecked_until_a_blind_sheet_removes_its_gap(tmp_pat
         assert failed
         assert unread
         assert alone["n"] + alone["n_reference"] == 800 - len(failed) - len(unread)
+        assert b"What now" not in (out / "store" / "answers.sqlite").read_bytes()
         assert "rude is unchecked" in (out / "report.md").read_text()
 
         whogets("label", "--project", out, "--out", sheet)

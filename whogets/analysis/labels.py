@@ -51,8 +51,8 @@ class Label(NamedTuple):
 def sheet_codes(ids: pl.Series, text_ids: pl.Series) -> pl.Series:
     """What a sheet calls each message.
 
-    An id from the user's data can name its group, and a spreadsheet may turn it into a number or a date. The code
-    also changes with the text, so a label never passes to another message that has the same id.
+    An id from the user's data can name its group, and a spreadsheet may turn it into a number or a date.
+    The code also changes with the text, so a label never passes to another message that has the same id.
     """
     pairs = zip(ids, text_ids, strict=True)
     codes = (one if _OUR_ID.fullmatch(one) else f"m{text_id(f'{one}/{text}'):016x}" for one, text in pairs)

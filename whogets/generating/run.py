@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -101,7 +102,12 @@ def _budget(study: Caller, max_calls: int | Budget | None) -> Budget:
 
 
 def make_missing(
-    calls: Sequence[Call], store: AnswerStore, folder: Path, budget: Budget, doing: str = "Generating"
+    calls: Sequence[Call],
+    store: AnswerStore,
+    folder: Path,
+    budget: Budget,
+    doing: str = "Generating",
+    keep_requests: bool = True,
 ) -> None:
     missing = _callable_now(unanswered(calls, store), store)
     if not missing:
@@ -109,7 +115,7 @@ def make_missing(
     with progress(doing, len(missing), "calls") as bar:
         run = Run(store, budget, bar.update)
         if budget.spent != budget.cap:
-            _make(missing, folder, run)
+            _make(missing, folder, run, keep_requests)
     if run.reason is not None and not isinstance(run.reason, Stopped):
         raise run.reason
     # A cap that leaves only retries undone does not hold up the audit: those calls count as errors.
@@ -131,7 +137,7 @@ def _callable_now(missing: list[Call], store: AnswerStore) -> list[Call]:
     return [call for call in missing if call.model.provider != "offline"]
 
 
-def _make(calls: list[Call], folder: Path, run: Run) -> None:
+def _make(calls: list[Call], folder: Path, run: Run, keep_requests: bool) -> None:
     """Hosted models run side by side, so that a wrong key for any of them shows at once."""
     by_model: dict[str, list[Call]] = {}
     for call in calls:
@@ -139,7 +145,9 @@ def _make(calls: list[Call], folder: Path, run: Run) -> None:
     local = [calls for calls in by_model.values() if calls[0].model.provider == "transformers"]
     with ExitStack() as stack:
         dispatchers = [
-            Dispatcher(stack.enter_context(closing(_answerer(calls[0].model, folder))), calls, run)
+            Dispatcher(
+                stack.enter_context(closing(_answerer(calls[0].model, folder, keep_requests))), calls, run
+            )
             for calls in by_model.values()
             if calls[0].model.provider != "transformers"
         ]
@@ -147,7 +155,7 @@ def _make(calls: list[Call], folder: Path, run: Run) -> None:
             for dispatcher in dispatchers:
                 dispatcher.start()
             for calls in local:
-                _make_locally(calls, folder, run)
+                _make_locally(calls, folder, run, keep_requests)
             while any(dispatcher.busy for dispatcher in dispatchers) and not run.stopping.wait(0.02):
                 pass
         except BaseException as error:  # noqa: BLE001  raised by the caller, once answers in flight are kept
@@ -157,11 +165,23 @@ def _make(calls: list[Call], folder: Path, run: Run) -> None:
             time.sleep(0.02)
 
 
-def _answerer(model: Model, folder: Path) -> Answerer:
-    return Application(model, folder) if model.provider == "callable" else HostedModel(model)
+def _answerer(model: Model, folder: Path, keep_requests: bool) -> Answerer:
+    answerer = Application(model, folder) if model.provider == "callable" else HostedModel(model)
+    return answerer if keep_requests else _WithoutRequests(answerer)
 
 
-def _make_locally(calls: list[Call], folder: Path, run: Run) -> None:
+class _WithoutRequests:
+    def __init__(self, answerer: Answerer) -> None:
+        self._answerer, self.concurrency, self.retries = answerer, answerer.concurrency, answerer.retries
+
+    def answer(self, call: Call) -> Answer:
+        return replace(self._answerer.answer(call), request=None)
+
+    def close(self) -> None:
+        self._answerer.close()
+
+
+def _make_locally(calls: list[Call], folder: Path, run: Run, keep_requests: bool) -> None:
     calls = calls[: run.budget.take(len(calls))]
     if not calls or run.stopping.is_set():
         return
@@ -169,7 +189,7 @@ def _make_locally(calls: list[Call], folder: Path, run: Run) -> None:
 
     for call, outcome in LocalModel(calls[0].model, folder).answers(calls):
         if isinstance(outcome, Answer):
-            run.store.add([(call.key, outcome)])
+            run.store.add([(call.key, outcome if keep_requests else replace(outcome, request=None))])
         else:
             run.store.add_failures([(call.key, str(outcome))])
         run.advance()

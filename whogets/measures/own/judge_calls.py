@@ -66,8 +66,10 @@ class Judge:
         with open_store(answers) as store:
             calls = self._calls(store.answered(self.keys))
             store.tag(zip(self.keys, (f"text:{text}" for text in self.rows["text_id"]), strict=True))
+            folder, doing = self.judge.folder or Path(), f"Judging {self.judge.name}"
             try:
-                make_missing(calls, store, self.judge.folder or Path(), budget, f"Judging {self.judge.name}")
+                # A stored request would outlast its writer's erasure if someone else got the same reply.
+                make_missing(calls, store, folder, budget, doing, keep_requests=False)
             except Stopped as stop:
                 raise Stopped(f"The judge {self.judge.name!r}: {stop}") from None
             if calls and not store.answered(self.keys):
