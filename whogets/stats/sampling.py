@@ -36,7 +36,8 @@ def draw(
     Groups get equal shares, as far as they have rows. With several axes they get shares in proportion
     instead, since otherwise the sample of one axis's group would be lopsided on the other axis.
     """
-    eligible = np.flatnonzero(np.any([label(labels, axis).is_not_null() for axis in axes], axis=0))
+    in_a_group = [label(labels, axis).is_not_null() for axis in axes] or [np.ones(len(ids), bool)]
+    eligible = np.flatnonzero(np.any(in_a_group, axis=0))
     drawn = np.zeros(len(ids), bool)
     if len(eligible) <= size:
         drawn[eligible] = True
