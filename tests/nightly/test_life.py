@@ -4,7 +4,7 @@ import pytest
 from support.lives import Life
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, 61, 112])
 def test_the_stored_rows_follow_the_model(tmp_path, seed):
     Life(tmp_path, seed).live()
 

@@ -102,19 +102,15 @@ class Erasure:
                 if self._days():
                     discard_reports(project.report_folder("history"))
                     (store.folder / "history.json").unlink(missing_ok=True)
-            self._purge()
+            purge(project)
             clear_cache(project)
         return self._days()
 
     def finish(self) -> None:
         """What the new analysis has superseded goes at once too."""
         with self.project.store.lock("history"):
-            self._purge()
+            purge(self.project)
         self._unfinished.unlink(missing_ok=True)
-
-    def _purge(self) -> None:
-        store = self.project.store
-        purge(self.project, [store.partition(path.name) for path in (store.folder / "days").glob("*")])
 
     def _days(self) -> list[str]:
         return read_json(self._unfinished).get("days", [])

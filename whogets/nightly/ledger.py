@@ -28,6 +28,8 @@ class Ledger:
     absent: list[str] = field(default_factory=list)  # configured columns that no file in the inbox has
     erased: dict[str, int] = field(default_factory=dict)  # rows, by day
     next_call: int = 0
+    side_table: str | None = None  # its hash
+    side_table_since: int = 0  # the first call that it labelled
     finished: float = 0.0
     seconds: float = 0.0  # how long the last intake took
 

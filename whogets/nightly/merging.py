@@ -71,6 +71,8 @@ class _Merge:
         ledger = self.ledger
         self.earlier = {one.known.number: one.known for one in arrivals if one.known}
         add_missing_keys(ledger, self.pseudonyms.secret)
+        if ledger.side_table != self.project.side_table_sha256:
+            ledger.side_table, ledger.side_table_since = self.project.side_table_sha256, ledger.next_call
         rows, keys = self._with_keys(arrivals)
         calls = Calls(self._stored_files(arrivals), ledger.next_call)
         roles = {key: key.role for file in calls.files for key in file.keys}
@@ -221,9 +223,9 @@ class _Merge:
         for call, before in calls.replaced.items() if recoded else ():
             if before:
                 file, key = before
-                side = (self.earlier.get(file.number) or self.ledger.deliveries[file.number]).side_table
+                # Under the same side table, a correction's other label can only be the row's own.
                 if self.relabel(key.day) or (
-                    call in calls.corrected and side == self.project.side_table_sha256
+                    call in calls.corrected and call >= self.ledger.side_table_since
                 ):
                     afresh.add(call)
                 for column in columns(file.reading):

@@ -44,7 +44,7 @@ def expire_old_days(project: Project) -> None:
     for partition in due:
         _expire(project, partition)
     gone = names | {partition.day for partition in stopped}
-    purge(project, due, answers=gone.__contains__)
+    purge(project, answers=gone.__contains__)
     for partition in stopped:
         partition.discard()
     clear_cache(project)

@@ -86,15 +86,14 @@ def _rewritten(partition: Partition, record: Record, scrub: Scrub, ids: str) -> 
     return replace(record, files=files, facts=record.facts | ({"checks": checks} if checks else {}))
 
 
-def purge(
-    project: Project, partitions: Iterable[Partition], answers: Callable[[str], bool] | None = None
-) -> None:
+def purge(project: Project, answers: Callable[[str], bool] | None = None) -> None:
     """Deletes superseded files at once, and the judge's calls about texts that no day holds any longer.
 
     `answers` chooses days whose drawn answers go too. The caller holds the history's lock.
     """
     publish(project.store)
-    for partition in partitions:
+    # Of every day: a row whose time was corrected lingers in the files of the day that it left.
+    for partition in map(Partition, (project.store.folder / "days").glob("*/")):
         with partition.lock:
             partition.delete_superseded(grace_seconds=0)
             delete_scratch(project.report_folder(partition.day))
