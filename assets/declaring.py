@@ -18,7 +18,6 @@ from whogets.store.partition import Record
 from whogets.tables import LABELS, Column, Table
 
 GROUP = "whogets"  # one group, since the UI folds the lineage of several
-BACKFILL_TAG = "whogets/backfill"  # on a history run whose old alerts are not to be sent
 
 # Partitioned checks are a preview in Dagster 1.13, which is why its version is pinned.
 warnings.filterwarnings("ignore", category=dg.PreviewWarning)
@@ -79,7 +78,7 @@ def stage_asset(
         **place.options(name, main[0].tables[0]),
         description=" ".join(stage.description for stage in own),
         partitions_def=place.days,
-        code_version=fingerprint([stage.version for stage in own]),
+        code_version=code_version(own),
         deps=[*map(place.key, sorted(inputs)), *upstream],
         check_specs=specs,
         required_resource_keys={place.resource},
@@ -88,19 +87,27 @@ def stage_asset(
         run = place.run(context)
         made = {stage.name: stages.run(run, stage) for stage in own}
         records = [made[stage.name] for stage in main]
-        found = {check.name: check for record in records for check in checks_of(record)}
-        # Dagster fails a run that leaves a declared check without a result.
-        checked = run.partition.record("data_checks")
-        blocked = bool(checked and any(check.blocks for check in checks_of(checked)))
-        why = "Not run: the audit is blocked." if blocked else "Not run: it does not apply."
-        checks = [found.get(check) or Check(check, not blocked, "warn", why) for check in declared]
         yield dg.MaterializeResult(
             metadata=materialized(run, main, records),
             data_version=dg.DataVersion(records[0].fingerprint),
-            check_results=[check_result(check) for check in checks],
+            check_results=[check_result(check) for check in declared_checks(run, own, records)],
         )
 
     return materialize
+
+
+def code_version(stages: Sequence[Stage]) -> str:
+    return fingerprint([stage.version for stage in stages])
+
+
+def declared_checks(run: Run, stages: Sequence[Stage], records: Sequence[Record]) -> list[Check]:
+    """Dagster fails a run that leaves a declared check without a result."""
+    found = {check.name: check for record in records for check in checks_of(record)}
+    checked = run.partition.record("data_checks")
+    blocked = bool(checked and any(check.blocks for check in checks_of(checked)))
+    why = "Not run: the audit is blocked." if blocked else "Not run: it does not apply."
+    names = dict.fromkeys(name for stage in stages for name in stage.checks)
+    return [found.get(name) or Check(name, not blocked, "warn", why) for name in names]
 
 
 def column_schema(table: Table) -> dg.TableSchema:

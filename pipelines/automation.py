@@ -10,8 +10,10 @@ from zoneinfo import ZoneInfo
 import dagster as dg
 from dagster._utils.schedules import get_latest_completed_cron_tick, is_valid_cron_string
 
+from whogets.assets.batches import batch_config
 from whogets.errors import InputError, WhogetsError
 from whogets.hashing import fingerprint
+from whogets.nightly.batches import batched
 from whogets.nightly.concerns import HISTORY, INTAKE, UNDONE, Failure, logs_due_through, still_failing
 from whogets.nightly.days import Day, all_days, held_back, history_fingerprint, history_is_stale
 from whogets.nightly.ledger import Ledger, waiting
@@ -19,6 +21,7 @@ from whogets.nightly.outcome import Effort, Logbook, days_due, fail, note_failur
 from whogets.pipelines.names import (
     AUDIT_JOB,
     AUTOMATIC_TAG,
+    BATCH_JOB,
     GOAL_TAG,
     HISTORY_JOB,
     INTAKE_JOB,
@@ -51,7 +54,9 @@ class Planner:
         under_way = instance.get_runs(dg.RunsFilter(tags=self.tags, statuses=UNDER_WAY))
         self.busy = {(run.job_name, run.tags.get("dagster/partition")) for run in under_way}
 
-    def _request(self, job: str, target: object, day: str | None = None) -> list[dg.RunRequest]:
+    def _request(
+        self, job: str, target: object, day: str | None = None, config: dict[str, Any] | None = None
+    ) -> list[dg.RunRequest]:
         job = self.names.job(job)
         if (job, day) in self.busy:
             return []
@@ -62,14 +67,20 @@ class Planner:
         return [
             dg.RunRequest(
                 f"{goal}-{tries}",
-                _WARNINGS_ONLY,
+                _WARNINGS_ONLY | (config or {}),
                 job_name=job,
                 partition_key=day,
                 tags=self.tags | {GOAL_TAG: goal},
             )
         ]
 
-    def _audits(self, days: Sequence[Day]) -> list[dg.RunRequest]:
+    def _audits(self, days: Sequence[Day], together: bool = True) -> list[dg.RunRequest]:
+        if (self.names.job(BATCH_JOB), None) in self.busy:
+            return []  # what it leaves is asked for afterwards
+        if together and batched(self.project, days):
+            goal = [(day.name, day.target, day.records.get("report")) for day in days]
+            free = not any(job == self.names.job(AUDIT_JOB) for job, _ in self.busy)
+            return self._request(BATCH_JOB, goal, config=batch_config([day.name for day in days])) * free
         self.instance.add_dynamic_partitions(self.names.partitions, [day.name for day in days])
         # With the last report in the goal, undoing an edit is a new goal and not an old one tried again.
         return [
@@ -92,11 +103,14 @@ class Planner:
         runs = self.instance.get_runs(dg.RunsFilter(job_name=self.names.job(job), tags=tags), limit=1)
         return runs[0] if runs else None
 
+    def _last_try(self, day: str) -> dg.DagsterRun | None:
+        batch, own = self._last_run(BATCH_JOB), self._last_run(AUDIT_JOB, day)
+        # A day's own run counts only if it failed: one that succeeded is from before the day changed.
+        return own if own and not own.is_success else batch
+
     def night(self) -> list[dg.RunRequest]:
         """The day that has just ended, and every night that was missed."""
-        return self._audits(
-            days_due(self.project, tonight(self.project), stale=not self.project.config.study)
-        )
+        return self._audits(days_due(self.project, tonight(self.project)), together=False)
 
     def _late_days(self) -> list[Day]:
         days = days_due(self.project, self._last_night())
@@ -135,7 +149,7 @@ class Planner:
         project, night, book = self.project, self._last_night(), Logbook.of(self.project)
         days = all_days(project, also=night if project.config.study else None)
         last_runs = {INTAKE: self._last_run(INTAKE_JOB), HISTORY: self._last_run(HISTORY_JOB)} | {
-            day.name: self._last_run(AUDIT_JOB, day.name) for day in days if day.state in UNDONE
+            day.name: self._last_try(day.name) for day in days if day.state in UNDONE
         }
         failures = {
             subject: failure_of(project, self.instance, run)

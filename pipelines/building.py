@@ -6,13 +6,14 @@ from typing import Any
 
 import dagster as dg
 
+from whogets.assets.batches import batch_job
 from whogets.assets.declaring import Placement, by_asset, stage_asset
 from whogets.assets.nightly import history_asset, intake_asset
 from whogets.assets.sharding import sharded_parsing
 from whogets.nightly.stages import stages_of
 from whogets.pipelines import scale_out
 from whogets.pipelines.automation import automation
-from whogets.pipelines.names import AUDIT_JOB, HISTORY_JOB, INTAKE_JOB, Names
+from whogets.pipelines.names import AUDIT_JOB, BATCH_JOB, HISTORY_JOB, INTAKE_JOB, Names
 from whogets.stages.parsing import PARSED
 from whogets.stages.project import Project
 from whogets.studies.projects import open_project
@@ -25,7 +26,7 @@ def definitions(
     project: Project, *, opened_once: bool = False, prefix: Sequence[str] = (), upstream: Sequence[Any] = ()
 ) -> dg.Definitions:
     """Each run opens the project afresh, and so sees edits, unless it is `opened_once` for a command."""
-    root, names, celery = project.root, Names("_".join(prefix) or None), project.config.celery
+    root, names, celery = project.root, Names("_".join(prefix) or None, tuple(prefix)), project.config.celery
     days = dg.DynamicPartitionsDefinition(name=names.partitions) if project.nightly else _only_day(project)
     place, stages = Placement(days, tuple(prefix)), stages_of(project)
     beside_days = {HISTORY_JOB: history_asset(place)} if project.nightly else {}
@@ -41,11 +42,14 @@ def definitions(
     # On each job, and not on the definitions, which may be merged with a team's own.
     executor = scale_out.executor(project) if celery else IN_PROCESS
     description = "One day, from its messages to its report."
-    jobs = [dg.define_asset_job(names.job(AUDIT_JOB), daily, description=description, executor_def=executor)]
+    jobs: list[Any] = [
+        dg.define_asset_job(names.job(AUDIT_JOB), daily, description=description, executor_def=executor)
+    ]
     jobs += [
         dg.define_asset_job(names.job(job), [one], executor_def=IN_PROCESS)
         for job, one in beside_days.items()
     ]
+    jobs += [batch_job(names.job(BATCH_JOB), place, names.partitions)] if project.nightly else []
     schedule, sensors = automation(project, jobs, names) if project.nightly else (None, [])
     resource = dg.ResourceDefinition(
         lambda _: project if opened_once else open_project(root), description="The whogets project folder."

@@ -2,22 +2,25 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import click
 import dagster as dg
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from whogets.analysis.results import Results
+from whogets.assets.batches import DaysFailed, batch_config
 from whogets.errors import WhogetsError
+from whogets.nightly.concerns import Failure
 from whogets.nightly.outcome import Outcome
 from whogets.nightly.watch import presence
 from whogets.pipelines.building import definitions
 from whogets.pipelines.instance import open_instance
-from whogets.pipelines.names import AUDIT_JOB, COMMAND_TAG, DAYS_PARTITIONS, OWNER_TAG, UNPREFIXED
+from whogets.pipelines.names import AUDIT_JOB, BATCH_JOB, COMMAND_TAG, DAYS_PARTITIONS, OWNER_TAG, UNPREFIXED
 from whogets.pipelines.runs import (
     UNDER_WAY,
     database_lost,
@@ -48,10 +51,10 @@ class Launcher:
     defs: dg.Definitions
     tags: dict[str, str]
 
-    def execute(self, job: str, day: str | None = None) -> None:
+    def execute(self, job: str, day: str | None = None, config: dict[str, Any] | None = None) -> None:
         try:
             self.defs.resolve_job_def(job).execute_in_process(
-                QUIET,
+                QUIET | (config or {}),
                 instance=self.instance,
                 partition_key=day,
                 tags=self.tags,
@@ -68,6 +71,14 @@ class Launcher:
             self.execute(AUDIT_JOB, day)
         partition = self.project.store.partition(day)
         return results_of(partition, partition.published())
+
+    def audit_days(self, days: Sequence[str]) -> dict[str, Failure]:
+        """In one run. Gives those that failed."""
+        try:
+            self.execute(BATCH_JOB, config=batch_config(days))
+        except DaysFailed as error:
+            return error.failures
+        return {}
 
     def show(self, outcome: Outcome) -> None:
         show_outcome(self.instance, UNPREFIXED, outcome)

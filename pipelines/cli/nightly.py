@@ -4,7 +4,7 @@ import json
 import sys
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -18,6 +18,11 @@ from whogets.pipelines.cli.running import (
     project_option,
     run_and_report,
 )
+
+if TYPE_CHECKING:
+    from whogets.stages.project import Project
+
+DAY = click.DateTime(["%Y-%m-%d"])
 
 
 @click.command()
@@ -43,40 +48,83 @@ def init(folder: Path, **given: Any) -> None:
 
 @click.command()
 @project_option
-@click.option("--day", type=click.DateTime(["%Y-%m-%d"]), help="Audit this day only, whatever its state.")
+@click.option("--day", type=DAY, help="Audit this day only, whatever its state.")
 @ci_options
 def run(folder: Path, day: datetime | None, **ci: Any) -> None:
     """Read new files, and audit every day that has ended and is new or changed."""
-    _bring_up_to_date(folder, day.date().isoformat() if day else None, False, **ci)
+    from whogets.pipelines.cli.nights import open_or_tell
+
+    _bring_up_to_date(open_or_tell(folder), day.date().isoformat() if day else None, False, **ci)
 
 
 @click.command()
 @project_option
-def backfill(folder: Path) -> None:
-    """Measure every stale day again, after a lexicon or setting changed."""
-    _bring_up_to_date(folder, None, True)
+@click.option("--from", "first", type=DAY, help="The first day to measure again.")
+@click.option("--to", "last", type=DAY, help="The last one.")
+@click.option("--dry-run", is_flag=True, help="Say what is stale, why, and how many model calls it takes.")
+@click.option(
+    "--judge", is_flag=True, help="Also pay for judges' calls on past days, and try failed ones again."
+)
+@click.option("--max-calls", type=click.IntRange(0), help="Stop at this many model calls.")
+def backfill(
+    folder: Path,
+    first: datetime | None,
+    last: datetime | None,
+    dry_run: bool,
+    judge: bool,
+    max_calls: int | None,
+) -> None:
+    """Measure every stale day again, after a lexicon or setting changed. It resumes if it was stopped."""
+    from whogets.nightly.days import audited_days
+    from whogets.nightly.outcome import days_undone
+    from whogets.nightly.planning import plan_lines
+    from whogets.pipelines.cli.nights import open_or_tell
+    from whogets.stages.judging import judges_of, preview_days
+    from whogets.studies.projects import open_project
+
+    def chosen(day: str) -> bool:
+        return (first or datetime.min) <= datetime.fromisoformat(day) <= (last or datetime.max)
+
+    if first and last and first > last:
+        raise InputError(f"--from {first:%Y-%m-%d} is after --to {last:%Y-%m-%d}. Swap them.")
+    project = open_project(folder) if dry_run else open_or_tell(folder)
+    project.max_calls = max_calls
+    if judge and not judges_of(project):
+        raise InputError(f"--judge needs a judge under `measures` in {folder / 'whogets.yaml'}.")
+    if not project.nightly and (first or last or dry_run):
+        raise InputError(f"{folder} holds one audit. --from, --to and --dry-run are for nightly projects.")
+    if not dry_run:
+        return _bring_up_to_date(project, None, True, chosen=chosen, judge=judge)
+    project.validate()
+    lines = list(plan_lines(project, [day for day in days_undone(project) if chosen(day.name)]))
+    judged = (
+        preview_days(project, (day.name for day in audited_days(project) if chosen(day.name)))
+        if judge
+        else []
+    )
+    click.echo("\n".join(lines + judged))
 
 
 def _bring_up_to_date(
-    folder: Path,
+    project: "Project",
     day: str | None,
     backfill: bool,
     fail_on: str | None = None,
     accepted: Path | None = None,
     junit: Path | None = None,
+    **choice: Any,
 ) -> None:
     from whogets.nightly.days import all_days
-    from whogets.pipelines.cli.nights import nights, open_or_tell
+    from whogets.pipelines.cli.nights import nights
     from whogets.stages.loading import results_of
 
-    project = open_or_tell(folder)
     if not project.nightly:
         if day not in (None, project.config.day):
-            raise InputError(f"{folder} holds one audit, of {project.config.day}. Leave out --day.")
+            raise InputError(f"{project.root} holds one audit, of {project.config.day}. Leave out --day.")
         return run_and_report(project, fail_on, accepted, junit)
     with nights(project, backfill, day) as work:
         check_accepted(accepted)
-        work.run(day)
+        work.run(day, **choice)
     days, code = all_days(project), work.outcome.exit_code
     if not days and not work.failures:
         click.echo(
@@ -85,8 +133,8 @@ def _bring_up_to_date(
     audited = [own for own in days if own.records]
     if fail_on or junit:
         # Judged on the days just audited, or on the latest, so that running twice cannot turn a build green.
-        judged = list(work.audited.values()) or [results_of(*own.stored) for own in audited[-1:]]
-        codes = [exit_code(results, fail_on, accepted, junit) for results in judged]
+        judged = [own for own in audited if own.name in work.audited] or audited[-1:]
+        codes = [exit_code(results_of(*own.stored), fail_on, accepted, junit) for own in judged]
         code = code or (FAIL_ON_MET if FAIL_ON_MET in codes else min(codes, default=BlockedError.exit_code))
     # After a failure, an older day's report would pass for this run's.
     if audited and (work.audited or not work.failures):

@@ -1,6 +1,6 @@
 """What `whogets run` and `whogets backfill` do: files in, days in order, the history, and the outcome."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -22,11 +22,13 @@ from whogets.nightly.days import (
     why_changed,
 )
 from whogets.nightly.ledger import Ledger, waiting
-from whogets.nightly.outcome import Effort, Outcome, days_due, fail, settle, tonight
+from whogets.nightly.outcome import Effort, Outcome, days_due, days_undone, fail, settle, tonight
 from whogets.nightly.watch import watched
 from whogets.pipelines.names import HISTORY_JOB, INTAKE_JOB
 from whogets.report.escaping import one_line
 from whogets.report.naming import counted
+from whogets.stages.judging import allow_calls
+from whogets.stages.loading import results_of
 from whogets.stages.project import Project, Run
 from whogets.stages.runner import refuse_expired
 from whogets.store.warehouse import publish
@@ -43,7 +45,7 @@ class Nights:
 
     def __init__(self, project: Project, stack: ExitStack, backfill: bool) -> None:
         self.project, self.stack, self.backfill = project, stack, backfill
-        self.audited: dict[str, Results] = {}
+        self.audited: list[str] = []
         self.failures: dict[str, Failure] = {}
         self.cluster_down = False  # Dagster's log may be out of reach too
 
@@ -54,7 +56,8 @@ class Nights:
 
         return self.stack.enter_context(launcher(self.project))
 
-    def run(self, only: str | None) -> None:
+    def run(self, only: str | None, chosen: Callable[[str], bool] = bool, judge: bool = False) -> None:
+        """A backfill keeps to the `chosen` days, and with `judge` it pays for their judgements."""
         project = self.project
         night = None if only or self.backfill else tonight(project)
         if night:
@@ -62,7 +65,7 @@ class Nights:
         if waiting(project, Ledger.of(project)):
             self.jobs.execute(INTAKE_JOB)
         project.files_taken_in = project.warehouse_follows = True
-        todo = self._days(only)
+        todo = self._days(only, chosen, judge)
         if todo:
             self._audit(todo)
             if self.backfill:
@@ -74,30 +77,42 @@ class Nights:
                 self.jobs.execute(HISTORY_JOB)
             publish(project.store)
         self._print_what_is_left()
-        self.outcome = settle(project, Effort(night, list(self.audited), self.failures, self.backfill))
+        self.outcome = settle(project, Effort(night, self.audited, self.failures, self.backfill))
         self._print_outcome(whole=bool(night))
         if night and "jobs" in vars(self) and not self.cluster_down:
             self.jobs.show(self.outcome)
 
-    def _days(self, only: str | None) -> list[Day]:
+    def _days(self, only: str | None, chosen: Callable[[str], bool], judge: bool) -> list[Day]:
         project = self.project
         if only:
             return [day for day in all_days(project, also=only) if day.name == only]
-        if self.backfill:  # it makes no calls, and a day that someone asked for early is kept in step
-            night = tonight(project)
-            days = (day for day in all_days(project) if day.records or day.name <= night)
-            return [day for day in days if day.state in ("new", "changed", "stale")]
+        if self.backfill:
+            days = [day for day in all_days(project) if chosen(day.name)]
+            due = {day.name for day in days_undone(project)}
+            due |= set(allow_calls(project, [day.name for day in days]) if judge else ())
+            return [day for day in days if day.name in due]
         return days_due(project, tonight(project))
 
     def _audit(self, days: list[Day]) -> None:
+        from whogets.nightly.batches import batched
         from whogets.pipelines.launching import ClusterDown
 
         jobs = self.jobs
-        for index, day in enumerate(days):
+        for day in days:
             if day.state == "changed":
                 click.echo(f"{day.name} has changed since its audit: {why_changed(self.project, day)}.")
+        if batched(self.project, days):
+            self.failures = jobs.audit_days([day.name for day in days])
+            self.audited = [day.name for day in days if day.name not in self.failures]
+            for day in days:
+                if day.name in self.failures:
+                    click.echo(f"{day.name}: failed")
+                else:
+                    _print_day(day.name, results_of(day.partition, day.partition.published()))
+            return
+        for index, day in enumerate(days):
             try:
-                self.audited[day.name] = jobs.audit(day.name)
+                results = jobs.audit(day.name)
             except ClusterDown as error:
                 self.cluster_down = True
                 self.failures |= {rest.name: Failure.of(error) for rest in days[index:]}
@@ -109,7 +124,8 @@ class Nights:
                 self.failures[day.name] = Failure.of(error)
                 click.echo(f"{day.name}: failed")
             else:
-                _print_day(day.name, self.audited[day.name])
+                self.audited.append(day.name)
+                _print_day(day.name, results)
 
     def _print_changes(self, names: list[str]) -> None:
         from whogets.nightly.history import backfill_changes

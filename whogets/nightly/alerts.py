@@ -1,7 +1,7 @@
 """The stages that look beyond their own day: its alerts, and what a backfill changed in it."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -11,7 +11,6 @@ from whogets.nightly.marks import drawing_of
 from whogets.nightly.tables import CHANGES, SERIES
 from whogets.nightly.timeline import Timeline
 from whogets.stages.loading import StoredDay
-from whogets.stages.project import Run
 from whogets.stages.runner import Plan, Stored, Work
 from whogets.store.partition import Partition, Record
 
@@ -24,37 +23,40 @@ def alerts_plan(work: Work) -> Plan:
         for partition in work.project.store.partitions()
         if partition.day < work.day and (records := partition.published())
     ]
-    return _plan(work.partition, Timeline(work.project, [*earlier, (work.partition, work.inputs)]))
+    found = day_alerts(Timeline(work.project, [*earlier, (work.partition, work.inputs)]), work.day)
+    return Plan(found.content, lambda: _store(work.partition, found))
 
 
-def content(timeline: Timeline, day: str) -> list[Any]:
-    """The fingerprint is of the outcome, so a change in earlier days that alters nothing costs nothing."""
-    return [
-        timeline.alerts_of(day).rows(),
-        timeline.group_changes(day),
-        *filter(None, [_drawing(timeline, day)]),
-    ]
+class DayAlerts(NamedTuple):
+    fired: pl.DataFrame
+    group_changes: list[str] | None
+    drawing: dict[str, Any]
+
+    @property
+    def content(self) -> list[Any]:
+        """The fingerprint is of the outcome, so a change in earlier days that alters nothing costs nothing."""
+        return [self.fired.rows(), self.group_changes, *filter(None, [self.drawing])]
 
 
-def _drawing(timeline: Timeline, day: str) -> dict[str, Any]:
-    return drawing_of(timeline.days[timeline.names.index(day)][1])
+def day_alerts(timeline: Timeline, day: str) -> DayAlerts:
+    drawing = drawing_of(timeline.days[timeline.names.index(day)][1])
+    return DayAlerts(timeline.alerts_of(day), timeline.group_changes(day), drawing)
 
 
-def alerts_from(run: Run, timeline: Timeline) -> Record:
-    """For a published day whose earlier days have changed."""
-    depends_on, compute = _plan(run.partition, timeline)
-    return run.partition.commit("alerts", Record(fingerprint(depends_on), *compute()))
+def commit_alerts(partition: Partition, found: DayAlerts) -> Record:
+    """For a day whose alerts come from a timeline of many days."""
+    with partition.lock:
+        key, record = fingerprint(found.content), partition.record("alerts")
+        if record and record.fingerprint == key:
+            return record
+        return partition.commit("alerts", Record(key, *_store(partition, found)))
 
 
-def _plan(partition: Partition, timeline: Timeline) -> Plan:
-    def compute() -> Stored:
-        fired, changes = timeline.alerts_of(partition.day), timeline.group_changes(partition.day)
-        checks = [nightly.drift_alerts(fired["message"].to_list())]
-        checks += [] if changes is None else [nightly.groups_stable(changes)]
-        facts = {"checks": [asdict(check) for check in checks], "drawing": _drawing(timeline, partition.day)}
-        return partition.write_tables({"alerts": fired}), facts
-
-    return Plan(content(timeline, partition.day), compute)
+def _store(partition: Partition, found: DayAlerts) -> Stored:
+    checks = [nightly.drift_alerts(found.fired["message"].to_list())]
+    checks += [] if found.group_changes is None else [nightly.groups_stable(found.group_changes)]
+    facts = {"checks": [asdict(check) for check in checks], "drawing": found.drawing}
+    return partition.write_tables({"alerts": found.fired}), facts
 
 
 def changes_plan(work: Work) -> Plan:

@@ -48,17 +48,18 @@ class Failure(NamedTuple):
     exit_code: int = WhogetsError.exit_code
 
     @classmethod
-    def of(cls, error: BaseException) -> "Failure":
+    def of(cls, error: BaseException, day: str | None = None) -> "Failure":
         if isinstance(error, WhogetsError):
             return cls(str(error)[:REASON_LENGTH], error.exit_code)
         if isinstance(error, OSError):
             return cls(f"{str(error)[:REASON_LENGTH]}. Check the disk space and permissions, then run again.")
-        return cls.unexpected(type(error).__name__)
+        return cls.unexpected(type(error).__name__, day)
 
     @classmethod
-    def unexpected(cls, name: str) -> "Failure":
+    def unexpected(cls, name: str, day: str | None = None) -> "Failure":
         """Its own words may quote a message, so they stay on this machine."""
-        return cls(f"an unexpected {name}. The run's page in `whogets ui` has the traceback.")
+        first = f"Run `whogets run --day {day}`. " if day else ""
+        return cls(f"an unexpected {name}. {first}The run's page in `whogets ui` has the traceback.")
 
     @property
     def cause(self) -> str:

@@ -23,7 +23,7 @@ from whogets.nightly.timeline import Timeline
 from whogets.nightly.window import pooled_analysis, window_of
 from whogets.report.writing import write_reports
 from whogets.stages.loading import corpus_of_days, results_of
-from whogets.stages.project import Project, Run
+from whogets.stages.project import Project
 from whogets.store.files import scan, write_json
 from whogets.store.warehouse import publish
 from whogets.version import __version__
@@ -65,14 +65,13 @@ def history(project: Project) -> Results:
 def _mend_alerts(project: Project, days: Sequence[Day], timeline: Timeline) -> None:
     """A late file, or days audited out of order, can change the alerts of the days after."""
     for day in days:
-        if day.state != "current" or day.records["alerts"].fingerprint == fingerprint(
-            alerts.content(timeline, day.name)
-        ):
+        found = alerts.day_alerts(timeline, day.name)
+        if day.state != "current" or day.records["alerts"].fingerprint == fingerprint(found.content):
             continue
         with day.partition.lock:
             if day.partition.published() != day.records:
                 continue  # another run has just audited it, and its own history follows
-            records = dict(day.records) | {"alerts": alerts.alerts_from(Run(project, day.name), timeline)}
+            records = dict(day.records) | {"alerts": alerts.commit_alerts(day.partition, found)}
             corpus = corpus_of_days(project, [day.stored])
             write_reports(
                 results_of(day.partition, records),

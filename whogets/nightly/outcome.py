@@ -101,7 +101,7 @@ def tonight(project: Project) -> str:
     return str(project.today() if project.config.study else yesterday(project))
 
 
-def days_due(project: Project, night: str, stale: bool = False) -> list[Day]:
+def days_due(project: Project, night: str) -> list[Day]:
     """What a night audits. A study's calls that failed are tried again on the day that they failed."""
     today = str(project.today())
     drawing = bool(project.config.study) and night == today
@@ -109,8 +109,17 @@ def days_due(project: Project, night: str, stale: bool = False) -> list[Day]:
         day
         for day in all_days(project, also=today if drawing else None)
         if (day.state in ("new", "changed") and day.name <= night)
-        or (day.state == "stale" and stale)
         or can_retry(project, day.records.get("generations"))
+    ]
+
+
+def days_undone(project: Project) -> list[Day]:
+    """What a backfill audits. A day that someone asked for before its end is kept in step."""
+    night = tonight(project)
+    return [
+        day
+        for day in all_days(project)
+        if day.state in concerns.UNDONE and (day.records or day.name <= night)
     ]
 
 

@@ -1,0 +1,96 @@
+"""Many days in one run."""
+
+import shutil
+
+import dagster as dg
+import pytest
+from support.logs import day_name, new_project, outcome, results, rows, whogets, write
+from support.processes import COMMAND, running, wait_until
+
+from whogets.nightly import batches
+from whogets.nightly.days import all_days
+from whogets.pipelines.automation import Planner
+from whogets.pipelines.instance import open_instance
+from whogets.studies.projects import open_project
+
+DAYS = [day_name(ago) for ago in (4, 3, 2, 1)]
+LEXICON = "axis: gender\ncategories:\n  communal: [office, leaflet, roof]\n"
+
+
+def delivered(folder, days=DAYS):
+    write(folder / "inbox/log.jsonl", [row for day in days[:-1] for row in rows(day, 30)])
+    write(folder / "inbox/last.jsonl", rows(days[-1], 60, (0.95, 0.05)))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def audited(tmp_path_factory):
+    folder = delivered(new_project(tmp_path_factory.mktemp("batches") / "project"))
+    whogets("run", "--project", folder)
+    return folder
+
+
+@pytest.fixture
+def edited(audited, tmp_path):
+    folder = shutil.copytree(audited, tmp_path / "project")
+    (folder / "lexicons/ours.yaml").write_text(LEXICON)
+    return folder
+
+
+def test_one_run_logs_each_days_materializations_and_checks(audited):
+    assert [results(audited, day)["counts"]["parsed"] for day in DAYS] == [60, 60, 60, 120]
+    assert "lexicon:communal" in {row["metric"] for row in results(audited, DAYS[-1])["tables"]["alerts"]}
+    with open_instance(open_project(audited)) as instance:
+        assert [run.job_name for run in instance.get_runs()] == [
+            "write_history",
+            "audit_days",
+            "take_in_files",
+        ]
+        for asset in ("messages", "alerts", "report"):
+            assert instance.get_materialized_partitions(dg.AssetKey(asset)) == set(DAYS)
+        key = dg.AssetCheckKey(dg.AssetKey("alerts"), "drift_alerts")
+        checks = instance.event_log_storage.get_asset_check_execution_history(key, limit=10)
+        assert {(check.partition, check.status.name) for check in checks} == {
+            (day, "FAILED" if day == DAYS[-1] else "SUCCEEDED") for day in DAYS
+        }
+        (seen,) = instance.fetch_observations(dg.AssetKey("history"), limit=1).records
+        assert seen.asset_observation.metadata["state"].value == "needs_person"
+
+
+def test_a_dry_run_says_what_is_stale_and_why_and_the_sensor_asks_for_one_run(edited):
+    output = whogets("backfill", "--project", edited, "--dry-run", "--from", DAYS[1], "--to", DAYS[2])
+    assert f"{DAYS[1]} to {DAYS[2]} (2 days): another instrument for lexicon:communal" in output
+    assert "Stages: lexicon_scores, metric_tables" in output and "Model calls: 0." in output
+    project = open_project(edited)
+    assert {day.state for day in all_days(project)} == {"stale"}
+    with dg.instance_for_test() as instance:
+        (request,) = Planner(project, instance).stale_days()
+    assert (request.job_name, request.run_config["ops"]["days"]["config"]["days"]) == ("audit_days", DAYS)
+    whogets("backfill", "--project", edited, "--from", DAYS[2], "--to", DAYS[1], code=2)
+
+
+def test_a_day_that_fails_stops_no_other(edited):
+    for path in edited.glob(f"store/days/{DAYS[1]}/tokens-*"):
+        path.write_bytes(b"damaged")
+    output = whogets("backfill", "--project", edited, code=1)
+    assert f"{DAYS[1]}: failed" in output
+    assert [day.state for day in all_days(open_project(edited))] == ["current", "stale", "current", "current"]
+
+
+@pytest.mark.month
+def test_two_workers_that_are_killed_midway_end_as_days_run_in_order(tmp_path, monkeypatch):
+    days, log = [day_name(ago) for ago in range(8, 0, -1)], tmp_path / "log"
+    folder = delivered(new_project(tmp_path / "project", config="workers: 2"), days)
+    with running([*COMMAND, "run", "--project", folder], log):
+        wait_until(lambda: any(folder.glob("reports/*/report.html")), log, every=0.02)
+    (folder / "lexicons/ours.yaml").write_text(LEXICON.replace("communal", "thrift"))
+    whogets("backfill", "--project", folder)
+
+    monkeypatch.setattr(batches, "BATCH_FROM", 100)
+    fresh = delivered(new_project(tmp_path / "fresh"), days)
+    shutil.copy(folder / "lexicons/ours.yaml", fresh / "lexicons")
+    whogets("run", "--project", fresh)
+    for day in days:
+        assert outcome(folder, day) == outcome(fresh, day)
+    with open_instance(open_project(folder)) as instance:
+        assert all(run.is_finished for run in instance.get_runs())
