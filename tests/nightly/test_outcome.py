@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from support.logs import rows, whogets
-from support.sites import day, site
+from support.sites import day, lines, site
 
 from whogets.nightly import channel
 from whogets.nightly.audience import GROUP_LEFT, LABELS_LEFT, Share, judged
@@ -52,6 +52,14 @@ def test_logs_that_never_came_outlast_a_wrong_webhook_and_can_be_acknowledged(te
     assert team.run().said == []
     assert [concern["kind"] for concern in team.status(code=1)["concerns"]] == ["no_logs"]
     whogets("status", "--project", team.folder, "--acknowledge", "--check")
+
+
+def test_half_a_row_is_no_fault_until_its_log_has_gone_quiet(team):
+    team.configure(f"quiet_days: [{day(1)}]")
+    team.put("live.jsonl", lines(rows(day(2), 2))[:-20])
+    assert team.run().said == []
+    team.at(2, hour=1)
+    assert team.run().told("live.jsonl ends in the middle of a row") == 1
 
 
 def test_a_project_is_late_after_a_night_on_which_nothing_ran(team):

@@ -34,7 +34,7 @@ class DayAlerts(NamedTuple):
 
     @property
     def content(self) -> list[Any]:
-        """The fingerprint is of the outcome, so a change in earlier days that alters nothing costs nothing."""
+        """What is fingerprinted, so that a change in earlier days that alters nothing costs nothing."""
         return [self.fired.rows(), self.group_changes, *filter(None, [self.drawing])]
 
 

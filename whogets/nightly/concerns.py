@@ -1,7 +1,9 @@
 """What needs a person, found from the stored state alone. So cron and the daemon find the same."""
 
 import re
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
@@ -24,6 +26,7 @@ from whogets.stages.project import Project
 RUN, INTAKE, HISTORY, HEARTBEAT = "run", "intake", "history", "heartbeat"
 UNDONE = ("new", "changed", "stale")
 REASON_LENGTH = 600
+LIVE_LOG_HOURS = 20  # a log that was written to since may have half a row in its writer's buffer
 
 
 @dataclass(frozen=True)
@@ -113,9 +116,16 @@ def of_failures(days: Sequence[Day], failures: Mapping[str, Failure]) -> Iterato
 
 
 def of_deliveries(project: Project) -> Iterator[Concern]:
-    for name, reason in Ledger.of(project).unreadable:
+    ledger = Ledger.of(project)
+    for name, reason in ledger.unreadable:
         over = f"{name} is no longer unreadable." if name else "The deliveries can be read again."
         yield Concern("unreadable", name, reason[:REASON_LENGTH], over, exit_code=InputError.exit_code)
+    for name in ledger.cut_off:
+        with suppress(OSError):  # rotated away
+            idle = time.time() - (project.root / name).stat().st_mtime
+            if idle > (LIVE_LOG_HOURS + project.config.logs_due_hours) * 3600:
+                text = f"{name} ends in the middle of a row, so more may be missing. Deliver it again, whole."
+                yield Concern("cut_off", name, text, f"{name} is no longer cut short.")
     for held in held_back(project):
         if held.reason != "expired":  # that is what the retention setting is for
             over = f"No rows{f' of {held.day}' if held.day else ''} are held back any more."
@@ -173,7 +183,8 @@ def logs_due_through(project: Project) -> str:
 
 def silences(project: Project, days: Sequence[Day], night: str) -> list[Spell]:
     """Days without a message, from the first day that had one."""
-    with_rows = {*Ledger.of(project).by_day(), *(d.name for d in days if d.records and d.counts["read"])}
+    ledger = Ledger.of(project)
+    with_rows = {*ledger.by_day(), *ledger.erased, *(d.name for d in days if d.records and d.counts["read"])}
     if project.config.study or not with_rows:
         return []
     first, last = map(date.fromisoformat, (min(with_rows), min(night, logs_due_through(project))))
@@ -202,6 +213,9 @@ def of_silences(project: Project, days: Sequence[Day], night: str, first_night: 
 def of_days(project: Project, days: Sequence[Day], night: str) -> Iterator[Concern]:
     """One cause gives one concern: a day that lost its labels is not also told as blocked."""
     judged = [day for day in days if day.records and day.name <= night and day.counts["read"]]
+    # What an erasure took from a day is no fault of the logs.
+    erased = Ledger.of(project).erased
+    judged = [day for day in judged if day.name not in erased]
     explained: set[str] = set()
     yield from _failed_calls(project, judged, explained) if project.config.study else ()
     yield from () if project.config.study else _losses(project, judged, explained)
