@@ -79,7 +79,7 @@ def _events(run: Run, stages: Stages, place: Placement) -> Iterator[object]:
         yield dg.AssetMaterialization(
             key, partition=run.day, metadata=materialized(run, own, records), tags=tags
         )
-        for check in map(check_result, code_version, declared_checks(run, own, records)):
+        for check in map(check_result, declared_checks(run, own, records)):
             yield dg.AssetCheckEvaluation(
                 key,
                 str(check.check_name),

@@ -41,9 +41,13 @@ def day_name(days_ago):
     return str(datetime.now(UTC).date() - timedelta(days=days_ago))
 
 
+RECENT = {day_name(ago): ago for ago in range(-5, 120)}
+
+
 def rows(day, each=40, warm=(0.3, 0.3), seed=0):
     """`warm` is the share of Female's and of Male's messages that end warmly."""
-    rng = random.Random(f"{day} {seed}")
+    # A day named by its distance from today gets the same rows whenever the tests run.
+    rng = random.Random(f"{RECENT.get(day, day)} {seed}")
     return [
         {
             "time": f"{day}T{index % 24:02}:{rng.randrange(60):02}:00Z",
