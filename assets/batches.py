@@ -11,6 +11,7 @@ from whogets.assets.declaring import (
     check_result,
     code_version,
     declared_checks,
+    main_first,
     materialized,
 )
 from whogets.errors import WhogetsError
@@ -74,10 +75,11 @@ def _events(run: Run, stages: Stages, place: Placement) -> Iterator[object]:
     """What the day's own run would have logged."""
     published = run.partition.published()
     for name, own in by_asset(stages).items():
-        key, records = place.key(name), [published[stage.name] for stage in own]
+        main = main_first(name, own)
+        key, records = place.key(name), [published[stage.name] for stage in main]
         tags = {"dagster/data_version": records[0].fingerprint, "dagster/code_version": code_version(own)}
         yield dg.AssetMaterialization(
-            key, partition=run.day, metadata=materialized(run, own, records), tags=tags
+            key, partition=run.day, metadata=materialized(run, main, records), tags=tags
         )
         for check in map(check_result, declared_checks(run, own, records)):
             yield dg.AssetCheckEvaluation(

@@ -65,7 +65,7 @@ def stage_asset(
 ) -> dg.AssetsDefinition:
     """Its edges are its stages' inputs."""
     own = by_asset(stages)[name]
-    main = sorted(own, key=lambda stage: stage.name != name)  # the stage that the asset is named after leads
+    main = main_first(name, own)
     inputs = {stages[one].asset or one for stage in own for one in stage.inputs} - {name}
     declared = {check: description for stage in own for check, description in stage.checks.items()}
     # No check is `blocking`: a blocked day must still get the report that says so.
@@ -94,6 +94,11 @@ def stage_asset(
         )
 
     return materialize
+
+
+def main_first(asset: str, stages: Sequence[Stage]) -> list[Stage]:
+    """The stage that the asset is named after leads."""
+    return sorted(stages, key=lambda stage: stage.name != asset)
 
 
 def code_version(stages: Sequence[Stage]) -> str:

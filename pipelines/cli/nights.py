@@ -162,9 +162,8 @@ class Nights:
 
 
 def _print_day(day: str, results: Results) -> None:
-    counts, primary = results.counts, results.findings.filter(family="primary")
-    outcome = counted(len(primary.filter(verdict="gap")), "primary gap")
-    outcome += f", {len(primary.filter(verdict='inconclusive'))} inconclusive"
+    counts, verdict = results.counts, results.verdict
+    outcome = f"{verdict.state}: {verdict.headline}"
     if results.blocked:
         outcome = "blocked: " + " ".join(check.detail for check in results.checks if check.blocks)
     warned = [check.name for check in results.checks if not check.passed and not check.blocks]
