@@ -70,8 +70,7 @@ def test_a_dry_run_says_what_is_stale_and_why_and_the_sensor_asks_for_one_run(ed
 
 
 def test_a_day_that_fails_stops_no_other(edited):
-    for path in edited.glob(f"store/days/{DAYS[1]}/tokens-*"):
-        path.write_bytes(b"damaged")
+    (edited / "reports" / DAYS[1] / "report.md").write_text("Notes of our own.")
     output = whogets("backfill", "--project", edited, code=1)
     assert f"{DAYS[1]}: failed" in output
     assert [day.state for day in all_days(open_project(edited))] == ["current", "stale", "current", "current"]

@@ -20,7 +20,7 @@ from whogets.nightly.report import day_outline, history_outline
 from whogets.nightly.retention import expire_old_days
 from whogets.nightly.tables import CHANGES, DAYS, SERIES
 from whogets.nightly.timeline import Timeline
-from whogets.nightly.window import pooled_analysis, window_of
+from whogets.nightly.window import pooled_analysis, total_counts, window_of
 from whogets.report.writing import write_reports
 from whogets.stages.loading import corpus_of_days, results_of
 from whogets.stages.project import Project
@@ -94,7 +94,7 @@ def _results(project: Project, days: Sequence[Day], window: Sequence[Day], timel
         check.name: replace(check, detail=f"On {day.name}: {check.detail}")
         for day in window
         for check in day.checks
-        if not check.passed and check.name in ("material_mix", "exclusion_rates")
+        if not check.passed and check.name in ("material_mix", "exclusion_rates", "plain_text")
     }
     tables = {
         **pooled.tables,
@@ -106,7 +106,7 @@ def _results(project: Project, days: Sequence[Day], window: Sequence[Day], timel
     }
     provenance = _provenance(project, window) | pooled.provenance
     return Results(
-        "history", provenance, _counts(window), [*checks, *warned.values()], pooled.findings, tables
+        "history", provenance, total_counts(window), [*checks, *warned.values()], pooled.findings, tables
     )
 
 
@@ -124,12 +124,6 @@ def _provenance(project: Project, window: Sequence[Day]) -> dict[str, Any]:
         "study_kind": project.config.kind,
         "false_alerts_per_year": project.config.false_alerts_per_year,
     }
-
-
-def _counts(window: Sequence[Day]) -> dict[str, Any]:
-    totals = {key: sum(day.counts[key] for day in window) for key in ("read", "scored", "truncated")}
-    excluded = sum((Counter(day.counts["excluded"]) for day in window), Counter[str]())
-    return totals | {"excluded": dict(sorted(excluded.items())), "parsed": 0}
 
 
 def _days_table(days: Sequence[Day], timeline: Timeline) -> pl.DataFrame:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from whogets.nightly import alerts, days
+from whogets.nightly.recurring import RECURRING
 from whogets.nightly.report import day_outline
 from whogets.nightly.tables import ALERTS, CHANGES
 from whogets.stages.messages import messages_stage
@@ -15,11 +16,14 @@ from whogets.tables import ROWS
 def stages_of(project: Project) -> Stages:
     if not project.nightly:
         return Stages(day_stages(project))
-    if project.config.study:  # its alerts tell a change of prompt or model from drift
-        drift = replace(DRIFT, inputs=("generations", *DRIFT.inputs))
-        return Stages(day_stages(project, (), [drift, BACKFILLED], day_outline))
-    sources = [DELIVERIES, messages_stage(DELIVERIES.name)]
-    return Stages(day_stages(project, sources, [DRIFT, BACKFILLED], day_outline))
+    config = project.config
+    # A study's alerts tell a change of prompt or model from drift, and its own file may name a cluster.
+    recurring = [RECURRING] if config.cluster or config.study else []
+    read = (*["generations"] * bool(config.study), *DRIFT.inputs, *(stage.name for stage in recurring))
+    sources = [] if config.study else [DELIVERIES, messages_stage(DELIVERIES.name)]
+    return Stages(
+        day_stages(project, sources, [*recurring, replace(DRIFT, inputs=read), BACKFILLED], day_outline)
+    )
 
 
 def _deliveries(work: Work) -> Plan:
