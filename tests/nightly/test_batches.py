@@ -60,7 +60,9 @@ def test_one_run_logs_each_days_materializations_and_checks(audited):
 def test_a_dry_run_says_what_is_stale_and_why_and_the_sensor_asks_for_one_run(edited):
     output = whogets("backfill", "--project", edited, "--dry-run", "--from", DAYS[1], "--to", DAYS[2])
     assert f"{DAYS[1]} to {DAYS[2]} (2 days): another instrument for lexicon:communal" in output
-    assert "Stages: lexicon_scores, metric_tables" in output and "Model calls: 0." in output
+    assert (
+        "lexicon_scores, metric_tables" in output and "parsed" not in output and "Model calls: 0." in output
+    )
     project = open_project(edited)
     assert {day.state for day in all_days(project)} == {"stale"}
     with dg.instance_for_test() as instance:
@@ -71,7 +73,7 @@ def test_a_dry_run_says_what_is_stale_and_why_and_the_sensor_asks_for_one_run(ed
 
 def test_a_day_that_fails_stops_no_other(edited):
     (edited / "reports" / DAYS[1] / "report.md").write_text("Notes of our own.")
-    output = whogets("backfill", "--project", edited, code=1)
+    output = whogets("backfill", "--project", edited, code=2)
     assert f"{DAYS[1]}: failed" in output
     assert [day.state for day in all_days(open_project(edited))] == ["current", "stale", "current", "current"]
 
