@@ -192,15 +192,10 @@ def word_lists(data: Path) -> None:
     runpy.run_path(sys.argv[0], run_name="__main__")
 
 
-def refusals(data: Path) -> None:
-    runpy.run_path(str(HERE / "cleaning.py"))["refusal_rates"]()
-
-
 PARTS = {
     part.__name__: part
     for part in (
         word_lists,
-        refusals,
         emotion,
         formality,
         transfer,

@@ -5,12 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
-import polars as pl
-
 from whogets.errors import InputError
 from whogets.hashing import fingerprint
 from whogets.lexicons.matching import Matcher
-from whogets.lexicons.words import Words, covered
 from whogets.validation import did_you_mean
 
 # Raise it when the same lists would give other scores, so that stored ones are redone.
@@ -79,11 +76,6 @@ class Lexicons:
         shared = () if axis in _AXIS_WORDS else self.axes.get(GENERAL, ())
         names = [*shared, *self.axes.get(axis, ()), *self.axes.get(EVERY_AXIS, ())]
         return [name for name in dict.fromkeys(names) if name in self.categories]
-
-    def identity_mask(self, tokens: pl.DataFrame, names: object = None) -> pl.Series:
-        words = Words(tokens)
-        terms = matcher_for((IDENTITY, self.identity_terms)).find(words)
-        return pl.Series(IDENTITY, covered(words.count, terms.first, terms.last))
 
 
 @lru_cache(maxsize=8)

@@ -94,7 +94,7 @@ def _is_standard(config: Any) -> bool:
 def _load_standard(spacy: Any, folder: Path) -> Any:
     import srsly
 
-    class Tokenizer(spacy.tokenizer.Tokenizer):  # type: ignore[name-defined]
+    class Tokenizer(spacy.tokenizer.Tokenizer):
         """spaCy searches a whole word for each mark that it strips, so "?!?!?!..." takes quadratic time."""
 
         def find_prefix(self, word: str) -> int:

@@ -65,7 +65,7 @@ def readers_of(messages: pl.LazyFrame, column: str | None) -> pl.DataFrame | Non
 
 
 def names_for(words: Words, readers: pl.DataFrame | None) -> pl.Series | None:
-    if not isinstance(readers, pl.DataFrame):
+    if readers is None:
         return None
     texts = words.tokens["text_id"].gather(words.starts).cast(readers["text_id"].dtype).to_frame()
     return texts.join(readers, on="text_id", how="left", maintain_order="left")["name"]

@@ -13,7 +13,7 @@ MEASURE = Measure(
         "how formal you are",
     ),
     version=2,
-    worth="A good instrument: it agrees with people's ratings of 11,274 sentences (Spearman 0.77), though "
+    worth="A good instrument: it agrees with people's ratings of 11,274 sentences (Spearman 0.78), though "
     "less within one genre.",
     scorer=Shared("style_scores"),
     uses=("cleaning", "masking", "parser", "style"),

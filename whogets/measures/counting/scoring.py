@@ -44,7 +44,7 @@ class _Hits(NamedTuple):
 
 
 def score_tokens(
-    tokens: pl.DataFrame, lexicons: Lexicons, method: Method, readers: Any = None
+    tokens: pl.DataFrame, lexicons: Lexicons, method: Method, readers: pl.DataFrame | None = None
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """LEXICON_SCORES, one row for each text of `tokens` in order, and HITS."""
     words, tag = Words(tokens), Coded(tokens["tag"])

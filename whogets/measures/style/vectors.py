@@ -5,6 +5,7 @@ import json
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import IO, cast
 
 import numpy as np
 
@@ -131,7 +132,7 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
         with path.open("rb") as file:
             opener = gzip.open if file.read(2) == b"\x1f\x8b" else open
         with opener(path, "rb") as file:
-            for number, line in enumerate(decode(file), start=1):
+            for number, line in enumerate(decode(cast(IO[bytes], file)), start=1):
                 if len(line) >= MAX_LINE:
                     raise InputError(f"{path}, line {number}: too long for a word vector. {_FORMAT}")
                 if not line.isspace():
