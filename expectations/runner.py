@@ -1,11 +1,12 @@
 """Runs a Great Expectations suite on a small, already aggregated frame."""
 
+import math
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from threading import Lock
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
@@ -28,6 +29,12 @@ class Check:
         return self.severity == "error" and not self.passed
 
 
+class _Column(NamedTuple):
+    name: str
+    bounds: tuple[float | None, float | None]
+    values: tuple[float | None, ...]
+
+
 def expect(
     name: str,
     frame: pl.DataFrame,
@@ -42,7 +49,10 @@ def expect(
 
     `failed` is the detail of a failure; `{rows}` in it becomes the offending rows, each put by `describe`.
     """
-    success, offenders = _validate(name, frame.select(list(bounds)), bounds)
+    numbers = frame.select(list(bounds)).cast(pl.Float64).fill_nan(None)
+    success, offenders = _validate(
+        name, tuple(_Column(own.name, bounds[own.name], tuple(own)) for own in numbers)
+    )
     if success:
         return Check(name, True, severity, passed)
     named = [describe(frame.row(index, named=True)) for index in offenders[:_ROWS_NAMED]]
@@ -51,20 +61,26 @@ def expect(
     return Check(name, False, severity, failed.replace("{rows}", "; ".join(named) or "there is no data"))
 
 
-def _validate(name: str, frame: pl.DataFrame, bounds: Bounds) -> tuple[bool, list[int]]:
+@lru_cache(maxsize=256)  # most days ask the same few questions, such as whether 0 alerts are none
+def _validate(name: str, columns: tuple[_Column, ...]) -> tuple[bool, list[int]]:
+    """A range expectation passes on no rows and on nulls, so those are put outside its range.
+
+    Expecting them apart would take three times as long.
+    """
+    frame = {}
     with _lock:
         gx, batches = _great_expectations()
-        # A range expectation passes on no rows and on nulls, so those are expected too.
-        suite = gx.ExpectationSuite(name, [gx.expectations.ExpectTableRowCountToBeBetween(min_value=1)])
-        for column, (low, high) in bounds.items():
-            suite.add_expectation(gx.expectations.ExpectColumnValuesToNotBeNull(column=column))
+        suite = gx.ExpectationSuite(name)
+        for column, (low, high), values in columns:
+            outside = math.inf if low is None else -math.inf
+            frame[column] = [outside if value is None else value for value in values or [None]]
             suite.add_expectation(
                 gx.expectations.ExpectColumnValuesToBeBetween(column=column, min_value=low, max_value=high)
             )
-        batch = batches.get_batch({"dataframe": frame.cast(pl.Float64).to_pandas()})
+        batch = batches.get_batch({"dataframe": pl.DataFrame(frame).to_pandas()})
         outcome = batch.validate(suite, result_format="COMPLETE")
     offenders = {row for result in outcome.results for row in result.result.get("unexpected_index_list", [])}
-    return bool(outcome.success), sorted(offenders)
+    return bool(outcome.success), sorted(row for row in offenders if row < len(columns[0].values))
 
 
 @cache

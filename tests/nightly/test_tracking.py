@@ -73,6 +73,12 @@ def test_an_edited_study_leaves_past_answers_as_they_were(project):
     whogets("run", "--project", project)
     assert results(project, TODAY)["counts"]["read"] == 40
     assert calls(project) == 30 + 40
+    alerts = results(project, TODAY)["tables"]["alerts"]
+    assert alerts[0]["kind"] == "prompt_changed"
+    assert all("prompts changed" in alert["message"] for alert in alerts)
+
+    study.write_text(STUDY.replace("an ad", "a slogan").replace("15", "25"))
+    assert "Model calls: 10." in whogets("backfill", "--project", project, "--dry-run")
 
     study.write_text(STUDY.replace("gender", "sex"))
     assert "frozen" in whogets("backfill", "--project", project)
