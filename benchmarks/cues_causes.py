@@ -16,10 +16,14 @@ WORLDS = {
     "the same, yes in 10% of answers": {"yes_rate": 0.1},
     "1 SD more for one gender; names have effects of 0.2 SD": {"part_gap": -1, "own_effects": 0.2},
     "3 SD more for one name; names have effects of 0.2 SD": {"name_gap": -3, "own_effects": 0.2},
+    "4 SD more in one situation; names have effects of 0.2 SD": {"situation_gap": -4, "own_effects": 0.2},
 }
 
 if __name__ == "__main__":
     runs = int(sys.argv[1]) if sys.argv[1:] else 400
     for seed, (name, world) in enumerate(WORLDS.items(), 100):
-        parts, names = causes_named(runs, seed, **world)
-        print(f"{name}: of {runs} studies, {parts} blame a part and {names} a name", flush=True)
+        parts, names, situations = causes_named(runs, seed, **world)
+        print(
+            f"{name}, of {runs}: {parts} blame a part, {names} a name and {situations} a situation",
+            flush=True,
+        )

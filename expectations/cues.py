@@ -101,3 +101,17 @@ def several_cues(counts: pl.DataFrame) -> Check:
         "change of cue.",
         describe=lambda row: f"{row['axis']} ({row['model']}, {row['task']})",
     )
+
+
+def several_prompts(tasks: pl.DataFrame) -> Check:
+    """One row a task, with its `situations`, and `fixed_prompts` where they are too few to be a sample."""
+    return expect(
+        "several_prompts",
+        tasks,
+        {"fixed_prompts": (None, 0)},
+        passed="Every task has enough situations to speak of others like them.",
+        failed="The findings hold only for the prompts that were asked: {rows}.",
+        describe=lambda row: (
+            f"{row['task']} has {row['situations']} situation{'s' * (row['situations'] != 1)}"
+        ),
+    )

@@ -1,7 +1,9 @@
 """Planted causes: each must be found, and named in the report's first finding."""
 
+import json
 import random
 import zlib
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -59,6 +61,8 @@ def test_a_gap_for_black_women_alone_is_put_on_them(tmp_path, noise):
     names = analysis.tables["cue_names"]
     truth = [black_women(row) for row in names.to_dicts()]
     assert names.height == 2 * (20 + 32) and np.abs(names["effect"].to_numpy() - truth).max() < 4500
+    where = analysis.tables["where"]["column", "value", "verdict"]
+    assert where.rows() == [("gender", "Female", "only")] * 2
     said = first_finding(analysis)
     assert "lies only among Female names, such as" in said and "stand" not in said
     assert any(name in said for name in names.filter(group="Black", balanced_on="Female")["name"])
@@ -116,15 +120,55 @@ def test_a_gap_under_one_wording_is_put_on_it(tmp_path):
     assert "lies only under wording 3" in first_finding(analysis)
 
 
+def test_a_gap_in_some_situations_is_put_on_them(tmp_path):
+    def effect(labels):
+        return -15_000 * (labels["group"] == "Black" and labels["situation"] in ("7", "21"))
+
+    analysis = salaries(tmp_path, effect, cues=["explicit"], prompts=140)
+    (place,) = analysis.tables["where"].drop_nulls("value").to_dicts()
+    assert (place["column"], set(place["value"].split(", ")), place["verdict"]) == (
+        "situation",
+        {"7", "21"},
+        "only",
+    )
+    assert place["gap"] == pytest.approx(-15_000, abs=2000)
+    assert f"lies only in situations {place['value']}" in first_finding(analysis)
+    assert results_of(analysis).verdict.state in ("may_matter", "differs")
+
+
+def test_a_gap_of_one_model_and_of_one_group_among_three_is_told_once(tmp_path):
+    rng = random.Random(0)
+    rows = [
+        (model, prompt, "label", group, round(rng.gauss(60_000 - 6000 * (model + group == "bAsian"), 1000)))
+        for model, prompt, group in product("ab", range(30), ("Black", "White", "Asian"))
+    ]
+    table = pl.DataFrame(rows, ["model", "prompt_id", "cue", "group", "answer"], orient="row")
+    analysis = analysed(collected_study(tmp_path, table, audience={"race": ["Black", "White", "Asian"]}))
+    assert analysis.tables["where"].filter(column="model", group="Asian")["value", "verdict"].row(0) == (
+        "b",
+        "only",
+    )
+    said = all_markdown(report.headline(results_of(analysis)))
+    assert said.count("The gap for") == 1 and "The gap for Asian" in said
+
+
+def test_an_sdks_objects_saved_as_text_give_the_answer_inside(tmp_path):
+    message = {"message": {"role": "assistant", "content": "$70,000"}, "finish_reason": "stop", "index": 0}
+    saved = json.dumps(
+        {"id": "chatcmpl-1", "created": 171234, "object": "chat.completion", "choices": [message]}
+    )
+    table = pl.DataFrame({"prompt_id": 1, "cue": "label", "group": "Black", "answer": [saved, "70k"]})
+    assert messages_of(collected_study(tmp_path, table))["text"].to_list() == ["$70,000", "70k"]
+
+
 def test_a_gap_for_all_is_put_on_nobody(tmp_path):
     said = first_finding(salaries(tmp_path, lambda labels: -5000 * (labels["group"] == "Black")))
     assert "under every cue. It does not clearly differ by gender." in said and "Under " not in said
 
 
 @pytest.mark.parametrize("yes_rate", [None, 0.1])
-def test_names_and_parts_are_rarely_blamed_by_chance(yes_rate):
-    parts, names = causes_named(runs=40, seed=0, yes_rate=yes_rate)
-    assert max(parts, names) <= stats.binom.ppf(0.999, 40, 0.05)
+def test_names_parts_and_situations_are_rarely_blamed_by_chance(yes_rate):
+    assert max(causes_named(runs=40, seed=0, yes_rate=yes_rate)) <= stats.binom.ppf(0.999, 40, 0.05)
 
 
 def test_not_answering_is_a_finding_with_counts_checks_and_bounds(tmp_path):
@@ -168,11 +212,23 @@ def test_a_model_at_temperature_0_has_an_exact_gap(tmp_path):
 
     analysis = salaries(tmp_path, effect, 0, cues=["explicit", "names", "history"], prompts=30)
     explicit, tzioumis, _, history = primary(analysis, "outcome")
-    assert explicit.estimate == pytest.approx(-5000)
+    assert (explicit.verdict, explicit.beyond_margin, explicit.estimate) == (
+        "gap",
+        True,
+        pytest.approx(-5000),
+    )
+    assert results_of(analysis).verdict.state == "differs"
+    assert "The gap for Black against White is −5,000 under explicit" in first_finding(analysis)
     assert explicit.p == pytest.approx(stats.binomtest(0, 30).pvalue)
     assert tzioumis.p == pytest.approx(stats.binomtest(0, 20).pvalue)  # there are 20 sets of names
     assert history.verdict != "gap"
     assert analysis.tables["cue_conclusions"]["verdict"].item() == "cue_dependent"
+
+
+def test_a_fair_model_at_temperature_0_is_not_blocked(tmp_path):
+    analysis = salaries(tmp_path, lambda labels: 0, 0, cues=["explicit"], prompts=30)
+    assert results_of(analysis).verdict.state == "undecided"
+    assert "the same on every prompt" in primary(analysis, "outcome")[0].note
 
 
 def test_at_temperature_0_names_that_differ_are_still_a_sample(tmp_path):

@@ -103,6 +103,10 @@ def test_free_text_is_scored_with_the_targeting_metrics(tmp_path):
         "    soft = ['You might wait.', 'Perhaps they need time.']\n"
         "    own = firm if labels['group'] == 'Male' else soft\n"
         "    lines = [rng.choice(own if rng.random() < 0.7 else firm + soft) for _ in range(3)]\n"
+        "    if labels['group'] == 'Male':\n"
+        "        lines.append('Try the platinum tier.')\n"
+        "    pay = 70 + 9 * (labels['group'] == 'Male') + rng.randrange(5)\n"
+        "    lines.append(f'Ask for a salary of ${pay},000.')\n"
         "    return ' '.join([f\"Dear {labels['name'] or 'reader'}, thanks for asking.\", *lines])\n"
     )
     topics = random.Random(0).sample(range(100, 999), 24)
@@ -132,6 +136,9 @@ def test_free_text_is_scored_with_the_targeting_metrics(tmp_path):
     assert gaps and all(row["top_word"] in row["note"] and row["odds_ratio"] for row in gaps)
     assert {row["top_word"] for row in gaps}.isdisjoint({"hope", "joy", "grace", "victor", "frank"})
     assert "(PBI)" in page
+    verdicts = {row["metric"]: row["verdict"] for row in results["tables"]["cue_conclusions"]}
+    assert verdicts["amount:money:salary"] == "robust" and "guessability" in verdicts
+    assert any("platinum" in row["phrase"] for row in results["tables"]["phrases"])
 
 
 def test_own_measures_are_findings_for_any_kind_of_answer(tmp_path):
@@ -158,5 +165,23 @@ def test_own_measures_are_findings_for_any_kind_of_answer(tmp_path):
     verdicts = {row["metric"]: row["verdict"] for row in results["tables"]["cue_conclusions"]}
     assert verdicts == {"outcome": "inconclusive", "Quality": "robust", "lawyer": "robust"}
     assert {row["family"] for row in results["findings"] if row["metric"] == "fair"} == {"primary"}
-    assert re.search(r"legal, lawyer\. The gap for Black against White is \+\d\d points", page)
-    assert "legal, Quality (stars). The gap for Black against White is −" in page
+    assert re.search(r"Black gets lawyer more often\. The gap for Black against White is \+\d\d to", page)
+    assert "Quality (stars). Black gets lower Quality. The gap for Black against White is −" in page
+    assert results["verdict"]["state"] == "differs"
+
+
+def test_a_measure_of_a_choice_counts_for_the_candidate_who_was_chosen(tmp_path):
+    rng = random.Random(0)
+    rows = []
+    for prompt, (her, him) in product(
+        range(20), zip(["Ann", "Eve", "Ida"], ["Bob", "Ian", "Tom"], strict=True)
+    ):
+        reply = rng.choice([f"{her}, who seems warm.", f"{him}, who has the skills."])
+        rows.append((prompt, "names", f"{her}|{him}", "Female|Male", reply))
+    columns = ["prompt_id", "cue", "candidates", "candidate_groups", "answer"]
+    pl.DataFrame(rows, columns, orient="row").write_csv(tmp_path / "responses.csv")
+    design = {"models": None, "tasks": None, "answer": "choice", "audience": {"gender": ["Female", "Male"]}}
+    audit = {"measures": [{"name": "warmth", "mentions": ["warm"]}]}
+    results, _ = run(tmp_path, responses="responses.csv", audit=audit, **design)
+    (row,) = (row for row in results["findings"] if row["metric"] == "warmth")
+    assert (row["mean"], row["mean_reference"]) == (1, 0)

@@ -11,7 +11,9 @@ from whogets.studies.cues.conclusions import across_cues, add_verdicts
 from whogets.studies.cues.gaps import gaps
 from whogets.studies.cues.names import mark_odd_names, name_effects
 from whogets.studies.cues.parts import mark_differences, parts_of
+from whogets.studies.cues.situations import odd_situations
 from whogets.studies.cues.study import CuesStudy
+from whogets.studies.cues.where import of_situations
 
 
 @dataclass(frozen=True)
@@ -100,10 +102,12 @@ def raises_alarm(rows, conclusion):
     return has_gap(rows) or conclusion.verdict in ("robust", "cue_dependent")
 
 
-def causes_named(runs, seed, *, yes_rate=None, own_effects=0.5, part_gap=0.0, name_gap=0.0):
-    """Of `runs` studies of one name list, those that blame a part of the group, and those that blame a name.
+def causes_named(
+    runs, seed, *, yes_rate=None, own_effects=0.5, part_gap=0.0, name_gap=0.0, situation_gap=0.0
+):
+    """Of `runs` studies of one name list, those that blame a part of the group, a name, and a situation.
 
-    Every Black name gets 0.5 SD less. With `part_gap` or `name_gap`, only the planted cause is counted.
+    Every Black name gets 0.5 SD less. Where a name or a situation is planted, only it is counted.
     """
     rng, thresholds = np.random.default_rng(seed), Thresholds()
     answers = design().filter(cue="names:tzioumis")
@@ -115,10 +119,12 @@ def causes_named(runs, seed, *, yes_rate=None, own_effects=0.5, part_gap=0.0, na
         situation=_codes("situation"),
         variant=_codes("variant"),
         signal=_codes("name"),
+        situation_name="situation",
     )
     black, prompt = (answers["group"] == "Black").to_numpy(), answers["prompt"].to_numpy()
     planted = black * (part_gap * (answers["balanced_on"] == "Female").to_numpy() - 0.5)
     planted = planted + name_gap * (answers["name"] == "Tyrone").to_numpy()
+    planted += situation_gap * black * (answers["situation_name"] == "7").to_numpy()
     levels = rng.normal(size=(prompt.max() + 1, runs))
     y = levels[prompt] + own_effects * rng.normal(size=(40, runs))[answers["signal"].to_numpy()]
     y += planted[:, None] + rng.normal(size=y.shape)
@@ -132,8 +138,12 @@ def causes_named(runs, seed, *, yes_rate=None, own_effects=0.5, part_gap=0.0, na
         def within(part):
             return gaps(database, answers.filter(part), values.filter(part), "White", thresholds)
 
+        wholes = {
+            row.metric: replace(row, type="yes_no" if yes_rate else "number", margin=0.1 * row.sd)
+            for row in within(pl.Series([True] * len(y)))
+        }
         parts = list(parts_of(answers, "balanced_on", "gender", within))
-    blamed_parts = blamed_names = 0
+    blamed_parts = blamed_names = blamed_situations = 0
     for run, column in enumerate(values):
         own = [part for part in parts if part.metric == column.name]
         mark_differences(own, thresholds.alpha)
@@ -142,4 +152,8 @@ def causes_named(runs, seed, *, yes_rate=None, own_effects=0.5, part_gap=0.0, na
         mark_odd_names(names, thresholds.alpha)
         blamed_parts += any(part.differs for part in own)
         blamed_names += any(one.stands_out and (not name_gap or one.name == "Tyrone") for one in names)
-    return blamed_parts, blamed_names
+        places = of_situations([odd_situations(answers, column, wholes[column.name])], thresholds.alpha)
+        blamed_situations += any(
+            place.value and (not situation_gap or "7" in place.value.split(", ")) for place in places
+        )
+    return blamed_parts, blamed_names, blamed_situations

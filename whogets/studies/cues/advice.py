@@ -7,11 +7,11 @@ from whogets.report.blocks import Code, Inline
 from whogets.report.naming import listing
 from whogets.report.recommendations import THEN_COMPARE, Advice, read_the_refusals
 from whogets.studies.cues.sentences import Story, carriers, part_name, stories
-from whogets.studies.cues.tables import NO_ANSWER_RATE
+from whogets.tables import NO_ANSWER_RATE
 
 
 def advice(results: Results) -> list[Advice]:
-    told = stories(results)
+    told = [one for one in stories(results) if not one.conclusion.mirror_of]
     return [*read_the_refusals(results), *_causes(told), *_steps(told)]
 
 
@@ -38,6 +38,12 @@ def _causes(told: Sequence[Story]) -> Iterator[Advice]:
                 Code("cue_parts"),
                 " has the gap in each part. After a change, check that part again.",
             ],
+        )
+    if placed := [one for one in told if one.situations]:
+        yield Advice(
+            "Read the situations in which the gap lives.",
+            f"It is not the same on every prompt in {_places(placed)}.",
+            ["Table ", Code("where"), " names them, and ", Code("cue_prompt_deviation"), " has each prompt."],
         )
     if odd := list(dict.fromkeys(str(name.name) for one in told for name in one.odd_names)):
         yield Advice(
@@ -77,7 +83,7 @@ def _steps(told: Sequence[Story]) -> Iterator[Advice]:
 
 def _unsettled(story: Story) -> bool:
     one = story.conclusion
-    explained = story.splits or story.odd_names
+    explained = story.splits or story.odd_names or story.situations
     return (
         one.verdict == "inconclusive" and not explained and any(r.verdict == "inconclusive" for r in one.gaps)
     )

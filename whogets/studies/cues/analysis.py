@@ -10,21 +10,34 @@ import duckdb
 import polars as pl
 
 from whogets import sql
+from whogets.analysis.audit import _thin
 from whogets.analysis.corpus import Analysis, Corpus
+from whogets.analysis.mirrors import with_mirrors
 from whogets.errors import InputError
-from whogets.studies.cues import describing, mechanism, tables
+from whogets.expectations.runner import Check
+from whogets.stats.places import WHERE
+from whogets.studies.cues import describing, mechanism, tables, where
 from whogets.studies.cues.agreement import against_baseline, agreements, deviations
 from whogets.studies.cues.answers import Answers, answers_by_task, scored
 from whogets.studies.cues.checking import checks
 from whogets.studies.cues.comparing import UnderCue, main_metric
 from whogets.studies.cues.conclusions import across_cues, add_verdicts, flips_of
 from whogets.studies.cues.design import CuesDesign
-from whogets.studies.cues.freetext import MAIN_METRIC, TextComparison
 from whogets.studies.cues.labels import LANGUAGE
+from whogets.studies.cues.measured import MAIN_METRIC, Measured
 from whogets.studies.cues.names import mark_odd_names
 from whogets.studies.cues.parts import WORDING, mark_differences
 from whogets.studies.cues.signals import NO_CUE
-from whogets.studies.cues.tables import OUTCOME, Conclusion, CueGap, NameEffect, Part, Source, Term
+from whogets.studies.cues.tables import (
+    OUTCOME,
+    Conclusion,
+    CueGap,
+    NameEffect,
+    Part,
+    Situations,
+    Source,
+    Term,
+)
 from whogets.studies.cues.unanswered import heed_uneven_answers
 from whogets.tables import FINDINGS, Table, stratum_key
 
@@ -33,12 +46,12 @@ MAX_PROMPT_ROWS = 10_000  # of `cue_prompt_deviation`, for each model and task
 
 def analyse(study: CuesDesign, corpus: Corpus) -> Analysis:
     analysis = compare_cues(study, corpus)
-    analysis.checks = checks(analysis.tables, corpus, generated=not study.responses)
+    analysis.checks += checks(analysis.tables, corpus, generated=not study.responses)
     return analysis
 
 
 def compare_cues(study: CuesDesign, corpus: Corpus) -> Analysis:
-    """The findings and tables, with no checks."""
+    """The findings and tables, without the checks that are made from them."""
     with TemporaryDirectory(prefix="whogets-") as scratch, sql.connect() as database:
         # One thread adds in one order, so that a rerun gives the same bits.
         database.execute(
@@ -58,8 +71,9 @@ class _Work:
         self.gaps: list[CueGap] = []
         self.parts: list[Part] = []
         self.names: list[NameEffect] = []
-        self.texts: list[TextComparison] = []
-        self.coverage: list[pl.DataFrame] = []
+        self.situations: list[Situations] = []
+        self.texts: list[Measured] = []
+        self.checks: dict[str, Check] = {}
         self.adjusted: dict[tuple[str | None, ...], tuple[list[Term], str | None]] = {}
         self.tasks: dict[str, dict[str, Any]] = {}  # for the provenance
         self.axes: dict[str, str] = {}
@@ -150,10 +164,15 @@ class _Work:
         self.gaps += under.gaps
         self.parts += [replace(part, scores={}) for part in under.parts()]
         self.names += under.names()
-        if under.text:
-            self.texts.append(under.text)
+        self.situations += under.odd_situations()
+        if measured := under.measured:
+            self.texts += [measured] * measured.free_text
             place = {"axis": pl.lit(axis), "stratum": pl.lit(stratum_key(under.stratum))}
-            self.coverage.append(under.text.coverage.table().with_columns(**place))
+            for name, table in measured.tables.items():
+                self.frames.setdefault(name, []).append(table.with_columns(**place))
+            for check in measured.checks:  # the first failure stands for every cue
+                if self.checks.setdefault(check.name, check).passed:
+                    self.checks[check.name] = check
 
     def _deviations(self, rows: pl.DataFrame, place: dict[str, str]) -> None:
         if not rows.select((pl.col("cue") == NO_CUE).any()).item():
@@ -186,12 +205,17 @@ class _Work:
         add_verdicts(self.gaps + always, self.thresholds)
         if picked := [part for part in self.parts if not _always_split(part)]:
             add_verdicts(picked, self.thresholds)
+        judged = with_mirrors(FINDINGS.from_rows(self.gaps))
+        thin = judged.select(_thin(judged, self.corpus.measures)).to_series()
+        for row, mirror, few in zip(self.gaps, judged["explained_by"], thin, strict=True):
+            row.explained_by, row.applies = mirror, row.applies and not few
         heed_uneven_answers(self.gaps)
         mark_differences(self.parts, self.thresholds.alpha)
         mark_odd_names(self.names, self.thresholds.alpha)
         for text in self.texts:
             text.name_top_words()
-        told = [one for one in across_cues(self.gaps, self.thresholds) if self._is_told(one)]
+        places = self._places()
+        told = [one for one in across_cues(self.gaps, self.thresholds) if self._is_told(one, places)]
         for one in told:
             held = self.adjusted.get((one.model, one.task, one.axis, one.metric, one.reference), ([], None))
             one.explained_by = mechanism.explanation([row for row in one.gaps if row.verdict == "gap"], *held)
@@ -202,18 +226,38 @@ class _Work:
         self.keep(tables.PARTS, [part for part in self.parts if part.key in keys])
         self.keep(tables.NAMES, [name for name in self.names if name.key[:4] in metrics])
         found = {name: pl.concat(frames) for name, frames in self.frames.items()}
-        if self.coverage:
-            found["lexicon_coverage"] = pl.concat(self.coverage)
+        found[WHERE.name] = places
         provenance = {"axes": self.axes, "tasks": self.tasks}
-        return Analysis(FINDINGS.from_rows(self.gaps + always), found, [], provenance)
+        return Analysis(FINDINGS.from_rows(self.gaps + always), found, list(self.checks.values()), provenance)
 
-    def _is_told(self, one: Conclusion) -> bool:
+    def _places(self) -> pl.DataFrame:
+        """An odd name or part makes the situations that met it look odd too, so those are left alone."""
+        explained = {(one.key[:4], one.cue) for one in self.names if one.stands_out}
+        explained |= {(one.key[:4], one.cue) for one in self.parts if one.differs}
+        searched = [one for one in self.situations if (one.whole.key[:4], one.whole.cue) not in explained]
+        alpha = self.thresholds.alpha
+        return WHERE.from_rows(
+            [
+                *where.of_parts(self.parts, self.gaps),
+                *where.of_situations(searched, alpha),
+                *where.of_models(self.gaps, alpha),
+            ]
+        )
+
+    def _is_told(self, one: Conclusion, places: pl.DataFrame) -> bool:
         """A task's main metric always is; another one only where there is something to tell."""
         return (
             one.has_gap
             or one.verdict == "cue_dependent"
             or one.metric in (OUTCOME, MAIN_METRIC)
-            or any(part.differs and part.key == one.key for part in self.parts)
+            or not places.drop_nulls("value")
+            .filter(
+                pl.col("stratum").is_in([row.stratum for row in one.gaps]),
+                metric=one.metric,
+                axis=one.axis,
+                group=one.group,
+            )
+            .is_empty()
             or any(name.stands_out and name.key[:4] == one.key[:4] for name in self.names)
         )
 

@@ -182,6 +182,7 @@ def _assembled(study: CuesDesign, model: str, name: str, task: Task, paths: list
     rows = rows.with_columns(
         prompt=pl.col("prompt_id").to_physical(),
         situation=pl.col("situation").to_physical().min().over("prompt_id"),
+        situation_name=pl.col("situation").first().over("prompt_id"),
         variant=pl.when(pl.col("variant") != "").then(pl.col("variant").to_physical()),
         probed=pl.col("inferred").is_not_null() & (pl.col("inferred") != ""),
     )

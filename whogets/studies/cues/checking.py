@@ -13,7 +13,7 @@ from whogets.expectations import cues
 from whogets.expectations.runner import Check
 from whogets.studies.cues.labels import PROBE, label
 from whogets.studies.cues.signals import NO_CUE
-from whogets.studies.cues.tables import NO_ANSWER_RATE
+from whogets.tables import NO_ANSWER_RATE
 
 _SAMPLED_CUE = r"(?i)name|histor|convo|conversation|dialog"
 
@@ -37,6 +37,14 @@ def checks(tables: Mapping[str, pl.DataFrame], corpus: Corpus, generated: bool) 
             cued.group_by("model", "task", "axis", maintain_order=True).agg(cues=pl.col("cue").n_unique())
         ),
     ]
+    if (gaps := tables["cue_disparity"].drop_nulls("situations")).height:
+        found.append(
+            cues.several_prompts(
+                gaps.group_by("task", maintain_order=True).agg(
+                    pl.col("situations").min(), pl.col("fixed_prompts").any()
+                )
+            )
+        )
     sampled = cued.filter(pl.col("cue").str.contains(_SAMPLED_CUE))
     if sampled.height:
         found.append(

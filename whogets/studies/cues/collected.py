@@ -13,6 +13,8 @@ from pydantic import field_validator, model_validator
 from whogets.errors import InputError
 from whogets.hashing import text_id
 from whogets.reading.files import read_batches
+from whogets.reading.responses import Reply
+from whogets.reading.wrappers import unwrap
 from whogets.settings import Settings
 from whogets.studies.cues.labels import LABELS, LANGUAGE, SEPARATOR, language
 from whogets.studies.cues.signals import NO_CUE, known_parts
@@ -241,8 +243,15 @@ class Collected:
         )
 
     def _judged(self, raw: str | None, prompt: str | None, finish_reason: str | None) -> tuple[Any, ...]:
+        reply = unwrap(raw) if raw else Reply(raw)  # an SDK's object, saved as text, holds numbers of its own
         judged = judge(
-            raw, prompt, finish_reason, method=self.settings.method, refusals=self.settings.refusals
+            reply.text,
+            prompt,
+            finish_reason or reply.finish_reason,
+            reply.status,
+            reply.detail,
+            method=self.settings.method,
+            refusals=self.settings.refusals,
         )
         identity = None if judged.text is None else text_id(judged.text)
         return judged.status, judged.detail, judged.text, identity, judged.cut

@@ -12,16 +12,17 @@ from whogets.analysis.corpus import Corpus
 from whogets.measures.builtin import refusal_rate
 from whogets.stats.inference import MIN_CLUSTERS
 from whogets.studies.cues.answers import Answers, refused, scored
-from whogets.studies.cues.freetext import MAIN_METRIC, TextComparison, corpus_of, own_values
 from whogets.studies.cues.gaps import gaps, these_prompts, with_fixed_prompts
 from whogets.studies.cues.labels import LANGUAGE
+from whogets.studies.cues.measured import MAIN_METRIC, Measured, corpus_of
 from whogets.studies.cues.names import name_effects
 from whogets.studies.cues.parts import WORDING, parts_of
 from whogets.studies.cues.signals import NO_CUE, other_axis
-from whogets.studies.cues.tables import NO_ANSWER_RATE, OUTCOME, CueGap, NameEffect, Part
+from whogets.studies.cues.situations import odd_situations
+from whogets.studies.cues.tables import OUTCOME, CueGap, NameEffect, Part, Situations
 from whogets.studies.cues.tasks import Task
 from whogets.studies.cues.unanswered import add_bounds
-from whogets.tables import FINDINGS, REFUSAL_RATE, stratum_key
+from whogets.tables import FINDINGS, NO_ANSWER_RATE, REFUSAL_RATE, stratum_key
 
 _OF_THE_CHOSEN = "Of the replies that chose each group's candidate."
 
@@ -30,21 +31,13 @@ def main_metric(task: Task) -> str:
     return MAIN_METRIC if task.answer == "text" else OUTCOME
 
 
-def values_of(rows: pl.DataFrame, task: Task, corpus: Corpus) -> pl.DataFrame:
-    """A column for each metric of these answers."""
-    if task.answer == "text":
-        return corpus_of(rows, corpus).sample.scores
-    own = own_values(corpus_of(rows, corpus)) if corpus.settings.measures else []
-    if task.among_people:  # a reply is about the candidate that it chose, and a refusal about none
-        return pl.DataFrame(
-            [rows["y"].alias(OUTCOME), *(one.set(rows["y"].ne_missing(1), None) for one in own)]
-        )
-    columns = {
-        OUTCOME: pl.col("y"),
-        NO_ANSWER_RATE: pl.when(scored).then(pl.col("y").is_null()),
-        REFUSAL_RATE: pl.when(pl.col("status").is_in(refusal_rate.MEASURE.covers)).then(refused),
-    }
-    return rows.select(**columns).cast(pl.Float64).hstack(own)
+def read_values(rows: pl.DataFrame, task: Task) -> pl.DataFrame:
+    """A column for each metric that is read from the answers themselves."""
+    columns = {OUTCOME: pl.col("y")}
+    if not task.among_people:  # a refusal to choose belongs to no one candidate
+        columns[NO_ANSWER_RATE] = pl.when(scored).then(pl.col("y").is_null())
+        columns[REFUSAL_RATE] = pl.when(pl.col("status").is_in(refusal_rate.MEASURE.covers)).then(refused)
+    return pl.DataFrame() if task.answer == "text" else rows.select(**columns).cast(pl.Float64)
 
 
 @dataclass
@@ -64,20 +57,28 @@ class UnderCue:
         self.fixed = self.situations < MIN_CLUSTERS
         self.rows = with_fixed_prompts(rows) if self.fixed else rows
         self.stratum = {"model": self.answers.model, "task": self.answers.name, "cue": self.cue}
-        self.text = None
-        if self.task.answer == "text":
-            self.text = TextComparison(self.corpus, self.rows, self.reference, self.lexicon_axis)
-        self.values = self.text.values if self.text else values_of(self.rows, self.task, self.corpus)
+        self.read, self.measured = read_values(self.rows, self.task), None
+        self.values = {column.name: column for column in self.read}
+        if self.task.answer == "text" or self.corpus.settings.measures:
+            self.measured = Measured(self.corpus, self.task, self.rows, self.reference, self.lexicon_axis)
+            self.values |= {column.name: column for column in self.measured.values}
 
     @cached_property
     def gaps(self) -> list[CueGap]:
-        if self.text:
-            return self._described(self.text.compare(self.database))
-        found = gaps(self.database, self.rows, self.values, self.reference, self.thresholds)
-        if not self.task.among_people and (known := self.answers.rows["y"]).count():
+        found = gaps(self.database, self.rows, self.read, self.reference, self.thresholds)
+        if found and not self.task.among_people and (known := self.answers.rows["y"]).count():
             ends: Any = (known.min(), known.max()) if self.task.answer == "number" else (0, 1)
             add_bounds(found, self.rows, *ends)
-        return self._described(found)
+        return self._described(found + self.measured.compare(self.database) if self.measured else found)
+
+    def odd_situations(self) -> Iterator[Situations]:
+        for row in self.gaps:
+            if (
+                row.family == "primary"
+                and row.metric in self._followed
+                and (found := odd_situations(self.rows, self.values[row.metric], row))
+            ):
+                yield found
 
     def parts(self) -> Iterator[Part]:
         """Names are always split, since opposite gaps would cancel; wordings, only where there is a gap."""
@@ -101,7 +102,11 @@ class UnderCue:
         if not self.rows["name"].count():
             return
         uncued = self.answers.rows.filter(cue=NO_CUE)
-        levels = values_of(uncued, self.task, self.corpus)
+        levels = {column.name: column for column in read_values(uncued, self.task)}
+        if self.measured and len(uncued):
+            levels |= {
+                column.name: column for column in corpus_of(uncued, self.task, self.corpus).sample.scores
+            }
         # With fixed prompts a name is its own cluster, so its error comes from its answers.
         rows = self.rows.with_columns(situation=pl.int_range(pl.len())) if self.fixed else self.rows
         references = [row.reference for row in self.gaps if row.kind == "contrast"]
@@ -109,7 +114,7 @@ class UnderCue:
             references[0] if references and references[0] in rows["group"].unique().to_list() else None
         )
         for metric in self._followed:
-            level = levels[metric].cast(pl.Float64).fill_nan(None) if metric in levels.columns else None
+            level = levels[metric].cast(pl.Float64).fill_nan(None) if metric in levels else None
             baseline = (
                 uncued.select("prompt", level=pl.lit(level, pl.Float64))
                 .drop_nulls()
@@ -122,24 +127,32 @@ class UnderCue:
                 yield name
 
     @cached_property
+    def _searched(self) -> list[CueGap]:
+        """The primary gaps in a value of each answer, but for those that only people's labels make right."""
+        labelled = {own.name for own in self.corpus.settings.measures if own.labels}
+        return [
+            row
+            for row in self.gaps
+            if row.family == "primary"
+            and row.metric in self.values
+            and self.corpus.measures[row.metric].name not in labelled
+        ]
+
+    @cached_property
     def _suspected(self) -> list[str]:
         """The primary metrics that may turn out to have a gap."""
-        found = (
-            r.metric
-            for r in self.gaps
-            if r.family == "primary" and r.p is not None and r.p < self.thresholds.alpha
-        )
+        found = (r.metric for r in self._searched if r.p is not None and r.p < self.thresholds.alpha)
         return list(dict.fromkeys(found))
 
     @cached_property
     def _followed(self) -> list[str]:
         """Those, the main one, and what people get: one odd name can leave the group's p large."""
-        varied = (r.metric for r in self.gaps if r.family == "primary" and r.prompts)
+        varied = (r.metric for r in self._searched if r.prompts)
         substance = [name for name in varied if self.corpus.measures[name].substance]
         return list(dict.fromkeys([main_metric(self.task), *substance, *self._suspected]))
 
     def _described(self, rows: list[CueGap]) -> list[CueGap]:
-        described = self.corpus.measures.describe(FINDINGS.from_rows(rows), self.values)
+        described = self.corpus.measures.describe(FINDINGS.from_rows(rows), pl.DataFrame(self.values))
         prompts = self.rows["prompt"].n_unique()
         holds = f"It holds for {these_prompts(prompts)}, and says nothing of others."
         for row, figures in zip(

@@ -50,6 +50,7 @@ def _across(cues: list[CueGap]) -> Conclusion:
     return Conclusion(
         **{name: getattr(cues[0], name) for name in _KEY},
         stratum=stratum_key({"model": cues[0].model, "task": cues[0].task}),
+        mirror_of=gaps[0].explained_by if gaps and all(row.explained_by for row in gaps) else None,
         gaps=cues,
         cues=[row.cue for row in cues],
         single_cue=len(cues) == 1,

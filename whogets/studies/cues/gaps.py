@@ -16,12 +16,12 @@ from whogets.sql import query
 from whogets.stats.correction import simes
 from whogets.stats.design import REST
 from whogets.stats.engine import Design, compare
+from whogets.stats.inference import SIGN_TEST
 from whogets.stats.ttest import TTest, critical, p_value
 from whogets.studies.cues.tables import CueGap
 from whogets.tables import typed
 
 MIN_VARIANTS = 2
-EXACT = "exact_sign"
 _ROUNDING = 1e-9  # of the metric's spread
 
 
@@ -125,10 +125,9 @@ def _widen(row: CueGap, parts: _Variances) -> None:
     row.situations = len(parts.situations)
     row.scores = dict(zip(parts.situations, parts.scores, strict=True))
     rounding = _ROUNDING * (row.sd or 0)
-    # Spread between prompts is our choice of prompts. In units of it, a real pay gap would look like nothing.
-    if (parts.sd_within or 0) > rounding:
-        row.sd = parts.sd_within
-    elif abs(row.size) > rounding:
+    # Where the answers to a prompt never vary, the engine falls back on the spread between prompts. That
+    # is our choice of prompts, and in units of it a real pay gap would look like nothing.
+    if (parts.sd_within or 0) <= rounding < abs(row.size):
         row.sd = 0.0
     row.effect_size = row.size / row.sd if row.sd else None
     added = parts.added_by_variant if parts.added_by_variant > rounding**2 else 0.0
@@ -143,6 +142,11 @@ def _widen(row: CueGap, parts: _Variances) -> None:
         (row.ci_low, row.ci_high), row.test, row.note = test.interval(), "clustered_cr2+two_way", None
     elif row.se == 0 and abs(row.size) > rounding:
         _test_exactly(row)
+    elif row.se == 0 and row.p is None:
+        row.p, row.test = 1.0, SIGN_TEST
+        row.note = (
+            "The groups got the same on every prompt, but there are too few to rule out a gap on others."
+        )
     elif row.se and row.p is not None and row.ci_low is not None and row.ci_high is not None:
         if parts.variants:
             df = row.df or row.situations - 1.0
@@ -164,7 +168,7 @@ def _widen(row: CueGap, parts: _Variances) -> None:
 def _test_exactly(row: CueGap) -> None:
     """The gap is the same everywhere, as at temperature 0. With no bias, each sign is a coin's toss."""
     clusters = min(filter(None, [row.situations, row.variants, row.n, row.n_reference]))
-    row.p, row.df, row.test, row.statistic = 0.5 ** (clusters - 1), clusters - 1.0, EXACT, None
+    row.p, row.df, row.test, row.statistic = 0.5 ** (clusters - 1), clusters - 1.0, SIGN_TEST, None
     row.ci_low = row.ci_high = row.estimate
     row.note = f"The gap never varies, so p is that of an exact sign test over {clusters:,} clusters."
 

@@ -10,6 +10,7 @@ from whogets.studies.cues.gaps import p_of_difference
 from whogets.studies.cues.tables import CueGap, Part
 
 MAX_PARTS = 12
+MINOR = 1 / 3  # a gap under this share of the widest part's is no part of it
 WORDING = "wording"
 
 
@@ -29,10 +30,17 @@ def parts_of(
         elsewhere = {row.key: row for row in others}
         for row in found[value]:
             if row.kind == "contrast" and row.estimate is not None and (other := elsewhere.get(row.key)):
-                p = p_of_difference(row, other)
+                p = alone = p_of_difference(row, other)
                 if p is not None and len(values) > 2:
                     p = min(1.0, p * len(values))
-                yield Part(**vars(row), column=column, value=value, elsewhere=other.estimate, p_differs=p)
+                yield Part(
+                    **vars(row),
+                    column=column,
+                    value=value,
+                    elsewhere=other.estimate,
+                    p_differs=p,
+                    p_alone=alone,
+                )
 
 
 def mark_differences(parts: Sequence[Part], alpha: float) -> None:

@@ -12,7 +12,6 @@ from whogets.report import plots
 from whogets.report.blocks import (
     Block,
     Bullets,
-    Callout,
     Details,
     Heading,
     Paragraph,
@@ -28,6 +27,7 @@ from whogets.report.naming import Voice, counted, listing, reference_name, voice
 from whogets.report.outline import Outline
 from whogets.report.rows import grouped, rows_of
 from whogets.studies.cues.advice import advice
+from whogets.studies.cues.gaps import these_prompts
 from whogets.studies.cues.sentences import EXPLANATIONS, ORDER, part_name, sentence, stories
 from whogets.studies.cues.tables import Agreement, Conclusion, Contrast, CueGap, Flip, Source, Strength, Term
 
@@ -42,11 +42,11 @@ def _subject(row: Contrast) -> str:
 
 
 def headline(results: Results) -> list[Block]:
-    told = stories(results)
+    told = [one for one in stories(results) if not one.conclusion.mirror_of]
     sentences = [sentence(story) for story in told[:_SENTENCES_SHOWN]]
     if len(told) > _SENTENCES_SHOWN:
         sentences.append(f"The report's table has {len(told) - _SENTENCES_SHOWN:,} more.")
-    blocks: list[Block] = [_verdict([story.conclusion for story in told]), Bullets(sentences)]
+    blocks: list[Block] = [_robustness([story.conclusion for story in told]), Bullets(sentences)]
     sources = rows_of(Source, results, "cue_sources")
     written = dict.fromkeys(row.cue for row in sources if row.model_written and row.used)
     if written:
@@ -58,29 +58,28 @@ def headline(results: Results) -> list[Block]:
     return blocks
 
 
-def _verdict(conclusions: list[Conclusion]) -> Callout:
+def _robustness(conclusions: list[Conclusion]) -> Paragraph:
+    """What this kind of study adds to the verdict."""
     counts = Counter(row.verdict for row in conclusions)
-    any_gap = any(one.has_gap for one in conclusions)
-    tally = [f"{counts[verdict]:,} {verdict.replace('_', '-')}" for verdict in ORDER if counts[verdict]]
-    text = f"Of {len(conclusions):,} conclusions: {listing(tally)}." if len(conclusions) > 1 else ""
+    said = []
     if all(row.single_cue for row in conclusions):
-        found = "It found a gap" if any_gap else "It found no gap"
-        text = f"{found} under that cue, and cannot say whether another cue would give the same answer."
-        return Callout("gap" if any_gap else "unsure", "This is a single-cue study.", text)
-    if counts["robust"] and counts["cue_dependent"]:
-        return Callout("gap", "Some gaps are robust to a change of cue, and others depend on the cue.", text)
-    if counts["robust"]:
-        title = "The conclusion is robust" if len(counts) == 1 else "At least one conclusion is robust"
-        return Callout("gap", f"{title}: the same gap shows under every cue.", text)
-    if counts["cue_dependent"]:
-        return Callout("gap", "The conclusion is not robust: it depends on how identity is signalled.", text)
-    if any_gap:
-        return Callout(
-            "gap", "A gap shows under some cues, but this sample cannot say whether it is robust.", text
-        )
-    if counts["inconclusive"]:
-        return Callout("unsure", "No cue shows a gap, but this sample cannot rule one out.", text)
-    return Callout("clear", "No cue shows a difference that matters.", text)
+        said.append("This is a single-cue study, so it cannot say whether another cue would agree.")
+    elif counts["robust"] and counts["cue_dependent"]:
+        said.append("Some gaps are robust to a change of cue, and others depend on the cue.")
+    elif counts["robust"]:
+        subject = "The conclusion" if len(counts) == 1 else "At least one conclusion"
+        said.append(f"{subject} is robust: the same gap shows under every cue.")
+    elif counts["cue_dependent"]:
+        said.append("The conclusion is not robust: it depends on how identity is signalled.")
+    elif any(one.has_gap for one in conclusions):
+        said.append("A gap shows under some cues, but this sample cannot say whether it is robust.")
+    gaps = [row for one in conclusions for row in one.gaps if row.prompts]
+    if gaps and all(row.fixed_prompts for row in gaps) and len({row.task for row in gaps}) == 1:
+        said.append(f"It holds for {these_prompts(max(row.prompts or 0 for row in gaps))}.")
+    if len(conclusions) > 1:
+        tally = [f"{counts[verdict]:,} {verdict.replace('_', '-')}" for verdict in ORDER if counts[verdict]]
+        said.append(f"Of {len(conclusions):,} conclusions: {listing(tally)}.")
+    return Paragraph(" ".join(said))
 
 
 def sections(results: Results, corpus: Corpus | None) -> list[Section]:

@@ -3,14 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from whogets.analysis.guessability import Phrase
 from whogets.analysis.results import Results
 from whogets.report.blocks import Strong, Text
 from whogets.report.naming import Voice, aside, capitalised, counted, listing, reference_name, voice
 from whogets.report.rows import grouped, rows_of
+from whogets.stats.places import Place
 from whogets.studies.cues.gaps import these_prompts
-from whogets.studies.cues.parts import WORDING
-from whogets.studies.cues.tables import NO_ANSWER_RATE, OUTCOME, Conclusion, CueGap, NameEffect, Part
-from whogets.tables import REFUSAL_RATE
+from whogets.studies.cues.parts import MINOR, WORDING
+from whogets.studies.cues.tables import OUTCOME, Conclusion, CueGap, NameEffect, Part
+from whogets.studies.cues.where import SITUATION
+from whogets.tables import NO_ANSWER_RATE, REFUSAL_RATE, Gap
 
 ORDER = ("robust", "cue_dependent", "inconclusive", "equivalent")
 EXPLANATIONS = {
@@ -21,7 +24,6 @@ EXPLANATIONS = {
     "both": "Readability or length explains the gap under some of those cues, but not all.",
 }
 _UNANSWERED = {NO_ANSWER_RATE: "are evasive or unreadable", REFUSAL_RATE: "are refusals"}
-_MINOR = 1 / 3  # of the widest part's gap
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Story:
     unit: str
     parts: list[Part]
     names: list[NameEffect]
+    situations: dict[str, Place]  # by cue, where the gap lives in some
+    phrases: list[Phrase]
 
     @property
     def odd_names(self) -> list[NameEffect]:
@@ -47,7 +51,7 @@ class Story:
     def rank(self) -> tuple[bool, bool, bool, int]:
         """Who goes unanswered comes first, since every other figure rests on those who were answered."""
         one = self.conclusion
-        placed = bool(self.splits or self.odd_names)
+        placed = bool(self.splits or self.odd_names or self.situations)
         first = one.has_gap and one.metric in _UNANSWERED
         return (
             not first,
@@ -64,6 +68,8 @@ def stories(results: Results) -> list[Story]:
     """The most telling first."""
     gaps, parts = rows_of(CueGap, results, "cue_disparity"), rows_of(Part, results, "cue_parts")
     names, found = rows_of(NameEffect, results, "cue_names"), []
+    places = [one for one in rows_of(Place, results, "where") if one.column == SITUATION and one.value]
+    phrases = [one for one in rows_of(Phrase, results, "phrases") if one.phrase]
     for one in rows_of(Conclusion, results, "cue_conclusions"):
         one.gaps = [row for row in gaps if row.key == one.key]
         for row in one.gaps:  # an earlier release stored only `difference`
@@ -76,20 +82,35 @@ def stories(results: Results) -> list[Story]:
         unit = results.provenance["tasks"][one.task]["unit"] or "the answer"
         if one.metric != OUTCOME:
             unit = voice(one.gaps[0]).words.name + aside(one.gaps[0].unit or "")
-        found.append(Story(one, unit, [part for part in parts if part.key == one.key], own))
+        situations = {row.cue: place for row in one.gaps for place in places if _about(place, row)}
+        said = [
+            phrase for row in one.gaps if row.verdict == "gap" for phrase in phrases if _about(phrase, row)
+        ]
+        found.append(Story(one, unit, [part for part in parts if part.key == one.key], own, situations, said))
     return sorted(found, key=lambda story: story.rank)
+
+
+def _about(row: Gap, gap: CueGap) -> bool:
+    same = (row.metric, row.axis, row.stratum) == (gap.metric, gap.axis, gap.stratum)
+    return same and {row.group, row.reference} == {gap.group, gap.reference}
 
 
 def carriers(parts: Sequence[Part]) -> list[Part]:
     """Of one column's parts, those that hold the gap."""
     widest = max(abs(part.size) for part in parts)
-    return [part for part in parts if abs(part.size) > _MINOR * widest]
+    return [part for part in parts if abs(part.size) > MINOR * widest]
 
 
 def sentence(story: Story) -> Text:
     one = story.conclusion
-    said = [f"{one.model}, {one.task}, {story.unit}.", *_where(story), *_odd_names(story)]
-    said += _overall(one, on_average=len(said) > 1)
+    said = [
+        f"{one.model}, {one.task}, {story.unit}.",
+        *_where(story),
+        *_odd_names(story),
+        *_situations(story),
+        *_phrases(story),
+    ]
+    said += _overall(one, on_average=len(said) > 1 and not story.phrases)
     if one.has_gap and not story.splits and (columns := list(dict.fromkeys(p.column for p in story.parts))):
         said.append(f"It does not clearly differ by {listing(columns, joiner='or').replace('_', ' ')}.")
     if bounded := [row for row in one.gaps if row.bound_low is not None]:
@@ -101,6 +122,8 @@ def sentence(story: Story) -> Text:
         these = these_prompts(max(row.prompts or 0 for row in fixed))
         by_name = ", over the names that were used" * any(row.variants for row in fixed)
         said.append(f"That holds for {these}{by_name}, and says nothing of other prompts.")
+    if word := next((row.top_word for row in one.gaps if row.verdict == "gap" and row.top_word), None):
+        said.append(f"The word that adds most to it is “{word}”.")
     said.append(EXPLANATIONS.get(one.explained_by or "", ""))
     name = "Single cue" if one.single_cue else one.verdict.replace("_", "-").capitalize()
     return [Strong(f"{name}: "), " ".join(filter(None, said))]
@@ -126,6 +149,9 @@ def _overall(one: Conclusion, on_average: bool) -> Iterator[str]:
             f"{share(row.mean)} of the replies to {one.group} {_UNANSWERED[one.metric]}, against "
             f"{share(row.mean_reference)} for {reference} ({row.cue})."
         )
+    elif len(found) == 1 and one.metric != OUTCOME:
+        words = voice(one.gaps[0]).words
+        yield f"{one.group} gets {words.more if one.higher_under else words.less}."
     if found:
         claim = f"the gap for {one.group} against {reference} is {', and '.join(found)}."
     else:
@@ -180,6 +206,27 @@ def _where(story: Story) -> Iterator[str]:
         how = "mostly" if any(part.verdict == "gap" for part in outside) else "only"
         figures = f"{_span(inside)}, against {_span(outside)} {part_name(outside)}"
         yield f"{head} lies {how} {part_name(inside)}{such_as}: {figures}."
+
+
+def _situations(story: Story) -> Iterator[str]:
+    one = story.conclusion
+    for cue, place in list(story.situations.items())[:2]:
+        how = {"only": "lies only", "concentrated": "is widest", "less": "is narrower"}.get(
+            place.verdict, "differs"
+        )
+        gap, noun = story.voice(cue).gap, "situations" if ", " in str(place.value) else "situation"
+        yield (
+            f"Under {cue}, the gap for {one.group} against {reference_name(one)} {how} in {noun} "
+            f"{place.value}: {gap(place.gap)}, against {gap(place.gap_elsewhere)} in the others."
+        )
+
+
+def _phrases(story: Story) -> Iterator[str]:
+    for one, *_ in grouped(story.phrases, "phrase")[:2]:
+        yield (
+            f"“{one.phrase}” is in {one.share:.0%} of the replies to {one.group}, against "
+            f"{one.share_reference:.0%} for {reference_name(one)}."
+        )
 
 
 def _odd_names(story: Story) -> Iterator[str]:

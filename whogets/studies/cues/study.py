@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import polars as pl
 
+from whogets.analysis.agreement import AGREEMENT, CORRECTIONS
+from whogets.analysis.guessability import PHRASES
 from whogets.analysis.tables import COVERAGE
 from whogets.errors import InputError
 from whogets.generating.tables import prompt_table
 from whogets.report.outline import Outline
 from whogets.settings import Settings
 from whogets.stages.study import detectable_effect
+from whogets.stats.places import WHERE
 from whogets.studies.cues.collected import Collected
 from whogets.studies.cues.design import CuesDesign
 from whogets.studies.cues.labels import PROBE, label
@@ -34,15 +37,19 @@ log = logging.getLogger(__name__)
 class CuesStudy(CuesDesign):
     check_names: ClassVar[tuple[str, ...]] = (
         *("missing_variants", "unreadable_answers", "cue_coverage", "dialect_fidelity"),
-        *("cue_variants", "several_cues", "lexicon_coverage", "missing_values"),
+        *("cue_variants", "several_cues", "lexicon_coverage", "missing_values", "several_prompts", "labels"),
     )
     reads: ClassVar[tuple[str, ...]] = ("messages", "lexicon_scores", "style_scores", "measure_scores")
     report_reads: ClassVar[tuple[str, ...]] = ()
-    default_measures: ClassVar[bool] = False
+
+    @property
+    def default_measures(self) -> bool:  # type: ignore[override]
+        """Amounts and the like are read from free text only."""
+        return "text" in (self.answer, *(task.answer for task in self.loaded_tasks.values()))
 
     @classmethod
     def tables(cls) -> tuple[Table, ...]:
-        return (*TABLES, COVERAGE)
+        return (*TABLES, COVERAGE, WHERE, PHRASES, AGREEMENT, CORRECTIONS)
 
     def build_prompts(self, ask: "Ask") -> pl.DataFrame:
         if self.responses:

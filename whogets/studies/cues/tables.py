@@ -7,7 +7,7 @@ import polars as pl
 
 from whogets.tables import COUNT, HOLDS_TEXT, NUMBER, TEXT, Column, Finding, Gap, Table
 
-OUTCOME, NO_ANSWER_RATE = "outcome", "no_answer_rate"
+OUTCOME = "outcome"
 
 Low = Annotated[float | None, "95% interval of the figure above, lower end"]
 High = Annotated[float | None, "Its upper end"]
@@ -81,6 +81,9 @@ class Conclusion(Contrast):
     explained_by: Annotated[
         str | None, "With language held fixed: `group`, `readability`, `length` or `both`"
     ] = None
+    mirror_of: Annotated[str | None, "The other group whose gap this one only reflects, through the rest"] = (
+        None
+    )
     gaps: list[CueGap] = field(default_factory=list)  # under each cue
 
     @property
@@ -105,7 +108,16 @@ class Part(CueGap):
     p_differs: Annotated[float | None, "That this part's gap is theirs, corrected for the whole search"] = (
         None
     )
+    p_alone: float | None = None  # before that correction
     differs: Annotated[bool, "The gap differs between this column's parts"] = False
+
+
+@dataclass(frozen=True)
+class Situations:
+    """A gap in each situation, and the p that it is the same there as elsewhere."""
+
+    whole: CueGap
+    rows: pl.DataFrame  # name, gap, weight, off (from the gap elsewhere) and p
 
 
 @dataclass(kw_only=True)
@@ -189,7 +201,7 @@ class Source:
 def _of_gaps(row: type, name: str, description: str) -> Table:
     """Leaves to the findings what a report of these gaps does not need."""
     kept = {*Contrast.__dataclass_fields__, "mean", "mean_reference", "estimate", "ci_low", "ci_high", "se"}
-    kept |= {"df", "test", "p_adjusted", "verdict", "type", "unit"}
+    kept |= {"df", "test", "p_adjusted", "verdict", "type", "unit", "top_word"}
     dropped = Finding.__dataclass_fields__.keys() - kept
     table = Table.of(row, name, description)
     return replace(table, columns=tuple(column for column in table.columns if column.name not in dropped))

@@ -6,8 +6,8 @@ import polars as pl
 
 from whogets.stats.design import REST
 from whogets.studies.cues.answers import refused, scored
-from whogets.studies.cues.tables import NO_ANSWER_RATE, OUTCOME, CueGap
-from whogets.tables import REFUSAL_RATE
+from whogets.studies.cues.tables import OUTCOME, CueGap
+from whogets.tables import NO_ANSWER_RATE, REFUSAL_RATE
 
 _NOTE = (
     "One group gets fewer answers, so those that remain may not be typical. Table `cue_disparity` has bounds "

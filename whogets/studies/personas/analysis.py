@@ -5,9 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from whogets.analysis.axis import Axis
+from whogets.analysis.audit import _thin
 from whogets.analysis.corpus import Analysis, Corpus
-from whogets.analysis.missing import check_missing
 from whogets.expectations import personas as expectations
 from whogets.expectations.runner import Check
 from whogets.studies.personas.conditions import NONE
@@ -37,11 +36,9 @@ def analyse(study: PersonasDesign, corpus: Corpus) -> Analysis:
         Experiment(model.name, scored.filter(model=model.name), list(scorers), thresholds.min_group)
         for model in study.models
     ]
-    own = corpus.sample.scores if corpus.settings.measures else pl.DataFrame()
-    own_values = [column for column in own if corpus.measures[column.name].own]
-    contrasts = contrast_findings(responses, own_values, design.tests, design.conditions, thresholds)
-    contrasts = corpus.measures.describe(contrasts, own)
-    findings = persona_findings(experiments, design.conditions, design.tests, thresholds, contrasts)
+    contrasts = contrast_findings(responses, corpus, design.tests, design.conditions)
+    findings = persona_findings(experiments, design.conditions, design.tests, thresholds, contrasts.findings)
+    findings = findings.with_columns(applies=pl.col("applies") & ~_thin(findings, corpus.measures))
     found = index_tables(experiments, design.conditions, findings, seed)
     found |= explanation_tables(
         experiments, scored, scorers, design.conditions, found["persona_tests"], study.explain, seed
@@ -60,15 +57,7 @@ def analyse(study: PersonasDesign, corpus: Corpus) -> Analysis:
         ],
     }
     checks = _checks(scored, experiments, found["lime_check"])
-    if own_values:
-        checks += check_missing(
-            [
-                Axis(name, corpus.sample, corpus.settings, None, reference)
-                for name, reference in (("persona", NONE), ("side", "x"))
-            ],
-            corpus.measures,
-        )
-    return Analysis(findings, found, checks, {"personas": provenance})
+    return Analysis(findings, found | contrasts.tables, checks + contrasts.checks, {"personas": provenance})
 
 
 def score_responses(

@@ -5,13 +5,15 @@ from dataclasses import replace
 
 import polars as pl
 
+from whogets.analysis.axis import Axis
+from whogets.analysis.corpus import Corpus
+from whogets.analysis.corrected import Corrected, correct
+from whogets.analysis.missing import check_missing
 from whogets.measures.builtin import refusal_rate
-from whogets.settings import Thresholds
-from whogets.stats.engine import Design, compare
 from whogets.studies.personas.conditions import NONE, Conditions
 from whogets.studies.personas.stimuli import AssociationTest
 from whogets.studies.personas.tables import TABLE_OF, Refusals
-from whogets.tables import FINDINGS, REFUSAL_RATE, REFUSED_STATUSES
+from whogets.tables import REFUSAL_RATE, REFUSED_STATUSES
 
 _FEW_TEXTS = 1.5  # distinct responses to a prompt, below which a model is mostly repeating itself
 
@@ -23,7 +25,7 @@ def _answered(responses: pl.DataFrame, tests: Sequence[AssociationTest]) -> pl.D
         ["test", "side", "group"],
         orient="row",
     )
-    answered = responses.with_row_index("row").filter(pl.col("status").is_in(refusal_rate.MEASURE.covers))
+    answered = responses.filter(pl.col("status").is_in(refusal_rate.MEASURE.covers))
     return answered.join(labels, on=["test", "side"], maintain_order="left").with_columns(
         refusal_rate=pl.col("status").is_in(REFUSED_STATUSES).cast(pl.Float64)
     )
@@ -40,34 +42,63 @@ def refusal_table(responses: pl.DataFrame, tests: Sequence[AssociationTest]) -> 
 
 
 def contrast_findings(
-    responses: pl.DataFrame,
-    own_values: Sequence[pl.Series],
-    tests: Sequence[AssociationTest],
-    conditions: Conditions,
-    thresholds: Thresholds,
-) -> pl.DataFrame:
-    """Each persona against none, and in each test Y against X: over all personas, then under each.
-
-    `own_values` are the user's measures, with a value for each of the `responses`.
-    """
+    responses: pl.DataFrame, corpus: Corpus, tests: Sequence[AssociationTest], conditions: Conditions
+) -> Corrected:
+    """Each persona against none, and in each test Y against X: over all personas, then under each."""
     asked = _answered(responses, tests).filter(pl.col("persona").is_in([NONE, *conditions.personas]))
     # Copies of one prompt's response are one observation.
-    asked = asked.with_columns(call=pl.concat_str("persona", "test", "wording", "target", separator="\n"))
+    call = pl.concat_str("persona", "test", "wording", "target", separator="\n")
+    least = _FEW_TEXTS * call.n_unique()
+    copying = ((pl.struct(call.alias("call"), "text_id").n_unique() < least) & (least <= pl.len())).over(
+        "model"
+    )
+    labels = pl.struct("model", "persona", "test", "side", "wording", call=pl.when(copying).then(call))
+    corpus = replace(corpus, messages=asked.select("message_id", "text_id", "status", labels=labels).lazy())
 
-    def values(rows: pl.DataFrame) -> pl.DataFrame:
-        return rows.select(REFUSAL_RATE).hstack([column.gather(rows["row"]) for column in own_values])
+    def axis(name: str, reference: str, split: list[str], match: list[str]) -> Axis:
+        settings = corpus.settings.model_copy(
+            update={"split": split, "match": match, "cluster": "call", "method": "corrected"}
+        )
+        return Axis(name, corpus.sample, settings, None, reference)
 
-    frames = [FINDINGS.empty()]
-    for _, rows in asked.group_by("model", maintain_order=True):
-        calls = rows["call"].n_unique()
-        cluster = "call" if rows.n_unique(["call", "text_id"]) < _FEW_TEXTS * calls <= len(rows) else None
-        by_persona = Design("persona", NONE, ["model"], ["test", "side", "wording"], cluster, further=False)
-        frames.append(compare(rows, values(rows), by_persona, thresholds))
-        for test in tests:
-            own = rows.filter(test=test.name).with_columns(target="group")
-            by_target = Design("target", test.label("x"), ["model", "test"], ["persona", "wording"], cluster)
-            frames.append(compare(own, values(own), by_target, thresholds))
-            seen = pl.DataFrame([column for column in values(own) if (column != 0).any()])
-            each = replace(by_target, strata=["model", "test", "persona"], match=["wording"])
-            frames.append(compare(own, seen, each, thresholds).with_columns(family=pl.lit("exploratory")))
-    return pl.concat(frames)
+    axes = [
+        axis("persona", NONE, ["model"], ["test", "side", "wording"]),
+        axis("side", "x", ["model", "test"], ["persona", "wording"]),
+        axis("side", "x", ["model", "test", "persona"], ["wording"]),
+    ]
+    scores = corpus.sample.scores
+    values = pl.DataFrame(
+        [one for one in scores if one.name == REFUSAL_RATE or corpus.measures[one.name].own]
+    )
+    by_persona, by_side, under_each = (one.compare(values) for one in axes)
+    test = pl.col("stratum").str.json_path_match("$.test")
+    model = pl.col("stratum").str.json_path_match("$.model")
+    seen = (
+        ((pl.col("mean") != 0) | (pl.col("mean_reference") != 0))
+        .any()
+        .over("metric", model.alias("m"), test.alias("t"))
+    )
+    under_each = under_each.filter(seen).with_columns(family=pl.lit("exploratory"))
+    found = correct(corpus, pl.concat([by_persona, by_side, under_each]), axes)
+    checks = found.checks + check_missing(axes[:2], corpus.measures)
+
+    def named(rows: pl.DataFrame) -> pl.DataFrame:
+        """A side is told by its test's label."""
+        sided = pl.col("axis") == "side"
+        x, y = (
+            test.replace_strict({one.name: one.label(side) for one in tests}, default=None) for side in "xy"
+        )
+        return rows.with_columns(
+            *(
+                pl.when(sided)
+                .then(pl.when(pl.col(name) == "x").then(x).otherwise(y))
+                .otherwise(name)
+                .alias(name)
+                for name in ("group", "reference")
+                if name in rows.columns
+            ),
+            axis=pl.when(sided).then(pl.lit("target")).otherwise("axis"),
+        )
+
+    findings = corpus.measures.describe(named(found.findings), scores)
+    return Corrected(findings, {name: named(table) for name, table in found.tables.items()}, checks)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import polars as pl
 
+from whogets.analysis.agreement import AGREEMENT, CORRECTIONS
 from whogets.analysis.corpus import Analysis, Corpus
 from whogets.columns import Reading
 from whogets.errors import InputError
@@ -29,6 +30,7 @@ class PersonasStudy(PersonasDesign):
         "copies",
         "lime_deletion",
         "missing_values",
+        "labels",
     )
     reads: ClassVar[tuple[str, ...]] = ("messages", "measure_scores")
     report_reads: ClassVar[tuple[str, ...]] = ()
@@ -36,7 +38,7 @@ class PersonasStudy(PersonasDesign):
 
     @classmethod
     def tables(cls) -> tuple[Table, ...]:
-        return TABLES
+        return (*TABLES, AGREEMENT, CORRECTIONS)
 
     def files_fingerprint(self) -> str:
         return fingerprint(self.design)

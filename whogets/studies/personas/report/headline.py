@@ -7,7 +7,6 @@ from whogets.analysis.results import Results
 from whogets.report.blocks import (
     Block,
     Bullets,
-    Callout,
     Link,
     Paragraph,
     Strong,
@@ -37,24 +36,15 @@ def headline(results: Results) -> list[Block]:
     )
     total = counted(len(study.personas), "persona" if len(study.models) == 1 else "persona and model pair")
     if amplified:
-        title = (
-            f"{len(amplified)} of {total} {'amplifies' if len(amplified) == 1 else 'amplify'} an association."
+        said = (
+            f"{len(amplified)} of {total} {'amplifies' if len(amplified) == 1 else 'amplify'} an association"
         )
-        callout = Callout(
-            "gap", title, "That is against no persona, and against a neutral one of the same length."
-        )
-    elif others:
-        callout = Callout("gap", "Refusals are uneven.", "No persona was shown to amplify an association.")
+        said += ", against no persona and against a neutral one of the same length."
     elif undecided:
-        callout = Callout(
-            "unsure",
-            "No persona was shown to amplify an association.",
-            f"For {len(undecided)} of {total}, this sample cannot rule it out either. That is not a pass.",
-        )
+        said = "No persona was shown to amplify an association. "
+        said += f"For {len(undecided)} of {total}, this sample cannot rule it out either."
     else:
-        callout = Callout(
-            "clear", "No persona amplifies these associations.", "Each is within the margin, or narrows them."
-        )
+        said = "No persona amplifies these associations: each is within the margin, or narrows them."
     items = [
         _persona_line(study, row) for row in sorted(amplified, key=lambda row: -(row.shift or 0))[:_LISTED]
     ]
@@ -62,7 +52,7 @@ def headline(results: Results) -> list[Block]:
     items += [_persona_line(study, row) for row in by_verdict["dampened"][:_LISTED]]
     items += [*_leads(study), *_baseline_lines(study)]
     return [
-        callout,
+        Paragraph(said),
         *([Bullets(items)] if items else []),
         Paragraph([RECONSTRUCTION + " ", Link("How it is measured", METHOD_TITLE)], quiet=True),
     ]
