@@ -14,9 +14,7 @@ from support.logs import day_name, finding, message, new_project, results, rows,
 from support.model_server import Error, ModelServer
 
 from whogets.settings import Settings
-from whogets.stages.judging import allow_calls, preview_days
 from whogets.stages.project import Project
-from whogets.studies.projects import open_project
 
 JUDGE_ONLY = """
 import sys
@@ -160,10 +158,9 @@ def test_a_nightly_judge_starts_tonight_and_only_a_backfill_that_is_asked_to_pay
 
         (folder / "lexicons" / "own.yaml").write_text("identity: [solar, wind]\n")
         whogets("backfill", "--project", folder)
-        assert "30 calls" in preview_days(open_project(folder), [past, tonight])[0]
+        assert "30 calls" in whogets("backfill", "--project", folder, "--judge", "--dry-run")
         assert len(server.requests) == 30
 
-        assert allow_calls(open_project(folder), [past, tonight]) == [past]
-        whogets("run", "--project", folder, "--day", past)
+        whogets("backfill", "--project", folder, "--judge")
         assert len(server.requests) == 60
     assert finding(results(folder, past), "discourages")["n"] == 15
