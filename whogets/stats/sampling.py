@@ -36,7 +36,7 @@ def draw(
     Groups get equal shares, as far as they have rows. With several axes they get shares in proportion
     instead, since otherwise the sample of one axis's group would be lopsided on the other axis.
     """
-    in_a_group = [label(labels, axis).is_not_null() for axis in axes] or [np.ones(len(ids), bool)]
+    in_a_group = [label(labels, axis).is_not_null() for axis in axes] or [ids.is_not_null()]
     eligible = np.flatnonzero(np.any(in_a_group, axis=0))
     drawn = np.zeros(len(ids), bool)
     if len(eligible) <= size:
