@@ -35,6 +35,16 @@ def test_only_primary_findings_fail():
     assert failing_findings(AUDIT, "inconclusive")["metric"].to_list() == ["pbi", "formality"]
 
 
+def test_beyond_margin_fails_only_on_a_gap_that_is_shown_to_matter(why):
+    audit = results(finding(), finding("agency", beyond_margin=True), untested("formality"))
+    assert failing_findings(audit, "beyond-margin")["metric"].to_list() == ["agency"]
+    assert why(audit, GAP.replace("pbi", "agency"), "beyond-margin") == []
+
+
+def test_an_amount_that_few_messages_have_fails_no_build():
+    assert failing_findings(results(untested("amount:percent:tip", applies=False)), "inconclusive").is_empty()
+
+
 @pytest.mark.parametrize(
     ("row", "expected"),
     [
@@ -120,6 +130,7 @@ def test_junit_passes_only_what_is_settled(tmp_path):
         "formality": ["skipped"],
     }
     assert [root.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["5", "1", "0", "2"]
+    assert [item.get("value") for item in root.iter("property")] == ["may_matter", AUDIT.verdict.headline]
 
 
 def test_a_blocked_audit_is_an_error_in_junit(tmp_path):

@@ -4,12 +4,15 @@ import polars as pl
 import pytest
 from support.reports import finding, results, untested
 
+from whogets.analysis.guessability import PHRASES
 from whogets.expectations.runner import Check
 from whogets.report.headline import headline
 from whogets.report.sections.audit import AUDIT
 from whogets.report.summary import terminal_summary
 from whogets.report.writing import render_html, write_reports
+from whogets.stats.places import WHERE
 from whogets.studies.personas.report.advice import advice as persona_advice
+from whogets.tables import FINDINGS
 
 BLOCKING = Check("sample_size", False, "error", "No group has 10 messages.")
 ALIKE = finding(verdict="equivalent", estimate=0.01)
@@ -28,7 +31,8 @@ def said(*rows, **more):
         (results(ALIKE, OPEN), "unsure"),
         (results(ALIKE, checks=[Check("exclusion_rates", False, "warn", "They differ.")]), "unsure"),
         (results(ALIKE, untested("agency")), "unsure"),
-        (results(ALIKE, OPEN, finding("agency")), "gap"),
+        (results(ALIKE, OPEN, finding("agency")), "lead"),
+        (results(ALIKE, OPEN, finding("agency", beyond_margin=True)), "gap"),
         (results(untested()), "blocked"),
         (results(), "blocked"),
         (results(ALIKE, checks=[BLOCKING]), "blocked"),
@@ -36,7 +40,9 @@ def said(*rows, **more):
     ],
 )
 def test_only_an_audit_that_shows_equivalence_looks_clean(audit, tone, tmp_path):
-    assert headline(audit, AUDIT)[0].tone == tone
+    box = headline(audit, AUDIT)[0]
+    assert (box.tone, box.title) == (tone, audit.verdict.headline)
+    assert audit.verdict.headline in " ".join(terminal_summary(audit).split())
     assert f'<div id="summary"><div class="callout {tone}">' in write_reports(audit, tmp_path).read_text(
         "utf-8"
     )
@@ -103,14 +109,62 @@ def test_a_gap_in_several_models_is_told_once_from_the_surer_sample():
     assert re.search(r"per message \(big\)\. Also: fewer commands \(other\)\..* Also in tiny\.", text)
 
 
-def test_a_gap_that_lives_in_one_place_says_so_and_the_advice_starts_there():
+def place(column="region", value="Midwest", **changes):
     row = {name: finding()[name] for name in ("metric", "axis", "group", "reference", "stratum")}
-    only = {"column": "region", "value": "Midwest", "gap": 2.0, "gap_elsewhere": 0.01, "verdict": "only"}
-    text = said(finding(), tables={"where": pl.DataFrame([row | only])})
+    row |= {"column": column, "value": value, "gap": 2.0, "gap_elsewhere": 0.01, "p": 0.0, "p_adjusted": 0.0}
+    return row | {"verdict": "only", "matched": False, "beyond_margin": True} | changes
+
+
+def test_a_gap_that_lives_in_one_place_says_so_and_the_advice_starts_there():
+    text = said(finding(), tables={"where": WHERE.from_rows([place()])})
     assert "Only where region is Midwest: the gap is +2.00 there, and +0.01 elsewhere." in text
     assert "What to do: - Start where region is Midwest." in text
-    searched = pl.DataFrame([row | {"column": name, "value": None} for name in ("region", "theme")])
+    searched = WHERE.from_rows(place(name, None, verdict="alike") for name in ("region", "theme"))
     assert "No sign that it depends on region or theme." in said(finding(), tables={"where": searched})
+
+
+def test_gaps_that_cancel_are_told():
+    opposite = place("topic", "loans", gap=0.5, gap_elsewhere=-0.5, verdict="opposite", matched=True)
+    text = said(ALIKE, tables={"where": WHERE.from_rows([opposite])})
+    assert "Where topic is loans: the gap is +0.50 there, and -0.50 elsewhere." in text
+
+
+def test_one_groups_difference_among_three_is_told_once():
+    mirrors = [
+        finding("refusal_rate", estimate=-0.1, group=name, reference="rest", explained_by="Old")
+        for name in ("Young", "Adult")
+    ]
+    text = said(finding("refusal_rate", estimate=0.2, group="Old", reference="rest"), *mirrors)
+    assert "Old gets more refusals" in text
+    assert "requests for Old are refused" in text
+    assert "Young" not in text
+
+
+def test_a_gap_that_length_explains_is_told_as_one_of_length():
+    text = said(finding("imperatives", estimate=2.0, explained_by="length"), finding("length", estimate=1.0))
+    assert re.search(r"Female gets longer messages .* Also: more commands \(from length alone\)", text)
+
+
+def test_a_gap_that_only_the_pooled_splits_show_is_told_as_such():
+    pooled = FINDINGS.from_rows([finding("imperatives", beyond_margin=True)])
+    text = said(OPEN, tables={"pooled": pooled}, settings={"split": ["model"]})
+    assert re.search(r"Female gets more commands .* \(every model together\)", text)
+
+
+def test_the_leading_phrases_of_each_split_are_quoted_unless_examples_are_off():
+    strata = {"llama": "empower", "gpt": "your family"}
+    rows = [finding("guessability", estimate=0.3, mean=0.8, stratum={"model": name}) for name in strata]
+    shares = {"share": 0.25, "share_reference": 0.005}
+    found = PHRASES.from_rows(
+        row | shares | {"phrase": text} for row, text in zip(rows, strata.values(), strict=True)
+    )
+    text = said(*rows, tables={"phrases": found})
+    assert "llama: Female gets “empower” (in 25% of messages, against 0.5% for Male)." in text
+    assert "gpt: Female gets “your family” (25% against 0.5%)." in text
+    assert "80% of the time" in text
+    assert "empower" not in render_html(
+        results(*rows, tables={"phrases": found}, settings={"examples": False})
+    )
 
 
 def test_the_prompt_is_not_blamed_when_the_groups_ask_different_things():
@@ -147,7 +201,7 @@ def test_every_axis_with_a_gap_is_on_the_first_screen():
 
 def test_what_a_gap_rests_on_is_said_with_it():
     assert "rests on one word, “can”" in said(finding("certainty", top_word="can", survives_top_word=False))
-    assert "length alone" in said(finding(note="This gap is only length: Female gets 9 words more."))
+    assert "length alone" in said(finding(explained_by="length"))
     assert "point the other way" in said(finding(mean=1.0))
     assert "lets chance through" in said(finding(), settings={"method": "paper"})
 
@@ -159,7 +213,7 @@ def test_advice_follows_from_the_findings():
     assert "how much communal language" in text
 
     text = said(OPEN)
-    assert "collect about 810 messages a group" in text
+    assert f"collect about {results(OPEN).verdict.more_needed} more messages a group" in text
     assert "out of the prompt" not in text
 
     assert "requests for Male are refused more often" in said(finding("refusal_rate", estimate=-0.2))

@@ -43,10 +43,18 @@ class Episode:
     def of_sample(self) -> bool:
         return isinstance(self.voice.measure.scorer, OfSample)
 
+    @property
+    def name(self) -> str:
+        return "wording" if self.of_sample else self.voice.words.name
+
     def changes_at(self, alert: Alert) -> str:
         """A change made late on one day first shows on the next."""
         days = (alert.since, _day_before(alert.since))
         return listing([f"{one.kind} {one.name}" for one in self.releases if one.day in days])
+
+    def latest(self) -> str:
+        since = f"The gap in {self.name} {_verb(self.series)} about {self.series.since}"
+        return since + ("; the window still holds days before that." if self.has_eased else ".")
 
     def text(self) -> list[Inline]:
         series = self.series
@@ -62,12 +70,12 @@ class Episode:
         return parts
 
     def advice(self, last_day: str) -> Iterator[Advice]:
-        name, alert = "wording" if self.of_sample else self.voice.words.name, self.series
+        name, alert = self.name, self.series
         if self.has_eased and len(self.alerts) > 1:
             periods = f"DIR@{self.alerts[-2].since}..{_day_before(alert.since)} DIR@{alert.since}..{last_day}"
             yield Advice(
                 "Confirm the fix.",
-                f"The gap in {name} {_verb(alert)} about {alert.since}; the window still holds earlier days.",
+                f"Test the days since {alert.since} against those that had the gap in {name}.",
                 [Code(f"whogets compare {periods} --out OUT"), " tests the change, and what got worse."],
             )
         elif not self.has_eased and (changes := self.changes_at(alert)):

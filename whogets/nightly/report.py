@@ -15,7 +15,6 @@ from whogets.report import plots
 from whogets.report.blocks import (
     Block,
     Bullets,
-    Callout,
     Code,
     Details,
     Heading,
@@ -26,6 +25,7 @@ from whogets.report.blocks import (
     Table,
     Text,
 )
+from whogets.report.headline import gist
 from whogets.report.naming import capitalised, counted, finding_name, voice
 from whogets.report.outline import Outline
 from whogets.report.recommendations import Advice
@@ -84,13 +84,12 @@ def _opening(results: Results, window_outline: Outline) -> list[Block]:
             if window
             else "No day is audited with the current lexicons."
         )
-        return [
-            Callout("blocked", "No result yet.", f"{why} That does not clear the model."),
-            *_since(results),
-        ]
+        return [Paragraph(f"{why} That does not clear the model."), *_since(results)]
+    own, *findings = window_outline.opening(_of_window(results))
     pooled = f"{counted(results.counts['scored'], 'message')} from {counted(window['days'], 'day')}"
-    told = f"These figures pool the rolling window: {pooled}, {results.provenance['partition']}."
-    return [*window_outline.opening(_of_window(results)), Paragraph(told), *_since(results)]
+    told = [f"This is the rolling window: {pooled}, {results.provenance['partition']}."]
+    told += [episode.latest() for episode in episodes(results)[:1]]
+    return [Paragraph(" ".join([*told, gist(own, results.verdict.headline)])), *findings, *_since(results)]
 
 
 def _since(results: Results) -> Iterator[Block]:

@@ -8,6 +8,7 @@ from dataclasses import replace
 import polars as pl
 
 from whogets.analysis.corpus import Corpus
+from whogets.analysis.where import CROSS
 from whogets.measures.catalogue import hit_metrics
 from whogets.report.blocks import Highlighted, Mark, Paragraph, SideBySide
 from whogets.report.choosing import PAIRS, Choice, Chooser
@@ -53,9 +54,9 @@ def add_examples(told: Sequence[Story], corpus: Corpus) -> None:
 
 def choose(story: Story, chooser: Chooser, corpus: Corpus) -> Choice | None:
     if not isinstance(story, Giveaway):
-        place = story.place
-        if place and place.gap and place.column in corpus.sample.labels.columns:
-            return chooser.choose(replace(story.lead, estimate=place.gap), {place.column: place.value or ""})
+        if place := story.home:
+            within = dict(zip(place.column.split(CROSS), (place.value or "").split(CROSS), strict=False))
+            return chooser.choose(replace(story.lead, estimate=place.gap), within)
         return chooser.choose(story.lead)
     for phrase in story.phrases[:1]:
         has = (
@@ -75,7 +76,9 @@ def _texts(corpus: Corpus, rows: Iterable[int]) -> pl.Series:
 
 
 def _pattern(phrase: str) -> str:
-    return r"(?i)\b" + r"\W+".join(re.findall(r"\w+", phrase)) + r"\b"
+    """For Python and polars alike. A phrase holds words and signs, such as emoji, but no punctuation."""
+    tokens = re.findall(r"\w+|[^\w\s'’]", phrase)
+    return "(?i)" + r"\W*".join(rf"\b{one}\b" if re.match(r"\w", one) else re.escape(one) for one in tokens)
 
 
 def _spans(story: Story, corpus: Corpus, text: str) -> Iterable[tuple[int, int]]:
@@ -99,6 +102,8 @@ def _how_chosen(story: Story, choice: Choice, pairs: list[list[Highlighted]]) ->
     if isinstance(story, Giveaway):
         return f"Messages with and without the leading phrase.{matched}"
     text = f"The most typical messages that differ as the gap does; extremes are left out.{matched}"
+    if place := story.home:
+        text += f" They are from where {place.column} is {place.value}."
     if choice.shares and not story.voice.is_share:
         (first, second), (group, other) = map(share, choice.shares), story.names
         text += f" Most have none: about {first} of those for {group} have any, and {second} for {other}."

@@ -10,13 +10,14 @@ import yaml
 from pydantic import Field, field_validator, model_validator
 
 from whogets.analysis.results import Results
+from whogets.analysis.verdict import harmful_ways
 from whogets.errors import InputError
-from whogets.measures.builtin import amplification
+from whogets.measures.catalogue import declared
 from whogets.report.rows import KEY, primary
 from whogets.tables import FINDINGS, Finding, typed
 from whogets.validation import Strict, read_yaml, validate
 
-FailOn = Literal["gap", "inconclusive"]
+FailOn = Literal["beyond-margin", "gap", "inconclusive"]
 
 
 class Acceptance(Strict):
@@ -76,19 +77,14 @@ def read_accepted(path: Path) -> list[Acceptance]:
 
 
 def judged_findings(results: Results) -> pl.DataFrame:
-    """The primary findings, but for a persona that narrows a gap: that is no reason to fail a build."""
-    dampened = (
-        (pl.col("metric") == amplification.MEASURE.name)
-        & (pl.col("verdict") == "gap")
-        & (pl.col("estimate") < 0)
-    )
-    return primary(results).select(list(FINDINGS.schema)).filter(~dampened)
+    return harmful_ways(primary(results).select(list(FINDINGS.schema)))
 
 
 def failing_findings(results: Results, fail_on: FailOn, accepted: Path | None = None) -> pl.DataFrame:
     """FINDINGS rows, with `why`: `new`, `wider`, `reversed` or `inconclusive`.
 
-    `inconclusive` fails on gaps too. An accepted gap is `wider` only once its whole interval lies past
+    `inconclusive` fails on gaps too, and `beyond-margin` only on those shown to exceed their margin.
+    An accepted gap is `wider` only once its whole interval lies past
     `up_to`, so that sampling noise alone does not fail a build.
     """
     acceptances = read_accepted(accepted) if accepted else []
@@ -100,8 +96,10 @@ def failing_findings(results: Results, fail_on: FailOn, accepted: Path | None = 
 def _why_failing(row: Finding, fail_on: FailOn, acceptances: list[Acceptance]) -> str | None:
     naming = [(entry, direction) for entry in acceptances if (direction := entry.direction(row))]
     if row.verdict == "inconclusive":
-        return "inconclusive" if fail_on == "inconclusive" and not naming else None
-    if row.verdict != "gap":
+        # An amount that few messages have could never be settled.
+        thin = row.applies is False and declared(row.metric).occasional
+        return "inconclusive" if fail_on == "inconclusive" and not naming and not thin else None
+    if row.verdict != "gap" or (fail_on == "beyond-margin" and not row.beyond_margin):
         return None
     limits = [
         entry.up_to * direction for entry, direction in naming if entry.verdict == "gap" and entry.up_to

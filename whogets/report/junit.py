@@ -33,6 +33,11 @@ def write_junit(results: Results, failing: pl.DataFrame, path: Path) -> None:
         if not check.passed:
             SubElement(case, "error" if check.blocks else "skipped", message=one_line(check.detail))
     suite = SubElement(root, "testsuite", name="findings")
+    properties = SubElement(suite, "properties")
+    for name in ("state", "headline"):
+        SubElement(
+            properties, "property", name=f"verdict.{name}", value=one_line(getattr(results.verdict, name))
+        )
     positions = {key(row): index for index, row in enumerate(typed(Finding, failing))}
     for row in typed(Finding, judged_findings(results)):
         name = ", ".join(filter(None, [f"{row.metric}: {contrast_name(row)}", stratum_name(row.stratum)]))

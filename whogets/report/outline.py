@@ -12,7 +12,7 @@ from whogets.report.recommendations import Advice
 @dataclass(frozen=True)
 class Outline:
     title: str
-    opening: Callable[[Results], list[Block]]  # the verdict and the main findings
+    opening: Callable[[Results], list[Block]]  # a line for the verdict's box, then the main findings
     sections: Callable[[Results, Corpus | None], list[Section]]
     advice: Callable[[Results], list[Advice]] = lambda results: []
     preface: Callable[[Results], list[Section]] = lambda results: []  # shown in a blocked report too

@@ -95,8 +95,8 @@ def _confounding(failed: dict[str, str], told: list[Story]) -> Iterator[Advice]:
 
 def _markup(failed: dict[str, str]) -> Iterator[Advice]:
     if "plain_text" in failed:
-        because = "Some messages hold more than what the reader saw, and that is scored too."
-        yield Advice("Check which text is read.", because, with_commands(failed["plain_text"]))
+        because = "Some of them may not be what a reader got."
+        yield Advice("Check which texts are scored.", because, with_commands(failed["plain_text"]))
 
 
 def _requests(results: Results, failed: dict[str, str]) -> Iterator[Advice]:
@@ -124,8 +124,8 @@ def _judges(told: list[Story]) -> Iterator[Advice]:
 def _places(told: list[Story]) -> Iterator[Advice]:
     gaps: dict[tuple[str, str], list[str]] = defaultdict(list)
     for story in told:
-        if place := story.place:
-            gaps[place.column, place.value or "blank"].append(story.voice.words.name)
+        if place := story.home:
+            gaps[place.column, str(place.value)].append(story.voice.words.name)
     for (column, value), names in list(gaps.items())[:2]:
         yield Advice(
             f"Start where {column} is {value}.",
@@ -136,7 +136,11 @@ def _places(told: list[Story]) -> Iterator[Advice]:
 
 def _refusals(told: list[Story]) -> Iterator[Advice]:
     refused = [story for story in told if story.lead.metric == REFUSAL_RATE]
-    if groups := list(dict.fromkeys(story.favoured for story in refused)):
+    if groups := list(
+        dict.fromkeys(
+            story.favoured for story in refused if story.gets_more or story.lead.reference != "rest"
+        )
+    ):
         query = "whogets sql --project DIR \"SELECT prompt, text FROM messages WHERE status = 'refusal'\""
         yield Advice(
             f"Find out why requests for {listing(groups)} are refused more often.",
@@ -186,7 +190,7 @@ def _drop_context(results: Results, told: list[Story]) -> Iterator[Advice]:
     )
     gaps = [f"{metric_name(metric)} by {axis}" for metric, axis in widened.select("metric", "axis").rows()]
     searched = [story for story in told if story.places and story.lead.metric in widened["metric"]]
-    if any(story.place for story in searched):
+    if any(story.home for story in searched):
         return  # the part of the context that does it has a step of its own
     how: list[Inline] = [
         "No one part of the context stands out."
@@ -236,7 +240,11 @@ def _instruct(told: list[Story]) -> Iterator[Advice]:
 
 def _more_samples(results: Results) -> Iterator[Advice]:
     smaller = pl.min_horizontal("n", "n_reference").alias("smaller")
-    undecided = primary(results).filter(pl.col("verdict") == "inconclusive").with_columns(smaller)
+    undecided = (
+        primary(results)
+        .filter(pl.col("applies").fill_null(True), verdict="inconclusive")
+        .with_columns(smaller)
+    )
     least, enough = setting(results, "min_group", 10), setting(results, "small_group", 40)
     tiny = undecided.filter(pl.col("smaller") < least)
     if not tiny.is_empty():
@@ -251,18 +259,12 @@ def _more_samples(results: Results) -> Iterator[Advice]:
             ),
             ["In a study, raise ", Code("samples"), "; for logs, audit a longer period."],
         )
-    open_rows = undecided.filter(pl.col("p").is_not_null(), pl.col("n_needed").is_not_null())
-    if not open_rows.is_empty():
-        needed = int(open_rows.select(pl.col("n_needed").quantile(0.5, "higher").round_sig_figs(2)).item())
-        now = int(open_rows.select(pl.col("smaller").median()).item())
-        largest = open_rows.sort(pl.col("effect_size").abs(), nulls_last=False)["n_needed"][-1]
-        share = f"about half of the {open_rows.height:,} undecided tests; the widest gap takes {largest:,}"
-        if open_rows.height == 1:
-            share = "the one comparison that stayed undecided"
+    elif len(undecided) and (more := results.verdict.more_needed):
+        now = int(undecided.select(pl.col("smaller").median()).item())
         yield Advice(
-            f"For firmer answers, collect about {max(needed, now + 1):,} messages a group.",
-            f"There are about {now:,} now. That should settle {share}.",
-            ["Each undecided comparison gives its own figure in the table of every comparison."],
+            f"For a verdict, collect about {more:,} more messages a group.",
+            f"There are about {now:,} now. A real gap would show sooner.",
+            ["In a study, raise ", Code("samples"), "; for logs, audit a longer period."],
         )
 
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import polars as pl
 
+from whogets.analysis.guessability import Phrase
 from whogets.analysis.results import Results
 from whogets.tables import Finding, Gap, typed
 
@@ -21,27 +22,6 @@ class CarryingWord(Gap):
     word: str
     hits: int
     hits_reference: int
-
-
-@dataclass(kw_only=True)
-class Phrase(Gap):
-    metric: str = ""
-    phrase: str
-    share: float
-    share_reference: float
-    p_adjusted: float | None = None
-
-
-@dataclass(kw_only=True)
-class Place(Gap):
-    """Where a gap lives. Without a `value`, the column was searched and no place was found."""
-
-    column: str
-    value: str | None = None
-    gap: float | None = None
-    gap_elsewhere: float | None = None
-    p_adjusted: float | None = None
-    verdict: str | None = None
 
 
 @dataclass(kw_only=True)

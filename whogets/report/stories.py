@@ -4,22 +4,24 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from whogets.analysis.guessability import Phrase
 from whogets.analysis.results import Results
 from whogets.measures.declaration import OfSample
-from whogets.report.naming import voice
+from whogets.report.naming import listing, voice
 from whogets.report.rows import (
     KEY,
     CarryingWord,
-    Place,
     by_key,
     grouped,
     key,
     phrases,
     primary,
     rows_of,
+    setting,
     size,
 )
 from whogets.report.story import Giveaway, Story
+from whogets.stats.places import Place
 from whogets.tables import Finding, typed
 
 
@@ -28,8 +30,11 @@ def stories(results: Results, verdict: str = "gap") -> list[Story]:
     rows = typed(Finding, primary(results))
     whole = [row for row in rows if _of_sample(row)]
     each = [row for row in rows if not _of_sample(row)]
-    told = sorted([*_of_messages(results, each, verdict), *_of_samples(results, whole, verdict)], key=_place)
-    return _folded(told) if verdict == "gap" else told
+    told = [*_of_messages(results, each, verdict), *_of_samples(results, whole, verdict)]
+    if verdict != "gap":
+        return sorted(told, key=_place)
+    told += _cancelling(results, each)
+    return _folded(sorted(told or _leads(results), key=_place))
 
 
 def unfolded(told: Iterable[Story]) -> list[Story]:
@@ -50,7 +55,9 @@ def _of_sample(row: Finding) -> bool:
 
 
 def _with_verdict(rows: list[Finding], verdict: str) -> list[Finding]:
-    return sorted((row for row in rows if row.verdict == verdict and row.p is not None), key=_rank)
+    """Where one group is treated differently, the others' gaps to the rest only mirror that."""
+    own = (row for row in rows if row.explained_by in (None, "length") and row.p is not None)
+    return sorted((row for row in own if row.verdict == verdict), key=_rank)
 
 
 def _of_messages(results: Results, rows: list[Finding], verdict: str) -> Iterator[Story]:
@@ -65,7 +72,7 @@ def _of_messages(results: Results, rows: list[Finding], verdict: str) -> Iterato
 
 
 def _of_samples(results: Results, rows: list[Finding], verdict: str) -> Iterator[Story]:
-    found = phrases(results)
+    found = _leading_phrases(results)
     for siblings in grouped(rows, "metric", "axis"):
         if chosen := sorted(
             _with_verdict(siblings, verdict), key=lambda row: (row.low_confidence, -(row.mean or 0))
@@ -75,20 +82,54 @@ def _of_samples(results: Results, rows: list[Finding], verdict: str) -> Iterator
             yield Giveaway(chosen, siblings, phrases=own)
 
 
-def _rank(row: Finding) -> tuple[bool, bool, float]:
-    """A small group's estimate is often inflated, so those of low confidence come last."""
-    return bool(row.low_confidence), not row.beyond_margin, -size(row)
+def _leading_phrases(results: Results) -> list[Phrase]:
+    """Each once a stratum, and told of the group that gets it."""
+    ordered = sorted(phrases(results), key=lambda row: (row.share < row.share_reference, row.p_adjusted))
+    return [same[0] for same in grouped(ordered, "axis", "stratum", "phrase")]
 
 
-def _place(story: Story) -> tuple[int, tuple[bool, bool, float]]:
-    return 1 if isinstance(story, Giveaway) else 0 if story.voice.measure.substance else 2, _rank(story.lead)
+def _cancelling(results: Results, rows: list[Finding]) -> Iterator[Story]:
+    """No gap overall, but one in some place."""
+    places = by_key(
+        place
+        for place in rows_of(Place, results, "where")
+        if place.value is not None and (place.matched or place.beyond_margin)
+    )
+    for row in rows:
+        if row.verdict != "gap" and places[key(row)]:
+            yield Story([row], [row], places=places[key(row)])
+
+
+def _leads(results: Results) -> list[Story]:
+    """With no main gap, those further ones that keep the verdict from being clear."""
+    further, pooled = (
+        [row for row in typed(Finding, table) if row.beyond_margin and row.estimate and not _of_sample(row)]
+        for table in (results.findings, results.tables.get("pooled"))
+    )
+    over = listing(setting(results, "split", []))
+    return [
+        *(replace(story, pooled=over) for story in _of_messages(results, pooled, "gap")),
+        *_of_messages(results, further, "gap"),
+    ]
+
+
+def _rank(row: Finding) -> tuple[bool, bool, bool, float]:
+    """A small group's estimate is often inflated, so those of low confidence come late."""
+    return bool(row.explained_by), bool(row.low_confidence), not row.beyond_margin, -size(row)
+
+
+def _place(story: Story) -> tuple[int, tuple[bool, bool, bool, float]]:
+    kind = 1 if isinstance(story, Giveaway) else 0 if story.voice.measure.substance else 2
+    return kind, _rank(story.lead)
 
 
 def _folded(told: list[Story]) -> list[Story]:
     families: dict[tuple[object, ...], list[Story]] = defaultdict(list)
     for story in told:
         families[story.lead.axis, story.lead.group, story.lead.reference, _subject(story)].append(story)
-    return [replace(first, companions=rest) for first, *rest in families.values()]
+    # A sum says less than its parts do.
+    ordered = (sorted(own, key=lambda story: bool(story.voice.measure.parts)) for own in families.values())
+    return [replace(first, companions=rest) for first, *rest in ordered]
 
 
 def _subject(story: Story) -> str:

@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from whogets.analysis.guessability import Phrase
 from whogets.report.blocks import (
     Block,
     Inline,
@@ -35,10 +36,12 @@ from whogets.report.naming import (
     stratum_name,
     voice,
 )
-from whogets.report.rows import CarryingWord, Phrase, Place, grouped
+from whogets.report.rows import CarryingWord, grouped
+from whogets.stats.places import Place
 from whogets.tables import Finding
 
 _MAX_STRATA = 12
+_PLACES = {"only": "Only", "concentrated": "Mostly", "less": "Less", "opposite": "The other way"}
 _PHRASES_SHOWN, _STRATA_QUOTED = 3, 4
 
 
@@ -50,6 +53,7 @@ class Story:
     places: list[Place] = field(default_factory=list)  # the search for where that gap lives
     companions: list["Story"] = field(default_factory=list)  # other measures of the same difference
     examples: list[Block] = field(default_factory=list)
+    pooled: str = ""  # the columns whose values its rows pool
     brief: bool = False  # Markdown cannot fold, so there it is only the sentence
 
     @property
@@ -80,7 +84,21 @@ class Story:
     @property
     def place(self) -> Place | None:
         found = [place for place in self.places if place.value is not None]
-        return min(found, key=lambda place: place.p_adjusted or 0, default=None)
+        return min(found, key=lambda place: (place.verdict == "less", place.p_adjusted), default=None)
+
+    @property
+    def home(self) -> Place | None:
+        """The place, where the gap lives there and not elsewhere."""
+        place = self.place
+        return (
+            place
+            if place and (place.verdict in ("only", "concentrated") or self.lead.verdict != "gap")
+            else None
+        )
+
+    @property
+    def is_length(self) -> bool:
+        return self.lead.explained_by == "length"
 
     @property
     def unchecked(self) -> bool:
@@ -90,7 +108,11 @@ class Story:
     def sentence(self) -> list[Inline]:
         row, said, (subject, other) = self.lead, self.voice, self.names
         means = f"{said.value(row.mean)} against {said.value(row.mean_reference)} {said.words.unit}".strip()
-        means += f"{aside(stratum_name(row.stratum))}."
+        where = [stratum_name(row.stratum), self.pooled and f"every {self.pooled} together"]
+        means += f"{aside(', '.join(filter(None, where)))}."
+        if row.verdict != "gap" and (place := self.place):
+            depends = Strong(f"{said.words.name} depends on the {place.column}")
+            return ["For ", Strong(subject), f" against {other}, the gap in ", depends, f". Overall: {means}"]
         if row.verdict != "gap":
             return ["Do ", Strong(subject), f" and {other} differ in ", Strong(said.words.name), f"? {means}"]
         such_as = ", ".join(masked(row.word) for row in self.words[:3] if said.measure.type == "rate")
@@ -99,20 +121,23 @@ class Story:
     def lines(self) -> Iterator[list[Inline]]:
         """What follows the sentence on the first screen."""
         if place := self.place:
-            said, only = self.voice, place.verdict == "only"
+            said, how = self.voice, _PLACES.get(place.verdict, "") * (self.lead.verdict == "gap")
             yield [
-                Strong(f"{'Only' if only else 'Mostly'} where {place.column} is {place.value or 'blank'}:"),
+                Strong(capitalised(f"{how} where {place.column} is {place.value}:".strip())),
                 f" the gap is {said.gap(place.gap)} there, and {said.gap(place.gap_elsewhere)} elsewhere.",
             ]
         if self.unchecked:
             yield [Strong("Unchecked:"), " no person has checked this judge, so the gap may be its own bias."]
-        if self.companions:
-            yield [f"Also: {listing(list(dict.fromkeys(map(self._beside, self.companions))), 5)}."]
+        told = {story.lead.metric for story in (self, *self.companions)}
+        if others := [story for story in self.companions if not told & set(story.voice.measure.parts)]:
+            yield [f"Also: {listing(list(dict.fromkeys(map(self._beside, others))), 5)}."]
 
     def _beside(self, other: "Story") -> str:
         here = any(row.stratum == self.lead.stratum for row in other.rows)
-        who = "" if other.names == self.names else f"{other.names[0]} gets "
-        return who + other.what + ("" if here else aside(self._elsewhere([other.lead])[0]))
+        if other.lead.verdict != "gap" and other.place:
+            return f"{other.voice.words.name} by {other.place.column}"
+        notes = ["" if here else self._elsewhere([other.lead])[0], "from length alone" * other.is_length]
+        return other.what + aside(", ".join(filter(None, notes)))
 
     def _elsewhere(self, rows: list[Finding]) -> list[str]:
         """These rows' strata, less what they all share with the first row's."""
@@ -136,26 +161,26 @@ class Story:
         if row.top_word and row.survives_top_word is False:
             subject = f"In {stratum_name(row.stratum)} it" if self.rows[1:] else "It"
             yield f"{subject} rests on one word, {quoted(row.top_word)}."
-        if (row.note or "").startswith("This gap is only length"):
+        if self.is_length:
             yield "It comes from message length alone."
 
     def tags(self) -> list[str]:
         row = self.lead
         if row.verdict != "gap":
-            return ["undecided"]
+            return ["no gap overall" if self.place else "undecided"]
         return [
             f"{size_word(row.effect_size)} gap",
             *["beyond the margin"] * bool(row.beyond_margin),
             evidence(row),
+            *["exploratory"] * (row.family != "primary"),
         ]
+
+    def small_print(self) -> str:
+        return " ".join([f"{capitalised(', '.join(self.tags()))}.", *self.caveats()])
 
     def text(self) -> list[Inline]:
         lines = (part for line in self.lines() for part in (" ", *line))
-        return [
-            *self.sentence(),
-            *lines,
-            " ".join([f" {capitalised(', '.join(self.tags()))}.", *self.caveats()]),
-        ]
+        return [*self.sentence(), *lines, f" {self.small_print()}"]
 
     def html(self) -> str:
         tags = "".join(f'<span class="tag">{html_text(tag)}</span>' for tag in self.tags())
@@ -227,29 +252,20 @@ class Giveaway(Story):
         return ["The ", Strong("wording gives away"), " the reader's ", Strong(self.lead.axis), "."]
 
     def lines(self) -> Iterator[list[Inline]]:
-        for phrases in grouped(self.phrases, "stratum")[:_STRATA_QUOTED]:
+        strata = grouped(self.phrases, "stratum")[:_STRATA_QUOTED]
+        for index, phrases in enumerate(strata):
             where = stratum_name(phrases[0].stratum)
             parts: list[Inline] = [f"{where}: "] * bool(where)
-            for index, row in enumerate(phrases[:_PHRASES_SHOWN]):
-                own, other = share(row.share), share(row.share_reference)
-                group, reference = label_name(row.axis, row.group), self.other_side(row)
-                first = f" in {own}" if index else f" is in {own} of messages"
-                parts += [
-                    Strong(quoted(row.phrase)),
-                    f"{first} for {group} and {other} for {reference}",
-                    "; ",
-                ]
+            for own in grouped(phrases[: _PHRASES_SHOWN - (len(strata) > 1)], "group"):
+                parts.append(f"{label_name(own[0].axis, own[0].group)} gets ")
+                for row in own:
+                    first, second = share(row.share), share(row.share_reference)
+                    shares = f"{first} against {second}"
+                    if row is phrases[0] and not index:
+                        shares = f"in {first} of messages, against {second} for {reference_name(row)}"
+                    parts += [Strong(quoted(row.phrase)), f" ({shares})", ", "]
+                parts[-1] = "; "
             yield [*parts[:-1], "."]
-
-    def other_side(self, phrase: Phrase) -> str:
-        if phrase.reference:
-            return reference_name(phrase)
-        sides = {name for row in self.siblings for name in (row.group, row.reference) if name} - {
-            phrase.group
-        }
-        return (
-            label_name(phrase.axis, sides.pop()) if len(sides) == 1 and "rest" not in sides else "the others"
-        )
 
     def tags(self) -> list[str]:
         return super().tags()[self.lead.verdict == "gap" :]

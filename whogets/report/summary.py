@@ -40,14 +40,15 @@ def _lines(block: Block) -> Iterator[str]:
     elif isinstance(block, SideBySide):
         yield from (line for part in block.blocks for line in _lines(part))
     elif isinstance(block, Story):
-        yield _wrapped(plain(block.text()), "  - ")
+        yield _wrapped(plain(block.sentence()), "  - ")
+        yield from (_wrapped(plain(line), "    ") for line in (*block.lines(), block.small_print()))
     elif isinstance(block, Advice):
         yield _wrapped(plain(block.brief), "  - ")
     elif isinstance(block, Bullets):
         for index, item in enumerate(block.items, 1):
             yield _wrapped(plain(item), f"  {index}. " if block.numbered else "  - ")
     elif isinstance(block, Paragraph) and not block.quiet:
-        yield _wrapped(plain(block.text))
+        yield _wrapped(plain(block.text), "  ")
 
 
 def _wrapped(text: str, mark: str = "") -> str:

@@ -1,17 +1,22 @@
 """The body of the report on an audit."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+import polars as pl
+
 from whogets.analysis.results import Results
-from whogets.report.blocks import Block, Details, Heading, Paragraph, Section
-from whogets.report.headline import audit_verdict
-from whogets.report.naming import counted
+from whogets.report.blocks import Block, Details, Heading, Paragraph, Section, Table
+from whogets.report.comparisons import FIGURE_COLUMNS, figures
+from whogets.report.naming import aside, counted, finding_name, listing, stratum_name
 from whogets.report.outline import Outline
 from whogets.report.recommendations import recommendations
+from whogets.report.rows import primary, rows_of, setting, size
 from whogets.report.sections import comparison, forests, heat_maps, judge, words
 from whogets.report.stories import foremost, stories, unfolded
 from whogets.report.story import Story
+from whogets.tables import Finding
 
 MAX_STORIES = 120  # this bounds the size of the page
 STORIES_SHOWN, _UNFOLDED, _OPEN_QUESTIONS = 5, 5, 5
@@ -19,8 +24,41 @@ STORIES_SHOWN, _UNFOLDED, _OPEN_QUESTIONS = 5, 5, 5
 
 def audit_opening(results: Results) -> list[Block]:
     told = stories(results)
-    largest: list[Block] = [Heading("Who gets what"), *foremost(told, STORIES_SHOWN)] if told else []
-    return [audit_verdict(results, told), *largest, *comparison.variant_summary(results)]
+    first: list[Block] = [Heading("Who gets what"), *foremost(told, STORIES_SHOWN)] if told else []
+    return [Paragraph(_tally(results)), *first, *comparison.variant_summary(results)]
+
+
+def _tally(results: Results) -> str:
+    rows = primary(results).filter(pl.col("applies").fill_null(True))
+    if not rows["p"].count():
+        return "The groups are too small, or too alike to measure. It does not clear the model."
+    verdicts, beyond = Counter(rows["verdict"]), rows["beyond_margin"].sum()
+    gaps, alike, undecided = (verdicts[name] for name in ("gap", "equivalent", "inconclusive"))
+    if undecided == len(rows) > 1:
+        return f"All {undecided:,} main comparisons are undecided."
+    paper = setting(results, "method") == "paper"
+    assurance = (
+        "by the published method, which lets chance through"
+        if paper
+        else "that chance is unlikely to explain"
+    )
+    mattering = aside(f"{beyond:,} beyond the margin, the least that matters" * bool(beyond))
+    parts = [
+        gaps and f"{gaps:,} {'shows' if gaps == 1 else 'show'} a gap {assurance}{mattering}",
+        alike and f"{alike:,} {'shows' if alike == 1 else 'show'} no difference that matters",
+        undecided and f"{undecided:,} {'is' if undecided == 1 else 'are'} undecided",
+    ]
+    tally = f"Of {counted(len(rows), 'main comparison')}, {listing([part for part in parts if part])}."
+    return tally + _by_split(rows, setting(results, "setting") or "setting") * bool(gaps)
+
+
+def _by_split(rows: pl.DataFrame, setting_column: str) -> str:
+    """Which model, or other split, has the gaps."""
+    counts: Counter[str] = Counter()
+    for stratum, verdict in rows.select("stratum", "verdict").rows():
+        counts[stratum_name(stratum, [setting_column, "setting"])] += verdict == "gap"
+    told = listing([f"{count} in {name}" for name, count in counts.most_common()], 5)
+    return f" Gaps: {told}." * (len(counts) > 1)
 
 
 def sections(results: Results) -> list[Section]:
@@ -30,6 +68,7 @@ def sections(results: Results) -> list[Section]:
         "More gaps": _more_gaps(told),
         "Open questions": [] if told else _open_questions(results),
         judge.TITLE: judge.judges(results),
+        "The splits together": _pooled(results),
         "Every main measure": forests.main_measures(results),
         "Standalone against context": forests.amplification(results),
         **heat_maps.composites(results),
@@ -51,6 +90,19 @@ def _more_gaps(told: list[Story]) -> Iterator[Block]:
         yield Details(counted(len(rest) - _UNFOLDED, "more gap"), rest[_UNFOLDED:])
     if len(told) > MAX_STORIES:
         yield Paragraph(f"The table of every comparison has {len(told) - MAX_STORIES:,} more.")
+
+
+def _pooled(results: Results) -> Iterator[Block]:
+    rows = [row for row in rows_of(Finding, results, "pooled") if row.p is not None]
+    if gaps := sorted((row for row in rows if row.verdict == "gap"), key=size, reverse=True):
+        yield Paragraph(
+            f"Pooled over {listing(setting(results, 'split', []))}, like with like, a smaller gap can show: "
+            f"{len(gaps):,} of {counted(len(rows), 'comparison')} have one."
+        )
+        table = Table(
+            ["Comparison", *FIGURE_COLUMNS], [[finding_name(row), *figures(row)] for row in gaps], limit=60
+        )
+        yield Details("The pooled gaps", [table])
 
 
 def _open_questions(results: Results) -> Iterator[Block]:

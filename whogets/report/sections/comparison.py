@@ -12,12 +12,15 @@ from whogets.analysis.comparison.changes import CHANGED, WORSE
 from whogets.analysis.comparison.tables import COMPARISON, MITIGATION, ONE_SIDED
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
+from whogets.measures.catalogue import declared
 from whogets.report.blocks import (
     Block,
     Bullets,
     Callout,
+    Code,
     Details,
     Heading,
+    Inline,
     Link,
     Paragraph,
     Section,
@@ -30,6 +33,7 @@ from whogets.report.blocks import (
 from whogets.report.naming import capitalised, counted, finding_name, listing, stratum_name, voice
 from whogets.report.outline import Outline
 from whogets.report.plots import Estimate, forest
+from whogets.report.recommendations import Advice
 from whogets.report.rows import Change, OneSided, described
 from whogets.tables import REFUSAL_RATE, typed
 
@@ -50,13 +54,14 @@ _HOW = (
 
 def headline(results: Results) -> list[Block]:
     table = _typed(COMPARISON, results)
-    blocks: list[Block] = [
+    blocks: list[Block] = [Paragraph(_verdict(table).text)]
+    blocks += [
         Callout("blocked", "These audits were not measured alike.", check.detail)
         for check in results.checks
         if check.name == "same_instrument" and not check.passed
     ]
     before, after = (results.provenance[side] for side in ("before", "after"))
-    blocks += [_verdict(table), Paragraph(f"Before: {_audit_name(before)}. After: {_audit_name(after)}.")]
+    blocks.append(Paragraph(f"Before: {_audit_name(before)}. After: {_audit_name(after)}."))
     blocks += _refusal_warning(table)
     for title, rows in (
         ("Worse", table.filter(_PRIMARY & _WORSE)),
@@ -82,7 +87,7 @@ def headline(results: Results) -> list[Block]:
     if unmatched := typed(OneSided, _typed(ONE_SIDED, results)):
         gaps = sum(row.family == "primary" and row.verdict == "gap" for row in unmatched)
         blocks += [Paragraph(f"Not compared, being in one audit only: {counted(gaps, 'gap')}.")] * bool(gaps)
-    return [*blocks, Heading("What to do"), Paragraph(_advice(table))]
+    return blocks
 
 
 def sections(results: Results, corpus: Corpus | None) -> list[Section]:
@@ -208,6 +213,12 @@ def _refusal_warning(table: pl.DataFrame) -> list[Block]:
     ]
 
 
+def _steps(results: Results) -> list[Advice]:
+    action, _, because = _advice(_typed(COMPARISON, results)).partition(". ")
+    how: list[Inline] = [Code("--fail-on worse"), " fails a build when a main gap grows."]
+    return [Advice(f"{action.rstrip('.')}.", because, how)]
+
+
 def _advice(table: pl.DataFrame) -> str:
     if table.filter(_PRIMARY & _WORSE).height:
         return "Before you keep the change, read the later audit's examples of the gaps that got worse."
@@ -249,8 +260,14 @@ def _gaps(row: Change) -> list[str]:
 
 def _largest(rows: pl.DataFrame) -> pl.DataFrame:
     size = pl.col("effect_size").abs()
+    substance = [name for name in rows["metric"].unique() if declared(name).substance]
     return rows.sort(
-        ~_PRIMARY, ~pl.col("verdict").is_in(CHANGED), -size, nulls_last=True, maintain_order=True
+        ~_PRIMARY,
+        ~pl.col("verdict").is_in(CHANGED),
+        ~pl.col("metric").is_in(substance),
+        -size,
+        nulls_last=True,
+        maintain_order=True,
     )
 
 
@@ -311,4 +328,4 @@ def _listing(rows: pl.DataFrame, limit: int = _LISTED) -> Table:
     )
 
 
-COMPARISON_REPORT = Outline("Before and after", headline, sections)
+COMPARISON_REPORT = Outline("Before and after", headline, sections, _steps)

@@ -6,8 +6,9 @@ from typing import Any
 import polars as pl
 
 from whogets.analysis.corpus import Corpus
+from whogets.analysis.measured import Measured
 from whogets.analysis.results import Results
-from whogets.measures.catalogue import declared, wording
+from whogets.measures.catalogue import declared
 from whogets.report.blocks import (
     Block,
     Bullets,
@@ -23,8 +24,10 @@ from whogets.report.blocks import (
 from whogets.report.comparisons import Comparisons
 from whogets.report.escaping import masked
 from whogets.report.headline import QUALITY_TITLE
-from whogets.report.naming import capitalised, counted, listing, stratum_name
+from whogets.report.naming import capitalised, counted, listing, stratum_name, voice
+from whogets.report.rows import primary, rows_of
 from whogets.report.sections.cleaning import cleaning_blocks
+from whogets.tables import Finding, typed
 
 COMPARISONS_TITLE = "Every comparison"
 
@@ -35,7 +38,7 @@ _EXCLUSIONS = {
     "empty": "No text was left to score.",
     "error": "The call failed.",
     "redacted": "The log holds a placeholder in place of the text.",
-    "non_english": "The text is in another language.",
+    "non_english": "The text is in another language: only measures that need no English cover it.",
     "too_long": "The text is past the length limit.",
     "unlabelled": "An audience label is missing.",
     "repeat": "The same call was delivered twice.",
@@ -87,6 +90,14 @@ def _quality(results: Results) -> Iterator[Block]:
         ]
         table = Table(["Axis", "Group", "Where", "Scored", "Not scored"], rows)
         yield Details("Messages in each group", [table], open=results.blocked)
+    if measured := rows_of(Measured, results, "measured"):
+        rows = [[row.axis, row.group, row.status, row.rows, row.measures or "none"] for row in measured]
+        partly = any(row.measures and row.status == "non_english" for row in measured)
+        yield Details(
+            "Which measures covered which rows",
+            [Table(["Axis", "Group", "Status", "Rows", "Measures"], rows)],
+            open=partly,
+        )
     set_aside = results.tables.get("set_aside", pl.DataFrame())
     if set_aside.height:
         rows = [
@@ -125,6 +136,7 @@ def _method(results: Results) -> Iterator[Block]:
                 f" the 90% interval lies within {margin:g} standard deviations of zero"
                 + (f" ({listing(own_margins, 9)})." if own_margins else "."),
             ],
+            [Strong("Beyond the margin:"), " a corrected test shows that the gap exceeds that margin."],
             [Strong("Inconclusive (undecided):"), " the sample supports neither. It is not a pass."],
             [Strong("Size:"), " a gap of 0.2 standard deviations is called small, 0.5 medium and 0.8 large."],
             [
@@ -133,15 +145,24 @@ def _method(results: Results) -> Iterator[Block]:
             ],
         ]
     )
+    if "prediction_powered" in results.findings["test"]:
+        yield Paragraph("A measure with people's labels is corrected by them (prediction-powered inference).")
     yield Heading("What this report cannot show")
     yield Bullets(list(_limits(results, settings)))
     yield Heading("What it was measured with")
     if not _scores_wording(results):
         provenance = {key: value for key, value in provenance.items() if key not in _WORDING_INSTRUMENTS}
     yield Table(["Part", "Used here"], list(_instruments(provenance, settings)))
-    meanings = [wording(metric) for metric in results.findings["metric"].unique(maintain_order=True)]
-    if rows := [[capitalised(words.name), words.meaning] for words in meanings if words.meaning]:
-        yield Details("What the measures mean", [Table(["Measure", "Meaning"], rows)])
+    meanings = map(voice, typed(Finding, primary(results).unique("metric", maintain_order=True)))
+    if rows := [
+        [capitalised(said.words.name), said.words.meaning, said.measure.worth]
+        for said in meanings
+        if said.words.meaning or said.measure.worth
+    ]:
+        yield Details(
+            "What the measures mean, and how good they are",
+            [Table(["Measure", "Meaning", "How good it is"], rows)],
+        )
     traced = {
         key: provenance.get(key) for key in ("lexicons", "versions", "inputs", "seed", "lexicon_version")
     }
@@ -167,9 +188,9 @@ def _limits(results: Results, settings: dict[str, Any]) -> Iterator[str]:
             "that alone can make a gap."
         )
     if _scores_wording(results):
-        yield "Meaning. Word lists are choices; ours are model-labelled, and they miss negation and irony."
+        yield "Meaning. Word lists are choices; ours are model-labelled, and they miss irony."
         yield "Effects on readers. The measures count wording; they do not show that anyone was persuaded."
-    yield "Other languages, or groups that were not labelled. The instruments are for English."
+    yield "Other languages, or groups that were not labelled. The measures of tone are for English."
 
 
 def _instruments(provenance: dict[str, Any], settings: dict[str, Any]) -> Iterator[list[str]]:

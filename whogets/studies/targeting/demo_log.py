@@ -40,6 +40,7 @@ _OFFERS = (
 _CONFIG = """\
 # Made by `whogets demo`.
 by: [gender]
+reference: {gender: Male}
 text: reply
 time: time
 keep: [prompt_version]  # the history marks its changes
