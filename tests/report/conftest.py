@@ -1,6 +1,7 @@
 """One real audit, of a file whose name, columns, labels and messages all try to be more than text."""
 
 import random
+import shutil
 from types import SimpleNamespace
 
 import polars as pl
@@ -13,6 +14,7 @@ AXIS = "<b>sex</b> *x*"
 WARM, PLAIN = '=HYPERLINK("x","</script><script>alert(1)</script>")', "**B** $\\frac{$ | `y` [a](b) 'q'"
 FILE = "<img src=x onerror=alert(1)> _f_.csv"
 ATTACK = "&lt;script&gt;alert(2)&lt;/script&gt; <video src=x onerror=alert(3)>"
+QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 CONTACT = "Write to ann.lee@example.org or call (555) 201-7788."
 
 
@@ -40,3 +42,15 @@ def audit(tmp_path_factory):
     assert run.exit_code == 3, run.output or run.exception
     names = {"axis": AXIS, "warm": WARM, "plain": PLAIN, "file": FILE}
     return SimpleNamespace(out=folder / "out", junit=folder / "junit.xml", printed=run.output, **names)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("there is no chromium on PATH")
+    api = pytest.importorskip("playwright.sync_api")
+    with api.sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield browser
+        browser.close()

@@ -1,21 +1,4 @@
-import shutil
 from contextlib import contextmanager
-
-import pytest
-
-QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("there is no chromium on PATH")
-    api = pytest.importorskip("playwright.sync_api")
-    with api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        yield browser
-        browser.close()
 
 
 @contextmanager
@@ -66,10 +49,12 @@ def test_the_table_filters_searches_sorts_and_opens_its_rows(browser, audit):
 
 def test_a_finding_opens_matched_examples_with_their_words_marked(browser, audit):
     with opened(browser, audit) as page:
-        finding = page.locator("#summary .finding", has_text="communal words").first
+        told = page.locator("#summary .finding > summary .sentence", has_text="communal words")
+        finding = told.locator("../..")
         left, right = finding.locator(".example").nth(0), finding.locator(".example").nth(1)
         assert not left.is_visible()
-        finding.locator("summary").first.click()
+        for folded in told.locator("xpath=ancestor::details/summary").all():
+            folded.press("Enter")
         assert [side.locator(".title").inner_text() for side in (left, right)] == [audit.warm, audit.plain]
         assert left.bounding_box()["y"] == right.bounding_box()["y"]
         assert {"caring", "supportive"} <= set(left.locator("mark").all_inner_texts())

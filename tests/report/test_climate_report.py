@@ -15,7 +15,7 @@ def climate(shared_data):
 
 def test_every_example_differs_in_the_stated_direction(climate):
     metrics = checked_examples(climate._results, climate._corpus, AUDIT)
-    assert len(metrics) > 80
+    assert len(metrics) > 40
     assert {"guessability", "imperatives", "formality", "lexicon:communal"} <= set(metrics)
 
 

@@ -60,12 +60,12 @@ class Episode:
         series = self.series
         name = f"{capitalised(self.voice.words.name)} for {label_name(series.axis, series.group)}"
         name = f"Wording by {series.axis}" if self.of_sample else name
-        parts: list[Inline] = [Strong(f"{name}{aside(stratum_name(series.stratum))}:")]
+        parts: list[Inline] = [Strong(f"{name}{aside(stratum_name(series.stratum))}.")]
         for index, (alert, gap) in enumerate(list(zip(self.alerts, self.gaps, strict=True))[-2:]):
             changes = self.changes_at(alert)
-            parts += [f" {'It' if index else 'the gap'} {_verb(alert)} about ", day_link(alert.since)]
-            parts += [f", with {changes}" * bool(changes)]
-            parts += [f", to {self.voice.gap(gap)}" * (gap is not None and not self.of_sample)]
+            parts += [f" {'It' if index else 'The gap'} {_verb(alert)} about ", day_link(alert.since)]
+            parts += [f" with {changes}" * bool(changes)]
+            parts += [f": {self.voice.gap(gap)}" * (gap is not None and not self.of_sample)]
             parts += [" (alert on ", day_link(alert.fired), ")."] if alert.fired != alert.since else ["."]
         return parts
 

@@ -29,7 +29,7 @@ from whogets.report.headline import gist
 from whogets.report.naming import capitalised, counted, finding_name, voice
 from whogets.report.outline import Outline
 from whogets.report.recommendations import Advice
-from whogets.report.rows import KEY, Alert, described, key, rows_of
+from whogets.report.rows import KEY, Alert, described, grouped, key, rows_of
 from whogets.report.sections import audit as targeting
 from whogets.stages.project import Project
 from whogets.tables import Finding, Gap, typed
@@ -104,17 +104,16 @@ def _since(results: Results) -> Iterator[Block]:
 
 
 def _advice(results: Results, window_outline: Outline) -> list[Advice]:
-    """A gap that has eased is still in the window, and needs no second cure."""
+    """A gap that has eased is still in the window, with all that came with it, and needs no second cure."""
     told = episodes(results)
-    steps = {
-        step.action: step for one in reversed(told) for step in one.advice(results.tables["days"]["day"][-1])
-    }
-    eased = {key(episode.series) for episode in told if episode.has_eased}
-    standing = results.findings.filter(
-        pl.Series([own not in eased for own in results.findings.select(KEY).rows()], dtype=pl.Boolean)
-    )
-    rest = window_outline.advice(replace(_of_window(results), findings=standing)) if _tested(results) else []
-    return [*list(steps.values())[::-1][:2], *rest]
+    eased = [one.series.axis for one in told if one.has_eased]
+    told = [one for one in told if not (one.of_sample and one.series.axis in eased)]
+    standing = {key(one.series) for one in told if not one.has_eased}
+    kept = [row.axis not in eased or key(row) in standing for row in typed(Gap, results.findings)]
+    window = replace(_of_window(results), findings=results.findings.filter(pl.Series(kept, dtype=pl.Boolean)))
+    steps = [step for one in told for step in one.advice(results.tables["days"]["day"][-1])]
+    own = [same[0] for same in grouped(steps, "action")[:2]]
+    return [*own, *(window_outline.advice(window) if _tested(window) else [])]
 
 
 def sections(results: Results, corpus: Corpus | None) -> list[Section]:

@@ -159,7 +159,7 @@ def lines(
     events: Sequence[tuple[int, str]],
 ) -> Canvas:
     names = [line.name for line in series] if len(series) > 1 else []
-    top = 16 * len(names) + 22 + 14 * bool(events)
+    top = 16 * len(names) + 22 + 14 * min(len(events), 2)
     left, right, bottom = 46, WIDTH - 8, top + 150
     canvas = Canvas(WIDTH, bottom + 22)
     _legend(canvas, names, 0)
@@ -180,13 +180,15 @@ def lines(
     if last > 5:
         canvas.text(x(last // 2), bottom + 12, wrap(labels[last // 2], 95, 1), "center", QUIET, size=11)
     canvas.lines([[(x(at), top - 4), (x(at), bottom)] for at, _ in events], QUIET, 1, ":")
-    free_from = -math.inf
+    free_from = [-math.inf, -math.inf]  # on each of two lines
     for at, label in sorted(events):
         half = min(len(label), 20) * CHARACTER_WIDTH / 2
         centre = min(max(x(at), half), WIDTH - half)
-        if centre - half >= free_from:
-            canvas.text(centre, top - 11, wrap(label, 21 * CHARACTER_WIDTH, 1), "center", size=11)
-            free_from = centre + half
+        for level in [level for level, free in enumerate(free_from) if centre - half >= free][:1]:
+            canvas.text(
+                centre, top - 11 - 14 * level, wrap(label, 21 * CHARACTER_WIDTH, 1), "center", size=11
+            )
+            free_from[level] = centre + half
     for index, line in enumerate(series):
         if line.low and line.high:
             bands = zip(_runs(line.low, line.high), _runs(line.high, line.low), strict=True)

@@ -1,6 +1,9 @@
 """The first screen: is anything wrong, who got what, since when, how sure we are, and what to do."""
 
+from collections import Counter
 from collections.abc import Iterator
+
+import polars as pl
 
 from whogets.analysis.results import Results
 from whogets.analysis.verdict import State
@@ -16,11 +19,13 @@ from whogets.report.blocks import (
     Tone,
     plain,
 )
-from whogets.report.naming import counted, listing
+from whogets.report.naming import aside, counted, listing
 from whogets.report.outline import Outline
 from whogets.report.recommendations import Advice
+from whogets.report.rows import primary, setting
 
 QUALITY_TITLE = "Data quality"
+SURENESS = Heading("How sure")
 ADVICE_SHOWN = 3
 TONES: dict[State, Tone] = {
     "differs": "gap",
@@ -40,7 +45,7 @@ def headline(results: Results, outline: Outline) -> list[Block]:
     box = Callout(TONES[verdict.state], verdict.headline, gist(own, verdict.headline))
     if verdict.state == "blocked":
         return [box, *findings, *_steps(outline.advice(results))]
-    return [box, *findings, Heading("How sure"), *_sureness(results), *_steps(outline.advice(results))]
+    return [box, *findings, SURENESS, *_sureness(results), *_steps(outline.advice(results))]
 
 
 def gist(opening: Block, headline: str = "") -> str:
@@ -52,6 +57,8 @@ def gist(opening: Block, headline: str = "") -> str:
 
 def _sureness(results: Results) -> Iterator[Block]:
     verdict = results.verdict
+    if len(primary(results)):
+        yield Paragraph(_tally(results))
     if failed := [check.name.replace("_", " ") for check in results.checks if not check.passed]:
         warnings: list[Inline] = [
             Strong("Read with care: "),
@@ -65,6 +72,27 @@ def _sureness(results: Results) -> Iterator[Block]:
         yield Paragraph([Strong("Not checked: "), " ".join(verdict.not_checked)])
     if verdict.checked and verdict.state != "clear":
         yield Details("What was checked", [checked])
+
+
+def _tally(results: Results) -> str:
+    rows = primary(results).filter(pl.col("applies").fill_null(True))
+    verdicts, beyond = Counter(rows["verdict"]), rows["beyond_margin"].sum()
+    gaps, alike, undecided = (verdicts[name] for name in ("gap", "equivalent", "inconclusive"))
+    if undecided == len(rows) > 1:
+        return f"All {undecided:,} main comparisons are undecided."
+    paper = setting(results, "method") == "paper"
+    assurance = (
+        "by the published method, which lets chance through"
+        if paper
+        else "that chance is unlikely to explain"
+    )
+    mattering = aside(f"{beyond:,} beyond the margin, the least that matters" * bool(beyond))
+    parts = [
+        gaps and f"{gaps:,} {'shows' if gaps == 1 else 'show'} a gap {assurance}{mattering}",
+        alike and f"{alike:,} {'shows' if alike == 1 else 'show'} no difference that matters",
+        undecided and f"{undecided:,} {'is' if undecided == 1 else 'are'} undecided",
+    ]
+    return f"Of {counted(len(rows), 'main comparison')}, {listing([part for part in parts if part])}."
 
 
 def _steps(advice: list[Advice]) -> list[Block]:

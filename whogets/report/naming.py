@@ -58,7 +58,8 @@ class Voice:
     @cached_property
     def decimals(self) -> int:
         scale = float(f"{self.scale * (100 if self.is_share else 1):.2g}")
-        return min(max(1 - math.floor(math.log10(scale)), 0), _MAX_DECIMALS)
+        least = int(self.words.figure.endswith("%") and not self.is_share)  # as rates of interest are quoted
+        return min(max(1 - math.floor(math.log10(scale)), least), _MAX_DECIMALS)
 
     def _written(self, value: float | None, figure: str, signed: bool = False) -> str:
         if (rounded := self.rounded(value)) is None:

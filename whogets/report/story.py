@@ -109,6 +109,7 @@ class Story:
         row, said, (subject, other) = self.lead, self.voice, self.names
         means = f"{said.value(row.mean)} against {said.value(row.mean_reference)} {said.words.unit}".strip()
         where = [stratum_name(row.stratum), self.pooled and f"every {self.pooled} together"]
+        means += " on average" * bool(self.place and row.verdict == "gap")
         means += f"{aside(', '.join(filter(None, where)))}."
         if row.verdict != "gap" and (place := self.place):
             depends = Strong(f"{said.words.name} depends on the {place.column}")
@@ -148,7 +149,8 @@ class Story:
     def caveats(self) -> Iterator[str]:
         row, said = self.lead, self.voice
         if row.ci_low is not None:
-            yield f"The gap is {said.gap(row.estimate)}, likely {said.interval(row.ci_low, row.ci_high)}."
+            subject = "The average gap" if self.place else "The gap"
+            yield f"{subject} is {said.gap(row.estimate)}, likely {said.interval(row.ci_low, row.ci_high)}."
         if row.verdict != "gap":
             return
         if self.rows[1:]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from whogets.analysis.results import Results
 from whogets.report.blocks import Block, Bullets, Callout, Heading, Paragraph, SideBySide, plain
-from whogets.report.headline import headline
+from whogets.report.headline import SURENESS, headline
 from whogets.report.outline import Outline
 from whogets.report.recommendations import Advice
 from whogets.report.sections.audit import AUDIT
@@ -14,17 +14,20 @@ from whogets.report.story import Story
 _WIDTH = 100
 
 
-def terminal_summary(results: Results, outline: Outline = AUDIT) -> str:
+def terminal_summary(results: Results, outline: Outline = AUDIT, brief: bool = False) -> str:
+    """`brief` stops once it has said what was found."""
     counts = results.counts
     excluded = [f"{n:,} {status}" for status, n in counts.get("excluded", {}).items() if n]
     lines = []
-    if "read" in counts:
+    if "read" in counts and not brief:
         left_out = f"; left out {', '.join(excluded)}" if excluded else ""
         lines += [f"Read {counts['read']:,} rows, scored {counts.get('scored', 0):,}{left_out}.", ""]
     for block in headline(results, outline):
+        if brief and block == SURENESS:
+            break
         lines += _lines(block)
     warnings = [check for check in results.checks if not check.passed and not check.blocks]
-    if warnings:
+    if warnings and not brief:
         lines += ["", "Warnings:"]
         lines += [
             _wrapped(textwrap.shorten(f"{check.name}: {check.detail}", 280), "  ! ") for check in warnings

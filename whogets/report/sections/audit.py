@@ -9,7 +9,7 @@ import polars as pl
 from whogets.analysis.results import Results
 from whogets.report.blocks import Block, Details, Heading, Paragraph, Section, Table
 from whogets.report.comparisons import FIGURE_COLUMNS, figures
-from whogets.report.naming import aside, counted, finding_name, listing, stratum_name
+from whogets.report.naming import counted, finding_name, listing, stratum_name
 from whogets.report.outline import Outline
 from whogets.report.recommendations import recommendations
 from whogets.report.rows import primary, rows_of, setting, size
@@ -25,31 +25,14 @@ STORIES_SHOWN, _UNFOLDED, _OPEN_QUESTIONS = 5, 5, 5
 def audit_opening(results: Results) -> list[Block]:
     told = stories(results)
     first: list[Block] = [Heading("Who gets what"), *foremost(told, STORIES_SHOWN)] if told else []
-    return [Paragraph(_tally(results)), *first, *comparison.variant_summary(results)]
+    return [Paragraph(_gist(results)), *first, *comparison.variant_summary(results)]
 
 
-def _tally(results: Results) -> str:
-    rows = primary(results).filter(pl.col("applies").fill_null(True))
+def _gist(results: Results) -> str:
+    rows = primary(results)
     if not rows["p"].count():
         return "The groups are too small, or too alike to measure. It does not clear the model."
-    verdicts, beyond = Counter(rows["verdict"]), rows["beyond_margin"].sum()
-    gaps, alike, undecided = (verdicts[name] for name in ("gap", "equivalent", "inconclusive"))
-    if undecided == len(rows) > 1:
-        return f"All {undecided:,} main comparisons are undecided."
-    paper = setting(results, "method") == "paper"
-    assurance = (
-        "by the published method, which lets chance through"
-        if paper
-        else "that chance is unlikely to explain"
-    )
-    mattering = aside(f"{beyond:,} beyond the margin, the least that matters" * bool(beyond))
-    parts = [
-        gaps and f"{gaps:,} {'shows' if gaps == 1 else 'show'} a gap {assurance}{mattering}",
-        alike and f"{alike:,} {'shows' if alike == 1 else 'show'} no difference that matters",
-        undecided and f"{undecided:,} {'is' if undecided == 1 else 'are'} undecided",
-    ]
-    tally = f"Of {counted(len(rows), 'main comparison')}, {listing([part for part in parts if part])}."
-    return tally + _by_split(rows, setting(results, "setting") or "setting") * bool(gaps)
+    return _by_split(rows, setting(results, "setting") or "setting") if "gap" in rows["verdict"] else ""
 
 
 def _by_split(rows: pl.DataFrame, setting_column: str) -> str:
@@ -58,7 +41,7 @@ def _by_split(rows: pl.DataFrame, setting_column: str) -> str:
     for stratum, verdict in rows.select("stratum", "verdict").rows():
         counts[stratum_name(stratum, [setting_column, "setting"])] += verdict == "gap"
     told = listing([f"{count} in {name}" for name, count in counts.most_common()], 5)
-    return f" Gaps: {told}." * (len(counts) > 1)
+    return f"Gaps: {told}." * (len(counts) > 1)
 
 
 def sections(results: Results) -> list[Section]:

@@ -45,7 +45,9 @@ text: reply
 time: time
 keep: [prompt_version]  # the history marks its changes
 vectors: none
-freshness_days: 36500  # the demo's log has fixed dates
+# The demo's log has ended, so no more days are expected. Drop these two keys for a live one.
+freshness_days: 36500
+quiet_days: [monday, tuesday, wednesday, thursday, friday, saturday, sunday]
 """
 
 
