@@ -49,7 +49,10 @@ def forget_runs(project: Project, instance: dg.DagsterInstance, days: Collection
 def _may_quote(instance: dg.DagsterInstance, run: dg.DagsterRun, days: Collection[str]) -> bool:
     if day := run.tags.get("dagster/partition"):
         return day in days
-    # The intake and the history are of no one day, and quote only what went wrong.
+    batch = run.run_config.get("ops", {}).get("days", {}).get("config", {}).get("days")
+    if batch and set(batch).isdisjoint(days):
+        return False
+    # The intake, the history and a batch are of no one day, and name only what went wrong.
     checks = instance.all_logs(run.run_id, of_type=dg.DagsterEventType.ASSET_CHECK_EVALUATION)
     return run.is_failure or any(
         not entry.get_dagster_event().asset_check_evaluation_data.passed for entry in checks

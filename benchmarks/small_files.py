@@ -24,7 +24,7 @@ def night(rows: pl.DataFrame, files: int, numbered: bool) -> float:
 
 
 if __name__ == "__main__":
-    size = int(sys.argv[1]) if len(sys.argv) > 1 else 2_500
+    size = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000
     # The hard case: dates with no time of day, and a canned reply that every file has.
     rows = messages(size, seed=1).with_columns(
         time=pl.lit(str(date.today() - timedelta(days=1))),
