@@ -123,6 +123,22 @@ def test_a_gap_that_lives_in_one_place_says_so_and_the_advice_starts_there():
     assert "No sign that it depends on region or theme." in said(finding(), tables={"where": searched})
 
 
+def test_wording_that_differs_in_one_place_alone_is_told_with_that_places_phrases():
+    row, there = (
+        finding("guessability", "inconclusive", 0.02, mean=0.52),
+        place(metric="guessability", matched=True),
+    )
+    phrase = finding("guessability", stratum={"region": "Midwest"}) | {
+        "phrase": "y'all",
+        "share": 0.4,
+        "share_reference": 0.0,
+    }
+    text = said(row, tables={"where": WHERE.from_rows([there]), "phrases": PHRASES.from_rows([phrase])})
+    assert (
+        "gives away the reader's gender, only where region is Midwest. Midwest: Female gets “y'all”" in text
+    )
+
+
 def test_gaps_that_cancel_are_told():
     opposite = place("topic", "loans", gap=0.5, gap_elsewhere=-0.5, verdict="opposite", matched=True)
     text = said(ALIKE, tables={"where": WHERE.from_rows([opposite])})

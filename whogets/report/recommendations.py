@@ -11,7 +11,7 @@ from whogets.analysis.results import Results
 from whogets.report.blocks import Code, Inline, Strong, inline_html, inline_markdown, with_commands
 from whogets.report.naming import capitalised, counted, listing, metric_name, quoted, stratum_name
 from whogets.report.rows import primary, setting
-from whogets.report.story import Giveaway, Story
+from whogets.report.story import Story
 from whogets.tables import REFUSAL_RATE
 
 THEN_COMPARE: list[Inline] = [
@@ -152,8 +152,7 @@ def _refusals(told: list[Story]) -> Iterator[Advice]:
 def _drop_axes(results: Results, told: list[Story]) -> Iterator[Advice]:
     measures: dict[str, list[str]] = defaultdict(list)
     for story in told:
-        name = "wording" if isinstance(story, Giveaway) else story.voice.words.name
-        if name not in measures[story.lead.axis]:
+        if (name := story.voice.words.name) not in measures[story.lead.axis]:
             measures[story.lead.axis].append(name)
     if not measures:
         return

@@ -1,5 +1,6 @@
 """Which stories the findings make, and in what order. One difference is told once."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -33,7 +34,7 @@ def stories(results: Results, verdict: str = "gap") -> list[Story]:
     told = [*_of_messages(results, each, verdict), *_of_samples(results, whole, verdict)]
     if verdict != "gap":
         return sorted(told, key=_place)
-    told += _cancelling(results, each)
+    told += _cancelling(results, rows)
     return _folded(sorted(told or _leads(results), key=_place))
 
 
@@ -72,14 +73,24 @@ def _of_messages(results: Results, rows: list[Finding], verdict: str) -> Iterato
 
 
 def _of_samples(results: Results, rows: list[Finding], verdict: str) -> Iterator[Story]:
-    found = _leading_phrases(results)
     for siblings in grouped(rows, "metric", "axis"):
-        if chosen := sorted(
-            _with_verdict(siblings, verdict), key=lambda row: (row.low_confidence, -(row.mean or 0))
-        ):
-            strata = dict.fromkeys((row.axis, row.stratum) for row in chosen if verdict == "gap")
-            own = [row for stratum in strata for row in found if (row.axis, row.stratum) == stratum]
-            yield Giveaway(chosen, siblings, phrases=own)
+        if chosen := _with_verdict(siblings, verdict):
+            chosen.sort(key=lambda row: (bool(row.low_confidence), -(row.mean or 0)))
+            yield _giveaway(
+                results, chosen, siblings, by_key(rows_of(Place, results, "where"))[key(chosen[0])]
+            )
+
+
+def _giveaway(results: Results, rows: list[Finding], siblings: list[Finding], places: list[Place]) -> Story:
+    """The phrases of a place have a stratum that is their finding's and more."""
+    found, told = _leading_phrases(results), rows[0].verdict == "gap" or places
+    own = [
+        phrase
+        for stratum in dict.fromkeys(row.stratum for row in rows if told)
+        for phrase in found
+        if phrase.axis == rows[0].axis and json.loads(phrase.stratum).items() >= json.loads(stratum).items()
+    ]
+    return Giveaway(rows, siblings, places=places, phrases=own)
 
 
 def _leading_phrases(results: Results) -> list[Phrase]:
@@ -97,7 +108,10 @@ def _cancelling(results: Results, rows: list[Finding]) -> Iterator[Story]:
     )
     for row in rows:
         if row.verdict != "gap" and places[key(row)]:
-            yield Story([row], [row], places=places[key(row)])
+            own = places[key(row)]
+            yield (
+                _giveaway(results, [row], [row], own) if _of_sample(row) else Story([row], [row], places=own)
+            )
 
 
 def _leads(results: Results) -> list[Story]:

@@ -249,9 +249,14 @@ class Giveaway(Story):
     phrases: list[Phrase] = field(default_factory=list)  # of the rows' strata, in the rows' order
 
     def sentence(self) -> list[Inline]:
-        if self.lead.verdict != "gap":
-            return ["Does the wording give away the reader's ", Strong(self.lead.axis), "?"]
-        return ["The ", Strong("wording gives away"), " the reader's ", Strong(self.lead.axis), "."]
+        axis, place = Strong(self.lead.axis), self.home
+        if self.lead.verdict != "gap" and not place:
+            return ["Does the wording give away the reader's ", axis, "?"]
+        how = place and _PLACES.get(place.verdict, "").lower()
+        where: list[Inline] = (
+            [", ", Strong(f"{how} where {place.column} is {place.value}".strip())] if place else []
+        )
+        return ["The ", Strong("wording gives away"), " the reader's ", axis, *where, "."]
 
     def lines(self) -> Iterator[list[Inline]]:
         strata = grouped(self.phrases, "stratum")[:_STRATA_QUOTED]
