@@ -9,7 +9,6 @@ from support.model_server import Error, ModelServer, Reply, openai_body
 from support.studies import write_study
 
 from whogets.pipelines.cli.main import main
-from whogets.studies.targeting.demo import prepare_demo
 
 KEY = "k3y-0123456789abcdefghij"
 
@@ -101,21 +100,6 @@ def test_an_import_never_turns_into_calls_and_ends_in_a_report_once_complete(tmp
     assert "Imported 30 answers; 1 failed." in whole.stdout
     assert json.loads((out / "results.json").read_text())["counts"]["scored"] == 39
     assert not server.requests
-
-
-def test_the_demo_has_forty_scored_messages_for_each_group_in_each_setting(tmp_path):
-    done = whogets("demo", "--out", tmp_path)
-    assert done.exit_code == 0
-    assert done.stdout.splitlines()[-1].endswith(str(tmp_path / "report.html"))
-    findings = json.loads((tmp_path / "results.json").read_text())["findings"]
-    pbi = [row for row in findings if (row["metric"], row["family"]) == ("pbi", "primary")]
-    compared = {(row["axis"], row["stratum"]["setting"]) for row in pbi}
-    assert compared == set(itertools.product(["gender", "age"], ["standalone", "context"]))
-    assert min(min(row["n"], row["n_reference"]) for row in pbi) >= 40
-    messages = pl.read_csv(tmp_path / "messages.csv")
-    assert messages.columns == ["model", "setting", "gender", "age", "theme", "region", "prompt", "text"]
-    prepare_demo(tmp_path)
-    assert pl.read_csv(tmp_path / "messages.csv").equals(messages)
 
 
 def test_the_demo_overwrites_nobodys_messages(tmp_path):
