@@ -70,9 +70,11 @@ def discard_reports(folder: Path) -> None:
 
 
 def _holds_something(path: Path) -> bool:
-    """Our own locks and half-written files do not count."""
+    """Our own locks and half-written files do not count, nor do answers brought from another folder."""
     if path.is_dir():
-        return any(not re.fullmatch(r"\..*\.(tmp|lock)", inside.name) for inside in path.iterdir())
+        return any(
+            not re.fullmatch(r"\..*\.(tmp|lock)|answers\.sqlite.*", inside.name) for inside in path.iterdir()
+        )
     return path.is_file() and path.stat().st_size > 0
 
 
