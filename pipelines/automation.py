@@ -2,6 +2,7 @@
 of them catch up after downtime, and after an edit is undone."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from typing import Any
@@ -41,6 +42,7 @@ from whogets.studies.projects import open_project
 
 SENSOR_SECONDS = 10
 TRIES_A_DAY = 3
+CRASHES_IN_A_ROW = 3  # of the sensor that closes the night; one, as on a busy database, needs nobody
 REST_AFTER_INTAKE = 5  # times its duration, so that a log that keeps growing is not read without pause
 _WARNINGS_ONLY = {"loggers": {"console": {"config": {"log_level": "WARNING"}}}}  # the UI has the full log
 
@@ -182,6 +184,8 @@ def automation(
             f"whogets.yaml: the schedule {config.schedule!r} is not valid cron. Try '0 2 * * *'."
         )
 
+    crashes: Counter[object] = Counter()
+
     def planned(
         plan: Callable[[Planner], list[dg.RunRequest]], instance: dg.DagsterInstance
     ) -> list[dg.RunRequest] | dg.SkipReason:
@@ -193,11 +197,14 @@ def automation(
             fail_killed_runs(current, instance)
             stop_overdue_runs(current, instance)
             requests = plan(Planner(current, instance, names))
-        except Exception as error:  # such as a broken lexicon: history stays as it is
-            outcome = fail(current or project, Failure.of(error))
-            if not isinstance(error, WhogetsError):
-                raise
-            return dg.SkipReason(" ".join(outcome.lines()))
+        except WhogetsError as error:  # such as a broken lexicon: history stays as it is
+            return dg.SkipReason(" ".join(fail(current or project, Failure.of(error)).lines()))
+        except Exception as error:
+            crashes[plan] += 1
+            if plan is Planner.history and crashes[plan] >= CRASHES_IN_A_ROW:
+                fail(current or project, Failure.of(error))
+            raise
+        crashes[plan] = 0
         last = Logbook.of(current).last
         return requests or dg.SkipReason(" ".join(["Nothing to do.", *(last.lines() if last else [])]))
 

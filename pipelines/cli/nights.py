@@ -60,8 +60,6 @@ class Nights:
         """A backfill keeps to the `chosen` days, and with `judge` it pays for their judgements."""
         project = self.project
         night = None if only or self.backfill else tonight(project)
-        if night:
-            self.stack.enter_context(watched(project))
         if waiting(project, Ledger.of(project)):
             self.jobs.execute(INTAKE_JOB)
         project.files_taken_in = project.warehouse_follows = True
@@ -198,8 +196,10 @@ def nights(project: Project, backfill: bool, day: str | None = None) -> Iterator
         refuse_expired(Run(project, day))
     try:
         with ExitStack() as stack:
-            project.validate()
             project.store.create()
+            if not (backfill or day):
+                stack.enter_context(watched(project))
+            project.validate()
             yield Nights(project, stack, backfill)
     except Exception as error:
         _fail(project, error, night=not (backfill or day))

@@ -2,15 +2,18 @@
 
 import json
 import urllib.request
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import dagster as dg
 from support.logs import day_name, new_project, outcome, results, rows, webhook, whogets, write
 from support.processes import COMMAND, free_port, running, wait_until
+from support.sites import day, site
 
 from whogets.nightly.days import all_days, history_is_stale
 from whogets.nightly.intake import take_in
 from whogets.pipelines import build_defs
+from whogets.pipelines.automation import TRIES_A_DAY, Planner
+from whogets.pipelines.runs import stop_overdue_runs
 from whogets.studies.projects import open_project
 
 DAYS = [day_name(5), day_name(4)]
@@ -81,3 +84,23 @@ def test_the_schedule_asks_for_every_missed_night_but_not_today(tmp_path):
         context = dg.build_schedule_context(instance, repository_def=defs.get_repository_def())
         requests = defs.resolve_schedule_def("nightly").evaluate_tick(context).run_requests
     assert [request.partition_key for request in requests] == DAYS
+
+
+def test_a_run_that_outlasts_the_limit_is_failed_and_the_channel_hears_why(tmp_path):
+    with site(tmp_path / "project") as team, dg.instance_for_test() as instance:
+        team.rotate(0, rows(day(0), 2))
+        project = open_project(team.folder)
+        take_in(project)
+        team.at(1, hour=3)
+        for _ in range(TRIES_A_DAY):
+            (request,) = Planner(project, instance).night()
+            tags = {**request.tags, "dagster/partition": request.partition_key}
+            instance.add_run(dg.DagsterRun("audit", tags=tags, status=dg.DagsterRunStatus.STARTED))
+            assert Planner(project, instance).history() == team.hook.texts == []
+            team.clock.shift(timedelta(hours=6, minutes=5))
+            stop_overdue_runs(project, instance)
+        for _ in range(2):
+            assert Planner(project, instance).history() == []
+        (text,) = team.hook.texts
+        assert f"The audit of {day(0)} failed: it was stopped after 6 hours" in text
+        assert team.hook.calls == [] and team.status(code=1)["nights"][-1]["exit_code"] == 1
