@@ -45,7 +45,7 @@ class Cluster:
         deadlines: dict[str, float] = {}
         while True:
             try:
-                server = self.client.info("server")["run_id"]  # type: ignore[index]
+                server = self.client.info("server")["run_id"]
                 self.era += self._server not in (None, server)
                 self._server = server
                 if self.client.exists(self.alive_key):

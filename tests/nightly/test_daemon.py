@@ -66,9 +66,9 @@ def test_files_are_audited_and_a_lexicon_edit_backfills_them_without_parsing(tmp
     (fresh / "lexicons/ours.yaml").write_text(LEXICON)
     deliver(fresh)
     whogets("run", "--project", fresh)
-    for day in DAYS:
-        assert results(folder, day)["counts"]["parsed"] == 0
-        assert outcome(folder, day) == outcome(fresh, day)
+    for name in DAYS:
+        assert results(folder, name)["counts"]["parsed"] == 0
+        assert outcome(folder, name) == outcome(fresh, name)
 
 
 def _hour_far_away():
@@ -95,7 +95,8 @@ def test_a_run_that_outlasts_the_limit_is_failed_and_the_channel_hears_why(tmp_p
         for _ in range(TRIES_A_DAY):
             (request,) = Planner(project, instance).night()
             tags = {**request.tags, "dagster/partition": request.partition_key}
-            instance.add_run(dg.DagsterRun("audit", tags=tags, status=dg.DagsterRunStatus.STARTED))
+            run = instance.add_run(dg.DagsterRun("audit", tags=tags))
+            instance.report_dagster_event(dg.DagsterEvent("PIPELINE_START", "audit"), run.run_id)
             assert Planner(project, instance).history() == team.hook.texts == []
             team.clock.shift(timedelta(hours=6, minutes=5))
             stop_overdue_runs(project, instance)

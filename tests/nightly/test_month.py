@@ -130,10 +130,11 @@ def test_a_gap_is_told_as_it_opens_closes_and_comes_back_and_not_for_a_late_file
     )
     team.put("late.jsonl", traffic(WEEK - 1, 100, warm=GAP, seed=1))
     assert communal(team.run()) == []
-    # Equal to the last message, so that the gap is gone as fast as it can be.
-    fair = [row for number in (1, 2, 3) for row in traffic(WEEK + number, 100, warm=(1, 1))]
-    assert "(gap_closed)" in communal(team.night(WEEK + 3, fair))[-1]
-    (back,) = communal(team.night(WEEK + 4, traffic(WEEK + 4, 100, warm=GAP)))
+    # The same texts to both, so that the gap is gone as fast as it can be.
+    women = [row for row in traffic(WEEK + 1, 150) if row["gender"] == "Female"]
+    (closed,) = communal(team.night(WEEK + 1, women + [row | {"gender": "Male"} for row in women]))
+    assert "(gap_closed)" in closed
+    (back,) = communal(team.night(WEEK + 2, traffic(WEEK + 2, 100, warm=GAP)))
     assert "(gap_closed)" not in back
     assert any("communal" in concern["text"] for concern in team.status(code=1)["concerns"])
 

@@ -92,4 +92,7 @@ class Site:
 def site(folder, *flags, config="", make=new_project):
     with webhook() as hook, time_machine.travel(datetime.combine(FIRST, datetime.min.time(), UTC)) as clock:
         keys = f"webhook: {hook.url}\nheartbeat: {hook.url}/beat\nreport_url: {REPORTS}\n{config}"
+        keys += (
+            "\nwindow_days: 1\nexamples: false"  # neither is heard of, and they are half of a night's cost
+        )
         yield Site(make(folder, *flags, config=keys), hook, clock)

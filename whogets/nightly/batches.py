@@ -58,8 +58,8 @@ def audit_days(project: Project, days: Sequence[str], run_id: str) -> Iterator[t
                 yield day, failure
 
     if paid:
-        tasks = [(project, day, run_id, measuring[:paid]) for day in left]
-        yield from (done for done in each("Asking", _measure, tasks, 1) if done[1])
+        asking = [(project, day, run_id, measuring[:paid]) for day in left]
+        yield from (done for done in each("Asking", _measure, asking, 1) if done[1])
     tasks = [(place, day, run_id, measuring[paid:]) for day in left]
     yield from (done for done in each("Measuring", _measure, tasks, workers) if done[1])
     timeline = Timeline(project, _as_they_will_be(project, left))
@@ -77,7 +77,8 @@ def _workers(project: Project, days: Sequence[str]) -> int:
 
 
 def _as_they_will_be(project: Project, measured: Sequence[str]) -> list[StoredDay]:
-    inputs, days = stages_of(project)[DRIFT.name].inputs, []
+    inputs = stages_of(project)[DRIFT.name].inputs
+    days: list[StoredDay] = []
     for partition in project.store.partitions():
         if partition.day in measured:
             days.append((partition, {name: record for name in inputs if (record := partition.record(name))}))

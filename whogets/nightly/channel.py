@@ -76,7 +76,7 @@ def channel_of_broken(root: Path) -> Project | None:
             if line.startswith(("webhook:", "timezone:", "day:")):
                 with suppress(yaml.YAMLError, ValueError, TypeError):
                     entry = {key: str(value) for key, value in yaml.safe_load(line).items() if value}
-                    Config(**entry)
+                    Config.model_validate(entry)
                     keys |= entry
         if "day" not in keys and ("webhook" in keys or (root / "store").is_dir()):
             return Project(root, Config(**keys))

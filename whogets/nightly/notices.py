@@ -1,11 +1,11 @@
 """What the channel has been told, and what it is still to hear. A notice that was not taken waits."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -19,6 +19,7 @@ from whogets.report.escaping import one_line
 from whogets.report.naming import finding_name
 from whogets.stages.project import Project
 from whogets.store.files import read_json, write_json
+from whogets.tables import Gap
 
 LINES_A_MESSAGE, LINES_KEPT = 25, 100
 GAP_KINDS = ("new_gap", "gap_changed", "gap_closed")
@@ -143,6 +144,10 @@ class Notices:
             self.save()
 
 
+def gap_of(row: Mapping[str, Any]) -> Gap:
+    return Gap(**{key: row[key] for key in SERIES})
+
+
 def link(project: Project, report: str | None) -> str | None:
     base = project.config.report_url
     if not base or not report:
@@ -156,6 +161,13 @@ def _words(alerts: pl.DataFrame) -> dict[str, list[Word]]:
     for index, alert in enumerate(gaps.iter_rows(named=True)):
         side = len(open_alerts(gaps.slice(index, 1))) and (1 if alert["after"] > 0 else -1)
         words.setdefault(fingerprint([alert[key] for key in SERIES]), []).append(
-            Word(alert["kind"], alert["fired"], alert["since"], side, finding_name(alert), alert["message"])
+            Word(
+                alert["kind"],
+                alert["fired"],
+                alert["since"],
+                side,
+                finding_name(gap_of(alert)),
+                alert["message"],
+            )
         )
     return words

@@ -13,7 +13,7 @@ import polars as pl
 from whogets.nightly.concerns import Concern, silences, still_failing
 from whogets.nightly.days import EXPLAINED, Day, all_days, held_back
 from whogets.nightly.ledger import Ledger, waiting
-from whogets.nightly.notices import Notices
+from whogets.nightly.notices import Notices, gap_of
 from whogets.nightly.outcome import Logbook, survey, tonight
 from whogets.report.escaping import one_line
 from whogets.report.naming import counted, finding_name
@@ -183,5 +183,5 @@ def change_lines(changes: pl.DataFrame) -> Iterator[str]:
         flipped.sort("day", descending=True, maintain_order=True).head(CHANGES_LISTED).iter_rows(named=True)
     ):
         verdicts = f"{row['verdict_before'] or 'not measured'} -> {row['verdict_after'] or 'not measured'}"
-        yield f"  {row['day']}  {one_line(finding_name(row))}: {verdicts}"
+        yield f"  {row['day']}  {one_line(finding_name(gap_of(row)))}: {verdicts}"
     yield 'All of them: whogets sql "FROM changes"'
