@@ -1,9 +1,10 @@
 """Deletes Dagster's runs of expired or erased days, whose checks and errors may name their messages."""
 
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 from dagster._core.storage.event_log import SqlEventLogStorage
@@ -49,7 +50,8 @@ def forget_runs(project: Project, instance: dg.DagsterInstance, days: Collection
 def _may_quote(instance: dg.DagsterInstance, run: dg.DagsterRun, days: Collection[str]) -> bool:
     if day := run.tags.get("dagster/partition"):
         return day in days
-    batch = run.run_config.get("ops", {}).get("days", {}).get("config", {}).get("days")
+    config: Mapping[str, Any] = run.run_config
+    batch = config.get("ops", {}).get("days", {}).get("config", {}).get("days")
     if batch and set(batch).isdisjoint(days):
         return False
     # The intake, the history and a batch are of no one day, and name only what went wrong.

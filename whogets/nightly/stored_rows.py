@@ -51,7 +51,10 @@ def store_keys(ledger: Ledger, day: str, keys: Sequence[tuple[int, Key]]) -> Non
 def read_keys(ledger: Ledger, day: str) -> list[tuple[int, Key]]:
     name = ledger.days[day].keys
     rows = scan([ledger.path.with_name(name)]).collect().iter_rows() if name else ()
-    return [(row[0], Key(*(*row[2:], day, row[1]))) for row in rows]
+    return [
+        (delivery, Key(own, text, row, time, line, kind, call, role, day, place))
+        for delivery, place, own, text, row, time, line, kind, call, role in rows
+    ]
 
 
 def bar_calls(ledger: Ledger, day: str, calls: Collection[int]) -> None:
