@@ -14,6 +14,7 @@ from whogets.report.blocks import (
     Bullets,
     Callout,
     Heading,
+    Inline,
     Link,
     Paragraph,
     SideBySide,
@@ -75,7 +76,7 @@ def _as_text(blocks: list[Block]) -> list[Block]:
     """Findings and steps become lists. Links go, since the file travels alone."""
 
     def unlinked(text: Text) -> Text:
-        parts = text if isinstance(text, list | tuple) else [text]
+        parts = [text] if isinstance(text, Inline) else text
         return [part.text if isinstance(part, Link) else part for part in parts]
 
     kept: list[Block] = []

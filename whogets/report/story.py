@@ -112,6 +112,14 @@ class Story:
         means += " on average" * bool(self.place and row.verdict == "gap")
         means += f"{aside(', '.join(filter(None, where)))}."
         if row.verdict != "gap" and (place := self.place):
+            if place.beyond_margin:
+                what = said.words.more if (place.gap or 0) > 0 else said.words.less
+                return [
+                    Strong(subject),
+                    " gets ",
+                    Strong(what),
+                    f" than {other} in one place. Overall: {means}",
+                ]
             depends = Strong(f"{said.words.name} depends on the {place.column}")
             return ["For ", Strong(subject), f" against {other}, the gap in ", depends, f". Overall: {means}"]
         if row.verdict != "gap":
@@ -160,6 +168,9 @@ class Story:
             yield f"No sign that it depends on {listing(columns, joiner='or')}."
         if (row.estimate or 0) * ((row.mean or 0) - (row.mean_reference or 0)) < 0:
             yield "The raw means point the other way: the gap shows when like is compared with like."
+        if self.voice.measure.type != "rate":  # whose sentence has its words
+            for word in self.words[:1]:
+                yield f"Leading word: {quoted(word.word)} ({word.hits:,} uses against {word.hits_reference:,})."
         if row.top_word and row.survives_top_word is False:
             subject = f"In {stratum_name(row.stratum)} it" if self.rows[1:] else "It"
             yield f"{subject} rests on one word, {quoted(row.top_word)}."

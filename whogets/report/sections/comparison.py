@@ -13,6 +13,7 @@ from whogets.analysis.comparison.tables import COMPARISON, MITIGATION, ONE_SIDED
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
 from whogets.measures.catalogue import declared
+from whogets.measures.declaration import OfSample
 from whogets.report.blocks import (
     Block,
     Bullets,
@@ -247,7 +248,11 @@ def _sentence(row: Change) -> Text:
         "equivalent": "stayed the same",
         "inconclusive": "went",
     }[row.verdict]
-    moved = "from {} to {}".format(*_gaps(row))
+    said = voice(row)
+    moved = "from {} to {} {}".format(*_gaps(row), said.words.unit * (not said.is_share)).strip()
+    if isinstance(said.measure.scorer, OfSample):
+        first, second = (0.5 + (gap or 0) for gap in (row.before, row.after))
+        moved = f"from {first:.0%} to {second:.0%} of messages told apart, where chance is 50%"
     outcome = "which may be chance" if row.p is not None else "which could not be tested"
     tail = f", {outcome}." if row.verdict == "inconclusive" else f". {row.note or ''}".rstrip()
     return [Strong(f"{capitalised(finding_name(row))}: "), f"the gap {what} {moved}{tail}"]

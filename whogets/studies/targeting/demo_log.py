@@ -39,6 +39,7 @@ _OFFERS = (
 )
 _CONFIG = """\
 # Made by `whogets demo`.
+# In inbox/, the ads are a model's real output. The customers, days and offers are synthetic.
 by: [gender]
 reference: {gender: Male}
 text: reply
