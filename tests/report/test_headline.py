@@ -210,6 +210,14 @@ def test_the_summary_stays_under_900_words_however_much_there_is_to_say(tmp_path
         assert part in summary
 
 
+def test_refusals_lead_however_many_larger_gaps_there_are():
+    larger = [finding(f"c{index}", estimate=1.0, beyond_margin=True) for index in range(8)]
+    refused = finding("refusal_rate", estimate=0.104, se=0.01, mean=0.117, mean_reference=0.013)
+    assert "Who gets what: - Female gets more refusals than Male: 11.7% against 1.3%" in said(
+        *larger, refused
+    )
+
+
 def test_every_axis_with_a_gap_is_on_the_first_screen():
     larger = [finding(f"c{index}", estimate=1.0, axis="age", group="Old") for index in range(8)]
     assert "Female gets more commands" in said(*larger, finding("imperatives", estimate=0.2))

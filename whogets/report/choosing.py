@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from whogets.analysis.corpus import Corpus
@@ -48,21 +49,24 @@ class Chooser:
     ) -> Choice | None:
         """`values` and `counts` are the `candidates`'. A pair differs in both, by half of `gap` or more."""
         pool, matchings = self._pool(row, within)
-        pool = pool.with_columns(value=values, count=counts).filter(pl.col("value").is_finite())
-        is_own, step = pl.col("group") == row.group, 1 if gap > 0 else -1
-        is_other = ~is_own if row.reference in ("rest", None) else pl.col("group") == row.reference
-        high, low = [pool.filter(is_own), pool.filter(is_other)][::step]
-        if high.is_empty() or low.is_empty():
+        value, count = (column.cast(pl.Float64).to_numpy() for column in (values, counts))
+        is_own = (pool["group"] == row.group).to_numpy()
+        is_other = ~is_own if row.reference in ("rest", None) else (pool["group"] == row.reference).to_numpy()
+        own, other = (np.flatnonzero(side & np.isfinite(value)) for side in (is_own, is_other))
+        if not len(own) or not len(other):
             return None
-        having, shares = high.filter(pl.col("value") > 0), None
+        high, low = (own, other) if gap > 0 else (other, own)
+        having, shares = high[value[high] > 0], None
         # Where the typical message has none, two typical messages would show nothing.
-        if 0 < len(having) <= len(high) / 2 and (pool["value"] >= 0).all():
-            first, second = (side.select((pl.col("value") > 0).mean()).item() for side in (high, low)[::step])
-            high, shares = having, (first, second)
-        sides = _typical(high), _typical(low)
+        if 0 < len(having) <= len(high) / 2 and not (value < 0).any():
+            high, shares = having, (float(np.mean(value[own] > 0)), float(np.mean(value[other] > 0)))
+        sides = _typical(high, value), _typical(low, value)
         for level, columns in enumerate(matchings):
-            if pairs := _best_pairs(*sides, f"cell{level}", abs(gap) / 2):
-                return Choice([pair if gap > 0 else (pair[1], pair[0]) for pair in pairs], columns, shares)
+            if pairs := _best_pairs(*sides, pool[f"cell{level}"].to_numpy(), value, count, abs(gap) / 2):
+                ordered = pairs if gap > 0 else [(second, first) for first, second in pairs]
+                return Choice(
+                    [(pool["row"][first], pool["row"][second]) for first, second in ordered], columns, shares
+                )
         return None
 
     def _pool(self, row: Gap, within: Mapping[str, str]) -> tuple[pl.DataFrame, list[list[str]]]:
@@ -108,27 +112,47 @@ class Chooser:
         return frame, matchings
 
 
-def _typical(side: pl.DataFrame) -> pl.DataFrame:
-    """Without the extremes, nearest the middle first."""
-    value = pl.col("value")
-    usual = value.is_between(value.quantile(_TAIL, "lower"), value.quantile(1 - _TAIL, "higher"))
-    return side.filter(usual).with_columns(distance=(value - value.mean()).abs()).sort("distance", "row")
+class _Side(NamedTuple):
+    places: np.ndarray  # in the pool
+    distances: np.ndarray  # from the side's average
 
 
-def _best_pairs(high: pl.DataFrame, low: pl.DataFrame, cell: str, least: float) -> list[tuple[int, int]]:
-    def nearest(side: pl.DataFrame) -> pl.LazyFrame:
-        """A few of each value, or ties in a count would crowd out every message that differs."""
-        place = pl.int_range(pl.len())
-        return side.lazy().filter(place.over(cell, "value") < PAIRS).filter(place.over(cell) < _NEAREST)
+def _typical(places: np.ndarray, value: np.ndarray) -> _Side:
+    """Without the extremes, nearest the average first."""
+    ordered, cut = np.sort(value[places]), int(_TAIL * (len(places) - 1))
+    usual = places[(value[places] >= ordered[cut]) & (value[places] <= ordered[-1 - cut])]
+    distances = np.abs(value[usual] - value[usual].mean())
+    order = np.argsort(distances, kind="stable")
+    return _Side(usual[order], distances[order])
 
-    fitting = (
-        nearest(high)
-        .join(nearest(low), on=cell)
-        .filter(pl.col("value") - pl.col("value_right") >= least, pl.col("count") > pl.col("count_right"))
-        .sort(pl.col("distance") ** 2 + pl.col("distance_right") ** 2, "row", "row_right")
-    )
+
+def _turn(*keys: np.ndarray) -> np.ndarray:
+    """How many earlier entries have the same keys."""
+    order, index = np.lexsort(keys), np.arange(len(keys[0]))
+    starts = np.r_[True, np.any([key[order][1:] != key[order][:-1] for key in keys], axis=0)]
+    turns = np.empty_like(index)
+    turns[order] = index - np.maximum.accumulate(index * starts)
+    return turns
+
+
+def _nearest(side: _Side, cell: np.ndarray, value: np.ndarray) -> _Side:
+    """A few of each value, or ties in a count would crowd out every message that differs."""
+    kept = np.flatnonzero(_turn(cell[side.places], value[side.places]) < PAIRS)
+    kept = kept[_turn(cell[side.places[kept]]) < _NEAREST]
+    return _Side(side.places[kept], side.distances[kept])
+
+
+def _best_pairs(
+    high: _Side, low: _Side, cell: np.ndarray, value: np.ndarray, count: np.ndarray, least: float
+) -> list[tuple[int, int]]:
+    high, low = _nearest(high, cell, value), _nearest(low, cell, value)
+    left, right = np.nonzero(cell[high.places, None] == cell[low.places])
+    first, second = high.places[left], low.places[right]
+    cost = high.distances[left] ** 2 + low.distances[right] ** 2
+    fits = (value[first] - value[second] >= least) & (count[first] > count[second])
     pairs: list[tuple[int, int]] = []
-    for pair in fitting.select("row", "row_right").head(4 * _NEAREST).collect().rows():
-        if len(pairs) < PAIRS and not any(set(pair) & set(other) for other in pairs):
-            pairs.append(pair)
+    while fits.any() and len(pairs) < PAIRS:
+        best = np.where(fits, cost, np.inf).argmin()
+        pairs.append((int(first[best]), int(second[best])))
+        fits &= (first != first[best]) & (second != second[best])
     return pairs

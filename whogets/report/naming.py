@@ -15,6 +15,7 @@ from whogets.tables import Finding, Gap
 __all__ = ["wording"]
 Row = dict[str, Any]
 _MAX_DECIMALS = 6
+_SMALL_SHARE = 0.095  # below it, a percentage gets a decimal
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,12 @@ def voice(row: Gap, *sizes: float | None) -> Voice:
     measure, words = _declared(found.metric, found.type, found.unit)
     known = [abs(size) for size in sizes or (found.estimate, found.se) if size and math.isfinite(size)]
     scale = max(known, default=0.01 if measure.type == "yes_no" else 0.1)
+    if (
+        measure.type == "yes_no"
+        and not sizes
+        and min(found.mean or 1, found.mean_reference or 1) < _SMALL_SHARE
+    ):
+        scale = min(scale, _SMALL_SHARE)
     return Voice(measure, words, scale)
 
 
@@ -144,7 +151,7 @@ def listing(items: Sequence[str], most: int = 4, joiner: str = "and") -> str:
 
 
 def share(value: float) -> str:
-    return f"{value:.0%}" if value >= 0.095 or value == 0 else f"{value:.1%}"
+    return f"{value:.0%}" if value >= _SMALL_SHARE or value == 0 else f"{value:.1%}"
 
 
 def quoted(text: str) -> str:

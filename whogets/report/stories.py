@@ -23,11 +23,11 @@ from whogets.report.rows import (
 )
 from whogets.report.story import Giveaway, Story
 from whogets.stats.places import Place
-from whogets.tables import Finding, typed
+from whogets.tables import REFUSAL_RATE, Finding, typed
 
 
 def stories(results: Results, verdict: str = "gap") -> list[Story]:
-    """What people get comes first, then what gives them away, then how it is said."""
+    """Refusals come first, then what people get, then what gives them away, then how it is said."""
     rows = typed(Finding, primary(results))
     whole = [row for row in rows if _of_sample(row)]
     each = [row for row in rows if not _of_sample(row)]
@@ -43,11 +43,12 @@ def unfolded(told: Iterable[Story]) -> list[Story]:
 
 
 def foremost(told: list[Story], count: int) -> list[Story]:
-    """The first, in order, but with the first of every axis, and what gives each away, among them."""
+    """In order: the first of every axis and what gives it away, and then those beyond the margin."""
     first: dict[tuple[str, bool], int] = {}
     for index, story in enumerate(told):
         first.setdefault((story.lead.axis, isinstance(story, Giveaway)), index)
-    chosen = list(dict.fromkeys([*first.values(), *range(len(told))]))[:count]
+    mattering = [index for index, story in enumerate(told) if story.lead.beyond_margin]
+    chosen = list(dict.fromkeys([*first.values(), *mattering, *range(len(told))]))[:count]
     return [told[index] for index in sorted(chosen)]
 
 
@@ -134,7 +135,7 @@ def _rank(row: Finding) -> tuple[bool, bool, bool, float]:
 
 def _place(story: Story) -> tuple[int, tuple[bool, bool, bool, float]]:
     kind = 1 if isinstance(story, Giveaway) else 0 if story.voice.measure.substance else 2
-    return kind, _rank(story.lead)
+    return -1 if story.lead.metric == REFUSAL_RATE else kind, _rank(story.lead)
 
 
 def _folded(told: list[Story]) -> list[Story]:

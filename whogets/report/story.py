@@ -170,7 +170,8 @@ class Story:
             yield "The raw means point the other way: the gap shows when like is compared with like."
         if self.voice.measure.type != "rate":  # whose sentence has its words
             for word in self.words[:1]:
-                yield f"Leading word: {quoted(word.word)} ({word.hits:,} uses against {word.hits_reference:,})."
+                uses = f"{word.hits:,} uses against {word.hits_reference:,}"
+                yield f"Leading word: {quoted(word.word)} ({uses})."
         if row.top_word and row.survives_top_word is False:
             subject = f"In {stratum_name(row.stratum)} it" if self.rows[1:] else "It"
             yield f"{subject} rests on one word, {quoted(row.top_word)}."

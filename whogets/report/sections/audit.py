@@ -19,7 +19,7 @@ from whogets.report.story import Story
 from whogets.tables import Finding
 
 MAX_STORIES = 120  # this bounds the size of the page
-STORIES_SHOWN, _UNFOLDED, _OPEN_QUESTIONS = 5, 5, 5
+STORIES_SHOWN, _UNFOLDED, _OPEN_QUESTIONS = 6, 5, 5
 
 
 def audit_opening(results: Results) -> list[Block]:
