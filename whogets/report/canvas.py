@@ -8,7 +8,6 @@ import io
 import re
 import textwrap
 import unicodedata
-import warnings
 from collections.abc import Sequence
 from threading import Lock
 from typing import Any
@@ -18,7 +17,6 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
@@ -28,8 +26,9 @@ Point = tuple[float, float]
 
 INK, QUIET, RULE, WASH = "#1c2430", "#566171", "#dfe3e9", "#f4f6f8"
 FONT_SIZE, LINE_HEIGHT, CHARACTER_WIDTH = 12, 14, 6.6
-_STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "whogets", "path.effects": [], "path.sketch": None}
-_lock = Lock()  # matplotlib's settings and font objects are global
+_STYLE: Any = {"svg.hashsalt": "whogets", "path.effects": [], "path.sketch": None}
+_ANCHORS = {"left": "start", "center": "middle", "right": "end"}
+_lock = Lock()  # matplotlib's settings are global
 
 
 def wrap(label: str, width: float, most_lines: int = 3) -> list[str]:
@@ -54,12 +53,13 @@ def ticks(low: float, high: float, most: int = 4) -> list[float]:
 
 
 class Canvas:
-    """The origin is at the top left. What is added later lies on top."""
+    """The origin is at the top left. What is added later lies on top, and text on top of all."""
 
     def __init__(self, width: float, height: float) -> None:
         self.width, self.height = width, height
         self._figure = Figure((width / 72, height / 72), dpi=72, frameon=False, layout="none")
         self._transform = Affine2D().scale(1, -1).translate(0, height)
+        self._texts: list[str] = []
 
     def text(
         self,
@@ -70,12 +70,13 @@ class Canvas:
         colour: str = INK,
         **font: Any,
     ) -> None:
-        """One line or several, centred on y."""
+        """One line or several, centred on y. The browser lays it out, which is most of a plot's cost."""
         lines = [text] if isinstance(text, str) else text
-        font = {"size": FONT_SIZE, "family": "DejaVu Sans", "usetex": False} | font
+        style = "".join(f' font-{name}="{value}"' for name, value in ({"size": FONT_SIZE} | font).items())
         for index, line in enumerate(lines):
             baseline = y + (index - (len(lines) - 1) / 2) * LINE_HEIGHT + FONT_SIZE / 3
-            self._add(Text(x, baseline, one_line(line), color=colour, ha=align, parse_math=False, **font))
+            place = f'x="{x:.1f}" y="{baseline:.1f}" text-anchor="{_ANCHORS[align]}"'
+            self._texts.append(f'<text {place} fill="{colour}"{style}>{html_text(one_line(line))}</text>')
 
     def lines(
         self, paths: Sequence[Sequence[Point]], colour: str, width: float = 1, dashes: Any = "-"
@@ -101,10 +102,7 @@ class Canvas:
 
     def svg(self, description: str) -> str:
         buffer = io.StringIO()
-        with _lock, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", "Glyph|Matplotlib currently does not"
-            )  # the browser draws the text
+        with _lock, matplotlib.rc_context(_STYLE):
             FigureCanvasSVG(self._figure).print_svg(buffer)
         body = buffer.getvalue().partition('<g id="figure_1">')[2].rpartition("</g>")[0]
         prefix = "p" + hashlib.blake2b(body.encode(), digest_size=4).hexdigest()
@@ -112,7 +110,7 @@ class Canvas:
         return (
             f'<svg viewBox="0 0 {self.width:.0f} {self.height:.0f}" '
             f'style="--width:{self.width:.0f}px" role="img" '
-            f'aria-label="{html_text(description)}">{body}</svg>'
+            f'aria-label="{html_text(description)}">{body}{"".join(self._texts)}</svg>'
         )
 
     def _add(self, artist: Any) -> None:
@@ -126,10 +124,9 @@ def box(left: float, top: float, right: float, bottom: float) -> list[Point]:
 
 
 def _compact(tag: str, prefix: str) -> str:
-    """A tag with ids that are unique in the page, and without what the page's own style sets."""
+    """A short tag, with ids that are unique in the page."""
     if tag.startswith("<g"):
         return re.sub(r' id="[^"]*"', "", tag)
-    tag = re.sub(r"""font-family: [^;"]*;? ?| transform="rotate\(-?0 [^"]*\"""", "", tag)
     tag = (
         tag.replace("xlink:href", "href")
         .replace(' id="', f' id="{prefix}')
