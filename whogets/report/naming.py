@@ -5,15 +5,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
 
 from whogets.measures.catalogue import declared, wording
 from whogets.measures.declaration import Measure, Wording
 from whogets.report.escaping import masked
 from whogets.tables import Finding, Gap
 
-__all__ = ["wording"]
-Row = dict[str, Any]
 _MAX_DECIMALS = 6
 _SMALL_SHARE = 0.095  # below it, a percentage gets a decimal
 
@@ -106,17 +103,7 @@ def label_name(column: str, value: str | None) -> str:
     return f"{column} {value}" if bare else value
 
 
-def _as_gap(row: Gap | Row) -> Gap:
-    if isinstance(row, Gap):
-        return row
-    keys: list[Any] = [row.get(name) for name in ("metric", "axis", "group", "reference", "stratum", "kind")]
-    return Finding(
-        metric=keys[0], axis=keys[1], group=keys[2], reference=keys[3], stratum=keys[4], kind=keys[5]
-    )
-
-
-def reference_name(row: Gap | Row) -> str:
-    row = _as_gap(row)
+def reference_name(row: Gap) -> str:
     return "the other groups" if row.reference == "rest" else label_name(row.axis, row.reference)
 
 
@@ -126,8 +113,7 @@ def contrast_name(row: Gap) -> str:
     return f"{label_name(row.axis, row.group)} against {reference_name(row)}"
 
 
-def finding_name(row: Gap | Row) -> str:
-    row = _as_gap(row)
+def finding_name(row: Gap) -> str:
     return f"{metric_name(row.metric)} by {row.axis}: {contrast_name(row)}{aside(stratum_name(row.stratum))}"
 
 
