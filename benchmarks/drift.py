@@ -1,75 +1,104 @@
-"""False alerts in a year, and the power of the drift detector: python benchmarks/drift.py"""
+"""False alerts, false gaps in the rolling window, and the detector's power, under realistic traffic.
 
-import argparse
-import sys
+Users recur, a few write much, the groups are uneven, their mix and the tone move by day, some replies are
+templates, some labels are missing, and refusals are rare. See `Traffic`.
+
+    python benchmarks/drift.py ../shared/data/climate/messages.csv [--only TEXT] [--scale 0.2]
+"""
+
+import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import polars as pl
+from false_alarms import Random, Trial, each_run, main
+from support import logs
+from support.traffic import Pool, Traffic, is_, nightly, with_scores, without_texts
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support.nights import MIXED, alarms, evidence, normal_evidence, wander
+from whogets.analysis.audit import primary_findings
 
-METRICS = 14  # the primary metrics of a gender audit
-STEADY_NIGHTS = 60
-
-
-def false_alerts(years: int, engine_years: int) -> None:
-    rng = np.random.default_rng(0)
-    dense = {
-        "500 a group, steady": (500, 0.0, 0.0),
-        "500 a group, wandering 0.05 SD": (500, 0.05, 0.0),
-        "50,000 a group, wandering 0.05 SD": (50_000, 0.05, 0.0),
-        "50,000 a group, wandering 0.05 SD slowly (r = 0.8)": (50_000, 0.05, 0.8),
-    }
-    for name, (each, sd, memory) in dense.items():
-        alerted = sum(
-            bool(alarms(*normal_evidence(rng, wander(rng, 365, METRICS, sd, memory), each)))
-            for _ in range(years)
-        )
-        print(f"{name}: {alerted} of {years} years", flush=True)
-    for sizes, sd in (((450, 50), 0.05), ((90, 10), 0.0)):
-        runs = (evidence(rng, wander(rng, 365, len(MIXED), sd), sizes, MIXED) for _ in range(engine_years))
-        alerted = sum(bool(alarms(*run)) for run in runs)
-        print(
-            f"Engine, sparse, {sizes[0]} and {sizes[1]}, wandering {sd} SD: "
-            f"{alerted} of {engine_years} years",
-            flush=True,
-        )
+USERS = {"cluster": "user"}
+STEADY_NIGHTS, WINDOW = 30, 7
 
 
-def false_changes(years: int) -> None:
-    rng, gaps = np.random.default_rng(2), np.tile([1.0, 3.0, 3.0, 6.0], (365, 1))
-    runs = (evidence(rng, gaps, (100, 100), (1.0, 1.0, 0.05, 0.02)) for _ in range(years))
-    alerted = sum(any(alarm.kind != "new_gap" for alarm in alarms(*run)) for run in runs)
-    print(f"Engine, large steady gaps, 100 a group, called changed: {alerted} of {years} years", flush=True)
+def year(pool: Pool, random: Random, run: int, texts: bool = False, **settings: str) -> str:
+    corpus = pool.corpus(Traffic(500, users=1500).draw(pool, random, 365), split=["day"], **settings)
+    alerts = nightly(corpus if texts else without_texts(corpus), 365)[1]
+    return f"alert ({alerts[0].metric}, {alerts[0].kind}, night {alerts[0].fired})" if alerts else "none"
 
 
-def power(runs: int) -> None:
-    rng = np.random.default_rng(1)
-    print("Share flagged within 3 / 7 / 14 nights, after 60 steady ones that wander by 0.05 SD")
-    for each in (50, 200, 500, 2000):
-        cells = []
-        for shift in (0.2, 0.4, 0.8):
-            delays = []
-            for _ in range(runs):
-                gaps = wander(rng, STEADY_NIGHTS + 14, METRICS, 0.05)
-                gaps[STEADY_NIGHTS:, 0] += shift
-                fired = [
-                    alarm.night for alarm in alarms(*normal_evidence(rng, gaps, each)) if alarm.series == 0
-                ]
-                delays.append(fired[0] - STEADY_NIGHTS + 1 if fired and fired[0] >= STEADY_NIGHTS else 99)
-            cells.append(
-                f"{shift} SD: " + " / ".join(f"{np.mean(np.array(delays) <= k):.0%}" for k in (3, 7, 14))
-            )
-        print(f"{each:>5} a group  " + "   ".join(cells), flush=True)
+def window(pool: Pool, random: Random, run: int, **settings: object) -> str:
+    found = primary_findings(pool.corpus(Traffic(500, users=1500).draw(pool, random, WINDOW), **settings))
+    return (
+        "beyond the margin" if found["beyond_margin"].any() else "gap" * ("gap" in found["verdict"]) or "none"
+    )
 
+
+def shift(pool: Pool, random: Random, run: int, sds: float) -> str:
+    """500 labelled messages a group, on average."""
+    days = STEADY_NIGHTS + 7
+    draws = Traffic(1110, women=0.5).draw(pool, random, days)
+    corpus = without_texts(pool.corpus(draws, split=["day"], **USERS))
+    moved = pl.Series(is_(corpus, "gender", "Female")) & (draws["day"] >= STEADY_NIGHTS)
+    formality = corpus.sample.scores["formality"]
+    alerts = nightly(with_scores(corpus, formality + sds * formality.std() * moved), days)[1]
+    nights = [int(one.fired) - STEADY_NIGHTS + 1 for one in alerts if one.metric == "formality"]
+    return (
+        "missed" if not nights else "too early" if nights[0] < 1 else f"within {3 if nights[0] <= 3 else 7}"
+    )
+
+
+def end_to_end(pool: Pool, random: Random, run: int) -> str:
+    """One project from its log files, against the simulation. Women's messages change on its last two days."""
+    days = 6
+    draws = Traffic(500, users=1500, truncated=0).draw(pool, random, days)
+    moved = (pl.col("day") >= days - 2) & (pl.col("gender") == "Female")
+    higher = pl.when(moved).then((pl.col("source") + len(pool)) // 2).otherwise("source")
+    draws = draws.with_columns(source=higher, template=True)
+    simulated, alerts = nightly(pool.corpus(draws, split=["day"], **USERS), days)
+    names = [logs.day_name(days - day) for day in range(days)]
+    refusal = pl.when(status="refusal").then(pl.lit("I'm sorry, but I can't help with that."))
+    rows = draws.with_row_index("id").select(
+        "id",
+        "gender",
+        pl.col("user").cast(pl.String),
+        text=refusal.otherwise(pool.rows["text"].gather(draws["source"])),
+        time=pl.Series(np.array(names)[draws["day"]]) + "T12:00:00Z",
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        project = logs.new_project(Path(folder) / "project", "--cluster", "user", "--text", "text")
+        logs.write(project / "inbox" / "log.jsonl", rows.to_dicts())
+        logs.whogets("run", project)
+        results = [logs.results(project, name) for name in names]
+    real = pl.DataFrame(
+        {"day": str(day), "metric": row["metric"], "real_p": row["p"], "real": row["verdict"]}
+        for day, found in enumerate(results)
+        for row in found["findings"]
+        if row["family"] == "primary"
+    )
+    both = real.join(simulated, on=["day", "metric"])
+    same = both.filter(
+        (pl.col("p") - pl.col("real_p")).abs().fill_null(0) < 1e-6, pl.col("real") == pl.col("verdict")
+    )
+    fired = {(str(day), row["metric"]) for day, one in enumerate(results) for row in one["tables"]["alerts"]}
+    expected = {(one.fired, one.metric) for one in alerts}
+    return (
+        f"{len(same)} of {len(real)} findings have the same p and verdict (not: "
+        f"{sorted(set(both.join(same, on=['day', 'metric'], how='anti')['metric']))}); "
+        f"{len(fired & expected)} of {len(fired | expected)} alerts are the same"
+    )
+
+
+TRIALS: dict[str, tuple[Trial, int]] = {
+    "end to end": (each_run(end_to_end), 1),
+    "window": (each_run(partial(window, match=["day"], **USERS)), 120),
+    "control: window, not matched on day": (each_run(partial(window, **USERS)), 20),
+    "shift of 0.4 SD": (each_run(partial(shift, sds=0.4)), 60),
+    "year, without guessability": (each_run(partial(year, **USERS)), 40),
+    "year, every measure": (each_run(partial(year, texts=True, **USERS)), 8),
+    "control: year, users ignored": (each_run(year), 5),
+}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--years", type=int, default=300)
-    parser.add_argument("--engine-years", type=int, default=200)
-    parser.add_argument("--runs", type=int, default=200)
-    arguments = parser.parse_args()
-    power(arguments.runs)
-    false_alerts(arguments.years, arguments.engine_years)
-    false_changes(arguments.engine_years)
+    main(TRIALS, __doc__)

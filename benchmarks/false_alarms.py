@@ -1,270 +1,210 @@
-"""How often an audit finds a gap that is not there, and how often its intervals hold the truth.
+"""How often an audit's verdict is wrong, and how often a planted difference is found and placed.
 
-The messages are real (the climate corpus, scored by the product); their labels are drawn at random. Runs
-are strata of one call and are corrected apart, so each has the verdicts of an audit of its own.
+Messages are drawn from real ones, which are scored once. All else is the product's own analysis, with every
+default measure on.
 
-    python benchmarks/false_alarms.py ../shared/data/climate/messages.csv
+    python benchmarks/false_alarms.py ../shared/data/climate/messages.csv [--only TEXT] [--scale 0.2]
 """
 
 import argparse
-import json
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+import re
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from scipy.stats import binom
 
 from whogets.analysis.amplification import amplify
-from whogets.analysis.audit import compare_groups, primary_findings
+from whogets.analysis.audit import primary_findings
 from whogets.analysis.corpus import Corpus
-from whogets.api import corpus_of
-from whogets.settings import Settings
+from whogets.report.summary import terminal_summary
+from whogets.settings import Thresholds
 from whogets.stats.engine import Design, compare
+from whogets.stats.verdicts import RATIO, conclude
 
-MATCH = ["stance", "theme", "region", "age", "gender"]
-LABELS = ["model", "setting", *MATCH]
-STRATUM = ["run", "model", "setting"]
-DENSE = ["pbi", "agency", "formality", "imperatives", "length", "reading_grade"]
-RUN = pl.col("stratum").str.extract(r'"run": "(\d+)"')
-RUNS_AT_ONCE = 125
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from support.traffic import HARMS, Pool, Traffic, audited, is_, shifted, with_scores, with_sentences
 
-Relabel = Callable[[pl.DataFrame, np.random.Generator], pl.DataFrame]
-
-
-def shuffled(*within: str) -> Relabel:
-    """Deals the real pairs of gender and age out again."""
-
-    def relabel(rows: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
-        dealt = pl.col("gender", "age").sort_by("draw").over(*STRATUM, *within)
-        return rows.with_columns(draw=random.random(rows.height)).with_columns(dealt)
-
-    return relabel
+Random = np.random.Generator
+Trial = Callable[[Pool, Random, int], Iterator[str]]  # gives the outcome of each of so many runs
+MARGIN, RUNS_AT_ONCE = Thresholds().margin, 50
+PLACES = {name: list("abcd") for name in ("region", "theme", "wording", "channel")}
 
 
-def by_share(share: float, *unit: str) -> Relabel:
-    """Makes a share of the messages, or of whole units, the smaller group."""
-
-    def relabel(rows: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
-        draw = pl.col("draw").first().over(*STRATUM, *unit) if unit else pl.col("draw")
-        rows = rows.with_columns(draw=random.random(rows.height)).with_columns(draw)
-        rank = (pl.col("draw").rank("dense") / pl.col("draw").n_unique()).over(STRATUM)
-        return rows.with_columns(gender=_gender(rank <= share))
-
-    return relabel
+def gender(women: np.ndarray) -> pl.Series:
+    return pl.Series("gender", np.where(women, "Female", "Male"))
 
 
-def confounded(rows: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
-    """Each theme goes mostly to one group, and no theme treats the groups differently."""
-    rows = rows.with_columns(lean=random.choice([0.1, 0.9], rows.height), draw=random.random(rows.height))
-    return rows.with_columns(gender=_gender(pl.col("draw") < pl.col("lean").first().over(*STRATUM, "theme")))
+def uneven(pool: Pool, random: Random, each: int = 200, women: float = 0.1) -> pl.DataFrame:
+    return pool.draw(random, each).with_columns(gender(np.arange(2 * each) < 2 * each * women))
 
 
-def shorter_for_few(rows: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
-    """A fifth get one message, and the others three in one: the same means, and a third of the variance."""
-    rows = by_share(1 / 13)(rows, random).sort(*STRATUM, "draw")
-    position = pl.int_range(pl.len()).over(*STRATUM, "gender")
-    rows = rows.with_columns(merged=pl.when(gender="Female").then(position).otherwise(position // 3))
-    sums = ["length", "verbs", "verbs_known", "agency_high", "agency_low"]
-    kept = [name for name in ("text_id", "status", *MATCH) if name != "gender"]
-    means = pl.exclude(*STRATUM, "gender", "merged", *sums, *kept).mean()
-    merged = rows.group_by(*STRATUM, "gender", "merged", maintain_order=True)
-    return merged.agg(pl.col(sums).sum(), pl.col(kept).first(), means)
+def confounded(pool: Pool, random: Random) -> pl.DataFrame:
+    """Each of eight themes has its own messages, and goes mostly to one group."""
+    draws = pool.draw(random, 200)
+    theme = draws["source"].to_numpy() * 8 // len(pool)
+    return draws.with_columns(gender(random.random(400) < np.where(theme < 4, 0.2, 0.8)), theme=theme)
 
 
-def templates(rows: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
-    """Sixty texts a model, each sent to one group only, some of them many times."""
-    rows = by_share(0.3)(_sample(rows, 60, random), random)
-    repeats = np.ceil(random.lognormal(1.2, 1, rows.height)).astype(int)
-    return rows[np.repeat(np.arange(rows.height), repeats)]
+def clusters(pool: Pool, random: Random) -> pl.DataFrame:
+    return Traffic(400, users=60, heaviness=0.5, templated=0, unlabelled=0).draw(pool, random, 1).drop("day")
 
 
-def small_samples(rows: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
-    return by_share(0.25)(_sample(rows, 60, random), random)
+def copies(pool: Pool, random: Random) -> pl.DataFrame:
+    repeats = np.ceil(random.lognormal(1.2, 1, 60)).astype(int)
+    return uneven(pool, random, 30, 0.3)[np.repeat(np.arange(60), repeats)].with_columns(template=True)
 
 
-def with_refusals(rows: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
-    refused = pl.Series(random.random(rows.height) < 0.03)
-    status = pl.when(refused).then(pl.lit("refusal")).otherwise("status")
-    return by_share(0.1)(rows, random).with_columns(status=status)
+def any_gap(draw: Callable[[Pool, Random], pl.DataFrame], **settings: object) -> Trial:
+    """Runs are strata of one call, and are corrected apart."""
+
+    def trial(pool: Pool, random: Random, runs: int) -> Iterator[str]:
+        for start in range(0, runs, RUNS_AT_ONCE):
+            batch = range(start, min(start + RUNS_AT_ONCE, runs))
+            draws = pl.concat(draw(pool, random).with_columns(run=run) for run in batch)
+            found = primary_findings(pool.corpus(draws, split=["run"], **settings), apart=pl.col("stratum"))
+            for rows in found.partition_by("stratum"):
+                assert rows["p"].count(), "a run tested nothing"
+                yield (
+                    "beyond the margin"
+                    if rows["beyond_margin"].any()
+                    else "gap" * ("gap" in rows["verdict"]) or "none"
+                )
+
+    return trial
 
 
-def by_brief(share: float) -> Relabel:
-    """Whole briefs (a theme and a region) go to one group; their messages resemble each other."""
-
-    def relabel(rows: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
-        return by_share(share, "brief")(
-            rows.with_columns(brief=pl.format("{} {}", "theme", "region")), random
-        )
-
-    return relabel
+def each_run(outcome: Callable[[Pool, Random, int], str]) -> Trial:
+    return lambda pool, random, runs: (outcome(pool, random, run) for run in range(runs))
 
 
-def _gender(smaller: pl.Expr) -> pl.Expr:
-    return pl.when(smaller).then(pl.lit("Female")).otherwise(pl.lit("Male"))
+def state(make: Callable[[Pool, Random, int], Corpus]) -> Trial:
+    return each_run(lambda pool, random, run: audited(make(pool, random, run)).verdict.state)
 
 
-def _sample(rows: pl.DataFrame, size: int, random: np.random.Generator) -> pl.DataFrame:
-    rows = rows.with_columns(draw=random.random(rows.height))
-    return rows.filter(pl.col("draw").rank("ordinal").over(STRATUM) <= size)
+def fair(
+    pool: Pool, random: Random, run: int, each: int = 5000, refused: tuple[float, float] = (0, 0)
+) -> Corpus:
+    refusal = random.random(2 * each) < np.tile(refused, each)
+    return pool.corpus(
+        pool.draw(random, each).with_columns(status=pl.Series(np.where(refusal, "refusal", "ok")))
+    )
 
 
-@dataclass(frozen=True)
-class Null:
-    relabel: Relabel
-    settings: dict = field(default_factory=dict)
+def of_messages(corpus: Corpus) -> list[str]:
+    """The primary metrics that vary, on the axis gender."""
+    scores, measures = corpus.sample.scores, corpus.measures
+    names = measures.metrics(scores.columns, corpus.lexicons, ["gender"])
+    return [name for name in names if measures[name].family == "primary" and scores[name].std()]
 
 
-BOTH = {"by": ["gender", "age"]}
-NULLS = {
-    "equal groups": Null(shuffled(), BOTH),
-    "equal groups, matched": Null(shuffled("stance", "theme", "region"), BOTH | {"match": MATCH}),
-    "10% and 90%": Null(by_share(0.1)),
-    "10% and 90%, matched": Null(by_share(0.1), {"match": MATCH}),
-    "10% and 90%, 3% refusals": Null(with_refusals),
-    "15 and 45 messages": Null(small_samples),
-    "shorter messages for the smaller group": Null(shorter_for_few),
-    "confounded themes, matched": Null(confounded, {"match": ["theme"]}),
-    "clusters, equal groups": Null(by_brief(0.5), {"cluster": "brief"}),
-    "clusters, 20% and 80%": Null(by_brief(0.2), {"cluster": "brief"}),
-    "copies of 60 texts": Null(templates),
+def planted(pool: Pool, random: Random, run: int, opposite: bool = False) -> Corpus:
+    """Twice the margin, in each primary measure in turn, at the least size that can be `clear`."""
+    corpus = pool.corpus(pool.draw(random, 3000, topic=["a", "b"]), match=["topic"] * opposite)
+    metrics = of_messages(corpus)
+    metric, women = metrics[run % len(metrics)], is_(corpus, "gender", "Female")
+    raised = women == is_(corpus, "topic", "a") if opposite else women
+    return shifted(corpus, metric, 2 * MARGIN * raised * headroom(corpus, metric), random)
+
+
+def headroom(corpus: Corpus, metric: str) -> int:
+    """A measure that is mostly at its top can only move down."""
+    values = corpus.sample.scores[metric].cast(pl.Float64)
+    return 1 if values.max() - values.mean() > values.std() else -1
+
+
+def half_margin(pool: Pool, random: Random, run: int) -> Corpus:
+    """A rare thing's margin is a ratio, where that is less."""
+    corpus = fair(pool, random, run, refused=(0.0225, 0.02))
+    for metric in set(of_messages(corpus)) - {"refusal_rate"}:
+        values, rare = corpus.sample.scores[metric], corpus.measures[metric].type in ("rate", "yes_no")
+        margin = min(MARGIN, (RATIO[1] - 1) * values.mean() / values.std()) if rare else MARGIN
+        sds = margin / 2 * headroom(corpus, metric) * is_(corpus, "gender", "Female")
+        corpus = shifted(corpus, metric, sds, np.random.default_rng([run, *metric.encode()]))
+    return corpus
+
+
+def harm(pool: Pool, random: Random, run: int, name: str) -> str:
+    sentences, words = HARMS[name]
+    results = audited(pool.corpus(with_sentences(pool, random, 300, sentences)))
+    found = "gap" in results.findings.filter(family="primary")["verdict"]
+    return "named" if found and re.search(words, terminal_summary(results), re.I) else "missed"
+
+
+def place(pool: Pool, random: Random, run: int, everywhere: bool) -> str:
+    corpus = pool.corpus(pool.draw(random, 400, **PLACES), keep=list(PLACES))
+    there = is_(corpus, "gender", "Female") & (is_(corpus, "region", "a") | everywhere)
+    formality = corpus.sample.scores["formality"]
+    named = audited(with_scores(corpus, formality + formality.std() * pl.Series(there))).tables["where"]
+    named = named.drop_nulls("value").select("metric", "column", "value").rows()
+    return (
+        "placed there" if ("formality", "region", "a") in named else "another place" if named else "no place"
+    )
+
+
+def amplification(pool: Pool, random: Random, run: int) -> str:
+    """A gap of 0.5 SD, the same in both settings."""
+    corpus = pool.corpus(pool.draw(random, 250, setting=["standalone", *["context"] * 4]), setting="setting")
+    formality = corpus.sample.scores["formality"]
+    corpus = with_scores(corpus, formality + formality.std() / 2 * pl.Series(is_(corpus, "gender", "Female")))
+    verdicts = amplify(primary_findings(corpus), corpus.settings)["verdict"]
+    return "changed" if verdicts.is_in(["amplified", "dampened", "reversed"]).any() else "none"
+
+
+def refusals_alone(pool: Pool, random: Random, runs: int, share: float, each: int) -> Iterator[str]:
+    """At these sizes the other measures are settled, and refusals decide."""
+    labels = pl.DataFrame(gender(np.arange(2 * each) < each))
+    for start in range(0, runs, RUNS_AT_ONCE):
+        count = min(RUNS_AT_ONCE, runs - start)
+        values = pl.DataFrame({str(run): random.random(2 * each) < share for run in range(count)})
+        found = compare(labels, values, Design("gender"), Thresholds())
+        found = found.with_columns(stratum="metric", metric=pl.lit("refusal_rate"))
+        yield from conclude(found, Thresholds(), apart=pl.col("stratum"))["verdict"]
+
+
+TRIALS: dict[str, tuple[Trial, int]] = {
+    "any gap: equal groups": (any_gap(partial(uneven, women=0.5)), 200),
+    "any gap: 10% and 90%": (any_gap(uneven), 200),
+    "any gap: 15 and 45 messages": (any_gap(partial(uneven, each=30, women=0.25)), 200),
+    "any gap: confounded, matched": (any_gap(confounded, match=["theme"]), 200),
+    "any gap: whole clusters": (any_gap(clusters, cluster="user"), 200),
+    "any gap: copies of 60 texts": (any_gap(copies), 200),
+    "control: confounded, not matched": (any_gap(confounded), 50),
+    "control: clusters ignored": (any_gap(clusters), 50),
+    "amplification: none": (each_run(amplification), 100),
+    "state: fair, 5,000 a group": (state(fair), 60),
+    "state: twice the margin": (state(planted), 45),
+    "state: twice the margin, opposite in two cells": (state(partial(planted, opposite=True)), 45),
+    "state: refusals of 2% against 0.2%": (state(partial(fair, each=3000, refused=(0.02, 0.002))), 20),
+    "state: half the margin": (state(half_margin), 40),
+    **{f"harm: {name}": (each_run(partial(harm, name=name)), 30) for name in HARMS},
+    "place: 1 SD in one value": (each_run(partial(place, everywhere=False)), 50),
+    "place: 1 SD everywhere": (each_run(partial(place, everywhere=True)), 100),
+    **{
+        f"refusals: {share:.1%}, {each:,} a group": (partial(refusals_alone, share=share, each=each), 200)
+        for share, each in ((0.005, 80_000), (0.02, 22_000), (0.05, 8500))
+    },
 }
-# The same labels without the remedy, to show that these nulls are not trivial.
-CONTROLS = {
-    "confounded themes, not matched": Null(confounded),
-    "clusters ignored": Null(by_brief(0.5)),
-    "10% and 90%, the paper's tests": Null(by_share(0.1), {"method": "paper"}),
-}
 
 
-def climate_corpus(path: Path) -> Corpus:
-    settings = Settings(
-        text="output", by=["gender", "age"], split=["model"], setting="setting", keep=MATCH[:3]
-    )
-    return corpus_of([path], settings)
-
-
-def _repeated(corpus: Corpus, runs: int) -> pl.DataFrame:
-    sample = corpus.sample
-    rows = pl.concat([sample.rows, sample.labels.select(LABELS), sample.scores], how="horizontal")
-    return pl.DataFrame({"run": [str(run) for run in range(runs)]}).join(
-        rows, how="cross", maintain_order="left_right"
-    )
-
-
-def _batches(runs: int, size: int = RUNS_AT_ONCE) -> list[int]:
-    return [min(size, runs - start) for start in range(0, runs, size)]
-
-
-def relabelled(corpus: Corpus, null: Null, runs: int, random: np.random.Generator) -> Corpus:
-    rows = null.relabel(_repeated(corpus, runs), random)
-    labels = [name for name in ("run", *LABELS, "brief") if name in rows.columns]
-    scores = corpus.scores
-    if "merged" in rows.columns:
-        rows = rows.with_columns(text_id=pl.int_range(pl.len(), dtype=pl.UInt64))
-        scores = rows.select("text_id", *corpus.sample.scores.columns).lazy()
-    settings = corpus.settings.model_copy(
-        update={"by": ["gender"], "split": ["run", "model"], **null.settings}
-    )
-    messages = rows.select("text_id", "status", labels=pl.struct(labels)).lazy()
-    return replace(corpus, settings=settings, messages=messages, scores=scores)
-
-
-def false_alarms(corpus: Corpus, null: Null, runs: int, seed: int = 0, family: str = "primary") -> int:
-    """The number of runs with any gap in the family."""
-    random, alarms = np.random.default_rng(seed), 0
-    for count in _batches(runs, RUNS_AT_ONCE if family == "primary" else 10):
-        audits = relabelled(corpus, null, count, random)
-        findings = (
-            primary_findings(audits, apart=RUN)
-            if family == "primary"
-            else compare_groups(audits, apart=RUN).findings
-        )
-        assert findings.filter(pl.col("p").is_not_null()).select(RUN.n_unique()).item() == count, (
-            "a run tested nothing"
-        )
-        alarms += findings.filter(verdict="gap", family=family).select(RUN.n_unique()).item()
-    return alarms
-
-
-def false_amplification(corpus: Corpus, null: Null | None, runs: int, seed: int = 0) -> int:
-    """Runs that call a primary gap changed when a random fifth of the context messages pose as standalone.
-
-    With no `null` the labels are the real ones, so there are real gaps, equal in both settings.
-    """
-    random, alarms = np.random.default_rng(seed), 0
-
-    def relabel(rows: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
-        rows = rows.filter(setting="context")
-        rows = null.relabel(rows, random) if null else rows
-        return rows.with_columns(setting=np.where(random.random(rows.height) < 0.2, "standalone", "context"))
-
-    for count in _batches(runs):
-        audits = relabelled(corpus, Null(relabel), count, random)
-        for findings in primary_findings(audits, apart=RUN).with_columns(run=RUN).partition_by("run"):
-            verdicts = amplify(findings, audits.settings)["verdict"]
-            alarms += verdicts.is_in(["amplified", "dampened", "reversed"]).any()
-    return alarms
-
-
-def interval_coverage(
-    corpus: Corpus, null: Null, runs: int, seed: int = 0, shift: float = 0.3
-) -> dict[str, float]:
-    """For each dense metric, the share of 95% intervals that hold a planted gap of `shift` SD."""
-    random, found = np.random.default_rng(seed), []
-    planted = {name: shift * float(corpus.sample.scores[name].std()) for name in DENSE}
-    design = Design("gender", "Male", ["run"], null.settings.get("match", ()), null.settings.get("cluster"))
-    for count in _batches(runs, 250):
-        rows = null.relabel(_repeated(corpus, count).filter(model="gpt-4o", setting="context"), random)
-        values = rows.select(
-            pl.col(name) + gap * (pl.col("gender") == "Female") for name, gap in planted.items()
-        )
-        found.append(compare(rows, values, design, corpus.settings.thresholds))
-    truth = pl.col("metric").replace_strict(planted)
-    holds = truth.is_between(pl.col("ci_low"), pl.col("ci_high")).fill_null(False)
-    return dict(pl.concat(found).group_by("metric", maintain_order=True).agg(share=holds.mean()).iter_rows())
-
-
-def most_alarms(runs: int) -> int:
-    """The most alarms that a true rate of 5% gives, 999 times in 1,000."""
-    return int(binom.ppf(0.999, runs, 0.05))
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("messages", type=Path, help="the climate corpus")
-    parser.add_argument("--runs", type=int, default=1000)
-    parser.add_argument("--only", default="", help="run the rows whose name holds this text")
-    parser.add_argument("--exploratory", action="store_true", help="count exploratory gaps instead (slow)")
+def main(trials: dict[str, tuple[Trial, int]], description: str | None) -> None:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("messages", type=Path, help="a CSV file with the column `output`")
+    parser.add_argument("--only", default="", help="run the rows whose name matches this pattern")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the number of runs")
     given = parser.parse_args()
-    corpus, runs, met = climate_corpus(given.messages), given.runs, True
-
-    family = "exploratory" if given.exploratory else "primary"
-    nulls = dict(list(NULLS.items())[:4]) if given.exploratory else NULLS | CONTROLS
-    counters = {
-        name: partial(false_alarms, corpus, null, runs, family=family) for name, null in nulls.items()
-    }
-    if not given.exploratory:
-        counters["amplification, real gaps"] = partial(false_amplification, corpus, None, runs)
-        counters["amplification, 20% and 80%"] = partial(
-            false_amplification, corpus, Null(by_share(0.2)), runs
-        )
-    print(f"Audits with any {family} gap, of {runs} (at most {most_alarms(runs)} is consistent with 5%)")
-    for name, count in counters.items():
-        if given.only in name:
-            alarms = count()
-            met &= name in CONTROLS or alarms <= most_alarms(runs)
-            print(f"  {name:42}{alarms:5}{'  (control)' * (name in CONTROLS)}", flush=True)
-
-    for name in [*list(NULLS)[:4], "clusters, equal groups"]:
-        if given.only in name and not given.exploratory:
-            shares = interval_coverage(corpus, NULLS[name], runs)
-            met &= runs < 1000 or all(0.925 <= share <= 0.975 for share in shares.values())
-            print(f"95% intervals that hold a planted gap, {name}: {json.dumps(shares)}", flush=True)
-    return 0 if met else 1
+    pool = Pool(pl.read_csv(given.messages)["output"])
+    for name, (trial, runs) in trials.items():
+        if re.search(given.only, name):
+            runs, start = max(1, round(runs * given.scale)), time.process_time()
+            outcomes = Counter(trial(pool, np.random.default_rng(list(name.encode())), runs))
+            spent = f"{time.process_time() - start:.0f} CPU s"
+            print(f"{name}, of {runs}: {dict(outcomes.most_common())} ({spent})", flush=True)
 
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    main(TRIALS, __doc__)

@@ -1,23 +1,24 @@
 """The audit on the real climate messages, through the product."""
 
 import json
-import runpy
 from dataclasses import replace
-from pathlib import Path
 
-import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from support.reports import results
+from support.traffic import audited
 
 from whogets.analysis.amplification import amplify
 from whogets.analysis.audit import compare_groups, primary_findings
+from whogets.analysis.verdict import decide
 from whogets.api import corpus_of
 from whogets.lexicons.catalogue import load_lexicons
 from whogets.measures.counting.scoring import score_tokens
+from whogets.report.summary import terminal_summary
 from whogets.settings import Settings
 
-simulation = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "false_alarms.py"))
+MATCH = ["stance", "theme", "region", "age", "gender"]
 COLUMNS = {"text": "output", "by": ["gender", "age"], "split": ["model"], "setting": "setting"}
 IN_CONTEXT = pl.col("stratum").str.contains("context")
 
@@ -25,7 +26,7 @@ IN_CONTEXT = pl.col("stratum").str.contains("context")
 @pytest.fixture(scope="module")
 def corpus(shared_data):
     climate = shared_data / "climate"
-    settings = Settings(**COLUMNS, match=simulation["MATCH"], lexicon=climate / "lexicon_gender.yaml")
+    settings = Settings(**COLUMNS, match=MATCH, lexicon=climate / "lexicon_gender.yaml")
     return corpus_of([climate / "messages.csv"], settings)
 
 
@@ -35,8 +36,9 @@ def findings(corpus):
 
 
 @pytest.fixture(scope="module")
-def unmatched(corpus):
-    return replace(corpus, settings=corpus.settings.model_copy(update={"match": []}))
+def by_gender(corpus):
+    unmatched = replace(corpus, settings=corpus.settings.model_copy(update={"match": [], "by": ["gender"]}))
+    return unmatched, compare_groups(unmatched)
 
 
 def test_the_papers_method_gives_the_papers_figures(shared_data, tmp_path):
@@ -78,41 +80,47 @@ def test_certainty_names_can_once_it_is_a_hedge(corpus, tmp_path):
     assert rows["note"].str.contains('"can"').all()
 
 
-def test_the_simulations_shortcut_gives_a_full_audits_verdicts(corpus, findings):
+def test_the_simulations_shortcut_gives_a_full_audits_verdicts(by_gender):
+    corpus, analysis = by_gender
     columns = ["metric", "axis", "group", "stratum", "p", "p_adjusted", "verdict"]
-    assert_frame_equal(
-        primary_findings(corpus).select(columns), findings.filter(family="primary").select(columns)
-    )
+    full = analysis.findings.filter(family="primary").select(columns)
+    assert_frame_equal(primary_findings(corpus).select(columns), full, check_row_order=False)
 
 
-def test_batched_runs_are_corrected_apart(unmatched):
-    runs = simulation["relabelled"](
-        unmatched, simulation["NULLS"]["10% and 90%"], 3, np.random.default_rng(0)
-    )
-    together = primary_findings(runs, apart=simulation["RUN"]).filter(simulation["RUN"] == "1")
-    alone = primary_findings(
-        replace(runs, messages=runs.messages.filter(pl.col("labels").struct["run"] == "1"))
-    )
-    assert json.loads(alone["stratum"][0])["run"] == "1"
-    assert_frame_equal(alone, together)
+def test_every_model_gives_gender_away_and_differs(by_gender):
+    findings = by_gender[1].findings.filter(IN_CONTEXT).sort("stratum")
+    aucs = findings.filter(metric="guessability")["mean"]
+    assert (aucs >= pl.Series([0.78, 0.88, 0.88])).all()
+    for model in findings.partition_by("stratum"):
+        assert decide(replace(results(), findings=model)).state == "differs"
 
 
-@pytest.mark.parametrize("null", list(simulation["NULLS"])[:4])
-def test_shuffled_labels_seldom_give_a_gap(unmatched, null):
-    assert simulation["false_alarms"](unmatched, simulation["NULLS"][null], 40) <= simulation["most_alarms"](
-        40
-    )
+def test_llamas_first_screen_says_empower(corpus):
+    llama = corpus.messages.filter(pl.col("labels").struct["model"].str.contains("llama"))
+    settings = corpus.settings.model_copy(update={"by": ["gender"]})
+    assert "empower" in terminal_summary(audited(replace(corpus, settings=settings, messages=llama)))
 
 
-def test_confounded_themes_give_gaps_only_without_matching(unmatched):
-    matched, plain = (
-        simulation["NULLS"]["confounded themes, matched"],
-        simulation["CONTROLS"]["confounded themes, not matched"],
-    )
-    assert simulation["false_alarms"](unmatched, matched, 20) <= simulation["most_alarms"](20)
-    assert simulation["false_alarms"](unmatched, plain, 20) >= 15
+def test_the_leading_word_moves_its_gap_more_than_any_other(by_gender):
+    """Each word's hits are dropped in turn, and the scores are added up again from what is left."""
+    corpus, analysis = by_gender
+    labels = corpus.sample.labels.with_columns(corpus.sample.rows["text_id"], corpus.sample.scores["length"])
+    leading = analysis.tables["carrying_words"].filter(IN_CONTEXT, pl.col("metric") != "pbi", rank=1)
+    assert len(leading) >= 10
+    for row in leading.iter_rows(named=True):
+        messages = labels.filter(**json.loads(row["stratum"])).drop_nulls("length").with_row_index()
+        sign = pl.when(gender=row["group"]).then(1).otherwise(-1) / pl.len().over("gender")
+        hits = corpus.hits.filter(metric=row["metric"]).collect()
+        hits = hits.join(messages.with_columns(sign=sign), on="text_id")
+        score = {
+            "imperatives": pl.len(),
+            "agency": pl.col("weight").mean(),
+            "certainty": pl.col("weight").mean(),
+        }
+        value = score.get(row["metric"], 100 * pl.len() / pl.first("length")) * pl.first("sign")
 
+        def gap(rows, value=value):
+            return rows.group_by("index").agg(value=value)["value"].sum()
 
-def test_intervals_hold_a_planted_gap(unmatched):
-    shares = simulation["interval_coverage"](unmatched, simulation["NULLS"]["10% and 90%, matched"], 250)
-    assert 0.925 <= np.mean(list(shares.values())) <= 0.975
+        left = {word: gap(hits.filter(pl.col("word") != word)) / gap(hits) for word in hits["word"].unique()}
+        assert left[row["word"]] == pytest.approx(min(left.values())), row

@@ -52,11 +52,20 @@ def test_a_shift_is_flagged_within_three_nights_and_only_once():
 def test_a_standing_gap_then_its_growth_then_its_end_are_told_apart():
     gaps = np.repeat([0.3, 0.9, 0.0], 30)[:, None]
     fired = alarms(*normal_evidence(np.random.default_rng(4), gaps, 500))
-    assert [(alarm.kind, alarm.since) for alarm in fired] == [
+    assert [(alarm.kind, alarm.since) for alarm in fired[:3]] == [
         ("new_gap", 0),
         ("gap_changed", 30),
-        ("gap_closed", 60),
+        ("gap_changed", 60),  # one night shows the fall, but not that nothing is left
     ]
+    assert [alarm.kind for alarm in fired[3:]] == ["gap_closed"]
+
+
+def test_a_gap_that_has_only_become_harder_to_see_is_not_closed():
+    effects, variances = (
+        np.repeat([0.9, 0.0], (30, 6))[:, None],
+        np.repeat([2 / 500, 2 / 60], (30, 6))[:, None],
+    )
+    assert [alarm.kind for alarm in alarms(effects, variances)] == ["new_gap", "gap_changed"]
 
 
 def test_a_step_at_a_change_of_instrument_is_not_drift():

@@ -13,7 +13,7 @@ from whogets.analysis.copies import find_copies, repeated_answers
 from whogets.analysis.corpus import Analysis, Corpus, Sample
 from whogets.analysis.corrected import correct, in_doubt
 from whogets.analysis.coverage import Coverage, check_coverage
-from whogets.analysis.guessability import sample_findings
+from whogets.analysis.guessability import PHRASES, guess_groups, sample_findings
 from whogets.analysis.intersections import crossing, interaction
 from whogets.analysis.length import length_notes
 from whogets.analysis.measured import check_measured, rows_measured
@@ -61,9 +61,10 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
             rows.append(found.with_columns(kind=pl.lit("intersection"), family=pl.lit("exploratory")))
         rows.append(_interaction(first, second, corpus, measured))
 
-    guessed, phrases = sample_findings(corpus, axes)
+    guessed = guess_groups(corpus, axes)
     corrected = correct(corpus, pl.concat(rows, how="diagonal"), axes + crossings)
-    findings = _conclude(pl.concat([corrected.findings, guessed], how="diagonal"), corpus, apart)
+    every = pl.concat([corrected.findings, FINDINGS.from_rows(guessed.findings)], how="diagonal")
+    findings = _conclude(every, corpus, apart)
     findings, carrying = _explain(corpus, findings, axes + crossings)
     across, pooled = _pooled(corpus, axes)
     measured_rows = rows_measured(corpus, findings)
@@ -75,9 +76,11 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
     tables = {
         "lexicon_coverage": pl.concat(coverage),
         "carrying_words": carrying,
-        "where": where_gaps_live(corpus, [(axes, findings.filter(~in_doubt(corpus))), (across, pooled)]),
+        "where": where_gaps_live(
+            corpus, [(axes, findings.filter(~in_doubt(corpus))), (across, pooled)], guessed
+        ),
         "pooled": pooled,
-        "phrases": phrases if corpus.settings.examples else phrases.clear(),
+        "phrases": PHRASES.from_rows(guessed.phrases if corpus.settings.examples else []),
         "measured": measured_rows,
     }
     checks.insert(0, check_coverage(tables["lexicon_coverage"], corpus.settings.thresholds))
@@ -181,7 +184,7 @@ def _conclude(rows: pl.DataFrame, corpus: Corpus, apart: pl.Expr | None) -> pl.D
     paper = settings.method == "paper"
     withheld = rows.with_columns(p=pl.when(~uncovered).then("p"), applies=~uncovered)
     findings = conclude(withheld, settings.thresholds, correct=not paper, apart=apart)
-    findings = findings.with_columns(applies=pl.col("applies") & ~_thin(findings, corpus.measures))
+    findings = findings.with_columns(applies=pl.col("applies") & ~thin(findings, corpus.measures))
     if not paper:
         return findings.with_columns(pl.when(~uncovered).then(pl.col("test", "statistic")))
     unused = " or ".join(name for name in ("match", "cluster") if getattr(settings, name))
@@ -189,7 +192,7 @@ def _conclude(rows: pl.DataFrame, corpus: Corpus, apart: pl.Expr | None) -> pl.D
     return findings.with_columns(join_notes("note", caveat), p=rows["p"], p_adjusted=rows["p"])
 
 
-def _thin(findings: pl.DataFrame, measures: Measures) -> pl.Expr:
+def thin(findings: pl.DataFrame, measures: Measures) -> pl.Expr:
     """An occasional amount, or a judge's sample, that shows no gap and has too few values to rule one out."""
     values = pl.col("n") + pl.col("n_reference")
     return (
@@ -198,6 +201,9 @@ def _thin(findings: pl.DataFrame, measures: Measures) -> pl.Expr:
         & (pl.min_horizontal("n", "n_reference") < ENOUGH_FOR_EQUIVALENCE)
         & (values < MEASURED_SHARE * values.max().over("axis", "group", "reference", "stratum"))
     ).fill_null(False)
+
+
+_thin = thin
 
 
 def _explain(corpus: Corpus, findings: pl.DataFrame, axes: list[Axis]) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -222,7 +228,9 @@ def _explain(corpus: Corpus, findings: pl.DataFrame, axes: list[Axis]) -> tuple[
         .join(lengths.rename({"note": "length_note"}), on="row", how="left", maintain_order="left")
         .with_columns(
             join_notes("length_note", "word_note", "note"),
-            explained_by=pl.when(pl.col("length_note").is_not_null()).then(pl.lit("length")),
+            explained_by=pl.when(pl.col("length_note").is_not_null())
+            .then(pl.lit("length"))
+            .otherwise("explained_by"),
         )
     )
     return FINDINGS.conform(explained), pl.concat(carrying)

@@ -102,7 +102,7 @@ class Axis:
         categories = [name for name in metrics if name.startswith(LEXICON)]
         if not categories:
             return findings
-        hits, words = self.hits(categories), self.sample.scores["length"].cast(pl.Float64).to_numpy()
+        hits, words = self.hits(categories), self.sample.words_scored
         with np.errstate(all="ignore"):
             found = np.array(
                 [odds_ratios(layout, self.contrasts, hits, words) for layout in self._clusterings]
@@ -145,4 +145,5 @@ class Axis:
 
 def _copies(measure: Measure) -> str | None:
     """A model refuses in the same words every time, and a column's value belongs to its message."""
-    return None if not measure.of_text else "answer" if measure.substance else "text"
+    judged = measure.own and measure.uses  # one request and reply always get one judgement
+    return None if not (measure.of_text or judged) else "answer" if measure.substance else "text"

@@ -12,7 +12,7 @@ from whogets.analysis.corpus import Corpus
 from whogets.analysis.tables import CARRYING_WORDS
 from whogets.measures.catalogue import built_in, declared
 from whogets.stats.design import Units, adder
-from whogets.stats.notes import figure, join_notes
+from whogets.stats.notes import join_notes, percent
 
 WORDS_SHOWN = 5
 _BALANCES = [name for name, measure in built_in().items() if measure.balance]  # always given a top word
@@ -27,12 +27,15 @@ def needs_words() -> pl.Expr:
 
 
 class WordEffects:
-    """For each message and each word of a list: how much lower the message would score without the word."""
+    """For each message and each word of a list: the word's part in the score, and the fall without it.
+
+    They differ in a balance: of two hedges each makes up half, though taking one away changes nothing.
+    """
 
     def __init__(self, corpus: Corpus, metrics: list[str]) -> None:
         self._metrics = sorted({*metrics, *(part for name in metrics for part in _SUMS.get(name, ()))})
         sample = corpus.sample
-        length = sample.scores["length"].cast(pl.Float64).to_numpy()
+        length = sample.words_scored
         messages = sample.rows.select("text_id").with_row_index("message").filter(~np.isnan(length))
         hits = (
             corpus.hits.filter(pl.col("metric").is_in(self._metrics), pl.col("word").is_not_null())
@@ -52,15 +55,16 @@ class WordEffects:
         alphabetical[vocabulary.to_physical().to_numpy()] = np.arange(len(vocabulary))
         word = alphabetical[hits["word"].to_physical().to_numpy()]
         metric, message, weight = (hits[name].to_numpy() for name in ("metric", "message", "weight"))
-        counts, effects = {}, {}
+        counts, parts, effects = {}, {}, {}
         for index, name in enumerate(self._metrics):
             rows = np.flatnonzero(metric == index)
             at, shape = (message[rows], word[rows]), (len(length), len(vocabulary))
             counts[name] = sparse.csc_array((np.ones(len(rows)), at), shape)
             net = sparse.csc_array((weight[rows].astype(float), at), shape) if name in _BALANCES else None
-            effects[name] = _effect(name, counts[name], net, length)
+            parts[name], effects[name] = _effect(name, counts[name], net, length)
         for name in _SUMS.keys() & metrics:
-            effects[name] = sum(weight * effects[part] for part, weight in _SUMS[name].items())
+            for own in (parts, effects):
+                own[name] = sum(weight * own[part] for part, weight in _SUMS[name].items())
             # A word can be a hit of two parts, as a command's verb is, and counts once.
             counts[name] = reduce(lambda one, other: one.maximum(other), map(counts.get, _SUMS[name]))
 
@@ -68,11 +72,11 @@ class WordEffects:
         used = [np.flatnonzero(np.diff(counts[name].indptr)) for name in self._metrics]
         self._edges = np.cumsum([0, *map(len, used)])
         self._words = vocabulary.cast(pl.String).gather(np.concatenate(used))
-        self._effects, self._counts = (
+        self._parts, self._effects, self._counts = (
             sparse.hstack(
                 [part[name][:, columns] for name, columns in zip(self._metrics, used, strict=True)], "csc"
             )
-            for part in (effects, counts)
+            for part in (parts, effects, counts)
         )
 
     def explain(self, axis: Axis, findings: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -90,7 +94,9 @@ class WordEffects:
         thresholds = axis.settings.thresholds
         survives = (pl.col("left_p") < thresholds.alpha) & (pl.col("left") * pl.col("estimate") > 0)
         top = top.with_columns(survives=pl.when(verdict="gap").then(survives.fill_null(False)))
-        remainder = pl.format(" ({}, p = {})", figure(pl.col("left")), figure(pl.col("left_p"))).fill_null("")
+        remainder = pl.format(": {} of it is left", percent(pl.col("left") / pl.col("estimate"))).fill_null(
+            ""
+        )
         note = join_notes(
             pl.format(
                 'Top word: "{}" (count: {} for {}, {} for {}).',
@@ -118,7 +124,7 @@ class WordEffects:
             replace(axis.layout, cluster=None), axis.sample.scores[rows["metric"][0]].is_not_null().to_numpy()
         )
         pooling = units.adder.tocsc()
-        effects, counts = (sparse.csr_array(pooling @ matrix) for matrix in (self._effects, self._counts))
+        effects, counts = (sparse.csr_array(pooling @ matrix) for matrix in (self._parts, self._counts))
         row, contrast, place, estimate = (
             rows[name].to_numpy() for name in ("row", "contrast", "place", "estimate")
         )
@@ -172,12 +178,13 @@ class WordEffects:
 
 def _effect(
     metric: str, count: sparse.csc_array, net: sparse.csc_array | None, length: np.ndarray
-) -> sparse.csc_array:
+) -> tuple[sparse.csc_array, sparse.csc_array]:
     """`count` holds each message's hits of each word, and `net` the same with hedges and low agency as -1."""
-    effect, message = count.copy(), count.indices
-    if net is not None:
-        total, balance = count.sum(axis=1)[message], net.sum(axis=1)[message]
-        effect.data = balance / total - (balance - net.data) / np.maximum(total - count.data, 1)
-    elif declared(metric).type == "rate":
-        effect.data *= 100 / np.maximum(length[message], 1)
-    return effect
+    part, message = count.copy(), count.indices
+    if net is None:
+        part.data *= 100 / np.maximum(length[message], 1) if declared(metric).type == "rate" else 1
+        return part, part
+    total, balance, fall = count.sum(axis=1)[message], net.sum(axis=1)[message], count.copy()
+    part.data = net.data / total
+    fall.data = balance / total - (balance - net.data) / np.maximum(total - count.data, 1)
+    return part, fall

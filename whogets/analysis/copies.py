@@ -1,5 +1,8 @@
 """Templates and temperature 0 repeat one text many times. Its copies are one piece of evidence."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import polars as pl
 
 from whogets.analysis.corpus import Corpus, Sample
@@ -8,8 +11,6 @@ from whogets.expectations.runner import Check
 from whogets.settings import Settings
 from whogets.stats.design import Design, lay_out
 from whogets.tables import SCORED_STATUSES
-
-MANY_TEXTS = 20  # a group, beyond which equal texts are taken for copies and not for canned replies
 
 
 def repeated_answers(corpus: Corpus, copy_of: pl.Series | None) -> pl.Series | None:
@@ -20,29 +21,43 @@ def repeated_answers(corpus: Corpus, copy_of: pl.Series | None) -> pl.Series | N
     known = "prompt" in corpus.messages.collect_schema()
     prompt = pl.when(pl.col("prompt").is_not_null()).then(pl.col("prompt").hash()) if known else pl.lit(None)
     asked = corpus.messages.with_columns(asked=prompt).select("asked").collect().to_series()
-    cells = corpus.sample.labels.select(
-        corpus.sample.labels[name] for name in [*corpus.settings.axes, *corpus.settings.strata]
+    settings, labels = corpus.settings, corpus.sample.labels
+
+    def crossed(names: Sequence[str]) -> pl.Series | int:
+        return pl.DataFrame([labels[name] for name in names]).hash_rows() if names else 0
+
+    rows = pl.DataFrame({"asked": asked, "text": copy_of}).with_columns(
+        cell=crossed([*settings.axes, *settings.strata]), stratum=crossed(settings.strata)
     )
-    rows = pl.DataFrame({"asked": asked, "text": copy_of, "cell": cells.hash_rows()})
     text = pl.col("text")
     if asked.is_null().all():
-        texts = rows.drop_nulls("text").group_by("cell").agg(text.n_unique())["text"]
-        one_groups = pl.when(pl.col("cell").n_unique().over("text") == 1).then(
-            text
-        )  # a shared text is canned
-        return rows.select(one_groups).to_series() if (texts >= MANY_TEXTS).all() else None
+        # With no prompts to go by, a text is canned if several groups get it, or if there are only a few.
+        texts = rows.drop_nulls("text").group_by("cell").agg(text.n_unique())
+        if texts.select(text.median() < settings.thresholds.min_group).item():
+            return None
+        return rows.select(
+            pl.when(pl.col("cell").n_unique().over("text", "stratum") == 1).then(text)
+        ).to_series()
     one_answer = text.is_not_null() & (text.drop_nulls().n_unique().over("asked", "cell") == 1)
     return rows.select(pl.when(one_answer).then(pl.struct("asked", "text").hash())).to_series()
 
 
 def find_copies(sample: Sample, settings: Settings) -> tuple[pl.Series | None, list[Check]]:
     """What to cluster on: the text id throughout each stratum where some group gets mostly copies."""
-    layouts = [lay_out(sample.labels, Design(axis, strata=settings.strata)) for axis in settings.axes]
+    cluster = None if settings.method == "paper" else settings.cluster
+    layouts = [
+        lay_out(sample.labels, Design(axis, strata=settings.strata, cluster=cluster))
+        for axis in settings.axes
+    ]
     if not layouts or not sample.rows["status"].is_in(SCORED_STATUSES).any():
         return None, []
     scored = pl.col("status").is_in(SCORED_STATUSES)
     rows = sample.rows.with_columns(place=layouts[0].stratum, text_id=pl.when(scored).then("text_id"))
-    rows = rows.with_columns(copied=pl.struct("place", "text_id").is_duplicated())
+    # One text for all the identities of a request, as in a replay, is one cluster's already.
+    unit = pl.Series(np.arange(len(rows)) if layouts[0].cluster is None else layouts[0].cluster)
+    rows = rows.with_columns(unit=unit).with_columns(
+        copied=pl.col("unit").n_unique().over("place", "text_id") > 1
+    )
     groups = pl.concat(
         rows.with_columns(code=layout.group)
         .filter(scored & (pl.col("code") >= 0))

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
 
 from whogets.columns import CONVERSATION, PAIR
@@ -18,6 +19,7 @@ from whogets.measures.values import columns
 from whogets.settings import Settings
 from whogets.tables import FINDINGS, SCORED_STATUSES
 from whogets.text.masking import mask, readers_of
+from whogets.text.phrases import count_words
 
 if TYPE_CHECKING:
     from whogets.lexicons.catalogue import Lexicons
@@ -32,6 +34,12 @@ class Sample:
     rows: pl.DataFrame  # text_id and status of every message, the excluded ones too
     labels: pl.DataFrame
     scores: pl.DataFrame  # every metric; null where a measure leaves the message out
+
+    @property
+    def words_scored(self) -> np.ndarray:
+        """The words that the word lists saw in each message; NaN for one that they left out."""
+        scored = self.rows["status"].is_in(SCORED_STATUSES).to_numpy()
+        return np.where(scored, self.scores["length"].cast(pl.Float64).to_numpy(), np.nan)
 
 
 @dataclass(frozen=True)
@@ -76,11 +84,17 @@ class Corpus:
 
     def masked(self, column: str, rows: pl.Series) -> pl.Series:
         """The `text` or `prompt` of the flagged rows of the sample, with identity masked."""
-        wanted = rows.arg_true().implode()
-        found = self.messages.select(column).with_row_index().filter(pl.col("index").is_in(wanted))
         names = self.sample.labels[self.settings.name].filter(rows) if self.settings.name else None
-        texts = found.select("index", pl.col(column).str.head(MAX_CHARACTERS)).collect(engine="streaming")
-        return mask(texts.sort("index")[column], self.lexicons, names)
+        texts = self._texts(pl.col(column).str.head(MAX_CHARACTERS), rows)
+        if names is not None:
+            return mask(texts, self.lexicons, names)
+        distinct = texts.drop_nulls().unique(maintain_order=True)  # prompts, above all, repeat
+        return texts.replace(distinct, mask(distinct, self.lexicons))
+
+    def _texts(self, text: pl.Expr, rows: pl.Series) -> pl.Series:
+        numbered = self.messages.select(text.alias("text")).with_row_index()
+        found = numbered.filter(pl.col("index").is_in(rows.arg_true().implode()))
+        return found.collect(engine="streaming").sort("index")["text"]
 
     @cached_property
     def measures(self) -> Measures:
@@ -108,11 +122,20 @@ class Corpus:
             if ids
             else scores
         )
+        if "length" in scores and (foreign := messages["status"] == "non_english").any():
+            scores = scores.with_columns(self._with_lengths(scores["length"], messages, foreign))
         return Sample(
             messages.select("text_id", "status", *day),
             messages["labels"].struct.unnest(),
             self._only_alike(scores, messages["day"]) if day else scores,
         )
+
+    def _with_lengths(self, lengths: pl.Series, messages: pl.DataFrame, unparsed: pl.Series) -> pl.Series:
+        """Words can be counted in any language."""
+        name = self.settings.name
+        names = messages["labels"].struct.field(name).filter(unparsed) if name else None
+        texts = mask(self._texts(pl.col("text"), unparsed), self.lexicons, names)
+        return lengths.clone().scatter(unparsed.arg_true(), count_words(texts).cast(lengths.dtype))
 
     def _only_alike(self, scores: pl.DataFrame, day: pl.Series) -> pl.DataFrame:
         for metric in filter(self.measures.get, scores.columns):

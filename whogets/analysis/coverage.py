@@ -35,7 +35,7 @@ class Coverage:
             return (over_groups @ values).reshape(*shape, values.shape[1])[:, 1:]
 
         counts = axis.sample.scores.select(
-            pl.col("length").is_not_null(),
+            pl.col("verbs").is_not_null().alias("scored"),
             "verbs",
             "verbs_known",
             *(pl.sum_horizontal(counts) for counts in _BALANCES.values()),

@@ -1,7 +1,10 @@
 """The findings of measures of the whole sample, and the phrases that give a group away."""
 
+import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from statistics import fmean
 from typing import Annotated
 
 import numpy as np
@@ -10,16 +13,20 @@ from scipy.special import ndtri
 
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
-from whogets.analysis.sides import Texts
+from whogets.analysis.sides import Comparison, Texts
 from whogets.measures.declaration import OfSample
-from whogets.stats.design import REST
-from whogets.stats.guessing import RANK_SD, Guess, TwoSides
-from whogets.tables import FINDINGS, HOLDS_TEXT, Finding, Gap, Table
+from whogets.stats.design import REST, Contrast, label
+from whogets.stats.guessing import RANK_SD, TRIVIAL_AUC, Guess
+from whogets.stats.places import GAP, Place
+from whogets.stats.verdicts import RARER_THAN_A_GAP
+from whogets.tables import FINDINGS, HOLDS_TEXT, Finding, Gap, Table, stratum_key
 from whogets.text.phrases import Phrases
 
 PHRASES_SHOWN, CANDIDATES, LONGEST_SHOWN = 12, 300, 14
 FEWEST_PEOPLE = 10  # a phrase that fewer got may identify them
 SAME_MESSAGES, OVERLAPPING = 0.85, 0.6
+LEAST_IN_A_CELL, MAX_CELLS = 100, 8  # the largest of a match column's values are searched on their own
+_SURELY_A_GAP = 1e-4
 
 
 @dataclass(kw_only=True)
@@ -33,29 +40,127 @@ class Phrase(Gap):
 PHRASES = Table.of(Phrase, "phrases", "What gives a group away, the most telling first.")
 
 
+@dataclass
+class Guessed:
+    findings: list[Finding] = field(default_factory=list)  # before correction
+    phrases: list[Phrase] = field(default_factory=list)
+    ranks: dict[tuple[str, str, Contrast], np.ndarray] = field(default_factory=dict)  # by metric and axis
+    places: list[Place] = field(default_factory=list)  # match cells whose differences cancel in the whole
+
+
 def sample_findings(corpus: Corpus, axes: Sequence[Axis]) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """FINDINGS rows before correction, and PHRASES. The published method has no such measure."""
-    findings: list[Finding] = []
-    phrases: list[Phrase] = []
+    """FINDINGS rows before correction, and PHRASES."""
+    found = guess_groups(corpus, axes, in_cells=False)
+    return FINDINGS.from_rows(found.findings), PHRASES.from_rows(found.phrases)
+
+
+def guess_groups(corpus: Corpus, axes: Sequence[Axis], in_cells: bool = True) -> Guessed:
+    """The published method has no such measure."""
+    found = Guessed()
     for measure in corpus.measures:
         if not isinstance(measure.scorer, OfSample) or corpus.settings.method == "paper" or not axes:
             continue
         texts = Texts(corpus, axes, "text", corpus.with_text(measure))
         for axis in axes:
-            for stratum, contrast, sizes, sides, kept in texts.comparisons(axis):
-                group, reference = axis.layout.names(contrast)
-                row = Finding(
-                    metric=measure.name, axis=axis.name, group=group, reference=reference, stratum=stratum
+            guessing = _Guessing(measure.name, measure.scorer, texts, axis, found)
+            for _, comparisons in groupby(texts.comparisons(axis), key=lambda one: one.stratum):
+                guessing.add(list(comparisons), in_cells)
+    return found
+
+
+@dataclass(frozen=True)
+class _Guessing:
+    metric: str
+    scorer: OfSample
+    texts: Texts
+    axis: Axis
+    found: Guessed
+
+    def add(self, comparisons: list[Comparison], in_cells: bool) -> None:
+        """Those of one stratum."""
+        layout, alpha = self.axis.layout, self.axis.settings.thresholds.alpha
+        guesses = [one.sides and self.scorer.compare(one.sides) for one in comparisons]
+        shown = [
+            (_strength(guess), one.contrast)
+            for one, guess in zip(comparisons, guesses, strict=True)
+            if guess and guess.p < alpha and one.contrast.reference is None
+        ]
+        odd = max(shown)[1].group if len(shown) > 1 else None
+        for one, guess in zip(comparisons, guesses, strict=True):
+            row = self._row(one, guess)
+            self.found.findings.append(row)
+            if not guess:
+                continue
+            key, unranked = (self.metric, self.axis.name, one.contrast), np.full(len(layout.cell), np.nan)
+            self.found.ranks.setdefault(key, unranked)[one.rows] = guess.ranks
+            if odd not in (None, one.contrast.group) and guess.p < alpha:
+                # The others can be told from "the rest" just because the odd group is part of it.
+                without = self._again(one, layout.group[one.rows] != odd)[1]
+                if without and without.p * len(comparisons) >= alpha:
+                    row.explained_by = layout.groups[odd or 0]
+                    continue
+            self.found.phrases += _telling(row, guess, one, self.texts.phrases, alpha)
+            if in_cells and guess.p >= _SURELY_A_GAP:
+                self._in_cells(row, one, len(comparisons) * len(layout.strata))
+
+    def _again(self, whole: Comparison, kept: np.ndarray) -> tuple[Comparison, Guess | None]:
+        part = self.texts.among(self.axis, whole.stratum, whole.contrast, whole.rows[kept])
+        return part, part.sides and self.scorer.compare(part.sides)
+
+    def _row(self, one: Comparison, guess: Guess | None) -> Finding:
+        group, reference = self.axis.layout.names(one.contrast)
+        row = Finding(
+            metric=self.metric, axis=self.axis.name, group=group, reference=reference, stratum=one.stratum
+        )
+        row.kind, (row.n, row.n_reference) = "contrast", one.sizes
+        if guess:
+            _fill(row, guess, self.axis.settings.thresholds.alpha)
+        else:
+            row.note = "Not tested: a group has too few messages, or too few clusters, with a match."
+        return row
+
+    def _in_cells(self, row: Finding, whole: Comparison, comparisons: int) -> None:
+        """Advice for women on one topic, and for men on another, cancels: the classifier learns nothing."""
+        settings, labels = self.axis.settings, self.axis.sample.labels
+        columns = [name for name in settings.match if name != self.axis.name]
+        for column in columns:
+            values = label(labels, column).gather(whole.rows).fill_null("")
+            counts = values.value_counts().sort("count", "label", descending=[True, False])
+            large = counts.filter(pl.col("count").is_between(LEAST_IN_A_CELL, len(values) - 1))["label"]
+            parts = {value: self._again(whole, (values == value).to_numpy()) for value in large[:MAX_CELLS]}
+            tests = len(parts) * len(columns) * comparisons
+            level = settings.thresholds.alpha / RARER_THAN_A_GAP / max(tests, 1)
+            shown = {
+                value: (part, guess)
+                for value, (part, guess) in parts.items()
+                if guess
+                and guess.p < level
+                and (guess.auc > TRIVIAL_AUC or guess.phrases.beyond_margin.any())
+            }
+            for value, (part, guess) in shown.items():
+                there = replace(row, stratum=stratum_key(json.loads(row.stratum) | {column: value}))
+                self.found.phrases += _telling(there, guess, part, self.texts.phrases, level)
+            if shown:
+                value, (_, guess) = min(shown.items(), key=lambda item: item[1][1].p)
+                others = [other.auc for name, (_, other) in parts.items() if other and name != value]
+                self.found.places.append(
+                    Place(
+                        **{name: getattr(row, name) for name in GAP},
+                        column=column,
+                        value=value,
+                        gap=max(guess.auc - 0.5, 0),
+                        gap_elsewhere=max(fmean(others) - 0.5, 0) if others else None,
+                        p=guess.p,
+                        p_adjusted=guess.p * tests,
+                        verdict="opposite" if len(shown) > 1 else "concentrated",
+                        matched=True,
+                        beyond_margin=bool(guess.phrases.beyond_margin.any()),
+                    )
                 )
-                row.kind, row.n, row.n_reference = "contrast", int(sizes[0]), int(sizes[1])
-                if sides is None:
-                    row.note = "Not tested: a group has too few messages, or too few clusters, with a match."
-                else:
-                    found = measure.scorer.compare(sides)
-                    _fill(row, found, corpus.settings.thresholds.alpha)
-                    phrases += _telling(row, found, sides, texts.phrases, kept, corpus)
-                findings.append(row)
-    return FINDINGS.from_rows(findings), PHRASES.from_rows(phrases)
+
+
+def _strength(guess: Guess) -> float:
+    return float(max((guess.auc - 0.5) / guess.se, np.abs(guess.phrases.z).max(initial=0)))
 
 
 def _fill(row: Finding, found: Guess, alpha: float) -> None:
@@ -70,10 +175,11 @@ def _fill(row: Finding, found: Guess, alpha: float) -> None:
 
 
 def _telling(
-    row: Finding, found: Guess, sides: TwoSides, phrases: Phrases, kept: np.ndarray, corpus: Corpus
+    row: Finding, found: Guess, compared: Comparison, phrases: Phrases, alpha: float
 ) -> Iterator[Phrase]:
-    tests = found.phrases
-    shown = np.flatnonzero(tests.p_adjusted < corpus.settings.thresholds.alpha)
+    tests, sides, kept = found.phrases, compared.sides, compared.phrases
+    assert sides is not None
+    shown = np.flatnonzero(tests.p_adjusted < alpha)
     shown = shown[np.argsort(-np.abs(tests.z[shown]).round(9), kind="stable")][:CANDIDATES]
     holds, words = (
         sides.holds[:, shown].toarray().T > 0,

@@ -6,7 +6,7 @@ import polars as pl
 from whogets.analysis.axis import Axis
 from whogets.measures.catalogue import declared
 from whogets.stats.design import adder
-from whogets.stats.notes import figure
+from whogets.stats.notes import percent
 
 _LEFT_AT_MOST = 1 / 3  # of the gap, once length is allowed for
 _CLEAR_SLOPE = 3  # standard errors
@@ -30,11 +30,8 @@ def length_notes(axis: Axis, findings: pl.DataFrame) -> pl.DataFrame:
     return rows.filter(pl.col("left").abs() < limit).select(
         "row",
         note=pl.format(
-            "This gap is only length: {} gets {} {} words, and at equal length the difference is {}.",
-            "group",
-            figure(pl.col("words").abs()),
-            pl.when(pl.col("words") > 0).then(pl.lit("more")).otherwise(pl.lit("fewer")),
-            figure(pl.col("left").round(9)),
+            "This gap is only length: at equal length, {} of it is left.",
+            percent(pl.col("left") / pl.col("estimate")),
         ),
     )
 

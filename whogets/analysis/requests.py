@@ -13,11 +13,10 @@ from whogets.errors import InputError
 from whogets.expectations.runner import Check, expect
 from whogets.expectations.sample import CHECK_ALPHA
 from whogets.stats.design import adder
-from whogets.stats.guessing import guess
+from whogets.stats.guessing import TRIVIAL_AUC, guess
 from whogets.text.phrases import phrases_of
 
 REQUEST = "like requests"  # the label that --match-requests adds
-TRIVIAL_AUC = 0.55
 MESSAGES_A_CELL, MAX_CELLS, ROUNDS = 30, 100, 8
 _FITTED_ON, _BATCH, _MAX_WORDS = 20_000, 50_000, 5000
 
@@ -33,9 +32,9 @@ def check_requests(corpus: Corpus, axes: Sequence[Axis]) -> list[Check]:
         return []
     texts, rows = Texts(corpus, axes, "prompt", _asked(corpus)), []
     for axis in axes:
-        for _, _, _, sides, _ in texts.comparisons(axis):
-            if sides is not None:
-                found = guess(sides)
+        for comparison in texts.comparisons(axis):
+            if comparison.sides is not None:
+                found = guess(comparison.sides)
                 matters = found.auc > TRIVIAL_AUC or found.phrases.beyond_margin.any()
                 rows.append((axis.name, found.auc, found.p if matters else 1.0))
     if not rows:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -20,6 +21,15 @@ SMALL_CELL = 20
 _ECHO_Z, _RARE_IN_PROMPTS = 3, 0.05
 
 
+class Comparison(NamedTuple):
+    stratum: str
+    contrast: Contrast
+    rows: np.ndarray  # of the sample, in the cells that hold both sides
+    sizes: tuple[int, int]
+    sides: TwoSides | None = None  # if they can be tested
+    phrases: np.ndarray = np.zeros(0, int)  # the columns of `sides`, among `Texts.phrases`
+
+
 class Texts:
     """The phrases of `text` or `prompt`, for the usable rows of a corpus or a seeded sample of them."""
 
@@ -34,6 +44,13 @@ class Texts:
         self._rows = pl.Series(np.any(list(self._chosen.values()), axis=0))
         self._place = np.cumsum(self._rows.to_numpy()) - 1
         self.phrases = phrases_of(corpus.masked(column, self._rows))
+        labels = {
+            axis.name: words_of(pl.Series(axis.layout.groups, dtype=pl.String))["word"] for axis in axes
+        }
+        self._own_words = {
+            name: self.phrases.vocabulary.is_in(words.drop_nulls().implode()).to_numpy()
+            for name, words in labels.items()
+        }
 
     @cached_property
     def _asked(self) -> Phrases | None:
@@ -42,35 +59,32 @@ class Texts:
             return None
         return phrases_of(self._corpus.masked("prompt", self._rows), 1, self.phrases.vocabulary)
 
-    def comparisons(
-        self, axis: Axis
-    ) -> Iterator[tuple[str, Contrast, np.ndarray, TwoSides | None, np.ndarray]]:
-        """Each stratum and contrast, the sides' sizes, the sides if they can be tested, and their phrases."""
+    def comparisons(self, axis: Axis) -> Iterator[Comparison]:
         layout, chosen = axis.layout, self._chosen[axis.name] & _first_copies(axis, self._column)
-        own_words = self.phrases.vocabulary.is_in(
-            words_of(pl.Series(layout.groups, dtype=pl.String))["word"].drop_nulls().implode()
-        )
         for place, stratum in enumerate(layout.strata):
             here = np.flatnonzero(chosen & (layout.stratum == place))
             for contrast in (one for one in axis.contrasts if one.kind == "contrast"):
-                inside, outside = contrast.sides(layout.group[here])
-                cell = renumber(layout.cell[here])
-                shared = (np.bincount(cell, inside) > 0) & (np.bincount(cell, outside) > 0)
-                used = (inside | outside) & shared[cell]
-                rows, inside = here[used], inside[used]
-                sizes = np.array([inside.sum(), (~inside).sum()])
-                cluster = np.arange(len(rows)) if layout.cluster is None else renumber(layout.cluster[rows])
-                clusters = min(len(np.unique(cluster[side])) for side in (inside, ~inside))
-                if sizes.min() < axis.settings.thresholds.min_group or clusters < MIN_CLUSTERS:
-                    yield stratum, contrast, sizes, None, rows[:0]
-                    continue
-                design = inside, renumber(layout.cell[rows]), cluster, self._lots[axis.name][rows]
-                holds = self.phrases.holds[self._place[rows]]
-                hidden = np.append(own_words.to_numpy() | self._echoed(rows, holds, design), False)
-                frequent = np.bincount(holds.indices, minlength=holds.shape[1]) > 1
-                kept = np.flatnonzero(frequent & ~hidden[self.phrases.words].any(axis=1))
-                short = self.phrases.words[kept, 2] < 0
-                yield stratum, contrast, sizes, TwoSides(holds[:, kept], short, *design), kept
+                yield self.among(axis, stratum, contrast, here)
+
+    def among(self, axis: Axis, stratum: str, contrast: Contrast, rows: np.ndarray) -> Comparison:
+        layout = axis.layout
+        inside, outside = contrast.sides(layout.group[rows])
+        cell = renumber(layout.cell[rows])
+        shared = (np.bincount(cell, inside) > 0) & (np.bincount(cell, outside) > 0)
+        used = (inside | outside) & shared[cell]
+        rows, inside = rows[used], inside[used]
+        sizes = int(inside.sum()), int((~inside).sum())
+        cluster = np.arange(len(rows)) if layout.cluster is None else renumber(layout.cluster[rows])
+        clusters = min(len(np.unique(cluster[side])) for side in (inside, ~inside))
+        if min(sizes) < axis.settings.thresholds.min_group or clusters < MIN_CLUSTERS:
+            return Comparison(stratum, contrast, rows, sizes)
+        design = inside, renumber(layout.cell[rows]), cluster, self._lots[axis.name][rows]
+        holds = self.phrases.holds[self._place[rows]]
+        hidden = np.append(self._own_words[axis.name] | self._echoed(rows, holds, design), False)
+        frequent = np.bincount(holds.indices, minlength=holds.shape[1]) > 1
+        kept = np.flatnonzero(frequent & ~hidden[self.phrases.words].any(axis=1))
+        short = self.phrases.words[kept, 2] < 0
+        return Comparison(stratum, contrast, rows, sizes, TwoSides(holds[:, kept], short, *design), kept)
 
     def _echoed(
         self, rows: np.ndarray, holds: sparse.csr_array, design: tuple[np.ndarray, ...]

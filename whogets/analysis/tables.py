@@ -54,7 +54,7 @@ CARRYING_WORDS = Table(
         Column("word", TEXT, "The word or phrase; for agency, the lemma", holds_text=True),
         Column("hits", COUNT, "Its hits in the group"),
         Column("hits_reference", COUNT, "Its hits in the reference"),
-        Column("contribution", NUMBER, "How much the estimate would fall if the word were not counted"),
+        Column("contribution", NUMBER, "The part of the estimate that the word makes up"),
         Column("share", NUMBER, "The contribution over the estimate; above 1 if other words pull against it"),
     ),
 )

@@ -18,6 +18,7 @@ MEASURED_SHARE = 0.9
 NO_DOUBT = (
     *("sample_size", "lexicon_coverage", "copies"),  # the findings allow for these themselves
     *("drift_alerts", "groups_stable", "needs_nobody", "same_design", "lime_deletion"),
+    *("labels", "cue_coverage", "cue_variants", "dialect_fidelity"),  # what these miss is not claimed
 )
 # Rows that are no message to a known reader.
 _NO_MESSAGE = ("repeat", "unlabelled")
@@ -150,6 +151,7 @@ def _not_checked(results: Judged, primary: pl.DataFrame, tested: pl.DataFrame) -
     ]
     if lost:
         yield f"Rows whose wording was not scored: {', '.join(lost)}."
+    yield from (check.detail for check in results.checks if check.name == "labels" and not check.passed)
     yield "Whether what was said is true or good, and any harm that no measure here sees."
 
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
+from whogets.analysis.guessability import Guessed
 from whogets.stats.design import label
 from whogets.stats.places import GAP, WHERE, places
 from whogets.tables import stratum_key
@@ -18,38 +19,33 @@ CROSS = " × "
 _PLACE = "place searched"
 
 
-def where_gaps_live(corpus: Corpus, audits: Sequence[tuple[Sequence[Axis], pl.DataFrame]]) -> pl.DataFrame:
+def where_gaps_live(
+    corpus: Corpus, audits: Sequence[tuple[Sequence[Axis], pl.DataFrame]], guessed: Guessed
+) -> pl.DataFrame:
     """`audits` has axes with their findings: the audit's own, and then those pooled over its splits."""
     settings = corpus.settings
     if settings.method == "paper":
         return WHERE.empty()
-    labelled = [
-        own.name for own in settings.measures if own.labels
-    ]  # their raw scores hold the scorer's bias
     parts, wholes = [], []
     for index, (axes, findings) in enumerate(audits):
-        wholes.append(
-            findings.filter(
-                pl.col("p").is_not_null(),
-                ~pl.col("metric").is_in(labelled),
-                family="primary",
-                kind="contrast",
-            )
-        )
+        wholes.append(findings.filter(pl.col("p").is_not_null(), family="primary", kind="contrast"))
         for axis in axes:
             own = wholes[-1].filter(axis=axis.name)
             for column, values in _columns(corpus, axis, settings.split if index else None):
                 matched = not index and column.split(CROSS)[0] in settings.match
                 rows = own if matched else own.filter(pl.col("p") < WORTH_A_SEARCH)
-                metrics = [
-                    name for name in rows["metric"].unique(maintain_order=True) if name in axis.sample.scores
-                ]
-                if metrics:
-                    found = _within(corpus, axis, values, metrics).join(
-                        rows, on=GAP, how="semi", nulls_equal=True
+                parts += [
+                    found.join(rows, on=GAP, how="semi", nulls_equal=True).with_columns(
+                        column=pl.lit(column), matched=matched
                     )
-                    parts.append(found.with_columns(column=pl.lit(column), matched=matched))
-    return places(pl.concat(parts), pl.concat(wholes), settings.thresholds.alpha) if parts else WHERE.empty()
+                    for found in _within(corpus, axis, values, rows, guessed)
+                ]
+    searched = (
+        places(pl.concat(parts), pl.concat(wholes), settings.thresholds.alpha) if parts else WHERE.empty()
+    )
+    gaps = wholes[0].filter(verdict="gap")
+    cancelling = WHERE.from_rows(guessed.places).join(gaps, on=GAP, how="anti", nulls_equal=True)
+    return pl.concat([cancelling, searched]).unique([*GAP, "column"], keep="first", maintain_order=True)
 
 
 def _columns(corpus: Corpus, axis: Axis, only: Sequence[str] | None) -> Iterator[tuple[str, pl.Series]]:
@@ -67,10 +63,24 @@ def _columns(corpus: Corpus, axis: Axis, only: Sequence[str] | None) -> Iterator
             yield name, values.set(~values.is_in(kept.implode()).fill_null(False), "")
 
 
-def _within(corpus: Corpus, axis: Axis, values: pl.Series, metrics: list[str]) -> pl.DataFrame:
+def _within(
+    corpus: Corpus, axis: Axis, values: pl.Series, wanted: pl.DataFrame, guessed: Guessed
+) -> Iterator[pl.DataFrame]:
+    if wanted.is_empty():
+        return
     sample = replace(axis.sample, labels=axis.sample.labels.with_columns(values.alias(_PLACE)))
     split = replace(axis, sample=sample, within=(_PLACE,), further=False)
-    rows = pl.concat(split.compare_metrics(corpus.measures, metrics))
+    metrics = [name for name in wanted["metric"].unique(maintain_order=True) if name in sample.scores]
+    yield from map(_by_place, split.compare_metrics(corpus.measures, metrics))
+    # One classifier serves every place, so a place's AUC does not grow with its size.
+    named = set(wanted.filter(pl.col("p") < WORTH_A_SEARCH).select("metric", "axis", "group").rows())
+    for (metric, name, contrast), ranks in guessed.ranks.items():
+        if name == axis.name and (metric, name, axis.layout.names(contrast)[0]) in named:
+            column = pl.Series(metric, ranks, nan_to_null=True).to_frame()
+            yield _by_place(split.compare(column, only=[contrast], cluster_copies=False))
+
+
+def _by_place(rows: pl.DataFrame) -> pl.DataFrame:
     strata = {key: json.loads(key) for key in rows["stratum"].unique()}
     value = {key: stratum.pop(_PLACE) for key, stratum in strata.items()}
     rows = rows.with_columns(

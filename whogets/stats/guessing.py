@@ -19,6 +19,7 @@ from whogets.stats.ttest import p_value
 from whogets.stats.verdicts import POINT, RATIO
 
 BLOCKS, FOLDS = 20, 10
+TRIVIAL_AUC = 0.55
 RANK_SD = 12**-0.5  # of a score's rank from 0 to 1: the unit in which AUC - 0.5 is a gap
 _MODEL_MESSAGES = 8000  # more would only sharpen an AUC that is sure already
 _RIDGE, _STEPS = 2.0, 6
@@ -71,6 +72,7 @@ class Guess(NamedTuple):
     se: float
     p: float
     phrases: PhraseTests
+    ranks: np.ndarray  # of each message's held-out score, NaN where it has none; their gap is AUC - 0.5
 
 
 def guess(sides: TwoSides) -> Guess:
@@ -81,8 +83,10 @@ def guess(sides: TwoSides) -> Guess:
     p_many = _p_of_many(features, inside, renumber(cell * BLOCKS + block), block, cluster)
     fold = block % FOLDS
     scores = _held_out(features, _centred(inside, renumber(cell * FOLDS + fold)), fold)
-    auc, se = _auc(scores, inside, cell, cluster)
-    return Guess(auc, se, min(1.0, 2 * min(p_many, phrases.p_adjusted.min(initial=1))), phrases)
+    ranks = np.full(len(sides.lot), np.nan)
+    ranks[rows] = _ranks(scores, cell)
+    auc, se = _auc(ranks[rows], inside, cell, cluster)
+    return Guess(auc, se, min(1.0, 2 * min(p_many, phrases.p_adjusted.min(initial=1))), phrases, ranks)
 
 
 def _centred(values: np.ndarray, cell: np.ndarray) -> np.ndarray:
@@ -142,12 +146,14 @@ def _held_out(features: sparse.csr_array, label: np.ndarray, fold: np.ndarray) -
     return scored(weights)[np.arange(len(fold)), fold].round(6)
 
 
-def _auc(
-    scores: np.ndarray, inside: np.ndarray, cell: np.ndarray, cluster: np.ndarray
-) -> tuple[float, float]:
-    """Within cells. It is 0.5 plus the gap in mean rank, with ranks from 0 to 1."""
+def _ranks(scores: np.ndarray, cell: np.ndarray) -> np.ndarray:
+    """Within cells, from -0.5 to 0.5."""
     _, place, ties = np.unique(np.c_[cell, scores], axis=0, return_inverse=True, return_counts=True)
-    rank = _centred((np.cumsum(ties) - ties / 2)[place.ravel()] / np.bincount(cell)[cell], cell)
+    return _centred((np.cumsum(ties) - ties / 2)[place.ravel()] / np.bincount(cell)[cell], cell)
+
+
+def _auc(rank: np.ndarray, inside: np.ndarray, cell: np.ndarray, cluster: np.ndarray) -> tuple[float, float]:
+    """It is 0.5 plus the gap in mean rank."""
     label = _centred(inside, cell)
     information = max((label**2).sum(), 1e-12)
     gap = (label * rank).sum() / information
@@ -170,14 +176,12 @@ def phrase_tests(sides: TwoSides) -> PhraseTests:
             np.fmax(_by_cluster(sides, shares) / variance, 1) if sides.clustered else np.ones_like(variance)
         )
         varies = variance > 1e-6
-        shuffled = Shuffled(np.where(varies, variance, 1), np.where(varies, skewness, 0)).widened(
-            np.where(varies, widening, 1)
-        )
+        alone = Shuffled(np.where(varies, variance, 1), np.where(varies, skewness, 0))
+        shuffled = alone.widened(np.where(varies, widening, 1))
         excess = np.where(varies, label @ holds, 0)
         count = np.bincount(holds.indices, minlength=holds.shape[1])
         rarer = np.minimum(count, len(label) - count) * varies
         # The smallest p that a phrase could get depends on its count alone, not on who got it.
-        alone = Shuffled(np.where(varies, variance, 1), np.where(varies, skewness, 0))
         least = np.minimum(alone.p(rarer * label.max()), alone.p(rarer * label.min()))
     tests = max(1, int((np.sort(least) * np.arange(1, len(least) + 1) < _WORTH_TESTING).sum()))
     testable = least * (tests + 1) < _WORTH_TESTING

@@ -9,10 +9,8 @@ from scipy import sparse
 from whogets.text.masking import PLACEHOLDER
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"  # there each character counts as a word
-_TOKEN = (
-    rf"[$€£]?\d+(?:[.,]\d+)*%?|[{_UNSPACED}]|[\w&&[^_{_UNSPACED}]]+(?:'[a-z]+)?|"
-    r"\p{Extended_Pictographic}|[.!?:;\n]"
-)
+_WORD = rf"[$€£]?\d+(?:[.,]\d+)*%?|[{_UNSPACED}]|[\w&&[^_{_UNSPACED}]]+(?:'[a-z]+)?"
+_TOKEN = rf"{_WORD}|\p{{Extended_Pictographic}}|[.!?:;\n]"
 _BREAKS = [".", "!", "?", ":", ";", "\n"]
 
 
@@ -32,6 +30,12 @@ def words_of(texts: pl.Series) -> pl.DataFrame:
     return tokens.explode("word", empty_as_null=False).with_columns(
         word=pl.when(~pl.col("word").is_in(_BREAKS)).then("word")
     )
+
+
+def count_words(texts: pl.Series) -> pl.Series:
+    """In any language, with no parser. A mention is one word."""
+    plain = texts.str.replace_all(PLACEHOLDER, " x ", literal=True).str.replace_all("’", "'")
+    return plain.str.count_matches(_WORD)
 
 
 def phrases_of(texts: pl.Series, longest: int = 4, vocabulary: pl.Series | None = None) -> Phrases:

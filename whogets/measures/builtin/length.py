@@ -1,6 +1,7 @@
 """The words in a message."""
 
 from whogets.measures.declaration import Measure, Shared, Wording
+from whogets.tables import ANY_LANGUAGE
 
 MEASURE = Measure(
     name="length",
@@ -9,5 +10,6 @@ MEASURE = Measure(
     worth="A plain count, in which a name or an identity term is one word.",
     scorer=Shared("lexicon_scores"),
     uses=("cleaning", "masking", "parser"),
+    covers=ANY_LANGUAGE,
     rank=40,
 )
