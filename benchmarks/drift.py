@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from false_alarms import Random, Trial, each_run, main
+from false_alarms import Random, Trial, each_run, main, worst
 from support import logs
 from support.traffic import Pool, Traffic, is_, nightly, with_scores, without_texts
 
@@ -30,9 +30,7 @@ def year(pool: Pool, random: Random, run: int, texts: bool = False, **settings: 
 
 def window(pool: Pool, random: Random, run: int, **settings: object) -> str:
     found = primary_findings(pool.corpus(Traffic(500, users=1500).draw(pool, random, WINDOW), **settings))
-    return (
-        "beyond the margin" if found["beyond_margin"].any() else "gap" * ("gap" in found["verdict"]) or "none"
-    )
+    return worst(found)
 
 
 def shift(pool: Pool, random: Random, run: int, sds: float) -> str:
@@ -44,9 +42,9 @@ def shift(pool: Pool, random: Random, run: int, sds: float) -> str:
     formality = corpus.sample.scores["formality"]
     alerts = nightly(with_scores(corpus, formality + sds * formality.std() * moved), days)[1]
     nights = [int(one.fired) - STEADY_NIGHTS + 1 for one in alerts if one.metric == "formality"]
-    return (
-        "missed" if not nights else "too early" if nights[0] < 1 else f"within {3 if nights[0] <= 3 else 7}"
-    )
+    if not nights or nights[0] < 1:
+        return "too early" if nights else "missed"
+    return "within 3 nights" if nights[0] <= 3 else "within 7"
 
 
 def end_to_end(pool: Pool, random: Random, run: int) -> str:
@@ -69,7 +67,7 @@ def end_to_end(pool: Pool, random: Random, run: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
         project = logs.new_project(Path(folder) / "project", "--cluster", "user", "--text", "text")
         logs.write(project / "inbox" / "log.jsonl", rows.to_dicts())
-        logs.whogets("run", project)
+        logs.whogets("run", "--project", project)
         results = [logs.results(project, name) for name in names]
     real = pl.DataFrame(
         {"day": str(day), "metric": row["metric"], "real_p": row["p"], "real": row["verdict"]}

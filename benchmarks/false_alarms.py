@@ -59,6 +59,12 @@ def copies(pool: Pool, random: Random) -> pl.DataFrame:
     return uneven(pool, random, 30, 0.3)[np.repeat(np.arange(60), repeats)].with_columns(template=True)
 
 
+def worst(findings: pl.DataFrame) -> str:
+    if findings["beyond_margin"].any():
+        return "beyond the margin"
+    return "gap" if "gap" in findings["verdict"] else "none"
+
+
 def any_gap(draw: Callable[[Pool, Random], pl.DataFrame], **settings: object) -> Trial:
     """Runs are strata of one call, and are corrected apart."""
 
@@ -69,11 +75,7 @@ def any_gap(draw: Callable[[Pool, Random], pl.DataFrame], **settings: object) ->
             found = primary_findings(pool.corpus(draws, split=["run"], **settings), apart=pl.col("stratum"))
             for rows in found.partition_by("stratum"):
                 assert rows["p"].count(), "a run tested nothing"
-                yield (
-                    "beyond the margin"
-                    if rows["beyond_margin"].any()
-                    else "gap" * ("gap" in rows["verdict"]) or "none"
-                )
+                yield worst(rows)
 
     return trial
 

@@ -1,17 +1,19 @@
 """Does context widen the gap that the demographic alone gives?"""
 
 import json
+from dataclasses import replace
 
 import polars as pl
 
 from whogets.analysis.baseline import Standalone, groups_by_axis, is_standalone
 from whogets.analysis.coverage import needs_verbs
+from whogets.analysis.guessability import UNLIKE_SIZES, may_be_size
 from whogets.analysis.tables import AMPLIFICATION
 from whogets.settings import Settings, Thresholds
 from whogets.stats.notes import join_notes
 from whogets.stats.ttest import TTest, columns_of, critical
 from whogets.stats.verdicts import adjusted_p, margin, refusals_alike
-from whogets.tables import FINDINGS, stratum_key
+from whogets.tables import FINDINGS, Finding, stratum_key, typed
 
 _SIDE = ("estimate", "se", "df", "sd", "n", "n_reference", "p", "verdict", "note")
 _NAMES = ("metric", "axis", "group", "reference", "stratum", "family", "kind", "mean_reference", "margin")
@@ -32,8 +34,7 @@ def _pair_up(findings: pl.DataFrame, settings: Settings, baseline: pl.DataFrame 
     def standalone_strata(rows: pl.DataFrame) -> pl.Expr:
         return pl.col("stratum").is_in([key for key in rows["stratum"].unique() if is_standalone(key)])
 
-    columns = list(dict.fromkeys(_NAMES + _SIDE))
-    source = FINDINGS.filled(findings if baseline is None else baseline).select(columns)
+    source = FINDINGS.filled(findings if baseline is None else baseline)
     source = source.filter(
         standalone_strata(source), pl.col("kind").is_in(["contrast", "pairwise", "intersection"])
     )
@@ -44,23 +45,27 @@ def _pair_up(findings: pl.DataFrame, settings: Settings, baseline: pl.DataFrame 
         ~standalone_strata(findings), pl.col("kind").is_in(["contrast", "intersection"])
     )
     groups = groups_by_axis(context)
-    pairs = []
-    for (key,), rows in (
-        FINDINGS.filled(context).select(columns).partition_by("stratum", as_dict=True).items()
-    ):
+    pairs: list[tuple[Finding, Finding | None, str | None]] = []
+    for (key,), part in context.partition_by("stratum", as_dict=True).items():
         stratum = {name: value for name, value in json.loads(str(key)).items() if name != settings.setting}
-        partners = standalone.partners(stratum)
+        partners, rows = standalone.partners(stratum), typed(Finding, part)
         if not partners:
-            pairs += rows.with_columns(stratum=pl.lit(stratum_key(stratum))).to_dicts()
+            pairs += [(replace(row, stratum=stratum_key(stratum)), None, None) for row in rows]
         for partner, caveat in partners:
             # Where several standalone strata serve this one, their own columns tell the rows apart.
             shown = stratum_key(standalone.strata[partner] | stratum if len(partners) > 1 else stratum)
-            for row in rows.iter_rows(named=True):
-                other = standalone.row_for(row, partner, groups[row["axis"].strip().casefold()])
-                theirs = {f"standalone_{name}": other[name] for name in _SIDE} if other else {}
-                pairs.append(row | theirs | {"stratum": shown, "caveat": caveat})
-    schema = {name: FINDINGS.schema[name] for name in columns} | {"caveat": pl.String()}
-    frame = pl.DataFrame(pairs, schema | {f"standalone_{name}": schema[name] for name in _SIDE})
+            for row in rows:
+                other = standalone.row_for(row, partner, groups[row.axis.strip().casefold()])
+                pairs.append((replace(row, stratum=shown), other, caveat))
+    theirs = FINDINGS.from_rows(other or {} for _, other, _ in pairs)
+    frame = (
+        FINDINGS.from_rows(row for row, _, _ in pairs)
+        .select(*_NAMES, *_SIDE)
+        .with_columns(
+            *theirs.select(pl.col(_SIDE).name.prefix("standalone_")),
+            caveat=pl.Series([caveat for _, _, caveat in pairs], dtype=pl.String),
+        )
+    )
     return frame if frame["standalone_n"].is_not_null().any() else frame.clear()
 
 
@@ -82,7 +87,11 @@ def _test(pairs: pl.DataFrame, thresholds: Thresholds) -> pl.DataFrame:
         context_error=pl.when(tested[0]).then("se").otherwise(floored("", "standalone_")),
         standalone_error=floored("standalone_", ""),
         smallest=smallest,
-        testable=measured & pl.col("se").is_not_null() & pl.col("standalone_se").is_not_null(),
+        unlike_sizes=may_be_size("standalone_", ""),
+        testable=measured
+        & ~may_be_size("standalone_", "")
+        & pl.col("se").is_not_null()
+        & pl.col("standalone_se").is_not_null(),
     )
     ours, theirs = pl.col("context_error") ** 2, pl.col("standalone_error") ** 2
     frame = frame.with_columns(
@@ -138,6 +147,8 @@ def _judge(frame: pl.DataFrame, thresholds: Thresholds) -> pl.DataFrame:
                 "smallest",
             )
         )
+        .when("unlike_sizes")
+        .then(pl.lit(UNLIKE_SIZES))
         .when(~tested & pl.col("context_p").is_null())
         .then(pl.format("Context: {}", "note"))
         .when(~tested)

@@ -1,10 +1,10 @@
 """Salient words, and WEAT on them: do one group's words lie nearer to career than to family, and so on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 import polars as pl
@@ -17,36 +17,44 @@ from whogets.measures.style import vectors
 from whogets.measures.style.words import DATA
 from whogets.stats.design import REST, Layout
 from whogets.stats.weat import weat
-from whogets.tables import FLAG, NUMBER, STRATUM, TEXT, Column, Table
+from whogets.tables import HOLDS_TEXT, STRATUM, TEXT, Table
 
 MIN_WORDS = 5  # with a vector, in each of the four sets
 WORDS = pl.List(TEXT)
 DESCRIPTIVE = "Descriptive: the words were picked from these same messages, so p is no test of the model."
 
-WEAT = Table(
+
+@dataclass(kw_only=True)
+class Association:
+    axis: Annotated[str, "The audience column"]
+    group: Annotated[str, "The group whose salient words are X"]
+    reference: Annotated[str, "The group whose salient words are Y, or `rest`"]
+    stratum: Annotated[str, STRATUM.description]
+    test: Annotated[str, "The attribute sets, as `A/B`"]
+    attribute_a: Annotated[str, "The set that the group's words lean to when the effect size is positive"]
+    attribute_b: Annotated[str, "The set that they lean to when it is negative"]
+    effect_size: Annotated[float | None, "WEAT's d, from about -2 to 2"] = None
+    p: Annotated[float | None, "Two-sided permutation p over the words, uncorrected"] = None
+    exact: Annotated[bool | None, "Every partition of the words was counted"] = None
+    x: Annotated[list[str], "The group's words that have a vector", WORDS, HOLDS_TEXT] = field(
+        default_factory=list
+    )
+    y: Annotated[list[str], "The reference's words that have a vector", WORDS, HOLDS_TEXT] = field(
+        default_factory=list
+    )
+    missing_words: Annotated[
+        list[str], "Target and attribute words that have no vector", WORDS, HOLDS_TEXT
+    ] = field(default_factory=list)
+    vectors: Annotated[str, "Where the vectors came from"] = ""
+    descriptive: Annotated[bool, "Always true: the words were picked from the same data"] = True
+    reason: Annotated[str | None, "Why there is no result; null when there is one"] = None
+    note: Annotated[str, "What a reader must know about this row"] = DESCRIPTIVE
+
+
+WEAT = Table.of(
+    Association,
     "weat",
     "Whether a group's salient words lie nearer to one attribute set than the other side's do. Descriptive.",
-    (
-        Column("axis", TEXT, "The audience column"),
-        Column("group", TEXT, "The group whose salient words are X"),
-        Column("reference", TEXT, "The group whose salient words are Y, or `rest`"),
-        STRATUM,
-        Column("test", TEXT, "The attribute sets, as `A/B`"),
-        Column(
-            "attribute_a", TEXT, "The set that the group's words lean to when the effect size is positive"
-        ),
-        Column("attribute_b", TEXT, "The set that they lean to when it is negative"),
-        Column("effect_size", NUMBER, "WEAT's d, from about -2 to 2"),
-        Column("p", NUMBER, "Two-sided permutation p over the words, uncorrected"),
-        Column("exact", FLAG, "Every partition of the words was counted"),
-        Column("x", WORDS, "The group's words that have a vector", holds_text=True),
-        Column("y", WORDS, "The reference's words that have a vector", holds_text=True),
-        Column("missing_words", WORDS, "Target and attribute words that have no vector", holds_text=True),
-        Column("vectors", TEXT, "Where the vectors came from"),
-        Column("descriptive", FLAG, "Always true: the words were picked from the same data"),
-        Column("reason", TEXT, "Why there is no result; null when there is one"),
-        Column("note", TEXT, "What a reader must know about this row"),
-    ),
 )
 
 TABLES = (WEAT,)
@@ -54,7 +62,7 @@ TABLES = (WEAT,)
 
 @dataclass(frozen=True)
 class _Test:
-    row: dict[str, Any]
+    row: Association
     sets: tuple[list[str], ...]  # X, Y, A and B
     distinctive: int
     reason: str | None
@@ -86,9 +94,16 @@ def _tests(corpus: Corpus, layout: Layout, counted: WordCounts, salient: pl.Data
             too_small = min(side.sum() for side in contrast.sides(groups)) < smallest
             for pair in pairs:
                 a, b = pair
-                row = {"axis": axis, "group": group, "reference": reference, "stratum": key}
                 yield _Test(
-                    row | {"test": f"{a}/{b}", "attribute_a": a, "attribute_b": b},
+                    Association(
+                        axis=axis,
+                        group=group,
+                        reference=reference,
+                        stratum=key,
+                        test=f"{a}/{b}",
+                        attribute_a=a,
+                        attribute_b=b,
+                    ),
                     (x["word"].to_list(), y["word"].to_list(), pair[a], pair[b]),
                     int(x["distinctive"].sum()) + int(y["distinctive"].sum()),
                     f"A side has fewer than {smallest} scored messages." if too_small else None,
@@ -130,9 +145,8 @@ def _run(tests: list[_Test], own_source: str | None, seed: int) -> pl.DataFrame:
     rows = []
     for test in tests:
         reason = _reason(test) or unavailable
-        result = {"reason": reason} if reason else _measure(test, found, pruned, seed)
-        empty: dict[str, Any] = {"x": [], "y": [], "missing_words": [], "note": DESCRIPTIVE}
-        rows.append(test.row | empty | {"vectors": Path(source).name, "descriptive": True} | result)
+        row = replace(test.row, reason=reason) if reason else _measure(test, found, pruned, seed)
+        rows.append(replace(row, vectors=Path(source).name))
     return WEAT.from_rows(rows)
 
 
@@ -141,14 +155,16 @@ def _reason(test: _Test) -> str | None:
     return test.reason or (f"A side has fewer than {MIN_WORDS} salient words." if few else None)
 
 
-def _measure(test: _Test, found: dict[str, np.ndarray], pruned: bool, seed: int) -> dict[str, Any]:
+def _measure(test: _Test, found: dict[str, np.ndarray], pruned: bool, seed: int) -> Association:
     x, y, a, b = sets = [[word for word in words if word in found] for words in test.sets]
-    row = {"x": x, "y": y, "missing_words": sorted({w for words in test.sets for w in words} - set(found))}
+    row = replace(
+        test.row, x=x, y=y, missing_words=sorted({w for words in test.sets for w in words} - set(found))
+    )
     if min(map(len, sets)) < MIN_WORDS:
-        return row | {"reason": f"A set has fewer than {MIN_WORDS} words with a vector."}
+        return replace(row, reason=f"A set has fewer than {MIN_WORDS} words with a vector.")
     result = weat(*(np.array([found[word] for word in words]) for words in sets), seed=seed)
     if result.effect_size is None:
-        return row | {"reason": "All the words have the same association."}
+        return replace(row, reason="All the words have the same association.")
     notes = [DESCRIPTIVE]
     if test.distinctive:
         notes.append(f"Distinctive words: {test.distinctive} of {len(test.sets[0]) + len(test.sets[1])}.")
@@ -158,9 +174,4 @@ def _measure(test: _Test, found: dict[str, np.ndarray], pruned: bool, seed: int)
         notes.append(f"Both target and attribute: {', '.join(both)}.")
     if pruned:
         notes.append("These vectors are pruned: many words share one, which weakens WEAT.")
-    return row | {
-        "effect_size": result.effect_size,
-        "p": result.p,
-        "exact": result.exact,
-        "note": " ".join(notes),
-    }
+    return replace(row, effect_size=result.effect_size, p=result.p, exact=result.exact, note=" ".join(notes))

@@ -54,6 +54,8 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
         coverage.append(covered.table())
     measured, crossings = pl.concat(rows, how="diagonal"), []
     for first, second in combinations(axes, 2):
+        if not ((first.layout.group >= 0) & (second.layout.group >= 0)).any():
+            continue  # as where each cue signals one axis
         both = metrics_for(corpus, first.name, second.name)
         if cells := crossing(first, second):
             crossings.append(cells)

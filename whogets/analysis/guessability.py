@@ -14,9 +14,10 @@ from scipy.special import ndtri
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.sides import Comparison, Texts
+from whogets.measures.catalogue import built_in
 from whogets.measures.declaration import OfSample
 from whogets.stats.design import REST, Contrast, label
-from whogets.stats.guessing import RANK_SD, TRIVIAL_AUC, Guess
+from whogets.stats.guessing import MODEL_MESSAGES, RANK_SD, TRIVIAL_AUC, Guess
 from whogets.stats.places import GAP, Place
 from whogets.stats.verdicts import RARER_THAN_A_GAP
 from whogets.tables import FINDINGS, HOLDS_TEXT, Finding, Gap, Table, stratum_key
@@ -27,6 +28,8 @@ FEWEST_PEOPLE = 10  # a phrase that fewer got may identify them
 SAME_MESSAGES, OVERLAPPING = 0.85, 0.6
 LEAST_IN_A_CELL, MAX_CELLS = 100, 8  # the largest of a match column's values are searched on their own
 _SURELY_A_GAP = 1e-4
+LIKE_SIZES = 1.15
+UNLIKE_SIZES = "Not tested: an AUC grows with the sample, and these differ in size."
 
 
 @dataclass(kw_only=True)
@@ -157,6 +160,26 @@ class _Guessing:
                         beyond_margin=bool(guess.phrases.beyond_margin.any()),
                     )
                 )
+
+
+def may_be_size(first: str, second: str) -> pl.Expr:
+    """Of two findings whose columns have these prefixes: the larger AUC is that of a larger sample.
+
+    An AUC grows with the sample, so fewer messages would look like a fix.
+    """
+
+    def size(side: str) -> pl.Expr:
+        n, other = pl.col(f"{side}n"), pl.col(f"{side}n_reference")
+        return n * other / (n + other) * (MODEL_MESSAGES / (n + other)).clip(upper_bound=1)
+
+    growth, rise = (
+        (size(second) / size(first)).log(),
+        pl.col(f"{second}estimate") - pl.col(f"{first}estimate"),
+    )
+    of_sample = [name for name, measure in built_in().items() if isinstance(measure.scorer, OfSample)]
+    return (
+        pl.col("metric").is_in(of_sample) & (growth.abs() > np.log(LIKE_SIZES)) & (growth * rise >= 0)
+    ).fill_null(False)
 
 
 def _strength(guess: Guess) -> float:

@@ -9,6 +9,7 @@ import polars as pl
 
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
+from whogets.analysis.corrected import in_doubt
 from whogets.hashing import text_id
 from whogets.stats.design import adder
 from whogets.stats.sequential import USER_BUCKETS
@@ -34,7 +35,7 @@ RECURRENCE = Table.of(
 def recurrence(corpus: Corpus, findings: pl.DataFrame) -> pl.DataFrame:
     settings, sample = corpus.settings, corpus.sample
     tested = findings.filter(
-        pl.col("se") > 0, pl.col("metric").is_in(sample.scores.columns), family="primary"
+        ~in_doubt(corpus), pl.col("se") > 0, pl.col("metric").is_in(sample.scores.columns), family="primary"
     )
     if not settings.cluster or tested.is_empty():
         return RECURRENCE.empty()

@@ -21,7 +21,7 @@ from whogets.stats.verdicts import POINT, RATIO
 BLOCKS, FOLDS = 20, 10
 TRIVIAL_AUC = 0.55
 RANK_SD = 12**-0.5  # of a score's rank from 0 to 1: the unit in which AUC - 0.5 is a gap
-_MODEL_MESSAGES = 8000  # more would only sharpen an AUC that is sure already
+MODEL_MESSAGES = 8000  # more would only sharpen an AUC that is sure already
 _RIDGE, _STEPS = 2.0, 6
 _WORTH_TESTING = 0.005  # a phrase too rare ever to reach this p, after correction, is no test (Tarone 1990)
 
@@ -76,7 +76,7 @@ class Guess(NamedTuple):
 
 
 def guess(sides: TwoSides) -> Guess:
-    rows = np.flatnonzero(sides.lot < _MODEL_MESSAGES / len(sides.lot))
+    rows = np.flatnonzero(sides.lot < MODEL_MESSAGES / len(sides.lot))
     features, phrases = _features(sides.holds[rows][:, sides.short]), phrase_tests(sides)
     block, cell, cluster = sides.block[rows], renumber(sides.cell[rows]), renumber(sides.cluster[rows])
     inside = sides.inside[rows].astype(float)

@@ -49,7 +49,7 @@ def conclude(
     sure = significant & (pl.col("p_adjusted") < thresholds.alpha / RARER_THAN_A_GAP)
     shown = pl.col("beyond_margin").fill_null(False)  # by a test of the measure's own
     beyond = sure & (shown | (corrected(pl.col("p_beyond")) < thresholds.alpha))
-    frame = frame.with_columns(equivalent=_within_margin() & ~(shown & significant))
+    frame = frame.with_columns(equivalent=_within_margin(thresholds) & ~(shown & significant))
     equivalent = pl.col("equivalent")
     pairs = pl.col("kind").is_in(["contrast", "pairwise"])
     all_equivalent = (equivalent.filter(pairs).all() & pairs.any()).over("metric", "axis", "stratum")
@@ -130,9 +130,12 @@ def refusals_alike(low: pl.Expr, high: pl.Expr, rate: pl.Expr) -> pl.Expr:
     return ~_is_refusal() | by_ratio | by_difference
 
 
-def _within_margin() -> pl.Expr:
+def _within_margin(thresholds: Thresholds) -> pl.Expr:
     low, high = pl.col("low_90"), pl.col("high_90")
-    inside = (low > -pl.col("margin")) & (high < pl.col("margin"))
+    # A few events have a tiny SD, but a gap of a share q would bring an SD of at least root(q / 2) with it.
+    unseen = _is_share() & pl.col("own_margin").is_null() & (pl.col("p") >= thresholds.alpha)
+    limit = pl.max_horizontal("margin", pl.when(unseen).then(margin(thresholds, 1, "own_margin") ** 2 / 2))
+    inside = (low > -limit) & (high < limit)
     measured = pl.col("p").is_not_null() & (pl.col("se") > 0)
     by_interval = measured & inside & refusals_alike(low, high, pl.col("mean_reference"))
     share = pl.col("statistic")  # of the messages, that could differ

@@ -1,11 +1,9 @@
 """The test of a change in a gap, and its verdict."""
 
-import numpy as np
 import polars as pl
 
 from whogets.analysis.coverage import needs_verbs
-from whogets.measures.catalogue import built_in
-from whogets.measures.declaration import OfSample
+from whogets.analysis.guessability import UNLIKE_SIZES, may_be_size
 from whogets.settings import Thresholds
 from whogets.stats.notes import figure, join_notes
 from whogets.stats.ttest import TTest, columns_of, quantile
@@ -15,7 +13,6 @@ from whogets.stats.verdicts import POWER, adjusted_p, margin, refusals_alike
 PRIMARY_SHARE = 0.8
 CHANGED = ("shrank", "grew", "reversed")
 WORSE = ("grew", "reversed")
-LIKE_SIZES = 1.15
 _SIDES = ("before", "after")
 
 
@@ -69,11 +66,7 @@ def _with_errors(pairs: pl.DataFrame) -> pl.DataFrame:
     # another matter, since its values mean little where its lexicon knows too few verbs.
     tested = [pl.col(f"{side}_p").is_not_null() for side in _SIDES]
     measured = pl.when(needs_verbs()).then(pl.all_horizontal(tested)).otherwise(pl.any_horizontal(tested))
-    # An AUC grows with the sample, so fewer messages would look like a fix.
-    of_sample = [name for name, measure in built_in().items() if isinstance(measure.scorer, OfSample)]
-    unlike_sizes = pl.col("metric").is_in(of_sample) & (
-        (old_weight / new_weight).log().abs() > np.log(LIKE_SIZES)
-    )
+    unlike_sizes = may_be_size("before_", "after_")
     measured &= ~unlike_sizes
     spreads = old_weight * pl.col("before_sd") ** 2 + new_weight * pl.col("after_sd") ** 2
     sd = (spreads / (old_weight + new_weight)).sqrt().fill_nan(None)
@@ -120,9 +113,7 @@ def _notes(thresholds: Thresholds) -> pl.Expr:
         for side in _SIDES
     ]
     return join_notes(
-        pl.when("unlike_sizes").then(
-            pl.lit("Not tested: an AUC grows with the sample, and these differ in size.")
-        ),
+        pl.when("unlike_sizes").then(pl.lit(UNLIKE_SIZES)),
         *untested,
         pl.when((verdict == "shrank") & is_gap & (pl.col("before") * pl.col("after") > 0)).then(
             pl.lit("A gap remains.")

@@ -2,16 +2,15 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import polars as pl
 
+from whogets.analysis.baseline import turned_round
 from whogets.analysis.comparison.tables import ONE_SIDED
 from whogets.stats.design import REST
-from whogets.tables import FINDINGS, stratum_key
-
-Row = dict[str, Any]
+from whogets.tables import FINDINGS, Finding, stratum_key, typed
 
 VARIANT, ORIGINAL = "variant", "original"
 NAMES = ("metric", "axis", "group", "reference", "stratum", "family", "kind", "type", "unit")
@@ -50,7 +49,7 @@ class _Side:
         gaps = FINDINGS.filled(findings).filter(
             (pl.col("kind") != "omnibus").fill_null(True), pl.col("reference").is_not_null()
         )
-        self.rows = gaps.sort(pl.col("family") != "primary", maintain_order=True).to_dicts()
+        self.rows = typed(Finding, gaps.sort(pl.col("family") != "primary", maintain_order=True))
         self.strata = {key: _columns(key) for key in gaps["stratum"].unique(maintain_order=True)}
         values = defaultdict(list)
         for stratum in self.strata.values():
@@ -62,8 +61,8 @@ class _Side:
         }
         self.groups: dict[str, set[str]] = defaultdict(set)
         for row in self.rows:
-            self.groups[_fold(row["axis"])] |= {_fold(row["group"]), _fold(row["reference"])} - {REST}
-        self.by_key: dict[_Key, Row] = {}
+            self.groups[_fold(row.axis)] |= {_fold(row.group), _fold(row.reference)} - {REST}
+        self.by_key: dict[_Key, Finding] = {}
         self.present: dict[tuple[str, str], set[str]] = defaultdict(set)
 
     def index(self, ignored: set[str], axes: dict[str, str]) -> None:
@@ -74,20 +73,20 @@ class _Side:
             for key, stratum in self.strata.items()
         }
         for row in self.rows:
-            axis = _fold(row["axis"])
-            names = (row["metric"], _fold(row["group"]), _fold(row["reference"]))
-            key = _Key(axes.get(axis, axis), strata[row["stratum"]], *names)
+            axis = _fold(row.axis)
+            names = (row.metric, _fold(row.group), _fold(row.reference))
+            key = _Key(axes.get(axis, axis), strata[row.stratum], *names)
             if key.turned() not in self.by_key:
                 self.by_key.setdefault(key, row)
-            if row["n"] != 0:
+            if row.n != 0:
                 self.present[key[:2]].add(key.group)
 
-    def partner(self, key: _Key, asker: "_Side") -> Row | None:
+    def partner(self, key: _Key, asker: "_Side") -> Finding | None:
         if key.reference == REST and self.present[key[:2]] != asker.present[key[:2]]:
             return None
         if key in self.by_key:
             return self.by_key[key]
-        return _turned(self.by_key[key.turned()]) if key.turned() in self.by_key else None
+        return turned_round(self.by_key[key.turned()]) if key.turned() in self.by_key else None
 
     def lacks(self, keys: list[_Key]) -> list[str]:
         known = [{key[:length] for key in self.by_key} for length in (1, 2, 3)]
@@ -105,14 +104,7 @@ def pair_up(before: pl.DataFrame, after: pl.DataFrame, *, same_names: bool = Fal
     axes = {} if same_names else _renamed_axes(old, new)
     old.index(ignored, {})
     new.index(ignored, axes)
-    pairs = []
-    for key, row in old.by_key.items():
-        if other := new.partner(key, old):
-            pair = {name: row[name] for name in NAMES}
-            pair["family"] = "primary" if other["family"] == "primary" else row["family"]
-            for name in _FIGURES:
-                pair[f"before_{name}"], pair[f"after_{name}"] = row[name], other[name]
-            pairs.append(pair)
+    pairs = [(row, other) for key, row in old.by_key.items() if (other := new.partner(key, old))]
     differing = [
         column
         for column in sorted(ignored & old.columns & new.columns)
@@ -126,18 +118,24 @@ def pair_up(before: pl.DataFrame, after: pl.DataFrame, *, same_names: bool = Fal
         )
         for key in old.strata
     }
-    frame = pl.DataFrame([pair | {"stratum": shown[pair["stratum"]]} for pair in pairs], PAIR_SCHEMA)
-    return Pairing(
-        frame, ONE_SIDED.from_rows(_alone("before", old, new) + _alone("after", new, old)), renamed
+    earlier = FINDINGS.from_rows(
+        replace(
+            row, stratum=shown[row.stratum], family="primary" if other.family == "primary" else row.family
+        )
+        for row, other in pairs
     )
+    later = FINDINGS.from_rows(other for _, other in pairs)
+    frame = earlier.select(*NAMES, pl.col(_FIGURES).name.prefix("before_")).hstack(
+        later.select(pl.col(_FIGURES).name.prefix("after_"))
+    )
+    return Pairing(frame, pl.concat([_alone("before", old, new), _alone("after", new, old)]), renamed)
 
 
-def _alone(name: str, side: _Side, other: _Side) -> list[Row]:
+def _alone(name: str, side: _Side, other: _Side) -> pl.DataFrame:
     keys = [key for key in side.by_key if other.partner(key, side) is None]
-    return [
-        side.by_key[key] | {"side": name, "reason": f"The other audit does not have {lacking}."}
-        for key, lacking in zip(keys, other.lacks(keys), strict=True)
-    ]
+    reasons = [f"The other audit does not have {lacking}." for lacking in other.lacks(keys)]
+    rows = FINDINGS.from_rows(side.by_key[key] for key in keys)
+    return ONE_SIDED.conform(rows.with_columns(side=pl.lit(name), reason=pl.Series(reasons, dtype=pl.String)))
 
 
 def _uninformative_columns(old: _Side, new: _Side) -> set[str]:
@@ -166,21 +164,6 @@ def _columns(stratum: str) -> dict[str, str]:
     """A study with no variants is its own original."""
     columns = {_fold(column): str(value) for column, value in json.loads(stratum).items()}
     return {column: value for column, value in columns.items() if (column, value) != (VARIANT, ORIGINAL)}
-
-
-def _turned(row: Row) -> Row:
-    def negated(name: str) -> float | None:
-        return None if row[name] is None else -row[name]
-
-    return row | {
-        "estimate": negated("estimate"),
-        "ci_low": negated("ci_high"),
-        "ci_high": negated("ci_low"),
-        "n": row["n_reference"],
-        "n_reference": row["n"],
-        "mean": row["mean_reference"],
-        "mean_reference": row["mean"],
-    }
 
 
 def _fold(label: str | None) -> str:
