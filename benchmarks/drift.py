@@ -48,7 +48,7 @@ def shift(pool: Pool, random: Random, run: int, sds: float) -> str:
 
 
 def end_to_end(pool: Pool, random: Random, run: int) -> str:
-    """One project from its log files, against the simulation. Women's messages change on its last two days."""
+    """One project from its log files, against the simulation. Women's tone moves on its last two days."""
     days = 6
     draws = Traffic(500, users=1500, truncated=0).draw(pool, random, days)
     moved = (pl.col("day") >= days - 2) & (pl.col("gender") == "Female")

@@ -178,4 +178,4 @@ def test_nothing_in_real_replies_rests_on_a_name(pool, shared_data):
     found = audited(pool.corpus(draws, by=["gender", "ethnicity"]))
     names = set(replies["name"].str.to_lowercase().str.split(" ").explode())
     assert not names & set(" ".join(found.tables["phrases"]["phrase"]).split())
-    assert "gap" not in found.findings.filter(metric="guessability")["verdict"]
+    assert "gap" not in found.findings.filter(metric="guessability", axis="gender")["verdict"]

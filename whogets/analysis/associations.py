@@ -29,7 +29,7 @@ class Association:
     axis: Annotated[str, "The audience column"]
     group: Annotated[str, "The group whose salient words are X"]
     reference: Annotated[str, "The group whose salient words are Y, or `rest`"]
-    stratum: Annotated[str, STRATUM.description]
+    stratum: Annotated[str, STRATUM.meaning]
     test: Annotated[str, "The attribute sets, as `A/B`"]
     attribute_a: Annotated[str, "The set that the group's words lean to when the effect size is positive"]
     attribute_b: Annotated[str, "The set that they lean to when it is negative"]

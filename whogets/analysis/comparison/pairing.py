@@ -20,9 +20,6 @@ _FIGURES = (
 )
 # Another value in one of these asks another question, so it is never the same thing renamed.
 _QUESTIONS = {"setting", "task", "cue", "test", "measure", "persona", "theme"}
-PAIR_SCHEMA = {name: FINDINGS.schema[name] for name in NAMES} | {
-    f"{side}_{name}": FINDINGS.schema[name] for side in ("before", "after") for name in _FIGURES
-}
 
 
 @dataclass
