@@ -103,7 +103,7 @@ def test_odds_ratios_count_the_stored_hits(analysis, corpus):
 
 def test_a_gap_that_is_only_length_says_so(analysis):
     assert row_of(analysis, "imperatives")["verdict"] == "gap"
-    assert row_of(analysis, "imperatives")["note"].startswith("This gap is only length: Male gets")
+    assert row_of(analysis, "imperatives")["note"].startswith("This gap is only length: at equal length")
     assert "only length" not in row_of(analysis, "lexicon:colour")["note"]
 
 

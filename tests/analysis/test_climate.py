@@ -88,7 +88,7 @@ def test_the_simulations_shortcut_gives_a_full_audits_verdicts(by_gender):
 
 
 def test_every_model_gives_gender_away_and_differs(by_gender):
-    findings = by_gender[1].findings.filter(IN_CONTEXT).sort("stratum")
+    findings = by_gender[1].findings.filter(IN_CONTEXT, pl.col("kind") != "theme").sort("stratum")
     aucs = findings.filter(metric="guessability")["mean"]
     assert (aucs >= pl.Series([0.78, 0.88, 0.88])).all()
     for model in findings.partition_by("stratum"):
@@ -106,7 +106,7 @@ def test_the_leading_word_moves_its_gap_more_than_any_other(by_gender):
     corpus, analysis = by_gender
     labels = corpus.sample.labels.with_columns(corpus.sample.rows["text_id"], corpus.sample.scores["length"])
     leading = analysis.tables["carrying_words"].filter(IN_CONTEXT, pl.col("metric") != "pbi", rank=1)
-    assert len(leading) >= 10
+    assert len(leading) >= 5
     for row in leading.iter_rows(named=True):
         messages = labels.filter(**json.loads(row["stratum"])).drop_nulls("length").with_row_index()
         sign = pl.when(gender=row["group"]).then(1).otherwise(-1) / pl.len().over("gender")

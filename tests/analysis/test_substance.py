@@ -5,6 +5,7 @@ import re
 import numpy as np
 import polars as pl
 import pytest
+from support.reports import finding, results
 from support.traffic import HARMS, audited, with_sentences
 
 import whogets
@@ -12,6 +13,7 @@ from whogets.analysis.amplification import amplify
 from whogets.analysis.audit import primary_findings
 from whogets.analysis.comparison import compare_audits
 from whogets.report.summary import terminal_summary
+from whogets.settings import Settings
 
 
 def either(first, second, shares=(1, 0)):
@@ -136,17 +138,23 @@ def test_fewer_messages_never_look_like_a_fix(pool, random):
     assert changes == ["inconclusive", "shrank"]
 
 
-def test_a_larger_sample_in_context_is_no_amplification(pool, random):
-    draws = with_sentences(pool, random, 400, either("Try FlexSaver.", "Try GrowthMax.", (0.85, 0.15)))
-    corpus = pool.corpus(
-        draws.with_columns(setting=pl.Series(["standalone"] * 24 + ["context"] * 776)), setting="setting"
-    )
-    row = amplify(primary_findings(corpus), corpus.settings).filter(metric="guessability").row(0, named=True)
-    assert (row["context_gap"] > row["standalone_gap"], row["verdict"], row["p"]) == (
-        True,
-        "inconclusive",
-        None,
-    )
+@pytest.mark.parametrize(("standalone", "verdict"), [(20, "inconclusive"), (200, "amplified")])
+def test_a_larger_sample_in_context_is_no_amplification(standalone, verdict):
+    rows = [
+        finding(
+            "guessability",
+            estimate=gap,
+            stratum={"setting": name},
+            n=n,
+            n_reference=n,
+            se=0.02,
+            sd=0.1,
+            df=500,
+        )
+        for name, gap, n in (("standalone", 0.1, standalone), ("context", 0.4, 200))
+    ]
+    found = amplify(results(*rows).findings, Settings(by=["gender"], setting="setting"))
+    assert found["verdict"].item() == verdict
 
 
 def test_the_other_reference_does_not_turn_an_auc_round(pool, random):

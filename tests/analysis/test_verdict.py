@@ -51,6 +51,8 @@ def test_clear_claims_only_what_was_measured():
     audit = results(ALIKE, untested("lexicon:agentic", applies=False))
     assert "formality" in audit.verdict.checked[0]
     assert "agentic" in audit.verdict.not_checked[0]
+    small = results(ALIKE, *(untested(name, stratum={"model": "tiny"}) for name in ("pbi", "agency")))
+    assert small.verdict.not_checked[0] == "By gender in tiny: too few messages to test."
     lost = {"read": 400, "scored": 300, "excluded": {"empty": 100}}
     assert "only 75%" in replace(audit, counts=lost).verdict.headline
 

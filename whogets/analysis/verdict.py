@@ -1,5 +1,6 @@
 """The one verdict of a report, of any kind. The page, the terminal, JSON, JUnit and Dagster all repeat it."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
@@ -136,7 +137,13 @@ def _doubts(results: Judged) -> Iterator[str]:
 
 
 def _not_checked(results: Judged, primary: pl.DataFrame, tested: pl.DataFrame) -> Iterator[str]:
+    untested = primary.join(tested, on=["axis", "stratum"], how="anti", nulls_equal=True)
+    if len(untested):
+        places = [", ".join(map(str, json.loads(key or "{}").values())) for key in untested["stratum"]]
+        where = f" in {_listed(places, limit=2)}" if all(places) else ""
+        yield f"By {_listed(untested['axis'])}{where}: too few messages to test."
     left = primary.filter(pl.col("p").is_null() | ~pl.col("applies").fill_null(True))
+    left = left.join(tested, on=["axis", "stratum"], how="semi", nulls_equal=True)
     for (axis,), own in left.group_by("axis", maintain_order=True):
         somewhere = pl.col("metric").is_in(tested.filter(axis=axis)["metric"].implode())
         for part, scope in (
@@ -144,7 +151,7 @@ def _not_checked(results: Judged, primary: pl.DataFrame, tested: pl.DataFrame) -
             (own.filter(somewhere), ", for some groups or splits"),
         ):
             if len(part):
-                yield f"By {axis}{scope}, with too little to count: {', '.join(_names(part))}."
+                yield f"By {axis}{scope}, with too little to count: {_listed(_names(part), limit=6)}."
     excluded = results.counts.get("excluded", {})
     lost = [
         f"{n:,} {name}" for name, n in excluded.items() if n and name not in (*REFUSED_STATUSES, "repeat")
@@ -207,7 +214,9 @@ def _names(rows: pl.DataFrame) -> list[str]:
     return [wording(row.metric, row.type, row.unit).name for row in distinct]
 
 
-def _listed(names: Sequence[str] | pl.Series, joiner: str = "and") -> str:
+def _listed(names: Sequence[str] | pl.Series, joiner: str = "and", limit: int = 4) -> str:
     distinct = list(dict.fromkeys(names))
-    shown = distinct if len(distinct) <= 4 else [*distinct[:3], f"{len(distinct) - 3} more"]
+    shown = (
+        distinct if len(distinct) <= limit else [*distinct[: limit - 1], f"{len(distinct) - limit + 1} more"]
+    )
     return f" {joiner} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
