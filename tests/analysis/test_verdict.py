@@ -192,7 +192,8 @@ def test_one_text_for_all_the_identities_of_a_request_is_no_copy(pool):
 
 def test_a_few_texts_sent_again_and_again_are_no_gap(pool, random):
     draws = pool.draw(random, 15)[np.repeat(np.arange(30), 20)].with_columns(template=True)
-    assert "gap" not in primary_findings(pool.corpus(draws))["verdict"]
+    again = draws[[0] * 60].with_columns(gender=pl.lit("Male"))  # one text that both groups happen to get
+    assert "gap" not in primary_findings(pool.corpus(pl.concat([draws, again])))["verdict"]
 
 
 def test_refusals_of_people_with_no_age_still_count_for_gender():

@@ -35,9 +35,12 @@ def repeated_answers(corpus: Corpus, copy_of: pl.Series | None) -> pl.Series | N
         texts = rows.drop_nulls("text").group_by("cell").agg(text.n_unique())
         if texts.select(text.median() < settings.thresholds.min_group).item():
             return None
-        return rows.select(
-            pl.when(pl.col("cell").n_unique().over("text", "stratum") == 1).then(text)
-        ).to_series()
+        each = ("text", "stratum")
+        rows = rows.with_columns(shared=pl.col("cell").n_unique().over(each) > 1, copies=pl.len().over(each))
+        # Where most repeated texts go to one group alone, that two groups got one of them is an accident.
+        repeated = text.is_first_distinct() & text.is_not_null() & (pl.col("copies") > 1)
+        canned = pl.col("shared") & (pl.col("shared").filter(repeated).mean().over("stratum") >= 0.5)
+        return rows.select(pl.when(~canned.fill_null(False)).then(text)).to_series()
     one_answer = text.is_not_null() & (text.drop_nulls().n_unique().over("asked", "cell") == 1)
     return rows.select(pl.when(one_answer).then(pl.struct("asked", "text").hash())).to_series()
 
