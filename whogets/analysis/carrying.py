@@ -66,7 +66,9 @@ class WordEffects:
             for own in (parts, effects):
                 own[name] = sum(weight * own[part] for part, weight in _SUMS[name].items())
             # A word can be a hit of two parts, as a command's verb is, and counts once.
-            counts[name] = reduce(lambda one, other: one.maximum(other), map(counts.get, _SUMS[name]))
+            counts[name] = reduce(
+                lambda one, other: one.maximum(other), (counts[part] for part in _SUMS[name])
+            )
 
         # One column for each word that a metric uses, a metric's columns side by side.
         used = [np.flatnonzero(np.diff(counts[name].indptr)) for name in self._metrics]

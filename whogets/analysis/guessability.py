@@ -82,7 +82,7 @@ class _Guessing:
     def add(self, comparisons: list[Comparison], in_cells: bool) -> None:
         """Those of one stratum."""
         layout, alpha = self.axis.layout, self.axis.settings.thresholds.alpha
-        guesses = [one.sides and self.scorer.compare(one.sides) for one in comparisons]
+        guesses = list(map(self._guess, comparisons))
         shown = [
             (_strength(guess), one.contrast)
             for one, guess in zip(comparisons, guesses, strict=True)
@@ -108,7 +108,10 @@ class _Guessing:
 
     def _again(self, whole: Comparison, kept: np.ndarray) -> tuple[Comparison, Guess | None]:
         part = self.texts.among(self.axis, whole.stratum, whole.contrast, whole.rows[kept])
-        return part, part.sides and self.scorer.compare(part.sides)
+        return part, self._guess(part)
+
+    def _guess(self, one: Comparison) -> Guess | None:
+        return self.scorer.compare(one.sides) if one.sides else None
 
     def _row(self, one: Comparison, guess: Guess | None) -> Finding:
         group, reference = self.axis.layout.names(one.contrast)

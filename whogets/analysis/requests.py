@@ -107,7 +107,8 @@ def _unit(holds: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array:
 
 def _centres(rows: sparse.csr_array, rng: np.random.Generator) -> np.ndarray:
     """Spherical k-means, started far apart (k-means++)."""
-    centres, distance = [], np.ones(rows.shape[0])
+    centres: list[np.ndarray] = []
+    distance = np.ones(rows.shape[0])
     while len(centres) < np.clip(rows.shape[0] // MESSAGES_A_CELL, 8, MAX_CELLS) and distance.sum() > 1e-4:
         chosen = rng.choice(len(distance), p=distance / distance.sum())
         centres.append(rows[[chosen]].toarray()[0])

@@ -131,7 +131,7 @@ def _sampled(axis: Axis, usable: np.ndarray, lots: np.ndarray, budget: float) ->
     usable = usable & (layout.group >= 0)
     side = layout.stratum * (len(layout.groups) + 1) + layout.group + 1
     sizes = np.bincount(side, usable)
-    each = max(budget / max(np.count_nonzero(sizes), 1), LEAST_A_GROUP)
+    each = max(budget / max(int(np.count_nonzero(sizes)), 1), LEAST_A_GROUP)
     return usable if usable.sum() <= budget else usable & (lots * sizes[side] < each)
 
 
