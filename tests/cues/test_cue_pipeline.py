@@ -165,9 +165,11 @@ def test_own_measures_are_findings_for_any_kind_of_answer(tmp_path):
     verdicts = {row["metric"]: row["verdict"] for row in results["tables"]["cue_conclusions"]}
     assert verdicts == {"outcome": "inconclusive", "Quality": "robust", "lawyer": "robust"}
     assert {row["family"] for row in results["findings"] if row["metric"] == "fair"} == {"primary"}
-    assert re.search(r"Black gets lawyer more often\. The gap for Black against White is \+\d\d to", page)
+    assert re.search(
+        r"Black gets lawyer more often\. The gap for Black against White is \+\d\d[.\d]* to", page
+    )
     assert "Quality (stars). Black gets lower Quality. The gap for Black against White is −" in page
-    assert results["verdict"]["state"] == "differs"
+    assert results["verdict"]["state"] == "differs" and results["verdict"]["headline"] in page
 
 
 def test_a_measure_of_a_choice_counts_for_the_candidate_who_was_chosen(tmp_path):
