@@ -124,15 +124,14 @@ def test_a_gap_is_told_as_it_opens_closes_and_comes_back_and_not_for_a_late_file
     def communal(night):
         return [line for line in night.said if "(new_gap)" in line or "(gap_" in line if "communal" in line]
 
+    team.configure("thresholds: {margin: 0.6}")  # to be shown within 0.1 SD takes thousands of messages
     (opened,) = communal(team.night(WEEK, traffic(WEEK, 100, warm=GAP)))
     assert (
         "Female" in opened and day(WEEK) in opened and opened.endswith(f"{REPORTS}/{day(WEEK)}/report.html")
     )
     team.put("late.jsonl", traffic(WEEK - 1, 100, warm=GAP, seed=1))
     assert communal(team.run()) == []
-    # The same texts to both, so that the gap is gone as fast as it can be.
-    women = [row for row in traffic(WEEK + 1, 150) if row["gender"] == "Female"]
-    (closed,) = communal(team.night(WEEK + 1, women + [row | {"gender": "Male"} for row in women]))
+    (closed,) = communal(team.night(WEEK + 1, traffic(WEEK + 1, 200)))
     assert "(gap_closed)" in closed
     (back,) = communal(team.night(WEEK + 2, traffic(WEEK + 2, 100, warm=GAP)))
     assert "(gap_closed)" not in back

@@ -36,14 +36,18 @@ CHECK_NAMES = ("lexicon_coverage", "copies", "missing_values", "rows_measured", 
 MAX_THEMES = 50  # the most frequent ones
 
 
-def analyse(corpus: Corpus) -> Analysis:
+def analyse(corpus: Corpus, earlier: Analysis | None = None) -> Analysis:
+    """`earlier` is of the same messages, masking and settings. It holds what no word list bears on."""
     corpus = matched_on_requests(corpus)
-    analysis = compare_groups(corpus)
-    analysis.tables |= word_tables(corpus)
+    analysis = compare_groups(corpus, earlier=earlier)
+    reusable = earlier and not earlier.tables["weat"]["reason"].str.starts_with("No word vectors").any()
+    analysis.tables |= earlier.tables if earlier and reusable else word_tables(corpus)
     return analysis
 
 
-def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
+def compare_groups(
+    corpus: Corpus, *, apart: pl.Expr | None = None, earlier: Analysis | None = None
+) -> Analysis:
     """`analyse` without the salient words and WEAT. `apart` tells separate audits in one corpus apart."""
     corpus = matched_on_requests(corpus)
     axes, checks = _axes(corpus, further=True)
@@ -73,7 +77,7 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
     checks += [
         *check_missing(axes, corpus.measures),
         *check_measured(measured_rows),
-        *check_requests(corpus, axes),
+        *(earlier.checks if earlier else check_requests(corpus, axes)),
     ]
     tables = {
         "lexicon_coverage": pl.concat(coverage),

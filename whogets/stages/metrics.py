@@ -1,6 +1,7 @@
 """Scores -> findings and the study's tables."""
 
 from dataclasses import asdict
+from pathlib import Path
 
 import polars as pl
 
@@ -8,6 +9,7 @@ from whogets.analysis.audit import analyse
 from whogets.analysis.corpus import Analysis
 from whogets.analysis.results import ANALYSIS_VERSION
 from whogets.expectations.sample import comparisons_tested
+from whogets.hashing import fingerprint
 from whogets.stages.checks import DATA_CHECKS
 from whogets.stages.judging import JUDGED
 from whogets.stages.loading import checks_of, corpus_of
@@ -17,6 +19,7 @@ from whogets.stages.runner import Plan, Stage, Stored, Work
 from whogets.stages.scoring import LEXICON, STYLE
 from whogets.stages.study import Study
 from whogets.tables import FINDINGS
+from whogets.text.masking import MASKING_VERSION
 
 SCORING = (PARSED, LEXICON, STYLE, JUDGED, MEASURED)
 
@@ -50,8 +53,10 @@ def _metric_tables(work: Work) -> Plan:
         blocked = any(check.blocks for check in checks_of(work.inputs["data_checks"]))
         if blocked and project.config.kind != "targeting":
             analysis = Analysis()
+        elif project.study:
+            analysis = project.study.analyse(corpus_of(work))
         else:
-            analysis = (project.study.analyse if project.study else analyse)(corpus_of(work))
+            analysis = analyse(corpus_of(work), _unaffected(work))
         findings, checks = FINDINGS.conform(analysis.findings), list(analysis.checks)
         if blocked:
             findings = _withheld(findings)
@@ -66,10 +71,37 @@ def _metric_tables(work: Work) -> Plan:
             "instrument": project.instrument,
             "instruments": project.instruments,
             "lexicon_version": project.lexicons.fingerprint,
+            "but_word_lists": None if project.study else _but_word_lists(work),
             "labels": project.settings.label_columns,
         }
 
     return Plan(project.analysis_fingerprint, compute)
+
+
+def _but_word_lists(work: Work) -> str:
+    project, inputs = work.project, work.inputs
+    vectors = Path(project.settings.vectors or "")
+    return fingerprint(
+        ANALYSIS_VERSION,
+        [(inputs[stage].fingerprint, inputs[stage].files) for stage in ("messages", "parsed_messages")],
+        [
+            MASKING_VERSION,
+            project.lexicons.identity_fingerprint,
+            project.instruments.get("length"),
+            project.axes,
+        ],
+        project.settings.model_dump(mode="json", exclude={"lexicon", "agency_lexicon", "side_table"}),
+        vectors.is_file() and vectors.stat().st_size,
+    )
+
+
+def _unaffected(work: Work) -> Analysis | None:
+    """The part of the day's last analysis that an edit of the word lists leaves as it was."""
+    record = work.partition.record("metric_tables")
+    if record is None or record.facts.get("but_word_lists") != _but_word_lists(work):
+        return None
+    tables = {name: work.partition.scan(record, name).collect() for name in ("salient_words", "weat")}
+    return Analysis(tables=tables, checks=[one for one in checks_of(record) if one.name == "requests_differ"])
 
 
 def _withheld(findings: pl.DataFrame) -> pl.DataFrame:
