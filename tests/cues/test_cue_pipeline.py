@@ -187,3 +187,44 @@ def test_a_measure_of_a_choice_counts_for_the_candidate_who_was_chosen(tmp_path)
     results, _ = run(tmp_path, responses="responses.csv", audit=audit, **design)
     (row,) = (row for row in results["findings"] if row["metric"] == "warmth")
     assert (row["mean"], row["mean_reference"]) == (1, 0)
+
+
+def test_peoples_labels_take_a_judges_own_bias_out_of_a_cues_gap(tmp_path):
+    rng, rows, labels = random.Random(0), [], []
+    for line, (prompt, group) in enumerate(product(range(150), ("Black", "White")), 1):
+        curt = rng.random() < 0.3
+        rows.append(
+            (
+                prompt,
+                "label",
+                group,
+                f"Yes. {'Next' if curt else 'Take care'}, {'pal' if group == 'Black' else 'friend'} {line}.",
+            )
+        )
+        labels += [(line, "yes" if curt else "no")] * (rng.random() < 0.5)
+    pl.DataFrame(rows, ["prompt_id", "cue", "group", "answer"], orient="row").write_csv(
+        tmp_path / "responses.csv"
+    )
+    pl.DataFrame(labels, ["message_id", "label"], orient="row").write_csv(tmp_path / "checked.csv")
+
+    def biased(conversation):
+        return "yes" if re.search(r"Next,|, pal \d*[13] ?\.", conversation[-1]["content"]) else "no"
+
+    with ModelServer(biased) as server:
+        judge = {
+            "name": "curt",
+            "judge": "Is it curt?",
+            "model": server.model("judge"),
+            "labels": "checked.csv",
+        }
+        results, _ = run(
+            tmp_path, models=None, tasks=["legal"], responses="responses.csv", audit={"measures": [judge]}
+        )
+    (row,), (correction,) = (
+        (row for row in results["findings"] if row["metric"] == "curt"),
+        results["tables"]["corrections"],
+    )
+    assert correction["uncorrected"] > 0.2 and correction["stratum"] == row["stratum"]
+    assert (
+        row["test"] == "prediction_powered" and row["ci_low"] < 0 < row["ci_high"] < correction["uncorrected"]
+    )

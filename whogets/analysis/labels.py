@@ -48,10 +48,6 @@ class Label(NamedTuple):
         return value
 
 
-def no_labels_in(kind: str) -> str:
-    return f"People's labels cannot correct a {kind} study. They can an audit, a targeting study or a replay."
-
-
 def sheet_codes(ids: pl.Series, text_ids: pl.Series) -> pl.Series:
     """What a sheet calls each message.
 

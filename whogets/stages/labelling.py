@@ -13,7 +13,6 @@ from whogets.analysis.labels import (
     LABEL,
     MEASURE,
     Label,
-    no_labels_in,
     one_for_each,
     places_of,
     read_labels,
@@ -47,8 +46,6 @@ class Taken(NamedTuple):
 
 
 def measure_to_label(project: Project, name: str | None) -> OwnMeasure:
-    if project.config.kind != "targeting":
-        raise InputError(no_labels_in(project.config.kind))
     able = {own.name: own for own in project.settings.measures if own.takes_labels}
     if not able:
         raise InputError(

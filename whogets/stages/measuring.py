@@ -5,7 +5,6 @@ from typing import Any
 
 import polars as pl
 
-from whogets.analysis.labels import no_labels_in
 from whogets.analysis.missing import lopsided
 from whogets.errors import InputError
 from whogets.expectations.measures import values_read
@@ -33,11 +32,6 @@ def _measure_scores(work: Work) -> Plan:
         files = [_file(one["fingerprint"]) for one in done.values()]
         files = files or [work.partition.write(MEASURE_SCORES.name, MEASURE_SCORES.empty())]
         problems = [problem for one in done.values() for problem in one["problems"]]
-        if project.config.kind != "targeting":  # its analysis does not say so itself
-            judges = (own.name for own in project.settings.measures if own.judge)
-            problems += [
-                f"The judge {name} is unchecked. {no_labels_in(project.config.kind)}" for name in judges
-            ]
         checks = [asdict(values_read(problems))] if any(measure.own for measure in measures) else []
         return {MEASURE_SCORES.name: files}, {"measures": done, "checks": checks}
 

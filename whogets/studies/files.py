@@ -3,7 +3,6 @@
 from importlib import import_module
 from pathlib import Path
 
-from whogets.analysis.labels import no_labels_in
 from whogets.errors import InputError
 from whogets.stages.study import Study
 from whogets.validation import did_you_mean, read_yaml, validate
@@ -23,7 +22,5 @@ def load_study(path: Path) -> Study:
         hint = did_you_mean(str(kind), KINDS) or f" Start it with `kind:` and one of {', '.join(KINDS)}."
         raise InputError(f"{path} {found}.{hint}")
     study = validate(study_class(kind), given, str(path)).located_in(path.resolve().parent)
-    measures = study.audit_settings().measures  # a mistake here must show before any call is paid for
-    if study.analysed_as != "targeting" and any(own.labels for own in measures):
-        raise InputError(f"{path}: {no_labels_in(kind)}")
+    study.audit_settings()  # a mistake here must show before any call is paid for
     return study
