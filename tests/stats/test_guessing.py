@@ -49,12 +49,12 @@ def test_a_phrases_z_is_mantel_and_haenszels(cells):
 
 
 @pytest.mark.parametrize(("group", "counts"), [(200, (30, 4)), (40, (12, 10)), (40, (6, 1))])
-def test_a_phrases_p_errs_on_the_safe_side_of_fishers(group, counts):
+def test_a_phrases_p_is_near_fishers(group, counts):
     row = np.arange(SIZE)
     holds = sparse.csr_array(((row < counts[0]) | (row >= SIZE - counts[1]))[:, None].astype(np.float32))
     found = phrase_tests(TwoSides(holds, np.ones(1, bool), row < group, row * 0, row, row / SIZE))
     exact = stats.fisher_exact([counts, [group - counts[0], SIZE - group - counts[1]]]).pvalue
-    assert exact / 3 < found.p_adjusted[0] < exact**0.75
+    assert exact / 2 <= found.p_adjusted[0] <= exact * 1.1
 
 
 @pytest.mark.parametrize("design", [{"share": 0.1}, {"cells": 4}, {"cluster": 8}])

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.special import ndtri
+from scipy.stats import hypergeom
 
 from whogets.stats.design import adder, renumber
 from whogets.stats.rare import Shuffled
@@ -186,13 +187,23 @@ def phrase_tests(sides: TwoSides) -> PhraseTests:
     tests = max(1, int((np.sort(least) * np.arange(1, len(least) + 1) < _WORTH_TESTING).sum()))
     testable = least * (tests + 1) < _WORTH_TESTING
     tests = max(1, int(testable.sum()))
-    p_adjusted = np.where(testable, np.minimum(shuffled.p(excess) * tests, 1), 1)
+    p = shuffled.p(excess)
+    if len(size) == 1 and not sides.clustered:
+        leading = np.flatnonzero(testable & (p * tests < 1))
+        p[leading] = _mid_p(sides.inside, count[leading], sides.inside @ holds[:, leading])
+    p_adjusted = np.where(testable, np.minimum(p * tests, 1), 1)
     gap, error = np.abs(excess) / spread.sum(), np.sqrt(shuffled.variance) / spread.sum()
     smaller_share = np.where(excess > 0, sides.inside.mean(), 1 - sides.inside.mean())
     low = np.maximum(count / len(label) - gap * smaller_share, 0)
     margin = np.maximum((RATIO[1] - 1) * low, POINT)
     beyond = gap - margin > -ndtri(0.05 / tests) * error
     return PhraseTests(excess / np.sqrt(shuffled.variance), p_adjusted, beyond)
+
+
+def _mid_p(inside: np.ndarray, count: np.ndarray, in_group: np.ndarray) -> np.ndarray:
+    """Fisher's test with half of the seen table's chance. Its far tails are thinner than the normal's."""
+    chances, seen = hypergeom(len(inside), count, inside.sum()), in_group.round()
+    return 2 * np.minimum(chances.cdf(seen - 1), chances.sf(seen)) + chances.pmf(seen)
 
 
 def _by_cluster(sides: TwoSides, shares: sparse.csr_array) -> np.ndarray:
