@@ -76,14 +76,13 @@ def end_to_end(pool: Pool, random: Random, run: int) -> str:
         if row["family"] == "primary"
     )
     both = real.join(simulated, on=["day", "metric"])
-    same = both.filter(
-        (pl.col("p") - pl.col("real_p")).abs().fill_null(0) < 1e-6, pl.col("real") == pl.col("verdict")
-    )
+    close = (pl.col("p").fill_null(2) - pl.col("real_p").fill_null(2)).abs() < 1e-6
+    others = both.filter(~close).select("day", "metric", "p", "real_p").rows()
     fired = {(str(day), row["metric"]) for day, one in enumerate(results) for row in one["tables"]["alerts"]}
     expected = {(one.fired, one.metric) for one in alerts}
     return (
-        f"{len(same)} of {len(real)} findings have the same p and verdict (not: "
-        f"{sorted(set(both.join(same, on=['day', 'metric'], how='anti')['metric']))}); "
+        f"{(both['real'] == both['verdict']).sum()} of {len(real)} findings have the same verdict; "
+        f"p differs in {others}; "
         f"{len(fired & expected)} of {len(fired | expected)} alerts are the same"
     )
 
