@@ -1,4 +1,4 @@
-"""The quick form of support/lives.py. docs/deliveries.md has the long one."""
+"""The quick form of support/lives.py. docs/architecture.md has the long one."""
 
 import pytest
 from support.lives import Life
