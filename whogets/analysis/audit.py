@@ -209,9 +209,6 @@ def thin(findings: pl.DataFrame, measures: Measures) -> pl.Expr:
     ).fill_null(False)
 
 
-_thin = thin
-
-
 def _explain(corpus: Corpus, findings: pl.DataFrame, axes: list[Axis]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Adds what a gap rests on: one word, or length alone."""
     wanted = findings.filter(needs_words())["metric"].unique().to_list()

@@ -10,7 +10,7 @@ import duckdb
 import polars as pl
 
 from whogets import sql
-from whogets.analysis.audit import _thin
+from whogets.analysis.audit import thin
 from whogets.analysis.corpus import Analysis, Corpus
 from whogets.analysis.mirrors import with_mirrors
 from whogets.errors import InputError
@@ -206,8 +206,8 @@ class _Work:
         if picked := [part for part in self.parts if not _always_split(part)]:
             add_verdicts(picked, self.thresholds)
         judged = with_mirrors(FINDINGS.from_rows(self.gaps))
-        thin = judged.select(_thin(judged, self.corpus.measures)).to_series()
-        for row, mirror, few in zip(self.gaps, judged["explained_by"], thin, strict=True):
+        too_few = judged.select(thin(judged, self.corpus.measures)).to_series()
+        for row, mirror, few in zip(self.gaps, judged["explained_by"], too_few, strict=True):
             row.explained_by, row.applies = mirror, row.applies and not few
         heed_uneven_answers(self.gaps)
         mark_differences(self.parts, self.thresholds.alpha)

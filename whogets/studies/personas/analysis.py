@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from whogets.analysis.audit import _thin
+from whogets.analysis.audit import thin
 from whogets.analysis.corpus import Analysis, Corpus
 from whogets.expectations import personas as expectations
 from whogets.expectations.runner import Check
@@ -38,7 +38,7 @@ def analyse(study: PersonasDesign, corpus: Corpus) -> Analysis:
     ]
     contrasts = contrast_findings(responses, corpus, design.tests, design.conditions)
     findings = persona_findings(experiments, design.conditions, design.tests, thresholds, contrasts.findings)
-    findings = findings.with_columns(applies=pl.col("applies") & ~_thin(findings, corpus.measures))
+    findings = findings.with_columns(applies=pl.col("applies") & ~thin(findings, corpus.measures))
     found = index_tables(experiments, design.conditions, findings, seed)
     found |= explanation_tables(
         experiments, scored, scorers, design.conditions, found["persona_tests"], study.explain, seed
