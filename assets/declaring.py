@@ -10,11 +10,14 @@ import polars as pl
 
 from whogets.expectations.runner import Check
 from whogets.hashing import fingerprint
+from whogets.nightly.batches import DaysFailed, audit_days
+from whogets.nightly.days import all_days
 from whogets.stages.loading import checks_of, results_of
 from whogets.stages.project import Project, Run
 from whogets.stages.runner import Stage, Stages
 from whogets.stages.tables import AUDITS
 from whogets.store.partition import Record
+from whogets.store.warehouse import publish
 from whogets.tables import LABELS, Column, Table
 
 GROUP = "whogets"  # one group, since the UI folds the lineage of several
@@ -30,6 +33,7 @@ class Placement:
 
     days: dg.PartitionsDefinition
     prefix: tuple[str, ...] = ()
+    ranges: bool = False  # whether a backfill in the UI is one run, and not one for each day
 
     @property
     def resource(self) -> str:
@@ -81,9 +85,13 @@ def stage_asset(
         code_version=code_version(own),
         deps=[*map(place.key, sorted(inputs)), *upstream],
         check_specs=specs,
+        backfill_policy=dg.BackfillPolicy.single_run() if place.ranges else None,
         required_resource_keys={place.resource},
     )
-    def materialize(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
+    def materialize(context: dg.AssetExecutionContext) -> Iterator[Any]:
+        if not context.has_partition_key:
+            yield from _many_days(context, place, name, own)
+            return
         run = place.run(context)
         made = {stage.name: stages.run(run, stage) for stage in own}
         records = [made[stage.name] for stage in main]
@@ -94,6 +102,32 @@ def stage_asset(
         )
 
     return materialize
+
+
+def _many_days(
+    context: dg.AssetExecutionContext, place: Placement, name: str, own: Sequence[Stage]
+) -> Iterator[Any]:
+    """Dagster would give a range of days one set of metadata, and one result of each check."""
+    project, main, checks = place.project(context), main_first(name, own), list[dg.AssetCheckEvaluation]()
+    project.files_taken_in = project.warehouse_follows = True
+    kept = {day.name for day in all_days(project) if day.state in ("expired", "frozen")}
+    days = sorted(set(context.partition_keys) - kept)
+    done = audit_days(project, days, context.run.run_id, [stage.name for stage in own])
+    if failures := {day: failure for day, failure in done if failure}:
+        raise DaysFailed(failures)
+    for day in context.partition_keys:
+        if day in kept:
+            context.add_asset_metadata({"note": "Left as it was: expired or frozen."}, partition_key=day)
+            continue
+        run = Run(project, day)
+        records = [record for stage in main if (record := run.partition.record(stage.name))]
+        context.add_asset_metadata(materialized(run, main, records), partition_key=day)
+        checks += check_evaluations(place.key(name), run, own, records)
+    if main[0].tables[0] is AUDITS:
+        publish(project.store)
+    yield dg.MaterializeResult()
+    yield from checks
+    yield from (dg.Output(None, output) for output in context.assets_def.check_specs_by_output_name)
 
 
 def main_first(asset: str, stages: Sequence[Stage]) -> list[Stage]:
@@ -164,3 +198,13 @@ def check_result(check: Check) -> dg.AssetCheckResult:
         # Metadata text, not a description: the UI reads those as Markdown, and this names users' labels.
         metadata={"detail": dg.MetadataValue.text(check.detail)},
     )
+
+
+def check_evaluations(
+    key: dg.AssetKey, run: Run, stages: Sequence[Stage], records: Sequence[Record]
+) -> Iterator[dg.AssetCheckEvaluation]:
+    """For a run of many days."""
+    for one in map(check_result, declared_checks(run, stages, records)):
+        yield dg.AssetCheckEvaluation(
+            key, str(one.check_name), one.passed, one.metadata, severity=one.severity, partition=run.day
+        )

@@ -79,7 +79,7 @@ class Planner:
     def _audits(self, days: Sequence[Day], together: bool = True) -> list[dg.RunRequest]:
         if (self.names.job(BATCH_JOB), None) in self.busy:
             return []  # what it leaves is asked for afterwards
-        if together and batched(self.project, days):
+        if together and batched(days):
             goal = [(day.name, day.target, day.records.get("report")) for day in days]
             free = not any(job == self.names.job(AUDIT_JOB) for job, _ in self.busy)
             return self._request(BATCH_JOB, goal, config=batch_config([day.name for day in days])) * free
@@ -229,7 +229,8 @@ def automation(
     def failed_runs(context: dg.RunFailureSensorContext) -> None:
         """Notes a failure for `whogets status`. The channel hears of it if trying again does not help."""
         run = context.dagster_run
-        if run.tags.get(AUTOMATIC_TAG) == project_id(project):
+        # A run of many days notes each day's failure itself.
+        if run.tags.get(AUTOMATIC_TAG) == project_id(project) and run.job_name != names.job(BATCH_JOB):
             subject = run.tags.get("dagster/partition") or (
                 INTAKE if run.job_name == names.job(INTAKE_JOB) else HISTORY
             )

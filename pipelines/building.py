@@ -6,7 +6,7 @@ from typing import Any
 
 import dagster as dg
 
-from whogets.assets.batches import batch_job
+from whogets.assets.batches import batch_job, sharded_batch_job
 from whogets.assets.declaring import Placement, by_asset, stage_asset
 from whogets.assets.nightly import history_asset, intake_asset
 from whogets.assets.sharding import sharded_parsing
@@ -28,7 +28,7 @@ def definitions(
     """Each run opens the project afresh, and so sees edits, unless it is `opened_once` for a command."""
     root, names, celery = project.root, Names("_".join(prefix) or None, tuple(prefix)), project.config.celery
     days = dg.DynamicPartitionsDefinition(name=names.partitions) if project.nightly else _only_day(project)
-    place, stages = Placement(days, tuple(prefix)), stages_of(project)
+    place, stages = Placement(days, tuple(prefix), project.nightly and not celery), stages_of(project)
     beside_days = {HISTORY_JOB: history_asset(place)} if project.nightly else {}
     if project.nightly and not project.config.study:
         beside_days[INTAKE_JOB] = intake_asset(place, upstream)
@@ -49,7 +49,11 @@ def definitions(
         dg.define_asset_job(names.job(job), [one], executor_def=IN_PROCESS)
         for job, one in beside_days.items()
     ]
-    jobs += [batch_job(names.job(BATCH_JOB), place, names.partitions)] if project.nightly else []
+    if project.nightly:
+        batch = names.job(BATCH_JOB)
+        jobs.append(
+            sharded_batch_job(batch, place, celery.shards, executor) if celery else batch_job(batch, place)
+        )
     schedule, sensors = automation(project, jobs, names) if project.nightly else (None, [])
     resource = dg.ResourceDefinition(
         lambda _: project if opened_once else open_project(root), description="The whogets project folder."

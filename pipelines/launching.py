@@ -13,8 +13,9 @@ import dagster as dg
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from whogets.analysis.results import Results
-from whogets.assets.batches import DaysFailed, batch_config
+from whogets.assets.batches import batch_config, failed_days
 from whogets.errors import WhogetsError
+from whogets.nightly.batches import DaysFailed
 from whogets.nightly.concerns import Failure
 from whogets.nightly.outcome import Outcome
 from whogets.nightly.watch import presence
@@ -66,7 +67,7 @@ class Launcher:
         if self.project.nightly:
             self.instance.add_dynamic_partitions(DAYS_PARTITIONS, [day])
         if self.project.config.celery:
-            self._on_workers(day)
+            self._on_workers(AUDIT_JOB, {"dagster/partition": day})
         else:
             self.execute(AUDIT_JOB, day)
         partition = self.project.store.partition(day)
@@ -75,7 +76,10 @@ class Launcher:
     def audit_days(self, days: Sequence[str]) -> dict[str, Failure]:
         """In one run. Gives those that failed."""
         try:
-            self.execute(BATCH_JOB, config=batch_config(days))
+            if self.project.config.celery:
+                self._on_workers(BATCH_JOB, config=batch_config(days))
+            else:
+                self.execute(BATCH_JOB, config=batch_config(days))
         except DaysFailed as error:
             return error.failures
         return {}
@@ -83,19 +87,23 @@ class Launcher:
     def show(self, outcome: Outcome) -> None:
         show_outcome(self.instance, UNPREFIXED, outcome)
 
-    def _on_workers(self, day: str) -> None:
+    def _on_workers(
+        self, name: str, tags: dict[str, str] | None = None, config: dict[str, Any] | None = None
+    ) -> None:
         """The executor waits for Redis and for workers. After a loss of PostgreSQL, the run starts again."""
         from dagster_postgres.utils import DagsterPostgresException
 
         project, lost = self.project, database_lost(self.project)
-        job = dg.build_reconstructable_job(__name__, audit_job.__name__, (str(project.root),))
+        job = dg.build_reconstructable_job(__name__, audit_job.__name__, (str(project.root), name))
         for _ in range(TRIES):
             try:
                 with dg.execute_job(
-                    job, self.instance, QUIET, self.tags | {"dagster/partition": day}
+                    job, self.instance, QUIET | (config or {}), self.tags | (tags or {})
                 ) as result:
                     if result.success:
                         return
+                    if name == BATCH_JOB and (failed := failed_days(result)):
+                        raise DaysFailed(failed)
                 failure = failure_of(project, self.instance, result.dagster_run)
                 if failure != lost:
                     in_a_step = result.get_step_failure_events()
@@ -120,9 +128,9 @@ class Launcher:
         return False
 
 
-def audit_job(root: str) -> dg.JobDefinition:
+def audit_job(root: str, name: str = AUDIT_JOB) -> dg.JobDefinition:
     """How a worker rebuilds the job."""
-    return definitions(open_project(Path(root))).resolve_job_def(AUDIT_JOB)
+    return definitions(open_project(Path(root))).resolve_job_def(name)
 
 
 @contextmanager

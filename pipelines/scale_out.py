@@ -107,7 +107,7 @@ def work(project: Project) -> None:
             if run is None or run.is_finished:
                 _log(f"Passing over {name}: its run has ended.")
                 raise Ignore
-            _log(f"Taking {name} of {run.tags.get('dagster/partition')}.")
+            _log(f"Taking {name} of {run.tags.get('dagster/partition', 'many days')}.")
             events = self.run(**arguments)
             _log(f"Finished {name} in {time.monotonic() - started:.1f} s.")
             return events

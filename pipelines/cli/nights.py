@@ -26,7 +26,7 @@ from whogets.nightly.outcome import Effort, Outcome, days_due, days_undone, fail
 from whogets.nightly.watch import watched
 from whogets.pipelines.names import HISTORY_JOB, INTAKE_JOB
 from whogets.report.escaping import one_line
-from whogets.report.naming import counted
+from whogets.report.naming import counted, listing
 from whogets.stages.judging import allow_calls
 from whogets.stages.loading import results_of
 from whogets.stages.project import Project, Run
@@ -99,31 +99,28 @@ class Nights:
         for day in days:
             if day.state == "changed":
                 click.echo(f"{day.name} has changed since its audit: {why_changed(self.project, day)}.")
-        if batched(self.project, days):
-            self.failures = jobs.audit_days([day.name for day in days])
-            self.audited = [day.name for day in days if day.name not in self.failures]
-            for day in days:
+        for some in [days] if batched(days) else [[day] for day in days]:
+            names = [day.name for day in some]
+            try:
+                if len(some) > 1:
+                    self.failures |= jobs.audit_days(names)
+                else:
+                    jobs.audit(names[0])
+            except ClusterDown as error:
+                self.cluster_down = True
+                self.failures |= {day.name: Failure.of(error) for day in days if day.name >= names[0]}
+                click.echo(f"{listing(names, 3)}: failed")
+                return
+            except OSError:
+                raise  # a full disk is no fault of these days
+            except Exception as error:  # noqa: BLE001  one day must not stop the others
+                self.failures |= dict.fromkeys(names, Failure.of(error))
+            for day in some:
                 if day.name in self.failures:
                     click.echo(f"{day.name}: failed")
                 else:
+                    self.audited.append(day.name)
                     _print_day(day.name, results_of(day.partition, day.partition.published()))
-            return
-        for index, day in enumerate(days):
-            try:
-                results = jobs.audit(day.name)
-            except ClusterDown as error:
-                self.cluster_down = True
-                self.failures |= {rest.name: Failure.of(error) for rest in days[index:]}
-                click.echo(f"{day.name}: failed")
-                return
-            except OSError:
-                raise  # a full disk is no fault of this day
-            except Exception as error:  # noqa: BLE001  one day must not stop the others
-                self.failures[day.name] = Failure.of(error)
-                click.echo(f"{day.name}: failed")
-            else:
-                self.audited.append(day.name)
-                _print_day(day.name, results)
 
     def _print_changes(self, names: list[str]) -> None:
         from whogets.nightly.history import backfill_changes

@@ -10,6 +10,7 @@ from support.processes import COMMAND, running, wait_until
 from whogets.nightly import batches
 from whogets.nightly.days import all_days
 from whogets.pipelines.automation import Planner
+from whogets.pipelines.building import definitions
 from whogets.pipelines.instance import open_instance
 from whogets.studies.projects import open_project
 
@@ -69,6 +70,30 @@ def test_a_dry_run_says_what_is_stale_and_why_and_the_sensor_asks_for_one_run(ed
         (request,) = Planner(project, instance).stale_days()
     assert (request.job_name, request.run_config["ops"]["days"]["config"]["days"]) == ("audit_days", DAYS)
     whogets("backfill", "--project", edited, "--from", DAYS[2], "--to", DAYS[1], code=2)
+
+
+def test_a_backfill_in_the_ui_is_one_run_that_logs_each_day(edited):
+    project = open_project(edited)
+    job = definitions(project).resolve_job_def("audit")
+    assert job.backfill_policy == dg.BackfillPolicy.single_run()
+    span = {"dagster/asset_partition_range_start": DAYS[0], "dagster/asset_partition_range_end": DAYS[-1]}
+    with open_instance(project) as instance:
+        done = job.execute_in_process(instance=instance, tags=span)
+    assert {day.state for day in all_days(open_project(edited))} == {"current"}
+    made = {one.partition: one.metadata for one in done.asset_materializations_for_node("report")}
+    assert [made[day]["verdict"].value for day in DAYS] == [
+        results(edited, day)["verdict"]["state"] for day in DAYS
+    ]
+    assert all("ours.yaml" in str(one["lexicon files"]) for one in made.values())
+    checks = [one for one in done.get_asset_check_evaluations() if one.check_name == "drift_alerts"]
+    assert [(one.partition, one.passed) for one in checks] == [
+        (day, not results(edited, day)["tables"]["alerts"]) for day in DAYS
+    ]
+
+
+def test_only_what_can_call_a_model_stays_in_one_process(audited):
+    project = open_project(audited)
+    assert batches.phases(project).asking == [] and "parsed_messages" in batches.phases(project).measuring
 
 
 def test_a_day_that_fails_stops_no_other(edited):

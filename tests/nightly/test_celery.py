@@ -172,3 +172,31 @@ def test_a_run_that_loses_every_worker_says_so_and_the_next_ones_finish(cluster,
     servers.start("postgres")
     assert run.wait(200) == 0, run.log.read_text()
     assert statuses(servers.environment) == ["FAILURE"] * 3 + ["SUCCESS"] * 2
+
+
+def test_many_days_spread_over_the_workers_and_one_that_fails_stops_no_other(tmp_path, servers):
+    days = [day_name(ago) for ago in range(5, 0, -1)]
+    shared, local = (
+        new_project(tmp_path / "shared", config="celery: {shards: 2}"),
+        new_project(tmp_path / "local"),
+    )
+    for folder in (shared, local):
+        write(folder / "inbox/log.jsonl", [row for day in days[:-1] for row in rows(day, 30)])
+        write(folder / "inbox/last.jsonl", rows(days[-1], 60, (0.95, 0.05)))
+        (folder / "reports" / days[1]).mkdir(parents=True)
+        (folder / "reports" / days[1] / "report.md").write_text("Notes of our own.")
+    whogets("run", "--project", local, code=2)
+    logs = [tmp_path / f"{worker}.log" for worker in range(2)]
+    with ExitStack() as stack:
+        for log in logs:
+            stack.enter_context(
+                running([*COMMAND, "worker", "--project", shared], log, env=servers.environment)
+            )
+            wait_until(lambda log=log: "The worker is ready" in log.read_text(), log, 200)
+        command = [*COMMAND, "run", "--project", shared]
+        done = subprocess.run(command, env=servers.environment, capture_output=True, text=True, timeout=400)
+    assert done.returncode == 2 and done.stdout.count(": failed\n") == 1, done.stdout + done.stderr
+    assert all("Taking measuring_" in log.read_text() for log in logs)
+    assert results(shared, days[-1])["tables"]["alerts"]
+    for day in {*days} - {days[1]}:
+        assert outcome(shared, day) == outcome(local, day)

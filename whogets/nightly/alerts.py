@@ -23,8 +23,8 @@ def alerts_plan(work: Work) -> Plan:
         for partition in work.project.store.partitions()
         if partition.day < work.day and (records := partition.published())
     ]
-    found = day_alerts(Timeline(work.project, [*earlier, (work.partition, work.inputs)]), work.day)
-    return Plan(found.content, lambda: _store(work.partition, found))
+    timeline = Timeline(work.project, [*earlier, (work.partition, work.inputs)])
+    return storing(day_alerts(timeline, work.day), work)
 
 
 class DayAlerts(NamedTuple):
@@ -43,8 +43,12 @@ def day_alerts(timeline: Timeline, day: str) -> DayAlerts:
     return DayAlerts(timeline.alerts_of(day), timeline.group_changes(day), drawing)
 
 
+def storing(found: DayAlerts, work: Work) -> Plan:
+    return Plan(found.content, lambda: _store(work.partition, found))
+
+
 def commit_alerts(partition: Partition, found: DayAlerts) -> Record:
-    """For a day whose alerts come from a timeline of many days."""
+    """For a published day whose alerts have moved with the days before it."""
     with partition.lock:
         key, record = fingerprint(found.content), partition.record("alerts")
         if record and record.fingerprint == key:

@@ -1,28 +1,29 @@
 """Many days in one go: measured side by side, their alerts found once, and reported side by side."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from whogets.errors import WhogetsError
 from whogets.measures.style.scorers import uses_torch
-from whogets.nightly.alerts import DayAlerts, commit_alerts, day_alerts
+from whogets.nightly.alerts import DayAlerts, day_alerts, storing
 from whogets.nightly.concerns import Failure
 from whogets.nightly.ledger import Ledger
 from whogets.nightly.stages import DRIFT, stages_of
 from whogets.nightly.timeline import Timeline
 from whogets.progress import progress
+from whogets.report.naming import listing
+from whogets.stages.judging import JUDGED, judges_of
 from whogets.stages.loading import StoredDay, settings_fingerprint
 from whogets.stages.project import Project, Run
-from whogets.stages.runner import Stage
 from whogets.stages.workers import spread, worker_count
 from whogets.studies.projects import open_project
 
 BATCH_FROM = 4  # fewer days get a run each
 DAYS_A_WORKER = 4  # fewer do not repay its imports
 LARGE_DAY = 50_000  # rows; such a day fills the cores, and the memory, by itself
-_PAYING = ("prompts", "generations", "judgements")
 
 
 class Opened(NamedTuple):
@@ -33,58 +34,87 @@ class Opened(NamedTuple):
     run: str
 
 
-def batched(project: Project, days: Sequence[object]) -> bool:
-    return len(days) >= BATCH_FROM and not project.config.celery
+class Phases(NamedTuple):
+    """A day's stages by name. Every day ends one phase before any begins the next."""
+
+    asking: list[str]  # what can call a model, with its inputs: one process, since one budget caps the calls
+    measuring: list[str]
+    reporting: list[str]  # from the alerts on, which need the other days
 
 
-def audit_days(project: Project, days: Sequence[str], run_id: str) -> Iterator[tuple[str, Failure | None]]:
-    """Each day as it is published, or fails. Every stage is stored, so a run that is killed loses little."""
-    stages = list(stages_of(project))
-    measuring = [stage.name for stage in stages[: [stage.name for stage in stages].index(DRIFT.name)]]
-    # One budget caps the calls, so the stages that can make any stay in this process.
-    paid = max((index + 1 for index, name in enumerate(measuring) if name in _PAYING), default=0)
-    workers = _workers(project, days)
-    place = project if workers == 1 else Opened(project.root, settings_fingerprint(project), run_id)
-    left = list(days)
+class DaysFailed(WhogetsError):
+    """The other days are done."""
 
-    def each(
-        title: str, work: Callable[..., Failure | None], tasks: list[Any], workers: int
-    ) -> Iterator[Any]:
-        with progress(title, len(tasks), "days") as bar:
-            for failure, day in zip(spread(work, tasks, workers), list(left), strict=True):
+    def __init__(self, failures: dict[str, Failure]) -> None:
+        days = list(failures)
+        super().__init__(f"{failures[days[-1]].reason} (on {listing(days, 5)})")
+        self.failures = failures
+
+
+def batched(days: Sequence[object]) -> bool:
+    return len(days) >= BATCH_FROM
+
+
+def phases(project: Project) -> Phases:
+    stages = stages_of(project)
+    names = [stage.name for stage in stages]
+    paying = {"generations", *[JUDGED.name] * bool(judges_of(project))} & set(names)
+    for name in reversed(names):
+        paying |= set(stages[name].inputs if name in paying else ())
+    own, closing = names[: names.index(DRIFT.name)], names[names.index(DRIFT.name) :]
+    return Phases([n for n in own if n in paying], [n for n in own if n not in paying], closing)
+
+
+def audit_days(
+    project: Project,
+    days: Sequence[str],
+    run_id: str,
+    only: Collection[str] | None = None,
+    beside: Sequence[str] = (),
+) -> Iterator[tuple[str, Failure | None]]:
+    """Each day as it is done, or fails. Every stage is stored, so a run that is killed loses little.
+
+    `only` names the stages to run. The days `beside` these are measured, and another process reports them.
+    """
+    workers, left = _workers(project, days), list(days)
+    opened = Opened(project.root, settings_fingerprint(project), run_id)
+    todo = {
+        title: kept
+        for title, names in phases(project)._asdict().items()
+        if (kept := [name for name in names if only is None or name in only])
+    }
+    for index, (title, names) in enumerate(todo.items(), 1):
+        cores = 1 if title == "asking" else workers
+        alerts = _alerts(project, left, beside) if DRIFT.name in names else {}
+        tasks = [(opened if cores > 1 else project, day, run_id, names, alerts.get(day)) for day in left]
+        with progress(title.capitalize(), len(tasks), "days") as bar:
+            for failure, day in zip(spread(_attempt, tasks, cores), list(left), strict=True):
                 bar.update()
                 if failure:
                     left.remove(day)
-                yield day, failure
-
-    if paid:
-        asking = [(project, day, run_id, measuring[:paid]) for day in left]
-        yield from (done for done in each("Asking", _measure, asking, 1) if done[1])
-    tasks = [(place, day, run_id, measuring[paid:]) for day in left]
-    yield from (done for done in each("Measuring", _measure, tasks, workers) if done[1])
-    timeline = Timeline(project, _as_they_will_be(project, left))
-    yield from each(
-        "Reporting", _report, [(place, day, run_id, day_alerts(timeline, day)) for day in left], workers
-    )
+                if failure or index == len(todo):
+                    yield day, failure
 
 
 def _workers(project: Project, days: Sequence[str]) -> int:
     parts = Ledger.of(project).by_day()
     largest = max((sum(part.rows for part in parts.get(day, [])) for day in days), default=0)
-    if largest > LARGE_DAY or uses_torch(project.settings):
+    if largest > LARGE_DAY or uses_torch(project.settings) or project.config.celery:
         return 1
     return max(1, min(worker_count(project.config.workers), len(days) // DAYS_A_WORKER))
 
 
-def _as_they_will_be(project: Project, measured: Sequence[str]) -> list[StoredDay]:
+def _alerts(project: Project, days: Sequence[str], beside: Sequence[str]) -> dict[str, DayAlerts]:
+    """From one timeline, of all days as they will be published."""
     inputs = stages_of(project)[DRIFT.name].inputs
-    days: list[StoredDay] = []
+    stored: list[StoredDay] = []
     for partition in project.store.partitions():
-        if partition.day in measured:
-            days.append((partition, {name: record for name in inputs if (record := partition.record(name))}))
-        elif records := partition.published():
-            days.append((partition, records))
-    return days
+        if partition.day not in (*days, *beside):
+            stored += [(partition, records)] if (records := partition.published()) else []
+        elif len(records := {n: one for n in inputs if (one := partition.record(n))}) == len(inputs):
+            stored.append((partition, records))
+    timeline = Timeline(project, stored)
+    return {day: day_alerts(timeline, day) for day in days if day in timeline.names}
 
 
 @lru_cache(maxsize=1)
@@ -97,32 +127,17 @@ def _reopened(opened: Opened) -> Project:
     return project
 
 
-def _attempt(place: Project | Opened, day: str, run_id: str, work: Callable[[Run], None]) -> Failure | None:
+def _attempt(
+    place: Project | Opened, day: str, run_id: str, names: Sequence[str], alerts: DayAlerts | None
+) -> Failure | None:
     project = _reopened(place) if isinstance(place, Opened) else place
+    run, stages = Run(project, day, run_id), stages_of(project)
     try:
-        work(Run(project, day, run_id))
+        for name in names:
+            found = alerts and name == DRIFT.name and replace(stages[name], plan=partial(storing, alerts))
+            stages.run(run, found or stages[name])
     except OSError:
         raise  # a full disk is no fault of this day
     except Exception as error:  # noqa: BLE001  one day must not stop the others
         return Failure.of(error, day)
     return None
-
-
-def _measure(place: Project | Opened, day: str, run_id: str, names: Sequence[str]) -> Failure | None:
-    def work(run: Run) -> None:
-        stages = stages_of(run.project)
-        for name in names:
-            stages.run(run, stages[name])
-
-    return _attempt(place, day, run_id, work)
-
-
-def _report(place: Project | Opened, day: str, run_id: str, found: DayAlerts) -> Failure | None:
-    def work(run: Run) -> None:
-        stages = stages_of(run.project)
-        closing: list[Stage] = list(stages)
-        commit_alerts(run.partition, found)
-        for stage in closing[[stage.name for stage in closing].index(DRIFT.name) + 1 :]:
-            stages.run(run, stage)
-
-    return _attempt(place, day, run_id, work)
