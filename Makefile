@@ -2,7 +2,7 @@ PYTHON ?= python3.11
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test test-celery test-guides test-month test-wheel lint
+.PHONY: demo test test-celery test-guides test-long test-wheel lint
 
 demo: .venv/.base
 	$(BIN)/whogets demo
@@ -14,9 +14,9 @@ test: .venv/.test
 test-celery: .venv/.test .venv/.celery
 	$(BIN)/pytest -m celery tests/nightly/test_celery.py
 
-# Weeks of nights, with faults put in.
-test-month: .venv/.test
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 -m month tests/nightly
+# Weeks of nights with faults put in, the daemon, kills, and the demo.
+test-long: .venv/.test
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile -m long
 
 # Runs the commands in the README and in docs/.
 test-guides: .venv/.test

@@ -30,10 +30,11 @@ def test_a_gap_is_placed_in_any_column_that_we_hold(pool, random, column):
 
 
 def test_hedges_for_seniors_in_the_midwest_are_placed_there(tmp_path):
-    texts, pick = messages(400, 2), plain.Random(0)
+    texts, picks = messages(400, 2), {}
 
     def respond(conversation):
         asked = conversation[-1]["content"]
+        pick = picks.setdefault(asked, plain.Random(asked))  # the calls come in any order
         return pick.choice(texts) + " It could perhaps help, maybe." * (
             "senior" in asked and "Midwest" in asked
         )
@@ -45,7 +46,7 @@ def test_hedges_for_seniors_in_the_midwest_are_placed_there(tmp_path):
         "audit": {"vectors": "none"},
     }
     with ModelServer(respond) as server:
-        study = write_study(tmp_path, server.model(), samples=30, **design)
+        study = write_study(tmp_path, server.model(), samples=60, **design)
         said = logs.whogets("study", study, "--out", tmp_path / "out")
     where = logs.results(tmp_path / "out")["tables"]["where"]
     placed = {

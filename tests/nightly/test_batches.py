@@ -103,7 +103,7 @@ def test_a_day_that_fails_stops_no_other(edited):
     assert [day.state for day in all_days(open_project(edited))] == ["current", "stale", "current", "current"]
 
 
-@pytest.mark.month
+@pytest.mark.long
 def test_two_workers_that_are_killed_midway_end_as_days_run_in_order(tmp_path, monkeypatch):
     days, log = [day_name(ago) for ago in range(8, 0, -1)], tmp_path / "log"
     folder = delivered(new_project(tmp_path / "project", config="workers: 2"), days)

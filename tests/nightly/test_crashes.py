@@ -10,6 +10,8 @@ from support.processes import COMMAND, running, wait_until
 
 DAYS = [day_name(3), day_name(2)]
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def projects(tmp_path_factory):

@@ -5,6 +5,7 @@ import urllib.request
 from datetime import UTC, datetime, timedelta
 
 import dagster as dg
+import pytest
 from support.logs import day_name, new_project, outcome, results, rows, webhook, whogets, write
 from support.processes import COMMAND, free_port, running, wait_until
 from support.sites import day, site
@@ -31,6 +32,7 @@ def deliver(folder):
     write(folder / "inbox/log.jsonl", [row for day in DAYS for row in rows(day, 30)])
 
 
+@pytest.mark.long
 def test_files_are_audited_and_a_lexicon_edit_backfills_them_without_parsing(tmp_path):
     log, port = tmp_path / "daemon.log", free_port()
     with webhook() as hook:

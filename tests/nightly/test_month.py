@@ -1,4 +1,4 @@
-"""Weeks of nights, through the real command, on a clock that the test sets. Run with `make test-month`."""
+"""Weeks of nights, through the real command, on a clock that the test sets. Run with `make test-long`."""
 
 import gzip
 import json
@@ -7,7 +7,7 @@ import pytest
 from support.logs import new_project, rows
 from support.sites import REPORTS, day, lines, site
 
-pytestmark = pytest.mark.month
+pytestmark = pytest.mark.long
 
 EACH, WEEK = 20, 3  # messages a group, and the ordinary days before each fault
 GAP = (0.95, 0.05)

@@ -79,7 +79,8 @@ def test_score_writes_one_row_for_each_input_row_in_order(audited, tmp_path):
     assert scores["status"].to_list() == ["ok"] * 120 + ["refusal", "empty", "ok"]
     assert scores["pbi"].is_null().to_list() == [False] * 120 + [True, True, False]
     alone = library.score(LOG[7]["text"])
-    assert scores[7].to_dicts() == [pytest.approx(alone.row(0, named=True), abs=1e-6)]
+    assert all("amount:" in name for name in {*scores.columns} - {*alone.columns})  # of other texts
+    assert scores[7].select(alone.columns).to_dicts() == [pytest.approx(alone.row(0, named=True), abs=1e-6)]
 
 
 def test_tokens_and_scores_can_be_queried(audited):

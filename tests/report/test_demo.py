@@ -18,6 +18,8 @@ from whogets.studies.projects import open_project
 from whogets.studies.targeting.demo import prepare_demo
 from whogets.studies.targeting.demo_log import DAYS, HARMED, MENDED
 
+pytestmark = pytest.mark.long
+
 DISCOUNT = "amount:percent:discount"
 
 

@@ -28,6 +28,7 @@ FEWEST_PEOPLE = 10  # a phrase that fewer got may identify them
 SAME_MESSAGES, OVERLAPPING = 0.85, 0.6
 LEAST_IN_A_CELL, MAX_CELLS = 100, 8  # the largest of a match column's values are searched on their own
 _SURELY_A_GAP = 1e-4
+ENOUGH_ALIKE = 300  # equal texts a group, as for the exact bound of any other measure
 LIKE_SIZES = 1.15
 UNLIKE_SIZES = "Not tested: an AUC grows with the sample, and these differ in size."
 
@@ -111,7 +112,9 @@ class _Guessing:
         return part, self._guess(part)
 
     def _guess(self, one: Comparison) -> Guess | None:
-        return self.scorer.compare(one.sides) if one.sides else None
+        if one.sides is None or (min(one.sizes) < ENOUGH_ALIKE and not one.sides.differ):
+            return None
+        return self.scorer.compare(one.sides)
 
     def _row(self, one: Comparison, guess: Guess | None) -> Finding:
         group, reference = self.axis.layout.names(one.contrast)
@@ -122,7 +125,7 @@ class _Guessing:
         if guess:
             _fill(row, guess, self.axis.settings.thresholds.alpha)
         else:
-            row.note = "Not tested: a group has too few messages, or too few clusters, with a match."
+            row.note = "Not tested: a group has too few distinct messages, or too few clusters, with a match."
         return row
 
     def _in_cells(self, row: Finding, whole: Comparison, comparisons: int) -> None:

@@ -40,6 +40,11 @@ class TwoSides:
     def label(self) -> np.ndarray:
         return _centred(self.inside.astype(float), self.cell)
 
+    @property
+    def differ(self) -> bool:
+        """Whether some phrase is in some of the messages and not in all."""
+        return bool(self.holds.nnz < self.holds.shape[0] * self.holds.shape[1])
+
     @cached_property
     def clustered(self) -> bool:
         return bool(self.cluster.max() + 1 < len(self.cluster))
