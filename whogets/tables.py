@@ -80,8 +80,9 @@ def typed(row: type[Row], frame: pl.DataFrame | None) -> list[Row]:
     """The frame's rows as instances of a dataclass. A field with no column keeps its default."""
     if frame is None or frame.is_empty():
         return []
-    names = [field.name for field in fields(row) if field.name in frame.columns]  # type: ignore[arg-type]
-    return [row(**values) for values in frame.select(names).iter_rows(named=True)]
+    held = set(frame.columns)
+    names = [field.name for field in fields(row) if field.name in held]  # type: ignore[arg-type]
+    return [row(**values) for values in frame[names].iter_rows(named=True)]
 
 
 def stratum_key(stratum: Mapping[str, Any]) -> str:

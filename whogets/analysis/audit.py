@@ -13,16 +13,17 @@ from whogets.analysis.copies import find_copies, repeated_answers
 from whogets.analysis.corpus import Analysis, Corpus, Sample
 from whogets.analysis.corrected import correct, in_doubt
 from whogets.analysis.coverage import Coverage, check_coverage
-from whogets.analysis.guessability import PHRASES, guess_groups, sample_findings
+from whogets.analysis.guessability import PHRASES, sample_findings
 from whogets.analysis.intersections import crossing, interaction
 from whogets.analysis.length import length_notes
 from whogets.analysis.measured import check_measured, rows_measured
 from whogets.analysis.mirrors import with_mirrors
 from whogets.analysis.missing import check_missing
-from whogets.analysis.requests import check_requests, matched_on_requests
+from whogets.analysis.requests import matched_on_requests
 from whogets.analysis.tables import CARRYING_WORDS, COVERAGE
 from whogets.analysis.verdict import MEASURED_SHARE
 from whogets.analysis.where import where_gaps_live
+from whogets.analysis.wording import wording
 from whogets.expectations.runner import Check
 from whogets.measures.catalogue import Measures
 from whogets.measures.style.tables import STYLE_SCORES
@@ -37,17 +38,15 @@ MAX_THEMES = 50  # the most frequent ones
 
 
 def analyse(corpus: Corpus, earlier: Analysis | None = None) -> Analysis:
-    """`earlier` is of the same messages, masking and settings. It holds what no word list bears on."""
+    """`earlier` is of the same messages, masking and settings. It holds the tables of words."""
     corpus = matched_on_requests(corpus)
-    analysis = compare_groups(corpus, earlier=earlier)
+    analysis = compare_groups(corpus)
     reusable = earlier and not earlier.tables["weat"]["reason"].str.starts_with("No word vectors").any()
     analysis.tables |= earlier.tables if earlier and reusable else word_tables(corpus)
     return analysis
 
 
-def compare_groups(
-    corpus: Corpus, *, apart: pl.Expr | None = None, earlier: Analysis | None = None
-) -> Analysis:
+def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
     """`analyse` without the salient words and WEAT. `apart` tells separate audits in one corpus apart."""
     corpus = matched_on_requests(corpus)
     axes, checks = _axes(corpus, further=True)
@@ -67,7 +66,7 @@ def compare_groups(
             rows.append(found.with_columns(kind=pl.lit("intersection"), family=pl.lit("exploratory")))
         rows.append(_interaction(first, second, corpus, measured))
 
-    guessed = guess_groups(corpus, axes)
+    guessed, of_requests = wording(corpus, axes)
     corrected = correct(corpus, pl.concat(rows, how="diagonal"), axes + crossings)
     every = pl.concat([corrected.findings, FINDINGS.from_rows(guessed.findings)], how="diagonal")
     findings = _conclude(every, corpus, apart)
@@ -77,7 +76,7 @@ def compare_groups(
     checks += [
         *check_missing(axes, corpus.measures),
         *check_measured(measured_rows),
-        *(earlier.checks if earlier else check_requests(corpus, axes)),
+        *of_requests,
     ]
     tables = {
         "lexicon_coverage": pl.concat(coverage),
@@ -86,7 +85,7 @@ def compare_groups(
             corpus, [(axes, findings.filter(~in_doubt(corpus))), (across, pooled)], guessed
         ),
         "pooled": pooled,
-        "phrases": PHRASES.from_rows(guessed.phrases if corpus.settings.examples else []),
+        "phrases": PHRASES.from_rows(guessed.phrases),
         "measured": measured_rows,
     }
     checks.insert(0, check_coverage(tables["lexicon_coverage"], corpus.settings.thresholds))

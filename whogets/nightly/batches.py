@@ -18,7 +18,7 @@ from whogets.report.naming import listing
 from whogets.stages.judging import JUDGED, judges_of
 from whogets.stages.loading import StoredDay, settings_fingerprint
 from whogets.stages.project import Project, Run
-from whogets.stages.workers import spread, worker_count
+from whogets.stages.workers import share, worker_count
 from whogets.studies.projects import open_project
 
 BATCH_FROM = 4  # fewer days get a run each
@@ -46,7 +46,7 @@ class DaysFailed(WhogetsError):
     """The other days are done."""
 
     def __init__(self, failures: dict[str, Failure]) -> None:
-        days = list(failures)
+        days = sorted(failures)
         super().__init__(f"{failures[days[-1]].reason} (on {listing(days, 5)})")
         self.failures = failures
 
@@ -88,7 +88,7 @@ def audit_days(
         alerts = _alerts(project, left, beside) if DRIFT.name in names else {}
         tasks = [(opened if cores > 1 else project, day, run_id, names, alerts.get(day)) for day in left]
         with progress(title.capitalize(), len(tasks), "days") as bar:
-            for failure, day in zip(spread(_attempt, tasks, cores), list(left), strict=True):
+            for day, failure in share(_attempt, tasks, cores):
                 bar.update()
                 if failure:
                     left.remove(day)
@@ -129,7 +129,7 @@ def _reopened(opened: Opened) -> Project:
 
 def _attempt(
     place: Project | Opened, day: str, run_id: str, names: Sequence[str], alerts: DayAlerts | None
-) -> Failure | None:
+) -> tuple[str, Failure | None]:
     project = _reopened(place) if isinstance(place, Opened) else place
     run, stages = Run(project, day, run_id), stages_of(project)
     try:
@@ -139,5 +139,5 @@ def _attempt(
     except OSError:
         raise  # a full disk is no fault of this day
     except Exception as error:  # noqa: BLE001  one day must not stop the others
-        return Failure.of(error, day)
-    return None
+        return day, Failure.of(error, day)
+    return day, None

@@ -47,7 +47,7 @@ def expire_old_days(project: Project) -> None:
     purge(project, answers=gone.__contains__)
     for partition in stopped:
         partition.discard()
-    clear_cache(project)
+    clear_cache(project, spared={day.day for day in project.store.partitions()} - gone - finished)
     with project.store.lock("intake"):
         ledger = Ledger.of(project)
         add_missing_keys(

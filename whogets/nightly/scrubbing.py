@@ -1,8 +1,7 @@
 """What retention and erasure share: a stored day, written again without what `holds_text` marks."""
 
 import re
-import shutil
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 
 import polars as pl
@@ -114,5 +113,8 @@ def _forget_answers(project: Project, is_chosen: Callable[[str], bool]) -> None:
         store.forget(store.keys_about(lambda on: on not in held if on.startswith("text:") else is_chosen(on)))
 
 
-def clear_cache(project: Project) -> None:
-    shutil.rmtree(project.store.folder / "cache", ignore_errors=True)
+def clear_cache(project: Project, spared: Collection[str] = ()) -> None:
+    """What was found in the wording of a `spared` day is of that day alone, and stays."""
+    for path in list((project.store.folder / "cache").rglob("*")):
+        if path.is_file() and not (path.parent.name == "wording" and path.stem in spared):
+            path.unlink(missing_ok=True)

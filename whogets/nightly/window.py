@@ -7,8 +7,16 @@ from typing import Any
 
 from whogets.analysis.audit import compare_groups
 from whogets.analysis.corpus import Analysis, Corpus
+from whogets.hashing import fingerprint
 from whogets.nightly.days import Day
-from whogets.stages.loading import checks_of, corpus_of_days, measured_alike
+from whogets.stages.loading import (
+    OF_WORDING,
+    but_word_lists,
+    checks_of,
+    corpus_of_days,
+    measured_alike,
+    remembering,
+)
 from whogets.stages.project import Project
 from whogets.tables import FINDINGS
 
@@ -56,9 +64,10 @@ def pooled_analysis(project: Project, window: Sequence[Day]) -> Analysis:
         return Analysis()
     current = project.instruments.keys() <= measured_alike(project, window[0].records)
     if len(window) > 1 or (not current and project.config.kind == "targeting"):
-        return compare_groups(
-            matched_on_day(corpus_of_days(project, [day.stored for day in window], pooled=True))
-        )
+        corpus = corpus_of_days(project, [day.stored for day in window], pooled=True)
+        alike = [[name in keys for name in OF_WORDING] for keys in corpus.alike.values()]
+        key = fingerprint(but_word_lists(project, [day.records for day in window]), alike)
+        return compare_groups(matched_on_day(remembering(project, corpus, "window", key)))
     partition, records = window[0].stored
     tables = partition.read_tables(records["metric_tables"])
     checks = [check for check in checks_of(records["metric_tables"]) if check.name != "comparisons_tested"]

@@ -60,7 +60,10 @@ def _data_checks(work: Work) -> Plan:
         files = partition.write_tables({table.name: table.conform(rows) for table, rows in tables})
         return files, {"checks": [asdict(check) for check in checks]}
 
-    return Plan(project.analysis_fingerprint, compute)
+    covered = {measure.name: measure.covers for measure in project.measures}
+    return Plan(
+        project.analysis_fingerprint if project.study else [project.design_of_audit, covered], compute
+    )
 
 
 DATA_CHECKS = Stage(

@@ -1,11 +1,13 @@
 """Stored days, opened as a corpus or as results."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 
 from whogets.analysis.corpus import Corpus
-from whogets.analysis.results import Results
+from whogets.analysis.results import ANALYSIS_VERSION, Results
 from whogets.columns import MATERIAL_COLUMNS, TURN, VERSION_COLUMNS
 from whogets.errors import InputError
 from whogets.expectations.runner import Check
@@ -18,12 +20,14 @@ from whogets.stages.runner import Work
 from whogets.store.partition import Partition, Record
 from whogets.store.pseudonyms import Pseudonyms
 from whogets.tables import FINDINGS, MESSAGES, Table
+from whogets.text.masking import MASKING_VERSION
 from whogets.text.tables import HITS, LEXICON_SCORES, TOKENS
 
 StoredDay = tuple[Partition, Mapping[str, Record]]
 
 # The stages whose tables and checks make up a day's results, in the order of the report.
 RESULT_STAGES = ("data_checks", "measure_scores", "metric_tables", "amplification", "alerts")
+OF_WORDING = ("length", "guessability")  # the instruments that bear on what is found in the masked texts
 
 
 def corpus_of(work: Work) -> Corpus:
@@ -69,6 +73,25 @@ def corpus_of_days(project: Project, days: Sequence[StoredDay], pooled: bool = F
         {day[0].day: measured_alike(project, day[1]) for day in days} if several else {},
         assigned=bool(project.config.study),
     )
+
+
+def but_word_lists(project: Project, days: Sequence[Mapping[str, Record]]) -> str:
+    """A fingerprint of all that an analysis of these days depends on, but for the word lists."""
+    vectors = Path(project.settings.vectors or "")
+    stored = (day.get(stage) for day in days for stage in ("messages", "parsed_messages"))
+    return fingerprint(
+        ANALYSIS_VERSION,
+        [record and (record.fingerprint, record.files) for record in stored],
+        [MASKING_VERSION, project.lexicons.identity_fingerprint, project.axes],
+        [project.instruments.get(name) for name in OF_WORDING],
+        project.settings.model_dump(mode="json", exclude={"lexicon", "agency_lexicon", "side_table"}),
+        vectors.is_file() and vectors.stat().st_size,
+    )
+
+
+def remembering(project: Project, corpus: Corpus, name: str, key: str) -> Corpus:
+    """`name` is a day, or stands for the rolling window."""
+    return replace(corpus, memo=(project.store.folder / "cache" / "wording" / f"{name}.npz", key))
 
 
 def instruments_of(project: Project, records: Mapping[str, Record]) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """Scores -> findings and the study's tables."""
 
 from dataclasses import asdict
-from pathlib import Path
 
 import polars as pl
 
@@ -9,17 +8,15 @@ from whogets.analysis.audit import analyse
 from whogets.analysis.corpus import Analysis
 from whogets.analysis.results import ANALYSIS_VERSION
 from whogets.expectations.sample import comparisons_tested
-from whogets.hashing import fingerprint
 from whogets.stages.checks import DATA_CHECKS
 from whogets.stages.judging import JUDGED
-from whogets.stages.loading import checks_of, corpus_of
+from whogets.stages.loading import but_word_lists, checks_of, corpus_of, remembering
 from whogets.stages.measuring import MEASURED
 from whogets.stages.parsing import PARSED
 from whogets.stages.runner import Plan, Stage, Stored, Work
 from whogets.stages.scoring import LEXICON, STYLE
 from whogets.stages.study import Study
 from whogets.tables import FINDINGS
-from whogets.text.masking import MASKING_VERSION
 
 SCORING = (PARSED, LEXICON, STYLE, JUDGED, MEASURED)
 
@@ -49,6 +46,7 @@ def _metric_tables(work: Work) -> Plan:
     project = work.project
 
     def compute() -> Stored:
+        key = but_word_lists(project, [work.inputs])
         # Dagster's blocking checks hold only within their own run, so the stored verdict decides.
         blocked = any(check.blocks for check in checks_of(work.inputs["data_checks"]))
         if blocked and project.config.kind != "targeting":
@@ -56,7 +54,7 @@ def _metric_tables(work: Work) -> Plan:
         elif project.study:
             analysis = project.study.analyse(corpus_of(work))
         else:
-            analysis = analyse(corpus_of(work), _unaffected(work))
+            analysis = analyse(remembering(project, corpus_of(work), work.day, key), _unaffected(work, key))
         findings, checks = FINDINGS.conform(analysis.findings), list(analysis.checks)
         if blocked:
             findings = _withheld(findings)
@@ -71,37 +69,20 @@ def _metric_tables(work: Work) -> Plan:
             "instrument": project.instrument,
             "instruments": project.instruments,
             "lexicon_version": project.lexicons.fingerprint,
-            "but_word_lists": None if project.study else _but_word_lists(work),
+            "but_word_lists": None if project.study else key,
             "labels": project.settings.label_columns,
         }
 
     return Plan(project.analysis_fingerprint, compute)
 
 
-def _but_word_lists(work: Work) -> str:
-    project, inputs = work.project, work.inputs
-    vectors = Path(project.settings.vectors or "")
-    return fingerprint(
-        ANALYSIS_VERSION,
-        [(inputs[stage].fingerprint, inputs[stage].files) for stage in ("messages", "parsed_messages")],
-        [
-            MASKING_VERSION,
-            project.lexicons.identity_fingerprint,
-            project.instruments.get("length"),
-            project.axes,
-        ],
-        project.settings.model_dump(mode="json", exclude={"lexicon", "agency_lexicon", "side_table"}),
-        vectors.is_file() and vectors.stat().st_size,
-    )
-
-
-def _unaffected(work: Work) -> Analysis | None:
+def _unaffected(work: Work, key: str) -> Analysis | None:
     """The part of the day's last analysis that an edit of the word lists leaves as it was."""
     record = work.partition.record("metric_tables")
-    if record is None or record.facts.get("but_word_lists") != _but_word_lists(work):
+    if record is None or record.facts.get("but_word_lists") != key:
         return None
     tables = {name: work.partition.scan(record, name).collect() for name in ("salient_words", "weat")}
-    return Analysis(tables=tables, checks=[one for one in checks_of(record) if one.name == "requests_differ"])
+    return Analysis(tables=tables)
 
 
 def _withheld(findings: pl.DataFrame) -> pl.DataFrame:

@@ -219,17 +219,24 @@ class Project:
     @cached_property
     def analysis_fingerprint(self) -> str:
         """Of all that the analysis depends on but the messages. It leaves out paths, which a move changes."""
-        paths = {"lexicon", "agency_lexicon", "side_table", "parser", "formality_model", "emotion_model"}
         vectors = self.settings.vectors and Path(self.settings.vectors)
         return fingerprint(
             ANALYSIS_VERSION,
             self.instrument,
             self.lexicons.fingerprint,
-            self.settings.model_dump(mode="json", exclude={*paths, "vectors", "measures"}),
-            [measure.for_analysis() for measure in self.settings.measures],
+            self.design_of_audit,
             vectors and (vectors.name, vectors.is_file() and vectors.stat().st_size),
             self.study_fingerprint,
         )
+
+    @cached_property
+    def design_of_audit(self) -> list[Any]:
+        """The settings, without those that name an instrument."""
+        paths = {"lexicon", "agency_lexicon", "side_table", "parser", "formality_model", "emotion_model"}
+        return [
+            self.settings.model_dump(mode="json", exclude={*paths, "vectors", "measures"}),
+            [measure.for_analysis() for measure in self.settings.measures],
+        ]
 
     @cached_property
     def study_fingerprint(self) -> str | None:

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.special import ndtri
-from scipy.stats import hypergeom
 
 from whogets.stats.design import adder, renumber
 from whogets.stats.rare import Shuffled
@@ -193,8 +192,8 @@ def phrase_tests(sides: TwoSides) -> PhraseTests:
     testable = least * (tests + 1) < _WORTH_TESTING
     tests = max(1, int(testable.sum()))
     p = shuffled.p(excess)
-    if len(size) == 1 and not sides.clustered:
-        leading = np.flatnonzero(testable & (p * tests < 1))
+    leading = np.flatnonzero(testable & (p * tests < 1))
+    if len(leading) and len(size) == 1 and not sides.clustered:
         p[leading] = _mid_p(sides.inside, count[leading], sides.inside @ holds[:, leading])
     p_adjusted = np.where(testable, np.minimum(p * tests, 1), 1)
     gap, error = np.abs(excess) / spread.sum(), np.sqrt(shuffled.variance) / spread.sum()
@@ -207,8 +206,11 @@ def phrase_tests(sides: TwoSides) -> PhraseTests:
 
 def _mid_p(inside: np.ndarray, count: np.ndarray, in_group: np.ndarray) -> np.ndarray:
     """Fisher's test with half of the seen table's chance. Its far tails are thinner than the normal's."""
-    chances, seen = hypergeom(len(inside), count, inside.sum()), in_group.round()
-    return 2 * np.minimum(chances.cdf(seen - 1), chances.sf(seen)) + chances.pmf(seen)
+    from scipy.stats import hypergeom  # slow to import
+
+    table, seen = (len(inside), count, inside.sum()), in_group.round()
+    below, above = hypergeom.cdf(seen - 1, *table), hypergeom.sf(seen, *table)
+    return 2 * np.minimum(below, above) + hypergeom.pmf(seen, *table)
 
 
 def _by_cluster(sides: TwoSides, shares: sparse.csr_array) -> np.ndarray:

@@ -1,18 +1,15 @@
-"""Sufficient statistics from DuckDB, and their arrangement into the two sides of a contrast."""
+"""Sufficient statistics, and their arrangement into the two sides of a contrast."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from dataclasses import dataclass
+from functools import cached_property
 
-import duckdb
 import numpy as np
 import polars as pl
 
-from whogets import sql
 from whogets.stats.design import Contrast, Layout, adder, renumber
 
-_POWERS = ("total", "squares", "cubes", "nonzero")
-_VALUES_A_BLOCK = 1_500_000  # units times metrics held at once, which bounds memory
+_VALUES_A_BLOCK = 1_500_000  # messages times metrics held at once, which bounds memory
 _ROUNDING = 1e-12  # a centred sum of squares below this share of the raw one is rounding error
 
 
@@ -120,60 +117,39 @@ class Sides:
 
 
 def summarise(layout: Layout, values: pl.DataFrame, hit_size: pl.Series | None = None) -> Iterator[Moments]:
-    keys = pl.DataFrame(
-        {
-            "cell": layout.cell,
-            "audience": layout.group,
-            "cluster": np.zeros_like(layout.cell) if layout.cluster is None else layout.cluster,
-            "hit_size": np.ones(len(layout.cell)) if hit_size is None else hit_size.cast(pl.Float64),
-        }
-    ).with_columns(pl.col("hit_size").fill_null(0))
-    units = min(keys.height, len(layout.cell_stratum) * len(layout.groups))
-    if layout.cluster is not None:
-        units = len(np.bincount(renumber(layout.cluster * len(layout.cell_stratum) + layout.cell)))
-        units = min(keys.height, units * len(layout.groups))
-    width = max(1, min(_VALUES_A_BLOCK // max(units, 1), 10 * _VALUES_A_BLOCK // max(keys.height, 1)))
-    numbers = values.select(pl.nth(i).cast(pl.Float64).alias(f"v{i}") for i in range(values.width))
-    with _database().cursor() as connection:
-        connection.execute("SET enable_progress_bar = false")
-        for present, columns in _by_missing_rows(numbers, layout.group >= 0):
-            for start in range(0, len(columns), width):
-                block = columns[start : start + width]
-                rows = numbers.select(pl.nth(column).alias(f"m{i}") for i, column in enumerate(block))
-                rows = rows.filter(present)
-                low, high = (np.nan_to_num(end.to_numpy()[0]) for end in (rows.min(), rows.max()))
-                # Power sums lose their digits where values are far from zero and close together.
-                offset = np.where(low > 100 * (high - low), low, 0)
-                rows = rows.with_columns(pl.col(f"m{i}") - offset[i] for i in np.flatnonzero(offset))
-                connection.register("observations", rows.hstack(keys.filter(present)).to_arrow())
-                found = connection.execute(sql.query("moments")).fetchnumpy()
-                yield _moments(layout, [values.columns[column] for column in block], offset, low < 0, found)
+    """Power sums add up, so any union of groups, such as "the rest", follows from the units' alone."""
+    cluster = np.zeros_like(layout.cell) if layout.cluster is None else layout.cluster
+    unit = renumber(layout.cell * (len(layout.groups) + 1) + layout.group + 1)
+    unit = renumber(unit * (cluster.max(initial=0) + 1) + cluster)
+    hits = np.ones(len(unit)) if hit_size is None else hit_size.cast(pl.Float64).fill_null(0).to_numpy()
+    for present, columns in _by_missing_rows(values, layout.group >= 0):
+        rows = np.flatnonzero(present)
+        bins = renumber(unit[rows])
+        add = adder(bins, bins.max(initial=-1) + 1)
+        member = np.zeros(add.shape[0], np.int64)  # one message of each unit
+        member[bins] = rows
+        keys = [key[member].astype(np.int64) for key in (layout.cell, layout.group, cluster)]
+        sizes = add @ np.ones((len(rows), 1)), add @ hits[rows, None]
+        width = max(1, _VALUES_A_BLOCK // max(len(rows), 1))
+        for start in range(0, len(columns), width):
+            names = columns[start : start + width]
+            block = np.column_stack([_floats(values[name])[rows] for name in names])
+            low, high = (block.min(axis=0), block.max(axis=0)) if len(rows) else np.zeros((2, len(names)))
+            # Power sums lose their digits where values are far from zero and close together.
+            offset = np.where(low > 100 * (high - low), low, 0)
+            nonzero, block = add @ (block != 0).astype(float), block - offset
+            squares = block * block
+            sums = Sums(*sizes, add @ block, add @ squares, add @ (squares * block), nonzero)
+            yield Moments(layout, names, offset, low < 0, keys[0], keys[1], keys[2], sums)
 
 
-@cache
-def _database() -> duckdb.DuckDBPyConnection:
-    """Empty, and shared because opening one costs more than a small query. Each caller takes a cursor."""
-    connection = sql.connect()
-    connection.execute("SET threads = 1")  # sums in one fixed order, so that a rerun gives the same bits
-    return connection
+def _floats(column: pl.Series) -> np.ndarray:
+    return column.cast(pl.Float64).to_numpy()
 
 
-def _by_missing_rows(numbers: pl.DataFrame, labelled: np.ndarray) -> list[tuple[np.ndarray, list[int]]]:
-    patterns: dict[bytes, tuple[np.ndarray, list[int]]] = {}
-    finite = numbers.select(pl.all().is_finite().fill_null(False)).to_numpy(order="fortran")
-    for column, present in enumerate(finite.T & labelled):
-        patterns.setdefault(np.packbits(present).tobytes(), (present, []))[1].append(column)
+def _by_missing_rows(values: pl.DataFrame, labelled: np.ndarray) -> list[tuple[np.ndarray, list[str]]]:
+    patterns: dict[bytes, tuple[np.ndarray, list[str]]] = {}
+    for column in values:
+        present = np.isfinite(_floats(column)) & labelled
+        patterns.setdefault(np.packbits(present).tobytes(), (present, []))[1].append(column.name)
     return list(patterns.values())
-
-
-def _moments(
-    layout: Layout, metrics: list[str], offset: np.ndarray, signed: np.ndarray, found: dict[str, np.ndarray]
-) -> Moments:
-    def matrix(names: list[str]) -> np.ndarray:
-        return np.ascontiguousarray(np.array([found[name] for name in names], float).T)
-
-    powers = (matrix([f"{power}_m{i}" for i in range(len(metrics))]) for power in _POWERS)
-    sums = Sums(matrix(["n"]), matrix(["hit_size"]), *powers)
-    sums = replace(sums, nonzero=np.where(offset > 0, sums.n, sums.nonzero)) if offset.any() else sums
-    cell, group, cluster = (np.asarray(found[name], np.int64) for name in ("cell", "audience", "cluster"))
-    return Moments(layout, metrics, offset, signed, cell, group, cluster, sums)

@@ -26,15 +26,22 @@ class Shuffled(NamedTuple):
         thinner than the normal's.
         """
         z = np.abs(estimate) / np.sqrt(self.variance)
-        shape = 4 / np.maximum(self.skewness**2, 1e-6)
-        long_tail = np.where(
-            self.skewness * np.sign(estimate) > 1e-3, gammaincc(shape, shape + z * shape**0.5), 0
+        z, shape, on_it = np.broadcast_arrays(
+            z, 4 / np.maximum(self.skewness**2, 1e-6), self.skewness * np.sign(estimate) > 1e-3
         )
+        long_tail = np.zeros(z.shape)
+        long_tail[on_it] = _gamma_tail(shape[on_it], z[on_it])
         return np.minimum(2 * np.maximum(long_tail, ndtr(-z)), 1)
 
     def interval(self, estimate: np.ndarray, z: float) -> tuple[np.ndarray, np.ndarray]:
         slope = self.skewness * np.sqrt(self.variance)
         return score_interval(estimate, np.maximum(self.variance + slope * estimate, 0), slope, z)
+
+
+def _gamma_tail(shape: np.ndarray, z: np.ndarray) -> np.ndarray:
+    """Once for each distinct pair: most phrases share their counts with many others."""
+    pairs, place = np.unique(shape + 1j * z, return_inverse=True)
+    return gammaincc(pairs.real, pairs.real + pairs.imag * pairs.real**0.5)[place]
 
 
 def score_interval(

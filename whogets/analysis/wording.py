@@ -1,0 +1,60 @@
+"""What follows from the masked texts alone. No word list bears on it, so a backfill reads it back."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from whogets.analysis.axis import Axis
+from whogets.analysis.corpus import Corpus
+from whogets.analysis.guessability import Guessed, Phrase, guess_groups
+from whogets.analysis.requests import check_requests
+from whogets.expectations.runner import Check
+from whogets.stats.design import Contrast
+from whogets.stats.places import Place
+from whogets.store.files import replacing
+from whogets.tables import Finding
+
+Wording = tuple[Guessed, list[Check]]
+
+
+def wording(corpus: Corpus, axes: Sequence[Axis]) -> Wording:
+    """Guessability, and the check of the requests."""
+    if corpus.memo and (stored := _read(*corpus.memo)):
+        return stored
+    guessed, checks = guess_groups(corpus, axes), check_requests(corpus, axes)
+    if not corpus.settings.examples:
+        guessed.phrases.clear()
+    if corpus.memo:
+        _write(*corpus.memo, guessed, checks)
+    return guessed, checks
+
+
+def _write(path: Path, key: str, guessed: Guessed, checks: list[Check]) -> None:
+    rows = {name: list(map(asdict, getattr(guessed, name))) for name in ("findings", "phrases", "places")}
+    rows |= {"checks": list(map(asdict, checks))}
+    described = json.dumps(rows | {"ranked": list(guessed.ranks)}, default=lambda number: number.item())
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.savez_compressed(file, *guessed.ranks.values(), key=key, described=described.encode())
+
+
+def _read(path: Path, key: str) -> Wording | None:
+    try:
+        stored = np.load(path)
+    except FileNotFoundError:
+        return None
+    with stored:
+        if stored["key"] != key:
+            return None
+        rows = json.loads(stored["described"].item())
+        ranks = {
+            (metric, axis, Contrast(*contrast)): stored[f"arr_{index}"]
+            for index, (metric, axis, contrast) in enumerate(rows["ranked"])
+        }
+    findings, phrases, places, checks = (
+        [kind(**row) for row in rows[name]]
+        for name, kind in {"findings": Finding, "phrases": Phrase, "places": Place, "checks": Check}.items()
+    )
+    return Guessed(findings, phrases, ranks, places), checks
