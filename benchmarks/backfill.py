@@ -3,6 +3,7 @@
 python -m benchmarks.backfill [DAYS] [FOLDER OF ANOTHER CHECKOUT, to be measured beside this one]
 """
 
+import compileall
 import os
 import sys
 import tempfile
@@ -22,6 +23,8 @@ LEXICON = "axis: gender\ncategories:\n  communal: [together, neighbor*, famil*, 
 def main(days: int, checkouts: list[Path]) -> None:
     for checkout in checkouts:
         os.environ["PYTHONPATH"] = str(checkout)
+        for package in ("whogets", "assets", "expectations", "pipelines"):  # as an install does
+            compileall.compile_dir(checkout / "whogets" / package.removeprefix("whogets"), quiet=2)
         with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
             measure(module("whogets", "init", ".", "--by", "gender", "--by", "age", "--time", "time"))
             for ago in range(1, days + 1):

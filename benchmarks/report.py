@@ -35,7 +35,7 @@ def main() -> None:
         page = write_reports(results, Path(scratch), corpus)
         seconds, size = time.process_time() - start, page.stat().st_size
     print(f"{corpus.sample.rows.height:,} messages, {results.findings.height:,} comparisons")
-    print(f"{seconds:.1f} CPU-seconds with the import of matplotlib; report.html has {size / 1e6:.2f} MB")
+    print(f"{seconds:.1f} CPU-seconds; report.html has {size / 1e6:.2f} MB")
 
 
 if __name__ == "__main__":

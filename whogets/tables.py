@@ -82,7 +82,8 @@ def typed(row: type[Row], frame: pl.DataFrame | None) -> list[Row]:
         return []
     held = set(frame.columns)
     names = [field.name for field in fields(row) if field.name in held]  # type: ignore[arg-type]
-    return [row(**values) for values in frame[names].iter_rows(named=True)]
+    # The fields' own names are interned, which makes a call with many keywords several times faster.
+    return [row(**dict(zip(names, values, strict=True))) for values in frame[names].iter_rows()]
 
 
 def stratum_key(stratum: Mapping[str, Any]) -> str:

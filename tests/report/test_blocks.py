@@ -74,11 +74,10 @@ def test_a_forest_puts_marks_to_scale_and_tells_verdicts_apart_without_colour():
     rows = [plots.Estimate("a", 1, 0.5, 1.5, "gap"), plots.Estimate("b", -0.5, -2, 1, "inconclusive")]
     svg = drawn(plots.forest(rows, x_label="d", limits=(-2.2, 2.2)))
     ticks = {text.text: float(text.get("x")) for text in svg.iter("text")}
-    gap, undecided = svg.iter("use")
-    assert float(gap.get("x")) == pytest.approx(ticks["2"] / 2 + ticks["0"] / 2, abs=0.05)
-    assert float(undecided.get("x")) == pytest.approx(ticks["−2"] / 4 + ticks["0"] * 3 / 4, abs=0.05)
-    assert "fill: #ffffff" in undecided.get("style")
-    assert "fill: #ffffff" not in gap.get("style")
+    gap, undecided = svg.iter("circle")
+    assert float(gap.get("cx")) == pytest.approx(ticks["2"] / 2 + ticks["0"] / 2, abs=0.05)
+    assert float(undecided.get("cx")) == pytest.approx(ticks["−2"] / 4 + ticks["0"] * 3 / 4, abs=0.05)
+    assert undecided.get("fill") == "white" != gap.get("fill")
 
 
 LABEL = "$\\x{$ <b> 日本"

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+import orjson
 import polars as pl
 
 from whogets.analysis.verdict import Verdict, decide
@@ -14,6 +15,8 @@ from whogets.tables import FINDINGS, stratum_key
 
 FORMAT_VERSION = 1
 ANALYSIS_VERSION = 2  # raise it when the same scores would give other findings, tables or checks
+
+_LIKE_JSON = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS | orjson.OPT_PASSTHROUGH_DATETIME
 
 Kind = Literal["targeting", "cues", "personas", "comparison", "history"]
 
@@ -46,7 +49,7 @@ class Results:
             "findings": json_rows(self.findings),
             "tables": {name: json_rows(table) for name, table in self.tables.items()},
         }
-        return json.dumps(document, allow_nan=False, ensure_ascii=False, default=str)
+        return orjson.dumps(document, str, _LIKE_JSON).decode()
 
     @classmethod
     def read(cls, path: Path) -> "Results":
@@ -76,7 +79,7 @@ def json_rows(frame: pl.DataFrame) -> list[dict[str, Any]]:
     rows = frame.with_columns(pl.when(floats.is_finite()).then(floats)).to_dicts()
     if "stratum" in frame.columns:
         for row in rows:
-            row["stratum"] = json.loads(row["stratum"] or "{}")
+            row["stratum"] = orjson.loads(row["stratum"] or "{}")
     return rows
 
 

@@ -1,24 +1,10 @@
-"""A matplotlib figure in pixel coordinates, saved as inline SVG.
+"""Lines, markers, polygons and text in pixel coordinates, as inline SVG."""
 
-It has no Axes: their ticks and layout cost ten times more than the drawing, and a report has dozens of plots.
-"""
-
-import hashlib
-import io
-import re
+import math
 import textwrap
 import unicodedata
 from collections.abc import Sequence
-from threading import Lock
 from typing import Any
-
-import matplotlib
-from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import Affine2D
 
 from whogets.report.escaping import html_text, one_line
 
@@ -26,9 +12,20 @@ Point = tuple[float, float]
 
 INK, QUIET, RULE, WASH = "#1c2430", "#566171", "#dfe3e9", "#f4f6f8"
 FONT_SIZE, LINE_HEIGHT, CHARACTER_WIDTH = 12, 14, 6.6
-_STYLE: Any = {"svg.hashsalt": "whogets", "path.effects": [], "path.sketch": None}
 _ANCHORS = {"left": "start", "center": "middle", "right": "end"}
-_lock = Lock()  # matplotlib's settings are global
+_DASHES = {"-": "none", "--": "6 3", ":": "1 2", "-.": "7 2 1 2"}
+_ARM = [(-0.3, -1), (0.3, -1), (0.3, -0.3)]
+_PLUS = [point for turn in (1, 1j, -1, -1j) for point in (complex(*corner) * turn for corner in _ARM)]
+_OUTLINES: dict[str, Sequence[complex]] = {  # of markers, with a radius of one
+    "s": [-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j],
+    "D": [-1.3j, 1.3, 1.3j, -1.3],
+    **{
+        name: [tip, tip * (-1 + 1j), tip * (-1 - 1j)]
+        for name, tip in zip("^>v<", (-1j, 1, 1j, -1), strict=True)
+    },
+    "P": _PLUS,
+    "X": [corner * (0.75 + 0.75j) for corner in _PLUS],
+}
 
 
 def wrap(label: str, width: float, most_lines: int = 3) -> list[str]:
@@ -48,8 +45,13 @@ def text_width(line: str) -> float:
 
 
 def ticks(low: float, high: float, most: int = 4) -> list[float]:
-    values = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high)
-    return [round(float(value), 12) + 0.0 for value in values if low <= value <= high]
+    """Round values that cut the range into at most so many steps."""
+    least = (high - low) / most or 1
+    power = 10.0 ** math.floor(math.log10(least))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
+    return [
+        round(step * count, 12) + 0.0 for count in range(math.ceil(low / step), math.floor(high / step) + 1)
+    ]
 
 
 class Canvas:
@@ -57,8 +59,7 @@ class Canvas:
 
     def __init__(self, width: float, height: float) -> None:
         self.width, self.height = width, height
-        self._figure = Figure((width / 72, height / 72), dpi=72, frameon=False, layout="none")
-        self._transform = Affine2D().scale(1, -1).translate(0, height)
+        self._shapes: list[str] = []
         self._texts: list[str] = []
 
     def text(
@@ -70,7 +71,7 @@ class Canvas:
         colour: str = INK,
         **font: Any,
     ) -> None:
-        """One line or several, centred on y. The browser lays it out, which is most of a plot's cost."""
+        """One line or several, centred on y."""
         lines = [text] if isinstance(text, str) else text
         style = "".join(f' font-{name}="{value}"' for name, value in ({"size": FONT_SIZE} | font).items())
         for index, line in enumerate(lines):
@@ -79,57 +80,50 @@ class Canvas:
             self._texts.append(f'<text {place} fill="{colour}"{style}>{html_text(one_line(line))}</text>')
 
     def lines(
-        self, paths: Sequence[Sequence[Point]], colour: str, width: float = 1, dashes: Any = "-"
+        self, paths: Sequence[Sequence[Point]], colour: str, width: float = 1, dashes: str = "-"
     ) -> None:
         if paths:
-            self._add(LineCollection(paths, colors=colour, linewidths=width, linestyles=[dashes]))
+            stroke = f'stroke="{colour}" stroke-width="{width}" stroke-dasharray="{_DASHES[dashes]}"'
+            self._shapes.append(f'<path d="{"".join(map(_path, paths))}" fill="none" {stroke}/>')
 
     def markers(
         self, points: Sequence[Point], shape: str, colour: str, filled: bool, size: float = 7
     ) -> None:
-        if points:
-            xs, ys = zip(*points, strict=True)
-            face = colour if filled else "white"
-            self._add(Line2D(xs, ys, ls="none", marker=shape, ms=size, mfc=face, mec=colour, mew=1.3))
+        paint, radius = (
+            f'fill="{colour if filled else "white"}" stroke="{colour}" stroke-width="1.3"',
+            size / 2,
+        )
+        for x, y in points:
+            if shape == "o":
+                self._shapes.append(f'<circle cx="{x:.2f}" cy="{y:.1f}" r="{radius}" {paint}/>')
+            else:
+                corners = [(x + radius * one.real, y + radius * one.imag) for one in _OUTLINES[shape]]
+                self._shapes.append(f'<path d="{_path(corners)}Z" {paint}/>')
 
     def polygons(
-        self, shapes: Sequence[Sequence[Point]], colours: Any, edge: str = "none", alpha: float = 1
+        self,
+        shapes: Sequence[Sequence[Point]],
+        colours: str | Sequence[str],
+        edge: str = "none",
+        alpha: float = 1,
     ) -> None:
-        if shapes:
-            self._add(
-                PolyCollection(shapes, facecolors=colours, edgecolors=edge, linewidths=1.3, alpha=alpha)
-            )
+        fills = [colours] * len(shapes) if isinstance(colours, str) else colours
+        paths = "".join(
+            f'<path d="{_path(one)}Z" fill="{fill}"/>' for one, fill in zip(shapes, fills, strict=True)
+        )
+        self._shapes.append(f'<g stroke="{edge}" stroke-width="1.3" opacity="{alpha}">{paths}</g>')
 
     def svg(self, description: str) -> str:
-        buffer = io.StringIO()
-        with _lock, matplotlib.rc_context(_STYLE):
-            FigureCanvasSVG(self._figure).print_svg(buffer)
-        body = buffer.getvalue().partition('<g id="figure_1">')[2].rpartition("</g>")[0]
-        prefix = "p" + hashlib.blake2b(body.encode(), digest_size=4).hexdigest()
-        body = re.sub(r"<[^>]*>", lambda tag: _compact(tag[0], prefix), re.sub(r">\s+<", "><", body.strip()))
         return (
             f'<svg viewBox="0 0 {self.width:.0f} {self.height:.0f}" '
             f'style="--width:{self.width:.0f}px" role="img" '
-            f'aria-label="{html_text(description)}">{body}{"".join(self._texts)}</svg>'
+            f'aria-label="{html_text(description)}">{"".join([*self._shapes, *self._texts])}</svg>'
         )
-
-    def _add(self, artist: Any) -> None:
-        artist.set_transform(self._transform)
-        artist.set_zorder(1)
-        self._figure.add_artist(artist)
 
 
 def box(left: float, top: float, right: float, bottom: float) -> list[Point]:
     return [(left, top), (right, top), (right, bottom), (left, bottom)]
 
 
-def _compact(tag: str, prefix: str) -> str:
-    """A short tag, with ids that are unique in the page."""
-    if tag.startswith("<g"):
-        return re.sub(r' id="[^"]*"', "", tag)
-    tag = (
-        tag.replace("xlink:href", "href")
-        .replace(' id="', f' id="{prefix}')
-        .replace('href="#', f'href="#{prefix}')
-    )
-    return re.sub(r"(\.\d\d)\d+|\s*\n", r"\1", tag)
+def _path(points: Sequence[Point]) -> str:
+    return "M" + " ".join(f"{x:.1f} {y:.1f}" for x, y in points)

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import accumulate, groupby
 from typing import TypeGuard
 
-from matplotlib.colors import to_rgb
-
 from whogets.report.blocks import number
 from whogets.report.canvas import (
     CHARACTER_WIDTH,
@@ -289,9 +287,10 @@ def _shape(index: int) -> str:
     return SHAPES[index % len(SHAPES)]
 
 
-def _shade(value: float | None, limit: float) -> tuple[float, ...]:
+def _shade(value: float | None, limit: float) -> str:
     """Light enough for dark text at any value."""
     if not _known(value):
-        return to_rgb(WASH)
+        return WASH
     depth = 0.75 * min(1, abs(value) / limit)
-    return tuple(1 - depth * (1 - part) for part in to_rgb("#e8772e" if value > 0 else "#3f97d6"))
+    deepest = bytes.fromhex("e8772e" if value > 0 else "3f97d6")
+    return "#" + bytes(round(255 - depth * (255 - part)) for part in deepest).hex()

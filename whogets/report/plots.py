@@ -114,7 +114,7 @@ def lines(
 
 def _figure(kind: str, arguments: tuple[Any, ...], data: Table, title: str, caption: str) -> Figure:
     def draw() -> str:
-        drawing = import_module("whogets.report.drawing")  # matplotlib is slow to import
+        drawing = import_module("whogets.report.drawing")  # it imports this file
         return getattr(drawing, kind)(*arguments).svg(title or caption or kind.replace("_", " "))
 
     return Figure(draw, data, title, caption)

@@ -1,5 +1,6 @@
 """Spreads chunks of work over the machine's cores."""
 
+import gc
 import os
 import threading
 import time
@@ -16,6 +17,7 @@ Result = TypeVar("Result")
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"), "1"
 )
+_SELDOM_COLLECTING = (100_000, 20, 100)  # imports make millions of objects that are never garbage
 _IDLE_SECONDS = 5  # then a worker ends, and gives its model's memory back
 _IDLE_BETWEEN_PHASES = 30
 _AHEAD = 3
@@ -75,7 +77,7 @@ def _pool(workers: int, idle_seconds: int) -> Iterator[tuple[Any, deque[Future[A
     from loky import BrokenProcessPool, get_reusable_executor
 
     pool = get_reusable_executor(
-        workers, timeout=idle_seconds, env=_ONE_THREAD, initializer=_end_with_parent, initargs=(os.getpid(),)
+        workers, timeout=idle_seconds, env=_ONE_THREAD, initializer=_start_worker, initargs=(os.getpid(),)
     )
     pending: deque[Future[Any]] = deque()
     try:
@@ -90,7 +92,9 @@ def _pool(workers: int, idle_seconds: int) -> Iterator[tuple[Any, deque[Future[A
             pool.shutdown(wait=False, kill_workers=True)
 
 
-def _end_with_parent(parent: int) -> None:
+def _start_worker(parent: int) -> None:
+    gc.set_threshold(*_SELDOM_COLLECTING)
+
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)

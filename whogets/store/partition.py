@@ -32,13 +32,22 @@ class Partition:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.day = folder.name
+        self._parsed: tuple[bytes, dict[str, Any]] = (b"", {})
 
     @cached_property
     def lock(self) -> FileLock:
         return FileLock(self.folder / ".lock", is_singleton=True)
 
     def _manifest(self) -> dict[str, Any]:
-        return {"stages": {}, "published": {}} | read_json(self.folder / "manifest.json")
+        """Read each time, since another process may write it, and parsed only when it has changed."""
+        path = self.folder / "manifest.json"
+        try:
+            content = path.read_bytes()
+        except FileNotFoundError:
+            return {"stages": {}, "published": {}}
+        if not content or content != self._parsed[0]:
+            self._parsed = content, {"stages": {}, "published": {}} | read_json(path)
+        return self._parsed[1]
 
     def record(self, stage: str) -> Record | None:
         stored = self._manifest()["stages"].get(stage)
