@@ -94,7 +94,7 @@ class Launcher:
         from dagster_postgres.utils import DagsterPostgresException
 
         project, lost = self.project, database_lost(self.project)
-        job = dg.build_reconstructable_job(__name__, audit_job.__name__, (str(project.root), name))
+        job = dg.build_reconstructable_job(__name__, audit_job.__name__, (str(project.root),), {"name": name})
         for _ in range(TRIES):
             try:
                 with dg.execute_job(

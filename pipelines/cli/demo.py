@@ -46,7 +46,7 @@ def _watch(project: "Project") -> dict[str, Path]:
     from whogets.report.summary import terminal_summary
 
     with nights(project, backfill=False) as work:
-        work.run(None)
+        work.run(None, quiet=True)
     if work.failures:
         sys.exit(work.outcome.exit_code)
     history = Results.read(project.report_folder("history") / "results.json")

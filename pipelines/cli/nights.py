@@ -56,8 +56,13 @@ class Nights:
 
         return self.stack.enter_context(launcher(self.project))
 
-    def run(self, only: str | None, chosen: Callable[[str], bool] = bool, judge: bool = False) -> None:
-        """A backfill keeps to the `chosen` days, and with `judge` it pays for their judgements."""
+    def run(
+        self, only: str | None, chosen: Callable[[str], bool] = bool, judge: bool = False, quiet: bool = False
+    ) -> None:
+        """A backfill keeps to the `chosen` days, and with `judge` it pays for their judgements.
+
+        `quiet` leaves out the night's outcome, which is of today and not of the days audited.
+        """
         project = self.project
         night = None if only or self.backfill else tonight(project)
         if waiting(project, Ledger.of(project)):
@@ -76,7 +81,7 @@ class Nights:
             publish(project.store)
         self._print_what_is_left()
         self.outcome = settle(project, Effort(night, self.audited, self.failures, self.backfill))
-        self._print_outcome(whole=bool(night))
+        self._print_outcome(whole=bool(night) and not quiet)
         if night and "jobs" in vars(self) and not self.cluster_down:
             self.jobs.show(self.outcome)
 

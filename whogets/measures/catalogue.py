@@ -134,7 +134,9 @@ def _declare(settings: OwnMeasure) -> Measure:
         substance=True,
         own=True,
         covers=getattr(kind, "COVERS", ANY_LANGUAGE),
-        uses=("cleaning", *["masking"] * scorer.masked) if of_text else getattr(kind, "USES", ()),
+        uses=(("cleaning", "masking") if scorer.masked else ("cleaning",))
+        if of_text
+        else getattr(kind, "USES", ()),
         identity=lambda lexicons, label: identity,
         marks=kind.marks(settings) if hasattr(kind, "marks") else None,
     )

@@ -14,7 +14,6 @@ from whogets.stages.messages import given_messages
 from whogets.stages.metrics import to_findings
 from whogets.stages.project import Project, Run
 from whogets.stages.runner import Plan, Stage, Stages, Stored, Work
-from whogets.stages.study import Study
 from whogets.store.files import scan
 from whogets.tables import FINDINGS
 
@@ -79,7 +78,9 @@ def _baseline_findings(project: Project) -> pl.DataFrame:
 
     run = Run(measuring, partition.day)
     with run.partition.lock:
-        stages = Stages([given_messages(standalone(), [], messages.fingerprint), *to_findings(Study)])
+        stages = Stages(
+            [given_messages(standalone(), [], messages.fingerprint), *to_findings(measuring.study_class)]
+        )
         findings = run.partition.scan(stages.run_all(run)["metric_tables"], "findings").collect()
         run.partition.delete_superseded()
     return findings

@@ -128,8 +128,8 @@ def _p_of_many(
         / np.maximum((size - 1) * (size - 2), 1)
     )
     skewed = Shuffled(np.array(variance), np.array(third.sum() / max(shuffled.sum(), 1e-18) ** 1.5))
-    z, df = terms.sum() / variance**0.5, max(np.count_nonzero(terms) - 1, 1)
-    return float(max(skewed.p(np.array(terms.sum())), p_value(z, df))) / 2
+    z, df = float(terms.sum() / variance**0.5), max(int(np.count_nonzero(terms)) - 1, 1)
+    return max(float(skewed.p(np.array(terms.sum()))), float(p_value(z, df))) / 2
 
 
 def _held_out(features: sparse.csr_array, label: np.ndarray, fold: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ _START = 8_000  # bytes
 _MARKS = {
     ".html": r"· whogets</title>",
     ".md": r"\A# .*(\n\n(.* · )?whogets\n|: summary\n\n\*\*Scope:)",
-    ".json": r'^\{\s*"format_version": \d+,\s*"kind": ',
+    ".json": r'^\{\s*"format_version":\s*\d+,\s*"kind":',
     ".xml": r'<testsuites name="whogets"',
     ".yaml": r"^# Written by whogets",
 }
