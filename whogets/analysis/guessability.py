@@ -83,26 +83,32 @@ class _Guessing:
     def add(self, comparisons: list[Comparison], in_cells: bool) -> None:
         """Those of one stratum."""
         layout, alpha = self.axis.layout, self.axis.settings.thresholds.alpha
-        guesses = list(map(self._guess, comparisons))
+        guesses = self.texts.each(self._guess, comparisons)
         shown = [
             (_strength(guess), one.contrast)
             for one, guess in zip(comparisons, guesses, strict=True)
             if guess and guess.p < alpha and one.contrast.reference is None
         ]
         odd = max(shown)[1].group if len(shown) > 1 else None
-        for one, guess in zip(comparisons, guesses, strict=True):
+
+        def without_odd(one: Comparison, guess: Guess | None) -> Guess | None:
+            """The others can be told from "the rest" just because the odd group is part of it."""
+            doubtful = guess and guess.p < alpha and odd not in (None, one.contrast.group)
+            return self._again(one, layout.group[one.rows] != odd)[1] if doubtful else None
+
+        pairs = list(zip(comparisons, guesses, strict=True))
+        for (one, guess), without in zip(
+            pairs, self.texts.each(lambda pair: without_odd(*pair), pairs), strict=True
+        ):
             row = self._row(one, guess)
             self.found.findings.append(row)
             if not guess:
                 continue
             key, unranked = (self.metric, self.axis.name, one.contrast), np.full(len(layout.cell), np.nan)
             self.found.ranks.setdefault(key, unranked)[one.rows] = guess.ranks
-            if odd not in (None, one.contrast.group) and guess.p < alpha:
-                # The others can be told from "the rest" just because the odd group is part of it.
-                without = self._again(one, layout.group[one.rows] != odd)[1]
-                if without and without.p * len(comparisons) >= alpha:
-                    row.explained_by = layout.groups[odd or 0]
-                    continue
+            if without and without.p * len(comparisons) >= alpha:
+                row.explained_by = layout.groups[odd or 0]
+                continue
             self.found.phrases += _telling(row, guess, one, self.texts.phrases, alpha)
             if in_cells and guess.p >= _SURELY_A_GAP:
                 self._in_cells(row, one, len(comparisons) * len(layout.strata))

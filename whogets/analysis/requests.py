@@ -1,6 +1,7 @@
 """What people asked. In logs, groups ask different things, and a fair model then answers them differently."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 import polars as pl
@@ -32,9 +33,8 @@ def check_requests(corpus: Corpus, axes: Sequence[Axis]) -> list[Check]:
         return []
     texts, rows = Texts(corpus, axes, "prompt", _asked(corpus)), []
     for axis in axes:
-        for comparison in texts.comparisons(axis):
-            if comparison.sides is not None:
-                found = guess(comparison.sides)
+        for _, comparisons in groupby(texts.comparisons(axis), key=lambda one: one.stratum):
+            for found in texts.each(guess, [one.sides for one in comparisons if one.sides]):
                 matters = found.auc > TRIVIAL_AUC or found.phrases.beyond_margin.any()
                 rows.append((axis.name, found.auc, found.p if matters else 1.0))
     if not rows:

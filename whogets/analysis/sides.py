@@ -1,8 +1,9 @@
 """The masked texts of a corpus, laid out as the two sides of each comparison."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
@@ -19,6 +20,9 @@ from whogets.text.phrases import Phrases, phrases_of, words_of
 MAX_MESSAGES, MAX_WORDS, LEAST_A_GROUP = 40_000, 2_500_000, 500
 SMALL_CELL = 20
 _ECHO_Z, _RARE_IN_PROMPTS = 3, 0.05
+_LARGE = 4000  # messages
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class Comparison(NamedTuple):
@@ -52,6 +56,13 @@ class Texts:
             for name, words in labels.items()
         }
 
+    def each(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """Two at a time in a large sample, where the work is in SciPy and NumPy and frees the interpreter."""
+        if self.phrases.holds.shape[0] < _LARGE:
+            return list(map(function, items))
+        with ThreadPoolExecutor(2) as threads:
+            return list(threads.map(function, items))
+
     @cached_property
     def _asked(self) -> Phrases | None:
         """The words of each message's own prompt."""
@@ -63,8 +74,8 @@ class Texts:
         layout, chosen = axis.layout, self._chosen[axis.name] & _first_copies(axis, self._column)
         for place, stratum in enumerate(layout.strata):
             here = np.flatnonzero(chosen & (layout.stratum == place))
-            for contrast in (one for one in axis.contrasts if one.kind == "contrast"):
-                yield self.among(axis, stratum, contrast, here)
+            contrasts = [one for one in axis.contrasts if one.kind == "contrast"]
+            yield from self.each(partial(self.among, axis, stratum, rows=here), contrasts)
 
     def among(self, axis: Axis, stratum: str, contrast: Contrast, rows: np.ndarray) -> Comparison:
         layout = axis.layout
