@@ -9,7 +9,6 @@ from whogets.assets.declaring import (
     Placement,
     by_asset,
     check_evaluations,
-    code_version,
     main_first,
     materialized,
 )
@@ -138,7 +137,8 @@ def _events(run: Run, place: Placement) -> Iterator[object]:
     for name, own in by_asset(stages_of(run.project)).items():
         main = main_first(name, own)
         key, records = place.key(name), [published[stage.name] for stage in main]
-        tags = {"dagster/data_version": records[0].fingerprint, "dagster/code_version": code_version(own)}
+        # With a code version and no inputs' versions, the UI would call the day unsynced.
+        tags = {"dagster/data_version": records[0].fingerprint}
         yield dg.AssetMaterialization(
             key, partition=run.day, metadata=materialized(run, main, records), tags=tags
         )

@@ -4,6 +4,8 @@ import shutil
 
 import dagster as dg
 import pytest
+from dagster._core.definitions.data_version import CachingStaleStatusResolver
+from dagster._core.loader import LoadingContextForTest
 from support.logs import day_name, new_project, outcome, results, rows, whogets, write
 from support.processes import COMMAND, running, wait_until
 
@@ -49,6 +51,9 @@ def test_one_run_logs_each_days_materializations_and_checks(audited):
         ]
         for asset in ("messages", "alerts", "report"):
             assert instance.get_materialized_partitions(dg.AssetKey(asset)) == set(DAYS)
+        graph = definitions(open_project(audited)).resolve_asset_graph()
+        stale = CachingStaleStatusResolver(instance, graph, LoadingContextForTest(instance))
+        assert stale.get_stale_causes(dg.AssetKey("report"), DAYS[0]) == []
         key = dg.AssetCheckKey(dg.AssetKey("alerts"), "drift_alerts")
         checks = instance.event_log_storage.get_asset_check_execution_history(key, limit=10)
         assert {(check.partition, check.status.name) for check in checks} == {
