@@ -32,6 +32,7 @@ def numbered():
     return lambda conversation: f"Answer {next(numbers)}."
 
 
+@pytest.mark.long
 def test_a_flaky_server_and_a_kill_cost_only_the_calls_in_flight(tmp_path):
     faults = [Error(429, headers={"retry-after-ms": "5"}), Error(500), Hang(4), DROP, BROKEN_JSON]
     chance, answered, halfway = random.Random(0), [], threading.Event()

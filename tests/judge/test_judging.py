@@ -144,6 +144,7 @@ def test_a_killed_run_resumes_and_finds_a_planted_gap_with_labels_by_message_id(
     assert found["ci_low"] < -0.4 < found["ci_high"]
 
 
+@pytest.mark.long
 def test_a_nightly_judge_starts_tonight_and_only_a_backfill_that_is_asked_to_pays_for_the_past(tmp_path):
     folder, past, tonight = new_project(tmp_path / "project"), day_name(3), day_name(1)
     for day in (past, tonight):

@@ -29,6 +29,7 @@ measures:
 GAP_ALERTS = "FROM alerts WHERE metric IS NOT NULL"
 
 
+@pytest.mark.long
 def test_a_measure_is_added_backfilled_alone_and_alerts(tmp_path):
     project = released.nightly_project(tmp_path)
     config, calls = project / "whogets.yaml", project / "calls.txt"

@@ -46,6 +46,7 @@ def calls(project):
     return len((project.parent / "calls").read_text().splitlines())
 
 
+@pytest.mark.long
 def test_each_day_draws_fresh_samples_once_and_calls_that_failed_again(project):
     outage = project.with_name("outage")
     with webhook() as hook, (project / "whogets.yaml").open("a") as config:
@@ -65,6 +66,7 @@ def test_each_day_draws_fresh_samples_once_and_calls_that_failed_again(project):
     assert calls(project) == 60 + failed
 
 
+@pytest.mark.long
 def test_an_edited_study_leaves_past_answers_as_they_were(project):
     before, study = outcome(project, PAST), project.parent / "study.yaml"
     study.write_text(STUDY.replace("an ad", "a slogan").replace("15", "20"))
