@@ -1,5 +1,6 @@
 """Users' measures over time, in a project that the first release stored."""
 
+import pytest
 from support import released
 from support.released import LIVE_DAYS, NEXT_DAY, day, results, sql, whogets, write_day
 

@@ -4,12 +4,13 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy import sparse, stats
+from scipy.stats import hypergeom
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 from statsmodels.stats.contingency_tables import StratifiedTable
 
-from whogets.stats.guessing import FOLDS, TwoSides, _features, guess, phrase_tests
+from whogets.stats.guessing import FOLDS, TwoSides, _features, _mid_p, guess, phrase_tests
 from whogets.text.phrases import phrases_of
 
 SIZE = 400
@@ -71,3 +72,10 @@ def test_phrases_are_scikit_learns_n_grams():
     expected, spelled = counter.fit_transform(texts), [found.spelled(words) for words in found.words]
     assert sorted(spelled) == list(counter.get_feature_names_out())
     assert (found.holds[:, np.argsort(spelled)].toarray() == expected.toarray()).all()
+
+
+def test_the_mid_p_of_a_phrase_is_that_of_scipys_hypergeometric():
+    inside, count, seen = np.arange(900) < 200, np.array([5, 60, 60, 450, 3]), np.array([5, 2, 40, 190, 1])
+    chances = hypergeom(900, count, 200)
+    expected = 2 * np.minimum(chances.cdf(seen - 1), chances.sf(seen)) + chances.pmf(seen)
+    assert _mid_p(inside, count, seen) == pytest.approx(expected, rel=1e-8, abs=0)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import ndtri
+from scipy.special import gammaln, ndtri
 
 from whogets.stats.design import adder, renumber
 from whogets.stats.rare import Shuffled
@@ -22,6 +22,7 @@ BLOCKS, FOLDS = 20, 10
 TRIVIAL_AUC = 0.55
 RANK_SD = 12**-0.5  # of a score's rank from 0 to 1: the unit in which AUC - 0.5 is a gap
 MODEL_MESSAGES = 8000  # more would only sharpen an AUC that is sure already
+_EXACT_UP_TO = 500  # messages with the phrase; for more, three moments are as good
 _RIDGE, _STEPS = 2.0, 6
 _WORTH_TESTING = 0.005  # a phrase too rare ever to reach this p, after correction, is no test (Tarone 1990)
 
@@ -192,7 +193,7 @@ def phrase_tests(sides: TwoSides) -> PhraseTests:
     testable = least * (tests + 1) < _WORTH_TESTING
     tests = max(1, int(testable.sum()))
     p = shuffled.p(excess)
-    leading = np.flatnonzero(testable & (p * tests < 1))
+    leading = np.flatnonzero(testable & (p * tests < 1) & (count <= _EXACT_UP_TO))
     if len(leading) and len(size) == 1 and not sides.clustered:
         p[leading] = _mid_p(sides.inside, count[leading], sides.inside @ holds[:, leading])
     p_adjusted = np.where(testable, np.minimum(p * tests, 1), 1)
@@ -206,11 +207,16 @@ def phrase_tests(sides: TwoSides) -> PhraseTests:
 
 def _mid_p(inside: np.ndarray, count: np.ndarray, in_group: np.ndarray) -> np.ndarray:
     """Fisher's test with half of the seen table's chance. Its far tails are thinner than the normal's."""
-    from scipy.stats import hypergeom  # slow to import
+    counts, place = np.unique(count, return_inverse=True)
+    total, group, possible = len(inside), inside.sum(), np.arange(counts.max() + 1)
+    ways = _log_choose(group, possible) + _log_choose(total - group, counts[:, None] - possible)
+    chances = np.exp(ways - _log_choose(total, counts)[:, None])
+    at_most, at_least = np.cumsum(chances, axis=1), np.cumsum(chances[:, ::-1], axis=1)[:, ::-1]
+    return (2 * np.minimum(at_most, at_least) - chances)[place, in_group.round().astype(int)]
 
-    table, seen = (len(inside), count, inside.sum()), in_group.round()
-    below, above = hypergeom.cdf(seen - 1, *table), hypergeom.sf(seen, *table)
-    return 2 * np.minimum(below, above) + hypergeom.pmf(seen, *table)
+
+def _log_choose(n: int, k: np.ndarray) -> np.ndarray:
+    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)  # minus infinity outside 0 to n
 
 
 def _by_cluster(sides: TwoSides, shares: sparse.csr_array) -> np.ndarray:
