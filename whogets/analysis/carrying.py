@@ -58,10 +58,11 @@ class WordEffects:
         counts, parts, effects = {}, {}, {}
         for index, name in enumerate(self._metrics):
             rows = np.flatnonzero(metric == index)
-            at, shape = (message[rows], word[rows]), (len(length), len(vocabulary))
+            at, shape = (message[rows].astype(np.int32), word[rows]), (len(length), len(vocabulary))
             counts[name] = sparse.csc_array((np.ones(len(rows)), at), shape)
             net = sparse.csc_array((weight[rows].astype(float), at), shape) if name in _BALANCES else None
             parts[name], effects[name] = _effect(name, counts[name], net, length)
+        del hits, metric, message, word, weight  # this is the peak of a large audit's memory
         for name in _SUMS.keys() & metrics:
             for own in (parts, effects):
                 own[name] = sum(weight * own[part] for part, weight in _SUMS[name].items())
@@ -76,7 +77,7 @@ class WordEffects:
         self._words = vocabulary.cast(pl.String).gather(np.concatenate(used))
         self._parts, self._effects, self._counts = (
             sparse.hstack(
-                [part[name][:, columns] for name, columns in zip(self._metrics, used, strict=True)], "csc"
+                [part.pop(name)[:, columns] for name, columns in zip(self._metrics, used, strict=True)], "csc"
             )
             for part in (parts, effects, counts)
         )
