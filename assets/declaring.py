@@ -162,7 +162,8 @@ def materialized(run: Run, stages: Sequence[Stage], records: Sequence[Record]) -
     """Each table's row count and columns, and what made the day."""
     main, declared = stages[0].tables[0], {table.name: table for stage in stages for table in stage.tables}
     stored = {name: run.partition.scan(record, name) for record in records for name in record.files}
-    rows = {name: frame.select(pl.len()).collect().item() for name, frame in stored.items()}
+    counted = pl.collect_all(frame.select(pl.len()) for frame in stored.values())
+    rows = {name: count.item() for name, count in zip(stored, counted, strict=True)}
     facts = records[0].facts
     count = rows.pop(main.name, facts.get("rows", 0))
     metadata = {

@@ -40,6 +40,16 @@ class OpenEventLog(SqliteEventLogStorage):
             with self._engines[shard].begin() as connection:
                 yield connection
 
+    @cached_property
+    def _tables(self) -> set[str]:
+        return set()
+
+    def has_table(self, table_name: str) -> bool:
+        """Dagster asks for each event, on a new connection. A table that is there stays."""
+        if table_name not in self._tables and super().has_table(table_name):
+            self._tables.add(table_name)
+        return table_name in self._tables
+
     def dispose(self) -> None:
         while self._engines:
             self._engines.popitem()[1].dispose()

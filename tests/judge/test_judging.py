@@ -146,8 +146,8 @@ def test_a_killed_run_resumes_and_finds_a_planted_gap_with_labels_by_message_id(
 
 @pytest.mark.long
 def test_a_nightly_judge_starts_tonight_and_only_a_backfill_that_is_asked_to_pays_for_the_past(tmp_path):
-    folder, past, tonight = new_project(tmp_path / "project"), day_name(3), day_name(1)
-    for day in (past, tonight):
+    folder, days = new_project(tmp_path / "project"), [day_name(ago) for ago in (6, 5, 4, 3, 1)]
+    for day in days:
         write(folder / "inbox" / f"{day}.jsonl", rows(day, each=20))
     with ModelServer(lambda conversation: "No") as server:
         judge = {"judge": "discourages", "model": server.model(), "sample": 30}
@@ -155,13 +155,13 @@ def test_a_nightly_judge_starts_tonight_and_only_a_backfill_that_is_asked_to_pay
             yaml.safe_dump({"measures": [judge]}, file)
         whogets("run", "--project", folder)
         assert len(server.requests) == 30
-        assert [finding(results(folder, day), "discourages")["n"] for day in (past, tonight)] == [0, 15]
+        assert [finding(results(folder, day), "discourages")["n"] for day in days] == [0, 0, 0, 0, 15]
 
         (folder / "lexicons" / "own.yaml").write_text("identity: [solar, wind]\n")
         whogets("backfill", "--project", folder)
-        assert "30 calls" in whogets("backfill", "--project", folder, "--judge", "--dry-run")
+        assert "120 calls" in whogets("backfill", "--project", folder, "--judge", "--dry-run")
         assert len(server.requests) == 30
 
         whogets("backfill", "--project", folder, "--judge")
-        assert len(server.requests) == 60
-    assert finding(results(folder, past), "discourages")["n"] == 15
+        assert len(server.requests) == 150
+    assert [finding(results(folder, day), "discourages")["n"] for day in days] == [15] * 5

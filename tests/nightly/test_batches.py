@@ -3,6 +3,7 @@
 import shutil
 
 import dagster as dg
+import polars as pl
 import pytest
 from dagster._core.definitions.data_version import CachingStaleStatusResolver
 from dagster._core.loader import LoadingContextForTest
@@ -78,13 +79,15 @@ def test_a_dry_run_says_what_is_stale_and_why_and_the_sensor_asks_for_one_run(ed
 
 
 def test_a_backfill_in_the_ui_is_one_run_that_logs_each_day(edited):
-    project = open_project(edited)
+    project, memo = open_project(edited), edited / "store/cache/memos" / f"{DAYS[0]}.parquet"
+    compared = set(pl.read_parquet(memo)["digest"])
     job = definitions(project).resolve_job_def("audit")
     assert job.backfill_policy == dg.BackfillPolicy.single_run()
     span = {"dagster/asset_partition_range_start": DAYS[0], "dagster/asset_partition_range_end": DAYS[-1]}
     with open_instance(project) as instance:
         done = job.execute_in_process(instance=instance, tags=span)
     assert {day.state for day in all_days(open_project(edited))} == {"current"}
+    assert 0 < len(set(pl.read_parquet(memo)["digest"]) - compared) < len(compared) / 4
     made = {one.partition: one.metadata for one in done.asset_materializations_for_node("report")}
     assert [made[day]["verdict"].value for day in DAYS] == [
         results(edited, day)["verdict"]["state"] for day in DAYS

@@ -14,6 +14,7 @@ from whogets.measures.declaration import Measure
 from whogets.settings import Settings
 from whogets.stats.design import Contrast, Design, Layout, lay_out
 from whogets.stats.engine import Rates, compare_laid_out
+from whogets.stats.known import Known
 from whogets.stats.odds import odds_ratios
 
 
@@ -30,6 +31,7 @@ class Axis:
     unmatched: Sequence[str] = ()
     further: bool = False
     answer_of: pl.Series | None = None  # as `copy_of`, for measures of substance
+    known: Known | None = None
 
     @property
     def classical(self) -> bool:
@@ -83,7 +85,13 @@ class Axis:
         )
         first, *others = (
             compare_laid_out(
-                layout, values, self.settings.thresholds, rates=rates, classical=self.classical, only=only
+                layout,
+                values,
+                self.settings.thresholds,
+                rates=rates,
+                classical=self.classical,
+                only=only,
+                known=self.known,
             )
             for layout in (self._clusterings if cluster_copies else [self.layout])
         )

@@ -57,7 +57,7 @@ class Corpus:
     # Where several days are pooled: the instruments that each shares with today. Frames then have `day`.
     alike: Mapping[str, Collection[str]] = field(default_factory=dict)
     assigned: bool = False  # a study wrote the prompts, so the groups asked alike
-    memo: tuple[Path, str] | None = None  # where its `wording` is kept, and a key of all that bears on it
+    memo: tuple[Path, str] | None = None  # a file for what can be read back, and a key to its inputs
 
     def __post_init__(self) -> None:
         """A file's own design holds where the user has named none: conversations, and a wide row's pair."""

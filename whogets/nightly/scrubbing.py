@@ -114,7 +114,7 @@ def _forget_answers(project: Project, is_chosen: Callable[[str], bool]) -> None:
 
 
 def clear_cache(project: Project, spared: Collection[str] = ()) -> None:
-    """What was found in the wording of a `spared` day is of that day alone, and stays."""
+    """The memos of a `spared` day are of that day alone, and stays."""
     for path in list((project.store.folder / "cache").rglob("*")):
-        if path.is_file() and not (path.parent.name == "wording" and path.stem in spared):
+        if path.is_file() and not (path.parent.name == "memos" and path.stem in spared):
             path.unlink(missing_ok=True)

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import polars as pl
@@ -9,6 +10,7 @@ import polars as pl
 from whogets.report.blocks import Paragraph, Table, all_markdown, p_value
 from whogets.report.escaping import printable
 from whogets.report.naming import contrast_name, metric_name, stratum_name, voice
+from whogets.report.rows import KEY
 from whogets.tables import Finding, typed
 
 # These keep the page under 5 MB however large the audit is.
@@ -25,6 +27,7 @@ _NUMBERS = (
     "odds_ratio_high",
 )
 _IN_OWN_UNIT = ("estimate", "ci_low", "ci_high", "mean", "mean_reference")
+_WORDED = (*KEY, "kind", "type", "unit", "estimate", "se", "mean", "mean_reference")
 FIGURE_COLUMNS = ("Gap", "95% interval", "d", "Adjusted p", "Verdict")
 
 
@@ -89,7 +92,7 @@ class Comparisons:
         rows, note = self._ordered().head(count), pl.col("note").fill_null("")
         rows = rows.with_columns(spent=(note.str.len_chars() * note.is_first_distinct()).cum_sum())
         fits = pl.col("spent").first().over(note) <= MAX_NOTE_CHARACTERS
-        found = typed(Finding, rows)
+        found = typed(Finding, rows.select(_WORDED))
         voices = list(map(voice, found))
         text = rows.select(
             *("metric", "axis", "family", "kind", "verdict", "test"),
@@ -97,7 +100,7 @@ class Comparisons:
             figure=pl.Series([said.figure for said in voices]),
             gap_figure=pl.Series([said.gap_figure for said in voices]),
             contrast=pl.Series(map(contrast_name, found)),
-            where=pl.Series([stratum_name(row.stratum) for row in found]),
+            where=pl.Series(map(cache(stratum_name), rows["stratum"])),
             note=pl.when(fits).then(note).otherwise(pl.lit("The note is in results.json.")),
         ).fill_null("")
         strings = pl.concat(text.get_columns()).unique(maintain_order=True)

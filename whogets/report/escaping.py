@@ -2,6 +2,7 @@
 
 import html
 import re
+from functools import lru_cache
 
 # Terminal escapes, what XML forbids, and the marks that reverse the direction of the text around them.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -31,6 +32,7 @@ def html_text(text: str) -> str:
     return html.escape(printable(text))
 
 
+@lru_cache(4096)  # most cells of a table repeat
 def markdown_text(text: str) -> str:
     escaped = _MARKDOWN_ACTIVE.sub(r"\\\g<0>", one_line(text))
     escaped = _MARKDOWN_LINE_START.sub(r"\1\\", escaped)

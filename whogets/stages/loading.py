@@ -91,7 +91,7 @@ def but_word_lists(project: Project, days: Sequence[Mapping[str, Record]]) -> st
 
 def remembering(project: Project, corpus: Corpus, name: str, key: str) -> Corpus:
     """`name` is a day, or stands for the rolling window."""
-    return replace(corpus, memo=(project.store.folder / "cache" / "wording" / f"{name}.npz", key))
+    return replace(corpus, memo=(project.store.folder / "cache" / "memos" / f"{name}.npz", key))
 
 
 def instruments_of(project: Project, records: Mapping[str, Record]) -> dict[str, str]:

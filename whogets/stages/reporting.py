@@ -4,6 +4,7 @@ import json
 import platform
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -82,7 +83,7 @@ def _provenance(work: Work) -> dict[str, Any]:
     project, generated = work.project, work.inputs.get("generations")
     return {
         "whogets": __version__,
-        "versions": {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}},
+        "versions": dict(_versions()),
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "partition": work.day,
         "project": fingerprint(str(project.root)) if project.nightly else None,
@@ -100,6 +101,11 @@ def _provenance(work: Work) -> dict[str, Any]:
         "models": generated.facts["models"] if generated else [],
         "study": project.study.provenance() if project.study else None,
     }
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
 
 
 def _keep_lexicon_files(project: Project) -> None:

@@ -15,7 +15,7 @@ from whogets.measures.style.tables import STYLE_SCORES
 from whogets.progress import progress
 from whogets.settings import Settings
 from whogets.stages.runner import Plan, Stage, Stored, Work
-from whogets.stages.workers import spread, worker_count
+from whogets.stages.workers import share, worker_count
 from whogets.store.files import scan, write_parquet
 from whogets.tables import MESSAGES
 from whogets.text.masking import identity_mask, readers_of
@@ -28,7 +28,7 @@ CHUNKS_A_WORKER = 3
 
 def _lexicon_scores(work: Work) -> Plan:
     """Never parses for a lexicon's sake: an edit costs a pass over the stored tokens."""
-    return _score(work, ["lexicon_scores", "hits"], _lexicon_chunk, workers=1)
+    return _score(work, ["lexicon_scores", "hits"], _lexicon_chunk, worker_count(work.project.config.workers))
 
 
 def _style_scores(work: Work) -> Plan:
@@ -80,7 +80,7 @@ def _score(work: Work, tables: list[str], score_chunk: ChunkScorer, workers: int
             if not all(path.exists() for path in targets):
                 tasks.append((source, targets, project.settings, project.lexicons, readers))
         with progress(tables[0].replace("_", " ").capitalize(), len(tasks), "chunks") as bar:
-            for _ in spread(score_chunk, tasks, min(workers, len(tasks) // CHUNKS_A_WORKER)):
+            for _ in share(score_chunk, tasks, min(workers, len(tasks) // CHUNKS_A_WORKER)):
                 bar.update()
         return files, {}
 

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from whogets.stats.known import digest
 from whogets.tables import stratum_key
 
 REST = "rest"
@@ -51,6 +52,12 @@ class Layout:
     @cached_property
     def stratum(self) -> np.ndarray:
         return self.cell_stratum[self.cell]
+
+    @cached_property
+    def digest(self) -> bytes:
+        return digest(
+            len(self.strata), len(self.groups), self.cell_stratum, self.cell, self.group, self.cluster
+        )
 
     def clustered_by(self, column: pl.Series) -> "Layout":
         return replace(self, cluster=_clusters(self.stratum, column))

@@ -12,7 +12,8 @@ from whogets.stats import omnibus
 from whogets.stats.correction import simes
 from whogets.stats.design import MAX_PAIRWISE_GROUPS, Contrast, Design, Layout, lay_out
 from whogets.stats.inference import MIN_CLUSTERS, TESTS_BY_CODE, Figures, Obstacle, infer
-from whogets.stats.moments import Moments, Sides, Sums, summarise
+from whogets.stats.known import Known, digest
+from whogets.stats.moments import Moments, Sides, Sums, floats, summarise
 from whogets.stats.notes import join_notes
 from whogets.tables import FINDINGS
 
@@ -21,6 +22,10 @@ __all__ = ["ALL_GROUPS", "Design", "Rates", "compare"]
 ALL_GROUPS = "all"  # the group and the reference of an omnibus row
 _TESTS = (*TESTS_BY_CODE, "welch_anova", "simes", "anova", "tukey")
 _ONE_GROUP = len(Obstacle)
+_FIGURES = (
+    *("estimate", "se", "df", "ci_low", "ci_high", "statistic", "p", "sd", "effect_size", "mean"),
+    *("mean_reference", "n", "n_reference", "test", "obstacle", "unmatched", "clusters"),
+)
 
 
 class Rates(NamedTuple):
@@ -58,6 +63,7 @@ def compare_laid_out(
     rates: Rates | None = None,
     classical: bool = False,
     only: list[Contrast] | None = None,
+    known: Known | None = None,
 ) -> pl.DataFrame:
     """`compare`, for callers that reuse a layout or want `only` some of its contrasts."""
     if not layout.groups or not values.width:
@@ -66,21 +72,32 @@ def compare_laid_out(
     heads = [(contrast.kind, *layout.names(contrast)) for contrast in contrasts]
     with_omnibus = layout.has_omnibus and not only
     heads += [("omnibus", ALL_GROUPS, ALL_GROUPS)] * with_omnibus
-    position = {name: index for index, name in enumerate(values.columns)}
-    shape = (len(layout.strata), values.width, len(heads))
-    table: Figures = {}
-    for moments in summarise(layout, values, None if rates is None else 100 / rates.words.clip(1)):
-        is_rate = np.array([rates is not None and name in rates.metrics for name in moments.metrics])
+    hit_size = None if rates is None else 100 / rates.words.clip(1)
+    rated = set(rates.metrics if rates else ())
+    table = np.full((len(_FIGURES), len(layout.strata), values.width, len(heads)), np.nan)
+    todo, keys = {name: index for index, name in enumerate(values.columns)}, {}
+    if known:
+        shared = digest(
+            layout.digest, contrasts, with_omnibus, thresholds, classical, rates and floats(rates.words)
+        )
+        for column in values:
+            keys[column.name] = digest(shared, column.name in rated, floats(column))
+            if (found := known.find(keys[column.name])) is not None:
+                table[:, :, todo.pop(column.name)] = found.reshape(len(_FIGURES), -1, len(heads))
+    for moments in summarise(layout, [values[name] for name in todo], hit_size):
+        is_rate = np.array([name in rated for name in moments.metrics])
         with np.errstate(all="ignore"):
             rows = [infer(Sides(moments, contrast), thresholds, is_rate, classical) for contrast in contrasts]
             if with_omnibus:
                 rows.append(_omnibus(moments, contrasts, rows, thresholds, classical))
-        columns = [position[name] for name in moments.metrics]
-        table = table or {name: np.full(shape, np.nan) for name in rows[0]}
+        columns = np.array([todo[name] for name in moments.metrics])
         for index, figures in enumerate(rows):
             for name, figure in figures.items():
-                table[name][:, columns, index] = figure
-    return _findings(layout, values.columns, heads, table, thresholds)
+                table[_FIGURES.index(name)][:, columns, index] = figure
+    if known:
+        for name, index in todo.items():
+            known.add(keys[name], table[:, :, index])
+    return _findings(layout, values.columns, heads, dict(zip(_FIGURES, table, strict=True)), thresholds)
 
 
 def _omnibus(

@@ -115,10 +115,12 @@ def _where_nothing_varies(
     Where the two sides always score alike, the statistic bounds the share of messages that could differ.
     Where they always differ by the same amount, each cluster's sign would be a coin's toss.
     """
+    constant, no_error = obstacle == Obstacle.CONSTANT, obstacle == Obstacle.ZERO_ERROR
+    if not (constant | no_error).any():
+        return figures, obstacle
     group, reference = sides.totals
     both, estimate = group.plus(reference), sides.estimate
     differs = np.abs(estimate) > 1e-9 * np.sqrt(both.squares / both.n)
-    constant, no_error = obstacle == Obstacle.CONSTANT, obstacle == Obstacle.ZERO_ERROR
     units = np.where(constant, np.minimum(group.n, reference.n), robust.independent)
     share = 1 - 0.05 ** (1 / units)
     # A difference in a share q of the messages is a gap of about root q standard deviations.
@@ -164,7 +166,8 @@ def _allow_for_sparseness(
     guarded = ~alone & (se > 0) & (scarce | (skewness > _SKEWED) | (few & (events < both.n)))
     exact = alone & yes_no & ~robust.clustered
     if guarded.any():
-        figures = figures | _allow_for_skew(figures, np.where(guarded, rare.own_skewness(sides), 0))
+        skewed = _allow_for_skew(figures, rare.own_skewness(sides))
+        figures = figures | {name: np.where(guarded, own, figures[name]) for name, own in skewed.items()}
 
     p = _with_exact_p(sides, shuffled.p(estimate), exact)
     from_shuffling = alone | (guarded & (p > figures["p"]))

@@ -1,6 +1,6 @@
 """Sufficient statistics, and their arrangement into the two sides of a contrast."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -116,13 +116,17 @@ class Sides:
         return self.moments.by_stratum(self.inside), self.moments.by_stratum(self.outside)
 
 
-def summarise(layout: Layout, values: pl.DataFrame, hit_size: pl.Series | None = None) -> Iterator[Moments]:
+def summarise(
+    layout: Layout, values: Iterable[pl.Series], hit_size: pl.Series | None = None
+) -> Iterator[Moments]:
     """Power sums add up, so any union of groups, such as "the rest", follows from the units' alone."""
+    if not (patterns := _by_missing_rows(values, layout.group >= 0)):
+        return
     cluster = np.zeros_like(layout.cell) if layout.cluster is None else layout.cluster
     unit = renumber(layout.cell * (len(layout.groups) + 1) + layout.group + 1)
     unit = renumber(unit * (cluster.max(initial=0) + 1) + cluster)
-    hits = np.ones(len(unit)) if hit_size is None else hit_size.cast(pl.Float64).fill_null(0).to_numpy()
-    for present, columns in _by_missing_rows(values, layout.group >= 0):
+    hits = np.ones(len(unit)) if hit_size is None else floats(hit_size.fill_null(0))
+    for present, columns in patterns:
         rows = np.flatnonzero(present)
         bins = renumber(unit[rows])
         add = adder(bins, bins.max(initial=-1) + 1)
@@ -132,8 +136,8 @@ def summarise(layout: Layout, values: pl.DataFrame, hit_size: pl.Series | None =
         sizes = add @ np.ones((len(rows), 1)), add @ hits[rows, None]
         width = max(1, _VALUES_A_BLOCK // max(len(rows), 1))
         for start in range(0, len(columns), width):
-            names = columns[start : start + width]
-            block = np.column_stack([_floats(values[name])[rows] for name in names])
+            names = [column.name for column in columns[start : start + width]]
+            block = np.column_stack([floats(column)[rows] for column in columns[start : start + width]])
             low, high = (block.min(axis=0), block.max(axis=0)) if len(rows) else np.zeros((2, len(names)))
             # Power sums lose their digits where values are far from zero and close together.
             offset = np.where(low > 100 * (high - low), low, 0)
@@ -143,13 +147,15 @@ def summarise(layout: Layout, values: pl.DataFrame, hit_size: pl.Series | None =
             yield Moments(layout, names, offset, low < 0, keys[0], keys[1], keys[2], sums)
 
 
-def _floats(column: pl.Series) -> np.ndarray:
+def floats(column: pl.Series) -> np.ndarray:
     return column.cast(pl.Float64).to_numpy()
 
 
-def _by_missing_rows(values: pl.DataFrame, labelled: np.ndarray) -> list[tuple[np.ndarray, list[str]]]:
-    patterns: dict[bytes, tuple[np.ndarray, list[str]]] = {}
+def _by_missing_rows(
+    values: Iterable[pl.Series], labelled: np.ndarray
+) -> list[tuple[np.ndarray, list[pl.Series]]]:
+    patterns: dict[bytes, tuple[np.ndarray, list[pl.Series]]] = {}
     for column in values:
-        present = np.isfinite(_floats(column)) & labelled
-        patterns.setdefault(np.packbits(present).tobytes(), (present, []))[1].append(column.name)
+        present = np.isfinite(floats(column)) & labelled
+        patterns.setdefault(np.packbits(present).tobytes(), (present, []))[1].append(column)
     return list(patterns.values())

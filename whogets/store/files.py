@@ -56,9 +56,9 @@ def read_json(path: Path) -> dict[str, Any]:
         raise WhogetsError(f"{path} is damaged. Restore it from a backup, or delete its folder.") from None
 
 
-def write_parquet(path: Path, frame: pl.DataFrame) -> None:
-    """Never over an existing name: DuckDB readers would get a mix of both files."""
-    if path.exists():
+def write_parquet(path: Path, frame: pl.DataFrame, again: bool = False) -> None:
+    """Never `again` under a name that DuckDB reads: it would get a mix of both files."""
+    if path.exists() and not again:
         return
     with replacing(path) as scratch:
         try:

@@ -13,10 +13,9 @@ TITLE = "How far to trust the judge"
 
 
 def judges(results: Results) -> Iterator[Block]:
-    findings = typed(Finding, results.findings)
     corrections = {key(row): row for row in rows_of(Correction, results, "corrections")}
     for groups in grouped(rows_of(Agreement, results, "agreement"), "metric"):
-        own = [row for row in findings if row.metric == groups[0].metric]
+        own = typed(Finding, results.findings.filter(metric=groups[0].metric))
         if not own:
             continue
         said = voice(own[0])

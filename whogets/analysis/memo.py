@@ -1,11 +1,13 @@
-"""What follows from the masked texts alone. No word list bears on it, so a backfill reads it back."""
+"""What a backfill reads back: all that follows from the masked texts, and the untouched comparisons."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
@@ -13,11 +15,29 @@ from whogets.analysis.guessability import Guessed, Phrase, guess_groups
 from whogets.analysis.requests import check_requests
 from whogets.expectations.runner import Check
 from whogets.stats.design import Contrast
+from whogets.stats.known import Known
 from whogets.stats.places import Place
-from whogets.store.files import replacing
+from whogets.store.files import replacing, scan, write_parquet
 from whogets.tables import Finding
 
 Wording = tuple[Guessed, list[Check]]
+
+
+@contextmanager
+def known_comparisons(corpus: Corpus) -> Iterator[Known | None]:
+    """Those of the corpus's last analysis, which this one's replace."""
+    if not corpus.memo:
+        yield None
+        return
+    path, key = corpus.memo[0].with_suffix(".parquet"), corpus.memo[1]
+    stored = (
+        scan([path]).filter(key=key).select("digest", "figures").collect().rows() if path.exists() else []
+    )
+    yield (known := Known(dict(stored)))
+    if known.used.keys() != known.earlier.keys():
+        columns = {"digest": list(known.used), "figures": list(known.used.values())}
+        rows = pl.DataFrame(columns, dict.fromkeys(columns, pl.Binary)).with_columns(key=pl.lit(key))
+        write_parquet(path, rows, again=True)
 
 
 def wording(corpus: Corpus, axes: Sequence[Axis]) -> Wording:
