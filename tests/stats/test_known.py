@@ -57,7 +57,7 @@ def test_only_the_edited_metric_is_redone(seed):
 def test_what_is_known_is_read_and_not_computed():
     first, given = Known({}), case(0)
     compare_laid_out(**given, known=first)
-    planted = {key: np.zeros_like(np.frombuffer(figures)).tobytes() for key, figures in first.used.items()}
+    planted = {key: np.zeros_like(figures) for key, figures in first.used.items()}
     assert set(compare_laid_out(**given, known=Known(planted))["estimate"]) == {0}
 
 

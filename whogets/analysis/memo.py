@@ -30,14 +30,12 @@ def known_comparisons(corpus: Corpus) -> Iterator[Known | None]:
         yield None
         return
     path, key = corpus.memo[0].with_suffix(".parquet"), corpus.memo[1]
-    stored = (
-        scan([path]).filter(key=key).select("digest", "figures").collect().rows() if path.exists() else []
-    )
-    yield (known := Known(dict(stored)))
+    stored = scan([path]).filter(key=key).collect().iter_rows() if path.exists() else ()
+    yield (known := Known({digest: np.array(figures) for digest, figures, _ in stored}))
     if known.used.keys() != known.earlier.keys():
-        columns = {"digest": list(known.used), "figures": list(known.used.values())}
-        rows = pl.DataFrame(columns, dict.fromkeys(columns, pl.Binary)).with_columns(key=pl.lit(key))
-        write_parquet(path, rows, again=True)
+        figures = pl.Series([own.tolist() for own in known.used.values()], dtype=pl.List(pl.Float64))
+        rows = pl.DataFrame({"digest": pl.Series(list(known.used), dtype=pl.String), "figures": figures})
+        write_parquet(path, rows.with_columns(key=pl.lit(key)), again=True)
 
 
 def wording(corpus: Corpus, axes: Sequence[Axis]) -> Wording:

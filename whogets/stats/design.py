@@ -54,7 +54,7 @@ class Layout:
         return self.cell_stratum[self.cell]
 
     @cached_property
-    def digest(self) -> bytes:
+    def digest(self) -> str:
         return digest(
             len(self.strata), len(self.groups), self.cell_stratum, self.cell, self.group, self.cluster
         )

@@ -10,20 +10,19 @@ import numpy as np
 class Known:
     """One metric's figures for each key. `used` holds those that were found or added."""
 
-    def __init__(self, earlier: Mapping[bytes, bytes]) -> None:
-        self.earlier, self.used = earlier, dict[bytes, bytes]()
+    def __init__(self, earlier: Mapping[str, np.ndarray]) -> None:
+        self.earlier, self.used = earlier, dict[str, np.ndarray]()
 
-    def find(self, key: bytes) -> np.ndarray | None:
-        if (figures := self.used.get(key) or self.earlier.get(key)) is None:
-            return None
-        self.used[key] = figures
-        return np.frombuffer(figures)
+    def find(self, key: str) -> np.ndarray | None:
+        if key in self.earlier:
+            self.used[key] = self.earlier[key]
+        return self.used.get(key)
 
-    def add(self, key: bytes, figures: np.ndarray) -> None:
-        self.used[key] = figures.tobytes()
+    def add(self, key: str, figures: np.ndarray) -> None:
+        self.used[key] = figures.flatten()
 
 
-def digest(*parts: Any) -> bytes:
+def digest(*parts: Any) -> str:
     """Of arrays, and of values whose `repr` says all about them."""
     found = hashlib.sha256()
     for part in parts:
@@ -32,4 +31,4 @@ def digest(*parts: Any) -> bytes:
             found.update(np.ascontiguousarray(part).data)
         else:
             found.update(repr(part).encode())
-    return found.digest()[:16]
+    return found.hexdigest()[:32]
