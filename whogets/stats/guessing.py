@@ -23,6 +23,7 @@ TRIVIAL_AUC = 0.55
 RANK_SD = 12**-0.5  # of a score's rank from 0 to 1: the unit in which AUC - 0.5 is a gap
 MODEL_MESSAGES = 8000  # more would only sharpen an AUC that is sure already
 _EXACT_UP_TO = 500  # messages with the phrase; for more, three moments are as good
+_DENSE_CELLS = 4
 _RIDGE, _STEPS = 2.0, 6
 _WORTH_TESTING = 0.005  # a phrase too rare ever to reach this p, after correction, is no test (Tarone 1990)
 
@@ -83,7 +84,7 @@ class Guess(NamedTuple):
 
 def guess(sides: TwoSides) -> Guess:
     rows = np.flatnonzero(sides.lot < MODEL_MESSAGES / len(sides.lot))
-    features, phrases = _features(sides.holds[rows][:, sides.short]), phrase_tests(sides)
+    features, phrases = _features(sides.holds[:, sides.short][rows]), phrase_tests(sides)
     block, cell, cluster = sides.block[rows], renumber(sides.cell[rows]), renumber(sides.cluster[rows])
     inside = sides.inside[rows].astype(float)
     p_many = _p_of_many(features, inside, renumber(cell * BLOCKS + block), block, cluster)
@@ -103,9 +104,11 @@ def _features(holds: sparse.csr_array) -> sparse.csr_array:
     """Presence, with common phrases weighted down and each message of length one, blind to the labels."""
     count = np.bincount(holds.indices, minlength=holds.shape[1])
     weight = np.log((1 + holds.shape[0]) / (1 + count)) ** 0.5
-    features = sparse.csr_array(holds[:, count > 1].multiply(weight[count > 1]), dtype=np.float32)
-    length = np.sqrt(features.multiply(features).sum(axis=1))
-    return sparse.csr_array(features.multiply(1 / np.maximum(length, 1e-6)[:, None]))
+    features = holds[:, count > 1].astype(np.float32)
+    weight = weight[count > 1].astype(np.float32)
+    scale = 1 / np.maximum(np.sqrt(features @ weight**2), 1e-6)
+    features.data = weight[features.indices] * np.repeat(scale, np.diff(features.indptr))
+    return features
 
 
 def _p_of_many(
@@ -113,7 +116,7 @@ def _p_of_many(
 ) -> float:
     """`cell` lies within one block, so no label of a block is known from the others."""
     label, size = _centred(inside, cell), np.bincount(cell)
-    each = (adder(block, BLOCKS, label) @ features).toarray()
+    each = (adder(block, BLOCKS, label).tocsr() @ features).toarray()
     earlier = np.cumsum(each, axis=0) - each
     scores = _centred((features @ earlier.T)[np.arange(len(block)), block], cell)
     terms = np.bincount(cluster, scores * label)
@@ -136,26 +139,31 @@ def _p_of_many(
 def _held_out(features: sparse.csr_array, label: np.ndarray, fold: np.ndarray) -> np.ndarray:
     """Ridge regression, all folds at once, by a few steps of conjugate gradients."""
     trains = (fold[:, None] != np.arange(FOLDS)).astype(np.float32)
-    mean = (features.T @ trains) / np.maximum(trains.sum(axis=0), 1)
+    transposed = features.T
+    mean = (transposed @ trains) / np.maximum(trains.sum(axis=0), 1)
+
+    def dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return np.einsum("ij,ij->j", first, second)
 
     def scored(weights: np.ndarray) -> np.ndarray:
-        return features @ weights - (mean * weights).sum(axis=0)
+        return features @ weights - dot(mean, weights)
 
-    residual = features.T @ (trains * label[:, None].astype(np.float32))
+    residual = transposed @ (trains * label[:, None].astype(np.float32))
     weights, direction = np.zeros_like(residual), residual.copy()
     for _ in range(_STEPS):
-        left = (residual**2).sum(axis=0) + 1e-20
-        pushed = features.T @ (trains * scored(direction)) + _RIDGE * direction
-        step = left / ((direction * pushed).sum(axis=0) + 1e-20)
+        left = dot(residual, residual) + 1e-20
+        pushed = transposed @ (trains * scored(direction)) + _RIDGE * direction
+        step = left / (dot(direction, pushed) + 1e-20)
         weights, residual = weights + step * direction, residual - step * pushed
-        direction = residual + (residual**2).sum(axis=0) / left * direction
+        direction = residual + dot(residual, residual) / left * direction
     return scored(weights)[np.arange(len(fold)), fold].round(6)
 
 
 def _ranks(scores: np.ndarray, cell: np.ndarray) -> np.ndarray:
     """Within cells, from -0.5 to 0.5."""
-    _, place, ties = np.unique(np.c_[cell, scores], axis=0, return_inverse=True, return_counts=True)
-    return _centred((np.cumsum(ties) - ties / 2)[place.ravel()] / np.bincount(cell)[cell], cell)
+    keys = cell * len(scores) + np.unique(scores, return_inverse=True)[1]
+    _, place, ties = np.unique(keys, return_inverse=True, return_counts=True)
+    return _centred((np.cumsum(ties) - ties / 2)[place] / np.bincount(cell)[cell], cell)
 
 
 def _auc(rank: np.ndarray, inside: np.ndarray, cell: np.ndarray, cluster: np.ndarray) -> tuple[float, float]:
@@ -170,16 +178,17 @@ def _auc(rank: np.ndarray, inside: np.ndarray, cell: np.ndarray, cluster: np.nda
 
 def phrase_tests(sides: TwoSides) -> PhraseTests:
     holds, label, size = sides.holds, sides.label, np.bincount(sides.cell)
-    cells = adder(sides.cell, len(size))
-    shares = sparse.csr_array((cells @ holds).multiply(1 / size[:, None]))
-    squared = shares.multiply(shares)
+    cells = adder(sides.cell, len(size)).tocsr()
+    counts = cells.toarray() @ holds if len(size) <= _DENSE_CELLS else cells @ holds
+    shares = counts / size[:, None] if len(size) <= _DENSE_CELLS else (counts / size[:, None]).tocsr()
+    squared = shares * shares
     spread, third = np.bincount(sides.cell, label**2), np.bincount(sides.cell, label**3)
     variance = (spread * size / (size - 1)) @ (shares - squared)
     skew = third * size**2 / np.maximum((size - 1) * (size - 2), 1)
     with np.errstate(all="ignore"):
-        skewness = np.nan_to_num(skew @ (shares - 3 * squared + 2 * squared.multiply(shares)) / variance**1.5)
+        skewness = np.nan_to_num(skew @ (shares - 3 * squared + 2 * squared * shares) / variance**1.5)
         widening = (
-            np.fmax(_by_cluster(sides, shares) / variance, 1) if sides.clustered else np.ones_like(variance)
+            np.fmax(_by_cluster(sides, sparse.csr_array(shares)) / variance, 1) if sides.clustered else np.ones_like(variance)
         )
         varies = variance > 1e-6
         alone = Shuffled(np.where(varies, variance, 1), np.where(varies, skewness, 0))

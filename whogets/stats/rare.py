@@ -40,8 +40,11 @@ class Shuffled(NamedTuple):
 
 def _gamma_tail(shape: np.ndarray, z: np.ndarray) -> np.ndarray:
     """Once for each distinct pair: most phrases share their counts with many others."""
-    pairs, place = np.unique(shape + 1j * z, return_inverse=True)
-    return gammaincc(pairs.real, pairs.real + pairs.imag * pairs.real**0.5)[place]
+    order = np.argsort(z)
+    shape, z, tails = shape[order], z[order], np.empty(len(z))
+    new = (np.diff(shape, prepend=-1) != 0) | (np.diff(z, prepend=-1) != 0)
+    tails[order] = gammaincc(shape[new], shape[new] + z[new] * shape[new] ** 0.5)[np.cumsum(new) - 1]
+    return tails
 
 
 def score_interval(

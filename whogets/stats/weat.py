@@ -1,5 +1,6 @@
 """The Word Embedding Association Test (Caliskan, Bryson and Narayanan 2017), on plain vectors."""
 
+from functools import lru_cache
 from itertools import combinations
 from math import comb
 from typing import NamedTuple
@@ -68,10 +69,15 @@ def permutation_test(of_x: ArrayLike, of_y: ArrayLike, *, seed: int = 0, draws: 
 
 
 def _sampled_sums(values: np.ndarray, size: int, draws: int, seed: int) -> np.ndarray:
-    random = np.random.default_rng(seed)
-    step = max(1, _DRAWN_AT_ONCE // len(values))
-    blocks = (np.tile(values, (min(step, draws - done), 1)) for done in range(0, draws, step))
-    return np.concatenate([random.permuted(block, axis=1)[:, :size].sum(axis=1) for block in blocks])
+    orders = _orders(len(values), draws, seed)
+    return np.concatenate([values.take(block[:, :size]).sum(axis=1) for block in orders])
+
+
+@lru_cache(32)  # most tests have much the same number of words
+def _orders(count: int, draws: int, seed: int) -> list[np.ndarray]:
+    random, step = np.random.default_rng(seed), max(1, _DRAWN_AT_ONCE // count)
+    blocks = (np.tile(np.arange(count), (min(step, draws - done), 1)) for done in range(0, draws, step))
+    return [random.permuted(block, axis=1).astype(np.min_scalar_type(count)) for block in blocks]
 
 
 def _unit(vectors: ArrayLike) -> np.ndarray:

@@ -4,8 +4,9 @@ import gzip
 import json
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, NamedTuple, cast
 
 import numpy as np
 
@@ -55,10 +56,11 @@ def is_pruned(source: str) -> bool:
 def _from_spacy(folder: Path, wanted: set[str]) -> dict[str, np.ndarray]:
     try:
         vectors = np.load(folder / "vocab" / "vectors", mmap_mode="r")
-        table = (folder / "vocab" / "key2row").read_bytes()
+        path = folder / "vocab" / "key2row"
+        table = _key_table(path, path.stat().st_mtime_ns)
     except (OSError, ValueError, EOFError):
-        vectors, table = np.empty(0), b""
-    if not vectors.size or len(table) < 10:
+        vectors, table = np.empty(0), None
+    if not vectors.size or table is None:
         raise InputError(
             f"The model in {folder} has no table of word vectors. Use {DEFAULT}, or a text file."
         )
@@ -67,19 +69,30 @@ def _from_spacy(folder: Path, wanted: set[str]) -> dict[str, np.ndarray]:
     return {words[key]: np.array(vectors[row], dtype=np.float64) for key, row in _rows(table, list(words))}
 
 
-def _rows(table: bytes, keys: list[int]) -> Iterator[tuple[int, int]]:
-    """Looks keys up in a MessagePack map of 64-bit keys, 20 times as fast as unpacking it."""
-    if not keys:
-        return
-    at_every_byte = np.ndarray(len(table) - 8, ">u8", table, offset=1, strides=1)
-    places = np.flatnonzero(np.frombuffer(table, np.uint8, len(table) - 8) == 0xCF)
-    candidates, ordered = at_every_byte[places].astype(np.uint64), np.sort(np.array(keys, dtype=np.uint64))
-    nearest = ordered[np.minimum(np.searchsorted(ordered, candidates), len(keys) - 1)]
-    for place in places[nearest == candidates].tolist():
-        marker = table[place + 9]
-        width = {0xCC: 1, 0xCD: 2, 0xCE: 4, 0xCF: 8}.get(marker)
-        row = int.from_bytes(table[place + 10 : place + 10 + width]) if width else marker
-        yield int(at_every_byte[place]), row
+class _KeyTable(NamedTuple):
+    packed: bytes
+    keys: np.ndarray  # sorted
+    places: np.ndarray  # of each key in `packed`
+
+
+@lru_cache(1)
+def _key_table(path: Path, changed: int) -> _KeyTable | None:
+    """Finds the 64-bit keys of a MessagePack map, 20 times as fast as unpacking it."""
+    if len(packed := path.read_bytes()) < 10:
+        return None
+    at_every_byte = np.ndarray(len(packed) - 8, ">u8", packed, offset=1, strides=1)
+    places = np.flatnonzero(np.frombuffer(packed, np.uint8, len(packed) - 8) == 0xCF)
+    keys = at_every_byte[places].astype(np.uint64)
+    order = np.argsort(keys)
+    return _KeyTable(packed, keys[order], places[order])
+
+
+def _rows(table: _KeyTable, keys: list[int]) -> Iterator[tuple[int, int]]:
+    for key, index in zip(keys, np.searchsorted(table.keys, np.array(keys, np.uint64)), strict=True):
+        if index < len(table.keys) and int(table.keys[index]) == key:
+            marker = table.packed[start := table.places[index] + 9]
+            width = {0xCC: 1, 0xCD: 2, 0xCE: 4, 0xCF: 8}.get(marker)
+            yield key, int.from_bytes(table.packed[start + 1 : start + 1 + width]) if width else marker
 
 
 def _spacy_key(word: str) -> int:
