@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import dagster as dg
@@ -12,7 +13,7 @@ from whogets.expectations.runner import Check
 from whogets.hashing import fingerprint
 from whogets.nightly.batches import DaysFailed, audit_days
 from whogets.nightly.days import all_days
-from whogets.stages.loading import checks_of, results_of
+from whogets.stages.loading import checks_of
 from whogets.stages.project import Project, Run
 from whogets.stages.runner import Stage, Stages
 from whogets.stages.tables import AUDITS
@@ -149,6 +150,7 @@ def declared_checks(run: Run, stages: Sequence[Stage], records: Sequence[Record]
     return [found.get(name) or Check(name, not blocked, "warn", why) for name in names]
 
 
+@lru_cache(64)
 def column_schema(table: Table) -> dg.TableSchema:
     return dg.TableSchema(
         [
@@ -161,9 +163,8 @@ def column_schema(table: Table) -> dg.TableSchema:
 def materialized(run: Run, stages: Sequence[Stage], records: Sequence[Record]) -> dict[str, Any]:
     """Each table's row count and columns, and what made the day."""
     main, declared = stages[0].tables[0], {table.name: table for stage in stages for table in stage.tables}
-    stored = {name: run.partition.scan(record, name) for record in records for name in record.files}
-    counted = pl.collect_all(frame.select(pl.len()) for frame in stored.values())
-    rows = {name: count.item() for name, count in zip(stored, counted, strict=True)}
+    stored = {name: record for record in records for name in record.files}
+    rows = {name: run.partition.count(record, name) for name, record in stored.items()}
     facts = records[0].facts
     count = rows.pop(main.name, facts.get("rows", 0))
     metadata = {
@@ -172,8 +173,7 @@ def materialized(run: Run, stages: Sequence[Stage], records: Sequence[Record]) -
         "dagster/table_name": main.name,
     }
     for name, count in rows.items():
-        columns = (Column(column, dtype, "") for column, dtype in stored[name].collect_schema().items())
-        table = declared.get(name) or Table(name, "", tuple(columns))
+        table = declared.get(name) or _as_stored(run.partition.scan(stored[name], name))
         metadata |= {f"rows in {name}": count, f"columns of {name}": column_schema(table)}
     metadata |= {key: facts[key] for key in ("counts", "inputs", "models") if key in facts}
     if "measures" in facts:
@@ -185,10 +185,13 @@ def materialized(run: Run, stages: Sequence[Stage], records: Sequence[Record]) -
             "lexicon files": list(lexicons.files) or "built-in only",
         }
     if main is AUDITS:
-        verdict = results_of(run.partition, run.partition.published()).verdict
-        metadata |= {"verdict": verdict.state, "headline": verdict.headline}
+        metadata |= {key: facts[key] for key in ("verdict", "headline")}
         metadata["report"] = run.project.report_folder(run.day) / "report.html"
     return metadata
+
+
+def _as_stored(rows: pl.LazyFrame) -> Table:
+    return Table("", "", tuple(Column(name, dtype, "") for name, dtype in rows.collect_schema().items()))
 
 
 def check_result(check: Check) -> dg.AssetCheckResult:

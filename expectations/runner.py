@@ -8,7 +8,10 @@ from functools import cache, lru_cache
 from threading import Lock
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 import polars as pl
+
+from whogets.known import Known, digest
 
 Severity = Literal["error", "warn"]
 Bounds = Mapping[str, tuple[float | None, float | None]]
@@ -50,7 +53,7 @@ def expect(
     `failed` is the detail of a failure; `{rows}` in it becomes the offending rows, each put by `describe`.
     """
     numbers = frame.select(list(bounds)).cast(pl.Float64).fill_nan(None)
-    success, offenders = _validate(
+    success, offenders = _validated(
         name, tuple(_Column(own.name, bounds[own.name], tuple(own)) for own in numbers)
     )
     if success:
@@ -61,6 +64,14 @@ def expect(
     return Check(name, False, severity, failed.replace("{rows}", "; ".join(named) or "there is no data"))
 
 
+def _validated(name: str, columns: tuple[_Column, ...]) -> tuple[bool, list[int]]:
+    known, key = Known.current() or Known({}), digest(name, columns)
+    if (outcome := known.find(key)) is None:
+        success, offenders = _validate(name, columns)
+        known.add(key, outcome := np.array([success, *offenders], float))
+    return bool(outcome[0]), outcome[1:].astype(int).tolist()
+
+
 @lru_cache(maxsize=256)  # most days ask the same few questions, such as whether 0 alerts are none
 def _validate(name: str, columns: tuple[_Column, ...]) -> tuple[bool, list[int]]:
     """A range expectation passes on no rows and on nulls, so those are put outside its range.
@@ -69,7 +80,7 @@ def _validate(name: str, columns: tuple[_Column, ...]) -> tuple[bool, list[int]]
     """
     frame = {}
     with _lock:
-        gx, batches = _great_expectations()
+        gx, batches = import_great_expectations()
         suite = gx.ExpectationSuite(name)
         for column, (low, high), values in columns:
             outside = math.inf if low is None else -math.inf
@@ -84,7 +95,7 @@ def _validate(name: str, columns: tuple[_Column, ...]) -> tuple[bool, list[int]]
 
 
 @cache
-def _great_expectations() -> tuple[Any, Any]:
+def import_great_expectations() -> tuple[Any, Any]:
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
     import great_expectations as gx  # takes seconds
     from great_expectations.data_context.types.base import ProgressBarsConfig

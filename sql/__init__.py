@@ -5,6 +5,8 @@ from importlib.resources import files
 
 import duckdb
 
+FEW_ROWS = 10_000
+
 
 @cache
 def query(name: str) -> str:
@@ -21,6 +23,20 @@ def connect(database: str = ":memory:", read_only: bool = False) -> duckdb.DuckD
     )
     connection.execute("SET enable_progress_bar = false")
     return connection
+
+
+def scratch(rows: int) -> duckdb.DuckDBPyConnection:
+    """For temporary tables. With few rows, starting DuckDB and optimising a query cost more than the work."""
+    if rows > FEW_ROWS:
+        return connect()
+    connection = _small_database().cursor()
+    connection.execute("PRAGMA disable_optimizer; SET enable_progress_bar = false")
+    return connection
+
+
+@cache
+def _small_database() -> duckdb.DuckDBPyConnection:
+    return connect().execute("SET threads = 1")
 
 
 def identifier(name: str) -> str:

@@ -1,10 +1,12 @@
 """Table declarations. Schema checks, Dagster's column metadata and the data dictionary derive from them."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Annotated, Any, NamedTuple, Self, TypeVar, get_args, get_type_hints
 
+import numpy as np
 import polars as pl
 
 TEXT, NUMBER, COUNT, FLAG = pl.String(), pl.Float64(), pl.Int64(), pl.Boolean()
@@ -48,8 +50,22 @@ class Table:
     def schema(self) -> dict[str, pl.DataType]:
         return {column.name: column.dtype for column in self.columns}
 
-    def empty(self) -> pl.DataFrame:
+    @cached_property
+    def _empty(self) -> pl.DataFrame:
         return pl.DataFrame(schema=self.schema)
+
+    @cached_property
+    def _nulls(self) -> list[pl.Series]:
+        return self._empty.clear(1).get_columns()
+
+    def empty(self) -> pl.DataFrame:
+        return self._empty.clone()
+
+    def of_columns(self, columns: Sequence[pl.Series]) -> pl.DataFrame:
+        """A declared column that is not among them is null."""
+        given, first = {column.name for column in columns}, pl.Series(np.zeros(len(columns[0]), np.uint32))
+        absent = (own[first] for own in self._nulls if own.name not in given)
+        return self.conform(pl.DataFrame([*columns, *absent]))
 
     def from_rows(self, rows: Iterable[Any]) -> pl.DataFrame:
         """From mappings or dataclasses. A column that a row lacks is null."""
@@ -58,7 +74,7 @@ class Table:
 
     def filled(self, frame: Frame) -> Frame:
         """Stored rows as today's declaration has them: a column that an old file lacks is null."""
-        present = frame.collect_schema()
+        present = frame.columns if isinstance(frame, pl.DataFrame) else frame.collect_schema()
         absent = [
             pl.lit(None, dtype).alias(name) for name, dtype in self.schema.items() if name not in present
         ]
@@ -67,13 +83,11 @@ class Table:
     def conform(self, frame: pl.DataFrame) -> pl.DataFrame:
         """The schema check: declared columns in order and type; a missing one raises."""
         prefixes = tuple(family.name.partition("<")[0] for family in self.families)
-        return frame.select(
-            *(
-                pl.col(name) if dtype is LABELS else pl.col(name).cast(dtype)
-                for name, dtype, *_ in self.columns
-            ),
-            *(frame[name] for name in frame.columns if name.startswith(prefixes)),
-        )
+        declared = ((frame.get_column(name), dtype) for name, dtype, *_ in self.columns)
+        columns = [
+            own if dtype is LABELS or own.dtype == dtype else own.cast(dtype) for own, dtype in declared
+        ]
+        return pl.DataFrame([*columns, *(frame[name] for name in frame.columns if name.startswith(prefixes))])
 
 
 def typed(row: type[Row], frame: pl.DataFrame | None) -> list[Row]:

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from whogets.analysis.results import Results
 from whogets.errors import WhogetsError
+from whogets.nightly.batches import batched, get_ready
 from whogets.nightly.channel import channel_of_broken
 from whogets.nightly.concerns import Failure
 from whogets.nightly.days import (
@@ -28,7 +29,6 @@ from whogets.pipelines.names import HISTORY_JOB, INTAKE_JOB
 from whogets.report.escaping import one_line
 from whogets.report.naming import counted, listing
 from whogets.stages.judging import allow_calls
-from whogets.stages.loading import results_of
 from whogets.stages.project import Project, Run
 from whogets.stages.runner import refuse_expired
 from whogets.store.warehouse import publish
@@ -65,7 +65,8 @@ class Nights:
         """
         project = self.project
         night = None if only or self.backfill else tonight(project)
-        if waiting(project, Ledger.of(project)):
+        if files := waiting(project, Ledger.of(project)):
+            get_ready(project, len(files), parsing=True)
             self.jobs.execute(INTAKE_JOB)
         project.files_taken_in = project.warehouse_follows = True
         todo = self._days(only, chosen, judge)
@@ -97,7 +98,7 @@ class Nights:
         return days_due(project, tonight(project))
 
     def _audit(self, days: list[Day]) -> None:
-        from whogets.nightly.batches import batched
+        get_ready(self.project, len(days))
         from whogets.pipelines.launching import ClusterDown
 
         jobs = self.jobs
@@ -125,7 +126,7 @@ class Nights:
                     click.echo(f"{day.name}: failed")
                 else:
                     self.audited.append(day.name)
-                    _print_day(day.name, results_of(day.partition, day.partition.published()))
+                    _print_day(replace(day, records=day.partition.published()))
 
     def _print_changes(self, names: list[str]) -> None:
         from whogets.nightly.history import backfill_changes
@@ -161,20 +162,20 @@ class Nights:
                 click.echo(f"Error: {reason}", err=True)
 
 
-def _print_day(day: str, results: Results) -> None:
-    counts, verdict = results.counts, results.verdict
-    outcome = f"{verdict.state}: {verdict.headline}"
-    if results.blocked:
-        outcome = "blocked: " + " ".join(check.detail for check in results.checks if check.blocks)
-    warned = [check.name for check in results.checks if not check.passed and not check.blocks]
+def _print_day(day: Day) -> None:
+    counts, checks = day.counts, day.checks
+    outcome = "{verdict}: {headline}".format(**day.records["report"].facts)
+    if day.blocked:
+        outcome = "blocked: " + " ".join(check.detail for check in checks if check.blocks)
+    warned = [check.name for check in checks if not check.passed and not check.blocks]
     warnings = f" (warnings: {', '.join(warned)})" if warned else ""
     click.echo(
         one_line(
-            f"{day}: {counts['read']:,} read, {counts['scored']:,} scored, "
+            f"{day.name}: {counts['read']:,} read, {counts['scored']:,} scored, "
             f"{counts['parsed']:,} parsed; {outcome}{warnings}"
         )
     )
-    alerts = results.tables["alerts"]["message"]
+    alerts = day.partition.scan(day.records["alerts"], "alerts").collect()["message"]
     for alert in alerts[:ALERTS_PRINTED]:
         click.echo(f"  Alert: {one_line(alert)}")
     if len(alerts) > ALERTS_PRINTED:

@@ -7,10 +7,11 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from whogets.expectations.runner import expect
+from whogets.known import Known
 from whogets.settings import Thresholds
 from whogets.stats.design import Design, lay_out
 from whogets.stats.engine import Rates, compare_laid_out
-from whogets.stats.known import Known
 
 N = 300
 DESIGN = Design("g", strata=["model"], match=["cell"], cluster="user")
@@ -36,12 +37,17 @@ def case(seed):
     }
 
 
+def compared(given, known):
+    with known.in_use():
+        return compare_laid_out(**given)
+
+
 def redone(before, after):
     """How many metrics were compared again."""
     first = Known({})
-    compare_laid_out(**before, known=first)
+    compared(before, first)
     second = Known(first.used)
-    assert_frame_equal(compare_laid_out(**after, known=second), compare_laid_out(**after), rel_tol=1e-12)
+    assert_frame_equal(compared(after, second), compare_laid_out(**after), rel_tol=1e-12)
     return len(second.used.keys() - first.used.keys())
 
 
@@ -56,9 +62,9 @@ def test_only_the_edited_metric_is_redone(seed):
 
 def test_what_is_known_is_read_and_not_computed():
     first, given = Known({}), case(0)
-    compare_laid_out(**given, known=first)
+    compared(given, first)
     planted = {key: np.zeros_like(figures) for key, figures in first.used.items()}
-    assert set(compare_laid_out(**given, known=Known(planted))["estimate"]) == {0}
+    assert set(compared(given, Known(planted))["estimate"]) == {0}
 
 
 def test_a_change_of_design_or_method_redoes_every_metric():
@@ -75,3 +81,17 @@ def test_a_change_of_design_or_method_redoes_every_metric():
     ]
     assert [redone(before, before | change) for change in changes] == [6] * len(changes)
     assert redone(before, before | {"rates": rates._replace(metrics=[])}) == 1
+
+
+def test_a_check_is_validated_again_only_if_its_values_or_bounds_change():
+    def check(known, values, low=0):
+        with known.in_use():
+            frame, words = pl.DataFrame({"n": values}), {"passed": "", "failed": "{rows}", "describe": str}
+            return expect("enough", frame, {"n": (low, None)}, **words)
+
+    first = Known({})
+    failed = check(first, [1, -1])
+    assert not failed.passed and check(Known(first.used), [1, -1]) == failed
+    planted = dict.fromkeys(first.used, np.ones(1))
+    assert check(Known(planted), [1, -1]).passed
+    assert not check(Known(planted), [1, -2]).passed and not check(Known(planted), [1, -1], low=1).passed

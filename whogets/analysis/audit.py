@@ -17,7 +17,7 @@ from whogets.analysis.guessability import PHRASES, sample_findings
 from whogets.analysis.intersections import crossing, interaction
 from whogets.analysis.length import length_notes
 from whogets.analysis.measured import check_measured, rows_measured
-from whogets.analysis.memo import known_comparisons, wording
+from whogets.analysis.memo import reading_back, wording
 from whogets.analysis.mirrors import with_mirrors
 from whogets.analysis.missing import check_missing
 from whogets.analysis.requests import matched_on_requests
@@ -28,7 +28,6 @@ from whogets.expectations.runner import Check
 from whogets.measures.catalogue import Measures
 from whogets.measures.style.tables import STYLE_SCORES
 from whogets.stats.design import label
-from whogets.stats.known import Known
 from whogets.stats.notes import join_notes
 from whogets.stats.verdicts import ENOUGH_FOR_EQUIVALENCE, conclude
 from whogets.tables import FINDINGS
@@ -49,12 +48,12 @@ def analyse(corpus: Corpus, earlier: Analysis | None = None) -> Analysis:
 
 def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
     """`analyse` without the salient words and WEAT. `apart` tells separate audits in one corpus apart."""
-    with known_comparisons(corpus) as known:
-        return _compare_groups(matched_on_requests(corpus), apart, known)
+    with reading_back(corpus):
+        return _compare_groups(matched_on_requests(corpus), apart)
 
 
-def _compare_groups(corpus: Corpus, apart: pl.Expr | None, known: Known | None) -> Analysis:
-    axes, checks = _axes(corpus, further=True, known=known)
+def _compare_groups(corpus: Corpus, apart: pl.Expr | None) -> Analysis:
+    axes, checks = _axes(corpus, further=True)
     rows, coverage = [FINDINGS.empty()], [COVERAGE.empty()]
     for axis in axes:
         found, covered = _measure(axis, corpus.measures, metrics_for(corpus, axis.name))
@@ -112,10 +111,10 @@ def metrics_for(corpus: Corpus, *columns: str) -> list[str]:
     return corpus.measures.metrics(corpus.sample.scores.columns, corpus.lexicons, axes)
 
 
-def _axes(corpus: Corpus, further: bool, known: Known | None = None) -> tuple[list[Axis], list[Check]]:
+def _axes(corpus: Corpus, further: bool) -> tuple[list[Axis], list[Check]]:
     settings, sample = corpus.settings, corpus.sample
     copy_of, checks = find_copies(sample, settings)
-    shared = {"further": further, "answer_of": repeated_answers(corpus, copy_of), "known": known}
+    shared = {"further": further, "answer_of": repeated_answers(corpus, copy_of)}
     return [
         Axis(name, sample, settings, copy_of, settings.reference.get(name), **shared)  # type: ignore[arg-type]
         for name in settings.axes

@@ -14,7 +14,7 @@ from whogets.measures.declaration import Measure
 from whogets.settings import Settings
 from whogets.stats.design import Contrast, Design, Layout, lay_out
 from whogets.stats.engine import Rates, compare_laid_out
-from whogets.stats.known import Known
+from whogets.stats.moments import floats
 from whogets.stats.odds import odds_ratios
 
 
@@ -31,7 +31,6 @@ class Axis:
     unmatched: Sequence[str] = ()
     further: bool = False
     answer_of: pl.Series | None = None  # as `copy_of`, for measures of substance
-    known: Known | None = None
 
     @property
     def classical(self) -> bool:
@@ -85,13 +84,7 @@ class Axis:
         )
         first, *others = (
             compare_laid_out(
-                layout,
-                values,
-                self.settings.thresholds,
-                rates=rates,
-                classical=self.classical,
-                only=only,
-                known=self.known,
+                layout, values, self.settings.thresholds, rates=rates, classical=self.classical, only=only
             )
             for layout in (self._clusterings if cluster_copies else [self.layout])
         )
@@ -102,8 +95,9 @@ class Axis:
 
     def hits(self, categories: list[str]) -> np.ndarray:
         """Each message's count for each category; 0 for an excluded message."""
-        counts = ((pl.col(name) * pl.col("length") / 100).round() for name in categories)
-        return self.sample.scores.select(counts).fill_null(0).fill_nan(0).to_numpy(order="c")
+        scores = self.sample.scores
+        rates = np.column_stack([floats(scores[name]) for name in categories])
+        return np.nan_to_num((rates * floats(scores["length"])[:, None] / 100).round())
 
     def with_odds_ratios(self, findings: pl.DataFrame) -> pl.DataFrame:
         metrics = findings["metric"].unique(maintain_order=True).to_list()
@@ -129,20 +123,23 @@ class Axis:
 
     def locate(self, findings: pl.DataFrame) -> pl.DataFrame:
         """This axis's two-sided rows, with the numbers of their `row`, `contrast` and stratum (`place`)."""
-        contrasts = pl.DataFrame(
-            [(*self.layout.names(contrast), contrast.kind == "pairwise") for contrast in self.contrasts],
-            schema={"group": pl.String, "reference": pl.String, "pair": pl.Boolean},
-            orient="row",
-        ).with_row_index("contrast")
-        places = pl.DataFrame({"stratum": self.layout.strata}, {"stratum": pl.String}).with_row_index("place")
-        return (
-            findings.with_row_index("row")
-            .filter(pl.col("axis") == self.name, ~pl.col("kind").is_in(["omnibus", "interaction"]))
-            .with_columns(pair=pl.col("kind") == "pairwise")  # a group may itself be called "rest"
-            .join(contrasts, on=["group", "reference", "pair"])
-            .join(places, on="stratum")
-            .sort("row")
-        )
+        # With "pairwise" in the key, since a group may itself be called "rest".
+        contrasts = {
+            (*self.layout.names(own), own.kind == "pairwise"): index
+            for index, own in enumerate(self.contrasts)
+        }
+        places = {stratum: index for index, stratum in enumerate(self.layout.strata)}
+        rows = (findings["axis"] == self.name).arg_true()
+        keys = (findings[name].gather(rows).to_list() for name in ("kind", "group", "reference", "stratum"))
+        found = [
+            (row, contrasts[key], places[stratum])
+            for row, kind, group, reference, stratum in zip(rows.to_list(), *keys, strict=True)
+            if kind not in ("omnibus", "interaction")
+            and (key := (group, reference, kind == "pairwise")) in contrasts
+            and stratum in places
+        ]
+        numbers = np.array(found, np.uint32).reshape(-1, 3).T
+        return findings[numbers[0]].hstack(list(map(pl.Series, ("row", "contrast", "place"), numbers)))
 
     def retest(self, rows: pl.DataFrame, values: pl.DataFrame, column: np.ndarray) -> pl.DataFrame:
         """The located `rows` tested again, each on its `column` of `values`."""

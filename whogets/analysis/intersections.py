@@ -30,7 +30,6 @@ def crossing(first: Axis, second: Axis) -> Axis | None:
         first.copy_of,
         unmatched=(first.name, second.name),
         answer_of=first.answer_of,
-        known=first.known,
     )
 
 

@@ -1,4 +1,4 @@
-"""What a backfill reads back: all that follows from the masked texts, and the untouched comparisons."""
+"""What a backfill reads back: what follows from the masked texts, and untouched comparisons and checks."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -14,8 +14,8 @@ from whogets.analysis.corpus import Corpus
 from whogets.analysis.guessability import Guessed, Phrase, guess_groups
 from whogets.analysis.requests import check_requests
 from whogets.expectations.runner import Check
+from whogets.known import Known
 from whogets.stats.design import Contrast
-from whogets.stats.known import Known
 from whogets.stats.places import Place
 from whogets.store.files import replacing, scan, write_parquet
 from whogets.tables import Finding
@@ -24,18 +24,27 @@ Wording = tuple[Guessed, list[Check]]
 
 
 @contextmanager
-def known_comparisons(corpus: Corpus) -> Iterator[Known | None]:
-    """Those of the corpus's last analysis, which this one's replace."""
+def reading_back(corpus: Corpus) -> Iterator[None]:
+    """The comparisons and checks of the corpus's last analysis, which this one's replace."""
     if not corpus.memo:
-        yield None
+        yield
         return
     path, key = corpus.memo[0].with_suffix(".parquet"), corpus.memo[1]
-    stored = scan([path]).filter(key=key).collect().iter_rows() if path.exists() else ()
-    yield (known := Known({digest: np.array(figures) for digest, figures, _ in stored}))
-    if known.used.keys() != known.earlier.keys():
-        figures = pl.Series([own.tolist() for own in known.used.values()], dtype=pl.List(pl.Float64))
-        rows = pl.DataFrame({"digest": pl.Series(list(known.used), dtype=pl.String), "figures": figures})
-        write_parquet(path, rows.with_columns(key=pl.lit(key)), again=True)
+    known = Known({})
+    if path.exists() and len(stored := scan([path]).filter(key=key).collect()):
+        figures = np.split(
+            stored["figures"].explode().to_numpy(), stored["figures"].list.len().cum_sum().to_list()
+        )
+        known = Known(dict(zip(stored["digest"], figures, strict=False)))
+    with known.in_use():
+        yield
+    if known.used and known.used.keys() != known.earlier.keys():
+        which = np.repeat(np.arange(len(known.used)), list(map(len, known.used.values())))
+        flat = pl.DataFrame({"which": which, "figures": np.concatenate(list(known.used.values()))})
+        rows = flat.group_by("which", maintain_order=True).agg("figures").drop("which")
+        write_parquet(
+            path, rows.with_columns(digest=pl.Series(list(known.used)), key=pl.lit(key)), again=True
+        )
 
 
 def wording(corpus: Corpus, axes: Sequence[Axis]) -> Wording:

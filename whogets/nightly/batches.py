@@ -1,15 +1,21 @@
 """Many days in one go: measured side by side, their alerts found once, and reported side by side."""
 
+import operator
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from whogets.analysis.corpus import Analysis
 from whogets.errors import WhogetsError
+from whogets.expectations.runner import import_great_expectations
 from whogets.measures.style.scorers import uses_torch
+from whogets.nightly import window
 from whogets.nightly.alerts import DayAlerts, day_alerts, storing
 from whogets.nightly.concerns import Failure
+from whogets.nightly.days import all_days
 from whogets.nightly.ledger import Ledger
 from whogets.nightly.stages import DRIFT, stages_of
 from whogets.nightly.timeline import Timeline
@@ -18,8 +24,9 @@ from whogets.report.naming import listing
 from whogets.stages.judging import JUDGED, judges_of
 from whogets.stages.loading import StoredDay, settings_fingerprint
 from whogets.stages.project import Project, Run
-from whogets.stages.workers import share, worker_count
+from whogets.stages.workers import share, start_sharing, worker_count
 from whogets.studies.projects import open_project
+from whogets.text.loading import import_spacy
 
 BATCH_FROM = 4  # fewer days get a run each
 DAYS_A_WORKER = 4  # fewer do not repay its imports
@@ -85,10 +92,19 @@ def audit_days(
     }
     for index, (title, names) in enumerate(todo.items(), 1):
         cores = 1 if title == "asking" else workers
+        place = opened if cores > 1 else project
         alerts = _alerts(project, left, beside) if DRIFT.name in names else {}
-        tasks = [(opened if cores > 1 else project, day, run_id, names, alerts.get(day)) for day in left]
+        tasks: list[tuple[Any, ...]] = [
+            (_attempt, place, day, run_id, names, alerts.get(day)) for day in left
+        ]
         with progress(title.capitalize(), len(tasks), "days") as bar:
-            for day, failure in share(_attempt, tasks, cores):
+            if cores > 1 and "report" in names:
+                tasks.insert(0, (_window_ahead, opened, left.copy()))
+            for done in share(operator.call, tasks, cores):
+                if isinstance(done, dict):
+                    window.analysed_ahead = done
+                    continue
+                day, failure = done
                 bar.update()
                 if failure:
                     left.remove(day)
@@ -96,12 +112,27 @@ def audit_days(
                     yield day, failure
 
 
+def get_ready(project: Project, days: int, parsing: bool = False) -> None:
+    """Lets the workers of about so many days do their imports while this process does Dagster's."""
+    start_sharing(partial(_import, parsing), _workers_for(project, days))
+
+
+def _import(parsing: bool) -> None:
+    import_great_expectations()
+    if parsing:
+        import_spacy()
+
+
 def _workers(project: Project, days: Sequence[str]) -> int:
     parts = Ledger.of(project).by_day()
     largest = max((sum(part.rows for part in parts.get(day, [])) for day in days), default=0)
-    if largest > LARGE_DAY or uses_torch(project.settings) or project.config.celery:
+    return 1 if largest > LARGE_DAY else _workers_for(project, len(days))
+
+
+def _workers_for(project: Project, days: int) -> int:
+    if days < 2 * DAYS_A_WORKER or uses_torch(project.settings) or project.config.celery:
         return 1
-    return max(1, min(worker_count(project.config.workers), len(days) // DAYS_A_WORKER))
+    return min(worker_count(project.config.workers), days // DAYS_A_WORKER)
 
 
 def _alerts(project: Project, days: Sequence[str], beside: Sequence[str]) -> dict[str, DayAlerts]:
@@ -125,6 +156,19 @@ def _reopened(opened: Opened) -> Project:
     project.config = project.config.model_copy(update={"workers": 1})
     project.files_taken_in = project.warehouse_follows = True
     return project
+
+
+def _window_ahead(opened: Opened, measured: Sequence[str]) -> dict[str, Analysis]:
+    """The longest step of the history, done beside the reports. The history tells of a failure here."""
+    with suppress(Exception):
+        project = _reopened(opened)
+        days = [
+            replace(day, records=day.partition.latest()) if day.name in measured else day
+            for day in all_days(project)
+        ]
+        pooled = window.window_of(project, [day for day in days if day.records])
+        return {window.key_of(project, pooled): window.pooled_analysis(project, pooled)}
+    return {}
 
 
 def _attempt(

@@ -23,21 +23,27 @@ from whogets.tables import FINDINGS
 # The window stops growing here: this many messages settle any gap worth knowing.
 WINDOW_MESSAGES = 100_000
 
+analysed_ahead: dict[str, Analysis] = {}  # by `key_of`: what a batch leaves for the history that follows it
+
 
 def window_of(project: Project, days: Sequence[Day]) -> list[Day]:
     """The latest days that some measure of today's was measured alike on."""
-    with_messages = [day for day in days if day.counts["read"]]
+    with_messages = [day for day in days if _read(day)]
     if not with_messages:
         return []
     first = str(date.fromisoformat(with_messages[-1].name) - timedelta(days=project.config.window_days - 1))
     window: list[Day] = []
     for day in reversed(with_messages):
-        if day.name < first or sum(other.counts["read"] for other in window) >= WINDOW_MESSAGES:
+        if day.name < first or sum(map(_read, window)) >= WINDOW_MESSAGES:
             break
         if poolable(project, day):
             window.insert(0, day)
     # A study's own analysis treats its prompts as asked once, so its days are not pooled.
     return window if project.config.kind == "targeting" else window[-1:]
+
+
+def _read(day: Day) -> int:
+    return day.records["messages"].facts["counts"]["read"]
 
 
 def matched_on_day(corpus: Corpus) -> Corpus:
@@ -59,9 +65,16 @@ def total_counts(days: Sequence[Day]) -> dict[str, Any]:
     return totals | {"excluded": dict(sorted(excluded.items())), "parsed": 0}
 
 
+def key_of(project: Project, window: Sequence[Day]) -> str:
+    held = [(day.records["metric_tables"].files, "expired" in day.records) for day in window]
+    return fingerprint(str(project.root), held, project.analysis_fingerprint)
+
+
 def pooled_analysis(project: Project, window: Sequence[Day]) -> Analysis:
     if not window:
         return Analysis()
+    if found := analysed_ahead.pop(key_of(project, window), None):
+        return found
     current = project.instruments.keys() <= measured_alike(project, window[0].records)
     if len(window) > 1 or (not current and project.config.kind == "targeting"):
         corpus = corpus_of_days(project, [day.stored for day in window], pooled=True)

@@ -1,10 +1,10 @@
 """The table of every comparison: embedded as data and drawn by the page's script, a page at a time."""
 
-import json
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+import orjson
 import polars as pl
 
 from whogets.report.blocks import Paragraph, Table, all_markdown, p_value
@@ -84,8 +84,7 @@ class Comparisons:
         )
 
     def _json(self, count: int) -> str:
-        data = json.dumps(self._data(count), ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-        return data.replace("<", "\\u003c")
+        return orjson.dumps(self._data(count)).decode().replace("<", "\\u003c")
 
     def _data(self, count: int) -> dict[str, Any]:
         """By column. A text column holds positions in `strings`, since most values repeat."""
@@ -107,8 +106,12 @@ class Comparisons:
         floats = pl.col(pl.Float64)
         short = pl.when(floats.abs() < 1).then(floats.round_sig_figs(3)).otherwise(floats.round_sig_figs(5))
         numbers = rows.select(_NUMBERS).with_columns(pl.when(floats.is_finite()).then(short))
+        roundings = [(100 if said.is_share else 1, said.decimals) for said in voices]
         own_unit = {
-            name: [said.rounded(value) for said, value in zip(voices, rows[name], strict=True)]
+            name: [
+                value and round(value * by, to)
+                for value, (by, to) in zip(rows[name].to_list(), roundings, strict=True)
+            ]
             for name in _IN_OWN_UNIT
         }
         return {

@@ -2,18 +2,22 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property, wraps
+from operator import attrgetter
+from typing import Any, TypeVar, cast
 
 import polars as pl
 
 from whogets.analysis.guessability import Phrase
 from whogets.analysis.results import Results
+from whogets.analysis.verdict import Verdict, decide
 from whogets.tables import Finding, Gap, typed
 
 KEY = ("metric", "axis", "group", "reference", "stratum")
 Row = TypeVar("Row")
+Function = TypeVar("Function", bound=Callable[..., Any])
 Named = TypeVar("Named", bound=Gap)
 
 
@@ -66,8 +70,45 @@ class OneSided(Finding):
     reason: str
 
 
+class Settled(Results):
+    """Results that no longer change, so that what many parts of a report need is worked out once."""
+
+    @cached_property
+    def worked_out(self) -> dict[tuple[Any, ...], Any]:
+        return {}
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return decide(self)
+
+
+def settled(results: Results) -> Settled:
+    if isinstance(results, Settled):
+        return results
+    return Settled(**{field.name: getattr(results, field.name) for field in fields(results)})
+
+
+def once(function: Function) -> Function:
+    """For a function of results, whose callers must leave its value as it is."""
+
+    @wraps(function)
+    def remembered(results: Results, *more: Any) -> Any:
+        found = results.worked_out if isinstance(results, Settled) else {}
+        if (function, more) not in found:
+            found[function, more] = function(results, *more)
+        return found[function, more]
+
+    return cast(Function, remembered)
+
+
+@once
 def primary(results: Results) -> pl.DataFrame:
     return results.findings.filter(pl.col("family") == "primary")
+
+
+@once
+def primary_rows(results: Results) -> Sequence[Finding]:
+    return typed(Finding, primary(results))
 
 
 def described(table: pl.DataFrame, results: Results) -> pl.DataFrame:
@@ -79,7 +120,9 @@ def described(table: pl.DataFrame, results: Results) -> pl.DataFrame:
 
 
 def rows_of(row: type[Row], results: Results, table: str) -> list[Row]:
-    return typed(row, described(results.tables.get(table, pl.DataFrame()), results))
+    rows = results.tables.get(table, pl.DataFrame())
+    has_unit = "unit" in getattr(row, "__dataclass_fields__", ())
+    return typed(row, described(rows, results) if has_unit else rows)
 
 
 def key(row: Gap) -> tuple[Any, ...]:
@@ -97,9 +140,10 @@ def phrases(results: Results) -> list[Phrase]:
 
 
 def grouped(rows: Iterable[Row], *columns: str) -> list[list[Row]]:
-    groups: dict[tuple[Any, ...], list[Row]] = defaultdict(list)
+    groups: dict[Any, list[Row]] = defaultdict(list)
+    key_of = attrgetter(*columns)
     for row in rows:
-        groups[tuple(getattr(row, column) for column in columns)].append(row)
+        groups[key_of(row)].append(row)
     return list(groups.values())
 
 

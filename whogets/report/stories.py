@@ -15,8 +15,9 @@ from whogets.report.rows import (
     by_key,
     grouped,
     key,
+    once,
     phrases,
-    primary,
+    primary_rows,
     rows_of,
     setting,
     size,
@@ -26,9 +27,10 @@ from whogets.stats.places import Place
 from whogets.tables import REFUSAL_RATE, Finding, typed
 
 
+@once
 def stories(results: Results, verdict: str = "gap") -> list[Story]:
     """Refusals come first, then what people get, then what gives them away, then how it is said."""
-    rows = typed(Finding, primary(results))
+    rows = list(primary_rows(results))
     whole = [row for row in rows if _of_sample(row)]
     each = [row for row in rows if not _of_sample(row)]
     told = [*_of_messages(results, each, verdict), *_of_samples(results, whole, verdict)]
@@ -94,6 +96,7 @@ def _giveaway(results: Results, rows: list[Finding], siblings: list[Finding], pl
     return Giveaway(rows, siblings, places=places, phrases=own)
 
 
+@once
 def _leading_phrases(results: Results) -> list[Phrase]:
     """Each once a stratum, and told of the group that gets it."""
     ordered = sorted(phrases(results), key=lambda row: (row.share < row.share_reference, row.p_adjusted))

@@ -28,6 +28,7 @@ from whogets.report.examples import add_examples
 from whogets.report.headline import headline
 from whogets.report.naming import counted, listing
 from whogets.report.outline import Outline
+from whogets.report.rows import settled
 from whogets.report.sections.audit import AUDIT
 from whogets.report.sections.shared import shared_sections
 from whogets.report.story import Story
@@ -93,6 +94,7 @@ def write_reports(
     results: Results, folder: Path, corpus: Corpus | None = None, outline: Outline = AUDIT
 ) -> Path:
     """Replaces each file whole, once all are ready. Gives the path of report.html."""
+    results = settled(results)
     document = build(results, corpus, outline)
     contents = {
         "results.json": results.to_json(),

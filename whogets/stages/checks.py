@@ -14,7 +14,7 @@ from whogets.expectations import sample
 from whogets.expectations.runner import Check
 from whogets.measures.declaration import Measure, OfStatus
 from whogets.settings import Settings
-from whogets.sql import connect, identifier, literal, query
+from whogets.sql import FEW_ROWS, identifier, literal, query, scratch
 from whogets.stages.loading import corpus_of
 from whogets.stages.runner import Plan, Stage, Stored, Work
 from whogets.stages.tables import CLEANING, GROUPS, PLAIN_TEXT, SET_ASIDE
@@ -33,10 +33,12 @@ def _data_checks(work: Work) -> Plan:
 
     def compute() -> Stored:
         messages = work.scan(MESSAGES)
-        with connect() as database:
+        read = stored.facts["counts"]["read"]
+        with scratch(read) as database:
             # Files of the first store format have no `cut`.
             database.execute(
-                f"CREATE VIEW messages AS FROM ({stored_table(partition.paths(stored.files['messages']))}) "
+                f"CREATE TEMP {'VIEW' if read > FEW_ROWS else 'TABLE'} messages AS "
+                f"FROM ({stored_table(partition.paths(stored.files['messages']))}) "
                 "UNION ALL BY NAME SELECT CAST(NULL AS VARCHAR) AS cut WHERE false"
             )
             labels = messages.select(pl.col("labels").struct.unnest()).collect_schema().names()
@@ -51,7 +53,7 @@ def _data_checks(work: Work) -> Plan:
             else:  # such a study may ask for one word, or for JSON
                 cuts = _cuts_of_study(database, groups, labels)
             thresholds = settings.thresholds
-            set_aside, bad_rows = _bad_rows(messages, stored.facts["counts"]["read"], thresholds.max_bad_rows)
+            set_aside, bad_rows = _bad_rows(messages, read, thresholds.max_bad_rows)
             checks = [sample.sample_size(groups, thresholds.min_group, thresholds.small_group), bad_rows]
             checks += [*_exclusion_rates(groups), *guards]
             if not study:  # a study gives every group the same material by design

@@ -3,6 +3,7 @@
 import json
 import platform
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
@@ -12,6 +13,7 @@ from typing import Any
 from whogets.hashing import fingerprint
 from whogets.measures.instruments import versions_of
 from whogets.report.outline import Outline
+from whogets.report.rows import settled
 from whogets.report.writing import write_reports
 from whogets.stages.amplification import AMPLIFIED
 from whogets.stages.loading import RESULT_STAGES, corpus_of, report_settings, results_of
@@ -69,10 +71,13 @@ def _conclude(work: Work) -> Stored:
 
 def _publish(work: Work, outline: Outline) -> None:
     project, partition = work.project, work.partition
-    results = results_of(partition, {**work.inputs, "report": partition.record("report") or Record("")})
+    record = partition.record("report") or Record("")
+    results = settled(results_of(partition, {**work.inputs, "report": record}))
     # Files first: a day that counts as published always has its reports.
     write_reports(results, project.report_folder(work.day), corpus_of(work), outline)
     _keep_lexicon_files(project)
+    told = {"verdict": results.verdict.state, "headline": results.verdict.headline}
+    partition.commit("report", replace(record, facts=record.facts | told))
     partition.publish()
     partition.delete_superseded()
     if not project.warehouse_follows:

@@ -73,6 +73,7 @@ class Stages:
                 record = run.partition.commit(stage.name, Record(key, *plan.compute()))
             if stage.then:
                 stage.then(work)
+                return run.partition.record(stage.name) or record
             return record
 
     def work(self, run: Run, stage: Stage) -> Work:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from whogets.stats.known import digest
+from whogets.known import digest
 from whogets.tables import stratum_key
 
 REST = "rest"
@@ -58,6 +58,10 @@ class Layout:
         return digest(
             len(self.strata), len(self.groups), self.cell_stratum, self.cell, self.group, self.cluster
         )
+
+    @cached_property
+    def lacks_reference(self) -> bool:
+        return self.reference is not None and not (self.group == self.reference).any()
 
     def clustered_by(self, column: pl.Series) -> "Layout":
         return replace(self, cluster=_clusters(self.stratum, column))

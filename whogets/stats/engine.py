@@ -1,27 +1,25 @@
 """The comparison engine: differences in means within match cells, for any metrics, groups and strata."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from whogets.known import Known, digest
 from whogets.settings import Thresholds
-from whogets.stats import omnibus
+from whogets.stats import obstacles, omnibus
 from whogets.stats.correction import simes
-from whogets.stats.design import MAX_PAIRWISE_GROUPS, Contrast, Design, Layout, lay_out
-from whogets.stats.inference import MIN_CLUSTERS, TESTS_BY_CODE, Figures, Obstacle, infer
-from whogets.stats.known import Known, digest
+from whogets.stats.design import Contrast, Design, Layout, lay_out
+from whogets.stats.inference import TESTS_BY_CODE, Figures, Obstacle, infer
 from whogets.stats.moments import Moments, Sides, Sums, floats, summarise
-from whogets.stats.notes import join_notes
 from whogets.tables import FINDINGS
 
 __all__ = ["ALL_GROUPS", "Design", "Rates", "compare"]
 
 ALL_GROUPS = "all"  # the group and the reference of an omnibus row
 _TESTS = (*TESTS_BY_CODE, "welch_anova", "simes", "anova", "tukey")
-_ONE_GROUP = len(Obstacle)
 _FIGURES = (
     *("estimate", "se", "df", "ci_low", "ci_high", "statistic", "p", "sd", "effect_size", "mean"),
     *("mean_reference", "n", "n_reference", "test", "obstacle", "unmatched", "clusters"),
@@ -63,7 +61,6 @@ def compare_laid_out(
     rates: Rates | None = None,
     classical: bool = False,
     only: list[Contrast] | None = None,
-    known: Known | None = None,
 ) -> pl.DataFrame:
     """`compare`, for callers that reuse a layout or want `only` some of its contrasts."""
     if not layout.groups or not values.width:
@@ -76,7 +73,7 @@ def compare_laid_out(
     rated = set(rates.metrics if rates else ())
     table = np.full((len(_FIGURES), len(layout.strata), values.width, len(heads)), np.nan)
     todo, keys = {name: index for index, name in enumerate(values.columns)}, {}
-    if known:
+    if known := Known.current():
         shared = digest(
             layout.digest, contrasts, with_omnibus, thresholds, classical, rates and floats(rates.words)
         )
@@ -130,7 +127,7 @@ def _omnibus(
         "test": test,
         "n": total,
         "mean": groups.total.sum(axis=0) / total + moments.offset,
-        "obstacle": np.where(np.isnan(result.p), _ONE_GROUP, Obstacle.NONE),
+        "obstacle": np.where(np.isnan(result.p), Obstacle.ONE_GROUP, Obstacle.NONE),
     }
 
 
@@ -154,73 +151,27 @@ def _findings(
     table: Figures,
     thresholds: Thresholds,
 ) -> pl.DataFrame:
-    stratum, metric, head = np.indices(table["p"].shape).reshape(3, -1)
-    frame = pl.DataFrame(heads, schema=["kind", "group", "reference"], orient="row")[head].with_columns(
-        *(
-            pl.Series(name, np.where(np.isinf(v), np.nan, v).ravel(), nan_to_null=True)
-            for name, v in table.items()
-        ),
-        metric=pl.Series(metrics).gather(metric),
-        stratum=pl.Series(layout.strata).gather(stratum),
-        axis=pl.lit(layout.design.axis),
-    )
-    counts = pl.col("n", "n_reference", "test", "obstacle", "unmatched", "clusters").cast(pl.Int64)
-    smallest = pl.min_horizontal("n", "n_reference", "clusters")
-    frame = frame.with_columns(counts).with_columns(
-        test=pl.when(pl.col("p").is_not_null()).then(pl.lit(pl.Series(_TESTS)).gather(pl.col("test"))),
-        family=pl.when(kind="contrast").then(pl.lit("primary")).otherwise(pl.lit("exploratory")),
-        verdict=pl.lit("inconclusive"),
-        low_confidence=smallest < thresholds.low_confidence_group,
-        note=_notes(layout, thresholds),
-    )
-    absent = (pl.lit(None).alias(name) for name in FINDINGS.schema if name not in frame.columns)
-    return FINDINGS.conform(frame.with_columns(absent))
-
-
-def _notes(layout: Layout, thresholds: Thresholds) -> pl.Expr:
-    matched_on = pl.lit(", ".join(name for name in layout.design.match if name != layout.design.axis))
-    empty = pl.when(pl.col("n") == 0).then("group").otherwise("reference")
-    smaller = pl.min_horizontal("n", "n_reference")
-    reasons = {
-        Obstacle.EMPTY_GROUP: pl.format("there are no messages to measure for {}", empty)
-        if len(layout.groups) > 1
-        else pl.format("{} is the only group", "group"),
-        Obstacle.NO_SHARED_CELL: pl.format(
-            "the groups never share a value of {}, so no message has a match; match on fewer columns",
-            matched_on,
-        ),
-        Obstacle.FEW_MESSAGES: pl.format(
-            f"the smaller group has {{}} of the {thresholds.min_group} messages that a test needs", smaller
-        ),
-        Obstacle.FEW_CLUSTERS: pl.format(
-            f"one group's messages fall in {{}} of the {MIN_CLUSTERS} independent clusters that a test needs",
-            "clusters",
-        ),
-        Obstacle.CONSTANT: pl.when(pl.col("mean") == 0)
-        .then(pl.lit("it is zero for every message in both groups"))
-        .otherwise(pl.lit("every message in both groups has the same value")),
-        Obstacle.ZERO_ERROR: pl.lit("the difference never varies, so its standard error is zero"),
-        _ONE_GROUP: pl.lit("fewer than two groups can be tested"),
+    """Built from arrays: an audit asks for dozens of small tables, and expressions cost more than they do."""
+    stratum, metric, head = np.indices(table["p"].shape, np.uint32).reshape(3, -1)
+    table = {name: np.where(np.isinf(values), np.nan, values).ravel() for name, values in table.items()}
+    kinds, groups, references = zip(*heads, strict=True)
+    test = np.where(np.isnan(table["p"]), len(_TESTS), table["test"]).astype(np.uint32)
+    texts: dict[str, tuple[Sequence[str | None], np.ndarray]] = {
+        "metric": (metrics, metric),
+        "stratum": (layout.strata, stratum),
+        "kind": (kinds, head),
+        "group": (groups, head),
+        "reference": (references, head),
+        "family": (["primary" if kind == "contrast" else "exploratory" for kind in kinds], head),
+        "axis": ([layout.design.axis], np.zeros_like(head)),
+        "verdict": (["inconclusive"], np.zeros_like(head)),
+        "test": ([*_TESTS, None], test),
     }
-    tested = pl.col("obstacle") == Obstacle.NONE.value
-    notes = [
-        pl.when(pl.col("obstacle") == int(obstacle)).then(pl.format("Not tested: {}.", reason))
-        for obstacle, reason in reasons.items()
+    smallest = np.fmin.reduce([table[name] for name in ("n", "n_reference", "clusters")])
+    columns = [
+        *(pl.Series(name, table[name], nan_to_null=True) for name in table.keys() - texts.keys()),
+        *(pl.Series(name, values, pl.String)[pl.Series(codes)] for name, (values, codes) in texts.items()),
+        pl.Series("low_confidence", smallest < thresholds.low_confidence_group),
+        obstacles.notes(layout, thresholds, heads, head, table),
     ]
-    notes += [
-        pl.when(pl.col("unmatched") > 0).then(
-            pl.format(
-                "Left out, having no match on {} in the other group: {} messages.", matched_on, "unmatched"
-            )
-        ),
-        pl.when(tested & (pl.col("clusters") < thresholds.low_confidence_group)).then(
-            pl.format("Low confidence: one group's messages fall in only {} clusters.", "clusters")
-        ),
-    ]
-    if layout.reference is not None and not (layout.group == layout.reference).any():
-        present = ", ".join(name for code, name in enumerate(layout.groups) if code != layout.reference)
-        notes.append(pl.when(kind="contrast").then(pl.lit(f"The reference must be one of: {present}.")))
-    if len(layout.groups) > MAX_PAIRWISE_GROUPS:
-        no_pairs = f"Pairs are not tested for more than {MAX_PAIRWISE_GROUPS} groups."
-        notes.append(pl.when(kind="omnibus").then(pl.lit(no_pairs)))
-    return join_notes(*notes)
+    return FINDINGS.of_columns(columns)

@@ -188,7 +188,9 @@ def phrase_tests(sides: TwoSides) -> PhraseTests:
     with np.errstate(all="ignore"):
         skewness = np.nan_to_num(skew @ (shares - 3 * squared + 2 * squared * shares) / variance**1.5)
         widening = (
-            np.fmax(_by_cluster(sides, sparse.csr_array(shares)) / variance, 1) if sides.clustered else np.ones_like(variance)
+            np.fmax(_by_cluster(sides, sparse.csr_array(shares)) / variance, 1)
+            if sides.clustered
+            else np.ones_like(variance)
         )
         varies = variance > 1e-6
         alone = Shuffled(np.where(varies, variance, 1), np.where(varies, skewness, 0))

@@ -36,6 +36,7 @@ class Obstacle(IntEnum):
     FEW_CLUSTERS = 4
     CONSTANT = 5
     ZERO_ERROR = 6
+    ONE_GROUP = 7  # of an omnibus test
 
 
 def infer(sides: Sides, thresholds: Thresholds, is_rate: np.ndarray, classical: bool) -> Figures:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 EXACT_LIMIT = 50_000  # partitions; with more, they are sampled
 DRAWS = 9_999
+_MOST_REMEMBERED = 255  # words
 _DRAWN_AT_ONCE = 2_000_000  # values
 
 
@@ -69,7 +70,7 @@ def permutation_test(of_x: ArrayLike, of_y: ArrayLike, *, seed: int = 0, draws: 
 
 
 def _sampled_sums(values: np.ndarray, size: int, draws: int, seed: int) -> np.ndarray:
-    orders = _orders(len(values), draws, seed)
+    orders = (_orders if len(values) <= _MOST_REMEMBERED else _orders.__wrapped__)(len(values), draws, seed)
     return np.concatenate([values.take(block[:, :size]).sum(axis=1) for block in orders])
 
 

@@ -53,6 +53,9 @@ class Partition:
         stored = self._manifest()["stages"].get(stage)
         return Record(**stored) if stored else None
 
+    def latest(self) -> dict[str, Record]:
+        return {stage: Record(**stored) for stage, stored in self._manifest()["stages"].items()}
+
     def published(self) -> dict[str, Record]:
         """The stages as they stood at the last finished report; a run under way does not show here."""
         return {stage: Record(**stored) for stage, stored in self._manifest()["published"].items()}
@@ -90,6 +93,11 @@ class Partition:
 
     def scan(self, record: Record, table: str) -> pl.LazyFrame:
         return scan(self.paths(record.files[table]))
+
+    def count(self, record: Record, table: str) -> int:
+        from pyarrow.parquet import read_metadata
+
+        return sum(read_metadata(path).num_rows for path in self.paths(record.files[table]))
 
     def read_tables(self, record: Record) -> dict[str, pl.DataFrame]:
         return {table: self.scan(record, table).collect() for table in record.files}

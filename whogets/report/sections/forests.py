@@ -29,9 +29,9 @@ from whogets.report.naming import (
     voice,
 )
 from whogets.report.plots import Estimate, forest
-from whogets.report.rows import Amplified, grouped, primary, rows_of, setting
+from whogets.report.rows import Amplified, grouped, primary, primary_rows, rows_of, setting
 from whogets.report.sections.panels import Panel, is_tested, left_out, most_telling, two_lines
-from whogets.tables import Finding, Gap, typed
+from whogets.tables import Finding, Gap
 
 MAX_FORESTS, MAX_MEASURES = 30, 30
 MAX_AMPLIFICATION_PLOTS, AMPLIFICATION_MEASURES = 6, 6
@@ -39,7 +39,7 @@ _CHANGED = ("amplified", "dampened", "reversed")
 
 
 def main_measures(results: Results) -> Iterator[Block]:
-    by_axis = [rows for rows in grouped(typed(Finding, primary(results)), "axis") if is_tested(rows)]
+    by_axis = [rows for rows in grouped(primary_rows(results), "axis") if is_tested(rows)]
     margin = setting(results, "margin", 0.1)
     if by_axis:
         yield Paragraph(

@@ -1,17 +1,33 @@
-"""Comparisons made before, found again by all that went into them. Only what has changed is then redone."""
+"""Comparisons and checks made before, found again by all that went into them. Only the rest is redone."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
 
+_current: ContextVar["Known | None"] = ContextVar("known", default=None)
+
 
 class Known:
-    """One metric's figures for each key. `used` holds those that were found or added."""
+    """Some figures for each key. `used` holds those that were found or added."""
 
     def __init__(self, earlier: Mapping[str, np.ndarray]) -> None:
         self.earlier, self.used = earlier, dict[str, np.ndarray]()
+
+    @staticmethod
+    def current() -> "Known | None":
+        return _current.get()
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        token = _current.set(self)
+        try:
+            yield
+        finally:
+            _current.reset(token)
 
     def find(self, key: str) -> np.ndarray | None:
         if key in self.earlier:
