@@ -72,7 +72,7 @@ def _compare_groups(corpus: Corpus, apart: pl.Expr | None) -> Analysis:
 
     guessed, of_requests = wording(corpus, axes)
     corrected = correct(corpus, pl.concat(rows, how="diagonal"), axes + crossings)
-    every = pl.concat([corrected.findings, FINDINGS.from_rows(guessed.findings)], how="diagonal")
+    every = pl.concat([corrected.findings, FINDINGS.from_rows(guessed.findings)], how="diagonal").rechunk()
     findings = _conclude(every, corpus, apart)
     findings, carrying = _explain(corpus, findings, axes + crossings)
     across, pooled = _pooled(corpus, axes)

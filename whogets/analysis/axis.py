@@ -110,8 +110,8 @@ class Axis:
                 [odds_ratios(layout, self.contrasts, hits, words) for layout in self._clusterings]
             )
         ends = found[0, :, 0], found[:, :, 1].min(axis=0), found[:, :, 2].max(axis=0)
-        rows = self.locate(findings).filter(pl.col("metric").is_in(categories))
-        column = rows["metric"].replace_strict(categories, range(len(categories)), return_dtype=pl.Int64)
+        rows = self.locate(findings, pl.col("metric").is_in(categories))
+        column = rows["metric"].cast(pl.Enum(categories)).to_physical()
         tested = rows["se"].is_not_null().to_numpy()
         filled = []
         for name, end in zip(("odds_ratio", "odds_ratio_low", "odds_ratio_high"), ends, strict=True):
@@ -121,7 +121,7 @@ class Axis:
             filled.append(pl.Series(name, whole, nan_to_null=True))
         return findings.with_columns(filled)
 
-    def locate(self, findings: pl.DataFrame) -> pl.DataFrame:
+    def locate(self, findings: pl.DataFrame, wanted: pl.Expr | bool = True) -> pl.DataFrame:
         """This axis's two-sided rows, with the numbers of their `row`, `contrast` and stratum (`place`)."""
         # With "pairwise" in the key, since a group may itself be called "rest".
         contrasts = {
@@ -129,8 +129,8 @@ class Axis:
             for index, own in enumerate(self.contrasts)
         }
         places = {stratum: index for index, stratum in enumerate(self.layout.strata)}
-        rows = (findings["axis"] == self.name).arg_true()
-        keys = (findings[name].gather(rows).to_list() for name in ("kind", "group", "reference", "stratum"))
+        rows = findings.select(pl.arg_where((pl.col("axis") == self.name) & wanted)).to_series()
+        keys = (findings[name][rows].to_list() for name in ("kind", "group", "reference", "stratum"))
         found = [
             (row, contrasts[key], places[stratum])
             for row, kind, group, reference, stratum in zip(rows.to_list(), *keys, strict=True)

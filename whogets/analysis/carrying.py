@@ -13,10 +13,12 @@ from whogets.analysis.tables import CARRYING_WORDS
 from whogets.measures.catalogue import built_in, declared
 from whogets.stats.design import Units, adder
 from whogets.stats.notes import join_notes, percent
+from whogets.stats.places import GAP
 
 WORDS_SHOWN = 5
 _BALANCES = [name for name, measure in built_in().items() if measure.balance]  # always given a top word
 _SUMS = {name: measure.parts for name, measure in built_in().items() if measure.parts}
+_READ = (*GAP, "kind", "verdict", "estimate")
 _RETESTED_AT_ONCE = 10_000_000  # values
 
 
@@ -84,7 +86,7 @@ class WordEffects:
 
     def explain(self, axis: Axis, findings: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         """For each `row`: its top_word, survives_top_word and note. Also the gaps' carrying words."""
-        rows = axis.locate(findings).filter(needs_words())
+        rows = axis.locate(findings.select(_READ), needs_words())
         if rows.is_empty():
             return pl.DataFrame(), CARRYING_WORDS.empty()
         # Only the paper's agency is missing for some scored messages.

@@ -220,7 +220,7 @@ def _telling(
         sides.holds[:, shown].toarray().T > 0,
         [list(one[one >= 0]) for one in phrases.words[kept[shown]]],
     )
-    both = holds.astype(np.float32) @ holds.T.astype(np.float32)
+    both = (ones := holds.astype(np.float32)) @ ones.T
     count, open_, told = both.diagonal(), np.ones(len(shown), bool), 0
     for lead in range(len(shown)):
         if not open_[lead] or told == PHRASES_SHOWN:

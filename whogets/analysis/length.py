@@ -14,7 +14,8 @@ _CLEAR_SLOPE = 3  # standard errors
 
 def length_notes(axis: Axis, findings: pl.DataFrame) -> pl.DataFrame:
     """A `note` for each `row` whose gap goes when the metric's slope on length, within groups, comes out."""
-    rows, scores, thresholds = axis.locate(findings), axis.sample.scores, axis.settings.thresholds
+    rows = axis.locate(findings, (pl.col("verdict") == "gap") | (pl.col("metric") == "length"))
+    scores, thresholds = axis.sample.scores, axis.settings.thresholds
     longer = rows.filter(pl.col("metric") == "length", pl.col("p") < thresholds.alpha)
     measured = [name for name in scores.columns if name != "length" and not declared(name).substance]
     rows = rows.filter(pl.col("verdict") == "gap", pl.col("metric").is_in(measured))

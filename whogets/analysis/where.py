@@ -41,7 +41,9 @@ def where_gaps_live(
                     for found in _within(corpus, axis, values, rows, guessed)
                 ]
     searched = (
-        places(pl.concat(parts), pl.concat(wholes), settings.thresholds.alpha) if parts else WHERE.empty()
+        places(pl.concat(parts, rechunk=True), pl.concat(wholes), settings.thresholds.alpha)
+        if parts
+        else WHERE.empty()
     )
     gaps = wholes[0].filter(verdict="gap")
     cancelling = WHERE.from_rows(guessed.places).join(gaps, on=GAP, how="anti", nulls_equal=True)

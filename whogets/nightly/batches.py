@@ -26,7 +26,7 @@ from whogets.stages.loading import StoredDay, settings_fingerprint
 from whogets.stages.project import Project, Run
 from whogets.stages.workers import share, start_sharing, worker_count
 from whogets.studies.projects import open_project
-from whogets.text.loading import import_spacy
+from whogets.text.parsing import load_parser
 
 BATCH_FROM = 4  # fewer days get a run each
 DAYS_A_WORKER = 4  # fewer do not repay its imports
@@ -114,13 +114,15 @@ def audit_days(
 
 def get_ready(project: Project, days: int, parsing: bool = False) -> None:
     """Lets the workers of about so many days do their imports while this process does Dagster's."""
-    start_sharing(partial(_import, parsing), _workers_for(project, days))
+    start_sharing(
+        partial(_load, project.settings.parser_name if parsing else None), _workers_for(project, days)
+    )
 
 
-def _import(parsing: bool) -> None:
+def _load(parser: str | None) -> None:
     import_great_expectations()
-    if parsing:
-        import_spacy()
+    if parser:
+        load_parser(parser)
 
 
 def _workers(project: Project, days: Sequence[str]) -> int:

@@ -23,7 +23,6 @@ TRIVIAL_AUC = 0.55
 RANK_SD = 12**-0.5  # of a score's rank from 0 to 1: the unit in which AUC - 0.5 is a gap
 MODEL_MESSAGES = 8000  # more would only sharpen an AUC that is sure already
 _EXACT_UP_TO = 500  # messages with the phrase; for more, three moments are as good
-_DENSE_CELLS = 4
 _RIDGE, _STEPS = 2.0, 6
 _WORTH_TESTING = 0.005  # a phrase too rare ever to reach this p, after correction, is no test (Tarone 1990)
 
@@ -84,7 +83,8 @@ class Guess(NamedTuple):
 
 def guess(sides: TwoSides) -> Guess:
     rows = np.flatnonzero(sides.lot < MODEL_MESSAGES / len(sides.lot))
-    features, phrases = _features(sides.holds[:, sides.short][rows]), phrase_tests(sides)
+    read = sides.holds[rows] if len(rows) < len(sides.lot) else sides.holds
+    features, phrases = _features(read, sides.short), phrase_tests(sides)
     block, cell, cluster = sides.block[rows], renumber(sides.cell[rows]), renumber(sides.cluster[rows])
     inside = sides.inside[rows].astype(float)
     p_many = _p_of_many(features, inside, renumber(cell * BLOCKS + block), block, cluster)
@@ -100,12 +100,12 @@ def _centred(values: np.ndarray, cell: np.ndarray) -> np.ndarray:
     return values - (np.bincount(cell, values) / np.bincount(cell))[cell]
 
 
-def _features(holds: sparse.csr_array) -> sparse.csr_array:
+def _features(holds: sparse.csr_array, short: np.ndarray | bool = True) -> sparse.csr_array:
     """Presence, with common phrases weighted down and each message of length one, blind to the labels."""
     count = np.bincount(holds.indices, minlength=holds.shape[1])
     weight = np.log((1 + holds.shape[0]) / (1 + count)) ** 0.5
-    features = holds[:, count > 1].astype(np.float32)
-    weight = weight[count > 1].astype(np.float32)
+    used = short & (count > 1)
+    features, weight = holds[:, used].astype(np.float32, copy=False), weight[used].astype(np.float32)
     scale = 1 / np.maximum(np.sqrt(features @ weight**2), 1e-6)
     features.data = weight[features.indices] * np.repeat(scale, np.diff(features.indptr))
     return features
@@ -178,25 +178,27 @@ def _auc(rank: np.ndarray, inside: np.ndarray, cell: np.ndarray, cluster: np.nda
 
 def phrase_tests(sides: TwoSides) -> PhraseTests:
     holds, label, size = sides.holds, sides.label, np.bincount(sides.cell)
-    cells = adder(sides.cell, len(size)).tocsr()
-    counts = cells.toarray() @ holds if len(size) <= _DENSE_CELLS else cells @ holds
-    shares = counts / size[:, None] if len(size) <= _DENSE_CELLS else (counts / size[:, None]).tocsr()
-    squared = shares * shares
+    shares = adder(sides.cell, len(size)).tocsr() @ holds
+    cell = np.repeat(np.arange(len(size)), np.diff(shares.indptr))
+    count = np.bincount(shares.indices, shares.data, holds.shape[1]).round().astype(np.int64)
+    shares.data /= size[cell]
     spread, third = np.bincount(sides.cell, label**2), np.bincount(sides.cell, label**3)
-    variance = (spread * size / (size - 1)) @ (shares - squared)
+    uneven = shares.data * (1 - shares.data)
+
+    def over_cells(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
+        return np.bincount(shares.indices, weights[cell] * values, holds.shape[1]).astype(float)
+
+    variance = over_cells(spread * size / (size - 1), uneven)
     skew = third * size**2 / np.maximum((size - 1) * (size - 2), 1)
     with np.errstate(all="ignore"):
-        skewness = np.nan_to_num(skew @ (shares - 3 * squared + 2 * squared * shares) / variance**1.5)
+        skewness = np.nan_to_num(over_cells(skew, uneven * (1 - 2 * shares.data)) / variance**1.5)
         widening = (
-            np.fmax(_by_cluster(sides, sparse.csr_array(shares)) / variance, 1)
-            if sides.clustered
-            else np.ones_like(variance)
+            np.fmax(_by_cluster(sides, shares) / variance, 1) if sides.clustered else np.ones_like(variance)
         )
         varies = variance > 1e-6
         alone = Shuffled(np.where(varies, variance, 1), np.where(varies, skewness, 0))
         shuffled = alone.widened(np.where(varies, widening, 1))
         excess = np.where(varies, label @ holds, 0)
-        count = np.bincount(holds.indices, minlength=holds.shape[1])
         rarer = np.minimum(count, len(label) - count) * varies
         # The smallest p that a phrase could get depends on its count alone, not on who got it.
         least = np.minimum(alone.p(rarer * label.max()), alone.p(rarer * label.min()))

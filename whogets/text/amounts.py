@@ -47,8 +47,8 @@ _AMOUNT = re.compile(
     rf"(?: ?(?P<high_scale>{_SCALE}))?)?(?:[ \u00a0\u202f-]?(?P<unit>{_UNIT}))?",
     re.I,
 )
-# Finds quickly, in polars, the texts that can hold an amount.
-HINT = rf"(?i){_PERCENT}|[$€£¥₹₩]|\b(?:{'|'.join([*_CODES, *_NAMES])})s?\b"
+# Finds quickly, in polars, the texts that can hold an amount. A Unicode \b would make that ten times slower.
+HINT = rf"(?i){_PERCENT}|[$€£¥₹₩]|\b(?:{'|'.join([*_CODES, *_NAMES])})s?\b".replace(r"\b", r"(?-u:\b)")
 
 _PERIODS = {
     "hour": "hour|hr|h",
