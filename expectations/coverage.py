@@ -35,7 +35,7 @@ def lexicon_coverage(verbs: pl.DataFrame, categories: pl.DataFrame, min_share: f
     )
     hit = expect(
         "category_hits",
-        worst,
+        worst.with_columns(pl.col("fewest").clip(upper_bound=min_hits)),  # more than enough is no news
         {"fewest": (min_hits, None)},
         passed=f"Every word list has at least {min_hits} hits.",
         failed=f"Word lists with under {min_hits} hits are inconclusive: {{rows}}. "

@@ -15,7 +15,7 @@ def _none_of(
     listed = " ".join(problems[:_NAMED]) + f" And {len(problems) - _NAMED} more." * (len(problems) > _NAMED)
     return expect(
         name,
-        pl.DataFrame({"problems": [len(problems)]}),
+        pl.DataFrame({"problems": [min(len(problems), 1)]}),
         {"problems": (None, 0)},
         passed=passed,
         failed=failed,

@@ -53,9 +53,12 @@ def expect(
     `failed` is the detail of a failure; `{rows}` in it becomes the offending rows, each put by `describe`.
     """
     numbers = frame.select(list(bounds)).cast(pl.Float64).fill_nan(None)
-    success, offenders = _validated(
-        name, tuple(_Column(own.name, bounds[own.name], tuple(own)) for own in numbers)
-    )
+    # Each distinct row once and in a fixed order, so that a question that was answered before is known again.
+    distinct = sorted(set(rows := numbers.rows()), key=repr)
+    columns = (_Column(own, bounds[own], tuple(row[at] for row in distinct)) for at, own in enumerate(bounds))
+    success, offending = _validated(name, tuple(columns))
+    outside = {distinct[index] for index in offending}
+    offenders = [index for index, row in enumerate(rows) if row in outside]
     if success:
         return Check(name, True, severity, passed)
     named = [describe(frame.row(index, named=True)) for index in offenders[:_ROWS_NAMED]]

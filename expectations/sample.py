@@ -68,7 +68,7 @@ def sample_size(groups: pl.DataFrame, minimum: int, small: int) -> Check:
 def comparisons_tested(tested: int, reason: str | None) -> Check:
     return expect(
         "comparisons_tested",
-        pl.DataFrame({"tested": [tested]}),
+        pl.DataFrame({"tested": [min(tested, 1)]}),
         {"tested": (1, None)},
         passed=f"{tested:,} primary comparisons were tested.",
         failed="No primary comparison could be tested, so this audit shows nothing either way."

@@ -66,7 +66,7 @@ class Nights:
         project = self.project
         night = None if only or self.backfill else tonight(project)
         if files := waiting(project, Ledger.of(project)):
-            get_ready(project, len(files), parsing=True)
+            get_ready(project, len(files), new=True)
             self.jobs.execute(INTAKE_JOB)
         project.files_taken_in = project.warehouse_follows = True
         todo = self._days(only, chosen, judge)
@@ -98,7 +98,7 @@ class Nights:
         return days_due(project, tonight(project))
 
     def _audit(self, days: list[Day]) -> None:
-        get_ready(self.project, len(days))
+        get_ready(self.project, len(days), new=any(day.state != "stale" for day in days))
         from whogets.pipelines.launching import ClusterDown
 
         jobs = self.jobs

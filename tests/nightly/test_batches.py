@@ -10,6 +10,7 @@ from dagster._core.loader import LoadingContextForTest
 from support.logs import day_name, new_project, outcome, results, rows, whogets, write
 from support.processes import COMMAND, running, wait_until
 
+from whogets.expectations import runner
 from whogets.nightly import batches
 from whogets.nightly.days import all_days
 from whogets.pipelines.automation import Planner
@@ -97,6 +98,21 @@ def test_a_backfill_in_the_ui_is_one_run_that_logs_each_day(edited):
     assert [(one.partition, one.passed) for one in checks] == [
         (day, not results(edited, day)["tables"]["alerts"]) for day in DAYS
     ]
+
+
+def test_a_backfill_asks_great_expectations_nothing_that_it_has_answered(edited, monkeypatch):
+    whogets("backfill", "--project", edited)
+    asked, validate = [], runner._validate
+    monkeypatch.setattr(
+        runner, "_validate", lambda *question: asked.append(question[0]) or validate(*question)
+    )
+    (edited / "lexicons/ours.yaml").write_text(LEXICON.replace("roof", "roof, number"))
+    whogets("backfill", "--project", edited)
+    assert asked == []
+    (edited / "lexicons/ours.yaml").write_text(LEXICON.replace("office, leaflet, roof", "zebra"))
+    whogets("backfill", "--project", edited)
+    (check,) = (one for one in results(edited, DAYS[0])["checks"] if one["name"] == "lexicon_coverage")
+    assert "lexicon:communal never hits" in check["detail"]
 
 
 def test_only_what_can_call_a_model_stays_in_one_process(audited):

@@ -1,50 +1,30 @@
 """What a backfill reads back: what follows from the masked texts, and untouched comparisons and checks."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.guessability import Guessed, Phrase, guess_groups
 from whogets.analysis.requests import check_requests
 from whogets.expectations.runner import Check
-from whogets.known import Known
 from whogets.stats.design import Contrast
 from whogets.stats.places import Place
-from whogets.store.files import replacing, scan, write_parquet
+from whogets.store.files import replacing
+from whogets.store.memos import kept_in
 from whogets.tables import Finding
 
 Wording = tuple[Guessed, list[Check]]
 
 
-@contextmanager
-def reading_back(corpus: Corpus) -> Iterator[None]:
+def reading_back(corpus: Corpus) -> AbstractContextManager[None]:
     """The comparisons and checks of the corpus's last analysis, which this one's replace."""
-    if not corpus.memo:
-        yield
-        return
-    path, key = corpus.memo[0].with_suffix(".parquet"), corpus.memo[1]
-    known = Known({})
-    if path.exists() and len(stored := scan([path]).filter(key=key).collect()):
-        figures = np.split(
-            stored["figures"].explode().to_numpy(), stored["figures"].list.len().cum_sum().to_list()
-        )
-        known = Known(dict(zip(stored["digest"], figures, strict=False)))
-    with known.in_use():
-        yield
-    if known.used and known.used.keys() != known.earlier.keys():
-        which = np.repeat(np.arange(len(known.used)), list(map(len, known.used.values())))
-        flat = pl.DataFrame({"which": which, "figures": np.concatenate(list(known.used.values()))})
-        rows = flat.group_by("which", maintain_order=True).agg("figures").drop("which")
-        write_parquet(
-            path, rows.with_columns(digest=pl.Series(list(known.used)), key=pl.lit(key)), again=True
-        )
+    return kept_in(corpus.memo[0].with_suffix(".parquet"), corpus.memo[1]) if corpus.memo else nullcontext()
 
 
 def wording(corpus: Corpus, axes: Sequence[Axis]) -> Wording:

@@ -112,16 +112,15 @@ def audit_days(
                     yield day, failure
 
 
-def get_ready(project: Project, days: int, parsing: bool = False) -> None:
+def get_ready(project: Project, days: int, new: bool) -> None:
     """Lets the workers of about so many days do their imports while this process does Dagster's."""
-    start_sharing(
-        partial(_load, project.settings.parser_name if parsing else None), _workers_for(project, days)
-    )
+    start_sharing(partial(_load, project.settings.parser_name, new), _workers_for(project, days))
 
 
-def _load(parser: str | None) -> None:
-    import_great_expectations()
-    if parser:
+def _load(parser: str, new: bool) -> None:
+    """Days that are only stale may need neither."""
+    if new:
+        import_great_expectations()
         load_parser(parser)
 
 

@@ -25,6 +25,7 @@ from whogets.report.writing import write_reports
 from whogets.stages.loading import corpus_of_days, results_of
 from whogets.stages.project import Project
 from whogets.store.files import scan, write_json
+from whogets.store.memos import usual_checks
 from whogets.store.warehouse import publish
 from whogets.version import __version__
 
@@ -71,7 +72,9 @@ def _mend_alerts(project: Project, days: Sequence[Day], timeline: Timeline) -> N
         with day.partition.lock:
             if day.partition.published() != day.records:
                 continue  # another run has just audited it, and its own history follows
-            records = dict(day.records) | {"alerts": alerts.commit_alerts(day.partition, found)}
+            records = dict(day.records) | {
+                "alerts": alerts.commit_alerts(project.store, day.partition, found)
+            }
             corpus = corpus_of_days(project, [day.stored])
             write_reports(
                 results_of(day.partition, records),
@@ -86,9 +89,10 @@ def _results(project: Project, days: Sequence[Day], window: Sequence[Day], timel
     pooled = pooled_analysis(project, window)
     newest = next((day.name for day in reversed(days) if day.counts["read"]), None)
     age = (project.today() - date.fromisoformat(newest)).days if newest else None
-    checks = [nightly.freshness(newest, age, project.config.freshness_days), *pooled.checks]
-    if not project.config.study:
-        checks.append(nightly.deliveries_read(Ledger.of(project).errors))
+    with usual_checks(project.store):
+        checks = [nightly.freshness(newest, age, project.config.freshness_days), *pooled.checks]
+        if not project.config.study:
+            checks.append(nightly.deliveries_read(Ledger.of(project).errors))
     # A confounded or lopsided sample must not look cleaner pooled than it did day by day.
     warned = {
         check.name: replace(check, detail=f"On {day.name}: {check.detail}")

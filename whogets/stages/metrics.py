@@ -16,6 +16,7 @@ from whogets.stages.parsing import PARSED
 from whogets.stages.runner import Plan, Stage, Stored, Work
 from whogets.stages.scoring import LEXICON, STYLE
 from whogets.stages.study import Study
+from whogets.store.memos import usual_checks
 from whogets.tables import FINDINGS
 
 SCORING = (PARSED, LEXICON, STYLE, JUDGED, MEASURED)
@@ -61,7 +62,8 @@ def _metric_tables(work: Work) -> Plan:
         else:
             primary = findings.filter(pl.col("family") == "primary")
             reasons = primary["note"].drop_nulls().mode().sort()
-            checks.append(comparisons_tested(primary["p"].count(), reasons[0] if len(reasons) else None))
+            with usual_checks(project.store):
+                checks.append(comparisons_tested(primary["p"].count(), reasons[0] if len(reasons) else None))
         files = work.partition.write_tables({"findings": findings, **analysis.tables})
         return files, {
             "checks": [asdict(check) for check in checks],
