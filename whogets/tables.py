@@ -94,10 +94,15 @@ def typed(row: type[Row], frame: pl.DataFrame | None) -> list[Row]:
     """The frame's rows as instances of a dataclass. A field with no column keeps its default."""
     if frame is None or frame.is_empty():
         return []
-    held = set(frame.columns)
-    names = [field.name for field in fields(row) if field.name in held]  # type: ignore[arg-type]
+    held = {column.name: column for column in frame.get_columns()}
+    names = [
+        field.name
+        for field in fields(row)  # type: ignore[arg-type]
+        if field.name in held and not (field.default is None and held[field.name].null_count() == len(frame))
+    ]
     # The fields' own names are interned, which makes a call with many keywords several times faster.
-    return [row(**dict(zip(names, values, strict=True))) for values in frame[names].iter_rows()]
+    rows = zip(*(held[name].to_list() for name in names), range(len(frame)), strict=True)
+    return [row(**dict(zip(names, values, strict=False))) for values in rows]
 
 
 def stratum_key(stratum: Mapping[str, Any]) -> str:

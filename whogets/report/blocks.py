@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Protocol
 from urllib.parse import quote
 
@@ -284,7 +285,7 @@ class Highlighted:
         opening = {1: "<mark>", -1: '<mark class="against">'}
         body = "".join(
             f"{opening[sign]}{html_text(piece)}</mark>" if sign else html_text(piece)
-            for piece, sign in self._pieces()
+            for piece, sign in self._pieces
         )
         title = f'<p class="title">{html_text(self.title)}</p>' if self.title else ""
         note = Paragraph(masked(self.note), quiet=True).html() if self.note else ""
@@ -293,12 +294,16 @@ class Highlighted:
     def markdown(self) -> str:
         body = "".join(
             {1: "**{}**", -1: "*{}*", 0: "{}"}[sign].format(markdown_text(piece))
-            for piece, sign in self._pieces()
+            for piece, sign in self._pieces
         )
         label = " ".join(filter(None, [self.title, self.note and f"({masked(self.note)})"]))
         return f"> {markdown_text(label)}: {body}" if label else f"> {body}"
 
-    def _pieces(self) -> Iterator[tuple[str, int]]:
+    @cached_property
+    def _pieces(self) -> list[tuple[str, int]]:
+        return list(self._cut())
+
+    def _cut(self) -> Iterator[tuple[str, int]]:
         # Details are found before the text is cut, or half a number would show.
         details = contact_details(self.text[: MAX_EXAMPLE_CHARACTERS + 400])
         spans = [(start, end, stand_in, 0) for start, end, stand_in in details]

@@ -34,11 +34,10 @@ class Chooser:
         if row.metric not in scores.columns or not row.estimate:
             return None
         rows = self.candidates(row, within)
-        values = scores[row.metric].gather(rows).cast(pl.Float64)
+        values = scores[row.metric][rows].cast(pl.Float64)
         # A shorter message can have a higher rate with no more words to point at.
-        counts = (
-            (values * scores["length"].gather(rows)).round() if voice(row).measure.type == "rate" else values
-        )
+        is_rate = voice(row).measure.type == "rate"
+        counts = pl.Series((values * scores["length"][rows]).to_numpy().round()) if is_rate else values
         return self.pair(row, row.estimate, values, counts, within)
 
     def candidates(self, row: Gap, within: Mapping[str, str] = {}) -> pl.Series:
@@ -129,7 +128,9 @@ def _typical(places: np.ndarray, value: np.ndarray) -> _Side:
 def _turn(*keys: np.ndarray) -> np.ndarray:
     """How many earlier entries have the same keys."""
     order, index = np.lexsort(keys), np.arange(len(keys[0]))
-    starts = np.r_[True, np.any([key[order][1:] != key[order][:-1] for key in keys], axis=0)]
+    starts = index == 0
+    for key in (key[order] for key in keys):
+        starts[1:] |= key[1:] != key[:-1]
     turns = np.empty_like(index)
     turns[order] = index - np.maximum.accumulate(index * starts)
     return turns

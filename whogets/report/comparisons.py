@@ -1,16 +1,16 @@
 """The table of every comparison: embedded as data and drawn by the page's script, a page at a time."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import cached_property
+from typing import Any, TypeVar
 
 import orjson
 import polars as pl
 
 from whogets.report.blocks import Paragraph, Table, all_markdown, p_value
 from whogets.report.escaping import printable
-from whogets.report.naming import contrast_name, metric_name, stratum_name, voice
-from whogets.report.rows import KEY
+from whogets.report.naming import contrast_name, metric_name, scale_of, stratum_name, voice
 from whogets.tables import Finding, typed
 
 # These keep the page under 5 MB however large the audit is.
@@ -27,7 +27,7 @@ _NUMBERS = (
     "odds_ratio_high",
 )
 _IN_OWN_UNIT = ("estimate", "ci_low", "ci_high", "mean", "mean_reference")
-_WORDED = (*KEY, "kind", "type", "unit", "estimate", "se", "mean", "mean_reference")
+Said = TypeVar("Said")
 FIGURE_COLUMNS = ("Gap", "95% interval", "d", "Adjusted p", "Verdict")
 
 
@@ -48,12 +48,13 @@ class Comparisons:
         return (
             '<div id="comparisons"></div><script type="application/json" '
             f'id="comparison-data">{data}</script>'
-            f"<noscript>{self._static().html()}</noscript>"
+            f"<noscript>{self._static.html()}</noscript>"
         )
 
     def markdown(self) -> str:
-        return all_markdown([self._static(), Paragraph("report.html can sort and filter all of them.")])
+        return all_markdown([self._static, Paragraph("report.html can sort and filter all of them.")])
 
+    @cached_property
     def _ordered(self) -> pl.DataFrame:
         """Primary before exploratory, gaps first, then by size."""
         return self.findings.sort(
@@ -65,6 +66,7 @@ class Comparisons:
             maintain_order=True,
         )
 
+    @cached_property
     def _static(self) -> Table:
         hidden = self.findings.height - _STATIC_ROWS
         return Table(
@@ -78,7 +80,7 @@ class Comparisons:
                     row.family,
                     *figures(row),
                 ]
-                for row in typed(Finding, self._ordered().head(_STATIC_ROWS))
+                for row in typed(Finding, self._ordered.head(_STATIC_ROWS))
             ],
             f"{hidden:,} more comparisons are in results.json." if hidden > 0 else "",
         )
@@ -88,29 +90,33 @@ class Comparisons:
 
     def _data(self, count: int) -> dict[str, Any]:
         """By column. A text column holds positions in `strings`, since most values repeat."""
-        rows, note = self._ordered().head(count), pl.col("note").fill_null("")
+        rows, note = self._ordered.head(count), pl.col("note").fill_null("")
         rows = rows.with_columns(spent=(note.str.len_chars() * note.is_first_distinct()).cum_sum())
         fits = pl.col("spent").first().over(note) <= MAX_NOTE_CHARACTERS
-        found = typed(Finding, rows.select(_WORDED))
-        voices = list(map(voice, found))
+        voices = _of_each(voice, rows, "metric", "type", "unit")
+        sizes = rows.select("estimate", "se", "mean", "mean_reference").iter_rows()
+        decimals = [
+            said.decimals_at(scale_of(said.measure, own[:2], own[2:]))
+            for said, own in zip(voices, sizes, strict=True)
+        ]
         text = rows.select(
             *("metric", "axis", "family", "kind", "verdict", "test"),
             measure=pl.Series([said.words.name for said in voices]),
             figure=pl.Series([said.figure for said in voices]),
             gap_figure=pl.Series([said.gap_figure for said in voices]),
-            contrast=pl.Series(map(contrast_name, found)),
-            where=pl.Series(map(cache(stratum_name), rows["stratum"])),
+            contrast=pl.Series(_of_each(contrast_name, rows, "axis", "group", "reference", "kind")),
+            where=pl.Series(_of_each(lambda row: stratum_name(row.stratum), rows, "stratum")),
             note=pl.when(fits).then(note).otherwise(pl.lit("The note is in results.json.")),
         ).fill_null("")
         strings = pl.concat(text.get_columns()).unique(maintain_order=True)
         floats = pl.col(pl.Float64)
         short = pl.when(floats.abs() < 1).then(floats.round_sig_figs(3)).otherwise(floats.round_sig_figs(5))
         numbers = rows.select(_NUMBERS).with_columns(pl.when(floats.is_finite()).then(short))
-        roundings = [(100 if said.is_share else 1, said.decimals) for said in voices]
+        factors = [100 if said.is_share else 1 for said in voices]
         own_unit = {
             name: [
-                value and round(value * by, to)
-                for value, (by, to) in zip(rows[name].to_list(), roundings, strict=True)
+                value and round(value * factor, places)
+                for value, factor, places in zip(rows[name].to_list(), factors, decimals, strict=True)
             ]
             for name in _IN_OWN_UNIT
         }
@@ -118,7 +124,12 @@ class Comparisons:
             "total": self.findings.height,
             "strings": list(map(printable, strings)),
             "text": text.select(pl.all().cast(pl.Enum(strings)).to_physical()).to_dict(as_series=False),
-            "numbers": numbers.to_dict(as_series=False)
-            | own_unit
-            | {"decimals": [said.decimals for said in voices]},
+            "numbers": numbers.to_dict(as_series=False) | own_unit | {"decimals": decimals},
         }
+
+
+def _of_each(say: Callable[[Finding], Said], rows: pl.DataFrame, *columns: str) -> list[Said]:
+    """For what follows from these columns alone, whose values repeat."""
+    keys, blank = rows.select(columns).rows(), dict[str, Any](metric="", axis="", group="")
+    said = {key: say(Finding(**blank | dict(zip(columns, key, strict=True)))) for key in set(keys)}
+    return [said[key] for key in keys]

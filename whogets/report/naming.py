@@ -23,7 +23,7 @@ class Voice:
     words: Wording
     scale: float = 1  # the size of the gap
 
-    @property
+    @cached_property
     def is_share(self) -> bool:
         return self.measure.type == "yes_no"
 
@@ -55,9 +55,12 @@ class Voice:
 
     @cached_property
     def decimals(self) -> int:
-        scale = float(f"{self.scale * (100 if self.is_share else 1):.2g}")
+        return self.decimals_at(self.scale)
+
+    def decimals_at(self, scale: float) -> int:
+        shown = float(f"{scale * (100 if self.is_share else 1):.2g}")
         least = int(self.words.figure.endswith("%") and not self.is_share)  # as rates of interest are quoted
-        return min(max(1 - math.floor(math.log10(scale)), least), _MAX_DECIMALS)
+        return min(max(1 - math.floor(math.log10(shown)), least), _MAX_DECIMALS)
 
     def _written(self, value: float | None, figure: str, signed: bool = False) -> str:
         if (rounded := self.rounded(value)) is None:
@@ -70,15 +73,16 @@ def voice(row: Gap, *sizes: float | None) -> Voice:
     """The rounding follows `sizes`, or else the row's estimate and its error."""
     found = row if isinstance(row, Finding) else Finding(metric=row.metric, axis=row.axis, group=row.group)
     measure, words = _declared(found.metric, found.type, found.unit)
-    known = [abs(size) for size in sizes or (found.estimate, found.se) if size and math.isfinite(size)]
-    scale = max(known, default=0.01 if measure.type == "yes_no" else 0.1)
-    if (
-        measure.type == "yes_no"
-        and not sizes
-        and min(found.mean or 1, found.mean_reference or 1) < _SMALL_SHARE
-    ):
-        scale = min(scale, _SMALL_SHARE)
-    return Voice(measure, words, scale)
+    means = () if sizes else (found.mean, found.mean_reference)
+    return Voice(measure, words, scale_of(measure, sizes or (found.estimate, found.se), means))
+
+
+def scale_of(measure: Measure, sizes: Sequence[float | None], means: Sequence[float | None]) -> float:
+    known = [abs(size) for size in sizes if size and math.isfinite(size)]
+    if measure.type != "yes_no":
+        return max(known, default=0.1)
+    scale = max(known, default=0.01)
+    return min(scale, _SMALL_SHARE) if any((mean or 1) < _SMALL_SHARE for mean in means) else scale
 
 
 @lru_cache(1024)

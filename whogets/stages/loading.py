@@ -1,6 +1,7 @@
 """Stored days, opened as a corpus or as results."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
@@ -166,7 +167,7 @@ def results_of(partition: Partition, records: Mapping[str, Record]) -> Results:
         if MEASURE_SCORES.name not in record.files
         for name, table in partition.read_tables(record).items()
     }
-    facts = records["report"].facts
+    facts = deepcopy(records["report"].facts)
     return Results(
         facts["kind"],
         facts["provenance"],

@@ -69,7 +69,7 @@ def compare_laid_out(
     heads = [(contrast.kind, *layout.names(contrast)) for contrast in contrasts]
     with_omnibus = layout.has_omnibus and not only
     heads += [("omnibus", ALL_GROUPS, ALL_GROUPS)] * with_omnibus
-    hit_size = None if rates is None else 100 / rates.words.clip(1)
+    hit_size = rates and pl.Series(100 / np.maximum(floats(rates.words), 1), nan_to_null=True)
     rated = set(rates.metrics if rates else ())
     table = np.full((len(_FIGURES), len(layout.strata), values.width, len(heads)), np.nan)
     todo, keys = {name: index for index, name in enumerate(values.columns)}, {}

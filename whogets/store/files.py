@@ -49,9 +49,14 @@ def write_json(path: Path, content: Any) -> None:
 def read_json(path: Path) -> dict[str, Any]:
     """A file that is not there yet reads as empty."""
     try:
-        return json.loads(path.read_text(encoding="utf-8"))
+        return parse_json(path, path.read_bytes())
     except FileNotFoundError:
         return {}
+
+
+def parse_json(path: Path, content: bytes) -> dict[str, Any]:
+    try:
+        return json.loads(content)
     except ValueError:
         raise WhogetsError(f"{path} is damaged. Restore it from a backup, or delete its folder.") from None
 

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import polars as pl
 from filelock import FileLock
 
 from whogets.errors import InputError
-from whogets.store.files import read_json, scan, unique_name, write_json, write_parquet
+from whogets.store.files import parse_json, read_json, scan, unique_name, write_json, write_parquet
 
 STORE_FORMAT = 1
 # An analyst's open warehouse may still name a superseded file, so it is kept this long.
@@ -32,7 +32,6 @@ class Partition:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.day = folder.name
-        self._parsed: tuple[bytes, dict[str, Any]] = (b"", {})
 
     @cached_property
     def lock(self) -> FileLock:
@@ -45,9 +44,7 @@ class Partition:
             content = path.read_bytes()
         except FileNotFoundError:
             return {"stages": {}, "published": {}}
-        if not content or content != self._parsed[0]:
-            self._parsed = content, {"stages": {}, "published": {}} | read_json(path)
-        return self._parsed[1]
+        return _parsed(path, content)
 
     def record(self, stage: str) -> Record | None:
         stored = self._manifest()["stages"].get(stage)
@@ -110,6 +107,12 @@ class Partition:
 
     def delete_superseded(self, grace_seconds: float = GRACE_SECONDS) -> None:
         delete_unnamed(self.folder, _named_files(self._manifest()), grace_seconds)
+
+
+@lru_cache(512)
+def _parsed(path: Path, content: bytes) -> dict[str, Any]:
+    """Shared, so a record's facts are never changed in place."""
+    return {"stages": {}, "published": {}} | parse_json(path, content)
 
 
 def _named_files(manifest: dict[str, Any]) -> set[str]:
