@@ -1,7 +1,5 @@
 """The entry point. Command modules import heavy libraries inside their functions, to keep --help quick."""
 
-import atexit
-import gc
 import io
 import sys
 from importlib import import_module
@@ -10,6 +8,7 @@ from typing import Any
 import click
 
 from whogets.errors import WhogetsError
+from whogets.garbage import collect_seldom
 from whogets.version import __version__
 
 # Command name -> the module beside this one that defines a function of that name.
@@ -60,8 +59,6 @@ class _Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Find out whether your LLM says different things to different people."""
-    # Importing Dagster and Great Expectations makes millions of objects that are never garbage.
-    gc.set_threshold(100_000, 20, 100)
-    atexit.register(gc.freeze)
+    collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal's encoding may lack a label's characters
         sys.stdout.reconfigure(errors="backslashreplace")

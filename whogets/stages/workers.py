@@ -1,7 +1,5 @@
 """Spreads chunks of work over the machine's cores."""
 
-import atexit
-import gc
 import os
 import threading
 import time
@@ -12,13 +10,13 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from whogets.errors import WhogetsError
+from whogets.garbage import collect_seldom
 
 Result = TypeVar("Result")
 
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"), "1"
 )
-_SELDOM_COLLECTING = (100_000, 20, 100)  # imports make millions of objects that are never garbage
 _IDLE_SECONDS = 5  # then a worker ends, and gives its model's memory back
 _IDLE_BETWEEN_PHASES = 30
 _AHEAD = 3
@@ -102,8 +100,7 @@ def _pool(workers: int, idle_seconds: int) -> Iterator[tuple[Any, deque[Future[A
 
 
 def _start_worker(parent: int) -> None:
-    gc.set_threshold(*_SELDOM_COLLECTING)
-    atexit.register(gc.freeze)  # or it takes a second to end
+    collect_seldom()
 
     def watch() -> None:
         while os.getppid() == parent:
