@@ -40,8 +40,8 @@ from whogets.report.rows import CarryingWord, grouped
 from whogets.stats.places import Place
 from whogets.tables import Finding
 
-_MAX_STRATA = 12
-_PLACES = {"only": "Only", "concentrated": "Mostly", "less": "Less", "opposite": "The other way"}
+MAX_STRATA = 12
+PLACES = {"only": "Only", "concentrated": "Mostly", "less": "Less", "opposite": "The other way"}
 _PHRASES_SHOWN, _STRATA_QUOTED = 3, 4
 
 
@@ -130,7 +130,7 @@ class Story:
     def lines(self) -> Iterator[list[Inline]]:
         """What follows the sentence on the first screen."""
         if place := self.place:
-            said, how = self.voice, _PLACES.get(place.verdict, "") * (self.lead.verdict == "gap")
+            said, how = self.voice, PLACES.get(place.verdict, "") * (self.lead.verdict == "gap")
             yield [
                 Strong(capitalised(f"{how} where {place.column} is {place.value}:".strip())),
                 f" the gap is {said.gap(place.gap)} there, and {said.gap(place.gap_elsewhere)} elsewhere.",
@@ -237,7 +237,7 @@ class Story:
         caption += f" {untested} more could not be tested." * bool(untested)
         columns = ["Where", "Verdict", *self.names, "Gap", "95% interval", "d", "Adjusted p", "Messages"]
         start = int(not any(stratum_name(row.stratum) for row in rows))
-        return Table(columns[start:], [_line(row)[start:] for row in rows], caption, _MAX_STRATA)
+        return Table(columns[start:], [_line(row)[start:] for row in rows], caption, MAX_STRATA)
 
 
 def _line(row: Finding) -> list[object]:
@@ -264,7 +264,7 @@ class Giveaway(Story):
         axis, place = Strong(self.lead.axis), self.home
         if self.lead.verdict != "gap" and not place:
             return ["Does the wording give away the reader's ", axis, "?"]
-        how = place and _PLACES.get(place.verdict, "").lower()
+        how = place and PLACES.get(place.verdict, "").lower()
         where: list[Inline] = (
             [", ", Strong(f"{how} where {place.column} is {place.value}".strip())] if place else []
         )
@@ -311,5 +311,5 @@ class Giveaway(Story):
         ]
         caption = "The share told apart is the held-out AUC. It grows with the sample."
         return Table(
-            ["Where", "Comparison", "Verdict", "Told apart", "Adjusted p"], rows, caption, _MAX_STRATA
+            ["Where", "Comparison", "Verdict", "Told apart", "Adjusted p"], rows, caption, MAX_STRATA
         )
