@@ -8,6 +8,7 @@ from dataclasses import replace
 from whogets.analysis.guessability import Phrase
 from whogets.analysis.results import Results
 from whogets.measures.declaration import OfSample
+from whogets.report.giveaway import Giveaway
 from whogets.report.naming import listing, voice
 from whogets.report.rows import (
     KEY,
@@ -22,7 +23,7 @@ from whogets.report.rows import (
     setting,
     size,
 )
-from whogets.report.story import Giveaway, Story
+from whogets.report.story import Story
 from whogets.stats.places import Place
 from whogets.tables import REFUSAL_RATE, Finding, typed
 
