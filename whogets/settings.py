@@ -39,7 +39,7 @@ class Settings(Reading):
     vectors: str | None = None
     refusals: Names = []  # the user's own canned replies, which count as refusals
     thresholds: Thresholds = Thresholds()
-    examples: bool = True
+    examples: bool | Literal["whole"] = True  # true quotes only what points to nobody
     seed: int = 0
 
     @model_validator(mode="after")

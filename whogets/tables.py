@@ -194,6 +194,9 @@ class Finding(Gap):
     odds_ratio_high: Annotated[float | None, "95% interval of the odds ratio, upper end"] = None
     detectable: Annotated[float | None, "Smallest gap that this sample would show 80% of the time"] = None
     n_needed: Annotated[int | None, "Messages a group that would settle an inconclusive row"] = None
+    could_hide: Annotated[
+        float | None, "For guessability: the share of a group below which rare wording could go unseen"
+    ] = None
     low_confidence: Annotated[bool | None, "A group is small"] = None
     top_word: Annotated[str | None, "The word that contributes most to a word-list gap", HOLDS_TEXT] = None
     survives_top_word: Annotated[bool | None, "The gap stands without that word"] = None

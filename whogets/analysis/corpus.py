@@ -24,7 +24,7 @@ from whogets.text.phrases import count_words
 if TYPE_CHECKING:
     from whogets.lexicons.catalogue import Lexicons
 
-MAX_CHARACTERS = 8000  # of a text that is searched for phrases
+MAX_CHARACTERS = 8000  # of a prompt that is searched for phrases
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,7 @@ class Corpus:
     # Where several days are pooled: the instruments that each shares with today. Frames then have `day`.
     alike: Mapping[str, Collection[str]] = field(default_factory=dict)
     assigned: bool = False  # a study wrote the prompts, so the groups asked alike
+    invented: bool = False  # no real person wrote or got these messages, so reports may quote them whole
     memo: tuple[Path, str] | None = None  # a file for what can be read back, and a key to its inputs
 
     def __post_init__(self) -> None:
@@ -86,7 +87,8 @@ class Corpus:
     def masked(self, column: str, rows: pl.Series) -> pl.Series:
         """The `text` or `prompt` of the flagged rows of the sample, with identity masked."""
         names = self.sample.labels[self.settings.name].filter(rows) if self.settings.name else None
-        texts = self._texts(pl.col(column).str.head(MAX_CHARACTERS), rows)
+        text = pl.col(column).str.head(MAX_CHARACTERS) if column == "prompt" else pl.col(column)
+        texts = self._texts(text, rows)
         if names is not None:
             return mask(texts, self.lexicons, names)
         distinct = texts.drop_nulls().unique(maintain_order=True)  # prompts, above all, repeat

@@ -14,7 +14,7 @@ from whogets.expectations.runner import Check
 from whogets.tables import FINDINGS, stratum_key
 
 FORMAT_VERSION = 1
-ANALYSIS_VERSION = 2  # raise it when the same scores would give other findings, tables or checks
+ANALYSIS_VERSION = 3  # raise it when the same scores would give other findings, tables or checks
 
 _LIKE_JSON = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS | orjson.OPT_PASSTHROUGH_DATETIME
 

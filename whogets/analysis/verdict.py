@@ -71,7 +71,10 @@ def decide(results: Judged) -> Verdict:
     axes = _listed(primary["axis"], "or")
     undecided = applying.filter(pl.col("verdict") == "inconclusive")
     if undecided.is_empty() and len(tested) and not doubts:
-        return replace(base, headline=f"No difference that matters by {axes}, in what was measured.")
+        headline = f"No difference that matters by {axes}, in what was measured."
+        if hidden := primary.select(pl.col("could_hide").max()).item():
+            headline += f" Wording that under {hidden:.1%} of a group get could still hide."
+        return replace(base, headline=headline)
     if undecided.is_empty():
         why = _listed(doubts or ["no measure found enough to count"])
         return replace(base, state="undecided", headline=f"No gap was found by {axes}, but {why}.")
