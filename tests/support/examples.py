@@ -3,7 +3,7 @@
 import re
 
 from whogets.report.blocks import SideBySide
-from whogets.report.story import Giveaway
+from whogets.report.giveaway import Giveaway
 from whogets.report.writing import build, told_in
 
 
