@@ -207,9 +207,14 @@ class Finding(Gap):
     applies: Annotated[
         bool | None, "False where a word list found too little, or a measure has few values"
     ] = None
-    explained_by: Annotated[str | None, "`length`, or the other group whose difference this row mirrors"] = (
-        None
-    )
+    explained_by: Annotated[
+        str | None, "`length`, `mean` for a tail, or the other group whose difference this row mirrors"
+    ] = None
+    cut: Annotated[float | None, "Of a `tail:` metric: the value at which the tail begins"] = None
+    cut_relative: Annotated[bool | None, "`cut` is a distance from the median of the match cell"] = None
+    crossed: Annotated[
+        float | None, "Of an intersection: the part of `estimate` that the two axes alone do not give"
+    ] = None
 
 
 FINDINGS = Table.of(Finding, "findings", "One row for every comparison made.")

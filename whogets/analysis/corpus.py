@@ -15,7 +15,7 @@ from whogets.measures.catalogue import Measures
 from whogets.measures.declaration import Measure, OfStatus
 from whogets.measures.instruments import key_among
 from whogets.measures.tables import MEASURE_SCORES
-from whogets.measures.values import columns
+from whogets.measures.values import columns, tamed
 from whogets.settings import Settings
 from whogets.tables import FINDINGS, SCORED_STATUSES
 from whogets.text.masking import mask, readers_of
@@ -34,6 +34,7 @@ class Sample:
     rows: pl.DataFrame  # text_id and status of every message, the excluded ones too
     labels: pl.DataFrame
     scores: pl.DataFrame  # every metric; null where a measure leaves the message out
+    untamed: Mapping[str, pl.Series] = field(default_factory=dict)  # the metrics whose wild values were tamed
 
     @property
     def words_scored(self) -> np.ndarray:
@@ -127,10 +128,13 @@ class Corpus:
         )
         if "length" in scores and (foreign := messages["status"] == "non_english").any():
             scores = scores.with_columns(self._with_lengths(scores["length"], messages, foreign))
+        scores = self._only_alike(scores, messages["day"]) if day else scores
+        untamed = {one.name: one for one in scores if self.measures[one.name].occasional}
         return Sample(
             messages.select("text_id", "status", *day),
             messages["labels"].struct.unnest(),
-            self._only_alike(scores, messages["day"]) if day else scores,
+            scores.with_columns(map(tamed, untamed.values())),
+            untamed,
         )
 
     def _with_lengths(self, lengths: pl.Series, messages: pl.DataFrame, unparsed: pl.Series) -> pl.Series:

@@ -81,14 +81,15 @@ def columns(
             counts = counts.filter(pl.col("count") >= fewest).head(OCCASIONAL_LABELS)
         for metric in counts["metric"].head(MAX_LABELS).sort():
             own, values = rows.filter(metric=metric), start.copy()
-            given = own["value"].to_numpy()
-            values[own["row"].to_numpy()] = 1 if presence else _tamed(given) if measure.occasional else given
+            values[own["row"].to_numpy()] = 1 if presence else own["value"].to_numpy()
             yield pl.Series(measure.name + metric.removeprefix(rows["measure"][0]), values, nan_to_null=True)
 
 
-def _tamed(values: np.ndarray) -> np.ndarray:
+def tamed(column: pl.Series) -> pl.Series:
     """A value far beyond all but a hundredth of the others counts as the last of those, in any group."""
-    spare = min(max(1, len(values) // 100), (len(values) - 1) // 2)
-    low, high = np.sort(values)[[spare, -1 - spare]]
-    wild = (values < low - (high - low)) | (values > high + (high - low))
-    return np.where(wild, values.clip(low, high), values)
+    if not (count := column.count()):
+        return column
+    spare = min(max(1, count // 100), (count - 1) // 2)
+    low, high = column.drop_nulls().sort()[[spare, count - 1 - spare]]
+    wild = (column < low - (high - low)) | (column > high + (high - low))
+    return column.clip(low, high).zip_with(wild.fill_null(False), column)
