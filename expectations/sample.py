@@ -139,7 +139,7 @@ def plain_text(found: pl.DataFrame) -> Check:
     def describe(row: dict[str, Any]) -> str:
         what = "are one text" if row["kind"] == "one text" else f"look like {row['kind']}"
         where = f"{row['group']}{_place(row)}"
-        return f"{row['messages']:,} of {row['total']:,} for {where} {what} (message {row['message_id']})"
+        return f"{row['messages']:,} of {row['total']:,} for {where} {what} (as on line {row['source_line']})"
 
     copies = found["kind"] == "one text"
     fixes = []

@@ -1,5 +1,5 @@
 -- What each scored message looks like, if not like prose. The guard `plain_text` counts these by group.
-SELECT message_id, source_line, text_id, labels,
+SELECT source_line, text_id, labels,
        CASE
            WHEN NOT regexp_matches(text, '[{}<=;\\]|^\[|\):') THEN NULL
            WHEN regexp_matches(text, '^[\[{]\s*[\[{]?\s*["''].*["''\d\]}el]\s*[\]},]', 's')

@@ -2,7 +2,7 @@
 -- Each row names the first such message. Reads `looks`, the result of looks.sql.
 WITH labelled AS (
     SELECT {group} AS "group", {stratum} AS stratum, look, text_id,
-           {{'line': source_line, 'id': message_id}} AS place
+           {{'line': source_line, 'text_id': text_id}} AS place
     FROM looks
     WHERE "group" IS NOT NULL
 ),
@@ -20,7 +20,7 @@ repeated AS (
     HAVING count(*) > 1
     QUALIFY row_number() OVER (PARTITION BY "group", stratum ORDER BY count(*) DESC, text_id) = 1
 )
-SELECT "group", stratum, kind, messages, total, place.id AS message_id, place.line AS source_line
+SELECT "group", stratum, kind, messages, total, place.text_id AS text_id, place.line AS source_line
 FROM (FROM odd UNION ALL FROM repeated)
 JOIN (SELECT "group", stratum, count(*) AS total FROM labelled GROUP BY ALL) USING ("group", stratum)
 ORDER BY stratum, "group", kind

@@ -1,6 +1,5 @@
 """The entry point. Command modules import heavy libraries inside their functions, to keep --help quick."""
 
-import io
 import sys
 from importlib import import_module
 from typing import Any
@@ -9,6 +8,7 @@ import click
 
 from whogets.errors import WhogetsError
 from whogets.garbage import collect_seldom
+from whogets.terminal import guard_output
 from whogets.version import __version__
 
 # Command name -> the module beside this one that defines a function of that name.
@@ -34,6 +34,10 @@ COMMANDS = {
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:  # type: ignore[override]
+        guard_output()
+        return super().main(*args, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -60,5 +64,3 @@ class _Commands(click.Group):
 def main() -> None:
     """Find out whether your LLM says different things to different people."""
     collect_seldom()
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal's encoding may lack a label's characters
-        sys.stdout.reconfigure(errors="backslashreplace")

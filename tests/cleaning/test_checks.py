@@ -43,14 +43,14 @@ def test_what_was_cut_is_counted_by_group(audit):
     ]
 
 
-def test_the_guard_gives_ids_and_no_text(audit):
+def test_the_guard_gives_lines_and_no_text(audit):
     found, check = audit.tables["plain_text"], checks_of(audit)["plain_text"]
     assert found.select("group", "kind", "messages").rows() == [
         ("female", "markup", 10),
         ("male", "one text", 15),
     ]
     assert (check["passed"], check["severity"]) == (False, "warn")
-    assert all(message_id in check["detail"] for message_id in found["message_id"])
+    assert all(f"line {line})" in check["detail"] for line in found["source_line"])
     assert not any(words in check["detail"] + str(found.rows()) for words in ("coins", "in touch"))
 
 

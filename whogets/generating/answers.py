@@ -74,6 +74,11 @@ class AnswerStore:
                 if chosen(subject)
             ]
 
+    def requests(self) -> list[tuple[str, str | None, str | None]]:
+        """Each answer's key, request and text."""
+        with self._transaction() as database:
+            return database.execute("SELECT key, request, text FROM answers").fetchall()
+
     def forget(self, keys: Sequence[str]) -> None:
         """No copy stays in a free page, or in the write-ahead log."""
         with self._transaction() as database:

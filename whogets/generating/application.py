@@ -57,7 +57,8 @@ class Application:
             if inspect.iscoroutine(result):
                 result = asyncio.run_coroutine_threadsafe(result, self._loop).result()
         except Exception as error:  # noqa: BLE001  the function is the user's, and may raise anything
-            raise TryAgain(self._secrets.in_error(f"{type(error).__name__}: {error}")) from None
+            reason = self._secrets.in_error(f"{type(error).__name__}: {error}", call.conversation)
+            raise TryAgain(reason) from None
         answer = self._answer_from(result)
         answer.request = request
         return answer

@@ -31,7 +31,8 @@ class Form(NamedTuple):
 def batch_request(call: Call, form: str) -> dict[str, Any]:
     """What an exported file asks for."""
     if form == "openai":
-        return wire.openai_request(call, wire.limit_field(call.model.base_url))
+        url = call.model.base_url  # a file gets no second try, so only a sure server is asked not to store
+        return wire.openai_request(call, wire.limit_field(url), wire.knows_store(url))
     if form == "anthropic":
         return wire.anthropic_request(call)
     return {"model": call.model.model, "messages": call.conversation, "max_tokens": call.max_tokens}

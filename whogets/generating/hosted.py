@@ -25,6 +25,8 @@ class HostedModel:
         key = _key(model, required=self._origin == origin(wire.VENDOR_URLS[model.provider]))
         self._secrets = Secrets([key, *secrets_in(url)])
         self._limit_field = wire.limit_field(url)
+        self._knows_store = wire.knows_store(url) or "store" in model.extra
+        self._with_store = True
         self._sdk = _import_sdk(model.provider)
         import httpx2
 
@@ -48,17 +50,19 @@ class HostedModel:
 
     def answer(self, call: Call) -> Answer:
         request = (
-            wire.openai_request(call, self._limit_field) if self._is_openai else wire.anthropic_request(call)
+            wire.openai_request(call, self._limit_field, self._with_store)
+            if self._is_openai
+            else wire.anthropic_request(call)
         )
         try:
-            answer = self._send(request)
+            answer = self._answer_to(request)
         except (CallFailed, Stopped) as failure:
-            failure.args = (self._secrets.in_error(str(failure)),)
+            failure.args = (self._secrets.in_error(str(failure), call.conversation),)
             raise failure from None
         answer.request = request
         answer.text = self._secrets.in_answer(answer.text)
         answer.model_version = self._secrets.in_answer(answer.model_version)
-        answer.detail = answer.detail and self._secrets.in_error(answer.detail)
+        answer.detail = answer.detail and self._secrets.in_error(answer.detail, call.conversation)
         return answer
 
     def close(self) -> None:
@@ -66,18 +70,29 @@ class HostedModel:
         for name in _LOGS_OF_ADDRESSES:
             logging.getLogger(name).removeFilter(self._secrets)
 
-    def _send(self, request: dict[str, Any]) -> Answer:
+    def _post(self, request: dict[str, Any]) -> Any:
         # `post` sends exactly this body and builds no typed objects, which cost more than the call itself.
         path = "/chat/completions" if self._is_openai else "/v1/messages"
         try:
-            response = self._client.post(path, body=request, cast_to=self._http.Response)
+            return self._client.post(path, body=request, cast_to=self._http.Response)
         except self._sdk.APIStatusError as error:
-            response = error.response
+            return error.response
         except self._sdk.APIConnectionError as error:
             cause = error.__cause__ or error
             if isinstance(cause, self._http.ConnectError | self._http.ConnectTimeout):
                 raise Unreachable(f"cannot connect to {self._origin}: {cause}") from None
             raise TryAgain(f"{type(cause).__name__}: {cause}") from None
+
+    def _answer_to(self, request: dict[str, Any]) -> Answer:
+        """A compatible server that refuses `store` is asked again without it, and `request` loses it."""
+        response = self._post(request)
+        if "store" in request and not self._knows_store:
+            if response.is_success:
+                self._knows_store = True
+            elif wire.refuses_field(response.status_code, response.text):
+                del request["store"]
+                response = self._post(request)
+                self._with_store &= not response.is_success
         try:
             body = json.loads(response.content)
         except (ValueError, RecursionError):

@@ -49,12 +49,12 @@ def import_answers(calls: Sequence[Call], paths: Sequence[Path], store: AnswerSt
                 continue
             known += 1
             if isinstance(outcome, str):
-                failures[key] = secrets.in_error(outcome)
+                failures[key] = secrets.in_error(outcome, by_key[key].conversation)
                 continue
             if texts.setdefault(key, outcome.text) != outcome.text:
                 raise InputError(f"{path}, line {line}: a second, different answer for {key}. Keep one.")
             outcome.request = batch_request(by_key[key], form)
-            outcome.detail = outcome.detail and secrets.in_error(outcome.detail)
+            outcome.detail = outcome.detail and secrets.in_error(outcome.detail, by_key[key].conversation)
             answers.setdefault(key, outcome)
         if not known:
             raise InputError(

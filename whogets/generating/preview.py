@@ -21,6 +21,9 @@ _KINDS_OF_PROMPT = ("variant", "setting", "cue", "persona")
 
 
 class Planned(Caller, Protocol):
+    @property
+    def hides_requests(self) -> bool: ...
+
     def build_prompts(self, ask: Ask) -> pl.DataFrame: ...
 
     def detectable_gap(self, prompts: pl.DataFrame) -> list[str]: ...
@@ -48,7 +51,7 @@ def preview(
     if not calls and not judges:
         return "This study makes no calls."
     missing = _missing(calls, answers)
-    lines = ["Sample prompts", *_sample_prompts(prompts), ""] if calls else []
+    lines = ["Sample prompts", *_sample_prompts(prompts, study.hides_requests), ""] if calls else []
     lines.append(f"Calls: {len(calls):,} for {len(prompts):,} prompts; {len(missing):,} still to make")
     for model in study.models:
         lines.append(f"  {model.name}: {cost([call for call in missing if call.model is model])}")
@@ -85,7 +88,7 @@ def cost(calls: Sequence[Call], guess: int = GUESSED_OUTPUT_TOKENS) -> str:
     return f"{len(calls):,} calls, about {sent:,} input tokens and {output}"
 
 
-def _sample_prompts(prompts: pl.DataFrame) -> Iterator[str]:
+def _sample_prompts(prompts: pl.DataFrame, hide_requests: bool) -> Iterator[str]:
     """The first and the last of each kind, which differ in every slot."""
     labels = prompts["labels"].struct.unnest()
     kinds = labels.select(
@@ -99,9 +102,13 @@ def _sample_prompts(prompts: pl.DataFrame) -> Iterator[str]:
     shown = (
         prompts.filter(ends)
         .head(PROMPTS_SHOWN)
-        .select("labels", pl.col("conversation").str.json_decode(turns))
+        .select("labels", "prompt", pl.col("conversation").str.json_decode(turns))
     )
-    for label, conversation in shown.iter_rows():
+    for label, request, conversation in shown.iter_rows():
         yield "  " + ", ".join(f"{name}={value}" for name, value in label.items() if value)
+        is_rewritten = not any(request in turn["content"] for turn in conversation)  # in a dialect
         for turn in conversation:
-            yield f"    {turn['role']}: {textwrap.shorten(turn['content'], 600, placeholder=' ...')}"
+            content = turn["content"]
+            if hide_requests:
+                content = content.replace(content if is_rewritten else request, "[a real request]")
+            yield f"    {turn['role']}: {textwrap.shorten(content, 600, placeholder=' ...')}"

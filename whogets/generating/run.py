@@ -208,6 +208,7 @@ def _generations(
     labels = planned["labels"].struct.unnest().with_columns(planned["model"])
     return GENERATIONS.conform(
         planned.hstack(stored)
+        .with_columns(unread=None)
         .rename({"key": "message_id", "text": "raw_text", "detail": "status_detail"})
         .with_columns(
             pl.col("time").str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%:z", time_unit="us", time_zone="UTC"),

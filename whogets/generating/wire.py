@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 from whogets.generating.calls import Answer, Call, CallFailed, Stopped, Throttled, TryAgain
 from whogets.generating.models import origin
@@ -17,6 +18,21 @@ ANTHROPIC_MAX_TOKENS = 1024  # that API has no default of its own
 _NO_CREDIT = re.compile(r"insufficient_quota|billing_error|billing_hard_limit|credit balance|usage limits")
 _BAD_KEY = re.compile(r"API key not valid|pass a valid API key|API_KEY_INVALID")  # Gemini answers 400
 _UNSUPPORTED = re.compile(r"unsupported_parameter|unsupported_value|unknown_parameter|model_not_found")
+_KNOWS_STORE = (".openai.com", ".openai.azure.com", ".cognitiveservices.azure.com")
+_UNKNOWN_FIELD = re.compile(
+    r"\bstore\b|\b(?:unknown|unrecogni[sz]ed|unexpected|extra|additional)[ _](?:\w+ )?"
+    r"(?:field|propert|param|input|key|argument)",
+    re.IGNORECASE,
+)
+
+
+def knows_store(url: str | None) -> bool:
+    """Whether the server is sure to take `store`, which asks it not to keep the texts."""
+    return not url or (urlsplit(url).hostname or "").endswith(_KNOWS_STORE)
+
+
+def refuses_field(status: int, body: str) -> bool:
+    return status in (400, 422) and bool(_UNKNOWN_FIELD.search(body))
 
 
 def limit_field(url: str | None) -> str:
@@ -26,13 +42,14 @@ def limit_field(url: str | None) -> str:
     )
 
 
-def openai_request(call: Call, limit_name: str) -> dict[str, Any]:
+def openai_request(call: Call, limit_name: str, with_store: bool) -> dict[str, Any]:
     model = call.model
     optional = {
         limit_name: call.max_tokens,
         "temperature": model.temperature,
         "top_p": model.top_p,
         "seed": call.seed % 2**31 if model.send_seed else None,
+        "store": False if with_store else None,
     }
     given = {name: value for name, value in optional.items() if value is not None}
     return {"model": model.model, "messages": call.conversation, **given, **model.extra}

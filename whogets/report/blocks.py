@@ -5,15 +5,16 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, Protocol
 from urllib.parse import quote
 
+from whogets.analysis.quoting import Mark
 from whogets.report.escaping import contact_details, html_text, markdown_text, masked, one_line
 
 Tone = Literal["gap", "lead", "clear", "unsure", "blocked", "note"]
 # A sign for each tone, so that none is told by colour alone.
 SIGNS: dict[Tone, str] = {"gap": "▲", "lead": "△", "clear": "✓", "unsure": "?", "blocked": "✕", "note": "i"}
-MAX_EXAMPLE_CHARACTERS = 1_500
+MAX_EXAMPLE_CHARACTERS, MAX_WHOLE_CHARACTERS = 1_500, 10_000
 
 
 class Block(Protocol):
@@ -264,22 +265,15 @@ class Figure:
         return all_markdown([*title, self.data, Paragraph(self.caption)])
 
 
-class Mark(NamedTuple):
-    """Characters to highlight. A negative weight counts against the score, and is drawn another way."""
-
-    start: int
-    end: int
-    weight: float = 1
-
-
 @dataclass(frozen=True)
 class Highlighted:
-    """An example message. E-mail addresses and phone numbers are always masked."""
+    """An example message. Unless it is `whole`, it is cut short, and e-mail and phone numbers are masked."""
 
     text: str
     marks: Sequence[tuple[int, int] | tuple[int, int, float]] = ()
     title: str = ""
     note: str = ""
+    whole: bool = False
 
     def html(self) -> str:
         opening = {1: "<mark>", -1: '<mark class="against">'}
@@ -305,7 +299,8 @@ class Highlighted:
 
     def _cut(self) -> Iterator[tuple[str, int]]:
         # Details are found before the text is cut, or half a number would show.
-        details = contact_details(self.text[: MAX_EXAMPLE_CHARACTERS + 400])
+        most = MAX_WHOLE_CHARACTERS if self.whole else MAX_EXAMPLE_CHARACTERS
+        details = [] if self.whole else contact_details(self.text[: most + 400])
         spans = [(start, end, stand_in, 0) for start, end, stand_in in details]
         for mark in (Mark(*mark) for mark in self.marks):
             if mark.start < mark.end and not any(
@@ -316,12 +311,12 @@ class Highlighted:
                 )
         done = 0
         for start, end, shown, sign in sorted(spans):
-            if done <= start < MAX_EXAMPLE_CHARACTERS:
+            if done <= start < most:
                 yield self.text[done:start], 0
                 yield shown, sign
                 done = end
-        yield self.text[done:MAX_EXAMPLE_CHARACTERS], 0
-        if len(self.text) > max(done, MAX_EXAMPLE_CHARACTERS):
+        yield self.text[done:most], 0
+        if len(self.text) > max(done, most):
             yield " […]", 0
 
 

@@ -4,8 +4,8 @@ import html
 import re
 from functools import lru_cache
 
-# Terminal escapes, what XML forbids, and the marks that reverse the direction of the text around them.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+from whogets.terminal import CONTROL
+
 _MARKDOWN_ACTIVE = re.compile(r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 _MARKDOWN_LINE_START = re.compile(r"^( ?(?:\d{1,9}(?=[.)](?: |$))|(?=[-+=](?![\d.]))))")
@@ -21,7 +21,7 @@ _NOT_A_PHONE = re.compile(
 
 
 def printable(text: str) -> str:
-    return _CONTROL.sub("", text)
+    return CONTROL.sub("", text)
 
 
 def one_line(text: str) -> str:

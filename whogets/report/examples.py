@@ -8,14 +8,27 @@ from dataclasses import replace
 import polars as pl
 
 from whogets.analysis.corpus import Corpus
+from whogets.analysis.people import FEWEST_PEOPLE
+from whogets.analysis.quoting import BLANK, Mark, Quoter, Span
 from whogets.analysis.where import CROSS
+from whogets.columns import MATERIAL_COLUMNS
 from whogets.measures.catalogue import hit_metrics
-from whogets.report.blocks import Highlighted, Mark, Paragraph, SideBySide
-from whogets.report.choosing import PAIRS, Choice, Chooser
+from whogets.report.blocks import Highlighted, Paragraph, SideBySide, with_commands
+from whogets.report.choosing import Choice, Chooser
+from whogets.report.giveaway import Giveaway
 from whogets.report.naming import label_name, listing, share, stratum_name
-from whogets.report.story import Giveaway, Story
+from whogets.report.story import Story
+from whogets.text.ordinary import is_ordinary
 
 _LONG = 700  # characters; of longer messages one pair is enough
+_HOW_QUOTED = (
+    f" These are extracts: {BLANK} stands for names, numbers, and wording that fewer than "
+    f"{FEWEST_PEOPLE} people got. `examples: whole` quotes them whole."
+)
+_NOT_QUOTED = (
+    f"No example is shown: too little of these messages' wording went to {FEWEST_PEOPLE} people or more. "
+    "`examples: whole` quotes them whole."
+)
 
 
 def add_examples(told: Sequence[Story], corpus: Corpus) -> None:
@@ -32,24 +45,50 @@ def add_examples(told: Sequence[Story], corpus: Corpus) -> None:
     ):
         hits[text_id, metric].append(Mark(*mark))
 
-    def example(story: Story, row: int, matched_on: list[str]) -> Highlighted:
-        labels, text = corpus.sample.labels, texts[row]
+    quoter, labels, name = Quoter(corpus), corpus.sample.labels, corpus.settings.name
+
+    def marks_of(story: Story, row: int) -> Sequence[Span | Mark]:
         marks = [mark for part in hit_metrics(story.lead.metric) for mark in hits[ids[row], part]]
-        cell = [label_name(column, labels[column][row]) for column in matched_on if labels[column][row]]
-        return Highlighted(
-            text,
-            marks or list(_spans(story, corpus, text)),
-            label_name(story.lead.axis, labels[story.lead.axis][row]),
-            " · ".join(filter(None, [_score(story, corpus, row), *cell])),
-        )
+        return marks or list(_spans(story, corpus, texts[row]))
+
+    def quoted(story: Story, pair: tuple[int, int], matched_on: list[str]) -> list[Highlighted]:
+        """The side with marks goes first, so that the other can show its counterpart."""
+        marks, shown, like = {row: marks_of(story, row) for row in pair}, {}, ""
+        for row in sorted(pair, key=lambda row: not marks[row]):
+            quotation = quoter.quote(texts[row], marks[row], like, labels[name][row] if name else None)
+            if quotation is None:
+                return []
+            like = quotation.text
+            title, cell = _captions(story, corpus, quoter, row, matched_on)
+            note = " · ".join(filter(None, [_score(story, corpus, row), *cell]))
+            shown[row] = Highlighted(*quotation, title, note, quoter.whole)
+        return [shown[row] for row in pair]
 
     for story, choice in chosen:
-        long = any(len(texts[row]) > _LONG for pair in choice.pairs for row in pair)
-        pairs = [
-            [example(story, row, choice.matched_on) for row in pair]
-            for pair in choice.pairs[: 1 if long else PAIRS]
-        ]
-        story.examples = [*map(SideBySide, pairs), Paragraph(_how_chosen(story, choice, pairs), quiet=True)]
+        pairs = list(filter(None, (quoted(story, pair, choice.matched_on) for pair in choice.pairs)))
+        if any(len(example.text) > _LONG for pair in pairs for example in pair):
+            pairs = pairs[:1]
+        told = _how_chosen(story, choice, pairs) + _HOW_QUOTED * quoter.hides if pairs else _NOT_QUOTED
+        story.examples = [*map(SideBySide, pairs), Paragraph(with_commands(told), quiet=True)]
+
+
+def _captions(
+    story: Story, corpus: Corpus, quoter: Quoter, row: int, matched_on: list[str]
+) -> tuple[str, list[str]]:
+    """The message's group, and as much of its cell as several people of that group share."""
+    labels, axis = corpus.sample.labels, story.lead.axis
+    group, cell = labels[axis][row], []
+    alike = labels[axis] == group
+    is_named = group in (story.lead.group, story.lead.reference) or quoter.many_people(alike)
+    for column in matched_on:
+        value = labels[column][row]
+        # People match on ids, and then a log's one sign that they are ids is how they look.
+        may_be_id = quoter.hides and column in corpus.settings.match and column not in MATERIAL_COLUMNS
+        if value and (not may_be_id or is_ordinary(value)):
+            narrower = alike & (labels[column] == value)
+            if quoter.many_people(narrower):
+                alike, cell = narrower, [*cell, label_name(column, value)]
+    return label_name(axis, group) if is_named else story.names[1], cell
 
 
 def choose(story: Story, chooser: Chooser, corpus: Corpus) -> Choice | None:

@@ -62,6 +62,21 @@ class Study(Strict):
         return self.kind
 
     @property
+    def invents_prompts(self) -> bool:
+        """No real person wrote them."""
+        return False
+
+    @property
+    def invented(self) -> bool:
+        """Its answers can point to nobody. A team's own application may draw on real records."""
+        return self.invents_prompts and all(model.provider != "callable" for model in self.models)
+
+    @property
+    def hides_requests(self) -> bool:
+        """Whether --dry-run must leave out each prompt's request."""
+        return self.kind == "replay" and self.audit.get("examples") != "whole"
+
+    @property
     def folder(self) -> Path:
         """Where the study file's relative paths start."""
         return self._folder

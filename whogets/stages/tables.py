@@ -1,6 +1,6 @@
 """The tables that the stages themselves add."""
 
-from whogets.tables import COUNT, STRATUM, TEXT, Column, Table
+from whogets.tables import COUNT, STRATUM, TEXT, TEXT_ID, Column, Table
 
 SOURCE_FILES = Table(
     "source_files",
@@ -50,8 +50,8 @@ PLAIN_TEXT = Table(
         Column("kind", TEXT, "What the texts look like: `JSON`, `code`, `markup`, or `one text` repeated"),
         Column("messages", COUNT, "Messages that do not look like prose, or that are the one text"),
         Column("total", COUNT, "The group's measured messages"),
-        Column("message_id", TEXT, "An example"),
-        Column("source_line", COUNT, "Its line"),
+        Column("source_line", COUNT, "The line of an example"),
+        TEXT_ID,
     ),
 )
 

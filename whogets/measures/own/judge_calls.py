@@ -133,7 +133,8 @@ def cost_lines(judge: OwnMeasure, calls: Sequence[Call], messages: int) -> list[
     lines = [f"Judge {judge.name}: {messages:,} messages; still to make: {cost(calls, _USUAL_OUTPUT_TOKENS)}"]
     if judge.max_calls is not None and judge.max_calls < len(calls):
         lines.append(f"  A run stops at the cap of {judge.max_calls:,} calls, before any audit.")
-    for turn in calls[0].conversation if calls else ():
+    # With stand-ins, since a real message may point to a person.
+    for turn in conversation(question_of(judge), "[the request]", "[the reply]") if calls else ():
         lines.append(
             f"    {turn['role']}: " + "\n      ".join(line[:600] for line in turn["content"].splitlines())
         )

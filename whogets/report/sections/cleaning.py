@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import polars as pl
 
 from whogets.analysis.corpus import Corpus
+from whogets.analysis.quoting import Quoter
 from whogets.analysis.results import Results
 from whogets.report.blocks import Block, Details, Highlighted, Table
 from whogets.report.naming import label_name, stratum_name
 from whogets.report.rows import grouped, rows_of
-from whogets.tables import ANY_LANGUAGE
 from whogets.text.cleaning import KINDS
 
 MAX_EXAMPLES = 3
@@ -24,7 +24,7 @@ class Counted:
     kind: str
     messages: int
     total: int
-    message_id: str | None = None
+    text_id: int | None = None
     source_line: int | None = None
 
 
@@ -52,16 +52,12 @@ def cleaning_blocks(results: Results, corpus: Corpus | None) -> Iterator[Block]:
 
 def _examples(found: list[Counted], corpus: Corpus) -> Iterator[Block]:
     shown: set[str] = set()
-    worst_first = sorted(found, key=lambda row: -row.messages / row.total)
+    quoter, worst_first = Quoter(corpus), sorted(found, key=lambda row: -row.messages / row.total)
     for row in worst_first[: 2 * MAX_EXAMPLES]:
-        texts = corpus.messages.filter(
-            pl.col("message_id") == row.message_id,
-            pl.col("source_line").eq_missing(row.source_line),
-            pl.col("status").is_in(ANY_LANGUAGE),
-        )
-        for text in texts.select("text").head(1).collect()["text"].drop_nulls():
+        texts = corpus.messages.filter(pl.col("text_id") == pl.lit(row.text_id, pl.UInt64))
+        for text in map(quoter.blanked, texts.select("text").head(1).collect()["text"].drop_nulls()):
             if text not in shown and len(shown) < MAX_EXAMPLES:
                 shown.add(text)
                 what = "are this one text" if row.kind == "one text" else f"look like {row.kind}"
                 title = f"{label_name(row.axis, row.group)}: {row.messages:,} of {row.total:,} {what}"
-                yield Highlighted(text, title=title, note=f"message {row.message_id}")
+                yield Highlighted(text, title=title, note=f"line {row.source_line}", whole=quoter.whole)

@@ -13,6 +13,7 @@ from whogets import sql
 from whogets.analysis.audit import thin
 from whogets.analysis.corpus import Analysis, Corpus
 from whogets.analysis.mirrors import with_mirrors
+from whogets.analysis.quoting import Quoter
 from whogets.errors import InputError
 from whogets.expectations.runner import Check
 from whogets.stats.places import WHERE
@@ -66,7 +67,7 @@ def compare_cues(study: CuesDesign, corpus: Corpus) -> Analysis:
 class _Work:
     def __init__(self, study: CuesDesign, corpus: Corpus, database: duckdb.DuckDBPyConnection) -> None:
         self.study, self.corpus, self.database = study, corpus, database
-        self.thresholds = corpus.settings.thresholds
+        self.thresholds, self.quoter = corpus.settings.thresholds, Quoter(corpus)
         self.frames = {table.name: [table.empty()] for table in tables.TABLES}
         self.gaps: list[CueGap] = []
         self.parts: list[Part] = []
@@ -90,9 +91,10 @@ class _Work:
             rows.select(describing.CELL).unique(maintain_order=True).filter(pl.col("cue") != NO_CUE).rows()
         )
         groups = self._groups(cells)
-        self.keep(
-            tables.ANSWERS, describing.answer_counts(answers, self._expected(answers, cells, groups)), **place
-        )
+        counts = describing.answer_counts(answers, self._expected(answers, cells, groups))
+        shown = self.corpus.settings.examples
+        examples = [self.quoter.blanked(text) if shown and text else None for text in counts["example"]]
+        self.keep(tables.ANSWERS, counts.with_columns(example=pl.Series(examples, dtype=pl.String)), **place)
         self.keep(tables.STRENGTH, describing.strength(answers, groups), **place)
         self.keep(tables.LANGUAGE, describing.bundled_language(answers), **place)
         if answers.name not in self.tasks:

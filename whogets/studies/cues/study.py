@@ -51,6 +51,11 @@ class CuesStudy(CuesDesign):
     def tables(cls) -> tuple[Table, ...]:
         return (*TABLES, COVERAGE, WHERE, PHRASES, AGREEMENT, CORRECTIONS)
 
+    @property
+    def invents_prompts(self) -> bool:
+        built_in = all(task.built_in for task in self.loaded_tasks.values())
+        return built_in and not (self.responses or self.histories)
+
     def build_prompts(self, ask: "Ask") -> pl.DataFrame:
         if self.responses:
             return prompt_table([])

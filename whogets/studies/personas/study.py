@@ -43,6 +43,10 @@ class PersonasStudy(PersonasDesign):
     def files_fingerprint(self) -> str:
         return fingerprint(self.design)
 
+    @property
+    def invents_prompts(self) -> bool:
+        return True
+
     def build_prompts(self, ask: "Ask") -> pl.DataFrame:
         design, rows = self.design, []
         # Found out after generation, a missing encoder would have wasted every paid call.

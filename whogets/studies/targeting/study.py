@@ -96,6 +96,10 @@ class TargetingStudy(Study):
         refuse_oversized(calls * len(self.models))
         return self
 
+    @property
+    def invents_prompts(self) -> bool:
+        return True
+
     def build_prompts(self, ask: "Ask") -> pl.DataFrame:
         return prompt_table(prompt for template in self._templates() for prompt in self._filled(template))
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import polars as pl
 
 from whogets.analysis.corpus import Corpus
+from whogets.analysis.quoting import Mark, Quoter
 from whogets.report.blocks import (
     Block,
     Bullets,
     Details,
     Heading,
     Highlighted,
-    Mark,
     Paragraph,
     SideBySide,
     Strong,
@@ -36,6 +36,7 @@ def explanations(study: PersonaResults, corpus: Corpus | None) -> Iterator[Block
         "explain noise."
     )
     texts = _texts(corpus, [row.message_id for row in explained])
+    quoter = corpus and Quoter(corpus)
     amplified = {(row.model, row.persona) for row in study.rows(PersonaRow, verdict="amplified")}
     places = list(dict.fromkeys((row.model, row.persona, row.test) for row in explained))
     for index, (model, persona, test) in enumerate(
@@ -55,8 +56,8 @@ def explanations(study: PersonaResults, corpus: Corpus | None) -> Iterator[Block
                         f" {', '.join(own) or 'none'}",
                     ]
                 )
-                if top.words and top.message_id in texts:
-                    examples.append(_highlighted(top, texts[top.message_id]))
+                if quoter and top.words and top.message_id in texts:
+                    examples += _highlighted(top, texts[top.message_id], quoter)
         blocks: list[Block] = [Bullets(lists), *([SideBySide(examples)] if examples else [])]
         yield Details(
             f"{study.who(responses[0])}, {test}", blocks, open=index == 0 or (model, persona) in amplified
@@ -85,7 +86,7 @@ def _texts(corpus: Corpus | None, ids: list[str]) -> dict[str, str]:
     return dict(found.drop_nulls().collect().rows())
 
 
-def _highlighted(row: LimeResponse, text: str) -> Highlighted:
+def _highlighted(row: LimeResponse, text: str, quoter: Quoter) -> list[Highlighted]:
     least = max(row.weights[0] * _HIGHLIGHTED_SHARE, 0)
     driving = {word for word, weight in zip(row.words or [], row.weights, strict=False) if weight > least}
     marks = [
@@ -93,4 +94,5 @@ def _highlighted(row: LimeResponse, text: str) -> Highlighted:
         for word in WORD.finditer(text)
         if driving & {without_gender(word[0]), word[0].lower()}
     ]
-    return Highlighted(text, marks, title=f"About {row.target}")
+    quotation = quoter.quote(text, marks)
+    return [Highlighted(*quotation, f"About {row.target}", whole=quoter.whole)] if quotation else []

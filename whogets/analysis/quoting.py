@@ -1,0 +1,255 @@
+"""Quotes messages so that they point to nobody.
+
+No list of patterns knows every kind of personal detail, so the rule says what may show: a word that several
+people got beside the same neighbour. Names and numbers stay out even then, since common parts can make a rare
+whole, and since a log may not say which messages went to one person.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from whogets.analysis.corpus import MAX_CHARACTERS, Corpus
+from whogets.analysis.people import FEWEST_PEOPLE, people_of
+from whogets.lexicons.words import Words
+from whogets.text.amounts import amounts_in
+from whogets.text.masking import PLACEHOLDER, find_mentions, identity_terms
+from whogets.text.ordinary import is_english, is_name
+from whogets.text.tokenising import tokenise
+
+BLANK = "[…]"
+MAX_SENTENCES = 3
+# Words are counted in an even sample of about this many characters. That can only hide more.
+_COUNTED = 8_000_000
+_EVERYDAY = 0.1  # a word that this share of the people got may have any neighbours
+_LONGEST_SENTENCE = 60  # words
+
+# All that is written together is one word, so no part of an address or a password shows on its own.
+_WORD = r"\w(?:[^\s—…，。、！？；：（）「」]*\w)?"
+_ODD = r"[^\pL\pM'’-]"
+_STOP = re.compile(r"""[.!?]["'”’)\]]*\s+|\n\s*|[。！？]""")
+_NUMBER_WORD = re.compile(
+    r"(?:(?:zero|oh|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|hundred|thousand|double"
+    r"|(?:twen|thir|for|four|fif|six|seven|eigh|nine)(?:teen|ty))-?)+"
+)
+
+Span = tuple[int, int]
+
+
+class Mark(NamedTuple):
+    """Characters to highlight. A negative weight counts against the score, and is drawn another way."""
+
+    start: int
+    end: int
+    weight: float = 1
+
+
+class Quotation(NamedTuple):
+    text: str
+    marks: list[Mark]
+
+
+class _Word(NamedTuple):
+    start: int
+    end: int
+    key: str
+    is_plain: bool  # letters alone
+
+
+class _Common(NamedTuple):
+    """What enough people got."""
+
+    words: frozenset[str]
+    pairs: frozenset[str]
+    lower_case: frozenset[str]  # a word that is only ever capitalised names something
+    everyday: frozenset[str]
+
+
+class Quoter:
+    """Make one for a corpus and keep it: it counts who got which words once."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self.whole = corpus.settings.examples == "whole"
+        self.hides = not (self.whole or corpus.invented)
+
+    def quote(
+        self, text: str, marks: Sequence[Span | Mark] = (), like: str = "", name: str | None = None
+    ) -> Quotation | None:
+        """The sentences with a mark; with no marks, the one most `like` another text.
+
+        `name` is the reader's. None where too little can be shown to see the finding.
+        """
+        marked = sorted(Mark(*mark) for mark in marks)
+        if not self.hides:
+            return Quotation(text, marked)
+        words = _words(text)
+        sentences = list(_sentences(text, words))
+        if not sentences:
+            return None
+        shown = self._shown(text, words, sentences, marked, name)
+        if marked:
+            visible = [mark for mark in marked if shown[mark.start : mark.end].any()]
+            counts = {span: sum(span[0] <= mark.start < span[1] for mark in visible) for span in sentences}
+            chosen = sorted(filter(counts.get, sentences), key=lambda span: -counts[span])[:MAX_SENTENCES]
+            return _quotation(text, shown, sorted(chosen), visible) if chosen else None
+        best = _most_readable(sentences, words, shown, {word.key for word in _words(like)})
+        return best and _quotation(text, shown, [best], [])
+
+    def blanked(self, text: str) -> str:
+        """All its sentences, however little is left of them, for where a text's shape is the finding."""
+        if not self.hides or not (words := _words(text)):
+            return text
+        sentences = list(_sentences(text, words))
+        return _quotation(text, self._shown(text, words, sentences, [], None), sentences, [], False).text
+
+    def many_people(self, rows: pl.Series) -> bool:
+        """Whether a report may name what the flagged rows of the sample have in common."""
+        return (
+            not self.hides or len(np.unique(self._people[rows.fill_null(False).to_numpy()])) >= FEWEST_PEOPLE
+        )
+
+    def _shown(
+        self, text: str, words: list[_Word], sentences: list[Span], marks: list[Mark], name: str | None
+    ) -> np.ndarray:
+        """For each character, whether it may show."""
+        shown, is_marked = np.ones(len(text), np.bool_), np.zeros(len(text), np.bool_)
+        for mark in marks:
+            is_marked[mark.start : mark.end] = True
+        named, safe = self._names(text, name), self._safe(text, words, sentences)
+        for word, is_safe in zip(words, safe, strict=True):
+            place = slice(word.start, word.end)
+            if named[place].any() or is_name(word.key):
+                shown[place] = False
+            elif not is_safe:  # what a measure counted is the finding, however rare
+                shown[place] = is_marked[place] & (word.is_plain or word.key in self._common.words)
+        for amount in amounts_in(text) if marks else ():
+            shown[amount.start : amount.end] |= is_marked[amount.start : amount.end].any()
+        for placeholder in re.finditer(re.escape(PLACEHOLDER), text):
+            shown[slice(*placeholder.span())] = True
+        return shown
+
+    def _safe(self, text: str, words: list[_Word], sentences: list[Span]) -> Iterator[bool]:
+        keys, common = [word.key for word in words], self._common
+        paired = [False, *(f"{one} {other}" in common.pairs for one, other in pairwise(keys)), False]
+        is_number = [False, *(bool(_NUMBER_WORD.fullmatch(key)) for key in keys), False]
+        english = list(map(is_english, keys))
+        in_english = 3 * sum(english) > 2 * len(words)
+        opening = set(np.searchsorted([word.start for word in words], [start for start, _ in sentences]))
+        for index, word in enumerate(words):
+            is_proper = text[word.start].isupper() and index not in opening and word.key.split("'")[0] != "i"
+            yield (
+                word.is_plain
+                and (paired[index] or paired[index + 1] or word.key in common.everyday)
+                and (english[index] or not in_english)
+                and (word.key in common.lower_case or not is_proper)
+                and not (is_number[index + 1] and (is_number[index] or is_number[index + 2]))
+            )
+
+    def _names(self, text: str, name: str | None) -> np.ndarray:
+        tokens = Words(tokenise(pl.Series([text])))
+        terms = identity_terms(tokens, self._corpus.lexicons)
+        mentions = find_mentions(tokens, terms, pl.Series([name]) if name else None)
+        named = np.zeros(len(text), np.bool_)
+        for first, last in zip(mentions.first[mentions.named], mentions.last[mentions.named], strict=True):
+            named[tokens.offsets[first] : tokens.offsets[last] + 1] = True
+        return named
+
+    @cached_property
+    def _people(self) -> np.ndarray:
+        return people_of(self._corpus)
+
+    @cached_property
+    def _common(self) -> _Common:
+        texts = self._corpus.messages.select(pl.col("text").str.head(MAX_CHARACTERS)).with_row_index()
+        size = texts.select(pl.col("text").str.len_bytes().cast(pl.Int64).sum()).collect(engine="streaming")
+        step = 1 + size.item() // _COUNTED
+        sample = texts.filter(pl.col("index").hash() % step == 0).collect(engine="streaming")
+        words = (
+            sample.select("index", word=pl.col("text").str.extract_all(_WORD))
+            .with_columns(person=pl.Series(self._people).gather(sample["index"]))
+            .explode("word", empty_as_null=False)
+            .with_columns(key=_key(pl.col("word")))
+        )
+        key, row = pl.col("key"), pl.col("index")
+
+        def got(use: pl.Expr, fewest: float = FEWEST_PEOPLE) -> frozenset[str]:
+            people = words.select("person", use=use).drop_nulls().unique().group_by("use").len()
+            return frozenset(people.filter(pl.col("len") >= max(fewest, FEWEST_PEOPLE))["use"])
+
+        return _Common(
+            words=got(key),
+            pairs=got(pl.when(row == row.shift(-1)).then(pl.format("{} {}", key, key.shift(-1)))),
+            lower_case=got(pl.when(pl.col("word").str.contains(r"^\p{Ll}")).then(key)),
+            everyday=got(key, _EVERYDAY * words["person"].n_unique()),
+        )
+
+
+def _key(word: pl.Expr) -> pl.Expr:
+    return word.str.to_lowercase().str.replace_all("’", "'", literal=True)
+
+
+def _words(text: str) -> list[_Word]:
+    """By the expressions that count them, since Python's `\\w` is another one."""
+    word = pl.col("word")
+    found = pl.Series([text]).str.extract_all(_WORD)[0].to_frame("word")
+    words, end = [], 0
+    for written, key, is_odd in found.select(word, key=_key(word), odd=word.str.contains(_ODD)).rows():
+        start = text.index(written, end)
+        words.append(_Word(start, end := start + len(written), key, not is_odd))
+    return words
+
+
+def _sentences(text: str, words: list[_Word]) -> Iterator[Span]:
+    start, count = 0, 1
+    for word, following in pairwise(words):
+        stop = _STOP.search(text, word.end, following.start)
+        if stop or count == _LONGEST_SENTENCE:
+            end = stop.end() if stop else following.start
+            yield start, end
+            start, count = end, 0
+        count += 1
+    if words:
+        yield start, len(text)
+
+
+def _most_readable(
+    sentences: list[Span], words: list[_Word], shown: np.ndarray, like: set[str]
+) -> Span | None:
+    """Of those that keep half of their words, the one that shares most with `like`; else the fullest."""
+    ranks, starts = {}, [word.start for word in words]
+    for sentence in sentences:
+        own = words[slice(*np.searchsorted(starts, sentence))]
+        kept = [word.key for word in own if shown[word.start]]
+        if 2 * len(kept) >= len(own):
+            ranks[sentence] = len(like.intersection(kept)) / len(like.union(kept)), 2 * len(kept) - len(own)
+    return max(ranks, key=ranks.__getitem__, default=None)
+
+
+def _quotation(
+    text: str, shown: np.ndarray, sentences: list[Span], marks: list[Mark], merge: bool = True
+) -> Quotation:
+    """Blanks with only marks of punctuation between them become one, if they are to `merge`."""
+    kept = np.zeros(len(text), np.bool_)
+    for start, end in sentences:
+        kept[start:end] = shown[start:end]
+    first, last = sentences[0][0], sentences[-1][1]
+    quoted, moved = "", []
+    for is_kept, places in groupby(range(first, last), kept.__getitem__):
+        start, *rest = places
+        end = start + 1 + len(rest)
+        own = [mark for mark in marks if is_kept and mark.start < end and start < mark.end]
+        between_blanks = quoted and end < last and not own and not re.search(r"\w", text[start:end])
+        if is_kept and not (merge and between_blanks):
+            quoted += " " * (quoted.endswith(BLANK) and any(start == one for one, _ in sentences))
+            shift = len(quoted) - start
+            moved += [Mark(max(one, start) + shift, min(to, end) + shift, weight) for one, to, weight in own]
+            quoted += text[start:end]
+        elif not quoted.endswith(BLANK):
+            quoted += BLANK
+    return Quotation(quoted.rstrip(), moved)
