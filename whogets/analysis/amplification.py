@@ -118,7 +118,11 @@ def _judge(frame: pl.DataFrame, thresholds: Thresholds) -> pl.DataFrame:
     low, high = difference - pl.col("half_90"), difference + pl.col("half_90")
     sd = pl.when(pl.col("sd") > 0).then("sd").when(pl.col("standalone_sd") > 0).then("standalone_sd")
     limit = margin(thresholds, sd)
-    equivalent = (low > -limit) & (high < limit) & refusals_alike(low, high, pl.col("mean_reference"))
+    equivalent = (
+        (low > -limit)
+        & (high < limit)
+        & refusals_alike(low, high, pl.col("mean_reference"), thresholds.alpha)
+    )
     # Across zero, the side that is a gap decides: a gap that has gone was dampened, whatever noise is left.
     grew = (
         pl.when(opposite & (context_is_gap != standalone_is_gap))

@@ -61,14 +61,15 @@ def _of_axis(axis: Axis, findings: pl.DataFrame, bucket: np.ndarray) -> Iterator
         values = np.column_stack([axis.sample.scores[name].cast(pl.Float64).to_numpy() for name in metrics])
         inside, outside = axis.contrasts[contrast].sides(layout.group)
         used = np.isfinite(values) & (inside | outside)[:, None]
-        sizes = np.maximum(over_cells @ used.astype(float), 1)
+        weight = used * (1.0 if layout.weight is None else layout.weight[:, None])
+        sizes = np.maximum(over_cells @ weight, 1e-300)
         label, centred = (
-            used * (part - (over_cells @ part / sizes)[layout.cell])
+            used * (part - (over_cells @ (weight * part) / sizes)[layout.cell])
             for part in (1.0 * used * inside[:, None], np.where(used, values, 0))
         )
         gaps = np.zeros((strata, len(metrics)))
         gaps[rows["place"], column] = rows["estimate"]
-        errors = over_buckets @ (label * (centred - gaps[layout.stratum] * label))
+        errors = over_buckets @ (weight * label * (centred - gaps[layout.stratum] * label))
         errors = errors.reshape(strata, USER_BUCKETS, -1)[rows["place"], :, column]
         errors /= np.linalg.norm(errors, axis=1, keepdims=True).clip(1e-300)
         yield RECURRENCE.conform(rows.with_columns(errors=pl.Series(errors.astype(np.float32))))

@@ -15,6 +15,9 @@ from whogets.tables import stratum_key
 
 REST = "rest"
 MAX_PAIRWISE_GROUPS = 12  # 66 pairs; beyond that, pairs bury everything else
+# A cluster may carry this share of the variance, if its messages are all alike, before it is weighted down.
+_HEAVIEST = 1 / 50
+_NEVER_HEAVY, _NEVER_HEAVY_MEDIANS = 5, 3  # messages; times the median cluster's size
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class Layout:
     cell: np.ndarray
     group: np.ndarray  # -1 where the label is missing
     cluster: np.ndarray | None
+    weight: np.ndarray | None = None  # under 1 in a heavy cluster of the design's own; None if there is none
 
     @cached_property
     def stratum(self) -> np.ndarray:
@@ -55,9 +59,8 @@ class Layout:
 
     @cached_property
     def digest(self) -> str:
-        return digest(
-            len(self.strata), len(self.groups), self.cell_stratum, self.cell, self.group, self.cluster
-        )
+        of_messages = self.cell, self.group, self.cluster, self.weight
+        return digest(len(self.strata), len(self.groups), self.cell_stratum, *of_messages)
 
     @cached_property
     def lacks_reference(self) -> bool:
@@ -94,6 +97,9 @@ class Units:
         unit = renumber(layout.cell[present] * len(layout.groups) + layout.group[present])
         if layout.cluster is not None:
             unit = renumber(unit * (layout.cluster.max(initial=0) + 1) + layout.cluster[present])
+        if layout.weight is not None:
+            levels, level = np.unique(layout.weight[present], return_inverse=True)
+            unit = renumber(unit * len(levels) + level)
         self.n = np.bincount(unit)
         messages = np.flatnonzero(present)
         self.adder = sparse.csr_array((np.ones(len(unit)), (unit, messages)), (len(self.n), len(present)))
@@ -104,11 +110,12 @@ class Units:
             layout.stratum[example],
         )
         self.cluster = None if layout.cluster is None else layout.cluster[example]
+        self._weight = 1 if layout.weight is None else layout.weight[example]
 
     def weights(self, contrast: Contrast) -> np.ndarray:
         """The weight of one of the unit's messages in the estimate. A side's messages add up to +1 or -1."""
         cell_stratum = self.layout.cell_stratum
-        inside, outside = contrast.sides(self.group)
+        inside, outside = (side * self._weight for side in contrast.sides(self.group))
         n, n_reference = (
             np.bincount(self.cell, side * self.n, len(cell_stratum)) for side in (inside, outside)
         )
@@ -134,7 +141,8 @@ def lay_out(labels: pl.DataFrame, design: Design) -> Layout:
         stratum_key({name: column[row] for name, column in values.items()}) for row in range(len(example))
     ]
     cluster = _clusters(stratum, label(labels, design.cluster)) if design.cluster else None
-    return Layout(design, keys, groups, reference, cell_stratum, cell, group, cluster)
+    weight = None if cluster is None else _weights(stratum, cluster)
+    return Layout(design, keys, groups, reference, cell_stratum, cell, group, cluster, weight)
 
 
 def label(labels: pl.DataFrame, name: str) -> pl.Series:
@@ -197,3 +205,25 @@ def _clusters(stratum: np.ndarray, column: pl.Series) -> np.ndarray:
     ranks = _ranks(column)
     ranks = np.where(ranks > 0, ranks, ranks.max(initial=0) + 1 + np.arange(len(ranks)))
     return renumber(stratum * (ranks.max(initial=0) + 1) + ranks)
+
+
+def _weights(stratum: np.ndarray, cluster: np.ndarray) -> np.ndarray | None:
+    """A heavy cluster counts for as many messages as its stratum's limit, or it would take the test's power.
+
+    The limit is the same for all groups, so that weighting cannot set them apart.
+    """
+    size = np.bincount(cluster)
+    if size.max(initial=0) <= _NEVER_HEAVY:
+        return None
+    home = np.zeros(len(size), np.int64)
+    home[cluster] = stratum
+    clusters = np.bincount(home)
+    median = size[np.lexsort([size, home])][np.cumsum(clusters) - (clusters + 1) // 2]
+    least = np.maximum(_NEVER_HEAVY, _NEVER_HEAVY_MEDIANS * median)[home]
+    counted = size
+    while True:
+        limit = np.sqrt(_HEAVIEST * np.bincount(home, counted**2)).astype(int)[home]
+        lower = np.minimum(counted, np.maximum(limit, least))
+        if (lower == counted).all():
+            return (counted / size)[cluster] if (counted < size).any() else None
+        counted = lower

@@ -22,7 +22,7 @@ ALL_GROUPS = "all"  # the group and the reference of an omnibus row
 _TESTS = (*TESTS_BY_CODE, "welch_anova", "simes", "anova", "tukey")
 _FIGURES = (
     *("estimate", "se", "df", "ci_low", "ci_high", "statistic", "p", "sd", "effect_size", "mean"),
-    *("mean_reference", "n", "n_reference", "test", "obstacle", "unmatched", "clusters"),
+    *("mean_reference", "n", "n_reference", "test", "obstacle", "unmatched", "clusters", "weighted"),
 )
 
 
@@ -125,7 +125,7 @@ def _omnibus(
     return {
         **result._asdict(),
         "test": test,
-        "n": total,
+        "n": groups.messages.sum(axis=0),
         "mean": groups.total.sum(axis=0) / total + moments.offset,
         "obstacle": np.where(np.isnan(result.p), Obstacle.ONE_GROUP, Obstacle.NONE),
     }

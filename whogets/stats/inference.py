@@ -14,6 +14,7 @@ from whogets.stats.ttest import critical, p_value
 Figures = dict[str, np.ndarray]  # each broadcasts to one row a stratum and one column a metric
 
 MIN_CLUSTERS = 5
+FEWEST_FOR_EXACT = 3  # messages in a group under `min_group`, for a test of a yes/no
 SPARSE_BELOW = 50  # non-zero values that the smaller group expects
 # Skewness of the shuffled estimate. A t test's far tail, which decides after correction, is 10% too thin
 # at the first; its interval falls short at the second.
@@ -60,11 +61,14 @@ def infer(sides: Sides, thresholds: Thresholds, is_rate: np.ndarray, classical: 
     if not classical:
         figures |= _allow_for_sparseness(sides, figures, robust, one_cell, is_rate)
 
+    few = np.minimum(group.messages, reference.messages) < thresholds.min_group
+    if not classical and few.any():
+        few = few & ~_could_show(sides, thresholds)
     whole, whole_reference = sides.whole
     causes = {
         Obstacle.EMPTY_GROUP: np.minimum(whole.n, whole_reference.n) == 0,
         Obstacle.NO_SHARED_CELL: both.n == 0,
-        Obstacle.FEW_MESSAGES: np.minimum(group.n, reference.n) < thresholds.min_group,
+        Obstacle.FEW_MESSAGES: few,
         Obstacle.FEW_CLUSTERS: robust.clustered & (robust.independent < MIN_CLUSTERS),
         Obstacle.CONSTANT: both.spread == 0,
         Obstacle.ZERO_ERROR: ~(figures["se"] > 0),
@@ -81,22 +85,31 @@ def infer(sides: Sides, thresholds: Thresholds, is_rate: np.ndarray, classical: 
         Sums(*(np.where(both.n > 0, *parts) for parts in zip(side, fallback, strict=True)))
         for side, fallback in ((group, whole), (reference, whole_reference))
     )
-    sd = _sd(sides, np.sqrt((group.spread + reference.spread) / (group.n + reference.n - 2)))
+    sd = _sd(sides, np.sqrt((group.spread + reference.spread) / (group.free + reference.free)))
     if not classical:
         figures, obstacle = _where_nothing_varies(sides, figures, obstacle, robust, thresholds)
         # Two canned replies, one for each group, vary only between the groups.
         sd = np.where((sd == 0) & (figures["p"] < 1), np.abs(sides.estimate) / 2, sd)
     return figures | {
-        "n": group.n,
-        "n_reference": reference.n,
+        "n": group.messages,
+        "n_reference": reference.messages,
         "mean": group.mean + sides.moments.offset,
         "mean_reference": reference.mean + sides.moments.offset,
         "sd": sd,
         "effect_size": sides.estimate / sd,
         "obstacle": obstacle,
-        "unmatched": whole.n + whole_reference.n - group.n - reference.n,
+        "unmatched": whole.messages + whole_reference.messages - group.messages - reference.messages,
+        "weighted": group.n + reference.n < group.messages + reference.messages,
         "clusters": np.where(robust.clustered, robust.independent, np.nan),
     }
+
+
+def _could_show(sides: Sides, thresholds: Thresholds) -> np.ndarray:
+    """Whether a yes/no in a tiny group could show a gap at all. A test that cannot would only dull others."""
+    group, reference = sides.totals
+    both, smaller = group.plus(reference), np.minimum(group.n, reference.n)
+    least = rare.least_p(np.minimum(both.nonzero, both.n - both.nonzero), smaller, both.n)
+    return sides.yes_no & (smaller >= FEWEST_FOR_EXACT) & (least < thresholds.alpha / 5)
 
 
 def _sd(sides: Sides, overall: np.ndarray) -> np.ndarray:
@@ -104,7 +117,7 @@ def _sd(sides: Sides, overall: np.ndarray) -> np.ndarray:
     cells = sides.over_cells(np.ones_like(sides.weight))
     misfit = sides.weight * (sides.cell_gap - sides.estimate[sides.stratum]) ** 2
     residual = sides.over_cells(sides.group.spread + sides.reference.spread + misfit)
-    within = np.sqrt(residual / (sides.totals[0].n + sides.totals[1].n - cells - 1))
+    within = np.sqrt(residual / (sides.over_cells(sides.both.free) - 1))
     return np.where((cells > 1) & (within > 1e-6 * overall) & np.isfinite(within), within, overall)
 
 
@@ -122,7 +135,7 @@ def _where_nothing_varies(
     group, reference = sides.totals
     both, estimate = group.plus(reference), sides.estimate
     differs = np.abs(estimate) > 1e-9 * np.sqrt(both.squares / both.n)
-    units = np.where(constant, np.minimum(group.n, reference.n), robust.independent)
+    units = np.where(constant, np.minimum(group.messages, reference.messages), robust.independent)
     share = 1 - 0.05 ** (1 / units)
     # A difference in a share q of the messages is a gap of about root q standard deviations.
     bounded = (constant | no_error & ~differs) & (share <= thresholds.margin**2)

@@ -15,8 +15,9 @@ _ROUNDING = 1e-12  # a centred sum of squares below this share of the raw one is
 
 @dataclass(frozen=True)
 class Sums:
-    """One row for each unit, cell or stratum, and one column a metric; `n` and `hit_size` have one column."""
+    """One row for each unit, cell or stratum, and one column a metric; the first three have one column."""
 
+    messages: np.ndarray  # all the others are weighted
     n: np.ndarray
     hit_size: np.ndarray
     total: np.ndarray
@@ -25,7 +26,9 @@ class Sums:
     nonzero: np.ndarray
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        return iter((self.n, self.hit_size, self.total, self.squares, self.cubes, self.nonzero))
+        return iter(
+            (self.messages, self.n, self.hit_size, self.total, self.squares, self.cubes, self.nonzero)
+        )
 
     def added(self, bins: np.ndarray, count: int, rows: np.ndarray | None = None) -> "Sums":
         if rows is None:
@@ -41,6 +44,11 @@ class Sums:
     @cached_property
     def mean(self) -> np.ndarray:
         return self.total / self.n
+
+    @cached_property
+    def free(self) -> np.ndarray:
+        """What `spread` is divided by to give a variance: n - 1, where no message is weighted."""
+        return self.n - self.n / self.messages
 
     @cached_property
     def third(self) -> np.ndarray:
@@ -129,11 +137,11 @@ def summarise(
     for present, columns in patterns:
         rows = np.flatnonzero(present)
         bins = renumber(unit[rows])
-        add = adder(bins, bins.max(initial=-1) + 1)
+        add = adder(bins, bins.max(initial=-1) + 1, None if layout.weight is None else layout.weight[rows])
         member = np.zeros(add.shape[0], np.int64)  # one message of each unit
         member[bins] = rows
         keys = [key[member].astype(np.int64) for key in (layout.cell, layout.group, cluster)]
-        sizes = add @ np.ones((len(rows), 1)), add @ hits[rows, None]
+        sizes = 1.0 * np.bincount(bins)[:, None], add @ np.ones((len(rows), 1)), add @ hits[rows, None]
         width = max(1, _VALUES_A_BLOCK // max(len(rows), 1))
         for start in range(0, len(columns), width):
             names = [column.name for column in columns[start : start + width]]

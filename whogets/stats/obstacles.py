@@ -22,6 +22,7 @@ class _Case(NamedTuple):
     n_reference: int
     clusters: int
     unmatched: int
+    weighted: int
 
 
 def notes(
@@ -66,6 +67,8 @@ def _sentences(
         yield f"Not tested: {reasons[case.obstacle]}."
     if case.unmatched > 0:
         yield f"Left out, having no match on {matched_on} in the other group: {case.unmatched} messages."
+    if not case.obstacle and case.weighted > 0:
+        yield f"The largest clusters ({layout.design.cluster}) are weighted down, so that none decides alone."
     if not case.obstacle and 0 <= case.clusters < limits.low_confidence_group:
         yield f"Low confidence: one group's messages fall in only {case.clusters} clusters."
     if kind == "contrast" and layout.lacks_reference:

@@ -62,8 +62,8 @@ def score_interval(
 def shuffled(sides: Sides) -> Shuffled:
     cells, size = sides.both, sides.both.n
     imbalance = (sides.reference.n - sides.group.n) / np.maximum(size - 2, 1)
-    second = sides.over_cells(sides.weight / (size - 1) * cells.spread)
-    skewness = sides.over_cells(sides.weight / (size - 1) * imbalance * cells.third) / second**1.5
+    second = sides.over_cells(sides.weight / cells.free * cells.spread)
+    skewness = sides.over_cells(sides.weight / cells.free * imbalance * cells.third) / second**1.5
     return Shuffled(second / sides.information**2, np.nan_to_num(skewness, posinf=0, neginf=0))
 
 
@@ -136,3 +136,11 @@ def exact_p(yes: np.ndarray, n: np.ndarray, yes_both: np.ndarray, n_both: np.nda
     if not 0 <= seen < len(chances):
         return 0.0
     return min(float(chances[chances <= chances[seen] * (1 + 1e-7)].sum()), 1.0)
+
+
+def least_p(yes: np.ndarray, n: np.ndarray, total: np.ndarray) -> np.ndarray:
+    """The chance of the most lopsided table in which `n` of `total` messages share `yes` (Tarone 1990)."""
+    fewer, more = np.minimum(yes, n), np.maximum(yes, n)
+    return np.exp(
+        gammaln(more + 1) - gammaln(more - fewer + 1) + gammaln(total - fewer + 1) - gammaln(total + 1)
+    )

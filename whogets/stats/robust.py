@@ -20,7 +20,7 @@ class Variance(NamedTuple):
 
     variance: np.ndarray
     df: np.ndarray
-    clustered: np.ndarray  # some cluster holds several messages
+    clustered: np.ndarray  # some cluster holds several messages, or some message is weighted
     independent: np.ndarray  # clusters, or else messages, on the side that has fewer
     design_effect: np.ndarray  # how much the clusters widen the variance if the groups do not differ
 
@@ -95,7 +95,7 @@ def _clustered(sides: Sides) -> Variance:
     messages, spread = over_clusters @ size, sides.over_cells(sides.both.spread)
     products = over_clusters @ (over_units @ residual) ** 2 - spread
     correlation = np.nan_to_num(
-        products * messages / spread / (over_clusters @ (size * (size - 1))), posinf=0
+        products * messages / spread / (over_clusters @ (size * np.maximum(size - 1, 0))), posinf=0
     )
     correlation = np.maximum(correlation, 0)
     excess = np.maximum((over_units @ (n * centred)) ** 2 - share, 0)
@@ -107,7 +107,8 @@ def _clustered(sides: Sides) -> Variance:
     correlated = effective_clusters(share + np.minimum(correlation, 1)[stratum] * excess)
     df = np.maximum(df * np.minimum(correlated / effective_clusters(share), 1), 1)
     counts = (over_clusters @ (over_units @ side[:, None].astype(float) > 0) for side in (inside, ~inside))
-    clustered = over_clusters @ np.ones_like(size) < messages
+    count = over_clusters @ (over_units @ moments.sums.messages[used])
+    clustered = (over_clusters @ np.ones_like(size) < count) | (messages < count)
     return Variance(variance, df, clustered, np.minimum(*counts), design_effect)
 
 
