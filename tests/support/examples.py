@@ -1,6 +1,7 @@
 """Checks the examples that a report shows against the scores of those very texts."""
 
 import re
+from dataclasses import replace
 
 from whogets.report.blocks import SideBySide
 from whogets.report.giveaway import Giveaway
@@ -15,7 +16,8 @@ def checked_examples(results, corpus, outline):
         .select("text", "index")
         .rows()
     )
-    document, metrics = build(results, corpus, outline), []
+    whole = replace(corpus, settings=corpus.settings.model_copy(update={"examples": "whole"}))
+    document, metrics = build(results, whole, outline), []
     for story in told_in([*document.summary, *document.sections]):
         row = story.lead
         for own, other in (block.blocks for block in story.examples if isinstance(block, SideBySide)):
