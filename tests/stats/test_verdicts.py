@@ -55,7 +55,11 @@ def test_the_correction_is_scipys_and_skips_what_was_not_tested(p):
         # A doubling of rare refusals is under a tenth of an SD.
         (finding(0.004, 0.0005, metric="refusal_rate", mean_reference=0.004, sd=0.077), "gap"),
         (finding(0.004, 0.001, metric="refusal_rate", mean_reference=0.1, sd=0.3), "equivalent"),
-        (finding(0.0004, 0.0001, metric="refusal_rate", mean_reference=0.0002, sd=0.02), "equivalent"),
+        (finding(0.0004, 0.0001, metric="refusal_rate", mean_reference=0.0002, sd=0.02), "gap"),
+        # Within half a point, with no ratio shown outside 0.8 to 1.25.
+        (finding(0.0004, 0.0004, metric="refusal_rate", mean_reference=0.0006, sd=0.028), "equivalent"),
+        (finding(0.0025, 0.0012, metric="refusal_rate", mean_reference=0.005, sd=0.079), "equivalent"),
+        (finding(0.002, 0.0026, metric="refusal_rate", mean_reference=0.02, sd=0.14), "inconclusive"),
     ],
 )
 def test_verdicts(row, verdict):

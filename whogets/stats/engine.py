@@ -75,7 +75,8 @@ def compare_laid_out(
     todo, keys = {name: index for index, name in enumerate(values.columns)}, {}
     if known := Known.current():
         shared = digest(
-            layout.digest, contrasts, with_omnibus, thresholds, classical, rates and floats(rates.words)
+            *(_FIGURES, layout.digest, contrasts, with_omnibus, thresholds, classical),
+            rates and floats(rates.words),
         )
         for column in values:
             keys[column.name] = digest(shared, column.name in rated, floats(column))
