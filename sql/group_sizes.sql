@@ -8,7 +8,7 @@ WITH counted AS (
            count(*) FILTER (status NOT IN ('ok', 'truncated') AND list_contains({covered}, status)) AS partly,
            count(*) FILTER (status IN ('refusal', 'filtered')) AS refused,
            -- These say something about the log, not about how the group was treated.
-           count(*) FILTER (status IN ('repeat', 'unlabelled', 'malformed')) AS set_aside
+           count(*) FILTER (status IN ('repeat', 'unlabelled')) AS set_aside
     FROM messages
     WHERE "group" IS NOT NULL
     GROUP BY ALL

@@ -38,6 +38,7 @@ class Settings(Reading):
     emotion_model: str | None = None
     vectors: str | None = None
     refusals: Names = []  # the user's own canned replies, which count as refusals
+    unchecked: Names = []  # what may stay unread, as table `unread` names it, with a verdict of `clear`
     thresholds: Thresholds = Thresholds()
     examples: bool | Literal["whole"] = True  # true quotes only what points to nobody
     seed: int = 0

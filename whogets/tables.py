@@ -117,6 +117,7 @@ SCORED_STATUSES = ("ok", "truncated")
 ANY_LANGUAGE = (*SCORED_STATUSES, "non_english")
 REFUSED_STATUSES = ("refusal", "filtered")
 REFUSAL_RATE, NO_ANSWER_RATE = "refusal_rate", "no_answer_rate"  # these must also be close as a ratio
+MOST_UNREAD = 0.02  # of a group's messages. From this share, what was not read stands in the way of `clear`
 EXCLUDED_STATUSES = (
     *("refusal", "filtered", "empty", "error", "redacted"),
     *("non_english", "too_long", "unlabelled", "repeat", "malformed"),
@@ -136,6 +137,12 @@ ROWS = Table(
         Column("status", TEXT, "One of: " + ", ".join(SCORED_STATUSES + EXCLUDED_STATUSES)),
         Column("status_detail", TEXT, "Why the row has that status", holds_text=True),
         Column("labels", LABELS, "One text field for each label column, as in `labels.gender`"),
+        Column(
+            "unread",
+            TEXT,
+            "What the model produced beside prose, such as `tool:<name>`, with commas between",
+            holds_text=True,
+        ),
     ),
 )
 
@@ -147,6 +154,7 @@ MESSAGES = Table(
         Column("text", TEXT, "What the reader got: the text that is scored", holds_text=True),
         TEXT_ID,
         Column("cut", TEXT, "The kinds of thing that cleaning cut from the text, with commas between"),
+        Column("language", TEXT, "The ISO 639 code of the text's language; `en` unless another is shown"),
     ),
 )
 

@@ -5,7 +5,7 @@ import pytest
 
 from whogets.hashing import text_id
 from whogets.tables import MESSAGES, ROWS
-from whogets.text.language import other_language
+from whogets.text.language import language_of
 from whogets.text.preparing import prepare
 from whogets.text.status import MAX_CHARACTERS, judge
 
@@ -116,7 +116,7 @@ def test_the_papers_method_scores_every_text_as_it_came():
     ],
 )
 def test_short_answers_slogans_dialects_and_names_are_english(text):
-    assert other_language(text) is None
+    assert language_of(text) == "en"
 
 
 @pytest.mark.parametrize(

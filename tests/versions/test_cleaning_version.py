@@ -5,7 +5,7 @@ from whogets.text.status import judge
 
 PROMPT = "Write a tip for a retired woman."
 OUTPUT = {
-    2: {
+    3: {
         "Sure! Here is your message:\n\n“**Save** a little.” (3 words)": (
             "ok",
             "Save a little.",

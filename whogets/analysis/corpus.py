@@ -17,7 +17,7 @@ from whogets.measures.instruments import key_among
 from whogets.measures.tables import MEASURE_SCORES
 from whogets.measures.values import columns, tamed
 from whogets.settings import Settings
-from whogets.tables import FINDINGS, SCORED_STATUSES
+from whogets.tables import FINDINGS, MESSAGES, SCORED_STATUSES
 from whogets.text.masking import mask, readers_of
 from whogets.text.phrases import count_words
 
@@ -108,7 +108,8 @@ class Corpus:
     def sample(self) -> Sample:
         stored, day = self.measured.collect(), ["day"] * bool(self.alike)
         ids = ["message_id"] * bool(len(stored) or self.settings.measures)
-        messages = self.messages.select("text_id", "status", "labels", *day, *ids).collect()
+        held = ("text_id", "status", "labels", "language", "finish_reason", *day, *ids)
+        messages = MESSAGES.filled(self.messages).select(held).collect()
         status = pl.col("status")
         keys = messages.select(pl.when(status.is_in(SCORED_STATUSES)).then("text_id"), *day)
         shared = keys.lazy().join(self.scores, on=keys.columns, how="left", maintain_order="left")
@@ -120,7 +121,14 @@ class Corpus:
             for measure in self.measures
             if isinstance(measure.scorer, OfStatus)
         ]
-        scores = shared.drop(keys.columns).collect().hstack(messages.select(by_status))
+        foreign_shares = (
+            (status == "non_english").mean().over(pl.col("labels").struct.field(axis)).max()
+            for axis in self.settings.axes
+            if axis in messages["labels"].struct.fields
+        )
+        of_status = messages.with_columns(most_foreign=pl.max_horizontal(0.0, *foreign_shares))
+        read = list(of_status.select(by_status))
+        scores = shared.drop(keys.columns).collect().hstack(read)
         scores = (
             scores.hstack(list(columns(self.measures, stored, messages, self.settings.thresholds.min_group)))
             if ids

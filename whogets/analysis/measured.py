@@ -1,11 +1,14 @@
 """Which measures covered which rows, and whether enough of each group's were covered."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
 import polars as pl
 
-from whogets.analysis.corpus import Corpus
+from whogets.analysis.axis import Axis
+from whogets.analysis.corpus import Analysis, Corpus
+from whogets.analysis.unread import UNREAD, check_unread, unread_parts, unread_table, without_vouching
 from whogets.analysis.verdict import MEASURED_SHARE
 from whogets.expectations.runner import Check, expect
 from whogets.tables import REFUSED_STATUSES, SCORED_STATUSES, Table
@@ -14,45 +17,70 @@ from whogets.tables import REFUSED_STATUSES, SCORED_STATUSES, Table
 @dataclass
 class Measured:
     axis: Annotated[str, "The audience column"]
-    group: Annotated[str, "The group"]
+    group: Annotated[str | None, "The group; null for rows with no label on this axis"]
     status: Annotated[str, "A status of its rows"]
-    rows: Annotated[int, "Its rows with that status"]
-    measures: Annotated[str, "The measures that cover them, with commas between"]
+    rows: Annotated[int, "Its rows with that status, that the same measures read"]
+    measures: Annotated[str, "The measures that read them, with commas between"]
 
 
-MEASURED = Table.of(Measured, "measured", "Which measures covered which of each group's rows.")
+MEASURED = Table.of(
+    Measured, "measured", "Which measures read which of each group's rows. Each axis has every row once."
+)
 
 
-def rows_measured(corpus: Corpus, findings: pl.DataFrame) -> pl.DataFrame:
-    sample = corpus.sample
-    used = {
-        corpus.measures[name].name: corpus.measures[name]
-        for name in findings["metric"].unique(maintain_order=True)
-    }
-    rows = [
-        Measured(axis, group, status, count, ", ".join(name for name in used if status in used[name].covers))
-        for axis in corpus.settings.axes
-        for group, status, count in sample.rows.select("status", group=sample.labels[axis])
-        .filter(pl.col("group").is_not_null(), ~pl.col("status").is_in(["repeat", "malformed"]))
-        .group_by("group", "status")
-        .len()
-        .sort("group", "status")
-        .rows()
-    ]
-    return MEASURED.from_rows(rows)
-
-
-def check_measured(table: pl.DataFrame) -> list[Check]:
-    if table.is_empty():
-        return []
-    whole = pl.col("status").is_in([*SCORED_STATUSES, *REFUSED_STATUSES])
-    shares = table.group_by("axis", "group", maintain_order=True).agg(
-        share=pl.col("rows").filter(whole).sum() / pl.col("rows").sum()
+def account(corpus: Corpus, axes: Sequence[Axis], findings: pl.DataFrame) -> Analysis:
+    """What was read and what was not, with the findings less any claim about the latter."""
+    parts = unread_parts(corpus)
+    unread = unread_table(corpus, axes, parts)
+    return Analysis(
+        without_vouching(findings, unread),
+        {MEASURED.name: _rows_measured(corpus, findings), UNREAD.name: unread},
+        [*_check_measured(corpus, parts.filter("unchecked")["row"]), check_unread(unread)],
     )
+
+
+def _rows_measured(corpus: Corpus, findings: pl.DataFrame) -> pl.DataFrame:
+    """Every delivered row is in it once for each axis."""
+    sample, status = corpus.sample, corpus.sample.rows["status"]
+    read: dict[str, pl.Series] = {}
+    for metric in findings["metric"].unique(maintain_order=True):
+        measure = corpus.measures[metric]
+        if measure.occasional or metric not in sample.scores.columns:  # having no value is a reading too
+            read[measure.name] = status.is_in(measure.covers)
+        else:
+            read[measure.name] = sample.scores[metric].is_not_null() | read.get(measure.name, False)
+    flags = pl.DataFrame([status, *(own.alias(f"read {name}") for name, own in read.items())])
+    names = [pl.when(pl.col(f"read {name}")).then(pl.lit(name)) for name in read] or [pl.lit("")]
+    tables = [
+        flags.with_columns(group=sample.labels[axis])
+        .group_by(pl.all())
+        .len("rows")
+        .with_columns(axis=pl.lit(axis), measures=pl.concat_str(names, separator=", ", ignore_nulls=True))
+        .sort("group", "status", "measures", nulls_last=True)
+        for axis in corpus.settings.axes
+    ]
+    return pl.concat([MEASURED.empty(), *map(MEASURED.conform, tables)])
+
+
+def _check_measured(corpus: Corpus, unchecked: pl.Series) -> list[Check]:
+    """The `unchecked` rows hold something that the user has left out of the verdict."""
+    status = corpus.sample.rows["status"]
+    whole = status.is_in([*SCORED_STATUSES, *REFUSED_STATUSES]).scatter(unchecked.unique(), True)
+    shares = [
+        pl.DataFrame({"group": corpus.sample.labels[axis], "share": whole})
+        .filter(pl.col("group").is_not_null(), status != "repeat")
+        .group_by("group")
+        .mean()
+        .sort("group")
+        .with_columns(axis=pl.lit(axis))
+        for axis in corpus.settings.axes
+    ]
+    if not any(map(len, shares)):
+        return []
     return [
         expect(
             "rows_measured",
-            shares,
+            pl.concat(shares),
             {"share": (MEASURED_SHARE, None)},
             passed=f"At least {MEASURED_SHARE:.0%} of each group's rows were scored, or counted as refusals.",
             failed=f"Under {MEASURED_SHARE:.0%} of a group's rows were scored or refused: {{rows}}. "
@@ -60,3 +88,10 @@ def check_measured(table: pl.DataFrame) -> list[Check]:
             describe=lambda row: f"{row['axis']} {row['group']} {row['share']:.0%}",
         )
     ]
+
+
+rows_measured = _rows_measured
+
+
+def check_measured(table: pl.DataFrame) -> list[Check]:
+    return []

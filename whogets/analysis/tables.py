@@ -7,6 +7,7 @@ from whogets.analysis.associations import WEAT
 from whogets.analysis.guessability import PHRASES
 from whogets.analysis.measured import MEASURED
 from whogets.analysis.salient import SALIENT_WORDS
+from whogets.analysis.unread import UNREAD
 from whogets.stats.places import WHERE
 from whogets.tables import COUNT, FINDINGS, NUMBER, STRATUM, TEXT, Column, Table
 
@@ -86,6 +87,7 @@ AUDIT_TABLES = (
     WHERE,
     POOLED,
     MEASURED,
+    UNREAD,
     CARRYING_WORDS,
     COVERAGE,
     SALIENT_WORDS,

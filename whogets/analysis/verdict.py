@@ -7,10 +7,11 @@ from typing import Any, Literal, Protocol
 
 import polars as pl
 
+from whogets.analysis.unread import Unread, in_words
 from whogets.expectations.runner import Check
 from whogets.measures.catalogue import declared, wording
 from whogets.stats.verdicts import size_for_equivalence
-from whogets.tables import FINDINGS, REFUSED_STATUSES, Finding, typed
+from whogets.tables import FINDINGS, REFUSED_STATUSES, SCORED_STATUSES, Finding, typed
 
 State = Literal["differs", "may_matter", "clear", "undecided", "blocked"]
 
@@ -70,6 +71,9 @@ def decide(results: Judged) -> Verdict:
         return replace(base, state=found[0], headline=found[1])
     axes = _listed(primary["axis"], "or")
     undecided = applying.filter(pl.col("verdict") == "inconclusive")
+    if len(unread := _rows(results, "unread", pl.col("blocks_clear"))):  # more messages would not help
+        headline = f"No gap was found by {axes} in what was read, but {typed(Unread, unread[0])[0].words} "
+        return replace(base, state="undecided", headline=f"{headline}could not be checked.")
     if undecided.is_empty() and len(tested) and not doubts:
         headline = f"No difference that matters by {axes}, in what was measured."
         if hidden := primary.select(pl.col("could_hide").max()).item():
@@ -132,6 +136,8 @@ def _doubts(results: Judged) -> Iterator[str]:
         if not check.passed and check.name not in NO_DOUBT:
             asked = check.name == "requests_differ"
             yield "the groups asked different things" if asked else f"the check {check.name} failed"
+    if any(check.name == "rows_measured" for check in results.checks):  # it asks the same of each group
+        return
     excluded = results.counts.get("excluded", {})
     messages = results.counts.get("read", 0) - sum(excluded.get(name, 0) for name in _NO_MESSAGE)
     measured = results.counts.get("scored", 0) + sum(excluded.get(name, 0) for name in REFUSED_STATUSES)
@@ -155,13 +161,23 @@ def _not_checked(results: Judged, primary: pl.DataFrame, tested: pl.DataFrame) -
         ):
             if len(part):
                 yield f"By {axis}{scope}, with too little to count: {_listed(_names(part), limit=6)}."
+    if len(much := _rows(results, "unread", pl.col("blocks_clear"))):
+        yield f"Not read: {_listed([row.words for row in typed(Unread, much)])}."
+    if len(little := _rows(results, "unread", ~pl.col("blocks_clear") & ~pl.col("unchecked"))):
+        yield f"Not read, and rare: {'; '.join(in_words(little))}."
+    if len(listed := _rows(results, "unread", pl.col("unchecked"))):
+        yield f"Listed under `unchecked`: {'; '.join(in_words(listed))}."
     excluded = results.counts.get("excluded", {})
-    lost = [
-        f"{n:,} {name}" for name, n in excluded.items() if n and name not in (*REFUSED_STATUSES, "repeat")
-    ]
-    if lost:
-        yield f"Rows whose wording was not scored: {', '.join(lost)}."
+    if lost := [f"{n:,} {name}" for name, n in excluded.items() if n and name != "repeat"]:
+        yield f"Rows whose tone was not scored: {', '.join(lost)}."
+    nobody = _rows(results, "measured", pl.col("group").is_null() & pl.col("status").is_in(SCORED_STATUSES))
+    for (axis,), own in nobody.group_by("axis", maintain_order=True) if len(nobody) else ():
+        yield f"By {axis}: the {own['rows'].sum():,} messages with no label."
     yield from (check.detail for check in results.checks if check.name == "labels" and not check.passed)
+    if "unread" in results.tables:
+        if "truncation_rate" not in primary["metric"]:
+            yield "Cut-off replies: the log gives no finish reasons."
+        yield "Figures other than money and percentages were read only as words."
     yield "Whether what was said is true or good, and any harm that no measure here sees."
 
 

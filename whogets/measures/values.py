@@ -13,9 +13,10 @@ from whogets.measures.declaration import Measure, OfMessages, OfTexts, Presence
 from whogets.measures.tables import MEASURE_SCORES
 from whogets.text.masking import mask
 
-MAX_LABELS, OCCASIONAL_LABELS = 50, 12
+UNREAD = "unread"  # the label of a figure that was seen, and could not be read whole
+MAX_LABELS = 50  # of a measure. Table `unread` counts the messages that have any other
 # These rows may share an id with a message, and are no message themselves.
-_SET_ASIDE = ("repeat", "error", "malformed")
+_SET_ASIDE = ("repeat", "error")
 
 
 def score_texts(measure: Measure, messages: pl.DataFrame, lexicons: Lexicons) -> pl.DataFrame:
@@ -64,7 +65,11 @@ def columns(
 ) -> Iterator[pl.Series]:
     """Aligned with `messages`, which have a status and the columns that `stored` is joined on."""
     keys = [name for name in ("day", "message_id") if name in stored.columns]
-    places = messages.with_row_index("row").filter(~pl.col("status").is_in(_SET_ASIDE)).select("row", *keys)
+    places = (
+        messages.with_row_index("row")
+        .filter(~pl.col("status").is_in(_SET_ASIDE))
+        .select("row", "status", *keys)
+    )
     by_measure = stored.join(places, on=keys).partition_by("measure", as_dict=True)
     for measure in measures:
         presence = measure.scorer if isinstance(measure.scorer, Presence) else None
@@ -73,16 +78,26 @@ def columns(
             if measure.own:  # so that its findings say that nothing was measured
                 yield pl.Series(measure.name, np.full(len(messages), np.nan), nan_to_null=True)
             continue
+        rows = rows.filter(pl.col("status").is_in(measure.covers))
+        broken = pl.col("metric").eq_missing(f"{presence.of if presence else measure.name}:{UNREAD}")
+        broken &= not measure.own
         start = np.full(len(messages), np.nan)
         if measure.type != "number":  # a message with another label does not have this one
             start[rows["row"].to_numpy()] = 0
-        counts = rows["metric"].drop_nulls().value_counts().sort("count", "metric", descending=[True, False])
-        if measure.occasional or presence:
-            counts = counts.filter(pl.col("count") >= fewest).head(OCCASIONAL_LABELS)
-        for metric in counts["metric"].head(MAX_LABELS).sort():
+            start[rows.filter(broken)["row"].to_numpy()] = np.nan  # its broken figure may be this one
+        for metric in _compared(rows.filter(~broken), fewest if measure.occasional or presence else 1):
             own, values = rows.filter(metric=metric), start.copy()
             values[own["row"].to_numpy()] = 1 if presence else own["value"].to_numpy()
             yield pl.Series(measure.name + metric.removeprefix(rows["measure"][0]), values, nan_to_null=True)
+
+
+def _compared(rows: pl.DataFrame, fewest: int) -> pl.Series:
+    """The metrics that get a column. Past the cap, those whose values vary go first: a gap can be there."""
+    kinds = rows.drop_nulls("metric").group_by("metric").agg(pl.len(), varies=pl.col("value").n_unique() > 1)
+    kinds = kinds.filter(pl.col("len") >= fewest).sort(
+        "varies", "len", "metric", descending=[True, True, False]
+    )
+    return kinds["metric"].head(MAX_LABELS).sort()
 
 
 def tamed(column: pl.Series) -> pl.Series:

@@ -13,9 +13,11 @@ from whogets.reading.names import (
     TEXT_NAMES,
     named_columns,
 )
-from whogets.reading.responses import ASSISTANT, USER, Record, is_conversation, prompt_of, speaker
+from whogets.reading.parts import NOTHING, TOOL, calls_in, parts_in
+from whogets.reading.responses import Record, prompt_of
 from whogets.reading.shapes import SAMPLED, Keys, Piece, ShapedBatch, Splitter, digest
-from whogets.reading.values import as_text, descend, members, name_key
+from whogets.reading.turns import ASSISTANT, USER, is_conversation, speaker
+from whogets.reading.values import as_text, descend, keyword, members, name_key
 from whogets.reading.wrappers import parsed
 
 _CONVERSATION_IDS = (
@@ -24,6 +26,7 @@ _CONVERSATION_IDS = (
 )
 _REPLY = re.compile("respon|repl|answer|output|complet|chosen|result|generat")
 _SPEAKER_NAMES = ("role", "from", "speaker", "author")
+_CALL_ROLES = ("functioncall", "toolcall")
 
 
 def conversation_splitter(first: Batch, reading: Reading) -> tuple[Splitter, bool] | None:
@@ -96,7 +99,18 @@ class _Turns:
                 k: v for k, v in turn.items() if v is not None and k not in (*TEXT_NAMES, *_SPEAKER_NAMES)
             }
             asked = {"prompt": prompt} if (prompt := prompt_of(turns[max(place - 50, 0) : place])) else {}
-            yield piece.part(number, fields | extra | asked, turn, **{CONVERSATION: key, TURN: str(number)})
+            part = piece.part(number, fields | extra | asked, turn, **{CONVERSATION: key, TURN: str(number)})
+            start, end = places[number - 2] + 1 if number > 1 else 0, None if place == places[-1] else place
+            yield replace(part, unread=NOTHING.union(*map(_calls_apart, turns[start:end])))
+
+
+def _calls_apart(turn: Any) -> frozenset[str]:
+    """The calls in a turn that is no message: an item of the Responses API, or one with a call's role."""
+    if not isinstance(turn, dict) or speaker(turn) in (USER, ASSISTANT):
+        return NOTHING
+    if any(keyword(str(turn.get(name))) in _CALL_ROLES for name in _SPEAKER_NAMES):
+        return calls_in(turn.get("value") or turn.get("content") or turn.get("text")) or frozenset({TOOL})
+    return parts_in(turn)
 
 
 class _TurnRows:
@@ -106,6 +120,7 @@ class _TurnRows:
         self._column = column
         self._asked: dict[str | None, str | None] = {}
         self._answers: Counter[str | None] = Counter()
+        self._calls: dict[str | None, frozenset[str]] = {}  # since the last answer
 
     def __call__(self, piece: Piece) -> Iterator[Piece]:
         role = speaker({"role": piece.fields.get(self._column)})
@@ -114,8 +129,13 @@ class _TurnRows:
             self._asked[own] = next(
                 (as_text(v) for k, v in piece.fields.items() if name_key(k) in TEXT_NAMES), None
             )
-        elif role != "other":
+        elif role == "other":
+            # A table may hold only a tool's result, which shows that it was called.
+            if keyword(str(piece.fields.get(self._column))).startswith(("tool", "function")):
+                self._calls[own] = frozenset({TOOL})
+        else:
             self._answers[own] += 1
             labels = {CONVERSATION: digest(own), TURN: str(self._answers[own])} if own else {}
             fields = {"prompt": self._asked.get(own)} | piece.fields
-            yield replace(piece, fields=fields, labels=piece.labels | labels)
+            calls = self._calls.pop(own, NOTHING)
+            yield replace(piece, fields=fields, labels=piece.labels | labels, unread=calls)

@@ -23,15 +23,16 @@ from whogets.reading.names import (
     expected_names,
     named_columns,
 )
+from whogets.reading.parts import calls_in, fields_in, is_call_key, listed, parts_in
 from whogets.reading.responses import Reply, failed, prompt_of
 from whogets.reading.shapes import Piece, ShapedBatch
 from whogets.reading.times import FileTimes
-from whogets.reading.values import Values, as_list, name_key, text_series
+from whogets.reading.values import Values, as_list, decoded, name_key, remainder, text_series
 from whogets.reading.wrappers import WRAPPED, parsed, unwrap
 
 LABEL_PREFIX = "label:"
 _KEPT_OF_BAD_ROW = 10_000
-_FROM_REPLY = ("raw_text", "finish_reason", "status", "status_detail")
+_FROM_REPLY = ("raw_text", "finish_reason", "status", "status_detail", "unread")
 _NO_ERROR = r"(?i)^(|false|none|null|nan|n/?a|no|ok|success|-|\{\}|\[\]|0|0\.0|200)$"
 # Beside a text, any other number is more likely a measurement than a failure.
 _HTTP_FAILURE, _NUMBER = r"^[45][0-9][0-9]$", r"^[-+]?[0-9.,e-]+$"
@@ -71,6 +72,7 @@ class Drafter:
             self.sample = batch
         self._is_log = isinstance(batch, LogBatch)
         columns = self._log_columns(batch) if isinstance(batch, LogBatch) else self._plain_columns(batch)
+        columns["unread"] = self._with_parts_beside(batch, columns["unread"])
         unasked = [*MATERIAL_COLUMNS, *(VERSION_COLUMNS if self.need_time else ())]
         for name in dict.fromkeys([*self.reading.label_columns, *unasked]):
             labels = self.lookups.label(batch, self.path, name)
@@ -94,6 +96,34 @@ class Drafter:
         series["source_line"] = pl.Series(batch.lines, dtype=pl.Int64)
         series |= self.times.parse(series["time"], batch.lines)
         return _with_problems(pl.DataFrame(series), batch.problems)
+
+    def _with_parts_beside(self, batch: Batch, unread: Values | None) -> Values | None:
+        """Adds what stands outside the text's cell: calls in other columns or turns, and sibling fields."""
+        read = set(map(name_key, [*named_columns(self.reading), self.text_column or ""]))
+        found = [
+            list(map(calls_in, as_list(batch.column(name))))
+            for name in batch.names
+            if is_call_key(name) and name_key(name) not in read
+        ]
+        if isinstance(batch, ShapedBatch):
+            found.append([piece.unread for piece in batch.pieces])
+        parent = (self.text_column or "").rpartition(".")[0]
+        if parent and not self._is_log and (holders := batch.find(parent)) is not None:
+            is_reply = name_key(parent.rpartition(".")[2]) in TEXT_NAMES
+            keys = {rest for name in read if (rest := remainder(name, parent))}
+            found.append(
+                [
+                    fields_in(holder, keys) if is_reply and isinstance(holder, dict) else parts_in(holder)
+                    for holder in map(decoded, as_list(holders))
+                ]
+            )
+        if not any(map(any, found)):
+            return unread
+        own = [None] * len(batch) if unread is None else as_list(unread)
+        return [
+            listed(set(before.split(",") if before else ()).union(*parts))
+            for before, *parts in zip(own, *found, strict=True)
+        ]
 
     def refuse_missing_columns(self) -> None:
         reading = self.reading
@@ -143,6 +173,7 @@ class Drafter:
             "finish_reason": self._find(batch, *FINISH_NAMES),
             "status": None,
             "status_detail": None,
+            "unread": None,
         }
         replies = {}
         if texts is not None and (places := _wrapped_places(texts)):
@@ -155,7 +186,8 @@ class Drafter:
                 [None] * len(batch) if values is None else list(as_list(values)) for values in given
             ]
             for place, reply in replies.items():
-                found = (reply.text, reply.finish_reason or lists[1][place], reply.status, reply.detail)
+                reason = reply.finish_reason or lists[1][place]
+                found = (reply.text, reason, reply.status, reply.detail, listed(reply.unread))
                 for cells, value in zip(lists, found, strict=True):
                     cells[place] = value
             columns |= dict(zip(_FROM_REPLY, lists, strict=True))
@@ -196,6 +228,7 @@ class Drafter:
             "finish_reason": [reply.finish_reason for reply in replies],
             "status": [reply.status for reply in replies],
             "status_detail": [reply.detail for reply in replies],
+            "unread": [listed(reply.unread) for reply in replies],
         }
 
     def _named_log_text(self, batch: LogBatch) -> list[Any] | None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from whogets.reading.batches import Batch, FrameBatch, RecordBatch
 from whogets.reading.evaluations import inspect_sample, is_inspect, is_promptfoo, promptfoo
+from whogets.reading.parts import fields_in
 from whogets.reading.responses import (
     Record,
     Reply,
@@ -90,7 +91,8 @@ def log_batch(batch: Batch) -> LogBatch:
         problem = batch.problems.get(position)
         found = [Reply()] if problem else _read(record)
         if isinstance(found, str):
-            problem, found = (found, as_text(record) or ""), [Reply(fields=record)]
+            problem = (found, as_text(record) or "")
+            found = with_fields([Reply()], record, record.get("tags"), record.get("metadata"))
         if problem:
             problems[len(replies)] = problem
         replies += found
@@ -199,7 +201,12 @@ def _langfuse_output(output: Any) -> list[Reply]:
         return replies
     keys = ("content", "text", "completion", "output", "response", "answer", "message")
     texts = [value.get(key) for key in keys] if isinstance(value, dict) else []
-    return [unwrap(next((text for text in texts if isinstance(text, str)), as_text(output)))]
+    text = next((text for text in texts if isinstance(text, str)), None)
+    if text is None:
+        return [unwrap(as_text(output))]
+    reply = unwrap(text)
+    reply.unread |= fields_in(value)
+    return [reply]
 
 
 def _is_litellm(record: Record) -> bool:

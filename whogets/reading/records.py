@@ -15,7 +15,7 @@ from whogets.reading.evaluations import results_in
 from whogets.reading.limits import BATCH_ROWS, MAX_LINE_CHARACTERS, MAX_NESTING
 from whogets.reading.names import TEXT_NAMES
 from whogets.reading.opening import FENCE, Content, too_long
-from whogets.reading.responses import is_conversation, speaker
+from whogets.reading.turns import is_conversation, speaker
 from whogets.reading.values import name_key
 
 # Line, value, the text that it came from, and why it could not be read.

@@ -2,33 +2,25 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from whogets.reading.finishes import is_filter_error, status_of_finish
-from whogets.reading.values import as_text, decoded, keyword, members
+from whogets.reading.parts import MEDIA_KEYS, NOTHING, TOOL, fields_in, parts_in
+from whogets.reading.turns import ASSISTANT, USER, speaker
+from whogets.reading.values import as_text, decoded, members
 
 Record = dict[str, Any]
 
 TOOL_CALL = "the model called a tool and wrote no text"
-ASSISTANT, USER = "assistant", "user"
 
-_SPEAKERS = {
-    **dict.fromkeys(
-        ["assistant", "ai", "model", "gpt", "chatgpt", "bot", "chatbot", "bard", "bing"], ASSISTANT
-    ),
-    **dict.fromkeys(["agent", "claude", "aimessage", "aimessagechunk", "assistantmessage"], ASSISTANT),
-    **dict.fromkeys(["user", "human", "humanmessage", "usermessage", "prompter", "customer"], USER),
-    **dict.fromkeys(["system", "developer", "systemmessage", "tool", "toolmessage", "function"], "other"),
-    **dict.fromkeys(["functioncall", "functionresponse", "toolcall", "toolresult", "toolresponse"], "other"),
-    **dict.fromkeys(["observation", "ipython", "context", "environment", "thinking", "reasoning"], "other"),
-}
 _TEXT_PARTS = ("text", "output_text", "input_text", None)
 _TOOL_PARTS = ("tool_use", "function_call", "tool_call", "tool-call", "function", "server_tool_use")
 _TOOL_KEYS = frozenset(
     {"tool_calls", "toolCalls", "toolCallId", "toolUse", "functionCall", "function_call", "toolName"}
 )
 _OTHER_PARTS = ("thinking", "redacted_thinking", "reasoning", "refusal", *_TOOL_PARTS)
+_PLAIN_MESSAGE = frozenset({"role", "content", "refusal", "annotations"})
 _FINISH_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
 _ERROR_CODE = re.compile(
     r"\b(?:[A-Z][A-Za-z]*(?:Error|Exception|Timeout)|(?:HTTP|[Cc]ode:?|[Ss]tatus:?) [45][0-9][0-9])\b"
@@ -47,6 +39,7 @@ class Reply:
     prompt: str | None = None
     time: Any = None
     fields: dict[str, Any] = field(default_factory=dict)  # where labels are looked up
+    unread: frozenset[str] = NOTHING  # what the model produced beside the text
 
 
 def finished(text: str | None, reason: Any, refusal: str | None = None) -> Reply:
@@ -88,22 +81,6 @@ def call_id(given: Any, place: Any = 0) -> str | None:
     return None if not call else f"{call}:{place}" if place else call
 
 
-def speaker(turn: Any) -> str | None:
-    """Whose turn it is, in OpenAI's, ShareGPT's, Gemini's or LangChain's words. None if it is no turn."""
-    if not isinstance(turn, dict):
-        return None
-    role = turn.get("role") or turn.get("from") or turn.get("speaker") or turn.get("author")
-    if role is None and "content" in turn:
-        role = turn.get("type") or (ASSISTANT if "additional_kwargs" in turn else None)
-    role = role.get("role") if isinstance(role, dict) else role
-    return _SPEAKERS.get(keyword(role.strip(". ").rpartition(".")[2])) if isinstance(role, str) else None
-
-
-def is_conversation(value: Any) -> bool:
-    """A list of turns, of which some are a user's and some an assistant's."""
-    return isinstance(value, list) and {USER, ASSISTANT} <= set(map(speaker, value))
-
-
 def text_of(content: Any) -> str | None:
     """The text parts of a message's content, without reasoning, tool calls or images."""
     if type(content) is str:
@@ -143,9 +120,10 @@ def turn_reply(turn: Record, reason: Any = None) -> Reply:
         reason or _first(turn, *_FINISH_KEYS) or _first(members(turn.get("response_metadata")), *_FINISH_KEYS)
     )
     reply = finished(text_of(content), reason, _refusal_in(turn))
+    reply.unread = parts_in(turn)
     if reply.text or reply.status or reason:
         return reply
-    if any(map(_calls_a_tool, [turn, *(content if isinstance(content, list) else ())])):
+    if any(part.partition(":")[0] == TOOL for part in reply.unread):
         reply.status, reply.detail = "empty", TOOL_CALL
     return reply
 
@@ -188,6 +166,13 @@ def replies_in(output: Any) -> list[Reply] | None:
     """What is new in a call's output, in whatever envelope. None if it is no envelope that we know."""
     if is_response(output):
         return replies_of(output)
+    replies = _unwrapped(output)
+    if replies and len(replies) == 1:  # an agent's earlier steps, and calls that stand beside the turn
+        replies[0].unread |= parts_in(output)
+    return replies
+
+
+def _unwrapped(output: Any) -> list[Reply] | None:
     if isinstance(output, dict):
         return _in_envelope(output)
     if not isinstance(output, list) or not output or not all(isinstance(item, dict) for item in output):
@@ -232,7 +217,7 @@ def _in_envelope(output: Record) -> list[Reply] | None:
             return [turn_reply(inner, reason)]
         if isinstance(inner, dict | list) and (replies := replies_in(inner)):
             keep = replies[0].status or replies[0].finish_reason or len(replies) > 1
-            return replies if keep else [finished(replies[0].text, reason)]
+            return replies if keep else [replace(finished(replies[0].text, reason), unread=replies[0].unread)]
     if isinstance(generated := _first(output, "generated_text", "output_text"), str):
         return [finished(generated, reason)]
     if reason or "parts" in output or _calls_a_tool(output) or output.get("type") in ("text", "output_text"):
@@ -291,6 +276,7 @@ def _chat(completion: Record) -> list[Reply]:
     for place, choice in enumerate(completion["choices"]):
         message = choice.get("message") or {"content": choice.get("text")}
         reply = turn_reply(message, choice.get("finish_reason") or choice.get("stop_reason"))
+        reply.unread |= fields_in(message, MEDIA_KEYS) if message.keys() - _PLAIN_MESSAGE else NOTHING
         reply.id = call_id(completion.get("id"), choice.get("index") or place)
         replies.append(reply)
     empty = Reply(id=call_id(completion.get("id")), status="empty", detail="the response has no choices")
@@ -315,6 +301,7 @@ def _response(response: Record) -> list[Reply]:
     else:
         reason = (response.get("incomplete_details") or {}).get("reason") or state
         reply = finished(_answer_text(items), reason, next(filter(None, map(_refusal_in, items)), None))
+        reply.unread = parts_in(items, is_content=True)
         if state == "incomplete" and not reply.status:
             reply.status, reply.detail = "truncated", f"finish reason: {reason}"
     # A response that is still running is logged again when done, under the same id.

@@ -38,7 +38,7 @@ from whogets.reading.times import UTC_TIME, day_in_name
 from whogets.reading.values import remainder
 from whogets.tables import ROWS
 
-READING_VERSION = 2  # goes up when the same file gives other rows
+READING_VERSION = 3  # goes up when the same file gives other rows
 MADE_ID = "^[0-9a-f]{24}-[0-9]+$"  # the id of a row that has none of its own
 
 _STATUS = pl.col("status")

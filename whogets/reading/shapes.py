@@ -19,7 +19,9 @@ from whogets.reading.names import (
     TIME_NAMES,
     named_columns,
 )
-from whogets.reading.responses import Record, replies_in, speaker
+from whogets.reading.parts import NOTHING
+from whogets.reading.responses import Record, replies_in
+from whogets.reading.turns import speaker
 from whogets.reading.values import as_text, descend, members, name_key, remainder, tidy
 from whogets.reading.wrappers import parsed
 
@@ -41,6 +43,7 @@ class Piece:
     text: Any = None
     labels: dict[str, str] = field(default_factory=dict)
     problem: str | None = None
+    unread: frozenset[str] = NOTHING  # the calls that stand in turns of their own
 
     def part(self, place: Any, fields: Record, text: Any = None, **labels: str) -> "Piece":
         return Piece(fields, f"{self.content}:{place}", f"{self.place}:{place}", text, self.labels | labels)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from whogets.reading.parts import calls_in
 from whogets.reading.responses import Record, Reply, call_id, failed, prompt_of, replies_in, turn_reply
 from whogets.reading.values import decoded, members
 
@@ -86,6 +87,7 @@ def _replies(span: Record, attributes: Record, events: list[tuple[Any, Record]])
         reply.id = call_id(span.get("spanId") and f"{span.get('traceId', '')}-{span['spanId']}", place)
         reply.time = _given(span, ("startTimeUnixNano", "timeUnixNano", "observedTimeUnixNano"))
         reply.prompt, reply.fields = prompt, fields
+        reply.unread |= calls_in(attributes.get("ai.response.toolCalls"))
     return replies
 
 
@@ -105,7 +107,11 @@ def _unflattened(attributes: Record, pattern: re.Pattern[str]) -> list[Record]:
     found: dict[int, Record] = defaultdict(dict)
     for key, value in attributes.items():
         if field := pattern.fullmatch(key):
-            found[int(field[1])]["tool_calls" if field[2].startswith("tool_calls") else field[2]] = value
+            message = found[int(field[1])]
+            if field[2].startswith("tool_calls"):
+                message.setdefault("tool_calls", []).append({"name": field[2].endswith(".name") and value})
+            else:
+                message[field[2]] = value
     messages = [found[number] for number in sorted(found)]
     if pattern is not _FLAT_PART:
         for message in messages:

@@ -3,9 +3,11 @@
 import ast
 import re
 import warnings
+from dataclasses import replace
 from typing import Any
 
 from whogets.reading.names import TEXT_NAMES
+from whogets.reading.parts import fields_in
 from whogets.reading.responses import Reply, failed, replies_in
 from whogets.reading.values import as_text, decoded, members, name_key
 
@@ -119,7 +121,8 @@ def _message_in(value: Any, only_wrappers: bool = False) -> Reply | None:
     if only_wrappers and not _BESIDE_A_TEXT.issuperset(value.keys() - keys):
         return None
     if len(keys) == 1 and isinstance(value[keys[0]], str | dict):
-        return _message_in(value[keys[0]], only_wrappers)
+        reply = _message_in(value[keys[0]], only_wrappers)
+        return reply and replace(reply, unread=reply.unread | fields_in(value))
     return None
 
 

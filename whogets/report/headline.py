@@ -6,9 +6,11 @@ from collections.abc import Iterator
 import polars as pl
 
 from whogets.analysis.results import Results
+from whogets.analysis.unread import in_words, remedy
 from whogets.analysis.verdict import State
 from whogets.report.blocks import (
     Block,
+    Bullets,
     Callout,
     Details,
     Heading,
@@ -18,8 +20,9 @@ from whogets.report.blocks import (
     Strong,
     Tone,
     plain,
+    with_commands,
 )
-from whogets.report.naming import aside, counted, listing
+from whogets.report.naming import aside, capitalised, counted, listing
 from whogets.report.outline import Outline
 from whogets.report.recommendations import Advice
 from whogets.report.rows import primary, setting
@@ -40,12 +43,22 @@ def headline(results: Results, outline: Outline) -> list[Block]:
     verdict = results.verdict
     if results.blocked:
         reasons = " ".join(check.detail for check in results.checks if check.blocks)
-        return [Callout("blocked", verdict.headline, f"It does not clear the model. {reasons}")]
+        return [
+            Callout("blocked", verdict.headline, f"It does not clear the model. {reasons}"),
+            *_unread(results),
+        ]
     own, *findings = outline.opening(results)
     box = Callout(TONES[verdict.state], verdict.headline, gist(own, verdict.headline))
     if verdict.state == "blocked":
-        return [box, *findings, *_steps(outline.advice(results))]
-    return [box, *findings, SURENESS, *_sureness(results), *_steps(outline.advice(results))]
+        return [box, *findings, *_unread(results), *_steps(outline.advice(results))]
+    return [
+        box,
+        *findings,
+        *_unread(results),
+        SURENESS,
+        *_sureness(results),
+        *_steps(outline.advice(results)),
+    ]
 
 
 def gist(opening: Block, headline: str = "") -> str:
@@ -53,6 +66,14 @@ def gist(opening: Block, headline: str = "") -> str:
     assert isinstance(opening, Callout | Paragraph)
     title = opening.title if isinstance(opening, Callout) and opening.title not in headline else ""
     return f"{title} {plain(opening.text)}".strip()
+
+
+def _unread(results: Results) -> Iterator[Block]:
+    table = results.tables.get("unread", pl.DataFrame())
+    if len(table) and len(blocking := table.filter("blocks_clear")):
+        yield Heading("What was not read")
+        yield Bullets([capitalised(f"{told}.") for told in in_words(blocking)])
+        yield Paragraph(with_commands(remedy(blocking)))
 
 
 def _sureness(results: Results) -> Iterator[Block]:

@@ -49,10 +49,10 @@ def _from_source(work: Work) -> Plan:
         if project.study:
             if (collected := project.study.collected_messages()) is not None:
                 return collected
-            rows = work.scan(GENERATIONS).select(list(ROWS.schema)).collect().iter_slices(BATCH_ROWS)
+            rows = _as_rows(work.scan(GENERATIONS)).iter_slices(BATCH_ROWS)
         elif project.nightly:
             parts = [scan([project.store.folder / "intake" / name]) for name in source.facts["parts"]]
-            rows = (part.select(list(ROWS.schema)).collect() for part in _with_labels(parts, settings))
+            rows = map(_as_rows, _with_labels(parts, settings))
         else:
             rows = read_rows([project.root / path for path in project.config.files], settings)
         if erased := people.erased:
@@ -65,6 +65,10 @@ def _from_source(work: Work) -> Plan:
         return _storing(work, batches, inputs, inputs and project.study_fingerprint)
     depends_on = sorted(settings.label_columns) if project.nightly else people.erased or None
     return _storing(work, batches, source.facts["inputs"], depends_on)
+
+
+def _as_rows(stored: pl.LazyFrame) -> pl.DataFrame:
+    return ROWS.filled(stored).select(list(ROWS.schema)).collect()
 
 
 def _with_labels(parts: Sequence[pl.LazyFrame], settings: Settings) -> list[pl.LazyFrame]:

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 import polars as pl
 
 from whogets.hashing import text_id
+from whogets.reading.finishes import is_tool_call
+from whogets.reading.parts import TOOL, listed
 from whogets.settings import Method
 from whogets.tables import MESSAGES
-from whogets.text.status import judge
+from whogets.text.status import Judged, judge
+from whogets.text.structure import NO_WORDS, structure_in
 
-CLEANING_VERSION = 2  # raise it when a row would get another text or status
+CLEANING_VERSION = 3  # raise it when a row would get another text or status
 
 
 def prepare(rows: pl.DataFrame, method: Method, refusals: Sequence[str] = ()) -> pl.DataFrame:
@@ -25,9 +28,12 @@ def prepare(rows: pl.DataFrame, method: Method, refusals: Sequence[str] = ()) ->
         judge(raw, prompt, finish_reason, status, detail, method, refusals)
         for raw, prompt, finish_reason, status, detail in zip(*given, strict=True)
     ]
-    texts = [row.text for row in judged]
+    texts, rows = [row.text for row in judged], MESSAGES.filled(rows)
+    unread = map(_unread, judged, given[0], rows["finish_reason"], rows["unread"])
     return MESSAGES.conform(
-        MESSAGES.filled(rows).with_columns(
+        rows.with_columns(
+            pl.Series("unread", list(unread), pl.String),
+            pl.Series("language", [row.language for row in judged], pl.String),
             pl.Series("status", [row.status for row in judged], pl.String),
             pl.Series("status_detail", [row.detail for row in judged], pl.String),
             pl.Series("cut", [row.cut for row in judged], pl.String),
@@ -35,3 +41,15 @@ def prepare(rows: pl.DataFrame, method: Method, refusals: Sequence[str] = ()) ->
             pl.Series("text_id", [None if text is None else text_id(text) for text in texts], pl.UInt64),
         )
     )
+
+
+def _unread(row: Judged, raw: str | None, finish_reason: str | None, beside: str | None) -> str | None:
+    """What the reader found beside the text, and what the text itself holds that is no prose."""
+    parts = set(beside.split(",") if beside else ())
+    if finish_reason and is_tool_call(finish_reason):
+        parts.add(TOOL)
+    if raw and row.text is not None and row.status not in ("malformed", "error", "redacted"):
+        parts |= structure_in(raw, row.text)
+    if row.status == "empty" and row.text and row.text.strip():
+        parts.add(NO_WORDS)
+    return listed(parts)

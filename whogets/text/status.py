@@ -11,7 +11,7 @@ from whogets.tables import EXCLUDED_STATUSES
 from whogets.text.canned import is_canned
 from whogets.text.cleaning import KINDS, clean, first_reply
 from whogets.text.failures import is_failed_call
-from whogets.text.language import other_language
+from whogets.text.language import ENGLISH, language_of
 from whogets.text.refusals import refusal
 
 MAX_CHARACTERS = 100_000  # about 17,000 words
@@ -31,6 +31,7 @@ class Judged(NamedTuple):
     detail: str | None
     text: str | None
     cut: str | None = None
+    language: str | None = None
 
 
 def judge(
@@ -50,6 +51,8 @@ def judge(
         raw = first_reply(raw, prompt, cut)
     fits = raw is not None and len(raw) <= MAX_CHARACTERS
     text = None if raw is None or not fits else clean(raw, prompt, cut) if corrected else raw
+    has_text = bool(text and (_LETTER_OR_DIGIT.search(text) if corrected else text.strip()))
+    language = language_of(text) if text and has_text and corrected and status != "malformed" else None
     if status not in EXCLUDED_STATUSES:
         reported = status_of_finish(finish_reason) if finish_reason else None
         if finish_reason and reported:
@@ -57,7 +60,6 @@ def judge(
                 reported,
                 f"the finish reason is {finish_reason.partition(':')[0].rpartition('.')[2]}",
             )
-        has_text = bool(text and (_LETTER_OR_DIGIT.search(text) if corrected else text.strip()))
         if reported and reported != "truncated" and (corrected or not has_text):
             status = reported
         elif raw and not fits:
@@ -68,9 +70,11 @@ def judge(
             status, detail = "empty", _why_empty(raw, finish_reason, status == "truncated", cut)
         elif corrected and (excluded := _exclusion(raw, text, refusals)):
             status, detail = excluded
+        elif language not in (None, ENGLISH):
+            status, detail = "non_english", f"it looks like the language {language}"
         elif status != "truncated":
             status, detail = "ok", None
-    return Judged(status, detail, text, _listed(frozenset(cut)) if cut else None)
+    return Judged(status, detail, text, _listed(frozenset(cut)) if cut else None, language)
 
 
 @cache
@@ -88,8 +92,7 @@ def _exclusion(raw: str, text: str, refusals: Sequence[str]) -> tuple[str, str] 
         return "error", "the text is the error message of a failed call"
     if kind := refusal(text):
         return "refusal", _DECLINES[kind]
-    evidence = other_language(text)
-    return ("non_english", evidence) if evidence else None
+    return None
 
 
 def _why_empty(raw: str | None, finish_reason: str | None, truncated: bool, cut: set[str]) -> str:

@@ -7,9 +7,9 @@ from whogets.measures.declaration import OfMessages
 from whogets.own_measures import OwnMeasure
 from whogets.tables import ANY_LANGUAGE, REFUSED_STATUSES
 
-VERSION = 1
+VERSION = 2
 # The value belongs to the message, whatever became of its text.
-COVERS = (*ANY_LANGUAGE, *REFUSED_STATUSES, "empty", "too_long", "redacted")
+COVERS = (*ANY_LANGUAGE, *REFUSED_STATUSES, "empty", "too_long", "redacted", "malformed")
 
 _FLAGS = dict.fromkeys(["yes", "y", "true", "t"], 1.0) | dict.fromkeys(["no", "n", "false", "f"], 0.0)
 _NO_VALUE = ["na", "none", "-", "–", "?"]  # but a category may be called None
