@@ -9,6 +9,7 @@ from typing import Any
 import dagster as dg
 import polars as pl
 
+from whogets.analysis.rare_labels import inputs_with, stand_ins
 from whogets.expectations.runner import Check
 from whogets.hashing import fingerprint
 from whogets.nightly.batches import DaysFailed, audit_days
@@ -176,6 +177,8 @@ def materialized(run: Run, stages: Sequence[Stage], records: Sequence[Record]) -
         table = declared.get(name) or _as_stored(run.partition.scan(stored[name], name))
         metadata |= {f"rows in {name}": count, f"columns of {name}": column_schema(table)}
     metadata |= {key: facts[key] for key in ("counts", "inputs", "models") if key in facts}
+    if "inputs" in facts and run.project.settings.examples != "whole":
+        metadata["inputs"] = inputs_with(stand_ins([], facts["inputs"]), facts["inputs"])
     if "measures" in facts:
         metadata["fingerprints"] = {name: one["fingerprint"] for name, one in facts["measures"].items()}
     if main.name in ("lexicon_scores", "findings", AUDITS.name):

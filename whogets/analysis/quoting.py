@@ -22,6 +22,7 @@ from whogets.text.masking import PLACEHOLDER, find_mentions, identity_terms
 from whogets.text.ordinary import is_english, is_name
 from whogets.text.tokenising import tokenise
 
+QUOTING_VERSION = 1  # raise it when reports must quote less; the next run then writes old ones again
 BLANK = "[…]"
 MAX_SENTENCES = 3
 # Words are counted in an even sample of about this many characters. That can only hide more.

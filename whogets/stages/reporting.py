@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from whogets.analysis.quoting import QUOTING_VERSION
 from whogets.hashing import fingerprint
 from whogets.measures.instruments import versions_of
 from whogets.report.outline import Outline
@@ -66,7 +67,13 @@ def _conclude(work: Work) -> Stored:
         provenance |= work.inputs[stage].facts.get("provenance", {}) if stage in work.inputs else {}
     audit = provenance | counts | {"provenance": json.dumps(provenance, default=str)}
     files = work.partition.write_tables({"audits": AUDITS.from_rows([audit])})
-    return files, {"kind": work.project.config.kind, "provenance": provenance, "counts": counts}
+    facts = {"kind": work.project.config.kind, "provenance": provenance, "counts": counts}
+    return files, facts | {"quoting": quoting(work.project)}
+
+
+def quoting(project: Project) -> str:
+    """How much its reports may quote."""
+    return f"{QUOTING_VERSION} {project.settings.examples}"
 
 
 def _publish(work: Work, outline: Outline) -> None:

@@ -7,6 +7,7 @@ from whogets.text.traits import DATA, listed
 
 _MOST_WORDS = 4
 _AGES = re.compile(r"\b(?:\d\d?\s*(?:[-–]|to)\s*\d\d\b|\d\d\+|\d0s\b|(?:under|over) \d\d?\b)|^\d\d?$")
+_CODE = re.compile(r"(?!(?:.*\d){4})[^\s@]{1,12}")
 _BETWEEN = re.compile(r"[\s_/()+,&–-]+")
 
 
@@ -36,3 +37,9 @@ def is_ordinary(label: str) -> bool:
     names = sum(word in listed("also_names") for word in words)  # Black is a group, and Grace Black a person
     plain = all(word.replace("'", "").isalpha() and is_english(word) for word in words)
     return len(words) <= _MOST_WORDS and plain and names < 2
+
+
+def may_be_personal(label: str) -> bool:
+    """A short word or code that is nobody's name, such as Latinx or G2, is not."""
+    is_code = bool(_CODE.fullmatch(label)) and not any(map(is_name, _BETWEEN.split(label.lower())))
+    return not (is_code or is_ordinary(label))
