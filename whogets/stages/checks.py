@@ -8,6 +8,7 @@ import duckdb
 import polars as pl
 from scipy.special import chdtrc
 
+from whogets.analysis.rare_labels import checks_with, stand_ins
 from whogets.analysis.results import ANALYSIS_VERSION
 from whogets.columns import MATERIAL_COLUMNS
 from whogets.expectations import sample
@@ -58,6 +59,8 @@ def _data_checks(work: Work) -> Plan:
             checks += [*_exclusion_rates(groups), *guards]
             if not study:  # a study gives every group the same material by design
                 checks += _material_mix(database, settings, labels)
+        if not study and settings.examples != "whole":  # Dagster and notices repeat them
+            checks = checks_with(stand_ins([groups], stored.facts["inputs"]), checks)
         tables = [(GROUPS, groups), (SET_ASIDE, set_aside), (CLEANING, cuts), (PLAIN_TEXT, odd)]
         files = partition.write_tables({table.name: table.conform(rows) for table, rows in tables})
         return files, {"checks": [asdict(check) for check in checks]}
