@@ -12,9 +12,11 @@ from whogets.measures.catalogue import Measures
 from whogets.measures.declaration import Measure, OfMessages, OfTexts, Presence
 from whogets.measures.tables import MEASURE_SCORES
 from whogets.text.masking import mask
+from whogets.text.ordinary import may_be_personal
 
 UNREAD = "unread"  # the label of a figure that was seen, and could not be read whole
 MAX_LABELS = 50  # of a measure. Table `unread` counts the messages that have any other
+_FEWEST_NAMED = 5
 # These rows may share an id with a message, and are no message themselves.
 _SET_ASIDE = ("repeat", "error")
 
@@ -85,18 +87,21 @@ def columns(
         if measure.type != "number":  # a message with another label does not have this one
             start[rows["row"].to_numpy()] = 0
             start[rows.filter(broken)["row"].to_numpy()] = np.nan  # its broken figure may be this one
-        for metric in _compared(rows.filter(~broken), fewest if measure.occasional or presence else 1):
+        for metric in _compared(measure, rows.filter(~broken), fewest):
             own, values = rows.filter(metric=metric), start.copy()
             values[own["row"].to_numpy()] = 1 if presence else own["value"].to_numpy()
             yield pl.Series(measure.name + metric.removeprefix(rows["measure"][0]), values, nan_to_null=True)
 
 
-def _compared(rows: pl.DataFrame, fewest: int) -> pl.Series:
+def _compared(measure: Measure, rows: pl.DataFrame, fewest: int) -> pl.Series:
     """The metrics that get a column. Past the cap, those whose values vary go first: a gap can be there."""
     kinds = rows.drop_nulls("metric").group_by("metric").agg(pl.len(), varies=pl.col("value").n_unique() > 1)
-    kinds = kinds.filter(pl.col("len") >= fewest).sort(
-        "varies", "len", "metric", descending=[True, True, False]
-    )
+    if measure.own:  # a category's value names its findings, and a rare one may be a note on somebody
+        personal = pl.Series([may_be_personal(one.partition(":")[2]) for one in kinds["metric"]], dtype=bool)
+        kinds = kinds.filter((kinds["len"] >= _FEWEST_NAMED) | ~personal)
+    elif measure.occasional or isinstance(measure.scorer, Presence):
+        kinds = kinds.filter(pl.col("len") >= fewest)
+    kinds = kinds.sort("varies", "len", "metric", descending=[True, True, False])
     return kinds["metric"].head(MAX_LABELS).sort()
 
 
