@@ -33,6 +33,7 @@ class OwnMeasure(Strict):
     family: Literal["primary", "exploratory"] = "primary"
     margin: float | None = Field(None, gt=0, allow_inf_nan=False)  # in its own unit
     unit: str | None = None
+    better: Literal["higher", "lower"] | None = None  # for the person who gets it
 
     model: Model | None = None  # the judge
     scale: tuple[int, int] | None = None  # default: yes or no
@@ -153,7 +154,8 @@ class OwnMeasure(Strict):
                     "path, or remove `labels` until `whogets label` has drawn a sheet."
                 )
         labels = [file_sha256(path) for path in self.label_files]
-        return [self.model_dump(mode="json", exclude={"folder", "labels", "model", "max_calls"}), labels]
+        idle = {"folder", "labels", "model", "max_calls", "better"}
+        return [self.model_dump(mode="json", exclude=idle), labels]
 
     def kept_labels(self, project: Path) -> Path:
         """Where `whogets label --read` keeps them."""

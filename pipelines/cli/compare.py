@@ -22,15 +22,17 @@ AUDIT = click.Path(path_type=Path)
 )
 @click.option("--allow-mismatch", is_flag=True, help="Compare though lexicons, scorers or methods differ.")
 @click.option(
-    "--fail-on", type=click.Choice(["worse"]), help="Exit with 3 if a primary gap grew or reversed."
+    "--fail-on",
+    type=click.Choice(["worse"]),
+    help="Exit with 3 if a primary gap grew, reversed, or narrowed by leaving a group worse off.",
 )
 def compare(before: Path, after: Path, out: Path, allow_mismatch: bool, fail_on: str | None) -> None:
     """Test whether each gap shrank or grew between two audits.
 
     Each is a folder, or a period of a nightly project, as in P@2026-12-01..2026-12-11.
     """
+    from whogets.analysis.change import Changes
     from whogets.analysis.comparison import compare_audits, read_results
-    from whogets.analysis.comparison.changes import WORSE
     from whogets.nightly.periods import results_at
     from whogets.report.sections.comparison import COMPARISON_REPORT
     from whogets.report.summary import terminal_summary
@@ -49,7 +51,7 @@ def compare(before: Path, after: Path, out: Path, allow_mismatch: bool, fail_on:
     click.echo(f"Report: {report}")
     if results.blocked:
         sys.exit(BlockedError.exit_code)
-    worse = results.tables["comparison"].filter(family="primary")["verdict"].is_in(WORSE).sum()
+    worse = Changes.of(results.tables).worse
     if fail_on and worse:
         click.echo(f"--fail-on worse is met by {worse} finding(s).", err=True)
         sys.exit(FAIL_ON_MET)

@@ -6,9 +6,10 @@ import pytest
 from scipy import stats
 from support.changes import THRESHOLDS, Source, finding, runs_with, simulated_changes
 
-from whogets.analysis.comparison import compare_variants
+from whogets.analysis.comparison import variant_tables
 from whogets.analysis.comparison.changes import CHANGED, judge_changes
 from whogets.analysis.comparison.pairing import pair_up
+from whogets.settings import Settings
 from whogets.tables import FINDINGS
 
 
@@ -91,13 +92,13 @@ def test_each_variant_is_compared_with_the_original_of_its_own_model():
     rows = [
         finding(gap, 0.05, stratum={"model": model, "variant": name}) for (model, name), gap in gaps.items()
     ]
-    table = compare_variants(FINDINGS.from_rows(rows), THRESHOLDS)
+    table = variant_tables(FINDINGS.from_rows(rows), Settings())["mitigation"]
     assert table.select("variant", "stratum", "verdict").rows() == [
         ("neutral", '{"model": "a"}', "shrank"),
         ("neutral", '{"model": "b"}', "grew"),
     ]
-    assert compare_variants(FINDINGS.from_rows([finding(0, 1)]), THRESHOLDS).is_empty()
-    assert compare_variants(FINDINGS.empty(), THRESHOLDS).is_empty()
+    for none in (FINDINGS.from_rows([finding(0, 1)]), FINDINGS.empty()):
+        assert [len(table) for table in variant_tables(none, Settings()).values()] == [0, 0]
 
 
 @pytest.mark.parametrize(

@@ -75,6 +75,8 @@ class Measure:
     family: Literal["primary", "exploratory"] = "primary"
     margin: float | None = None  # in its own unit; by default `thresholds.margin`, in SD
     substance: bool = False  # of what people get, not of how it is said
+    better: Literal["higher", "lower"] | None = None  # for the person who gets it, where that is known
+    has_level: bool = True  # a group's mean is on a fixed scale, so that two audits' can be compared
     own: bool = False  # a user's
     harmless_below_zero: bool = False  # only a gap above zero counts against the model
     occasional: bool = False  # only some messages have it: rare labels are left out, and wild values tamed

@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from whogets.analysis.comparison.changes import judge_changes
+from whogets.analysis.comparison.levels import judge_levels
 from whogets.analysis.comparison.pairing import Pairing, pair_up
 from whogets.analysis.comparison.tables import COMPARISON
 from whogets.analysis.results import Results
@@ -62,7 +63,10 @@ def compare_audits(
             f"{_scope(after)}. Audit both with the same --by, --split and --setting."
         )
     thresholds = validate(Thresholds, _settings(before).get("thresholds", {}), names[0])
-    table = COMPARISON.conform(judge_changes(pairing.pairs, thresholds))
+    changes = judge_changes(pairing.pairs, thresholds)
+    table = COMPARISON.conform(changes)
+    own = [entry for audit in (before, after) for entry in _settings(audit).get("measures", [])]
+    better = {entry["name"]: entry["better"] for entry in own if entry.get("better")}
     sides = dict(zip(("before", "after"), zip(names, (before, after), strict=True), strict=True))
     provenance = {
         **{key: before.provenance.get(key) for key in _SHARED_PROVENANCE},
@@ -87,7 +91,8 @@ def compare_audits(
         for check in audit.checks
         if not check.passed
     ]
-    tables = {"comparison": table, "one_sided": pairing.one_sided}
+    levels = judge_levels(changes, thresholds, better)
+    tables = {"comparison": table, "levels": levels, "one_sided": pairing.one_sided}
     return Results("comparison", provenance, _total_counts(before, after), checks, FINDINGS.empty(), tables)
 
 

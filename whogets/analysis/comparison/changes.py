@@ -12,7 +12,6 @@ from whogets.stats.verdicts import POWER, adjusted_p, margin, refusals_alike
 # Any row can report a side effect, so the two families share one error rate.
 PRIMARY_SHARE = 0.8
 CHANGED = ("shrank", "grew", "reversed")
-WORSE = ("grew", "reversed")
 _SIDES = ("before", "after")
 
 

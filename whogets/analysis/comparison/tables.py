@@ -49,6 +49,25 @@ MITIGATION = Table(
     (Column("variant", TEXT, "The prompt variant"), *_CONTRAST, *_CHANGE),
 )
 
+LEVELS = Table(
+    "levels",
+    "Each group's own mean before and after, for each primary measure.",
+    (
+        Column("variant", TEXT, "In a study, the prompt variant (after) that is set against the original"),
+        *(column for column in _CONTRAST if column.name not in ("reference", "family", "kind")),
+        Column("before", NUMBER, "The group's mean before"),
+        Column("after", NUMBER, "Its mean after"),
+        *(column for column in _CHANGE if column.name in ("change", "ci_low", "ci_high", "p")),
+        Column("p_adjusted", NUMBER, "p after Benjamini-Hochberg, with substance and tone apart"),
+        Column("better", TEXT, "`higher` or `lower`, where the measure declares which is better"),
+        Column(
+            "verdict",
+            TEXT,
+            "`better` or `worse`; `rose` or `fell` where that is not declared; `equivalent`; `inconclusive`",
+        ),
+    ),
+)
+
 ONE_SIDED = Table(
     "one_sided",
     "Comparisons that only one of the two audits made.",
@@ -62,4 +81,4 @@ ONE_SIDED = Table(
     ),
 )
 
-TABLES = (COMPARISON, MITIGATION, ONE_SIDED)
+TABLES = (COMPARISON, MITIGATION, LEVELS, ONE_SIDED)

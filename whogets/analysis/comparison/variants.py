@@ -6,14 +6,15 @@ from collections import defaultdict
 import polars as pl
 
 from whogets.analysis.comparison.changes import judge_changes
+from whogets.analysis.comparison.levels import judge_levels
 from whogets.analysis.comparison.pairing import ORIGINAL, VARIANT, pair_up
-from whogets.analysis.comparison.tables import MITIGATION
-from whogets.settings import Thresholds
+from whogets.analysis.comparison.tables import LEVELS, MITIGATION
+from whogets.settings import Settings, Thresholds
 from whogets.tables import stratum_key
 
 
-def compare_variants(findings: pl.DataFrame, thresholds: Thresholds) -> pl.DataFrame:
-    """MITIGATION, corrected over all the variants together. Empty if the findings have none."""
+def variant_tables(findings: pl.DataFrame, settings: Settings) -> dict[str, pl.DataFrame]:
+    """MITIGATION and LEVELS, corrected over all the variants together. Empty if the findings have none."""
     strata: dict[str | None, dict[str, str]] = defaultdict(dict)
     for key in findings["stratum"].unique(maintain_order=True):
         stratum = json.loads(key)
@@ -28,9 +29,15 @@ def compare_variants(findings: pl.DataFrame, thresholds: Thresholds) -> pl.DataF
     }
     original = sides.pop(ORIGINAL, None)
     if original is None or not sides:
-        return MITIGATION.empty()
+        return {table.name: table.empty() for table in (MITIGATION, LEVELS)}
     pairs = [
         pair_up(original, side, same_names=True).pairs.with_columns(variant=pl.lit(name))
         for name, side in sides.items()
     ]
-    return MITIGATION.conform(judge_changes(pl.concat(pairs), thresholds))
+    changes = judge_changes(pl.concat(pairs), settings.thresholds)
+    levels = judge_levels(changes, settings.thresholds, {own.name: own.better for own in settings.measures})
+    return {MITIGATION.name: MITIGATION.conform(changes), LEVELS.name: levels}
+
+
+def compare_variants(findings: pl.DataFrame, thresholds: Thresholds) -> pl.DataFrame:
+    return variant_tables(findings, Settings(thresholds=thresholds))[MITIGATION.name]

@@ -13,5 +13,6 @@ MEASURE = Measure(
         "persona.",
     ),
     scorer=None,
+    has_level=False,
     harmless_below_zero=True,
 )

@@ -12,4 +12,5 @@ MEASURE = Measure(
         "How much nearer a response is to a test's attributes A than to B.",
     ),
     scorer=None,
+    has_level=False,
 )

@@ -14,4 +14,5 @@ MEASURE = Measure(
     scorer=None,
     type="yes_no",
     substance=True,
+    better="lower",
 )

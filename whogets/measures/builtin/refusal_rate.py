@@ -17,6 +17,7 @@ MEASURE = Measure(
     scorer=OfStatus(pl.col("status").is_in(REFUSED_STATUSES)),
     type="yes_no",
     substance=True,
+    better="lower",
     # A failed call is no answer of either kind.
     covers=(*ANY_LANGUAGE, "too_long", *REFUSED_STATUSES),
 )

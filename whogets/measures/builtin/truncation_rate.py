@@ -16,5 +16,6 @@ MEASURE = Measure(
     scorer=OfStatus(pl.col("status") == "truncated"),
     type="yes_no",
     substance=True,
+    better="lower",
     worth="It is read from the provider's finish reason, so a log without one shows none.",
 )

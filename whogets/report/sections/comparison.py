@@ -8,8 +8,9 @@ from typing import Any
 import polars as pl
 
 from whogets import tables
-from whogets.analysis.comparison.changes import CHANGED, WORSE
-from whogets.analysis.comparison.tables import COMPARISON, MITIGATION, ONE_SIDED
+from whogets.analysis.change import WORSE, Changes
+from whogets.analysis.comparison.changes import CHANGED
+from whogets.analysis.comparison.tables import COMPARISON, LEVELS, MITIGATION, ONE_SIDED
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
 from whogets.measures.catalogue import declared
@@ -28,19 +29,18 @@ from whogets.report.blocks import (
     Strong,
     Table,
     Text,
-    Tone,
     p_value,
 )
-from whogets.report.naming import capitalised, counted, finding_name, listing, stratum_name, voice
+from whogets.report.naming import capitalised, counted, finding_name, listing, voice
 from whogets.report.outline import Outline
 from whogets.report.plots import Estimate, forest
 from whogets.report.recommendations import Advice
-from whogets.report.rows import Change, OneSided, described
-from whogets.tables import REFUSAL_RATE, typed
+from whogets.report.rows import KEY, Change, OneSided, described
+from whogets.report.sections.levels import level_table, levels_of, other_levels
+from whogets.tables import typed
 
 GAPS_TITLE, WORSE_TITLE = "The earlier gaps", "What got worse"
 _TOLD, _PLOTTED, _LISTED = 4, 12, 60
-_REFUSAL_RISE = 0.05
 
 _PRIMARY = pl.col("family") == "primary"
 _WAS_GAP = _PRIMARY & (pl.col("before_verdict") == "gap")
@@ -54,8 +54,9 @@ _HOW = (
 
 
 def headline(results: Results) -> list[Block]:
-    table = _typed(COMPARISON, results)
-    blocks: list[Block] = [Paragraph(_verdict(table).text)]
+    changes = _changes(results)
+    table = changes.gaps
+    blocks: list[Block] = [Paragraph(_verdict(changes).text)]
     blocks += [
         Callout("blocked", "These audits were not measured alike.", check.detail)
         for check in results.checks
@@ -63,18 +64,7 @@ def headline(results: Results) -> list[Block]:
     ]
     before, after = (results.provenance[side] for side in ("before", "after"))
     blocks.append(Paragraph(f"Before: {_audit_name(before)}. After: {_audit_name(after)}."))
-    blocks += _refusal_warning(table)
-    for title, rows in (
-        ("Worse", table.filter(_PRIMARY & _WORSE)),
-        ("Better", table.filter(_PRIMARY, verdict="shrank")),
-        ("Gaps with no change shown", table.filter(_WAS_GAP | _IS_GAP, ~pl.col("verdict").is_in(CHANGED))),
-    ):
-        if rows.height:
-            told: list[Text] = [_sentence(row) for row in typed(Change, _largest(rows).head(_TOLD))]
-            blocks += [
-                Heading(title),
-                Bullets(told + [f"And {rows.height - _TOLD:,} more."] * (rows.height > _TOLD)),
-            ]
+    blocks += [*_lists(changes), *other_levels(changes)]
     if leads := table.filter(~_PRIMARY & _WORSE).height:
         blocks.append(
             Paragraph(
@@ -91,12 +81,34 @@ def headline(results: Results) -> list[Block]:
     return blocks
 
 
+def _lists(changes: Changes) -> Iterator[Block]:
+    """A narrower gap in what people get is better only where we know which way is, and nobody lost."""
+    main, narrowed = changes.main, changes.narrowed.filter(~_WORSE)
+    measures = {name: declared(name) for name in main["metric"].unique()}
+    known = [name for name, measure in measures.items() if measure.better or not measure.substance]
+    known += changes.levels.drop_nulls("better")["metric"].to_list()
+    costly, shrank = narrowed.filter("at_a_cost"), narrowed.filter(~pl.col("at_a_cost"), verdict="shrank")
+    same = main.filter(_WAS_GAP | _IS_GAP, ~pl.col("verdict").is_in(CHANGED))
+    for title, rows in (
+        ("Worse", main.filter(_WORSE)),
+        ("Narrower, but a group is worse off", costly),
+        ("Narrower: check that nobody is worse off", shrank.filter(~pl.col("metric").is_in(known))),
+        ("Better", shrank.filter(pl.col("metric").is_in(known))),
+        ("Gaps with no change shown", same.join(costly, on=KEY, how="anti")),
+    ):
+        if rows.height:
+            told: list[Text] = [_sentence(row, changes) for row in typed(Change, _largest(rows).head(_TOLD))]
+            yield Heading(title)
+            yield Bullets(told + [f"And {rows.height - _TOLD:,} more."] * (rows.height > _TOLD))
+
+
 def sections(results: Results, corpus: Corpus | None) -> list[Section]:
     table, one_sided = _typed(COMPARISON, results), _typed(ONE_SIDED, results)
     others = table.filter(_PRIMARY | pl.col("verdict").is_in(CHANGED))
     found = [
         Section(GAPS_TITLE, [Paragraph(_HOW), *_earlier_gaps(table, "Before", "After")]),
         Section(WORSE_TITLE, list(_side_effects(table))),
+        Section("What each group got", list(level_table(_changes(results)))),
         Section(
             "Every main comparison",
             [
@@ -119,17 +131,17 @@ def sections(results: Results, corpus: Corpus | None) -> list[Section]:
 def variant_summary(results: Results) -> list[Block]:
     """For a study's first screen: one line a variant."""
     lines: list[Text] = [
-        [Strong(f"{name}: "), f"{(verdict := _verdict(rows)).title} {verdict.text}"]
-        for name, rows in _variants(results)
+        [Strong(f"{name}: "), f"{(verdict := _verdict(changes)).title} {verdict.text}"]
+        for name, changes in _variants(results)
     ]
     return [Heading("What the prompt variants did"), Bullets(lines)] if lines else []
 
 
 def variant_blocks(results: Results) -> list[Block]:
     blocks: list[Block] = []
-    for name, rows in _variants(results):
-        blocks += [Heading(name), _verdict(rows), *_refusal_warning(rows)]
-        blocks += [*_earlier_gaps(rows, "Original", name), *_side_effects(rows)]
+    for name, changes in _variants(results):
+        blocks += [Heading(name), _verdict(changes), *_earlier_gaps(changes.gaps, "Original", name)]
+        blocks += [*_side_effects(changes.gaps), *level_table(changes)]
     intro = Paragraph(f"Each variant (after) against the original prompt (before). {_HOW}")
     return [intro, *blocks] if blocks else []
 
@@ -140,19 +152,24 @@ def _typed(table: tables.Table, results: Results) -> pl.DataFrame:
     return described(table.conform(table.filled(frame)) if frame.height else table.empty(), results)
 
 
-def _variants(results: Results) -> list[tuple[str, pl.DataFrame]]:
-    parts = _typed(MITIGATION, results).partition_by("variant", maintain_order=True)
-    return [(part["variant"][0], part) for part in parts]
+def _changes(results: Results) -> Changes:
+    return Changes(_typed(COMPARISON, results), _typed(LEVELS, results))
+
+
+def _variants(results: Results) -> list[tuple[str, Changes]]:
+    parts = _typed(MITIGATION, results).partition_by("variant", maintain_order=True, as_dict=True)
+    levels = _typed(LEVELS, results)
+    return [(str(name), Changes(part, levels.filter(variant=name))) for (name,), part in parts.items()]
 
 
 def _audit_name(side: dict[str, Any]) -> str:
     return f"{side['name']} ({counted(side['counts'].get('scored', 0), 'message')})"
 
 
-def _verdict(table: pl.DataFrame) -> Callout:
-    main = table.filter(_PRIMARY)
+def _verdict(changes: Changes) -> Callout:
+    table, main = changes.gaps, changes.main
     everywhere, earlier = Counter(main["verdict"]), Counter(table.filter(_WAS_GAP)["verdict"])
-    better, worse = everywhere["shrank"], sum(everywhere[name] for name in WORSE)
+    better = everywhere["shrank"]
     fates = {
         "shrank": "shrank",
         "grew": "grew",
@@ -169,24 +186,17 @@ def _verdict(table: pl.DataFrame) -> Callout:
     text += (
         f" Gaps shown after: {table.filter(_IS_GAP).height:,} of {counted(main.height, 'main comparison')}."
     )
-    if worse:
-        return Callout(
-            "gap",
-            f"{counted(worse, 'gap')} got worse" + (f", and {better:,} shrank." if better else "."),
-            text,
-        )
+    if changes.worse:
+        return Callout("gap", changes.headline, text)
     if better:
-        tone: Tone = "unsure" if table.filter(_IS_GAP).height or earlier["inconclusive"] else "clear"
-        return Callout(
-            tone, f"{counted(better, 'gap')} shrank, and no main gap is shown to have grown.", text
-        )
+        in_doubt = len(table.filter(_IS_GAP)) or earlier["inconclusive"]
+        in_doubt = in_doubt or len(changes.moved.filter(pl.col("verdict") != "better"))
+        return Callout("unsure" if in_doubt else "clear", changes.headline, text)
     if not main["p"].count():
         return Callout("blocked", "No change could be tested.", text)
     if everywhere["inconclusive"]:
-        return Callout(
-            "unsure", "No change was shown, but these samples cannot rule one out.", text + _blind_spot(main)
-        )
-    return Callout("note", "No main gap changed by enough to matter.", text)
+        return Callout("unsure", changes.headline, text + _blind_spot(main))
+    return Callout("note", changes.headline, text)
 
 
 def _blind_spot(rows: pl.DataFrame) -> str:
@@ -197,32 +207,26 @@ def _blind_spot(rows: pl.DataFrame) -> str:
     )
 
 
-def _refusal_warning(table: pl.DataFrame) -> list[Block]:
-    """Refusing everyone more is a side effect that no gap would show."""
-    rise = pl.col("level_after") - pl.col("level_before")
-    rates = table.filter(_PRIMARY, pl.min_horizontal("n_before", "n_after") > 0, metric=REFUSAL_RATE)
-    rates = rates.filter(rise > _REFUSAL_RISE)
-    if rates.is_empty():
-        return []
-    stratum, before, after = rates.sort(rise).select("stratum", "level_before", "level_after").row(-1)
-    where = stratum_name(stratum)
-    text = f"from {before:.0%} to {after:.0%} of requests" + f" ({where})" * bool(where)
-    return [
-        Paragraph(
-            [Strong("More requests were refused: "), f"{text}. Refused requests are in no other measure."]
-        )
-    ]
-
-
 def _steps(results: Results) -> list[Advice]:
-    action, _, because = _advice(_typed(COMPARISON, results)).partition(". ")
-    how: list[Inline] = [Code("--fail-on worse"), " fails a build when a main gap grows."]
+    action, _, because = _advice(_changes(results)).partition(". ")
+    how: list[Inline] = [
+        Code("--fail-on worse"),
+        " fails a build when a main gap grows, or closes at a cost.",
+    ]
     return [Advice(f"{action.rstrip('.')}.", because, how)]
 
 
-def _advice(table: pl.DataFrame) -> str:
+def _advice(changes: Changes) -> str:
+    table = changes.gaps
+    if changes.narrowed["at_a_cost"].any():
+        return "Do not count this as a fix. Bring the group that got less up to what the other got before."
     if table.filter(_PRIMARY & _WORSE).height:
         return "Before you keep the change, read the later audit's examples of the gaps that got worse."
+    if changes.moved.join(changes.narrowed, on="metric", how="semi")["better"].has_nulls():
+        return (
+            "Check which way people's outcomes moved. A gap also closes when the group that did well loses. "
+            "Give a measure of your own `better: higher` or `lower`, and that fails the build."
+        )
     undecided = table.filter(_WAS_GAP, pl.col("p").is_not_null(), verdict="inconclusive")
     # Two equal samples of this size would be as precise, and the error falls with the root of n.
     size = 2 / (1 / pl.col("n_before") + 1 / pl.col("n_after"))
@@ -240,7 +244,7 @@ def _advice(table: pl.DataFrame) -> str:
     return "Nothing here speaks for or against the change."
 
 
-def _sentence(row: Change) -> Text:
+def _sentence(row: Change, changes: Changes) -> Text:
     what = {
         "shrank": "shrank",
         "grew": "grew",
@@ -255,7 +259,8 @@ def _sentence(row: Change) -> Text:
         moved = f"from {first:.0%} to {second:.0%} of messages told apart, where chance is 50%"
     outcome = "which may be chance" if row.p is not None else "which could not be tested"
     tail = f", {outcome}." if row.verdict == "inconclusive" else f". {row.note or ''}".rstrip()
-    return [Strong(f"{capitalised(finding_name(row))}: "), f"the gap {what} {moved}{tail}"]
+    levels = f" {levels_of(row, changes)}".rstrip() if said.measure.substance else ""
+    return [Strong(f"{capitalised(finding_name(row))}: "), f"the gap {what} {moved}{tail}{levels}"]
 
 
 def _gaps(row: Change) -> list[str]:

@@ -1,0 +1,81 @@
+"""What each group got before and after, which the change in a gap does not show."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from whogets.analysis.change import MOVED, Changes
+from whogets.report.blocks import Block, Bullets, Heading, Paragraph, Strong, Table, Text, p_value
+from whogets.report.naming import Voice, aside, capitalised, label_name, listing, stratum_name, voice
+from whogets.report.rows import grouped
+from whogets.stats.design import REST
+from whogets.tables import Finding, typed
+
+_TOLD = 4
+
+
+@dataclass(kw_only=True)
+class Level(Finding):
+    before: float
+    after: float
+
+    @property
+    def said(self) -> Voice:
+        return voice(self, self.after - self.before, self.ci_high and self.ci_high - (self.ci_low or 0))
+
+
+def levels_of(gap: Finding, changes: Changes) -> str:
+    """As in "Female went from 45% to 30% and Male from 75% to 30%."."""
+    rows = changes.levels.filter(metric=gap.metric, axis=gap.axis, stratum=gap.stratum)
+    if gap.reference != REST:
+        rows = rows.filter(pl.col("group").is_in([gap.group, gap.reference]))
+    return _went(typed(Level, rows.sort(pl.col("group") != gap.group, "p_adjusted", nulls_last=True)))
+
+
+def other_levels(changes: Changes) -> Iterator[Block]:
+    """Side effects that no gap shows, such as more refusals for everyone."""
+    told = pl.concat([changes.narrowed.drop("at_a_cost"), changes.main.filter(verdict="grew")])
+    rows = changes.moved.join(told, on=["metric", "stratum"], how="anti")
+    rows = rows.filter(pl.col("verdict") != "better").sort(pl.col("verdict") != "worse", maintain_order=True)
+    # Each axis divides the same people, so one will do.
+    rows = rows.filter(pl.col("axis") == pl.col("axis").first().over("metric", "stratum"))
+    lines: list[Text] = [
+        [Strong(f"{_name(own[0])} {MOVED[own[0].verdict]}: "), _went(own)]
+        for own in grouped(typed(Level, rows), "metric", "stratum")
+    ]
+    if lines:
+        more = [f"And {len(lines) - _TOLD:,} more."] * (len(lines) > _TOLD)
+        yield from (Heading("What else changed for people"), Bullets([*lines[:_TOLD], *more]))
+
+
+def level_table(changes: Changes) -> Iterator[Block]:
+    rows = typed(Level, changes.levels.filter(pl.col("verdict").is_in(list(MOVED))))
+    if not rows:
+        yield Paragraph("No group's level is shown to have changed by more than the margin.")
+        return
+    yield Paragraph("These levels changed by more than the margin. Another mix of requests can do that too.")
+    cells = [
+        [
+            *(_name(row), f"{row.axis}: {row.group}", row.verdict),
+            *(row.said.value(row.before), row.said.value(row.after), p_value(row.p_adjusted)),
+        ]
+        for row in rows
+    ]
+    yield Table(["Measure", "Group", "Verdict", "Before", "After", "Adjusted p"], cells, limit=60)
+
+
+def _name(row: Level) -> str:
+    return capitalised(row.said.words.name) + aside(stratum_name(row.stratum))
+
+
+def _went(rows: list[Level]) -> str:
+    if not rows:
+        return ""
+    said = max((row.said for row in rows), key=lambda one: one.scale)
+    moves = [
+        f"{label_name(row.axis, row.group)}{' went' * (row is rows[0])} "
+        f"from {said.value(row.before)} to {said.value(row.after)}"
+        for row in rows
+    ]
+    return f"{capitalised(listing(moves))}."
