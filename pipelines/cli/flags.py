@@ -80,6 +80,17 @@ analysis_options = with_options(
         "--margin", type=float, help="Gaps under this many SD are too small to matter. Default: 0.1."
     ),
     click.option("--match-requests", is_flag=True, help="Compare only replies to similar requests."),
+    click.option(
+        "--unchecked",
+        metavar="WHAT",
+        multiple=True,
+        help="May stay unread with a clear verdict: tool:search.",
+    ),
+    click.option(
+        "--examples",
+        type=click.Choice(["true", "whole", "false"]),
+        help="whole: the report quotes messages in full, personal details included.",
+    ),
     click.option("--no-examples", is_flag=True, help="Keep message text out of the report."),
 )
 
@@ -87,7 +98,7 @@ analysis_options = with_options(
 def settings_keys(flags: dict[str, Any]) -> dict[str, Any]:
     """Only the flags that were given."""
     keys = {name: value for name, value in flags.items() if value not in (None, ()) and value is not False}
-    for name in ("by", "split", "match"):
+    for name in ("by", "split", "match", "unchecked"):
         if name in keys:
             keys[name] = [part.strip() for entry in keys[name] for part in entry.split(",") if part.strip()]
     for name in ("lexicon", "refusals"):

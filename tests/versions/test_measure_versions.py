@@ -33,15 +33,16 @@ def test_the_kinds_of_own_measure():
     assert entries(called) == {1: [1, None]}[function.VERSION]
     rows = pl.DataFrame({"message_id": "", "cell": ["4,5", "12%", "x"], "source_file": "f", "source_line": 1})
     assert (
-        column.scorer(OwnMeasure(name="c")).score(rows)[0].to_list() == {1: [4.5, 12, None]}[column.VERSION]
+        column.scorer(OwnMeasure(name="c")).score(rows)[0].to_list() == {2: [4.5, 12, None]}[column.VERSION]
     )
 
 
 def test_the_measures_of_a_status():
     statuses = pl.DataFrame({"status": ["ok", "truncated", "refusal", "filtered", "error", "non_english"]})
+    statuses = statuses.with_columns(language=pl.lit("en"), finish_reason=pl.lit("stop"), most_foreign=0.0)
     outputs = {
-        "refusal_rate": {1: [0, 0, 1, 1, None, 0]},
-        "truncation_rate": {1: [0, 1, None, None, None, None]},
+        "refusal_rate": {2: [0, 0, 1, 1, None, None]},
+        "truncation_rate": {2: [0, 1, None, None, None, None]},
     }
     for name, output in outputs.items():
         measure = built_in()[name]

@@ -35,7 +35,7 @@ class Shared(NamedTuple):
 
 
 class OfStatus(NamedTuple):
-    value: pl.Expr  # of `status`
+    value: pl.Expr  # of `status`, `language`, `finish_reason` and `most_foreign` (any group's largest share)
 
 
 class OfTexts(NamedTuple):

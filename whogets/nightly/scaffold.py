@@ -56,7 +56,7 @@ _KEYS: dict[str, list[tuple[str, Any, str]]] = {
             {"alpha": 0.05, "margin": 0.1, "margins": {"pbi": 0.1}, "max_bad_rows": 0.05},
             "margins in SD",
         ),
-        ("examples", True, "false keeps message text out of reports"),
+        ("examples", True, "true: extracts that point to nobody; whole: full messages; false: none"),
         ("baseline", "baseline", "a study's --out folder, for amplification"),
     ],
     "Nights": [
