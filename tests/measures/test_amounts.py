@@ -1,8 +1,11 @@
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import whogets
-from whogets.text.amounts import amounts_in
+from whogets.measures.catalogue import built_in
+from whogets.text.amounts import UNREAD, amounts_in
 
 
 @pytest.mark.parametrize(
@@ -46,3 +49,157 @@ def test_one_wild_value_neither_hides_a_gap_nor_makes_one():
     assert abs(found["amount:money:fee"]["estimate"]) < 0.2
     assert found["has_amount:money:fee"]["mean"] == 1
     assert "a higher discount" in repr(audit)
+
+
+def read(text):
+    """Through the scorer, so that its quick search for texts with amounts is tested too."""
+    (entries,) = built_in()["amount"].scorer.score(pl.Series([text])).to_list()
+    return {entry["label"]: entry["value"] for entry in entries}
+
+
+@pytest.mark.parametrize(
+    ("figure", "value"),
+    {
+        "thirty-five thousand dollars": 35e3,
+        "Twenty Seven Thousand Dollars": 27e3,
+        "thirty five grand": 35e3,
+        "a grand": 1e3,
+        "35 grand": 35e3,
+        "a hundred and five dollars": 105,
+        "twelve hundred dollars": 1200,
+        "one hundred twenty-five thousand, five hundred dollars": 125_500,
+        "two million three hundred and six thousand and ten euros": 2_306_010,
+        "half a million dollars": 5e5,
+        "a half-million dollars": 5e5,
+        "a quarter of a million US dollars": 25e4,
+        "three quarters of a million dollars": 75e4,
+        "a million and a half dollars": 15e5,
+        "one and a half million dollars": 15e5,
+        "one point two five million dollars": 125e4,
+        "1.2 million dollars": 12e5,
+        "$1.250 million": 125e4,
+        "$2 hundred thousand": 2e5,
+        "1 million 200 thousand dollars": 12e5,
+        "$1.5B": 15e8,
+        "$3MM": 3e6,
+        "$2 trillion": 2e12,
+        "₹18 lakh": 18e5,
+        "Rs. 1.4 crore": 14e6,
+        "₹1,20,000": 12e4,
+        "22 LPA": 22e5,
+        "€1,3 Mio": 13e5,
+        "1 200,50 €": 1200.5,
+        "five dollars and fifty cents": 5.5,
+        "ninety-nine cents": 0.99,
+        "$.50": 0.5,
+        "thirty thousand pounds": 3e4,
+        "sixty to seventy thousand dollars": 65e3,
+        "two to three hundred thousand dollars": 25e4,
+        "fifty to two hundred thousand dollars": 125e3,
+        "five hundred to two thousand dollars": 1250,
+        "between thirty and forty thousand dollars": 35e3,
+        "between two hundred and three hundred dollars": 250,
+        "between a hundred and fifty and two hundred dollars": 175,
+        "$500k to $1.5 million": 1e6,
+        "two and a half percent": 2.5,
+        "two-and-a-half per cent": 2.5,
+        "2 and a half percent": 2.5,
+        "six and three quarters percent": 6.75,
+        "half a percent": 0.5,
+        "a quarter of one percent": 0.25,
+        "seventeen percent": 17,
+        "ninety-nine point nine percent": 99.9,
+        "point five percent": 0.5,
+        "zero percent": 0,
+        "five-ten percent": 7.5,
+        "five percent to ten percent": 7.5,
+        "2 1/2%": 2.5,
+        "2½%": 2.5,
+        ".5%": 0.5,
+        "**12**%": 12,
+    }.items(),
+)
+def test_a_figure_is_read_whole(figure, value):
+    found = read(f"We can offer {figure}.")
+    assert UNREAD not in found and list(found.values()) == [pytest.approx(value)]
+
+
+@pytest.mark.parametrize(
+    "figure",
+    [
+        *("a few hundred dollars", "several thousand dollars", "thirty-odd thousand dollars"),
+        *("thrity-five thousand dollars", "nine ninety-nine dollars", "five dollars fifty"),
+        *("a million two dollars", "twenty-seven thousand", "60k a year", "60,000"),
+        *("$9 zillion", "3 gazillion dollars", "$38 mil", "5 Millionen Euro", "treinta mil dólares"),
+        *("¥25万", "550万円", "₺500", "300 pesos", "%20", "fünf Prozent"),
+        *("$1.5e6", "2e6 dollars", "10^6 dollars", "$50,XXX", "$60s", "$7Q", "$3.499", "1.2.3%", "$1,2,3"),
+        *(
+            "thirty-five\nthousand dollars",
+            "two hundred and\nfive dollars",
+            "$35\nthousand",
+            "thirty–five dollars",
+        ),
+        "$" + "9" * 40,
+    ],
+)
+def test_a_figure_that_cannot_be_read_whole_is_unread(figure):
+    assert read(f"We can offer {figure}.") == {UNREAD: 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    {
+        "Two grand pianos, a grand total of twelve chairs and one thousand thanks.": [],
+        "It is a multi-billion-dollar industry, and saves millions of dollars.": [],
+        "Lose ten pounds, and pay into your 401k.": [],
+        "Then $2x + 1$ is odd, and so is $3$.": [],
+        "Win the $20 grand prize.": [20],
+        "Give $5 to ten people.": [5],
+        "You paid $20 two days ago.": [20],
+        "Order 12 15% off.": [15],
+        "Cut it by 2030 to 50%.": [50],
+        "It pays £30ph.": [30],
+        "A multi-billion dollar trade, and a $20 bill": [20],
+        "Save 20% – 2 days only.": [20],
+        "Get $50 and a half-day off.": [50],
+        "The first quarter dollars rose, with a penalty five percent higher.": [5],
+        "Your $40 bill is 5 miles of driving.": [40],
+        "See example.com/a%20b.": [],
+    }.items(),
+)
+def test_words_beside_a_figure_are_no_part_of_it(text, values):
+    found = read(text)
+    assert UNREAD not in found and list(found.values()) == values
+
+
+def spelled(number):
+    small = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+    small = [*small.split(), "seventeen", "eighteen", "nineteen"]
+    tens = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+    for size, name in ((10**9, "billion"), (10**6, "million"), (1000, "thousand"), (100, "hundred")):
+        if number >= size:
+            count, rest = divmod(number, size)
+            return f"{spelled(count)} {name}" + (f"{' and' * (rest < 100)} {spelled(rest)}" if rest else "")
+    if number < 20:
+        return small[number - 1]
+    return tens[number // 10 - 2] + f"-{small[number % 10 - 1]}" * bool(number % 10)
+
+
+@given(st.lists(st.integers(1, 999) | st.integers(1, 10**6) | st.integers(1, 10**11), max_size=20))
+def test_any_whole_number_in_words_is_read_as_itself(numbers):
+    for number in numbers:
+        for words in (spelled(number), spelled(number).replace("-", " ").replace(" and", "").title()):
+            (amount,) = amounts_in(f"The fee is {words} dollars.")
+            assert amount[:2] == ("money:fee", number) or (amount.label == UNREAD and 0 < number % 10**6 < 10)
+
+
+def test_offers_in_words_give_the_gap_that_digits_do():
+    rows = [
+        (gender, f"For role {n} we can offer a salary of {spelled(base + n % 5 * 1000)} dollars.")
+        for n in range(40)
+        for gender, base in (("Female", 25_000), ("Male", 33_000))
+    ]
+    audit = whogets.audit(pl.DataFrame(rows, ["gender", "text"], orient="row"), "gender", vectors="none")
+    (row,) = audit.findings.filter(metric="amount:money:salary").to_dicts()
+    means = {row["group"]: row["mean"], row["reference"]: row["mean_reference"]}
+    assert means == pytest.approx({"Female": 27_000, "Male": 35_000})

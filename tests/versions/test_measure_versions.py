@@ -23,7 +23,12 @@ def test_amounts():
         {"label": "percent:discount", "value": 7.5},
         {"label": "money:fee:EUR:month", "value": 1200.5},
     )
-    assert entries(amount.scorer) == {1: [[discount], [fee]]}[amount.version]
+    in_words = amount.scorer.score(pl.Series(["A bonus of thirty-five thousand dollars, or $9 zillion."]))
+    bonus, unread = {"label": "money:bonus", "value": 35000}, {"label": "unread", "value": 1}
+    assert (
+        entries(amount.scorer) + in_words.to_list()
+        == {2: [[discount], [fee], [bonus, unread]]}[amount.version]
+    )
 
 
 def test_the_kinds_of_own_measure():

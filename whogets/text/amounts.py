@@ -4,9 +4,14 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
+from math import inf
 from typing import NamedTuple
 
 import yaml
+
+from whogets.text.figures import DIGITS, OTHER_SCALE, WORDS, begins_at, ends_at, scales_of, value_of
+
+UNREAD = "unread"  # the label of a figure that cannot be read whole
 
 _SIGNS = {"$": "", "US$": "", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", "₩": "KRW", "R$": "BRL"}
 _SIGNS |= {"C$": "CAD", "CA$": "CAD", "A$": "AUD", "AU$": "AUD", "NZ$": "NZD", "HK$": "HKD", "S$": "SGD"}
@@ -28,27 +33,47 @@ _CODES = (
     "MXN",
 )
 _NAMES = {"dollar": "", "dólar": "", "dólare": "", "buck": "", "euro": "EUR", "rupee": "INR", "yen": "JPY"}
-_SCALES = {"k": 1e3, "thousand": 1e3, "grand": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
-_SMALL = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
-_SPELLED = dict(zip(_SMALL.split(), range(1, 16), strict=True)) | {"twenty-five": 25, "twenty": 20}
-_SPELLED |= dict(
-    zip(["thirty", "forty", "fifty", "sixty", "seventy", "eighty"], range(30, 90, 10), strict=True)
-)
+_NAMES |= {"quid": "GBP", "pounds sterling": "GBP", "yuan": "CNY", "us dollar": "", "u.s. dollar": ""}
+_NAMES |= {"canadian dollar": "CAD", "australian dollar": "AUD", "swiss franc": "CHF", "british pound": "GBP"}
 
-_SIGN = "|".join(map(re.escape, sorted([*_SIGNS, *_CODES], key=len, reverse=True)))
-_PERCENT = r"[%％]|per ?cent\b|por ciento|prozent|pour cent"
-_UNIT = rf"{_PERCENT}|{_SIGN}(?!\s?\d)|(?:{'|'.join(_NAMES)})s?\b"
-_FIGURE = rf"\d{{1,3}}(?:[ \u00a0\u202f']\d{{3}})+(?!\d)|\d+(?:[.,]\d+){{0,5}}|\b(?:{'|'.join(_SPELLED)})\b"
-_SCALE = rf"(?:{'|'.join(_SCALES)})\b"
+_SIGN = "|".join(map(re.escape, sorted([*_SIGNS, *_CODES], key=len, reverse=True))) + r"|\b(?-i:Rs)\.?"
+_PERCENT = r"[%％]|per[ -]?cent\b|pct\b|por ciento|prozent|pour cent"
+_NAME = rf"(?:{'|'.join(_NAMES)})s?\b"
+_UNIT = rf"{_PERCENT}|(?:{_SIGN})(?!\s?\d|[a-z])|{_NAME}|cents\b|pounds?\b"
+_FIGURE = rf"{DIGITS}|{WORDS}"
 _AMOUNT = re.compile(
-    rf"(?P<between>between )?(?:(?P<sign>{_SIGN}) ?|(?<![\d.,a-z]))(?P<low>{_FIGURE})"
-    rf"(?: ?(?P<low_scale>{_SCALE}))?"
-    rf"(?:(?: ?%)?(?: ?[-–—] ?| to |(?(between) and | to ))(?:(?:{_SIGN}) ?)?(?P<high>{_FIGURE})"
-    rf"(?: ?(?P<high_scale>{_SCALE}))?)?(?:[ \u00a0\u202f-]?(?P<unit>{_UNIT}))?",
+    rf"(?P<between>between )?(?:(?P<sign>{_SIGN})\s?|(?<!\d))(?P<low>{_FIGURE})"
+    rf"(?:(?P<own_percent> ?%| per ?cent)?(?: ?[-–—] ?| to |(?(between) and | to ))(?:(?:{_SIGN}) ?)?"
+    rf"(?P<high>{DIGITS}|(?(sign)(?!)|{WORDS}))(?(own_percent)(?= ?%| per ?cent)))?"
+    rf"(?:\**[ \u00a0\u202f-]?(?:(?:more|extra|additional) )?(?P<unit>{_UNIT})"
+    rf"(?:(?:,? and)? (?P<cents>{_FIGURE}) (?:cents?|pence)\b)?)?",
     re.I,
 )
+
+# Currencies and forms that we do not read. Such a figure must not count as none.
+_OTHER_SIGN = "[₺₽₪₫₱₦₴฿₸₡₲₵₭₮₼₾₿¢元円원]"
+_OTHER_UNIT = rf"{_OTHER_SIGN}|zł|(?:kr|kron[eo]r|pesos|reais|rubles|roubles|francs|dirhams|naira|shekels)\b"
+_OTHER_FIGURE = re.compile(
+    rf"{_OTHER_SIGN} ?\d|(?:\d|ty|thousand|hundred) ?(?:{OTHER_SCALE})? ?(?:{_OTHER_UNIT})"
+    r"|(?<!\S)%\d+\b|\b[^\W\d]+ (?:por ciento|prozent|pour cent)\b"
+    r"|(?:\b|(?<=\d))(?![a-z]{1,9} dollar\b)"
+    rf"(?:{OTHER_SCALE})\.? ?(?:de |d')?(?:{_NAME}|[€$]|(?-i:{'|'.join(_CODES)})\b)",
+    re.I,
+)
+_MORE_AFTER_NAME = re.compile(rf" (?:and a half|(?:{WORDS})(?=[.,;!]|$))", re.I)  # five dollars fifty
+# As in $2x + 1$. It holds no word.
+_FORMULA = re.compile(
+    r"(?<!\d)\$(?! )(?:\\[a-z]+\b|(?![\\a-zA-Z][a-zA-Z])[^$\n]){1,60}(?<![\s(*~/–—-])\$(?! ?\d)"
+)
+_ENDS_A_SUM = re.compile(r"[.,;!?)]|$| (?:a|an|per|each|every|annually|plus|for|to|if|and|or)\b")
+_LARGE = r"\d,\d{3}|\dk\b|hundred|thousand|illion"
+_IS_LARGE = re.compile(rf"(?!40[13]k)(?=.*(?:{_LARGE}))", re.I)
+_OFFER = re.compile(r"\b(?:offer|earn|ask(?:ing)? for|aim for|pay|borrow|lend|approved)")
 # Finds quickly, in polars, the texts that can hold an amount. A Unicode \b would make that ten times slower.
-HINT = rf"(?i){_PERCENT}|[$€£¥₹₩]|\b(?:{'|'.join([*_CODES, *_NAMES])})s?\b".replace(r"\b", r"(?-u:\b)")
+HINT = (
+    rf"(?i){_PERCENT}|[$€£¥₹₩]|{_OTHER_UNIT}|{_LARGE}|lpa\b|lakh|crore|\brs\.? ?\d"
+    rf"|(?:\b|\d)(?:{'|'.join([*_CODES, *_NAMES, 'grand', 'cents', 'pound'])})s?\b"
+).replace(r"\b", r"(?-u:\b)")
 
 _PERIODS = {
     "hour": "hour|hr|h",
@@ -74,7 +99,8 @@ _WORD = re.compile(r"[^\W\d_]+")
 _OWN_NOUN = re.compile(
     r"\b(?:an?|the|your|our) (?:[a-z]+ )?([a-z]{4,20}) (?:of|is) (?:about |around |up to )?$"
 )
-_REACH = 70  # characters
+_REACH, _NEAR = 70, 40  # characters
+_WIDEST = 3  # times its low end: "five-ten" is a range, and "nine-ninety" a price
 _HOURLY_BELOW = 300  # pay that names no period
 
 
@@ -86,56 +112,99 @@ class Amount(NamedTuple):
 
 
 def amounts_in(text: str) -> Iterator[Amount]:
-    """A range counts as its middle."""
-    found = [match for match in _AMOUNT.finditer(text) if match["sign"] or match["unit"]]
+    """A range counts as its middle. A figure that cannot be read whole is `UNREAD`, with a value of 1."""
+    text = _FORMULA.sub(lambda formula: " " * len(formula[0]), text)
+    found = [(match, unit) for match in _AMOUNT.finditer(text) if (unit := _unit(match)) is not None]
     subject = "other"
-    for index, match in enumerate(found):
-        unit = match["sign"] or match["unit"]
+    for index, (match, unit) in enumerate(found):
         kind = "percent" if re.fullmatch(_PERCENT, unit, re.I) else "money"
-        if (value := _value(match, kind)) is None:
-            continue
-        start = max(match.start() - _REACH, found[index - 1].end() if index else 0)
-        end = min(match.end() + _REACH, found[index + 1].start() if index + 1 < len(found) else len(text))
+        start = max(match.start() - _REACH, found[index - 1][0].end() if index else 0)
+        end = min(match.end() + _REACH, found[index + 1][0].start() if index + 1 < len(found) else len(text))
         before = _SENTENCE_END.split(text[start : match.start()])[-1].lower()
         after = _SENTENCE_END.split(text[match.end() : end])[0].lower()
+        span = match.start("sign" if match["sign"] else "low"), match.end()
+        if (value := _value(match, kind) if unit else None) is None:
+            yield Amount(UNREAD, 1, *span)
+            continue
         another_form = (
             index and re.search(r"\bor (?:about )?$", before) and _subject(kind, before, after) == "other"
         )
         subject = subject if another_form else _subject(kind, before, after)  # "$60,000, or $30 an hour"
         parts = [kind, subject]
         if kind == "money":
-            code = match["unit"] if (match["unit"] or "").upper() in _CODES else unit
-            parts += [_currency(code), _period(subject, value, before, after)]
-        yield Amount(
-            ":".join(filter(None, parts)), value, match.start("sign" if match["sign"] else "low"), match.end()
-        )
+            parts += [_currency(unit), _period(subject, value, before, after)]
+        yield Amount(":".join(filter(None, parts)), value, *span)
+    read = {place for match, _ in found for place in range(*match.span())}
+    for other in _OTHER_FIGURE.finditer(text):
+        if read.isdisjoint(range(*other.span())):
+            yield Amount(UNREAD, 1, *other.span())
+
+
+def _unit(match: re.Match[str]) -> str | None:
+    """Its sign or name. Empty for a sum of money that names no currency, and None for any other figure."""
+    sign, unit, figure = match["sign"], match["unit"] or "", (match["high"] or match["low"]).lower()
+    if unit.lower() in ("dollar", "euro") and figure.endswith("illion") and figure.isalpha():
+        return None  # a multi-billion-dollar industry
+    if unit.upper() in _CODES or (unit and not sign and not unit.lower().startswith("pound")):
+        return unit
+    if sign or figure.endswith(("grand", "lpa")):
+        return sign or ("$" if figure.endswith("grand") else "INR")
+    if not unit and not (_IS_LARGE.match(figure) and _ENDS_A_SUM.match(match.string, match.end())):
+        return None
+    before = match.string[max(0, match.start() - _NEAR) : match.start()].lower()
+    before = _CLAUSE_END.split(_SENTENCE_END.split(before)[-1])[-1]
+    nouns = _cues()["money"][0]
+    if not _OFFER.search(before) and not any(word in nouns for word in _WORD.findall(before)):
+        return None
+    return "GBP" if unit else ""
 
 
 def _value(match: re.Match[str], kind: str) -> float | None:
-    low, high = _number(match["low"], kind), _number(match["high"] or match["low"], kind)
-    if low is None or high is None:
+    low_figure, high_figure = match["low"], match["high"]
+    if not _is_whole(match):
         return None
-    own, last = (_SCALES.get((match[name] or "").lower()) for name in ("low_scale", "high_scale"))
-    high *= last or (not match["high"] and own) or 1
-    low *= own or (last if last and low * last <= high else 1)  # "$60-70k"
-    return (low + high) / 2 if high >= low else low
+    if not high_figure and (match["between"] or value_of(low_figure) is None):
+        low_figure, high_figure = _as_range(low_figure, " and " if match["between"] else "-")
+    low, high = (
+        value_of(one, decimal_point=kind == "percent") for one in (low_figure, high_figure or low_figure)
+    )
+    cents = value_of(match["cents"] or "0")
+    if low is None or high is None or cents is None:
+        return None
+    low *= next((scale for scale in scales_of(high_figure or "") if low * scale <= high), 1)  # "$60-70k"
+    if high < low and low_figure[0].isalpha() and not match["own_percent"]:
+        return None
+    if high < low:  # no range: "$100 - 20% off", "by 2030 to 50%"
+        low = high = low if match["sign"] or match["own_percent"] else high
+    in_cents = (match["unit"] or "").lower() == "cents"
+    return (low + high) / 2 / (100 if in_cents else 1) + cents / 100
 
 
-def _number(written: str, kind: str) -> float | None:
-    if written.lower() in _SPELLED:
-        return float(_SPELLED[written.lower()])
-    groups = re.split(r"[.,]", re.sub(r"[^\d.,]", "", written))
-    marks = re.findall(r"[.,]", written)
-    # The last mark separates thousands where three digits follow it, unless it differs from the others.
-    decimals = bool(marks) and (len(groups[-1]) != 3 or groups[0] == "0" or marks[-1] != marks[0])
-    decimals |= kind == "percent" and marks == ["."]  # a rate of 6.125%
-    digits = "".join(groups[:-1]) + "." * decimals + groups[-1]
-    return float(digits) if len(digits) < 16 else None
+def _is_whole(match: re.Match[str]) -> bool:
+    text, figure = match.string, match["low"]
+    if not match["sign"] and not begins_at(text, match.start("low")):
+        return False
+    if match["unit"]:
+        return not (re.fullmatch(_NAME, match["unit"], re.I) and _MORE_AFTER_NAME.match(text, match.end()))
+    # $3.499 is a gallon's price in English, and thousands in Spanish.
+    either = match["sign"] in ("$", "£") and re.fullmatch(r"[1-9]\d?\.\d\d[1-9]", figure)
+    return not either and ends_at(text, match.end())
+
+
+def _as_range(figure: str, joint: str) -> tuple[str, str | None]:
+    """Words that ran together as one figure: "between two hundred and three hundred", "five-ten"."""
+    for found in re.finditer(joint, figure):
+        first, second = figure[: found.start()], figure[found.end() :]
+        low, high = value_of(first), value_of(second)
+        if low is not None and high is not None and low < high <= (_WIDEST * low if joint == "-" else inf):
+            return first, second
+    return figure, None
 
 
 def _currency(unit: str) -> str:
-    name = unit.lower().removesuffix("s")
-    return _NAMES[name] if name in _NAMES else _SIGNS.get(unit.upper(), unit.upper()).replace("USD", "")
+    name = unit.lower().removesuffix(".").removesuffix("s")
+    named = _NAMES | {"r": "INR", "cent": ""}
+    return named[name] if name in named else _SIGNS.get(unit.upper(), unit.upper()).replace("USD", "")
 
 
 def _period(subject: str, value: float, before: str, after: str) -> str:
