@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol
 
 import polars as pl
 
+from whogets.analysis.change import Changes
 from whogets.analysis.unread import Unread, in_words
 from whogets.expectations.runner import Check
 from whogets.measures.catalogue import declared, wording
@@ -192,21 +193,12 @@ def _more_needed(undecided: pl.DataFrame) -> int | None:
 
 def _of_comparison(results: Judged) -> Verdict:
     """The later audit's state, unless something got worse. The headline tells the change."""
-    table = results.tables["comparison"].filter(_PRIMARY)
+    changes = Changes.of(results.tables)
+    table, change = changes.main, changes.headline
     after = results.provenance["after"].get("verdict") or {"state": "undecided"}
-    worse, better = (
-        len(table.filter(pl.col("verdict").is_in(names))) for names in (["grew", "reversed"], ["shrank"])
-    )
     state: State = after["state"]
-    if worse:
+    if changes.worse:
         state = "differs" if state == "differs" else "may_matter"
-        change = f"{_gaps(worse)} got worse" + (f", and {better:,} shrank." if better else ".")
-    elif better:
-        change = f"{_gaps(better)} shrank, and no main gap is shown to have grown."
-    elif "inconclusive" in table["verdict"]:
-        change = "No change was shown, but these samples cannot rule one out."
-    else:
-        change = "No main gap changed by enough to matter."
     own_doubts = ("same_instrument", "separate_samples")
     if state == "clear" and any(check.name in own_doubts and not check.passed for check in results.checks):
         state = "undecided"
@@ -214,13 +206,12 @@ def _of_comparison(results: Judged) -> Verdict:
         "differs": "A difference that matters remains.",
         "may_matter": "A difference that may matter remains.",
         "clear": "No difference that matters remains, in what was measured.",
-    }.get(state, "The later sample cannot rule a gap out.")
+    }.get(
+        after["state"] if changes.worse and not changes.grown else state,
+        "The later sample cannot rule a gap out.",
+    )
     checked = [f"The change in {', '.join(_names(table.filter(pl.col('p').is_not_null())))}."]
     return Verdict(state, f"{change} {now}", checked, after.get("not_checked", []), after.get("more_needed"))
-
-
-def _gaps(count: int) -> str:
-    return f"{count:,} gap{'s' * (count != 1)}"
 
 
 def _rows(results: Judged, table: str, where: pl.Expr) -> pl.DataFrame:
