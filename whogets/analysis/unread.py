@@ -18,6 +18,7 @@ from whogets.reading.parts import FIELD, TOOL
 from whogets.stats.design import label
 from whogets.stats.notes import join_notes
 from whogets.tables import MESSAGES, MOST_UNREAD, REFUSAL_RATE, Table, typed
+from whogets.text.amounts import UNREAD as UNREAD_FIGURE
 
 LANGUAGE, UNMATCHED = "language", "unmatched"
 _UNREAD_STATUSES = ("malformed", "too_long", "redacted")
@@ -115,7 +116,7 @@ def _past_caps(corpus: Corpus) -> Iterator[pl.DataFrame]:
     what = (
         pl.when(pl.col("measure") != "amount")
         .then(pl.format("category:{}", "measure"))
-        .when(metric == "amount:unread")
+        .when(metric == f"amount:{UNREAD_FIGURE}")
         .then(pl.lit("amount"))
         .otherwise(metric)
     )

@@ -11,10 +11,10 @@ from whogets.lexicons.lists import Lexicons
 from whogets.measures.catalogue import Measures
 from whogets.measures.declaration import Measure, OfMessages, OfTexts, Presence
 from whogets.measures.tables import MEASURE_SCORES
+from whogets.text.amounts import UNREAD
 from whogets.text.masking import mask
 from whogets.text.ordinary import may_be_personal
 
-UNREAD = "unread"  # the label of a figure that was seen, and could not be read whole
 MAX_LABELS = 50  # of a measure. Table `unread` counts the messages that have any other
 _FEWEST_NAMED = 5
 # These rows may share an id with a message, and are no message themselves.
