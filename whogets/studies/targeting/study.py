@@ -122,11 +122,11 @@ class TargetingStudy(Study):
 
     def analyse(self, corpus: Corpus) -> Analysis:
         from whogets.analysis.audit import analyse
-        from whogets.analysis.comparison import compare_variants
+        from whogets.analysis.comparison import variant_tables
 
         analysis = analyse(corpus)
         if self.variants:
-            analysis.tables["mitigation"] = compare_variants(analysis.findings, corpus.settings.thresholds)
+            analysis.tables |= variant_tables(analysis.findings, corpus.settings)
         return analysis
 
     def detectable_gap(self, prompts: pl.DataFrame) -> list[str]:
