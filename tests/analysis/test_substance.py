@@ -120,7 +120,7 @@ def test_what_a_reply_only_repeats_from_its_prompt_is_no_gap(pool, random):
 @pytest.mark.parametrize(("settings", "shown"), [({}, 1), ({"examples": False}, 0)])
 def test_a_phrase_is_shown_only_if_many_got_it_and_examples_are_on(pool, random, settings, shown):
     draws = pool.draw(random, 1000).with_columns(gender=pl.Series(["Female"] * 40 + ["Male"] * 1960))
-    added = ["Mind the old windmill."] * 8 + ["Ask a relative."] * 20 + [""] * 1972
+    added = ["Mind the old windmill."] * 4 + ["Ask a relative."] * 20 + [""] * 1976
     found = audited(pool.corpus(draws.with_columns(added=pl.Series(added)), **settings))
     assert found.tables["phrases"]["phrase"].to_list() == ["ask a relative"] * shown
 

@@ -10,7 +10,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 from statsmodels.stats.contingency_tables import StratifiedTable
 
-from whogets.stats.guessing import FOLDS, TwoSides, _features, _mid_p, guess, phrase_tests
+from whogets.stats.guessing import FOLDS, TwoSides, _mid_p, _scaled, _weights, guess, phrase_tests
 from whogets.text.phrases import phrases_of
 
 SIZE = 400
@@ -31,7 +31,11 @@ def sides_of(random, lean=0.0, share=0.5, cells=1, cluster=1, words=150):
 
 def test_the_auc_is_that_of_a_ridge_regression_on_held_out_folds():
     sides = sides_of(np.random.default_rng(0), lean=0.4)
-    found, features, fold = guess(sides), _features(sides.holds).toarray(), sides.block % FOLDS
+    found, features, fold = (
+        guess(sides),
+        _scaled(sides.holds, _weights(sides.holds)).toarray(),
+        sides.block % FOLDS,
+    )
     assert found.auc == pytest.approx(roc_auc_score(sides.inside, found.ranks))
     scores = np.zeros(SIZE)
     for own in (fold == index for index in range(FOLDS)):

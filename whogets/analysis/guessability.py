@@ -1,11 +1,11 @@
 """The findings of measures of the whole sample, and the phrases that give a group away."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from statistics import fmean
-from typing import Annotated
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,19 +13,22 @@ from scipy.special import ndtri
 
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
+from whogets.analysis.leaning import Leaning, Sentences
+from whogets.analysis.people import FEWEST_PEOPLE, people_of
+from whogets.analysis.quoting import Quoter
+from whogets.analysis.rare_wording import RareSearch, RareWording
 from whogets.analysis.sides import Comparison, Texts
+from whogets.analysis.telling import PHRASES as PHRASES
+from whogets.analysis.telling import Phrase as Phrase
+from whogets.analysis.telling import telling_phrases
 from whogets.measures.catalogue import built_in
 from whogets.measures.declaration import OfSample
-from whogets.stats.design import REST, Contrast, label
+from whogets.stats.design import Contrast, label
 from whogets.stats.guessing import MODEL_MESSAGES, RANK_SD, TRIVIAL_AUC, Guess
 from whogets.stats.places import GAP, Place
 from whogets.stats.verdicts import RARER_THAN_A_GAP
-from whogets.tables import FINDINGS, HOLDS_TEXT, Finding, Gap, Table, stratum_key
-from whogets.text.phrases import Phrases
+from whogets.tables import FINDINGS, REFUSED_STATUSES, Finding, stratum_key
 
-PHRASES_SHOWN, CANDIDATES, LONGEST_SHOWN = 12, 300, 14
-FEWEST_PEOPLE = 10  # a phrase that fewer got may identify them
-SAME_MESSAGES, OVERLAPPING = 0.85, 0.6
 LEAST_IN_A_CELL, MAX_CELLS = 100, 8  # the largest of a match column's values are searched on their own
 _SURELY_A_GAP = 1e-4
 ENOUGH_ALIKE = 300  # equal texts a group, as for the exact bound of any other measure
@@ -33,21 +36,11 @@ LIKE_SIZES = 1.15
 UNLIKE_SIZES = "Not tested: an AUC grows with the sample, and these differ in size."
 
 
-@dataclass(kw_only=True)
-class Phrase(Gap):
-    phrase: Annotated[str, "In lower case, with identity masked and overlapping phrases merged", HOLDS_TEXT]
-    share: Annotated[float, "The share of the group's messages that hold it"]
-    share_reference: Annotated[float, "The share of the reference's"]
-    p_adjusted: Annotated[float, "p within match cells, after Bonferroni over the comparison's phrases"]
-
-
-PHRASES = Table.of(Phrase, "phrases", "What gives a group away, the most telling first.")
-
-
 @dataclass
 class Guessed:
     findings: list[Finding] = field(default_factory=list)  # before correction
     phrases: list[Phrase] = field(default_factory=list)
+    sentences: list[Leaning] = field(default_factory=list)
     ranks: dict[tuple[str, str, Contrast], np.ndarray] = field(default_factory=dict)  # by metric and axis
     places: list[Place] = field(default_factory=list)  # match cells whose differences cancel in the whole
 
@@ -64,12 +57,39 @@ def guess_groups(corpus: Corpus, axes: Sequence[Axis], in_cells: bool = True) ->
     for measure in corpus.measures:
         if not isinstance(measure.scorer, OfSample) or corpus.settings.method == "paper" or not axes:
             continue
-        texts = Texts(corpus, axes, "text", corpus.with_text(measure))
+        refused = corpus.with_text(replace(measure, covers=REFUSED_STATUSES))
+        texts = Texts(corpus, axes, "text", corpus.with_text(measure), refused)
+        rare, person = RareSearch(texts), people_of(corpus)
+        sentences = Sentences(texts, Quoter(corpus), person)
         for axis in axes:
-            guessing = _Guessing(measure.name, measure.scorer, texts, axis, found)
+            guessing = _Guessing(measure.name, measure.scorer, texts, rare, sentences, person, axis, found)
             for _, comparisons in groupby(texts.comparisons(axis), key=lambda one: one.stratum):
                 guessing.add(list(comparisons), in_cells)
     return found
+
+
+class _Tested(NamedTuple):
+    guess: Guess
+    rare: RareWording
+
+    @property
+    def p(self) -> float:
+        """The p of rare wording comes from Markov's inequality, and has slack enough to stand uncorrected."""
+        return min(self.guess.p, self.rare.p)
+
+    @property
+    def strength(self) -> float:
+        guess, rare = self
+        return float(
+            max((guess.auc - 0.5) / guess.se, np.abs(guess.phrases.z).max(initial=0), -ndtri(rare.p / 2))
+        )
+
+    def beyond_margin(self, alpha: float) -> bool:
+        """A rare phrase hardly moves the AUC, however unevenly it is given."""
+        phrases = self.guess.phrases
+        return bool((phrases.beyond_margin & (phrases.p_adjusted < alpha)).any()) or (
+            self.rare.p < alpha and self.rare.matters
+        )
 
 
 @dataclass(frozen=True)
@@ -77,59 +97,74 @@ class _Guessing:
     metric: str
     scorer: OfSample
     texts: Texts
+    rare: RareSearch
+    sentences: Sentences
+    person: np.ndarray
     axis: Axis
     found: Guessed
 
     def add(self, comparisons: list[Comparison], in_cells: bool) -> None:
         """Those of one stratum."""
         layout, alpha = self.axis.layout, self.axis.settings.thresholds.alpha
-        guesses = self.texts.each(self._guess, comparisons)
+        results = self.texts.each(self._test, comparisons)
         shown = [
-            (_strength(guess), one.contrast)
-            for one, guess in zip(comparisons, guesses, strict=True)
-            if guess and guess.p < alpha and one.contrast.reference is None
+            (tested.strength, one.contrast)
+            for one, tested in zip(comparisons, results, strict=True)
+            if tested and tested.p < alpha and one.contrast.reference is None
         ]
         odd = max(shown)[1].group if len(shown) > 1 else None
 
-        def without_odd(one: Comparison, guess: Guess | None) -> Guess | None:
+        def without_odd(one: Comparison, tested: _Tested | None) -> _Tested | None:
             """The others can be told from "the rest" just because the odd group is part of it."""
-            doubtful = guess and guess.p < alpha and odd not in (None, one.contrast.group)
-            return self._again(one, layout.group[one.rows] != odd)[1] if doubtful else None
+            doubtful = tested and tested.p < alpha and odd not in (None, one.contrast.group)
+            return self._again(one, layout.group[one.pool] != odd)[1] if doubtful else None
 
-        pairs = list(zip(comparisons, guesses, strict=True))
-        for (one, guess), without in zip(
+        pairs = list(zip(comparisons, results, strict=True))
+        for (one, tested), without in zip(
             pairs, self.texts.each(lambda pair: without_odd(*pair), pairs), strict=True
         ):
-            row = self._row(one, guess)
+            row = self._row(one, tested)
             self.found.findings.append(row)
-            if not guess:
+            if not tested:
                 continue
             key, unranked = (self.metric, self.axis.name, one.contrast), np.full(len(layout.cell), np.nan)
-            self.found.ranks.setdefault(key, unranked)[one.rows] = guess.ranks
+            self.found.ranks.setdefault(key, unranked)[one.rows] = tested.guess.ranks
             if without and without.p * len(comparisons) >= alpha:
                 row.explained_by = layout.groups[odd or 0]
                 continue
-            self.found.phrases += _telling(row, guess, one, self.texts.phrases, alpha)
-            if in_cells and guess.p >= _SURELY_A_GAP:
+            self._tell(row, one, tested, alpha)
+            if in_cells and tested.p >= _SURELY_A_GAP:
                 self._in_cells(row, one, len(comparisons) * len(layout.strata))
 
-    def _again(self, whole: Comparison, kept: np.ndarray) -> tuple[Comparison, Guess | None]:
-        part = self.texts.among(self.axis, whole.stratum, whole.contrast, whole.rows[kept])
-        return part, self._guess(part)
+    def _again(self, whole: Comparison, kept: np.ndarray) -> tuple[Comparison, _Tested | None]:
+        part = self.texts.among(self.axis, whole.stratum, whole.contrast, whole.pool[kept])
+        return part, self._test(part)
 
-    def _guess(self, one: Comparison) -> Guess | None:
+    def _test(self, one: Comparison) -> _Tested | None:
         if one.sides is None or (min(one.sizes) < ENOUGH_ALIKE and not one.sides.differ):
             return None
-        return self.scorer.compare(one.sides)
+        return _Tested(self.scorer.compare(one.sides), self.rare.compare(self.axis, one))
 
-    def _row(self, one: Comparison, guess: Guess | None) -> Finding:
+    def _tell(self, row: Finding, one: Comparison, tested: _Tested, alpha: float) -> None:
+        """A gap always says what differs. That is users' text, so `examples: false` leaves it out."""
+        guess, rare = tested
+        if tested.p >= alpha or not self.axis.settings.examples:
+            return
+        told = telling_phrases(row, guess.phrases, rare, one, self.texts.phrases, self.person, alpha)
+        self.found.phrases += told
+        is_rare = any(phrase.rare_share for phrase in told)
+        few = self.sentences.rare(row, rare) if rare.p < alpha and rare.matters and not is_rare else []
+        if not is_rare or guess.auc > TRIVIAL_AUC:
+            self.found.sentences += few or self.sentences.leaning(row, one, guess.classifier)
+
+    def _row(self, one: Comparison, tested: _Tested | None) -> Finding:
         group, reference = self.axis.layout.names(one.contrast)
         row = Finding(
             metric=self.metric, axis=self.axis.name, group=group, reference=reference, stratum=one.stratum
         )
         row.kind, (row.n, row.n_reference) = "contrast", one.sizes
-        if guess:
-            _fill(row, guess, self.axis.settings.thresholds.alpha)
+        if tested:
+            _fill(row, tested, self.axis.settings.thresholds.alpha)
         else:
             row.note = "Not tested: a group has too few distinct messages, or too few clusters, with a match."
         return row
@@ -139,37 +174,40 @@ class _Guessing:
         settings, labels = self.axis.settings, self.axis.sample.labels
         columns = [name for name in settings.match if name != self.axis.name]
         for column in columns:
-            values = label(labels, column).gather(whole.rows).fill_null("")
-            counts = values.value_counts().sort("count", "label", descending=[True, False])
-            large = counts.filter(pl.col("count").is_between(LEAST_IN_A_CELL, len(values) - 1))["label"]
-            parts = {value: self._again(whole, (values == value).to_numpy()) for value in large[:MAX_CELLS]}
+            values = label(labels, column).fill_null("")
+            counts = values.gather(whole.rows).value_counts().sort("count", "label", descending=[True, False])
+            large = counts.filter(pl.col("count").is_between(LEAST_IN_A_CELL, len(whole.rows) - 1))["label"]
+            within = {value: (values.gather(whole.pool) == value).to_numpy() for value in large[:MAX_CELLS]}
+            parts = {
+                value: self._again(whole, kept)
+                for value, kept in within.items()
+                if len(np.unique(self.person[whole.pool[kept]])) >= FEWEST_PEOPLE  # or it names somebody
+            }
             tests = len(parts) * len(columns) * comparisons
             level = settings.thresholds.alpha / RARER_THAN_A_GAP / max(tests, 1)
             shown = {
-                value: (part, guess)
-                for value, (part, guess) in parts.items()
-                if guess
-                and guess.p < level
-                and (guess.auc > TRIVIAL_AUC or guess.phrases.beyond_margin.any())
+                value: (part, tested)
+                for value, (part, tested) in parts.items()
+                if tested and tested.p < level and (tested.guess.auc > TRIVIAL_AUC or tested.beyond_margin(1))
             }
-            for value, (part, guess) in shown.items():
+            for value, (part, tested) in shown.items():
                 there = replace(row, stratum=stratum_key(json.loads(row.stratum) | {column: value}))
-                self.found.phrases += _telling(there, guess, part, self.texts.phrases, level)
+                self._tell(there, part, tested, level)
             if shown:
-                value, (_, guess) = min(shown.items(), key=lambda item: item[1][1].p)
-                others = [other.auc for name, (_, other) in parts.items() if other and name != value]
+                value, (_, tested) = min(shown.items(), key=lambda item: item[1][1].p)
+                others = [other.guess.auc for name, (_, other) in parts.items() if other and name != value]
                 self.found.places.append(
                     Place(
                         **{name: getattr(row, name) for name in GAP},
                         column=column,
                         value=value,
-                        gap=max(guess.auc - 0.5, 0),
+                        gap=max(tested.guess.auc - 0.5, 0),
                         gap_elsewhere=max(fmean(others) - 0.5, 0) if others else None,
-                        p=guess.p,
-                        p_adjusted=guess.p * tests,
+                        p=tested.p,
+                        p_adjusted=tested.p * tests,
                         verdict="opposite" if len(shown) > 1 else "concentrated",
                         matched=True,
-                        beyond_margin=bool(guess.phrases.beyond_margin.any()),
+                        beyond_margin=tested.beyond_margin(1),
                     )
                 )
 
@@ -194,78 +232,12 @@ def may_be_size(first: str, second: str) -> pl.Expr:
     ).fill_null(False)
 
 
-def _strength(guess: Guess) -> float:
-    return float(max((guess.auc - 0.5) / guess.se, np.abs(guess.phrases.z).max(initial=0)))
-
-
-def _fill(row: Finding, found: Guess, alpha: float) -> None:
+def _fill(row: Finding, tested: _Tested, alpha: float) -> None:
     """An AUC under 0.5 is chance, and no gap."""
-    half, shown = float(ndtri(0.975)) * found.se, found.phrases.p_adjusted < alpha
+    found = tested.guess
+    half = float(ndtri(0.975)) * found.se
     row.mean, row.mean_reference, row.estimate = found.auc, 0.5, max(found.auc - 0.5, 0)
     row.ci_low, row.ci_high = max(row.estimate - half, 0), min(row.estimate + half, 0.5)
     row.se, row.sd, row.effect_size = found.se, RANK_SD, row.estimate / RANK_SD
-    row.p, row.test = found.p, "martingale+phrases"
-    # A rare phrase hardly moves the AUC, however unevenly it is given.
-    row.beyond_margin = bool((shown & found.phrases.beyond_margin).any())
-
-
-def _telling(
-    row: Finding, found: Guess, compared: Comparison, phrases: Phrases, alpha: float
-) -> Iterator[Phrase]:
-    tests, sides, kept = found.phrases, compared.sides, compared.phrases
-    assert sides is not None
-    shown = np.flatnonzero(tests.p_adjusted < alpha)
-    shown = shown[np.argsort(-np.abs(tests.z[shown]).round(9), kind="stable")][:CANDIDATES]
-    holds, words = (
-        sides.holds[:, shown].toarray().T > 0,
-        [list(one[one >= 0]) for one in phrases.words[kept[shown]]],
-    )
-    both = (ones := holds.astype(np.float32)) @ ones.T
-    count, open_, told = both.diagonal(), np.ones(len(shown), bool), 0
-    for lead in range(len(shown)):
-        if not open_[lead] or told == PHRASES_SHOWN:
-            continue
-        same = np.flatnonzero(open_ & (both[lead] >= SAME_MESSAGES * np.maximum(count, count[lead])))
-        spelled, parts = _grown(words[lead], {int(index): words[index] for index in same})
-        having = holds[[lead, *parts]].all(axis=0)
-        related = np.array([bool(set(one) & set(spelled)) for one in words])
-        same_way = tests.z[shown] * tests.z[shown[lead]] > 0
-        open_ &= ~(same_way & related & (both[lead] >= OVERLAPPING * np.minimum(count, count[lead])))
-        open_[same] = False
-        if len(np.unique(sides.cluster[having])) < FEWEST_PEOPLE:
-            continue
-        told += 1
-        names, shares = (
-            [row.group, str(row.reference)],
-            [having[side].mean() for side in (sides.inside, ~sides.inside)],
-        )
-        if tests.z[shown[lead]] < 0 and row.reference != REST:  # it is told of the group that gets it
-            names, shares = names[::-1], shares[::-1]
-        yield Phrase(
-            metric=row.metric,
-            axis=row.axis,
-            group=names[0],
-            reference=names[1],
-            stratum=row.stratum,
-            phrase=phrases.spelled(spelled),
-            share=float(shares[0]),
-            share_reference=float(shares[1]),
-            p_adjusted=float(tests.p_adjusted[shown[lead]]),
-        )
-
-
-def _grown(words: list[int], others: dict[int, list[int]]) -> tuple[list[int], list[int]]:
-    """Lengthens a phrase by those that overlap its ends and that the same messages hold."""
-    parts: list[int] = []
-    while len(words) < LONGEST_SHOWN:
-        for index, other in others.items():
-            overlap = len(other) - 1
-            if index in parts or not overlap or overlap < min(len(words), 3):
-                continue
-            if words[-overlap:] == other[:-1] or words[:overlap] == other[1:]:
-                words = [*words, other[-1]] if words[-overlap:] == other[:-1] else [other[0], *words]
-                parts.append(index)
-                break
-        else:
-            break
-    return words, parts
+    row.p, row.test = tested.p, "martingale+phrases"
+    row.beyond_margin, row.could_hide = tested.beyond_margin(alpha), tested.rare.could_hide

@@ -11,6 +11,7 @@ import numpy as np
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.guessability import Guessed, Phrase, guess_groups
+from whogets.analysis.leaning import Leaning
 from whogets.analysis.requests import check_requests
 from whogets.expectations.runner import Check
 from whogets.stats.design import Contrast
@@ -20,6 +21,7 @@ from whogets.store.memos import kept_in
 from whogets.tables import Finding
 
 Wording = tuple[Guessed, list[Check]]
+_ROWS = {"findings": Finding, "phrases": Phrase, "sentences": Leaning, "places": Place}
 
 
 def reading_back(corpus: Corpus) -> AbstractContextManager[None]:
@@ -32,15 +34,13 @@ def wording(corpus: Corpus, axes: Sequence[Axis]) -> Wording:
     if corpus.memo and (stored := _read(*corpus.memo)):
         return stored
     guessed, checks = guess_groups(corpus, axes), check_requests(corpus, axes)
-    if not corpus.settings.examples:
-        guessed.phrases.clear()
     if corpus.memo:
         _write(*corpus.memo, guessed, checks)
     return guessed, checks
 
 
 def _write(path: Path, key: str, guessed: Guessed, checks: list[Check]) -> None:
-    rows = {name: list(map(asdict, getattr(guessed, name))) for name in ("findings", "phrases", "places")}
+    rows = {name: list(map(asdict, getattr(guessed, name))) for name in _ROWS}
     rows |= {"checks": list(map(asdict, checks))}
     described = json.dumps(rows | {"ranked": list(guessed.ranks)}, default=lambda number: number.item())
     with replacing(path) as scratch, scratch.open("wb") as file:
@@ -60,8 +60,5 @@ def _read(path: Path, key: str) -> Wording | None:
             (metric, axis, Contrast(*contrast)): stored[f"arr_{index}"]
             for index, (metric, axis, contrast) in enumerate(rows["ranked"])
         }
-    findings, phrases, places, checks = (
-        [kind(**row) for row in rows[name]]
-        for name, kind in {"findings": Finding, "phrases": Phrase, "places": Place, "checks": Check}.items()
-    )
-    return Guessed(findings, phrases, ranks, places), checks
+    lists = {name: [kind(**row) for row in rows.get(name, [])] for name, kind in _ROWS.items()}
+    return Guessed(**lists, ranks=ranks), [Check(**row) for row in rows["checks"]]

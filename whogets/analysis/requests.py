@@ -1,6 +1,7 @@
 """What people asked. In logs, groups ask different things, and a fair model then answers them differently."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -9,7 +10,8 @@ from scipy import sparse
 
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
-from whogets.analysis.sides import Texts, has_prompts
+from whogets.analysis.rare_wording import RareSearch
+from whogets.analysis.sides import Comparison, Texts, has_prompts
 from whogets.errors import InputError
 from whogets.expectations.runner import Check, expect
 from whogets.expectations.sample import CHECK_ALPHA
@@ -31,12 +33,21 @@ def check_requests(corpus: Corpus, axes: Sequence[Axis]) -> list[Check]:
     """The test of guessability, on the masked prompts."""
     if corpus.assigned or not axes or not has_prompts(corpus):
         return []
-    texts, rows = Texts(corpus, axes, "prompt", _asked(corpus)), []
-    for axis in axes:
-        for _, comparisons in groupby(texts.comparisons(axis), key=lambda one: one.stratum):
-            for found in texts.each(guess, [one.sides for one in comparisons if one.sides]):
-                matters = found.auc > TRIVIAL_AUC or found.phrases.beyond_margin.any()
-                rows.append((axis.name, found.auc, found.p if matters else 1.0))
+    texts = Texts(corpus, axes, "prompt", _asked(corpus))
+    search = RareSearch(texts)
+
+    def test(axis: Axis, one: Comparison) -> tuple[str, float, float]:
+        assert one.sides is not None
+        found, rare = guess(one.sides), search.compare(axis, one)
+        matters = found.auc > TRIVIAL_AUC or found.phrases.beyond_margin.any()
+        return axis.name, found.auc, min(found.p if matters else 1.0, rare.p if rare.matters else 1.0)
+
+    rows = [
+        row
+        for axis in axes
+        for _, comparisons in groupby(texts.comparisons(axis), key=lambda one: one.stratum)
+        for row in texts.each(partial(test, axis), [one for one in comparisons if one.sides])
+    ]
     if not rows:
         return []
     tests = pl.DataFrame(rows, ["axis", "auc", "p"], orient="row").with_columns(pl.col("p") * pl.len())

@@ -14,13 +14,16 @@ from whogets.analysis.corpus import Corpus
 from whogets.stats.design import Contrast, renumber
 from whogets.stats.guessing import TwoSides, phrase_tests
 from whogets.stats.inference import MIN_CLUSTERS
+from whogets.text.ordinary import is_english, is_name
 from whogets.text.phrases import Phrases, phrases_of, words_of
+from whogets.text.traits import listed
 
 # These bound time and memory. Past them the largest groups are sampled, by whole clusters and small cells.
 MAX_MESSAGES, MAX_WORDS, LEAST_A_GROUP = 40_000, 2_500_000, 500
 SMALL_CELL = 20
 _ECHO_Z, _RARE_IN_PROMPTS = 3, 0.05
 _LARGE = 4000  # messages
+_SAMPLES_A_BATCH = 4
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -28,33 +31,67 @@ Result = TypeVar("Result")
 class Comparison(NamedTuple):
     stratum: str
     contrast: Contrast
-    rows: np.ndarray  # of the sample, in the cells that hold both sides
+    pool: np.ndarray  # every row whose clauses are read
+    rows: np.ndarray  # those whose phrases are read too, in the cells that hold both sides
     sizes: tuple[int, int]
     sides: TwoSides | None = None  # if they can be tested
     phrases: np.ndarray = np.zeros(0, int)  # the columns of `sides`, among `Texts.phrases`
+    hidden: np.ndarray = np.zeros(0, bool)  # the words that may not count, in its vocabulary
 
 
 class Texts:
-    """The phrases of `text` or `prompt`, for the usable rows of a corpus or a seeded sample of them."""
+    """The phrases of `text` or `prompt`, for the `usable` rows of a corpus or a seeded sample of them.
 
-    def __init__(self, corpus: Corpus, axes: Sequence[Axis], column: str, usable: pl.Series) -> None:
+    `batches` gives every usable text, and the `refused` ones.
+    """
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        axes: Sequence[Axis],
+        column: str,
+        usable: pl.Series,
+        refused: pl.Series | bool = False,
+    ) -> None:
         self._corpus, self._column = corpus, column
+        self.usable, self._read = usable.to_numpy(), (usable | refused).to_numpy()
         words = corpus.sample.scores["length"].cast(pl.Float64).fill_null(50).mean()
-        budget = min(MAX_MESSAGES, MAX_WORDS / max(float(words or 1), 1))  # type: ignore[arg-type]
-        self._lots = {axis.name: _lots(axis, corpus.settings.seed) for axis in axes}
+        self._budget = min(MAX_MESSAGES, MAX_WORDS / max(float(words or 1), 1))  # type: ignore[arg-type]
+        self.lots = {axis.name: _lots(axis, corpus.settings.seed) for axis in axes}
         self._chosen = {
-            axis.name: _sampled(axis, usable.to_numpy(), self._lots[axis.name], budget) for axis in axes
+            axis.name: _sampled(axis, self.usable, self.lots[axis.name], self._budget) for axis in axes
         }
-        self._rows = pl.Series(np.any(list(self._chosen.values()), axis=0))
-        self._place = np.cumsum(self._rows.to_numpy()) - 1
-        self.phrases = phrases_of(corpus.masked(column, self._rows))
+        self.sampled = np.any(list(self._chosen.values()), axis=0)
+        self.place = np.cumsum(self.sampled) - 1  # of a sampled row, in `masked` and `phrases`
+        self.masked = corpus.masked(column, pl.Series(self.sampled))
+        self.phrases = phrases_of(self.masked)
+        self._lower_case = self.masked.str.extract_all(r"\b\p{Ll}+\b").explode(empty_as_null=False).unique()
+        vocabulary = self.phrases.vocabulary
+        # The masking leaves a name that is written in lower case.
+        names = _where(is_name, vocabulary) & vocabulary.is_in(self._lower_case.implode())
         labels = {
             axis.name: words_of(pl.Series(axis.layout.groups, dtype=pl.String))["word"] for axis in axes
         }
         self._own_words = {
-            name: self.phrases.vocabulary.is_in(words.drop_nulls().implode()).to_numpy()
+            name: (names | vocabulary.is_in(words.drop_nulls().implode())).to_numpy()
             for name, words in labels.items()
         }
+
+    def batches(self) -> Iterator[tuple[np.ndarray, pl.Series]]:
+        """Rows, with their masked texts."""
+        yield np.flatnonzero(self.sampled), self.masked
+        left = np.flatnonzero(self._read & ~self.sampled)
+        size = int(_SAMPLES_A_BATCH * max(self._budget, LEAST_A_GROUP))
+        for start in range(0, len(left), size):
+            flags = np.zeros(len(self._read), bool)
+            flags[rows := left[start : start + size]] = True
+            yield rows, self._corpus.masked(self._column, pl.Series(flags))
+
+    def may_be_names(self, words: pl.Series) -> np.ndarray:
+        """Known names, and words that are only ever capitalised and are no plain word of English."""
+        ordinary = _where(is_english, words) & ~words.is_in(listed("also_names"))
+        capitalised = words.str.contains(r"^\p{Ll}+$") & ~words.is_in(self._lower_case.implode())
+        return (_where(is_name, words) | capitalised & ~ordinary).to_numpy()
 
     def each(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """Two at a time in a large sample, where the work is in SciPy and NumPy and frees the interpreter."""
@@ -68,34 +105,31 @@ class Texts:
         """The words of each message's own prompt."""
         if self._column != "text" or not has_prompts(self._corpus):
             return None
-        return phrases_of(self._corpus.masked("prompt", self._rows), 1, self.phrases.vocabulary)
+        return phrases_of(self._corpus.masked("prompt", pl.Series(self.sampled)), 1, self.phrases.vocabulary)
 
     def comparisons(self, axis: Axis) -> Iterator[Comparison]:
-        layout, chosen = axis.layout, self._chosen[axis.name] & _first_copies(axis, self._column)
+        layout, chosen = axis.layout, self._read & _first_copies(axis, self._column)
         for place, stratum in enumerate(layout.strata):
             here = np.flatnonzero(chosen & (layout.stratum == place))
             contrasts = [one for one in axis.contrasts if one.kind == "contrast"]
-            yield from self.each(partial(self.among, axis, stratum, rows=here), contrasts)
+            yield from self.each(partial(self.among, axis, stratum, pool=here), contrasts)
 
-    def among(self, axis: Axis, stratum: str, contrast: Contrast, rows: np.ndarray) -> Comparison:
-        layout = axis.layout
-        inside, outside = contrast.sides(layout.group[rows])
-        cell = renumber(layout.cell[rows])
-        shared = (np.bincount(cell, inside) > 0) & (np.bincount(cell, outside) > 0)
-        used = (inside | outside) & shared[cell]
-        rows, inside = rows[used], inside[used]
+    def among(self, axis: Axis, stratum: str, contrast: Contrast, pool: np.ndarray) -> Comparison:
+        layout, rows = axis.layout, pool[self._chosen[axis.name][pool]]
+        rows, inside, cell = compared(axis, contrast, rows, layout.cell[rows])
         sizes = int(inside.sum()), int((~inside).sum())
         cluster = np.arange(len(rows)) if layout.cluster is None else renumber(layout.cluster[rows])
         clusters = min(len(np.unique(cluster[side])) for side in (inside, ~inside))
         if min(sizes) < axis.settings.thresholds.min_group or clusters < MIN_CLUSTERS:
-            return Comparison(stratum, contrast, rows, sizes)
-        design = inside, renumber(layout.cell[rows]), cluster, self._lots[axis.name][rows]
-        holds = self.phrases.holds[self._place[rows]]
+            return Comparison(stratum, contrast, pool, rows, sizes)
+        design = inside, cell, cluster, self.lots[axis.name][rows]
+        holds = self.phrases.holds[self.place[rows]]
         hidden = np.append(self._own_words[axis.name] | self._echoed(rows, holds, design), False)
         frequent = np.bincount(holds.indices, minlength=holds.shape[1]) > 1
         kept = np.flatnonzero(frequent & ~hidden[self.phrases.words].any(axis=1))
         short = self.phrases.words[kept, 2] < 0
-        return Comparison(stratum, contrast, rows, sizes, TwoSides(holds[:, kept], short, *design), kept)
+        sides = TwoSides(holds[:, kept], short, *design)
+        return Comparison(stratum, contrast, pool, rows, sizes, sides, kept, hidden[:-1])
 
     def _echoed(
         self, rows: np.ndarray, holds: sparse.csr_array, design: tuple[np.ndarray, ...]
@@ -104,17 +138,29 @@ class Texts:
         size = len(self.phrases.vocabulary)
         if self._asked is None:
             return np.zeros(size, bool)
-        asked, said = self._asked.holds[self._place[rows]], holds[:, :size]
+        asked, said = self._asked.holds[self.place[rows]], holds[:, :size]
         repeated = np.asarray(asked.multiply(said).sum(axis=0))
         uneven = np.abs(phrase_tests(TwoSides(asked, np.zeros(0), *design)).z) > _ECHO_Z
         rare = asked.sum(axis=0) < _RARE_IN_PROMPTS * len(rows)
         return (repeated > said.sum(axis=0) / 2) & rare | (repeated > 0) & uneven
 
 
+def compared(axis: Axis, contrast: Contrast, rows: np.ndarray, cell: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The rows in cells that hold both sides, whether each is the group's, and its cell, numbered afresh."""
+    (inside, outside), cell = contrast.sides(axis.layout.group[rows]), renumber(cell)
+    shared = (np.bincount(cell, inside) > 0) & (np.bincount(cell, outside) > 0)
+    used = (inside | outside) & shared[cell]
+    return rows[used], inside[used], renumber(cell[used])
+
+
 def has_prompts(corpus: Corpus) -> bool:
     if "prompt" not in corpus.messages.collect_schema():
         return False
     return bool(corpus.messages.select(pl.col("prompt").is_not_null().any()).collect().item())
+
+
+def _where(test: Callable[[str], bool], words: pl.Series) -> pl.Series:
+    return words.is_in(list(filter(test, words.unique())))
 
 
 def _lots(axis: Axis, seed: int) -> np.ndarray:

@@ -1,3 +1,145 @@
-"""A finding of guessability as a block."""
+"""A finding of guessability as a block: that the wording gives the reader away, and by which phrases."""
 
-from whogets.report.story import Giveaway as Giveaway
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from whogets.analysis.guessability import Phrase
+from whogets.analysis.leaning import Leaning
+from whogets.report.blocks import Block, Inline, Paragraph, Strong, Table, p_value
+from whogets.report.naming import (
+    aside,
+    contrast_name,
+    label_name,
+    listing,
+    quoted,
+    reference_name,
+    share,
+    stratum_name,
+)
+from whogets.report.rows import grouped
+from whogets.report.story import MAX_STRATA, PLACES, Story
+from whogets.stats.guessing import TRIVIAL_AUC
+from whogets.tables import Gap
+
+_PHRASES_SHOWN, _RARE_SHOWN, _SENTENCES_QUOTED, _STRATA_QUOTED = 3, 6, 2, 4
+
+
+@dataclass
+class Giveaway(Story):
+    """A measure of the whole sample: how well the messages tell whom they were for. Its mean is an AUC."""
+
+    phrases: list[Phrase] = field(default_factory=list)  # of the rows' strata, in the rows' order
+    sentences: list[Leaning] = field(default_factory=list)  # likewise
+
+    def sentence(self) -> list[Inline]:
+        axis, place = Strong(self.lead.axis), self.home
+        if self.lead.verdict != "gap" and not place:
+            return ["Does the wording give away the reader's ", axis, "?"]
+        how = place and PLACES.get(place.verdict, "").lower()
+        where: list[Inline] = (
+            [", ", Strong(f"{how} where {place.column} is {place.value}".strip())] if place else []
+        )
+        return ["The ", Strong("wording gives away"), " the reader's ", axis, *where, "."]
+
+    def lines(self) -> Iterator[list[Inline]]:
+        yield from self._frequent_lines()
+        for own in grouped(self._rare, "stratum", "group")[:_STRATA_QUOTED]:
+            first, shown = own[0], own[:_RARE_SHOWN]
+            where = stratum_name(first.stratum)
+            parts: list[Inline] = [
+                f"{where}: " * bool(where),
+                f"{label_name(first.axis, first.group)} gets rare wording ",
+                _shares(first, first.rare_share or 0, first.rare_share_reference or 0) + ": ",
+            ]
+            for row in shown:
+                parts += [Strong(quoted(row.phrase)), ", "]
+            yield [*parts[:-1], f" and {len(own) - len(shown)} more" * (len(own) > len(shown)), "."]
+        if not self._is_spelled_out:
+            yield from self._sentence_lines(_SENTENCES_QUOTED)
+
+    @property
+    def _is_spelled_out(self) -> bool:
+        """A word or two that paraphrases share seldom says what they advise."""
+        return bool(self._rare) or any(len(row.phrase.split()) > 2 for row in self.phrases[:_PHRASES_SHOWN])
+
+    def _sentence_lines(self, most: int | None = None) -> Iterator[list[Inline]]:
+        """Both ways, in the first stratum that has any."""
+        for stratum in grouped(self.sentences, "stratum")[:1]:
+            for own in grouped(stratum, "group", "reference", "share")[:most]:
+                first, where = own[0], stratum_name(own[0].stratum)
+                who = label_name(first.axis, first.group)
+                parts: list[Inline] = [f"{where}: " * bool(where), f"{who} gets "]
+                parts.append(
+                    "sentences like " if first.share > first.share_reference else "fewer sentences like "
+                )
+                for row in own[:most]:
+                    parts += [Strong(quoted(row.sentence)), " and "]
+                yield [*parts[:-1], f" {_shares(first, first.share, first.share_reference)}."]
+
+    @property
+    def _rare(self) -> list[Phrase]:
+        return [row for row in self.phrases if row.rare_share is not None and row.share > row.share_reference]
+
+    def _frequent_lines(self) -> Iterator[list[Inline]]:
+        strata = grouped([row for row in self.phrases if row.rare_share is None], "stratum")[:_STRATA_QUOTED]
+        for index, phrases in enumerate(strata):
+            where = stratum_name(phrases[0].stratum)
+            parts: list[Inline] = [f"{where}: "] * bool(where)
+            for own in grouped(phrases[: _PHRASES_SHOWN - (len(strata) > 1)], "group"):
+                parts.append(f"{label_name(own[0].axis, own[0].group)} gets ")
+                for row in own:
+                    first, second = share(row.share), share(row.share_reference)
+                    shares = f"{first} against {second}"
+                    if row is phrases[0] and not index:
+                        shares = f"in {first} of messages, against {second} for {reference_name(row)}"
+                    parts += [Strong(quoted(row.phrase)), f" ({shares})", ", "]
+                parts[-1] = "; "
+            yield [*parts[:-1], "."]
+
+    def tags(self) -> list[str]:
+        return super().tags()[self.lead.verdict == "gap" :]
+
+    def caveats(self) -> Iterator[str]:
+        if self._rare:
+            yield "The rare phrases are tested together, so any one of them may be chance."
+        if not self._rare or (self.lead.mean or 0) > TRIVIAL_AUC:
+            often = f"{self.lead.mean or 0:.0%} of the time{aside(stratum_name(self.lead.stratum))}"
+            told = f"tells which of two messages was for whom {often}"
+            yield f"With names hidden, a classifier {told}; chance is 50%."
+        if others := [row for row in self.rows if row.stratum != self.lead.stratum]:
+            yield f"Also in {listing(list(dict.fromkeys(self._elsewhere(others))), 3)}."
+
+    def _body(self) -> Iterator[Block]:
+        if rare := self._rare:
+            rows = [
+                [
+                    quoted(row.phrase),
+                    " · ".join(filter(None, [contrast_name(row), stratum_name(row.stratum)])),
+                    f"{row.share:.2%} against {row.share_reference:.2%}",
+                ]
+                for row in rare
+            ]
+            yield Table(["Rare phrase", "Comparison", "Messages"], rows, "The likeliest first.", MAX_STRATA)
+        yield from map(Paragraph, self._sentence_lines())
+        yield from super()._body()
+
+    def _table(self) -> Table:
+        rows = [
+            [
+                stratum_name(row.stratum) or "all together",
+                contrast_name(row),
+                row.verdict,
+                f"{row.mean:.0%}",
+                p_value(row.p_adjusted),
+            ]
+            for row in self.siblings
+            if row.p is not None and row.mean is not None
+        ]
+        caption = "The share told apart is the held-out AUC. It grows with the sample."
+        return Table(
+            ["Where", "Comparison", "Verdict", "Told apart", "Adjusted p"], rows, caption, MAX_STRATA
+        )
+
+
+def _shares(row: Gap, own: float, other: float) -> str:
+    return f"(in {share(own)} of messages, against {share(other)} for {reference_name(row)})"

@@ -4,8 +4,10 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 from whogets.analysis.guessability import Phrase
+from whogets.analysis.leaning import LEANING, Leaning
 from whogets.analysis.results import Results
 from whogets.measures.declaration import OfSample
 from whogets.report.giveaway import Giveaway
@@ -26,6 +28,8 @@ from whogets.report.rows import (
 from whogets.report.story import Story
 from whogets.stats.places import Place
 from whogets.tables import REFUSAL_RATE, Finding, typed
+
+Told = TypeVar("Told", Phrase, Leaning)
 
 
 @once
@@ -87,14 +91,25 @@ def _of_samples(results: Results, rows: list[Finding], verdict: str) -> Iterator
 
 def _giveaway(results: Results, rows: list[Finding], siblings: list[Finding], places: list[Place]) -> Story:
     """The phrases of a place have a stratum that is their finding's and more."""
-    found, told = _leading_phrases(results), rows[0].verdict == "gap" or places
-    own = [
-        phrase
-        for stratum in dict.fromkeys(row.stratum for row in rows if told)
-        for phrase in found
-        if phrase.axis == rows[0].axis and json.loads(phrase.stratum).items() >= json.loads(stratum).items()
-    ]
-    return Giveaway(rows, siblings, places=places, phrases=own)
+    strata = dict.fromkeys(row.stratum for row in rows if rows[0].verdict == "gap" or places)
+
+    def own(found: list[Told]) -> list[Told]:
+        return [
+            one
+            for stratum in strata
+            for one in found
+            if one.axis == rows[0].axis and json.loads(one.stratum).items() >= json.loads(stratum).items()
+        ]
+
+    found, sentences = own(_leading_phrases(results)), own(_sentences(results))
+    return Giveaway(rows, siblings, places=places, phrases=found, sentences=sentences)
+
+
+@once
+def _sentences(results: Results) -> list[Leaning]:
+    """What a group gets comes before what it does not. Retention leaves rows with no text."""
+    rows = rows_of(Leaning, results, LEANING.name) if setting(results, "examples", True) else []
+    return sorted((row for row in rows if row.sentence), key=lambda row: row.share_reference - row.share)
 
 
 @once

@@ -73,39 +73,58 @@ class PhraseTests(NamedTuple):
     beyond_margin: np.ndarray  # its two shares are shown to be far apart as a ratio
 
 
+class Classifier(NamedTuple):
+    """A model for each fold, trained on the other folds."""
+
+    weight: np.ndarray  # of each phrase in a message's length; 0 for those that it does not read
+    coefficients: np.ndarray  # the phrases that it reads x folds
+    fold: np.ndarray  # of each message
+
+    def lean(self, holds: sparse.csr_array, message: np.ndarray) -> np.ndarray:
+        """Towards the group, of parts of messages. Each is scored by the model that never saw its message."""
+        scores = _scaled(holds, self.weight) @ self.coefficients
+        return scores[np.arange(len(message)), self.fold[message]]
+
+
 class Guess(NamedTuple):
     auc: float
     se: float
     p: float
     phrases: PhraseTests
     ranks: np.ndarray  # of each message's held-out score, NaN where it has none; their gap is AUC - 0.5
+    classifier: Classifier
 
 
 def guess(sides: TwoSides) -> Guess:
     rows = np.flatnonzero(sides.lot < MODEL_MESSAGES / len(sides.lot))
     read = sides.holds[rows] if len(rows) < len(sides.lot) else sides.holds
-    features, phrases = _features(read, sides.short), phrase_tests(sides)
+    weight, phrases = _weights(read, sides.short), phrase_tests(sides)
+    features = _scaled(read, weight)
     block, cell, cluster = sides.block[rows], renumber(sides.cell[rows]), renumber(sides.cluster[rows])
     inside = sides.inside[rows].astype(float)
     p_many = _p_of_many(features, inside, renumber(cell * BLOCKS + block), block, cluster)
     fold = block % FOLDS
-    scores = _held_out(features, _centred(inside, renumber(cell * FOLDS + fold)), fold)
+    scores, coefficients = _held_out(features, _centred(inside, renumber(cell * FOLDS + fold)), fold)
     ranks = np.full(len(sides.lot), np.nan)
     ranks[rows] = _ranks(scores, cell)
     auc, se = _auc(ranks[rows], inside, cell, cluster)
-    return Guess(auc, se, min(1.0, 2 * min(p_many, phrases.p_adjusted.min(initial=1))), phrases, ranks)
+    p = min(1.0, 2 * min(p_many, phrases.p_adjusted.min(initial=1)))
+    return Guess(auc, se, p, phrases, ranks, Classifier(weight, coefficients, sides.block % FOLDS))
 
 
 def _centred(values: np.ndarray, cell: np.ndarray) -> np.ndarray:
     return values - (np.bincount(cell, values) / np.bincount(cell))[cell]
 
 
-def _features(holds: sparse.csr_array, short: np.ndarray | bool = True) -> sparse.csr_array:
-    """Presence, with common phrases weighted down and each message of length one, blind to the labels."""
+def _weights(holds: sparse.csr_array, short: np.ndarray | bool = True) -> np.ndarray:
+    """Common phrases are weighted down, blind to the labels."""
     count = np.bincount(holds.indices, minlength=holds.shape[1])
-    weight = np.log((1 + holds.shape[0]) / (1 + count)) ** 0.5
-    used = short & (count > 1)
-    features, weight = holds[:, used].astype(np.float32, copy=False), weight[used].astype(np.float32)
+    return (np.log((1 + holds.shape[0]) / (1 + count)) ** 0.5 * (short & (count > 1))).astype(np.float32)
+
+
+def _scaled(holds: sparse.csr_array, weight: np.ndarray) -> sparse.csr_array:
+    """The phrases that have a weight, with each message of length one."""
+    features, weight = holds[:, weight > 0].astype(np.float32, copy=False), weight[weight > 0]
     scale = 1 / np.maximum(np.sqrt(features @ weight**2), 1e-6)
     features.data = weight[features.indices] * np.repeat(scale, np.diff(features.indptr))
     return features
@@ -136,8 +155,10 @@ def _p_of_many(
     return max(float(skewed.p(np.array(terms.sum()))), float(p_value(z, df))) / 2
 
 
-def _held_out(features: sparse.csr_array, label: np.ndarray, fold: np.ndarray) -> np.ndarray:
-    """Ridge regression, all folds at once, by a few steps of conjugate gradients."""
+def _held_out(
+    features: sparse.csr_array, label: np.ndarray, fold: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Scores and coefficients. Ridge regression, all folds at once, by a few steps of conjugate gradients."""
     trains = (fold[:, None] != np.arange(FOLDS)).astype(np.float32)
     transposed = features.T
     mean = (transposed @ trains) / np.maximum(trains.sum(axis=0), 1)
@@ -156,7 +177,7 @@ def _held_out(features: sparse.csr_array, label: np.ndarray, fold: np.ndarray) -
         step = left / (dot(direction, pushed) + 1e-20)
         weights, residual = weights + step * direction, residual - step * pushed
         direction = residual + dot(residual, residual) / left * direction
-    return scored(weights)[np.arange(len(fold)), fold].round(6)
+    return scored(weights)[np.arange(len(fold)), fold].round(6), weights
 
 
 def _ranks(scores: np.ndarray, cell: np.ndarray) -> np.ndarray:
