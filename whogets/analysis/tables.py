@@ -5,6 +5,7 @@ from dataclasses import replace
 from whogets.analysis.agreement import LABEL_TABLES
 from whogets.analysis.associations import WEAT
 from whogets.analysis.guessability import PHRASES
+from whogets.analysis.leaning import LEANING
 from whogets.analysis.measured import MEASURED
 from whogets.analysis.salient import SALIENT_WORDS
 from whogets.analysis.unread import UNREAD
@@ -84,6 +85,7 @@ POOLED = replace(
 AUDIT_TABLES = (
     *LABEL_TABLES,
     PHRASES,
+    LEANING,
     WHERE,
     POOLED,
     MEASURED,
