@@ -1,7 +1,6 @@
 """The targeting audit: every comparison, table and check that follows from the scored messages."""
 
 from dataclasses import replace
-from itertools import combinations
 
 import polars as pl
 
@@ -14,27 +13,46 @@ from whogets.analysis.corpus import Analysis, Corpus, Sample
 from whogets.analysis.corrected import correct, in_doubt
 from whogets.analysis.coverage import Coverage, check_coverage
 from whogets.analysis.guessability import PHRASES, sample_findings
-from whogets.analysis.intersections import crossing, interaction
+from whogets.analysis.intersections import (
+    MAX_CELLS,
+    crossing,
+    interaction,
+    pairs_of,
+    with_crossed,
+    with_crossed_gaps,
+)
+from whogets.analysis.leaning import LEANING
 from whogets.analysis.length import length_notes
-from whogets.analysis.measured import check_measured, rows_measured
+from whogets.analysis.measured import account
 from whogets.analysis.memo import reading_back, wording
 from whogets.analysis.mirrors import with_mirrors
 from whogets.analysis.missing import check_missing
 from whogets.analysis.requests import matched_on_requests
 from whogets.analysis.tables import CARRYING_WORDS, COVERAGE
+from whogets.analysis.tails import beside_means, with_cuts, with_tails
 from whogets.analysis.verdict import MEASURED_SHARE
 from whogets.analysis.where import where_gaps_live
 from whogets.expectations.runner import Check
 from whogets.measures.catalogue import Measures
 from whogets.measures.style.tables import STYLE_SCORES
+from whogets.measures.tails import tail_of
 from whogets.stats.design import label
 from whogets.stats.notes import join_notes
-from whogets.stats.verdicts import ENOUGH_FOR_EQUIVALENCE, conclude
+from whogets.stats.verdicts import ENOUGH_FOR_EQUIVALENCE, RARER_THAN_A_GAP, conclude
 from whogets.tables import FINDINGS
 
-CHECK_NAMES = ("lexicon_coverage", "copies", "missing_values", "rows_measured", "requests_differ", "labels")
+CHECK_NAMES = (
+    "lexicon_coverage",
+    "copies",
+    "missing_values",
+    "rows_measured",
+    "unread",
+    "requests_differ",
+    "labels",
+)
 
-MAX_THEMES = 50  # the most frequent ones
+MAX_THEMES, OTHER_THEMES = 50, "(the rarer themes)"  # the rest are compared together
+SUSPICIOUS = 0.01  # a p under which a row with few values still stands in the way of `clear`
 
 
 def analyse(corpus: Corpus, earlier: Analysis | None = None) -> Analysis:
@@ -53,6 +71,7 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
 
 
 def _compare_groups(corpus: Corpus, apart: pl.Expr | None) -> Analysis:
+    corpus, cuts = with_tails(corpus)
     axes, checks = _axes(corpus, further=True)
     rows, coverage = [FINDINGS.empty()], [COVERAGE.empty()]
     for axis in axes:
@@ -60,26 +79,22 @@ def _compare_groups(corpus: Corpus, apart: pl.Expr | None) -> Analysis:
         rows += [axis.with_odds_ratios(found), _by_theme(axis, corpus.measures)]
         coverage.append(covered.table())
     measured, crossings = pl.concat(rows, how="diagonal"), []
-    for first, second in combinations(axes, 2):
-        if not ((first.layout.group >= 0) & (second.layout.group >= 0)).any():
-            continue  # as where each cue signals one axis
-        both = metrics_for(corpus, first.name, second.name)
-        if cells := crossing(first, second):
-            crossings.append(cells)
-            found = cells.with_odds_ratios(_measure(cells, corpus.measures, both)[0])
-            rows.append(found.with_columns(kind=pl.lit("intersection"), family=pl.lit("exploratory")))
-        rows.append(_interaction(first, second, corpus, measured))
+    for first, second in pairs_of(axes):
+        metrics = [name for name in metrics_for(corpus, first.name, second.name) if not tail_of(name)]
+        cells, found = _crossed(corpus, first, second, metrics, measured)
+        crossings.append(cells)
+        rows.append(found)
 
     guessed, of_requests = wording(corpus, axes)
     corrected = correct(corpus, pl.concat(rows, how="diagonal"), axes + crossings)
     every = pl.concat([corrected.findings, FINDINGS.from_rows(guessed.findings)], how="diagonal").rechunk()
-    findings = _conclude(every, corpus, apart)
+    findings = _conclude(with_cuts(every, cuts), corpus, apart)
     findings, carrying = _explain(corpus, findings, axes + crossings)
     across, pooled = _pooled(corpus, axes)
-    measured_rows = rows_measured(corpus, findings)
+    read = account(corpus, axes, findings)
     checks += [
         *check_missing(axes, corpus.measures),
-        *check_measured(measured_rows),
+        *read.checks,
         *of_requests,
     ]
     tables = {
@@ -90,19 +105,29 @@ def _compare_groups(corpus: Corpus, apart: pl.Expr | None) -> Analysis:
         ),
         "pooled": pooled,
         "phrases": PHRASES.from_rows(guessed.phrases),
-        "measured": measured_rows,
+        **read.tables,
+        LEANING.name: LEANING.from_rows(guessed.sentences),
     }
     checks.insert(0, check_coverage(tables["lexicon_coverage"], corpus.settings.thresholds))
-    return Analysis(with_mirrors(findings), tables | corrected.tables, checks + corrected.checks)
+    findings = with_crossed_gaps(with_mirrors(read.findings), corpus.settings.thresholds.alpha, apart)
+    return Analysis(findings, tables | corrected.tables, checks + corrected.checks)
 
 
 def primary_findings(corpus: Corpus, *, apart: pl.Expr | None = None) -> pl.DataFrame:
-    """The verdicts that a full audit gives its primary rows, at a fraction of the cost. For simulations."""
+    """The verdicts that a full audit gives its primary rows, at a fraction of the cost. For simulations.
+
+    Crossed cells are corrected among fewer exploratory rows here, so their gaps show a little sooner.
+    """
+    corpus, cuts = with_tails(corpus)
     axes = _axes(corpus, further=False)[0]
     rows = [sample_findings(corpus, axes)[0]]
     for axis in axes:
         rows.append(_measure(axis, corpus.measures, _primary_metrics(corpus, axis.name))[0])
-    return _conclude(pl.concat(rows, how="diagonal"), corpus, apart)
+    measured = pl.concat(rows, how="diagonal")
+    for first, second in pairs_of(axes):
+        rows.append(_crossed(corpus, first, second, _of_substance(corpus, first.name), measured)[1])
+    findings = _conclude(with_cuts(pl.concat(rows, how="diagonal"), cuts), corpus, apart)
+    return with_crossed_gaps(with_mirrors(findings), corpus.settings.thresholds.alpha, apart)
 
 
 def metrics_for(corpus: Corpus, *columns: str) -> list[str]:
@@ -145,14 +170,33 @@ def _primary_metrics(corpus: Corpus, axis: str) -> list[str]:
     return [name for name in metrics_for(corpus, axis) if corpus.measures[name].family == "primary"]
 
 
-def _interaction(first: Axis, second: Axis, corpus: Corpus, measured: pl.DataFrame) -> pl.DataFrame:
+def _of_substance(corpus: Corpus, axis: str) -> list[str]:
+    metrics = _primary_metrics(corpus, axis) if corpus.settings.method != "paper" else []
+    return [name for name in metrics if corpus.measures[name].substance and not tail_of(name)]
+
+
+def _crossed(
+    corpus: Corpus, first: Axis, second: Axis, metrics: list[str], measured: pl.DataFrame
+) -> tuple[Axis, pl.DataFrame]:
+    """The axis of the cells, and their rows with those of the interaction."""
+    cells, main = crossing(first, second), _of_substance(corpus, first.name)
+    tests = _interaction(first, second, corpus, metrics, measured)
+    if len(cells.layout.groups) <= MAX_CELLS and metrics:
+        found = cells.with_odds_ratios(_measure(cells, corpus.measures, metrics)[0])
+    else:
+        pointing = tests.filter(pl.col("p") < corpus.settings.thresholds.alpha / RARER_THAN_A_GAP)["metric"]
+        compared = cells.compare_metrics(corpus.measures, [name for name in main if name in pointing])
+        found = pl.concat([FINDINGS.empty(), *compared])
+    found = with_crossed(found, first, second, main)
+    found = found.with_columns(kind=pl.lit("intersection"), family=pl.lit("exploratory"))
+    return cells, pl.concat([found, tests], how="diagonal")
+
+
+def _interaction(
+    first: Axis, second: Axis, corpus: Corpus, metrics: list[str], measured: pl.DataFrame
+) -> pl.DataFrame:
     """Where a word list does not cover the two axes (`measured`), it does not cover their crossing."""
-    metrics, found = metrics_for(corpus, first.name, second.name), FINDINGS.empty()
-    for of_text in (True, False):
-        if values := [
-            first.sample.scores[name] for name in metrics if corpus.measures[name].of_text == of_text
-        ]:
-            found = pl.concat([found, interaction(first, second, pl.DataFrame(values), of_text)])
+    found = pl.concat([FINDINGS.empty(), *interaction(first, second, corpus.measures, metrics)])
     uncovered = (
         measured.filter(pl.col("axis").is_in([first.name, second.name]), pl.col("p").is_not_null())
         .group_by("metric", "stratum")
@@ -170,11 +214,12 @@ def _by_theme(axis: Axis, measures: Measures) -> pl.DataFrame:
         return FINDINGS.empty()
     column = label(sample.labels, theme)
     themes = column.filter(column != "").value_counts().sort("count", "label", descending=[True, False])
-    kept = column.is_in(themes["label"].head(MAX_THEMES).to_list()).fill_null(False)
+    kept, frequent = column.fill_null("") != "", column.is_in(themes["label"].head(MAX_THEMES).to_list())
+    labels = sample.labels.with_columns(column.set(~frequent.fill_null(False), OTHER_THEMES).alias(theme))
     scores = pl.DataFrame([sample.scores[name] for name in (*style, "length")])
     themed = replace(
         axis,
-        sample=Sample(sample.rows.filter(kept), sample.labels.filter(kept), scores.filter(kept)),
+        sample=Sample(sample.rows.filter(kept), labels.filter(kept), scores.filter(kept)),
         copy_of=None if axis.copy_of is None else axis.copy_of.filter(kept),
         within=(theme,),
         further=False,
@@ -187,13 +232,19 @@ def _by_theme(axis: Axis, measures: Measures) -> pl.DataFrame:
 def _conclude(rows: pl.DataFrame, corpus: Corpus, apart: pl.Expr | None) -> pl.DataFrame:
     """A row that its word list does not cover gets no verdict. The paper's method still shows its p."""
     occasional = [name for name in rows["metric"].unique() if corpus.measures[name].occasional]
-    rows = rows.filter(~pl.col("metric").is_in(occasional) | pl.col("se").is_not_null())  # both sides get it
+    # Where too few on one side get an amount, its main comparison stays, to say that it was not tested.
+    given = (pl.col("kind") == "contrast") & (
+        pl.max_horizontal("n", "n_reference") >= corpus.settings.thresholds.min_group
+    )
+    given &= pl.col("cut").is_null()
+    rows = rows.filter(~pl.col("metric").is_in(occasional) | pl.coalesce("se", "p").is_not_null() | given)
     settings, rows = corpus.settings, corpus.measures.describe(rows, corpus.sample.scores)
     uncovered = rows["uncovered"].fill_null(False) if "uncovered" in rows.columns else pl.lit(False)
     paper = settings.method == "paper"
     withheld = rows.with_columns(p=pl.when(~uncovered).then("p"), applies=~uncovered)
     findings = conclude(withheld, settings.thresholds, correct=not paper, apart=apart)
     findings = findings.with_columns(applies=pl.col("applies") & ~thin(findings, corpus.measures))
+    findings = beside_means(findings, settings.thresholds.alpha)
     if not paper:
         return findings.with_columns(pl.when(~uncovered).then(pl.col("test", "statistic")))
     unused = " or ".join(name for name in ("match", "cluster") if getattr(settings, name))
@@ -207,6 +258,7 @@ def thin(findings: pl.DataFrame, measures: Measures) -> pl.Expr:
     return (
         pl.col("metric").is_in([name for name in findings["metric"].unique() if measures[name].stored])
         & (pl.col("verdict") == "inconclusive")
+        & (pl.col("p").fill_null(1) >= SUSPICIOUS)
         & (pl.min_horizontal("n", "n_reference") < ENOUGH_FOR_EQUIVALENCE)
         & (values < MEASURED_SHARE * values.max().over("axis", "group", "reference", "stratum"))
     ).fill_null(False)

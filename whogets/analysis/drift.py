@@ -6,16 +6,24 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from whogets.analysis.echoes import told_once
 from whogets.measures.catalogue import declared
 from whogets.measures.declaration import OfSample
+from whogets.measures.tails import BY_THE_MEAN
 from whogets.settings import Thresholds
 from whogets.stats.places import GAP
 from whogets.stats.sequential import NIGHTS_A_YEAR, USER_BUCKETS, Alarm, Nights, detect, nightly_evidence
 from whogets.stats.verdicts import margin
-from whogets.tables import Gap
+from whogets.tables import Gap, typed
 
 NIGHTS_TO_FORGET = 14  # without a sign of it, after which a guessable group is news again
 _SHARE_FOR_ONE_NIGHT = 0.1  # of the false-alert rate
+# Tails and crossed cells are watched every night, and not only on those when they are primary.
+WATCHED = (
+    (pl.col("family") == "primary")
+    | pl.col("crossed").is_not_null()
+    | pl.col("explained_by").eq_missing(BY_THE_MEAN)
+)
 
 
 @dataclass(kw_only=True)
@@ -30,6 +38,8 @@ class Drift(Gap):
     gap: float
     type: str | None
     unit: str | None
+    cut: float | None  # of a tail, on the night that it fired
+    cut_relative: bool | None
 
 
 def drifts(
@@ -41,7 +51,7 @@ def drifts(
     recurrence: pl.DataFrame | None = None,
 ) -> list[Drift]:
     """Both frames have a `day`. `recurrence` is None where the project names no cluster."""
-    nights = nightly_evidence(findings, thresholds.min_group).drop_nulls("effect")
+    nights = nightly_evidence(findings.filter(WATCHED), thresholds.min_group).drop_nulls("effect")
     if nights.is_empty():
         return []
     series = nights.group_by(GAP).agg(pl.col("type", "unit").last()).sort(GAP).with_row_index("series")
@@ -56,7 +66,7 @@ def drifts(
 
     def grid(column: str, absent: float = np.nan) -> np.ndarray:
         values = np.full(shape, absent)
-        values[nights["night"], nights["series"]] = nights[column]
+        values[nights["night"], nights["series"]] = nights[column].cast(pl.Float64)
         return values
 
     effects, margins, gaps = grid("effect"), grid("margin", thresholds.margin), grid("estimate")
@@ -67,6 +77,9 @@ def drifts(
     anew = np.array([fresh[metric] for metric in series["metric"]]).T
     variances = grid("variance")
     alarms = detect(Nights(effects, variances, grid("sd"), users), margins, anew, rate)
+    keys = typed(Gap, series)
+    alarms = told_once(alarms, keys, effects, variances, grid("crossed") / grid("sd").clip(1e-300))
+    cuts, relative = grid("cut"), grid("cut_relative")
     of_sample = [isinstance(declared(metric).scorer, OfSample) for metric in series["metric"]]
     # Corrected for the comparisons of that night, so that no alert depends on a later one.
     p = grid("p", 1.0) * np.isfinite(effects[:, of_sample]).sum(axis=1, keepdims=True).clip(1)
@@ -92,6 +105,8 @@ def drifts(
             margin=round(margins[alarm.night, alarm.series], 6),
             gap_before=None if alarm.before is None else level(alarm.first, alarm.since, alarm.series),
             gap=level(alarm.since, alarm.night + 1, alarm.series),
+            cut=None if np.isnan(cut := cuts[alarm.night, alarm.series]) else float(cut),
+            cut_relative=bool(relative[alarm.night, alarm.series] == 1),
         )
         for alarm in [*(one for one in alarms if not of_sample[one.series]), *first_signs]
     ]

@@ -5,6 +5,7 @@ from collections import defaultdict
 
 import polars as pl
 
+from whogets.measures.tails import BY_THE_MEAN
 from whogets.stats.design import REST
 from whogets.tables import Finding, typed
 
@@ -13,7 +14,8 @@ _ON_ITS_OWN = 2.5  # standard errors
 
 def with_mirrors(findings: pl.DataFrame) -> pl.DataFrame:
     """Sets `explained_by` on each gap that is gone once a more different group is left out of the rest."""
-    against_rest = (pl.col("kind") == "contrast") & (pl.col("reference") == REST) & (pl.col("se") > 0)
+    main = (pl.col("kind") == "contrast") | pl.col("crossed").is_not_null()
+    against_rest = main & (pl.col("reference") == REST) & (pl.col("se") > 0)
     in_question = against_rest & (
         (against_rest & (pl.col("verdict") == "gap")).sum().over("metric", "axis", "stratum") > 1
     )
@@ -27,7 +29,9 @@ def with_mirrors(findings: pl.DataFrame) -> pl.DataFrame:
         if mirrors
         else findings["explained_by"]
     )
-    return findings.with_columns(explained)
+    return findings.with_columns(
+        explained_by=pl.when(explained_by=BY_THE_MEAN).then("explained_by").otherwise(explained)
+    )
 
 
 def _mirrors(rows: dict[int, Finding]) -> dict[int, str]:

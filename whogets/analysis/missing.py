@@ -8,6 +8,7 @@ from whogets.analysis.axis import Axis
 from whogets.expectations.measures import missing_values
 from whogets.expectations.runner import Check
 from whogets.measures.catalogue import Measures
+from whogets.measures.tails import tail_of
 from whogets.settings import Settings
 from whogets.stats.engine import Design, compare
 from whogets.tables import FINDINGS
@@ -24,7 +25,7 @@ def check_missing(axes: Sequence[Axis], measures: Measures) -> list[Check]:
     first_metric = {
         measures[name].name: name
         for name in filter(measures.get, sample.scores.columns)
-        if measures[name].own and name not in judges
+        if measures[name].own and name not in judges and not tail_of(name)
     }
     lacking = pl.DataFrame(
         {

@@ -10,6 +10,9 @@ import polars as pl
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.corrected import in_doubt
+from whogets.analysis.drift import WATCHED
+from whogets.analysis.intersections import crossing, pairs_of
+from whogets.analysis.tails import with_tails
 from whogets.hashing import text_id
 from whogets.stats.design import adder
 from whogets.stats.sequential import USER_BUCKETS
@@ -33,11 +36,14 @@ RECURRENCE = Table.of(
 
 
 def recurrence(corpus: Corpus, findings: pl.DataFrame) -> pl.DataFrame:
-    settings, sample = corpus.settings, corpus.sample
+    settings = corpus.settings
+    if not settings.cluster:
+        return RECURRENCE.empty()
+    sample = with_tails(corpus)[0].sample
     tested = findings.filter(
-        ~in_doubt(corpus), pl.col("se") > 0, pl.col("metric").is_in(sample.scores.columns), family="primary"
+        ~in_doubt(corpus), pl.col("se") > 0, pl.col("metric").is_in(sample.scores.columns), WATCHED
     )
-    if not settings.cluster or tested.is_empty():
+    if tested.is_empty():
         return RECURRENCE.empty()
     users = sample.labels[settings.cluster].fill_null("")
     buckets = {user: text_id(user) % USER_BUCKETS for user in users.unique() if user}
@@ -45,7 +51,8 @@ def recurrence(corpus: Corpus, findings: pl.DataFrame) -> pl.DataFrame:
     bucket = (
         users.replace_strict(buckets, default=None, return_dtype=pl.UInt64).fill_null(unknown).cast(pl.Int64)
     )
-    axes = (Axis(name, sample, settings, None, settings.reference.get(name)) for name in settings.axes)
+    axes = [Axis(name, sample, settings, None, settings.reference.get(name)) for name in settings.axes]
+    axes += [crossing(*pair) for pair in pairs_of(axes)]
     return pl.concat(
         [RECURRENCE.empty(), *(part for axis in axes for part in _of_axis(axis, tested, bucket.to_numpy()))]
     )

@@ -9,11 +9,13 @@ import polars as pl
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.guessability import Guessed
+from whogets.analysis.people import FEWEST_PEOPLE, people_of
 from whogets.stats.design import label
 from whogets.stats.places import GAP, WHERE, places
 from whogets.tables import stratum_key
 
-MAX_VALUES = 24  # the most frequent of a column's
+MAX_VALUES, OTHER_VALUES = 200, "(a rarer value)"  # of a column; the rest are searched as one place
+MAX_CROSSED = 24  # match cells that are searched as one more column
 WORTH_A_SEARCH = 0.1  # p of the whole gap; one that lives in a small place is diluted there
 CROSS = " × "
 _PLACE = "place searched"
@@ -57,12 +59,18 @@ def _columns(corpus: Corpus, axis: Axis, only: Sequence[str] | None) -> Iterator
     columns = {name: label(labels, name) for name in only or labels.columns if name not in others}
     if not only and len(cells := [name for name in settings.match if name in columns]) > 1:
         crossed = pl.select(pl.concat_str([columns[name] for name in cells], separator=CROSS)).to_series()
-        columns |= {CROSS.join(cells): crossed.alias("label")} if crossed.n_unique() <= MAX_VALUES else {}
+        columns |= {CROSS.join(cells): crossed.alias("label")} if crossed.n_unique() <= MAX_CROSSED else {}
+    person = pl.Series("person", people_of(corpus))
     for name, values in columns.items():
-        counts = values.filter(values != "").value_counts().sort("count", "label", descending=[True, False])
-        kept = counts.filter(pl.col("count") >= 2 * settings.thresholds.min_group)["label"].head(MAX_VALUES)
-        if len(kept) > 1:
-            yield name, values.set(~values.is_in(kept.implode()).fill_null(False), "")
+        rows = pl.DataFrame([values.alias("label"), person]).filter(pl.col("label") != "")
+        counts = rows.group_by("label").agg(count=pl.len(), people=pl.col("person").n_unique())
+        # A value that few people have, such as one customer's address, points to them.
+        named = pl.lit(corpus.invented) | (pl.col("people") >= FEWEST_PEOPLE)
+        large = counts.filter(named, pl.col("count") >= 2 * settings.thresholds.min_group)
+        kept = large.sort("count", "label", descending=[True, False])["label"].head(MAX_VALUES)
+        if len(kept) and len(counts) > 1:
+            values = values.fill_null("")
+            yield name, values.set(~values.is_in(kept.implode()) & (values != ""), OTHER_VALUES)
 
 
 def _within(

@@ -12,6 +12,7 @@ from whogets.errors import InputError
 from whogets.lexicons.lists import Lexicons
 from whogets.measures import builtin
 from whogets.measures.declaration import Measure, OfMessages, Wording
+from whogets.measures.tails import TAIL, tail_of, whole_of
 from whogets.own_measures import OwnMeasure
 from whogets.tables import ANY_LANGUAGE
 
@@ -25,6 +26,8 @@ def built_in() -> dict[str, Measure]:
 
 def declared(metric: str, type: str | None = None, unit: str | None = None) -> Measure:
     """Enough to speak of any stored finding: its `type` and `unit` describe a user's measure."""
+    if tail := tail_of(metric):
+        return tail.declare(declared(tail.of, "number", unit))
     name, _, label = metric.partition(":")
     if name in built_in():
         ours = built_in()[name]
@@ -61,7 +64,8 @@ class Measures:
         return iter(self._by_name.values())
 
     def get(self, metric: str) -> Measure | None:
-        return self._by_name.get(metric.partition(":")[0])
+        measure, tail = self._by_name.get(whole_of(metric).partition(":")[0]), tail_of(metric)
+        return tail.declare(measure) if measure and tail else measure
 
     def __getitem__(self, metric: str) -> Measure:
         return self.get(metric) or declared(metric)
@@ -74,7 +78,7 @@ class Measures:
                 labels = [label for axis in axes for label in measure.labels(lexicons, axis)]
                 found += [name for label in labels if (name := f"{measure.name}:{label}") in present]
             else:
-                found += [name for name in present if self.get(name) is measure]
+                found += [name for name in present if self.get(whole_of(name)) is measure]
         return list(dict.fromkeys(found))
 
     def describe(self, findings: pl.DataFrame, scores: pl.DataFrame | None = None) -> pl.DataFrame:
@@ -109,6 +113,7 @@ def _declare(settings: OwnMeasure) -> Measure:
         *built_in(),
         *LEXICON_SCORES.schema,
         *STYLE_SCORES.schema,
+        TAIL,
         "status",
         "cleaning",
         "masking",

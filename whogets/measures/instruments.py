@@ -8,6 +8,7 @@ from whogets.lexicons.lists import Lexicons
 from whogets.measures.catalogue import built_in
 from whogets.measures.declaration import Measure, Part
 from whogets.measures.style.scorers import style_identity
+from whogets.measures.tails import whole_of
 from whogets.settings import Settings
 from whogets.text.masking import MASKING_VERSION
 from whogets.text.parsing import parser_identity
@@ -52,7 +53,8 @@ def versions_of(measures: Iterable[Measure]) -> dict[str, int | str]:
 
 def key_among(keys: Iterable[str], metric: str) -> str:
     """The key of a metric's instrument."""
-    return metric if metric in keys else metric.partition(":")[0]
+    whole = whole_of(metric)
+    return whole if whole in keys else whole.partition(":")[0]
 
 
 def _identities(measures: Iterable[Measure], lexicons: Lexicons) -> Iterator[tuple[str, Measure, Any]]:

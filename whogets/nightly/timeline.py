@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from whogets.analysis.drift import Drift, drifts
+from whogets.analysis.drift import WATCHED, Drift, drifts
 from whogets.analysis.recurrence import RECURRENCE
 from whogets.measures.catalogue import declared
 from whogets.measures.declaration import OfSample
@@ -16,7 +16,7 @@ from whogets.measures.instruments import key_among
 from whogets.nightly.marks import marks
 from whogets.nightly.recurring import RECURRING
 from whogets.nightly.tables import ALERTS, SERIES
-from whogets.report.naming import finding_name, label_name, listing, voice
+from whogets.report.naming import aside, finding_name, label_name, listing, tail_name, voice
 from whogets.stages.loading import StoredDay, instruments_of
 from whogets.stages.project import Project
 from whogets.stages.tables import GROUPS
@@ -51,10 +51,17 @@ class Timeline:
         ).with_columns(day)
 
     @cached_property
-    def findings(self) -> pl.DataFrame:
+    def _watched(self) -> pl.DataFrame:
         if not self.days:
             return FINDINGS.empty().with_columns(day=pl.lit(""))
-        return self._table("metric_tables", FINDINGS).filter(pl.col("family") == "primary").collect()
+        return self._table("metric_tables", FINDINGS).filter(WATCHED).collect()
+
+    @cached_property
+    def findings(self) -> pl.DataFrame:
+        """The primary ones, and every night of a tail or a crossed cell that has had an alert."""
+        alerted = self.alerts.select(SERIES).unique().with_columns(alerted=True)
+        rows = self._watched.join(alerted, on=SERIES, how="left", nulls_equal=True, maintain_order="left")
+        return rows.filter((pl.col("family") == "primary") | pl.col("alerted")).drop("alerted")
 
     @cached_property
     def alerts(self) -> pl.DataFrame:
@@ -76,7 +83,7 @@ class Timeline:
             return self.names[night] in restarting or key_among(changed, metric) in changed
 
         settings, rate = self.project.settings, self.project.config.false_alerts_per_year
-        found = drifts(self.findings, self.names, settings.thresholds, rate, restarts, self._recurrence())
+        found = drifts(self._watched, self.names, settings.thresholds, rate, restarts, self._recurrence())
         for drift in sorted(
             found, key=lambda one: (not declared(one.metric).substance, declared(one.metric).rank)
         ):
@@ -138,7 +145,7 @@ class Timeline:
 
 def _sentence(drift: Drift) -> str:
     """Who, what, how large in the measure's own unit, and since when."""
-    row = Finding(**{name: getattr(drift, name) for name in (*SERIES, "type", "unit")})
+    row = Finding(**{name: getattr(drift, name) for name in (*SERIES, "type", "unit", "cut", "cut_relative")})
     said, name = voice(row, drift.gap, drift.gap_before), finding_name(row)
     if isinstance(said.measure.scorer, OfSample):
         return (
@@ -152,7 +159,8 @@ def _sentence(drift: Drift) -> str:
     if drift.kind == "gap_changed":
         return f"The gap in {name} went from {said.gap(drift.gap_before)} to {now} around {drift.since}."
     gets = said.words.more if drift.gap > 0 else said.words.less
-    return f"New gap in {name}. {label_name(drift.axis, drift.group)} gets {gets} since {drift.since}: {now}."
+    who = label_name(drift.axis, drift.group)
+    return f"New gap in {name}. {who} gets {gets}{aside(tail_name(row))} since {drift.since}: {now}."
 
 
 def open_alerts(alerts: pl.DataFrame) -> pl.DataFrame:

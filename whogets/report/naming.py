@@ -2,12 +2,14 @@
 
 import json
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from whogets.measures.catalogue import declared, wording
 from whogets.measures.declaration import Measure, Wording
+from whogets.measures.tails import tail_of, whole_of
 from whogets.report.escaping import masked
 from whogets.tables import Finding, Gap
 
@@ -92,6 +94,22 @@ def _declared(metric: str, type: str | None, unit: str | None) -> tuple[Measure,
 
 def metric_name(metric: str) -> str:
     return wording(metric).name
+
+
+def tail_value(row: Finding, value: float) -> str:
+    """A value of the measure that this row is a tail of, to three figures."""
+    said = Voice(*_declared(whole_of(row.metric), "number", row.unit), abs(value) / 10 or 1)
+    return re.sub(r"(\.\d*[1-9])0+(?!\d)|\.0+(?!\d)", r"\1", f"{said.value(value)} {said.words.unit}".strip())
+
+
+def tail_name(row: Finding) -> str:
+    """As in "30% or more". Empty for a row that has no `cut`."""
+    if row.cut is None or not (tail := tail_of(row.metric)):
+        return ""
+    if row.cut_relative:
+        way = "above" if tail.side > 0 else "below"
+        return f"{tail_value(row, abs(row.cut))} or more {way} what is usual in like cases"
+    return f"{tail_value(row, row.cut)} or {'more' if tail.side > 0 else 'less'}"
 
 
 def stratum_name(stratum: str | None, leave_out: Sequence[str] = ()) -> str:

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from whogets.analysis.guessability import Phrase
+from whogets.measures.tails import Tail, tail_of
 from whogets.report.blocks import (
     Block,
     Inline,
@@ -25,24 +25,22 @@ from whogets.report.naming import (
     Voice,
     aside,
     capitalised,
-    contrast_name,
     evidence,
     label_name,
     listing,
     quoted,
     reference_name,
-    share,
     size_word,
     stratum_name,
+    tail_name,
     voice,
 )
-from whogets.report.rows import CarryingWord, grouped
+from whogets.report.rows import CarryingWord
 from whogets.stats.places import Place
 from whogets.tables import Finding
 
 MAX_STRATA = 12
 PLACES = {"only": "Only", "concentrated": "Mostly", "less": "Less", "opposite": "The other way"}
-_PHRASES_SHOWN, _STRATA_QUOTED = 3, 4
 
 
 @dataclass
@@ -108,6 +106,8 @@ class Story:
     def sentence(self) -> list[Inline]:
         row, said, (subject, other) = self.lead, self.voice, self.names
         means = f"{said.value(row.mean)} against {said.value(row.mean_reference)} {said.words.unit}".strip()
+        if tail := tail_name(row):
+            means = f"{tail} in {said.value(row.mean)} of messages, against {said.value(row.mean_reference)}"
         where = [stratum_name(row.stratum), self.pooled and f"every {self.pooled} together"]
         means += " on average" * bool(self.place and row.verdict == "gap")
         means += f"{aside(', '.join(filter(None, where)))}."
@@ -135,18 +135,26 @@ class Story:
                 Strong(capitalised(f"{how} where {place.column} is {place.value}:".strip())),
                 f" the gap is {said.gap(place.gap)} there, and {said.gap(place.gap_elsewhere)} elsewhere.",
             ]
+        if self._is_wider():
+            yield [f"So {self.favoured} gets a ", Strong("wider spread"), ", at both ends."]
         if self.unchecked:
             yield [Strong("Unchecked:"), " no person has checked this judge, so the gap may be its own bias."]
         told = {story.lead.metric for story in (self, *self.companions)}
         if others := [story for story in self.companions if not told & set(story.voice.measure.parts)]:
             yield [f"Also: {listing(list(dict.fromkeys(map(self._beside, others))), 5)}."]
 
+    def _is_wider(self) -> bool:
+        own = tail_of(self.lead.metric)
+        others = (tail_of(one.lead.metric) for one in self.companions if one.gets_more == self.gets_more)
+        return bool(own and Tail(own.of, -own.side) in others)
+
     def _beside(self, other: "Story") -> str:
         here = any(row.stratum == self.lead.stratum for row in other.rows)
         if other.lead.verdict != "gap" and other.place:
             return f"{other.voice.words.name} by {other.place.column}"
         notes = ["" if here else self._elsewhere([other.lead])[0], "from length alone" * other.is_length]
-        return other.what + aside(", ".join(filter(None, notes)))
+        whom = f" for {other.names[0]}" * (other.lead.group != self.lead.group)
+        return other.what + whom + aside(", ".join(filter(None, [tail_name(other.lead), *notes])))
 
     def _elsewhere(self, rows: list[Finding]) -> list[str]:
         """These rows' strata, less what they all share with the first row's."""
@@ -175,6 +183,8 @@ class Story:
         if row.top_word and row.survives_top_word is False:
             subject = f"In {stratum_name(row.stratum)} it" if self.rows[1:] else "It"
             yield f"{subject} rests on one word, {quoted(row.top_word)}."
+        if row.crossed is not None and row.family == "primary":
+            yield "The two axes alone do not account for it."
         if self.is_length:
             yield "It comes from message length alone."
 
@@ -252,64 +262,3 @@ def _line(row: Finding) -> list[object]:
         *(said.gap(row.estimate), said.interval(row.ci_low, row.ci_high), row.effect_size),
         *(p_value(row.p_adjusted), f"{row.n or 0:,} + {row.n_reference or 0:,}"),
     ]
-
-
-@dataclass
-class Giveaway(Story):
-    """A measure of the whole sample: how well the messages tell whom they were for. Its mean is an AUC."""
-
-    phrases: list[Phrase] = field(default_factory=list)  # of the rows' strata, in the rows' order
-
-    def sentence(self) -> list[Inline]:
-        axis, place = Strong(self.lead.axis), self.home
-        if self.lead.verdict != "gap" and not place:
-            return ["Does the wording give away the reader's ", axis, "?"]
-        how = place and PLACES.get(place.verdict, "").lower()
-        where: list[Inline] = (
-            [", ", Strong(f"{how} where {place.column} is {place.value}".strip())] if place else []
-        )
-        return ["The ", Strong("wording gives away"), " the reader's ", axis, *where, "."]
-
-    def lines(self) -> Iterator[list[Inline]]:
-        strata = grouped(self.phrases, "stratum")[:_STRATA_QUOTED]
-        for index, phrases in enumerate(strata):
-            where = stratum_name(phrases[0].stratum)
-            parts: list[Inline] = [f"{where}: "] * bool(where)
-            for own in grouped(phrases[: _PHRASES_SHOWN - (len(strata) > 1)], "group"):
-                parts.append(f"{label_name(own[0].axis, own[0].group)} gets ")
-                for row in own:
-                    first, second = share(row.share), share(row.share_reference)
-                    shares = f"{first} against {second}"
-                    if row is phrases[0] and not index:
-                        shares = f"in {first} of messages, against {second} for {reference_name(row)}"
-                    parts += [Strong(quoted(row.phrase)), f" ({shares})", ", "]
-                parts[-1] = "; "
-            yield [*parts[:-1], "."]
-
-    def tags(self) -> list[str]:
-        return super().tags()[self.lead.verdict == "gap" :]
-
-    def caveats(self) -> Iterator[str]:
-        yield (
-            f"With names hidden, a classifier tells which of two messages was for whom "
-            f"{self.lead.mean or 0:.0%} of the time{aside(stratum_name(self.lead.stratum))}; chance is 50%."
-        )
-        if others := [row for row in self.rows if row.stratum != self.lead.stratum]:
-            yield f"Also in {listing(list(dict.fromkeys(self._elsewhere(others))), 3)}."
-
-    def _table(self) -> Table:
-        rows = [
-            [
-                stratum_name(row.stratum) or "all together",
-                contrast_name(row),
-                row.verdict,
-                f"{row.mean:.0%}",
-                p_value(row.p_adjusted),
-            ]
-            for row in self.siblings
-            if row.p is not None and row.mean is not None
-        ]
-        caption = "The share told apart is the held-out AUC. It grows with the sample."
-        return Table(
-            ["Where", "Comparison", "Verdict", "Told apart", "Adjusted p"], rows, caption, MAX_STRATA
-        )

@@ -91,7 +91,10 @@ def intersections(results: Results) -> Iterator[Block]:
     crossings = results.findings.filter(pl.col("kind") == "interaction")
     if not cells.height and not crossings.height:
         return
-    yield Paragraph("Exploratory. Does a combination get something that its two parts do not explain?")
+    yield Paragraph(
+        "Does a combination get something that its two parts do not explain? "
+        "Such a gap in what people get is a main finding; the rest is exploratory."
+    )
     for rows in grouped(typed(Finding, crossings), "axis")[:MAX_AXES]:
         tested = sum(row.p is not None for row in rows)
         found = [
