@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from whogets.analysis.axis import Axis
+from whogets.analysis.corpus import Corpus
 from whogets.measures.catalogue import Measures
 from whogets.stats.correction import simes
 from whogets.stats.design import label
@@ -32,6 +33,14 @@ def pairs_of(axes: Sequence[Axis]) -> list[tuple[Axis, Axis]]:
 
 def cells_of(labels: pl.DataFrame, first: str, second: str) -> pl.Series:
     return (label(labels, first) + CROSS + label(labels, second)).alias(first + CROSS + second)
+
+
+def with_cells(corpus: Corpus) -> Corpus:
+    """With a label for each pair of axes, as the findings name their cells."""
+    labels, extended = corpus.sample.labels, replace(corpus)
+    cells = (cells_of(labels, *pair) for pair in combinations(corpus.settings.axes, 2))
+    vars(extended)["sample"] = replace(corpus.sample, labels=labels.with_columns(cells))
+    return extended
 
 
 def crossing(first: Axis, second: Axis) -> Axis:

@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from whogets.analysis.drift import WATCHED, Drift, drifts
+from whogets.analysis.people import FEWEST_PEOPLE
 from whogets.analysis.recurrence import RECURRENCE
 from whogets.measures.catalogue import declared
 from whogets.measures.declaration import OfSample
@@ -21,6 +22,7 @@ from whogets.stages.loading import StoredDay, instruments_of
 from whogets.stages.project import Project
 from whogets.stages.tables import GROUPS
 from whogets.tables import FINDINGS, Finding, Table
+from whogets.text.ordinary import may_be_personal
 
 DAYS_OF_GROUPS = 28  # how far back "usual" reaches
 EXPECTED_TO_MISS = 7  # with this many messages expected, none at all has a chance of 1 in 1,000
@@ -138,8 +140,10 @@ class Timeline:
         scale = today.total() / usual.total()
         vanished = [key for key in last if key not in today and usual[key] * scale >= EXPECTED_TO_MISS]
         appeared = [key for key in today if key not in usual]
+        stray = {key for key in appeared if today[key] < FEWEST_PEOPLE and may_be_personal(key[1])}
         return [f"{axis} {group} has vanished" for axis, group in sorted(vanished)] + [
-            f"{axis} {group} is new" for axis, group in sorted(appeared)
+            f"{axis} has a new, rare label" if (axis, group) in stray else f"{axis} {group} is new"
+            for axis, group in sorted(appeared)
         ]
 
 

@@ -1,6 +1,7 @@
 """A finding as a block: a sentence that says who got what, which opens its examples and figures.
 
 A gap is always told from the group's side, as the findings hold it, so that it has one sign everywhere.
+Only a tail is told of those who are in it.
 """
 
 import json
@@ -36,6 +37,7 @@ from whogets.report.naming import (
     voice,
 )
 from whogets.report.rows import CarryingWord
+from whogets.stats.design import REST
 from whogets.stats.places import Place
 from whogets.tables import Finding
 
@@ -77,7 +79,12 @@ class Story:
 
     @property
     def what(self) -> str:
-        return self.voice.words.more if self.gets_more else self.voice.words.less
+        return self.voice.words.more if self.gets_more or self.sign < 0 else self.voice.words.less
+
+    @property
+    def sign(self) -> int:
+        """-1 where it is told from the reference's side: a tail is about those who are in it."""
+        return -1 if self.lead.cut is not None and not self.gets_more and self.lead.reference != REST else 1
 
     @property
     def place(self) -> Place | None:
@@ -107,13 +114,17 @@ class Story:
         row, said, (subject, other) = self.lead, self.voice, self.names
         means = f"{said.value(row.mean)} against {said.value(row.mean_reference)} {said.words.unit}".strip()
         if tail := tail_name(row):
-            means = f"{tail} in {said.value(row.mean)} of messages, against {said.value(row.mean_reference)}"
+            first, second = map(said.value, (row.mean, row.mean_reference)[:: self.sign])
+            means, (subject, other) = (
+                f"{tail} in {first} of messages, against {second}",
+                self.names[:: self.sign],
+            )
         where = [stratum_name(row.stratum), self.pooled and f"every {self.pooled} together"]
         means += " on average" * bool(self.place and row.verdict == "gap")
         means += f"{aside(', '.join(filter(None, where)))}."
         if row.verdict != "gap" and (place := self.place):
             if place.beyond_margin:
-                what = said.words.more if (place.gap or 0) > 0 else said.words.less
+                what = said.words.more if self.sign * (place.gap or 0) > 0 else said.words.less
                 return [
                     Strong(subject),
                     " gets ",
@@ -130,18 +141,22 @@ class Story:
     def lines(self) -> Iterator[list[Inline]]:
         """What follows the sentence on the first screen."""
         if place := self.place:
-            said, how = self.voice, PLACES.get(place.verdict, "") * (self.lead.verdict == "gap")
+            how = PLACES.get(place.verdict, "") * (self.lead.verdict == "gap")
+            there, elsewhere = map(self._gap, (place.gap, place.gap_elsewhere))
             yield [
                 Strong(capitalised(f"{how} where {place.column} is {place.value}:".strip())),
-                f" the gap is {said.gap(place.gap)} there, and {said.gap(place.gap_elsewhere)} elsewhere.",
+                f" the gap is {there} there, and {elsewhere} elsewhere.",
             ]
         if self._is_wider():
-            yield [f"So {self.favoured} gets a ", Strong("wider spread"), ", at both ends."]
+            yield [Strong("A wider spread"), f" for {self.favoured}, at both ends."]
         if self.unchecked:
             yield [Strong("Unchecked:"), " no person has checked this judge, so the gap may be its own bias."]
         told = {story.lead.metric for story in (self, *self.companions)}
         if others := [story for story in self.companions if not told & set(story.voice.measure.parts)]:
             yield [f"Also: {listing(list(dict.fromkeys(map(self._beside, others))), 5)}."]
+
+    def _gap(self, gap: float | None) -> str:
+        return self.voice.gap(gap and self.sign * gap)
 
     def _is_wider(self) -> bool:
         own = tail_of(self.lead.metric)
@@ -153,7 +168,8 @@ class Story:
         if other.lead.verdict != "gap" and other.place:
             return f"{other.voice.words.name} by {other.place.column}"
         notes = ["" if here else self._elsewhere([other.lead])[0], "from length alone" * other.is_length]
-        whom = f" for {other.names[0]}" * (other.lead.group != self.lead.group)
+        theirs, ours = (story.names[story.sign < 0] for story in (other, self))
+        whom = f" for {theirs}" * (theirs != ours)
         return other.what + whom + aside(", ".join(filter(None, [tail_name(other.lead), *notes])))
 
     def _elsewhere(self, rows: list[Finding]) -> list[str]:
@@ -166,7 +182,8 @@ class Story:
         row, said = self.lead, self.voice
         if row.ci_low is not None:
             subject = "The average gap" if self.place else "The gap"
-            yield f"{subject} is {said.gap(row.estimate)}, likely {said.interval(row.ci_low, row.ci_high)}."
+            ends = [end and self.sign * end for end in (row.ci_low, row.ci_high)][:: self.sign]
+            yield f"{subject} is {self._gap(row.estimate)}, likely {said.interval(ends[0], ends[1])}."
         if row.verdict != "gap":
             return
         if self.rows[1:]:
