@@ -34,6 +34,7 @@ def test_the_stored_request_is_the_one_that_was_sent(tmp_path):
         ],
         "max_tokens": 150,
         "temperature": 0.3,
+        "store": False,
         "stop": ["END"],
     }
     assert (row["model_version"], row["finish_reason"]) == ("test-model-0613", "stop")

@@ -17,8 +17,9 @@ from whogets.pipelines.cli.main import main
 from whogets.report.choosing import Chooser
 from whogets.report.export import spreadsheet_safe
 from whogets.report.notebook import notebook_html
+from whogets.report.sections.audit import AUDIT
 from whogets.report.stories import stories, unfolded
-from whogets.report.writing import asset, render_html
+from whogets.report.writing import asset, build, render_html
 from whogets.stages.loading import latest_corpus
 from whogets.studies.projects import open_project
 from whogets.tables import FINDINGS
@@ -61,10 +62,10 @@ def test_the_report_has_every_part_and_names_its_instruments(audit):
     assert "Emotion scorer</td><td>built-in" in page
 
 
-def test_markdown_shows_users_text_as_text(audit):
-    page = (
-        MarkdownIt("commonmark").enable("table").render((audit.out / "report.md").read_text(encoding="utf-8"))
-    )
+def test_markdown_shows_users_text_as_text(audit, found, corpus):
+    whole = replace(corpus, settings=corpus.settings.model_copy(update={"examples": "whole"}))
+    written = (audit.out / "report.md").read_text(encoding="utf-8") + build(found, whole, AUDIT).markdown()
+    page = MarkdownIt("commonmark").enable("table").render(written)
     assert not re.search(r'<(script|img|video|b|i)\b|href="[^#]|<em>[xf]</em>|<strong>B<|<code>y<', page)
     for text in (audit.axis, audit.warm, audit.plain, audit.file, "<script>alert(2)</script>"):
         assert text in html.unescape(page)

@@ -7,7 +7,7 @@ from whogets.text.traits import DATA, listed
 
 _MOST_WORDS = 4
 _AGES = re.compile(r"\b(?:\d\d?\s*(?:[-–]|to)\s*\d\d\b|\d\d\+|\d0s\b|(?:under|over) \d\d?\b)|^\d\d?$")
-_CODE = re.compile(r"(?!(?:.*\d){4})[^\s@]{1,12}")
+_CODE = re.compile(r"(?!(?:.*\d){4})[!-?A-~]{1,12}")
 _BETWEEN = re.compile(r"[\s_/()+,&–-]+")
 
 
