@@ -18,6 +18,7 @@ from whogets.nightly.batches import batched
 from whogets.nightly.concerns import HISTORY, INTAKE, UNDONE, Failure, logs_due_through, still_failing
 from whogets.nightly.days import Day, all_days, held_back, history_fingerprint, history_is_stale
 from whogets.nightly.ledger import Ledger, waiting
+from whogets.nightly.mending import mend
 from whogets.nightly.outcome import Effort, Logbook, days_due, fail, note_failure, settle, tonight
 from whogets.pipelines.names import (
     AUDIT_JOB,
@@ -117,7 +118,11 @@ class Planner:
     def _late_days(self) -> list[Day]:
         days = days_due(self.project, self._last_night())
         # Calls cost money, so only the schedule begins a study's night. A sensor tries it again.
-        return [day for day in days if not self.project.config.study or self._last_run(AUDIT_JOB, day.name)]
+        return [
+            day
+            for day in days
+            if not self.project.config.study or day.partition.withdrawn or self._last_run(AUDIT_JOB, day.name)
+        ]
 
     def _intake(self) -> list[dg.RunRequest]:
         ledger = Ledger.of(self.project)
@@ -126,7 +131,7 @@ class Planner:
 
     def late_files(self) -> list[dg.RunRequest]:
         ledger = Ledger.of(self.project)
-        rested = time.time() - ledger.finished >= REST_AFTER_INTAKE * ledger.seconds
+        rested = abs(time.time() - ledger.finished) >= REST_AFTER_INTAKE * ledger.seconds
         return (self._intake() if rested else []) + self._audits(self._late_days())
 
     def stale_days(self) -> list[dg.RunRequest]:
@@ -136,9 +141,9 @@ class Planner:
         """Once nothing more can be done for the days: the history, and then the night's outcome."""
         project, intake = self.project, (self.names.job(INTAKE_JOB), None)
         # A live log always has new lines, so one intake since the tick is all that a night waits for.
-        unread = Ledger.of(project).finished < self._tick().timestamp() and (
-            intake in self.busy or self._intake()
-        )
+        # One that is dated ahead was under a wrong clock.
+        since_tick = self._tick().timestamp() <= Ledger.of(project).finished <= time.time() + 3600
+        unread = not since_tick and (intake in self.busy or self._intake())
         if unread or self.busy - {intake} or self._audits(self._late_days()) or self.stale_days():
             return []
         stale = project.store.has_results() and history_is_stale(project)
@@ -193,7 +198,7 @@ def automation(
         try:
             current = open_project(project.root)
             current.validate()
-            current.store.create()
+            mend(current)
             fail_killed_runs(current, instance)
             stop_overdue_runs(current, instance)
             requests = plan(Planner(current, instance, names))

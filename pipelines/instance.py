@@ -15,6 +15,8 @@ from whogets.pipelines.event_log import OpenEventLog
 from whogets.pipelines.names import AUTOMATIC_TAG
 from whogets.pipelines.scale_out import checked
 from whogets.stages.project import Project
+from whogets.store.access import Access
+from whogets.store.databases import is_sound
 from whogets.store.files import write_text
 from whogets.store.guard import refuse_foreign_folder
 
@@ -26,8 +28,9 @@ def dagster_home(project: Project) -> Path:
     home = project.root / ".dagster"
     refuse_foreign_folder(project.root)
     path, content = home / "dagster.yaml", HEADER + yaml.safe_dump(_settings(project))
-    if not path.exists() or path.read_text(encoding="utf-8") != content:
+    if not path.exists() or path.read_bytes() != content.encode():
         write_text(path, content)
+    Access.of_store(project.store.folder).apply(home)
     return home
 
 
@@ -61,7 +64,17 @@ def _on_postgres(reference: InstanceRef, variable: str) -> dg.DagsterInstance:
 
 def _on_sqlite(home: Path, settings: dict[str, Any]) -> dg.DagsterInstance:
     created = home / "created"
-    if not created.exists():  # a first run that was killed may have left half the tables
+    since = created.stat().st_mtime_ns if created.exists() else None
+    shared = [
+        home / "history" / "runs.db",
+        home / "history" / "runs" / "index.db",
+        *home.glob("schedules/*.db"),
+    ]
+    for path in {*home.glob("history/runs/*.db")} - {*shared}:  # of one run each
+        if since and path.stat().st_ctime_ns >= since and not is_sound(path):
+            path.unlink()
+    # A first run that was killed may have left half the tables. No result is kept here.
+    if not since or not all(path.exists() and path.stat().st_size and is_sound(path) for path in shared):
         for folder in ("history", "schedules"):
             shutil.rmtree(home / folder, ignore_errors=True)
     event_log = {

@@ -18,6 +18,7 @@ from whogets.errors import WhogetsError
 from whogets.nightly.batches import DaysFailed
 from whogets.nightly.concerns import Failure
 from whogets.nightly.outcome import Outcome
+from whogets.nightly.protecting import protect
 from whogets.nightly.watch import presence
 from whogets.pipelines.building import definitions
 from whogets.pipelines.instance import open_instance
@@ -136,7 +137,7 @@ def audit_job(root: str, name: str = AUDIT_JOB) -> dg.JobDefinition:
 @contextmanager
 def launcher(project: Project) -> Iterator[Launcher]:
     project.validate()
-    project.store.create()
+    protect(project)
     try:
         with open_instance(project) as instance, presence(project, "command") as owner:
             fail_killed_runs(project, instance)
@@ -144,3 +145,5 @@ def launcher(project: Project) -> Iterator[Launcher]:
             yield Launcher(project, instance, definitions(project, opened_once=True), tags)
     except (OperationalError, sqlite3.OperationalError) as error:
         raise OSError(f"Dagster cannot write its log of runs ({getattr(error, 'orig', error)})") from None
+    finally:
+        protect(project)  # Dagster's files, and locks, are made with the usual mode

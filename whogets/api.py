@@ -65,12 +65,12 @@ class Audit:
 
     def write_report(self, path: str | os.PathLike[str]) -> Path:
         """Writes one page if `path` ends in .html; else the report's files in that folder."""
-        from whogets.report.writing import render_html, write_reports
+        from whogets.report.writing import access_of, render_html, write_reports
 
         target = Path(path)
         if target.suffix.lower() in (".html", ".htm"):
             refuse_foreign(target, suffix=".html")
-            write_text(target, render_html(self._results, self._corpus))
+            write_text(target, render_html(self._results, self._corpus), access_of(self._corpus, target))
             return target
         if target.suffix.lower() in (".md", ".json"):
             raise InputError(

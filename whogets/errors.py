@@ -19,6 +19,10 @@ class BlockedError(WhogetsError):
     exit_code = 4
 
 
+class DamagedError(WhogetsError):
+    """A stored file is missing, or is not what was written."""
+
+
 def missing_extra(purpose: str, extra: str) -> InputError:
     return InputError(
         f"{purpose} needs the `{extra}` extra. In your copy of whogets, run: pip install '.[{extra}]'"

@@ -1,15 +1,16 @@
 """What `whogets run` and `whogets backfill` do: files in, days in order, the history, and the outcome."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from filelock import Timeout
 
-from whogets.errors import WhogetsError
+from whogets.errors import DamagedError, WhogetsError
 from whogets.nightly.batches import batched, get_ready
 from whogets.nightly.channel import channel_of_broken
 from whogets.nightly.concerns import Failure
@@ -23,8 +24,10 @@ from whogets.nightly.days import (
     why_changed,
 )
 from whogets.nightly.ledger import Ledger, waiting
+from whogets.nightly.mending import mend
 from whogets.nightly.outcome import Effort, Outcome, days_due, days_undone, fail, settle, tonight
 from whogets.nightly.watch import watched
+from whogets.pipelines.cli.running import print_damage
 from whogets.pipelines.names import HISTORY_JOB, INTAKE_JOB
 from whogets.report.escaping import one_line
 from whogets.report.naming import counted, listing
@@ -43,8 +46,9 @@ ALERTS_PRINTED = 3
 class Nights:
     outcome: Outcome  # once it has run
 
-    def __init__(self, project: Project, stack: ExitStack, backfill: bool) -> None:
+    def __init__(self, project: Project, stack: ExitStack, backfill: bool, lost: bool = False) -> None:
         self.project, self.stack, self.backfill = project, stack, backfill
+        self.lost = lost  # it has found damage that cannot be made good
         self.audited: list[str] = []
         self.failures: dict[str, Failure] = {}
         self.cluster_down = False  # Dagster's log may be out of reach too
@@ -69,7 +73,9 @@ class Nights:
             get_ready(project, len(files), new=True)
             self.jobs.execute(INTAKE_JOB)
         project.files_taken_in = project.warehouse_follows = True
-        todo = self._days(only, chosen, judge)
+        withdrawn = {day.name: day for day in all_days(project) if day.partition.withdrawn}
+        due = withdrawn | {day.name: day for day in self._days(only, chosen, judge)}
+        todo = [due[name] for name in sorted(due)]
         if todo:
             self._audit(todo)
             if self.backfill:
@@ -82,6 +88,8 @@ class Nights:
             publish(project.store)
         self._print_what_is_left()
         self.outcome = settle(project, Effort(night, self.audited, self.failures, self.backfill))
+        if self.lost and not self.outcome.exit_code:
+            self.outcome = replace(self.outcome, exit_code=DamagedError.exit_code)
         self._print_outcome(whole=bool(night) and not quiet)
         if night and "jobs" in vars(self) and not self.cluster_down:
             self.jobs.show(self.outcome)
@@ -196,17 +204,30 @@ def open_or_tell(folder: Path) -> Project:
 def nights(project: Project, backfill: bool, day: str | None = None) -> Iterator[Nights]:
     """Whatever happens inside, it is recorded, and the channel hears of it."""
     if day:  # a slip at the terminal, which is no news for the channel
-        refuse_expired(Run(project, day))
+        with suppress(DamagedError):
+            refuse_expired(Run(project, day))
     try:
         with ExitStack() as stack:
             project.store.create()
+            stack.enter_context(_alone(project))
             if not (backfill or day):
                 stack.enter_context(watched(project))
             project.validate()
-            yield Nights(project, stack, backfill)
+            found = mend(project)
+            print_damage(project, found)
+            yield Nights(project, stack, backfill, lost=any(damage.lost for damage in found))
     except Exception as error:
         _fail(project, error, night=not (backfill or day))
         raise
+
+
+def _alone(project: Project) -> AbstractContextManager[object]:
+    lock = project.store.lock("night")
+    try:
+        return lock.acquire(timeout=0)
+    except Timeout:
+        click.echo("Waiting for another run of this project.", err=True)
+        return lock.acquire()
 
 
 def _fail(project: Project, error: Exception, night: bool = True) -> None:

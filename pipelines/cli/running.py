@@ -1,7 +1,7 @@
 """What the commands that end in a report share: running the assets, the summary and the exit code."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ from whogets.errors import BlockedError
 
 if TYPE_CHECKING:
     from whogets.analysis.results import Results
+    from whogets.nightly.damage import Damage
     from whogets.stages.project import Project
 
 FAIL_ON_MET = 3
@@ -53,11 +54,14 @@ def run_and_report(
     project: "Project", fail_on: str | None = None, accepted: Path | None = None, junit: Path | None = None
 ) -> None:
     """Runs a one-off audit or study. The last line that it prints is the report's path."""
+    from whogets.nightly.mending import mend
     from whogets.pipelines.launching import launcher
     from whogets.report.summary import terminal_summary
 
     day = str(project.config.day)
     check_accepted(accepted)
+    project.validate()
+    print_damage(project, mend(project))
     with launcher(project) as jobs:
         results = jobs.audit(day)
     click.echo(terminal_summary(results, project.outline))
@@ -65,6 +69,13 @@ def run_and_report(
     click.echo(f"Report: {project.report_folder(day) / 'report.html'}")
     if code:
         sys.exit(code)
+
+
+def print_damage(project: "Project", found: Iterable["Damage"]) -> None:
+    from whogets.report.escaping import one_line
+
+    for damage in found:
+        click.echo(one_line(damage.sentence(project.root)))
 
 
 def check_accepted(accepted: Path | None) -> None:

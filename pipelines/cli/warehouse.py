@@ -26,7 +26,7 @@ def sql(query: str, folder: Path, form: str) -> None:
 
     from whogets.report.querying import open_warehouse
 
-    with open_warehouse(folder) as warehouse:
+    with open_warehouse(folder, query) as warehouse:
         try:
             warehouse.execute("SET TimeZone = 'UTC'")
             result = warehouse.sql(query)

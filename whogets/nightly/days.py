@@ -16,7 +16,7 @@ from whogets.stages.loading import RESULT_STAGES, StoredDay, checks_of, settings
 from whogets.stages.project import Project
 from whogets.stages.sources import drawn_under_another_design
 from whogets.store.files import read_json
-from whogets.store.partition import Partition, Record
+from whogets.store.partition import LOST, Partition, Record
 
 State = Literal["current", "new", "changed", "stale", "frozen", "expired"]
 
@@ -72,7 +72,8 @@ def all_days(project: Project, also: str | None = None) -> list[Day]:
     ledger, wanted = Ledger.of(project), settings_fingerprint(project)
     delivered, outdated = ledger.by_day(), _outdated_methods(project, ledger)
     published = {partition.day: partition.published() for partition in project.store.partitions()}
-    names = {*delivered, *(name for name, records in published.items() if records), *filter(None, [also])}
+    names = {*delivered, *filter(None, [also])}
+    names |= {name for name, own in published.items() if own or project.store.partition(name).withdrawn}
     days = []
     for name in sorted(names):
         records, parts = published.get(name, {}), delivered.get(name, [])
@@ -85,7 +86,9 @@ def all_days(project: Project, also: str | None = None) -> list[Day]:
             state = "frozen"
         elif not records:
             state = "new"
-        elif "deliveries" in records and records["deliveries"].facts["parts"] != _names(parts):
+        elif ("deliveries" in records and records["deliveries"].facts["parts"] != _names(parts)) or (
+            LOST in records and parts
+        ):
             state = "changed"
         elif records["report"].fingerprint != wanted:
             state = "stale"
@@ -128,7 +131,7 @@ def delivered(project: Project, day: str) -> dict[str, Any]:
             "settings. Put those files back, or undo the change; until then the day keeps its results."
         )
     return {
-        "parts": _names(parts),
+        "parts": [ledger.checked(part.name).name for part in parts],
         "rows": sum(part.rows for part in parts),
         "inputs": [{"file": source.file, "sha256": source.sha256} for source in ledger.sources(day)],
     }
@@ -185,6 +188,14 @@ def held_back(project: Project) -> list[HeldBack]:
         place = f"of {listing([one.file for one in undated], 3)}"
         found.append(HeldBack(None, rows, "undated", _held(rows, place, why)))
     return found
+
+
+def lacks_files(project: Project, day: str) -> bool:
+    """Whether its rows are gone, or cannot be read with today's settings."""
+    ledger = Ledger.of(project)
+    if day not in ledger.by_day():
+        return bool(ledger.sources(day))
+    return bool(_files_needed(ledger, day, _outdated_methods(project, ledger)))
 
 
 def _held(rows: int, place: str, why: str) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from whogets.hashing import fingerprint
 from whogets.nightly.deliveries import DayEntry, Delivery, Method, Part, Seen, Unreadable
@@ -12,8 +13,9 @@ from whogets.nightly.first_format import upgraded
 from whogets.nightly.inbox import delivered_files, state_of
 from whogets.reading.rows import READING_VERSION
 from whogets.stages.project import Project
-from whogets.store.files import read_json, write_json
-from whogets.store.partition import GRACE_SECONDS, Record, delete_unnamed
+from whogets.store.checksums import checked, damaged
+from whogets.store.files import read_json, read_record, write_json
+from whogets.store.partition import GRACE_SECONDS, Record, sealed, unnamed
 
 
 @dataclass
@@ -32,11 +34,21 @@ class Ledger:
     side_table_since: int = 0  # the first call that it labelled
     finished: float = 0.0
     seconds: float = 0.0  # how long the last intake took
+    checksums: dict[str, str] = field(default_factory=dict)  # of the files of rows and keys
 
     @classmethod
     def of(cls, project: Project) -> "Ledger":
         path = project.store.folder / "intake" / "ledger.json"
         stored = read_json(path)
+        if not stored and (read_record(path) is not None or _has_had_rows(project)):
+            raise damaged(path)
+        try:
+            return cls._from(project, path, stored)
+        except (KeyError, TypeError, AttributeError):
+            raise damaged(path) from None
+
+    @classmethod
+    def _from(cls, project: Project, path: Path, stored: dict[str, Any]) -> "Ledger":
         if stored and "deliveries" not in stored:
             stored = upgraded(project, stored)
         ledger = cls(path, **stored)
@@ -48,19 +60,36 @@ class Ledger:
         ledger.absent = [column for column in ledger.absent if column in project.settings.label_columns]
         return ledger
 
+    @property
+    def key_files(self) -> set[str]:
+        return {entry.keys for entry in self.days.values() if entry.keys}
+
+    @property
+    def named(self) -> set[str]:
+        return {part.name for part in self.parts} | self.key_files
+
+    def checked(self, name: str) -> Path:
+        """The path of a file of rows or keys. Raises if it is damaged."""
+        return checked(self.path.with_name(name), self.checksums.get(name))
+
     def save(self) -> None:
-        in_use = {part.name for part in self.parts} | {entry.keys for entry in self.days.values()}
-        for part in read_json(self.path).get("parts", []):
-            if part["name"] not in in_use and (path := self.path.with_name(part["name"])).exists():
+        named, stored = self.named, read_json(self.path)
+        before = {part["name"] for part in stored.get("parts", [])}
+        for name in before - named:
+            if (path := self.path.with_name(name)).exists():
                 os.utime(path)  # starts its grace period, as a run may be reading it
+        before |= {entry.get("keys") for entry in stored.get("days", {}).values()}
+        checksums = sealed(self.path.parent, self.checksums, named, before, self.key_files)
+        self.checksums = {name: one for name, one in checksums.items() if name in named}
         write_json(self.path, {key: value for key, value in asdict(self).items() if key != "path"})
 
     def delete_superseded(self, grace_seconds: float = GRACE_SECONDS) -> None:
-        keys = {entry.keys for entry in self.days.values() if entry.keys}
-        delete_unnamed(self.path.parent, {part.name for part in self.parts} | keys, grace_seconds)
-        for path in self.path.parent.glob("keys-*.parquet"):  # only the intake reads these
-            if path.name not in keys:
-                path.unlink()
+        folder, named = self.path.parent, self.named
+        keys = [
+            path for path in folder.glob("keys-*.parquet") if path.name not in named
+        ]  # only we read these
+        for path in [*unnamed(folder, named, grace_seconds), *keys]:
+            path.unlink(missing_ok=True)
 
     def by_day(self) -> dict[str, list[Part]]:
         days: dict[str, list[Part]] = {}
@@ -99,6 +128,14 @@ class Ledger:
     @property
     def errors(self) -> list[str]:
         return [reason for _, reason in self.unreadable]
+
+
+def _has_had_rows(project: Project) -> bool:
+    """Then an empty ledger would pass for one whose days have lost all their rows."""
+    if not project.nightly or project.config.study:
+        return False
+    published = (partition.published().get("messages") for partition in project.store.partitions())
+    return any(record and record.facts["counts"]["read"] for record in published)
 
 
 def method_of(project: Project) -> Method:

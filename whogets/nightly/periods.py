@@ -10,6 +10,7 @@ from whogets.analysis.results import Results
 from whogets.errors import InputError
 from whogets.nightly.days import audited_days
 from whogets.nightly.window import poolable, pooled_analysis, total_counts
+from whogets.store.reports import check_results
 from whogets.studies.projects import open_project
 
 _PERIOD = re.compile(r"(?P<project>.*)@(?P<first>[^@./]*)(?:\.\.(?P<last>[^@./]*))?")
@@ -19,6 +20,7 @@ def results_at(place: str) -> Results:
     """Of a period, or else of an audit's folder or results.json."""
     period = _PERIOD.fullmatch(place)
     if Path(place).exists() or not period:
+        check_results(Path(place))
         return read_results(Path(place))
     try:
         first = str(date.fromisoformat(period["first"]) if period["first"] else date.min)
@@ -33,6 +35,8 @@ def results_at(place: str) -> Results:
     project = open_project(Path(period["project"]).expanduser())
     if not project.nightly:
         raise InputError(f"{project.root} holds one audit, which has no periods. Name the folder alone.")
+    if lacking := project.store.lacking(first, last):
+        raise InputError(f"In {place}: {lacking[0]} Choose a period without it.")
     audited = [day for day in audited_days(project) if day.counts["read"]]
     days = [day for day in audited if first <= day.name <= last]
     if not days:

@@ -67,7 +67,7 @@ def _is_drawn_again(project: Project, day: Day) -> bool:
 
 def _calls(project: Project, days: Sequence[Day]) -> Iterator[str]:
     drawn = [day.name for day in days if _is_drawn_again(project, day)]
-    yield f"Model calls: {sum(_calls_for(project, day) for day in drawn):,}."
+    yield f"Model calls: {sum(calls_for(project, day) for day in drawn):,}."
     arrived = [day for day in days if day.state != "stale" or day.name >= str(project.today())]
     if judges_of(project):
         yield (
@@ -76,7 +76,7 @@ def _calls(project: Project, days: Sequence[Day]) -> Iterator[str]:
         )
 
 
-def _calls_for(project: Project, day: str) -> int:
+def calls_for(project: Project, day: str) -> int:
     """With those that write the prompts, but not the prompts that these would give."""
     study, first = project.study, 0
     assert study

@@ -8,6 +8,7 @@ import polars as pl
 from whogets.nightly.deliveries import DayEntry, Part
 from whogets.nightly.ledger import Ledger
 from whogets.reading.sameness import Key, Role, keys_of
+from whogets.store.checksums import checksum
 from whogets.store.files import scan, unique_name, write_parquet
 
 LABEL = "label:"
@@ -27,7 +28,7 @@ def nested(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def read_part(ledger: Ledger, part: Part) -> pl.DataFrame:
-    rows = scan([ledger.path.with_name(part.name)]).collect()
+    rows = scan([ledger.checked(part.name)]).collect()
     if part.first_call is None:
         return rows
     return rows.with_columns(call=pl.int_range(pl.len(), dtype=pl.Int64) + part.first_call)
@@ -35,22 +36,28 @@ def read_part(ledger: Ledger, part: Part) -> pl.DataFrame:
 
 def write_part(ledger: Ledger, day: str, rows: pl.DataFrame) -> Part:
     name = unique_name("rows")
-    write_parquet(ledger.path.with_name(name), rows)
+    write_file(ledger, name, rows)
     return Part(name, day, len(rows))
+
+
+def write_file(ledger: Ledger, name: str, rows: pl.DataFrame) -> None:
+    path = ledger.path.with_name(name)
+    write_parquet(path, rows, again=True)
+    ledger.checksums[name] = checksum(path)
 
 
 def store_keys(ledger: Ledger, day: str, keys: Sequence[tuple[int, Key]]) -> None:
     """Each with the number of its delivery."""
     name, values = unique_name("keys"), attrgetter("place", *_FIELDS)
     rows = [(delivery, *values(key)) for delivery, key in keys]
-    write_parquet(ledger.path.with_name(name), pl.DataFrame(rows, _SCHEMA, orient="row"))
+    write_file(ledger, name, pl.DataFrame(rows, _SCHEMA, orient="row"))
     entry = ledger.days.setdefault(day, DayEntry())
     entry.keys, entry.sources = name, sorted({number for number, key in keys if key.role == Role.STANDS})
 
 
 def read_keys(ledger: Ledger, day: str) -> list[tuple[int, Key]]:
     name = ledger.days[day].keys
-    rows = scan([ledger.path.with_name(name)]).collect().iter_rows() if name else ()
+    rows = scan([ledger.checked(name)]).collect().iter_rows() if name else ()
     return [
         (delivery, Key(own, text, row, time, line, kind, call, role, day, place))
         for delivery, place, own, text, row, time, line, kind, call, role in rows
@@ -81,7 +88,7 @@ def add_missing_keys(ledger: Ledger, secret: bytes) -> None:
 
 def days_with(ledger: Ledger, days: Iterable[str], keys: Sequence[Key]) -> set[str]:
     """Those of the days that were delivered a row with the id and the text of one of these."""
-    paths = {str(ledger.path.with_name(name)): day for day in days if (name := ledger.days[day].keys)}
+    paths = {str(ledger.checked(name)): day for day in days if (name := ledger.days[day].keys)}
     if not paths or not keys:
         return set()
     wanted = pl.LazyFrame({"id": [key.id for key in keys], "text": [key.text for key in keys]})

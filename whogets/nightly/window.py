@@ -18,6 +18,7 @@ from whogets.stages.loading import (
     remembering,
 )
 from whogets.stages.project import Project
+from whogets.store.partition import LOST
 from whogets.tables import FINDINGS
 
 # The window stops growing here: this many messages settle any gap worth knowing.
@@ -53,7 +54,9 @@ def matched_on_day(corpus: Corpus) -> Corpus:
 
 
 def poolable(project: Project, day: Day) -> bool:
-    """It has today's labels, and today's instrument for some measure."""
+    """It has all of its tables, today's labels, and today's instrument for some measure."""
+    if LOST in day.records:
+        return False
     labels = set(project.settings.label_columns) - set(project.settings.value_columns)
     held = set(day.records["metric_tables"].facts["labels"])
     return labels <= held and bool(measured_alike(project, day.records))

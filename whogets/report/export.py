@@ -12,6 +12,7 @@ import polars as pl
 from whogets.errors import InputError
 from whogets.report.querying import open_warehouse
 from whogets.sql import identifier, literal
+from whogets.store.access import Access
 from whogets.store.files import replacing
 from whogets.store.guard import refuse_foreign_table
 from whogets.validation import did_you_mean
@@ -65,7 +66,7 @@ def export_tables(project: Path, out: Path, form: Format, tables: Sequence[str] 
     """Writes one file a table, each whole or not at all. Gives the files with their numbers of rows."""
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. --out needs a folder.")
-    with open_warehouse(project) as warehouse:
+    with open_warehouse(project, " ".join(tables) or None) as warehouse:
         warehouse.execute("SET TimeZone = 'UTC'")
         known = [name for (name,) in warehouse.sql("SHOW TABLES").fetchall()]
         for name in tables:
@@ -77,18 +78,20 @@ def export_tables(project: Path, out: Path, form: Format, tables: Sequence[str] 
         for name in chosen:
             first = warehouse.sql(f"SELECT * FROM {identifier(name)}").columns[:1]
             refuse_foreign_table(out / f"{name}.{form}", first)
-        return {
-            out / f"{name}.{form}": _export(warehouse, name, out / f"{name}.{form}", form) for name in chosen
-        }
+        paths = {out / f"{name}.{form}": name for name in chosen}
+        access = Access.of([project / "store", project / "store" / "format.json"], out / "table")
+        return {path: _export(warehouse, name, path, form, access) for path, name in paths.items()}
 
 
-def _export(warehouse: duckdb.DuckDBPyConnection, table: str, path: Path, form: Format) -> int:
+def _export(
+    warehouse: duckdb.DuckDBPyConnection, table: str, path: Path, form: Format, access: Access
+) -> int:
     select = f"SELECT * FROM {identifier(table)}"
-    with replacing(path) as scratch:
+    with replacing(path, access) as scratch:
         if form == "parquet":
             try:
                 return warehouse.execute(
-                    f"COPY ({select}) TO {literal(str(scratch))} (FORMAT parquet)"
+                    f"COPY ({select}) TO {literal(str(scratch))} (FORMAT parquet, USE_TMP_FILE false)"
                 ).fetchall()[0][0]
             except duckdb.IOException as error:
                 raise OSError(f"Cannot write {path}: {error}") from None

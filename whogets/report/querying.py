@@ -1,5 +1,7 @@
 """Opens what a folder holds for SQL."""
 
+import logging
+import re
 from pathlib import Path
 
 import duckdb
@@ -9,7 +11,11 @@ from whogets.errors import InputError
 from whogets.sql import connect
 from whogets.store.files import read_json
 from whogets.store.partition import Store
-from whogets.store.warehouse import publish
+from whogets.store.warehouse import check_tables, publish
+
+_BEHIND_SCORES = {"messages", "lexicon_scores", "style_scores"}
+
+log = logging.getLogger(__name__)
 
 
 def _comparison_tables(path: Path) -> duckdb.DuckDBPyConnection:
@@ -21,8 +27,11 @@ def _comparison_tables(path: Path) -> duckdb.DuckDBPyConnection:
     return connection
 
 
-def open_warehouse(root: Path) -> duckdb.DuckDBPyConnection:
+def open_warehouse(root: Path, query: str | None = None) -> duckdb.DuckDBPyConnection:
+    """The files of the tables that `query` names, or else of all, are checked first."""
     store = Store(root.resolve())
+    for lacking in store.lacking():
+        log.warning("Warning: %s", lacking)
     if not store.has_results():
         if read_json(root / "results.json").get("kind") == "comparison":
             return _comparison_tables(root / "results.json")
@@ -30,4 +39,9 @@ def open_warehouse(root: Path) -> duckdb.DuckDBPyConnection:
             f"{root} holds no finished audit. Give the --out folder of an audit or study, "
             "or a project after `whogets run`."
         )
+    tables = {table for one in store.partitions() for r in one.published().values() for table in r.files}
+    if query is not None:
+        named = set(re.findall(r"\w+", query.lower()))
+        tables &= named | (_BEHIND_SCORES if "scores" in named else set())
+    check_tables(store, tables)
     return connect(str(publish(store)), read_only=True)

@@ -32,8 +32,10 @@ from whogets.report.rows import settled
 from whogets.report.sections.audit import AUDIT
 from whogets.report.sections.shared import shared_sections
 from whogets.report.story import Story
+from whogets.store.access import Access
 from whogets.store.files import write_text
 from whogets.store.guard import refuse_foreign
+from whogets.store.reports import forget_reports, note_reports
 
 MAX_EXAMPLES = 120  # stories that get them: this bounds the size of the page
 
@@ -103,9 +105,18 @@ def write_reports(
         "report.html": document.html(),
     }
     refuse_foreign(*(folder / name for name in contents))
+    forget_reports(folder)
     for name, content in contents.items():
-        write_text(folder / name, content)
+        write_text(folder / name, content, access_of(corpus, folder / name))
+    note_reports(folder)
     return folder / "report.html"
+
+
+def access_of(corpus: Corpus | None, report: Path) -> Access:
+    """A report is made to be passed on, unless it quotes whole texts."""
+    if corpus and corpus.cache and corpus.settings.examples == "whole":
+        return Access.of([corpus.cache.parent], report)
+    return Access()
 
 
 def render_html(results: Results, corpus: Corpus | None = None, outline: Outline = AUDIT) -> str:

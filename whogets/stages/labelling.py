@@ -29,7 +29,8 @@ from whogets.stages.loading import with_same_labels
 from whogets.stages.project import Project
 from whogets.stats.design import label
 from whogets.stats.sampling import cells, draw, lots
-from whogets.store.files import replacing
+from whogets.store.access import Access
+from whogets.store.files import replacing, write_record
 from whogets.tables import MESSAGES
 from whogets.validation import did_you_mean
 
@@ -94,7 +95,7 @@ def write_sheet(project: Project, own: OwnMeasure, path: Path, size: int | None)
             sheet_codes(rows["message_id"], rows["text_id"]), requests, replies, strict=True
         )
     ]
-    with replacing(path) as scratch:
+    with replacing(path, Access.of([project.store.folder], path)) as scratch:
         (_write_workbook if path.suffix.lower() == ".xlsx" else _write_csv)(scratch, [_COLUMNS, *lines])
     return len(lines)
 
@@ -123,10 +124,9 @@ def take_labels(project: Project, own: OwnMeasure, paths: Sequence[Path]) -> Tak
     rows = scored[list(found)]
     new = dict(zip(sheet_codes(rows["message_id"], rows["text_id"]), found.values(), strict=True))
     kept = {one.id: one.text for one in read_labels([target] * target.exists(), own.name)}
-    with replacing(target) as scratch:
-        text = io.StringIO()
-        csv.writer(text).writerows([(ID, LABEL), *(kept | new).items()])
-        scratch.write_bytes(text.getvalue().encode())
+    text = io.StringIO()
+    csv.writer(text).writerows([(ID, LABEL), *(kept | new).items()])
+    write_record(target, text.getvalue().encode(), Access.of_store(project.store.folder))
     changed = sum(kept.get(code, answer) != answer for code, answer in new.items())
     return Taken(len(new.keys() - kept.keys()), changed, places.count(None), len(kept | new))
 

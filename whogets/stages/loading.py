@@ -10,7 +10,7 @@ import polars as pl
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import ANALYSIS_VERSION, Results
 from whogets.columns import MATERIAL_COLUMNS, TURN, VERSION_COLUMNS
-from whogets.errors import InputError
+from whogets.errors import DamagedError, InputError
 from whogets.expectations.runner import Check
 from whogets.hashing import fingerprint
 from whogets.measures.instruments import first_instruments
@@ -18,7 +18,7 @@ from whogets.measures.style.tables import STYLE_SCORES
 from whogets.measures.tables import MEASURE_SCORES
 from whogets.stages.project import Project
 from whogets.stages.runner import Work
-from whogets.store.partition import Partition, Record
+from whogets.store.partition import LOST, Partition, Record
 from whogets.store.pseudonyms import Pseudonyms
 from whogets.tables import FINDINGS, MESSAGES, Table
 from whogets.text.masking import MASKING_VERSION
@@ -39,6 +39,9 @@ def corpus_of(work: Work) -> Corpus:
 def corpus_of_days(project: Project, days: Sequence[StoredDay], pooled: bool = False) -> Corpus:
     """Of several days, each counts only for the measures that it had today's instrument for."""
     several = pooled or len(days) > 1
+    for _, records in days:
+        if LOST in records:
+            raise DamagedError(records[LOST].facts["sentence"])
 
     def of_each_day(stage: str, table: Table) -> list[pl.LazyFrame]:
         frames = {

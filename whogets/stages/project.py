@@ -25,8 +25,9 @@ from whogets.settings import Settings
 from whogets.stages.config import CONFIG_NAME, Config, with_paths_from
 from whogets.stages.study import Study
 from whogets.store.files import write_text
-from whogets.store.guard import REPORTS, refuse_foreign, refuse_foreign_folder
+from whogets.store.guard import refuse_foreign, refuse_foreign_folder
 from whogets.store.partition import Partition, Store
+from whogets.store.reports import REPORTS
 from whogets.text.parsing import parser_identity
 from whogets.validation import read_yaml, validate
 

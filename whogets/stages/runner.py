@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -70,6 +71,9 @@ class Stages:
             plan = stage.plan(work)
             key, record = _fingerprint(stage, plan, work), run.partition.record(stage.name)
             if stage.then or record is None or record.fingerprint != key:
+                # What is made of a damaged file would get a checksum of its own, and pass for whole.
+                for used in filter(None, [*work.inputs.values(), record]):
+                    run.partition.paths(chain.from_iterable(used.files.values()))
                 record = run.partition.commit(stage.name, Record(key, *plan.compute()))
             if stage.then:
                 stage.then(work)
@@ -80,11 +84,10 @@ class Stages:
         stale = self.stale(run, before=stage.name)
         if refused := [name for name in stage.inputs if name in stale]:
             first = stale[refused[0]]
-            state = "is out of date" if run.partition.record(first) else "has not been made"
-            raise WhogetsError(
-                f"{stage.name} of {run.day} needs {self[first].asset or first}, which {state}. "
-                "Materialize that asset and those after it first."
-            )
+            why = "has not been made. Materialize that asset and those after it first"
+            if run.partition.record(first):
+                why = "is out of date: an edit or another run has changed it. Audit the whole day again"
+            raise WhogetsError(f"{stage.name} of {run.day} needs {self[first].asset or first}, which {why}.")
         return Work(run, {name: record for name in stage.inputs if (record := run.partition.record(name))})
 
     def stale(self, run: Run, before: str | None = None) -> dict[str, str]:

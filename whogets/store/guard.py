@@ -7,6 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from whogets.errors import InputError
+from whogets.store.access import is_store
+from whogets.store.reports import REPORTS, forget_reports
 
 _START = 8_000  # bytes
 _MARKS = {
@@ -16,7 +18,6 @@ _MARKS = {
     ".xml": r'<testsuites name="whogets"',
     ".yaml": r"^# Written by whogets",
 }
-REPORTS = ("results.json", "report.md", "report.html", "summary.md")
 
 
 def is_ours(path: Path, suffix: str | None = None) -> bool:
@@ -52,16 +53,19 @@ def refuse_foreign_table(path: Path, first_columns: Sequence[str]) -> None:
 
 def refuse_foreign_folder(root: Path) -> None:
     """Before a folder becomes a project, whose store, reports and log of runs are ours to replace."""
+    ours = is_store(root / "store")
+    for name in () if ours else ("store", "warehouse.duckdb"):
+        if _holds_something(root / name):
+            raise _foreign(root / name)
+    if ours and (root / ".dagster" / "created").exists():  # then a strange dagster.yaml is a damaged one
+        return
     refuse_foreign(root / ".dagster" / "dagster.yaml")
-    if not (root / "store" / "format.json").is_file():
-        for name in ("store", "warehouse.duckdb"):
-            if _holds_something(root / name):
-                raise _foreign(root / name)
     if _holds_something(root / ".dagster") and not (root / ".dagster" / "dagster.yaml").exists():
         raise _foreign(root / ".dagster")
 
 
 def discard_reports(folder: Path) -> None:
+    forget_reports(folder)
     for name in REPORTS:
         if is_ours(folder / name):
             (folder / name).unlink()
@@ -73,7 +77,8 @@ def _holds_something(path: Path) -> bool:
     """Our own locks and half-written files do not count, nor do answers brought from another folder."""
     if path.is_dir():
         return any(
-            not re.fullmatch(r"\..*\.(tmp|lock)|answers\.sqlite.*", inside.name) for inside in path.iterdir()
+            not re.fullmatch(r"\..*\.(tmp|lock)|\.?answers\.sqlite.*", inside.name)
+            for inside in path.iterdir()
         )
     return path.is_file() and path.stat().st_size > 0
 

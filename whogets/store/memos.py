@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from whogets.hashing import frame_digest
 from whogets.known import Known
 from whogets.store.files import write_parquet
 from whogets.store.partition import Store
@@ -23,7 +24,8 @@ def kept_in(path: Path, key: str, adding: bool = False) -> Iterator[None]:
         which = np.repeat(np.arange(len(kept)), list(map(len, kept.values())))
         flat = pl.DataFrame({"which": which, "figures": np.concatenate(list(kept.values()))})
         rows = flat.group_by("which", maintain_order=True).agg("figures").drop("which")
-        write_parquet(path, rows.with_columns(digest=pl.Series(list(kept)), key=pl.lit(key)), again=True)
+        rows = rows.with_columns(digest=pl.Series(list(kept)), key=pl.lit(key))
+        write_parquet(path, rows.with_columns(seal=pl.lit(frame_digest(rows))), again=True)
 
 
 def usual_checks(store: Store) -> AbstractContextManager[None]:
@@ -32,9 +34,12 @@ def usual_checks(store: Store) -> AbstractContextManager[None]:
 
 
 def _read(path: Path, key: str) -> dict[str, np.ndarray]:
+    """A damaged one knows nothing."""
     try:
-        stored = pl.read_parquet(path.read_bytes()).filter(key=key)  # whole: another process may replace it
-    except FileNotFoundError:
+        stored = pl.read_parquet(path.read_bytes())  # whole: another process may replace it
+        if stored["key"][0] != key or stored["seal"][0] != frame_digest(stored.drop("seal")):
+            return {}
+    except (OSError, IndexError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return {}
     ends = stored["figures"].list.len().cum_sum().to_list()
     return dict(zip(stored["digest"], np.split(stored["figures"].explode().to_numpy(), ends), strict=False))

@@ -4,12 +4,14 @@ import hmac
 import re
 import secrets
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 
 import polars as pl
 
-from whogets.errors import WhogetsError
-from whogets.store.files import read_json, write_json
+from whogets.errors import DamagedError
+from whogets.store.checksums import damaged
+from whogets.store.files import read_json, read_record, twin_of, write_json
 from whogets.store.partition import Store
 
 _BETWEEN_CELLS = re.compile(r'[",;:|\t\x1f{}\[\]]')
@@ -19,23 +21,43 @@ _HASHED = "^#[0-9a-f]{24}$"
 class Pseudonyms:
     def __init__(self, store: Store, keep_key: bool = True) -> None:
         self.store, self.keep_key = store, keep_key
-        self._list = store.folder / "erased.json"
+        self._key, self._list = store.folder / "key.json", store.folder / "erased.json"
 
     @cached_property
     def secret(self) -> bytes:
-        path = self.store.folder / "key.json"
-        if not path.exists():
-            if not self.keep_key:
-                return secrets.token_bytes(32)
+        if not self.has_key():
+            raise damaged(self._key)
+        if self.keep_key and self._stored_key() is None:
             with self.store.lock("key"):
-                if not path.exists():
-                    if self._list.exists() or any(self.store.folder.glob("intake/keys-*")):
-                        raise WhogetsError(
-                            f"{path} is missing, and without it neither repeated rows nor erased people "
-                            "can be known again. Restore it from a backup."
-                        )
-                    write_json(path, {"key": secrets.token_hex(32)})
-        return bytes.fromhex(read_json(path)["key"])
+                if self._stored_key() is None:
+                    self.start_afresh()
+        return self._stored_key() or secrets.token_bytes(32)
+
+    def _stored_key(self) -> bytes | None:
+        with suppress(DamagedError, KeyError, TypeError, ValueError):
+            key = bytes.fromhex(read_json(self._key)["key"])
+            return key if len(key) == 32 else None
+        return None
+
+    def has_key(self) -> bool:
+        """Or has never needed one."""
+        signs = [self._key, twin_of(self._key), *self.store.folder.glob("intake/keys-*")]
+        used = any(path.exists() for path in signs) or not self.has_list() or self.erased
+        return not used or self._stored_key() is not None
+
+    def has_list(self) -> bool:
+        """Of the erased. A key has had one beside it, if only an empty one, since it has had a twin."""
+        expected = twin_of(self._key).exists()
+        with suppress(DamagedError, TypeError):
+            hashes = (one for own in read_json(self._list).values() for one in own)
+            is_there = not expected or read_record(self._list) is not None
+            return is_there and all(re.match(_HASHED, one) for one in hashes)
+        return False
+
+    def start_afresh(self) -> None:
+        """A new key, with which nobody has been erased."""
+        write_json(self._list, {})
+        write_json(self._key, {"key": secrets.token_hex(32)})
 
     def of(self, value: str) -> str:
         return "#" + hmac.digest(self.secret, value.encode(errors="replace"), "sha256")[:12].hex()
@@ -53,6 +75,8 @@ class Pseudonyms:
     @property
     def erased(self) -> dict[str, list[str]]:
         """The hashes of the erased values, by column."""
+        if not self.has_list():
+            raise damaged(self._list)
         return read_json(self._list)
 
     def add_erased(self, column: str, hashes: Iterable[str]) -> None:

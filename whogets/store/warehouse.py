@@ -2,13 +2,15 @@
 
 import glob
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import duckdb
 
 from whogets.hashing import fingerprint
 from whogets.sql import connect, identifier, literal, query
+from whogets.store.access import Access
+from whogets.store.checksums import checksum, is_whole
 from whogets.store.files import read_json, replacing, write_json
 from whogets.store.partition import Store
 
@@ -22,14 +24,15 @@ def stored_table(paths: Iterable[Path]) -> str:
 
 def publish(store: Store) -> Path:
     """Brings the warehouse up to date with the partitions, and with the folder's place."""
-    target, stamp = store.root / "warehouse.duckdb", store.folder / "warehouse.json"
+    target = store.root / "warehouse.duckdb"
     # Looked at before the lock too, so that a folder that cannot be written to can still be queried.
-    if target.exists() and read_json(stamp).get("contents") == fingerprint(_published_files(store)):
+    if is_current(store) and is_intact(store):
         return target
     with store.lock("publish"):
-        files = _published_files(store)
+        files, access = _published_files(store), Access.of_store(store.folder)
+        check_tables(store, REAL_TABLES)
         try:
-            with replacing(target) as scratch, connect(str(scratch)) as warehouse:
+            with replacing(target, access) as scratch, _created(scratch, access) as warehouse:
                 for table, paths in files.items():
                     kind = "TABLE" if table in REAL_TABLES else "VIEW"
                     warehouse.execute(f"CREATE {kind} {identifier(table)} AS {stored_table(paths)}")
@@ -37,13 +40,40 @@ def publish(store: Store) -> Path:
                     warehouse.execute(f"CREATE VIEW scores AS {query('scores_view')}")
                 # Closing would checkpoint too, but would hide a failure to do so.
                 warehouse.execute("CHECKPOINT")
-        except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
+        except duckdb.Error as error:
+            check_tables(store, files)
             raise OSError(f"Cannot write {target}: {error}") from None
         finally:
             for leftover in store.root.glob(f".{'[0-9a-f]' * 16}.tmp.wal"):
                 leftover.unlink()
-        write_json(stamp, {"contents": fingerprint(files)})
+        write_json(
+            store.folder / "warehouse.json", {"contents": fingerprint(files), "file": checksum(target)}
+        )
     return target
+
+
+def is_current(store: Store) -> bool:
+    return read_json(store.folder / "warehouse.json").get("contents") == fingerprint(_published_files(store))
+
+
+def is_intact(store: Store) -> bool:
+    """One from before checksums were kept is taken as it is."""
+    target, expected = store.root / "warehouse.duckdb", read_json(store.folder / "warehouse.json").get("file")
+    return target.exists() and (expected is None or is_whole(target, expected))
+
+
+def check_tables(store: Store, tables: Collection[str]) -> None:
+    """Raises for a damaged file of one of these, which DuckDB would read without a word."""
+    for partition in store.partitions():
+        for record in partition.published().values():
+            partition.paths(name for table in record.files if table in tables for name in record.files[table])
+
+
+def _created(path: Path, access: Access) -> duckdb.DuckDBPyConnection:
+    path.unlink(missing_ok=True)  # DuckDB refuses an empty file
+    connection = connect(str(path))
+    access.apply(path)
+    return connection
 
 
 def _published_files(store: Store) -> dict[str, list[Path]]:
@@ -51,5 +81,5 @@ def _published_files(store: Store) -> dict[str, list[Path]]:
     for partition in store.partitions():
         for record in partition.published().values():
             for table, names in record.files.items():
-                files[table] += partition.paths(names)
+                files[table] += [partition.folder / name for name in names]
     return {table: paths for table, paths in files.items() if paths}

@@ -14,7 +14,8 @@ from whogets.generating.run import asker, generate
 from whogets.stages.config import CONFIG_NAME
 from whogets.stages.project import Project
 from whogets.store.files import write_text
-from whogets.store.guard import REPORTS, refuse_foreign, refuse_foreign_folder
+from whogets.store.guard import refuse_foreign, refuse_foreign_folder
+from whogets.store.reports import REPORTS
 from whogets.studies.projects import open_project, study_project
 from whogets.studies.targeting import demo_log
 

@@ -1,0 +1,73 @@
+"""`whogets verify`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from whogets.errors import DamagedError, InputError
+from whogets.pipelines.cli.running import print_damage, project_option
+
+if TYPE_CHECKING:
+    from whogets.stages.project import Project
+
+
+@click.command()
+@project_option
+@click.option("--mend", is_flag=True, help="Set damaged files aside, and make again all that can be.")
+@click.option("--accept-loss", is_flag=True, help="Go on without a lost key, list of erasures or ledger.")
+def verify(folder: Path, mend: bool, accept_loss: bool) -> None:
+    """Check every stored file, and say what is damaged and what that costs."""
+    from whogets.nightly import mending
+    from whogets.report.escaping import one_line
+    from whogets.store.access import is_store
+    from whogets.store.aside import losses
+    from whogets.studies.projects import open_project
+
+    if accept_loss and not mend:
+        raise InputError("--accept-loss changes the store, so give --mend with it.")
+    project = open_project(folder)
+    if not is_store(project.store.folder):
+        click.echo("Nothing is stored yet.")
+        return
+    lost = mend and _mend(project, accept_loss)
+    if found := mending.verify(project):
+        print_damage(project, found)
+        click.echo(f"The store is damaged. Run: whogets verify --mend --project {folder}")
+    else:
+        earlier = losses(project.store)
+        click.echo("The store is whole, but for what was lost:" if earlier else "The store is whole.")
+        click.echo("".join(f"  {one_line(loss)}\n" for loss in earlier), nl=False)
+    if found or lost:
+        sys.exit(DamagedError.exit_code)
+
+
+def _mend(project: "Project", accept_loss: bool) -> bool:
+    """Gives whether something is lost, or could not be done."""
+    from whogets.nightly.mending import mend
+    from whogets.pipelines.cli.nights import nights
+    from whogets.pipelines.launching import launcher
+    from whogets.store.warehouse import publish
+
+    with project.store.lock("night"):
+        found = mend(project, thorough=True, accept_loss=accept_loss)
+        print_damage(project, found)
+        failed = any(damage.lost for damage in found)
+        waiting = [partition for partition in project.store.partitions() if partition.withdrawn]
+        if any(damage.stops for damage in found):
+            return True  # the inbox waits until people have been erased again
+        if project.nightly and (found or waiting):
+            with nights(project, backfill=True) as work:
+                work.run(None, chosen=lambda day: not _is_published(project, day))
+            return failed or bool(work.failures)
+        if found or waiting:
+            if not project.store.has_results():
+                with launcher(project) as jobs:
+                    jobs.audit(str(project.config.day))
+            publish(project.store)
+        return failed
+
+
+def _is_published(project: "Project", day: str) -> bool:
+    return bool(project.store.partition(day).published())
