@@ -1,10 +1,16 @@
 """Errors that users see. Each message names the cause and the fix."""
 
+from whogets.terminal import escaped
+
 
 class WhogetsError(Exception):
     """The work could not be done."""
 
     exit_code = 1
+
+    def __str__(self) -> str:
+        """Python and Dagster print it too, where no command guards the terminal."""
+        return escaped(super().__str__())
 
 
 class InputError(WhogetsError):

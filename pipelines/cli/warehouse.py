@@ -8,6 +8,7 @@ import click
 
 from whogets.errors import InputError
 from whogets.pipelines.cli.running import project_option
+from whogets.terminal import print_rows
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
@@ -46,9 +47,9 @@ def _print_csv(result: "DuckDBPyRelation") -> None:
 
     from whogets.report.export import spreadsheet_safe
 
-    click.echo(spreadsheet_safe(result.limit(0).pl()).write_csv(), nl=False)
+    print_rows(spreadsheet_safe(result.limit(0).pl()).write_csv())
     for batch in result.to_arrow_reader(BATCH_ROWS):
-        click.echo(spreadsheet_safe(pl.DataFrame(batch)).write_csv(include_header=False), nl=False)
+        print_rows(spreadsheet_safe(pl.DataFrame(batch)).write_csv(include_header=False))
 
 
 def _print_json(result: "DuckDBPyRelation") -> None:

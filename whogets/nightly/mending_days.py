@@ -121,9 +121,9 @@ def _of_files(project: Project, partition: Partition, paths: list[Path]) -> Dama
 
     if not tables or _can_be_audited(project, partition, tables):
         return Damage(paths, _audited_again(day), withdraw)
-    if not project.nightly and not {"messages", *_SOURCES} & {*tables}:
-        if not stages_of(project).stale(Run(project, day)):
-            return Damage(paths, _audited_again(day), compute_here)
+    from_messages = not project.nightly and {"messages", *_SOURCES}.isdisjoint(tables)
+    if from_messages and not stages_of(project).stale(Run(project, day)):
+        return Damage(paths, _audited_again(day), compute_here)
     reported = _reported_findings(project, day) if FINDINGS.name in tables else None
     lost = [table for table in tables if reported is None or table != FINDINGS.name]
     cost = f"{day} cannot be audited again, and has lost its {listing(lost)}. Its reports stay."

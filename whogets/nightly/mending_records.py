@@ -33,7 +33,7 @@ _WITHOUT = {
     "notices.json": "Notices that waited are lost, and the channel hears again of what is open.",
     "judges.json": "Judges start afresh from tonight; `whogets backfill --judge` covers earlier days.",
     "erasing.json": "An erasure was under way. Run that `whogets erase` again.",
-    "replays.json": "An erasure no longer finds the replays that were made so far. Erase in each of them too.",
+    "replays.json": "An erasure no longer finds the replays made so far. Erase in each of them too.",
     "losses.json": "The list of earlier losses is lost.",
 }
 _OWN_SEARCH = ("key.json", "erased.json", "ledger.json", "manifest.json")
@@ -183,6 +183,6 @@ def _in_answers(project: Project, path: Path, look: Look) -> Iterator[Damage]:
         yield Damage(broken, FROM_TWIN, partial(databases.renew_twin, path))
     elif not twin:
         cost = (
-            "The stored answers are lost. Audited days keep theirs; other calls are made and paid for again."
+            "The stored answers are lost. Audited days keep theirs; other calls are paid for again."
         )
         yield Damage([path], cost, put_back, lost=True)

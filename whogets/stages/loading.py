@@ -76,6 +76,7 @@ def corpus_of_days(project: Project, days: Sequence[StoredDay], pooled: bool = F
         stacked("measure_scores", MEASURE_SCORES),
         {day[0].day: measured_alike(project, day[1]) for day in days} if several else {},
         assigned=bool(project.config.study),
+        invented=bool(project.study and project.study.invented),
     )
 
 

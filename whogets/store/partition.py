@@ -84,7 +84,7 @@ class Partition:
         """What damage has taken from its results, for whoever reads them."""
         if self.withdrawn:
             return (
-                f"{self.day} had a damaged file, and has no results until `whogets run` has audited it again."
+                f"{self.day} had a damaged file, and has no results until the next `whogets run`."
             )
         lost = self.published().get(LOST)
         return lost.facts["sentence"] if lost else None

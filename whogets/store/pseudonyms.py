@@ -3,7 +3,7 @@
 import hmac
 import re
 import secrets
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from whogets.errors import DamagedError
 from whogets.store.checksums import damaged
 from whogets.store.files import read_json, read_record, twin_of, write_json
 from whogets.store.partition import Store
+from whogets.store.spellings import plain, spellings
 
 _BETWEEN_CELLS = re.compile(r'[",;:|\t\x1f{}\[\]]')
 _HASHED = "^#[0-9a-f]{24}$"
@@ -62,10 +63,19 @@ class Pseudonyms:
     def of(self, value: str) -> str:
         return "#" + hmac.digest(self.secret, value.encode(errors="replace"), "sha256")[:12].hex()
 
+    def of_spellings(self, values: Iterable[str]) -> set[str]:
+        return {self.of(spelling) for value in values for spelling in spellings(value) if spelling}
+
     def hashed(self, values: pl.Series) -> pl.Series:
-        """Blanks stay, and so does what is hashed already."""
-        plain = values.filter((values != "") & ~values.str.contains(_HASHED)).unique()
-        return values.replace(plain, [self.of(value) for value in plain]) if len(plain) else values
+        """One hash for all spellings of an id. Blanks stay, and so does what is hashed already."""
+        ids = values.filter((values != "") & ~values.str.contains(_HASHED)).unique()
+        return values.replace(ids, [self.of(plain(value)) for value in ids]) if len(ids) else values
+
+    def among(self, values: pl.Series, hashes: Collection[str]) -> pl.Series:
+        """Which values are one of these hashes, or a spelling of what it stands for."""
+        wanted = set(hashes)
+        found = [v for v in values.drop_nulls().unique() if wanted & {v, *self.of_spellings([v])}]
+        return values.is_in(pl.Series(found, dtype=pl.String).implode()).fill_null(False)
 
     def with_hashed(self, rows: pl.DataFrame, columns: Iterable[str]) -> pl.DataFrame:
         labels = rows["labels"].struct.unnest()
@@ -88,12 +98,12 @@ class Pseudonyms:
         found = pl.repeat(False, len(rows), eager=True)
         for column, hashes in wanted.items():
             if (values := column_of(rows, column)) is not None:
-                found |= self.hashed(values).is_in(hashes).fill_null(False)
+                found |= self.among(values, hashes)
             # A row that could not be read has no labels, and holds its whole line as its text.
             broken = rows["status"].eq_missing("malformed") & rows["raw_text"].is_not_null()
             for place in (broken if values is None else broken & (values.fill_null("") == "")).arg_true():
                 cells = {cell.strip() for cell in _BETWEEN_CELLS.split(rows["raw_text"][place])}
-                if not set(hashes).isdisjoint(map(self.of, cells)):
+                if not set(hashes).isdisjoint(self.of_spellings(cells)):
                     found[place] = True
         return found
 
