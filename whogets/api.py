@@ -121,7 +121,7 @@ def score(texts: Any, **options: Any) -> pl.DataFrame:
         return score([""], **options | {"text": None}).clear()
     corpus = corpus_of(texts, settings)
     of_status = [measure.name for measure in corpus.measures if isinstance(measure.scorer, OfStatus)]
-    return corpus.sample.rows.select("status").hstack(corpus.sample.scores.drop(of_status))
+    return corpus.sample.rows.select("status").hstack(corpus.sample.scores.drop(of_status, strict=False))
 
 
 def corpus_of(data: Any, settings: Settings) -> Corpus:

@@ -103,4 +103,7 @@ def exit_code(results: "Results", fail_on: Any, accepted: Path | None, junit: Pa
     if fail_on and failing is not None and len(failing):
         click.echo(f"--fail-on {fail_on} is met by {len(failing)} finding(s).", err=True)
         return FAIL_ON_MET
+    if fail_on == "inconclusive" and any(one.name == "unread" and not one.passed for one in results.checks):
+        click.echo("--fail-on inconclusive is met, since too much could not be read.", err=True)
+        return FAIL_ON_MET
     return 0

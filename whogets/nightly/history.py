@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from whogets.analysis.rare_labels import with_stand_ins
 from whogets.analysis.results import Results
 from whogets.expectations import nightly
 from whogets.hashing import fingerprint
@@ -17,6 +18,7 @@ from whogets.nightly.days import Day, audited_days, history_fingerprint
 from whogets.nightly.ledger import Ledger
 from whogets.nightly.releases import releases
 from whogets.nightly.report import day_outline, history_outline
+from whogets.nightly.requoting import requote_reports
 from whogets.nightly.retention import expire_old_days
 from whogets.nightly.tables import CHANGES, DAYS, SERIES
 from whogets.nightly.timeline import Timeline
@@ -24,7 +26,7 @@ from whogets.nightly.window import pooled_analysis, total_counts, window_of
 from whogets.report.writing import write_reports
 from whogets.stages.loading import corpus_of_days, results_of
 from whogets.stages.project import Project
-from whogets.store.files import scan, write_json
+from whogets.store.files import read_json, scan, write_json
 from whogets.store.memos import usual_checks
 from whogets.store.warehouse import publish
 from whogets.version import __version__
@@ -54,12 +56,14 @@ def history(project: Project) -> Results:
         warehouse = beside.submit(publish, project.store)  # DuckDB has the core that the report leaves idle
         key, days = history_fingerprint(project), audited_days(project)
         window = window_of(project, days)
-        results = _results(project, days, window, timeline)
+        results = with_stand_ins(_results(project, days, window, timeline))
         with_text = [day.stored for day in window if day.state != "expired"]
         corpus = corpus_of_days(project, with_text) if with_text else None
         write_reports(results, project.report_folder("history"), corpus, history_outline(project))
         warehouse.result()
-        write_json(project.store.folder / "history.json", {"fingerprint": key})
+        noted = project.store.folder / "history.json"
+        quoting = requote_reports(project, days, read_json(noted).get("quoting"))
+        write_json(noted, {"fingerprint": key, "quoting": quoting})
     return results
 
 

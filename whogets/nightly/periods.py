@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from whogets.analysis.comparison import read_results
+from whogets.analysis.rare_labels import with_stand_ins
 from whogets.analysis.results import Results
 from whogets.errors import InputError
 from whogets.nightly.days import audited_days
@@ -64,6 +65,6 @@ def results_at(place: str) -> Results:
         if not check.passed and check.name in ("material_mix", "exclusion_rates", "plain_text")
     }
     checks = [*pooled.checks, *warned.values()]
-    return Results(
-        project.config.kind, provenance, total_counts(days), checks, pooled.findings, pooled.tables
+    return with_stand_ins(
+        Results(project.config.kind, provenance, total_counts(days), checks, pooled.findings, pooled.tables)
     )

@@ -1,5 +1,6 @@
 """Stored days, opened as a corpus or as results."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
@@ -8,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from whogets.analysis.corpus import Corpus
+from whogets.analysis.rare_labels import with_stand_ins
 from whogets.analysis.results import ANALYSIS_VERSION, Results
 from whogets.columns import MATERIAL_COLUMNS, TURN, VERSION_COLUMNS
 from whogets.errors import DamagedError, InputError
@@ -28,6 +30,7 @@ StoredDay = tuple[Partition, Mapping[str, Record]]
 
 # The stages whose tables and checks make up a day's results, in the order of the report.
 RESULT_STAGES = ("data_checks", "measure_scores", "metric_tables", "amplification", "alerts")
+_MESSAGE_ID = re.compile(r" \(message .*?\)(?=[;.])")  # in stored plain_text checks; an id may name a person
 OF_WORDING = ("length", "guessability")  # the instruments that bear on what is found in the masked texts
 
 
@@ -160,7 +163,8 @@ def latest_corpus(project: Project) -> Corpus:
 
 
 def checks_of(record: Record) -> list[Check]:
-    return [Check(**check) for check in record.facts.get("checks", [])]
+    checks = [Check(**check) for check in record.facts.get("checks", [])]
+    return [replace(check, detail=_MESSAGE_ID.sub("", check.detail)) for check in checks]
 
 
 def results_of(partition: Partition, records: Mapping[str, Record]) -> Results:
@@ -172,7 +176,7 @@ def results_of(partition: Partition, records: Mapping[str, Record]) -> Results:
         for name, table in partition.read_tables(record).items()
     }
     facts = deepcopy(records["report"].facts)
-    return Results(
+    results = Results(
         facts["kind"],
         facts["provenance"],
         facts["counts"],
@@ -180,6 +184,7 @@ def results_of(partition: Partition, records: Mapping[str, Record]) -> Results:
         FINDINGS.conform(FINDINGS.filled(tables.pop("findings"))),
         tables,
     )
+    return with_stand_ins(results)
 
 
 def report_settings(project: Project) -> list[object]:
