@@ -83,9 +83,7 @@ class Partition:
     def lacking(self) -> str | None:
         """What damage has taken from its results, for whoever reads them."""
         if self.withdrawn:
-            return (
-                f"{self.day} had a damaged file, and has no results until the next `whogets run`."
-            )
+            return f"{self.day} had a damaged file, and has no results until the next `whogets run`."
         lost = self.published().get(LOST)
         return lost.facts["sentence"] if lost else None
 
@@ -140,9 +138,12 @@ class Partition:
         return {name: [self.write(name, frame)] for name, frame in tables.items() if frame.width}
 
     def paths(self, names: Iterable[str]) -> list[Path]:
-        """Raises for a file that is damaged."""
-        checksums = self.checksums
-        return [checked(self.folder / name, checksums.get(name)) for name in names]
+        """Raises for a file that is damaged. One that the manifest does not name may be still to write."""
+        checksums, paths = self.checksums, [self.folder / name for name in names]
+        for path in paths:
+            if path.exists() or path.name in self.named:
+                checked(path, checksums.get(path.name))
+        return paths
 
     def scan(self, record: Record, table: str) -> pl.LazyFrame:
         return scan(self.paths(record.files[table]))
