@@ -233,7 +233,8 @@ def test_a_store_of_the_first_release_verifies_and_is_mended(tmp_path):
     before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
     assert "The store is whole." in whogets("verify", "--project", folder)
     assert before == {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-    query = "SELECT day, count(*), sum(estimate)::DECIMAL(18, 6) FROM findings WHERE day < '2025-03-05' GROUP BY 1 ORDER BY 1"
+    query = "SELECT day, count(*), sum(estimate)::DECIMAL(18, 6) FROM findings"
+    query += " WHERE day < '2025-03-05' GROUP BY 1 ORDER BY 1"
     expected = released.sql(folder, query)
     cut(one(folder, f"store/days/{released.EXPIRED_DAYS[0]}/findings-*"))
     for path in folder.glob("store/intake/rows-*"):
