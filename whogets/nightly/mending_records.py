@@ -182,7 +182,5 @@ def _in_answers(project: Project, path: Path, look: Look) -> Iterator[Damage]:
         broken = [twin_of(path)] * twin_of(path).exists()
         yield Damage(broken, FROM_TWIN, partial(databases.renew_twin, path))
     elif not twin:
-        cost = (
-            "The stored answers are lost. Audited days keep theirs; other calls are paid for again."
-        )
+        cost = "The stored answers are lost. Audited days keep theirs; other calls are paid for again."
         yield Damage([path], cost, put_back, lost=True)
