@@ -23,6 +23,7 @@ COMMANDS = {
     "run": "nightly",
     "backfill": "nightly",
     "status": "nightly",
+    "verify": "verify",
     "erase": "erase",
     "relabel": "erase",
     "lexicon": "lexicon",

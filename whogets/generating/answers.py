@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 
 from whogets.errors import InputError, WhogetsError
 from whogets.generating.calls import Answer
+from whogets.store.databases import twinned
 from whogets.tables import COUNT, TEXT
 
 FORMAT_VERSION = 1
@@ -139,14 +140,15 @@ def open_store(path: Path, exclusive: bool = True) -> Iterator[AnswerStore]:
         log.warning("Waiting for another run that is using %s.", path)
         lock.acquire()
     try:
-        with _plain_errors(path):
-            connection = sqlite3.connect(path, timeout=60, check_same_thread=False)
-        store = AnswerStore(path, connection)
-        try:
-            _prepare(connection, path)
-            yield store
-        finally:
-            store.close()
+        with twinned(path, exclusive):
+            with _plain_errors(path):
+                connection = sqlite3.connect(path, timeout=60, check_same_thread=False)
+            store = AnswerStore(path, connection)
+            try:
+                _prepare(connection, path)
+                yield store
+            finally:
+                store.close()
     finally:
         lock.release()
 
@@ -170,7 +172,7 @@ def _plain_errors(path: Path) -> Iterator[None]:
         fix = "Check the disk space and permissions, then run again"
         raise WhogetsError(f"Cannot use the answer store {path}: {error}. {fix}.") from None
     except sqlite3.DatabaseError as error:
-        fix = "Restore it from a backup, or move it away to start afresh"
+        fix = "Run `whogets verify --mend` on its project"
         raise WhogetsError(f"The answer store {path} is damaged: {error}. {fix}.") from None
 
 

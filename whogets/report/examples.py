@@ -8,15 +8,18 @@ from dataclasses import replace
 import polars as pl
 
 from whogets.analysis.corpus import Corpus
+from whogets.analysis.intersections import with_cells
 from whogets.analysis.people import FEWEST_PEOPLE
 from whogets.analysis.quoting import BLANK, Mark, Quoter, Span
+from whogets.analysis.tails import with_tails
 from whogets.analysis.where import CROSS
 from whogets.columns import MATERIAL_COLUMNS
 from whogets.measures.catalogue import hit_metrics
+from whogets.measures.tails import tail_of
 from whogets.report.blocks import Highlighted, Paragraph, SideBySide, with_commands
 from whogets.report.choosing import Choice, Chooser
 from whogets.report.giveaway import Giveaway
-from whogets.report.naming import label_name, listing, share, stratum_name
+from whogets.report.naming import label_name, listing, share, stratum_name, tail_value
 from whogets.report.story import Story
 from whogets.text.ordinary import is_ordinary
 
@@ -32,6 +35,10 @@ _NOT_QUOTED = (
 
 
 def add_examples(told: Sequence[Story], corpus: Corpus) -> None:
+    if any(tail_of(story.lead.metric) for story in told):
+        corpus = with_tails(corpus)[0]
+    if any(story.lead.kind == "intersection" for story in told):
+        corpus = with_cells(corpus)
     chooser = Chooser(corpus)
     chosen = [(story, choice) for story in told if (choice := choose(story, chooser, corpus))]
     rows = [row for _, choice in chosen for pair in choice.pairs for row in pair]
@@ -131,6 +138,8 @@ def _spans(story: Story, corpus: Corpus, text: str) -> Iterable[tuple[int, int]]
 def _score(story: Story, corpus: Corpus, row: int) -> str:
     if isinstance(story, Giveaway):
         return stratum_name(story.phrases[0].stratum)
+    if tail := tail_of(story.lead.metric):
+        return tail_value(story.lead, corpus.sample.untamed.get(tail.of, corpus.sample.scores[tail.of])[row])
     said, value = story.voice, corpus.sample.scores[story.lead.metric][row]
     shown = ("yes" if value else "no") if said.is_share else f"{said.value(value)} {said.words.unit}"
     return f"{said.words.name}: {shown}".strip()
@@ -141,6 +150,8 @@ def _how_chosen(story: Story, choice: Choice, pairs: list[list[Highlighted]]) ->
     if isinstance(story, Giveaway):
         return f"Messages with and without the leading phrase.{matched}"
     text = f"The most typical messages that differ as the gap does; extremes are left out.{matched}"
+    if tail_of(story.lead.metric):
+        text = f"Of each pair, one is in the tail and the other is not.{matched}"
     if place := story.home:
         text += f" They are from where {place.column} is {place.value}."
     if choice.shares and not story.voice.is_share:

@@ -24,7 +24,7 @@ from whogets.stages.project import Project
 from whogets.stages.runner import Plan, Stage, Stored, Work
 from whogets.stages.sources import FILES, STUDY
 from whogets.stages.tables import AUDITS
-from whogets.store.files import replacing
+from whogets.store.files import write_record
 from whogets.store.partition import Record
 from whogets.store.warehouse import publish
 from whogets.version import __version__
@@ -126,5 +126,4 @@ def _keep_lexicon_files(project: Project) -> None:
     for index, source in enumerate(files, 1):
         copy = project.store.folder / "lexicons" / project.lexicons.fingerprint / f"{index}-{source.name}"
         if not copy.exists() and source.exists():
-            with replacing(copy) as scratch:
-                scratch.write_bytes(source.read_bytes())
+            write_record(copy, source.read_bytes())
