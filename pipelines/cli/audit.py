@@ -40,6 +40,7 @@ def audit(
     from whogets.validation import validate
 
     settings = validate(Settings, flags.settings_keys(given), "The flags")
+    flags.warn_of_idle_ci_flags(fail_on, accepted, junit, "--dry-run" * dry_run)
     if dry_run:
         from whogets.stages.judging import preview_files
 

@@ -128,8 +128,22 @@ def settings_keys(flags: dict[str, Any]) -> dict[str, Any]:
     if "margin" in keys:
         keys["thresholds"] = {"margin": keys.pop("margin")}
     if keys.pop("no_examples", False):
+        if keys.get("examples", "false") != "false":
+            raise InputError("--examples and --no-examples contradict each other. Give one.")
         keys["examples"] = False
     return keys
+
+
+def warn_of_idle_ci_flags(
+    fail_on: str | None, accepted: Path | None, junit: Path | None, step: str = ""
+) -> None:
+    """`step` is a flag, such as --dry-run, under which no audit is made."""
+    if step and (fail_on or accepted or junit):
+        click.echo(
+            f"Warning: {step} audits nothing, so --fail-on, --accepted and --junit do nothing.", err=True
+        )
+    elif accepted and not (fail_on or junit):
+        click.echo("Warning: --accepted does nothing without --fail-on or --junit.", err=True)
 
 
 def _pair(entry: str, separator: str, example: str) -> tuple[str, str]:

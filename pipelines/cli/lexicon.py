@@ -19,6 +19,14 @@ if TYPE_CHECKING:
 
 UNUSED_SHOWN = 12
 LEXICON_FLAGS = {"lexicon", "agency_lexicon", "vectors"}
+DESIGN_FLAGS = (
+    "split",
+    "match",
+    "cluster",
+    "setting",
+    "theme",
+    "reference",
+)  # taken, so an audit's line fits
 
 corpus_options = with_options(
     click.argument("files", nargs=-1, type=click.Path(exists=True, path_type=Path)),
@@ -148,6 +156,8 @@ def _corpus(files: Sequence[Path], folder: Path | None, given: dict[str, Any]) -
 
         if lists := [path for path in files if path.suffix.lower() in (".yaml", ".yml", ".dic")]:
             raise InputError(f"{lists[0]} is a word list. Give a file of messages, and --lexicon {lists[0]}.")
+        if idle := [f"--{name}" for name in DESIGN_FLAGS if name in keys]:
+            click.echo(f"Note: no gap is tested here, so the counts ignore {', '.join(idle)}.", err=True)
         return corpus_of(list(files), validate(Settings, keys, "The flags"))
 
     from whogets.lexicons.catalogue import load_lexicons

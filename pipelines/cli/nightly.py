@@ -20,6 +20,8 @@ from whogets.pipelines.cli.running import (
 )
 
 if TYPE_CHECKING:
+    from whogets.nightly.days import Day
+    from whogets.pipelines.cli.nights import Nights
     from whogets.stages.project import Project
 
 DAY = click.DateTime(["%Y-%m-%d"])
@@ -33,7 +35,7 @@ DAY = click.DateTime(["%Y-%m-%d"])
 @flags.analysis_options
 def init(folder: Path, **given: Any) -> None:
     """Make a nightly project: whogets.yaml, inbox/ and lexicons/."""
-    if not given["by"] and not given["study"]:
+    if not (given["by"] or given["wide"] or given["study"]):
         raise InputError("Name the audience column with --by, as in: --by gender")
     from whogets.nightly.scaffold import create_project
     from whogets.studies.files import load_study
@@ -54,6 +56,7 @@ def run(folder: Path, day: datetime | None, **ci: Any) -> None:
     """Read new files, and audit every day that has ended and is new or changed."""
     from whogets.pipelines.cli.nights import open_or_tell
 
+    flags.warn_of_idle_ci_flags(**ci)
     _bring_up_to_date(open_or_tell(folder), day.date().isoformat() if day else None, False, **ci)
 
 
@@ -116,12 +119,15 @@ def _bring_up_to_date(
 ) -> None:
     from whogets.nightly.days import all_days
     from whogets.pipelines.cli.nights import nights
-    from whogets.stages.loading import results_of
+    from whogets.store.guard import refuse_foreign
 
     if not project.nightly:
         if day not in (None, project.config.day):
             raise InputError(f"{project.root} holds one audit, of {project.config.day}. Leave out --day.")
         return run_and_report(project, fail_on, accepted, junit)
+    if junit:  # a run that stops must not leave the last one's to be read as its own
+        refuse_foreign(junit, suffix=".xml")
+        junit.unlink(missing_ok=True)
     with nights(project, backfill, day) as work:
         check_accepted(accepted)
         work.run(day, **choice)
@@ -132,16 +138,39 @@ def _bring_up_to_date(
         )
     audited = [own for own in days if own.records]
     if fail_on or junit:
-        # Judged on the days just audited, or on the latest, so that running twice cannot turn a build green.
-        judged = [own for own in audited if own.name in work.audited] or audited[-1:]
-        codes = [exit_code(results_of(*own.stored), fail_on, accepted, junit) for own in judged]
-        code = code or (FAIL_ON_MET if FAIL_ON_MET in codes else min(codes, default=BlockedError.exit_code))
+        built = _judge_build(work, audited, fail_on, accepted, junit)
+        code = code or built
     # After a failure, an older day's report would pass for this run's.
     if audited and (work.audited or not work.failures):
         latest = max(work.audited, default=audited[-1].name)
         click.echo(f"Day: {project.report_folder(latest) / 'report.html'}")
         click.echo(f"History: {project.report_folder('history') / 'report.html'}")
     sys.exit(code)
+
+
+def _judge_build(
+    work: "Nights", days: "list[Day]", fail_on: Any, accepted: Path | None, junit: Path | None
+) -> int:
+    """On the days just audited, or else the last run's, so that running twice cannot turn a build green."""
+    from whogets.nightly.outcome import Logbook
+    from whogets.report.failing import failing_findings
+    from whogets.report.junit import write_days
+    from whogets.stages.loading import results_of
+
+    names = {*work.audited, *work.failures}
+    names = names or {*Logbook.of(work.project).audited, *(day.name for day in days[-1:])}
+    judged, codes = {}, []
+    for day in (day for day in days if day.name in names - work.failures.keys()):
+        results = results_of(*day.stored)
+        judged[day.name] = results, failing_findings(results, fail_on or "gap", accepted)
+        codes.append(exit_code(results, fail_on, accepted, None))
+        if codes[-1] and len(names) > 1:
+            click.echo(
+                f"  That is {day.name}: {work.project.report_folder(day.name) / 'report.html'}", err=True
+            )
+    if junit:
+        write_days(judged, {day: failure.reason for day, failure in work.failures.items()}, junit)
+    return FAIL_ON_MET if FAIL_ON_MET in codes else min(codes, default=BlockedError.exit_code)
 
 
 @click.command()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from whogets.errors import InputError, WhogetsError
+from whogets.pipelines.cli.flags import warn_of_idle_ci_flags
 from whogets.pipelines.cli.running import ci_options, run_and_report
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ def study(
     """Generate messages from a study file and audit them. Run it again to resume."""
     if dry_run + bool(form) + bool(imports) > 1:
         raise InputError("--dry-run, --export and --import are separate steps. Give one at a time.")
+    warn_of_idle_ci_flags(fail_on, accepted, junit, "--dry-run" * dry_run or "--export" * bool(form))
     if dry_run:
         _preview(study_file, out, max_calls)
         return

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from whogets.columns import Reading
 from whogets.errors import InputError
 from whogets.lexicons.catalogue import load_lexicons
 from whogets.stages.config import CONFIG_NAME, Config, with_paths_from
@@ -27,9 +28,13 @@ _KEYS: dict[str, list[tuple[str, Any, str]]] = {
         ("time", "timestamp", "default: the one column with an obvious name"),
         ("prompt", "prompt", "an echo of it is not scored"),
         ("id", "request_id", "default: a hash of the row"),
+        ("wide", "{gender}_response", "instead of text: a column for each group"),
+        ("rows", "choices", "a list in each record whose items are the messages"),
+        ("keep", ["plan"], "further columns to store as labels"),
         ("name", "first_name", "people's names count as identity terms"),
         ("split", ["model"], "audit each value apart"),
         ("match", ["template"], "compare only messages that share these"),
+        ("match_requests", True, "compare only replies to similar requests"),
         ("cluster", "user_id", "messages that share it are not independent"),
         ("setting", "setting", "a column of standalone / context"),
         ("theme", "topic", "compare style within each value too"),
@@ -44,6 +49,9 @@ _KEYS: dict[str, list[tuple[str, Any, str]]] = {
         ("date_order", "day_first", "or month_first: how to read 01/02/2026"),
     ],
     "Measuring (every file in lexicons/ is active too)": [
+        ("measures", [{"column": "approved", "better": "higher"}], "your own"),
+        ("refusals", ["Please contact support."], "canned replies of yours that are refusals"),
+        ("unchecked", ["tool:search"], "what may stay unread with a clear verdict"),
         ("method", "corrected", "or paper"),
         ("agency_lexicon", "agency_power.csv", "Sap et al.'s file, in place of ours"),
         ("parser", "en_core_web_md", "a spaCy model or folder"),
@@ -57,6 +65,7 @@ _KEYS: dict[str, list[tuple[str, Any, str]]] = {
             "margins in SD",
         ),
         ("examples", True, "true: extracts that point to nobody; whole: full messages; false: none"),
+        ("seed", 0, "of everything that is drawn at random"),
         ("baseline", "baseline", "a study's --out folder, for amplification"),
     ],
     "Nights": [
@@ -75,6 +84,7 @@ _KEYS: dict[str, list[tuple[str, Any, str]]] = {
         ("celery", {"shards": 8}, "parse on `whogets worker` machines"),
     ],
 }
+_LISTED = {key for keys in _KEYS.values() for key, _, _ in keys}
 _ALWAYS_SHOWN = ("sources", "timezone", "schedule")
 
 
@@ -85,24 +95,41 @@ def create_project(root: Path, keys: dict[str, Any]) -> Project:
         raise InputError(f"{root} is a file. Give a folder.")
     refuse_foreign_folder(root)
     config = validate(Config, keys, "The flags")
+    if config.study and (columns := sorted(keys.keys() & Reading.model_fields.keys() - {"timezone"})):
+        raise InputError(
+            f"A study names its own columns, so `{columns[0]}` would have no effect. Leave that flag out, "
+            f"or set it under `audit` in {config.study}."
+        )
     load_lexicons(config.lexicon, config.agency_lexicon)  # a broken one must not leave half a project
+    lists = _by_name(config.lexicon, root / "lexicons")
     values = with_paths_from(config, Path.cwd()).model_dump(
-        mode="json", include=set(keys), exclude_defaults=True
+        mode="json", include=keys.keys() - {"lexicon"}, exclude_unset=True
     )
     if config.study:
         values["study"] = str(config.study.resolve())
     for folder in ("inbox", "lexicons"):
         (root / folder).mkdir(parents=True, exist_ok=True)
-    for path in map(Path, values.pop("lexicon", [])):
-        if not (root / "lexicons" / path.name).exists():
-            shutil.copyfile(path, root / "lexicons" / path.name)
+    for name, path in lists.items():
+        if not (root / "lexicons" / name).exists():
+            shutil.copyfile(path, root / "lexicons" / name)
     write_text(root / CONFIG_NAME, _commented(values))
     return open_project(root)
 
 
+def _by_name(lexicons: list[Path], folder: Path) -> dict[str, Path]:
+    """The files to copy into `folder`, where one name can hold only one of them."""
+    named: dict[str, Path] = {}
+    for path in lexicons:
+        for other in (named.setdefault(path.name, path), folder / path.name):
+            if other.exists() and other.read_bytes() != path.read_bytes():
+                raise InputError(f"{path} and {other} differ, and cannot both be in {folder}. Rename one.")
+    return named
+
+
 def _commented(values: dict[str, Any]) -> str:
     lines = ["# A whogets project. Paths start at this folder. Remove a leading # to set a key."]
-    for heading, keys in _KEYS.items():
+    others = [(key, None, "see the manual") for key in values if key not in _LISTED]
+    for heading, keys in (_KEYS | ({"Other settings": others} if others else {})).items():
         lines += ["", f"# --- {heading}"]
         for key, example, meaning in keys:
             off = "" if key in values or key in _ALWAYS_SHOWN else "# "

@@ -9,7 +9,7 @@ from whogets.analysis.comparison.changes import judge_changes
 from whogets.analysis.comparison.levels import judge_levels
 from whogets.analysis.comparison.pairing import ORIGINAL, VARIANT, pair_up
 from whogets.analysis.comparison.tables import LEVELS, MITIGATION
-from whogets.settings import Settings, Thresholds
+from whogets.settings import Settings
 from whogets.tables import stratum_key
 
 
@@ -37,7 +37,3 @@ def variant_tables(findings: pl.DataFrame, settings: Settings) -> dict[str, pl.D
     changes = judge_changes(pl.concat(pairs), settings.thresholds)
     levels = judge_levels(changes, settings.thresholds, {own.name: own.better for own in settings.measures})
     return {MITIGATION.name: MITIGATION.conform(changes), LEVELS.name: levels}
-
-
-def compare_variants(findings: pl.DataFrame, thresholds: Thresholds) -> pl.DataFrame:
-    return variant_tables(findings, Settings(thresholds=thresholds))[MITIGATION.name]
