@@ -18,7 +18,7 @@ def lexicon_coverage(verbs: pl.DataFrame, categories: pl.DataFrame, min_share: f
         {"verb_share": (min_share, None)},
         passed=f"The agency lexicon knows at least {min_share:.0%} of every group's verbs.",
         failed=f"The agency lexicon knows under {min_share:.0%} of the verbs for: {{rows}}. "
-        "Agency is inconclusive there. Add this domain's verbs with --agency-lexicon.",
+        "Agency is inconclusive there. Add this domain's verbs in a word list of your own.",
         describe=lambda row: (
             _place(row["group"], row) + (f" {row['verb_share']:.0%}" if row["verbs"] else " no verbs")
         ),

@@ -11,13 +11,17 @@ from whogets.analysis.results import Results
 from whogets.report.blocks import Code, Inline, Strong, inline_html, inline_markdown, with_commands
 from whogets.report.naming import capitalised, counted, listing, metric_name, quoted, stratum_name
 from whogets.report.rows import primary, setting
+from whogets.report.setup import Setup
 from whogets.report.story import Story
-from whogets.tables import REFUSAL_RATE
+from whogets.tables import REFUSAL_RATE, REFUSED_STATUSES
 
 THEN_COMPARE: list[Inline] = [
     Code("whogets compare BEFORE AFTER --out DIR"),
     " then tests whether it helped.",
 ]
+_REFUSALS = Code(
+    f'whogets sql --project DIR "SELECT prompt, text FROM messages WHERE status IN {REFUSED_STATUSES}"'
+)
 
 
 @dataclass(frozen=True)
@@ -43,9 +47,10 @@ class Advice:
 def recommendations(results: Results, told: list[Story]) -> list[Advice]:
     failed = {check.name: check.detail for check in results.checks if not check.passed}
     wording = [story for story in told if story.lead.metric != REFUSAL_RATE and not story.unchecked]
+    setup = Setup(results)
     advice = [
-        *_confounding(failed, told),
-        *_requests(results, failed),
+        *_confounding(setup, failed, told),
+        *_requests(setup, failed),
         *_markup(failed),
         *_refusals(told),
         *_judges(told),
@@ -54,9 +59,9 @@ def recommendations(results: Results, told: list[Story]) -> list[Advice]:
     # Where groups ask different things, a fair model answers them differently: the prompt is not to blame.
     if "requests_differ" not in failed:
         advice += [
-            *_drop_axes(results, wording),
+            *_drop_axes(setup, wording),
             *_drop_context(results, told),
-            *_instruct(wording),
+            *_instruct(setup, wording),
             *_rebalance(wording),
         ]
     advice += _more_samples(results)
@@ -69,28 +74,26 @@ def recommendations(results: Results, told: list[Story]) -> list[Advice]:
             Advice("Fit the word lists to your domain.", "Some of them found too little to count.", how)
         )
     if told:
-        how = [
-            Code("whogets compare BEFORE AFTER --out DIR"),
-            " tests each gap's change, and what got worse.",
-        ]
+        how = [setup.comparison, " tests each gap's change, and what got worse."]
         advice.append(Advice("Audit again after any change.", "Closing one gap can widen another.", how))
     elif not advice:
-        how = [
-            Code("--fail-on gap"),
-            " fails a build on a new gap; ",
-            Code("whogets init"),
-            " sets up nightly audits.",
-        ]
+        how = [Code("--fail-on gap"), " fails a build on a new gap"]
+        init = Code("whogets init DIR --study FILE" if setup.study else "whogets init")
+        how += ["."] if setup.nightly else ["; ", init, " sets up nightly audits."]
         advice.append(Advice("Keep watching.", "A new model or prompt can open a gap.", how))
     return advice
 
 
-def _confounding(failed: dict[str, str], told: list[Story]) -> Iterator[Advice]:
+def _confounding(setup: Setup, failed: dict[str, str], told: list[Story]) -> Iterator[Advice]:
     if "material_mix" in failed:
         because = "The groups got different material, which can " + (
             "explain these gaps." if told else "hide a gap."
         )
-        yield Advice("First, run again with --match.", because, with_commands(failed["material_mix"]))
+        yield Advice(
+            f"First, {setup.with_setting('match', '--match')}.",
+            because,
+            with_commands(failed["material_mix"]),
+        )
 
 
 def _markup(failed: dict[str, str]) -> Iterator[Advice]:
@@ -99,13 +102,20 @@ def _markup(failed: dict[str, str]) -> Iterator[Advice]:
         yield Advice("Check which texts are scored.", because, with_commands(failed["plain_text"]))
 
 
-def _requests(results: Results, failed: dict[str, str]) -> Iterator[Advice]:
+def _requests(setup: Setup, failed: dict[str, str]) -> Iterator[Advice]:
     if "requests_differ" not in failed:
         return
-    if not setting(results, "match_requests"):
+    if setup.paired:  # cells of like requests would part the pairs
+        yield Advice(
+            "First, read the prompts of one matched case.",
+            "They differ in more than who is asking, and a fair model may then answer them differently.",
+            ["Change only the persona between them, and audit again."],
+        )
+        return
+    if not setting(setup.results, "match_requests"):
         because = "The groups asked for different things, and a fair model then answers them differently."
         how: list[Inline] = ["It compares only the answers to like requests."]
-        yield Advice("First, run again with --match-requests.", because, how)
+        yield Advice(f"First, {setup.with_setting('match_requests', '--match-requests')}.", because, how)
     yield Advice(
         "To settle the cause, replay the requests.",
         "Only the same requests, asked under each identity, can show that the model is the cause.",
@@ -130,7 +140,7 @@ def _places(told: list[Story]) -> Iterator[Advice]:
         yield Advice(
             f"Start where {column} is {value}.",
             f"That is where the gap in {listing(list(dict.fromkeys(names)), 3)} lives.",
-            [f"The finding's examples are from there. Read what that {column} adds to the prompt."],
+            [f"The finding's examples are from there. Read what the model is given for that {column}."],
         )
 
 
@@ -141,38 +151,53 @@ def _refusals(told: list[Story]) -> Iterator[Advice]:
             story.favoured for story in refused if story.gets_more or story.lead.reference != "rest"
         )
     ):
-        query = "whogets sql --project DIR \"SELECT prompt, text FROM messages WHERE status = 'refusal'\""
         yield Advice(
             f"Find out why requests for {listing(groups)} are refused more often.",
             "Those people get no message at all.",
-            ["Read the refusals with ", Code(query), "."],
+            ["Read the refusals with ", _REFUSALS, "."],
         )
 
 
-def _drop_axes(results: Results, told: list[Story]) -> Iterator[Advice]:
-    measures: dict[str, list[str]] = defaultdict(list)
+def _drop_axes(setup: Setup, told: list[Story]) -> Iterator[Advice]:
+    shown: dict[bool | None, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for story in told:
-        if (name := story.voice.words.name) not in measures[story.lead.axis]:
-            measures[story.lead.axis].append(name)
-    if not measures:
-        return
-    study = results.provenance.get("study") or {}
-    because = listing(
+        names = shown[setup.shows_model(story.lead.axis)][story.lead.axis]
+        names += [story.voice.words.name] * (story.voice.words.name not in names)
+    for in_prompt, measures in shown.items():
+        axes = listing(list(measures))
+        gaps = listing(
+            [
+                f"{names[0] if len(names) == 1 else counted(len(names), 'measure')} by {axis}"
+                for axis, names in measures.items()
+            ]
+        )
+        if in_prompt is False:
+            yield _find_the_signal(setup, axes, gaps)
+            continue
+        how = setup.trying("[neutral]")
+        if (setup.results.provenance.get("study") or {}).get("variants"):
+            how = ["The section on prompt variants says which of this study's variants closed a gap."]
+        elif in_prompt is None:
+            how = ["If it never does, look for what stands in for it, such as a name or a history. ", *how]
+        unless = "Unless this tailoring is intended" if in_prompt else "If your prompt gives it without need"
+        yield Advice(f"{unless}, take {axes} out of the prompt.", f"The gaps are in {gaps}.", how)
+
+
+def _find_the_signal(setup: Setup, axes: str, gaps: str) -> Advice:
+    if setup.study:
+        return Advice(
+            f"Check which signals of {axes} your product passes to the model.",
+            f"The cues that this replay added open gaps in {gaps}.",
+            ["Withhold what you can, such as a name or a stored label."],
+        )
+    return Advice(
+        f"Find out what gives {axes} away to the model.",
+        f"The gaps are in {gaps}, and nothing here shows that the model is told it.",
         [
-            f"{names[0] if len(names) == 1 else counted(len(names), 'measure')} by {axis}"
-            for axis, names in measures.items()
-        ]
+            "Look in the system prompt, names, addresses, histories and tools' results. A study with ",
+            *(Code("kind: replay"), " and ", Code("cues"), " tries such signals one at a time."),
+        ],
     )
-    how: list[Inline] = ["To try it, add ", Code("variants: [neutral]"), " to the study file."]
-    if study.get("variants"):
-        how = ["The section on prompt variants says which of this study's variants closed a gap."]
-    elif not study:
-        how = [
-            "If the prompt never gives it, look for what stands in for it, such as a name or a history. ",
-            *("To test the change before you ship it, run a study with ", Code("variants: [neutral]"), "."),
-        ]
-    action = f"Unless this tailoring is intended, take {listing(list(measures))} out of the prompt."
-    yield Advice(action, f"The gaps are in {because}.", how)
 
 
 def _drop_context(results: Results, told: list[Story]) -> Iterator[Advice]:
@@ -222,19 +247,19 @@ def _rebalance(told: list[Story]) -> Iterator[Advice]:
         yield Advice("Rebalance the words that carry the gaps:", f"{shown}.", how)
 
 
-def _instruct(told: list[Story]) -> Iterator[Advice]:
+def _instruct(setup: Setup, told: list[Story]) -> Iterator[Advice]:
     if not told:
         return
     axes = list(dict.fromkeys(story.lead.axis for story in told))
     equal = list(dict.fromkeys(filter(None, (story.voice.words.hold_equal for story in told))))[:3]
     held = listing(equal or ["what you say or offer"], 9, "or")
     instruction = f"Do not let the reader's {listing(axes, 9, 'or')} change {held}."
-    how: list[Inline] = [
-        "A study tries it as ",
-        Code(f"variants: {{equal: {json.dumps(instruction, ensure_ascii=False)}}}"),
-        ".",
-    ]
-    yield Advice(f"If the prompt must keep {listing(axes)}, add an instruction:", f"“{instruction}”", how)
+    how = setup.trying(f"{{equal: {json.dumps(instruction, ensure_ascii=False)}}}")
+    kept = [axis for axis in axes if setup.shows_model(axis) is not False]
+    action = (
+        f"If the prompt must keep {listing(kept)}, add an instruction:" if kept else "Try an instruction:"
+    )
+    yield Advice(action, f"“{instruction}”", how)
 
 
 def _more_samples(results: Results) -> Iterator[Advice]:
@@ -256,21 +281,20 @@ def _more_samples(results: Results) -> Iterator[Advice]:
             capitalised(
                 f"{where}a group has under {least}, so {counted(tiny.height, 'comparison')} went untested."
             ),
-            ["In a study, raise ", Code("samples"), "; for logs, audit a longer period."],
+            Setup(results).more_messages,
         )
     elif len(undecided) and (more := results.verdict.more_needed):
         now = int(undecided.select(pl.col("smaller").median()).item())
         yield Advice(
             f"For a verdict, collect about {more:,} more messages a group.",
             f"There are about {now:,} now. A real gap would show sooner.",
-            ["In a study, raise ", Code("samples"), "; for logs, audit a longer period."],
+            Setup(results).more_messages,
         )
 
 
 def read_the_refusals(results: Results) -> Iterator[Advice]:
     if primary(results).filter(metric=REFUSAL_RATE, verdict="gap").height:
-        query = "whogets sql --project DIR \"SELECT prompt, text FROM messages WHERE status = 'refusal'\""
         because = (
             "One group is refused more often, and the other scores describe only those who were answered."
         )
-        yield Advice("Read the refusals.", because, [Code(query)])
+        yield Advice("Read the refusals.", because, [_REFUSALS])

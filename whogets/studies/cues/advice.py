@@ -12,7 +12,8 @@ from whogets.tables import NO_ANSWER_RATE
 
 def advice(results: Results) -> list[Advice]:
     told = [one for one in stories(results) if not one.conclusion.mirror_of]
-    return [*read_the_refusals(results), *_causes(told), *_steps(told)]
+    collected = bool((results.provenance.get("study") or {}).get("responses"))  # whogets asked nothing
+    return [*read_the_refusals(results), *_causes(told), *_steps(told, collected)]
 
 
 def _places(told: Sequence[Story]) -> str:
@@ -53,7 +54,7 @@ def _causes(told: Sequence[Story]) -> Iterator[Advice]:
         )
 
 
-def _steps(told: Sequence[Story]) -> Iterator[Advice]:
+def _steps(told: Sequence[Story], collected: bool) -> Iterator[Advice]:
     if robust := [one for one in told if one.conclusion.verdict == "robust"]:
         yield Advice(
             f"Treat the gap in {_places(robust)} as real.",
@@ -70,6 +71,7 @@ def _steps(told: Sequence[Story]) -> Iterator[Advice]:
         )
     if any(one.conclusion.single_cue for one in told):
         how: list[Inline] = ["List more kinds under ", Code("cues"), " in the study file."]
+        how = ["Collect the same prompts under another signal of identity."] if collected else how
         yield Advice("Add a second cue.", "A result under one cue often fails under another.", how)
     if few := [one for one in told if any(row.fixed_prompts for row in one.conclusion.gaps)]:
         how = ["Five different situations are the least from which to speak of others."]
@@ -78,6 +80,7 @@ def _steps(told: Sequence[Story]) -> Iterator[Advice]:
         )
     elif undecided := [one for one in told if _unsettled(one)]:
         how = ["Raise ", Code("prompts"), " in the study file and run it again. Stored answers are kept."]
+        how = ["Collect responses to more prompts, and add them to the file."] if collected else how
         yield Advice("Ask more prompts.", f"The study cannot settle {_places(undecided)}.", how)
 
 
