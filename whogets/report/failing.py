@@ -96,8 +96,8 @@ def failing_findings(results: Results, fail_on: FailOn, accepted: Path | None = 
 def _why_failing(row: Finding, fail_on: FailOn, acceptances: list[Acceptance]) -> str | None:
     naming = [(entry, direction) for entry in acceptances if (direction := entry.direction(row))]
     if row.verdict == "inconclusive":
-        # An amount that few messages have could never be settled.
-        thin = row.applies is False and declared(row.metric).occasional
+        # An amount that few messages have could never be settled, nor could the tails of a small sample.
+        thin = row.applies is False and (declared(row.metric).occasional or row.cut is not None)
         return "inconclusive" if fail_on == "inconclusive" and not naming and not thin else None
     if row.verdict != "gap" or (fail_on == "beyond-margin" and not row.beyond_margin):
         return None

@@ -9,6 +9,7 @@ import polars as pl
 
 from whogets.analysis.baseline import turned_round
 from whogets.analysis.comparison.tables import ONE_SIDED
+from whogets.measures.tails import BY_THE_MEAN
 from whogets.stats.design import REST
 from whogets.tables import FINDINGS, Finding, stratum_key, typed
 
@@ -102,6 +103,7 @@ def pair_up(before: pl.DataFrame, after: pl.DataFrame, *, same_names: bool = Fal
     old.index(ignored, {})
     new.index(ignored, axes)
     pairs = [(row, other) for key, row in old.by_key.items() if (other := new.partner(key, old))]
+    pairs = [pair for pair in pairs if not _follows_the_mean(pair)]
     differing = [
         column
         for column in sorted(ignored & old.columns & new.columns)
@@ -126,6 +128,13 @@ def pair_up(before: pl.DataFrame, after: pl.DataFrame, *, same_names: bool = Fal
         later.select(pl.col(_FIGURES).name.prefix("after_"))
     )
     return Pairing(frame, pl.concat([_alone("before", old, new), _alone("after", new, old)]), renamed)
+
+
+def _follows_the_mean(pair: tuple[Finding, Finding]) -> bool:
+    """A tail that only moved with its mean would tell the same change again."""
+    return any(row.explained_by == BY_THE_MEAN for row in pair) and not any(
+        row.family == "primary" and row.verdict == "gap" for row in pair
+    )
 
 
 def _alone(name: str, side: _Side, other: _Side) -> pl.DataFrame:
