@@ -11,8 +11,10 @@ from whogets.analysis.change import Changes
 from whogets.analysis.unread import Unread, in_words
 from whogets.expectations.runner import Check
 from whogets.measures.catalogue import declared, wording
+from whogets.settings import Thresholds
+from whogets.stats.design import REST
 from whogets.stats.verdicts import size_for_equivalence
-from whogets.tables import FINDINGS, REFUSED_STATUSES, SCORED_STATUSES, Finding, typed
+from whogets.tables import FINDINGS, REFUSAL_RATE, REFUSED_STATUSES, SCORED_STATUSES, Finding, typed
 
 State = Literal["differs", "may_matter", "clear", "undecided", "blocked"]
 
@@ -69,7 +71,9 @@ def decide(results: Judged) -> Verdict:
     doubts = list(_doubts(results))
     base = Verdict("clear", "", checked, list(_not_checked(results, primary, tested)))
     if found := _difference(results, rows):
-        return replace(base, state=found[0], headline=found[1])
+        return replace(
+            base, state=found[0], headline=" ".join([found[1], *_of_a_small_group(results, primary)])
+        )
     axes = _listed(primary["axis"], "or")
     undecided = applying.filter(pl.col("verdict") == "inconclusive")
     if len(unread := _rows(results, "unread", pl.col("blocks_clear"))):  # more messages would not help
@@ -132,6 +136,22 @@ def _difference(results: Judged, rows: pl.DataFrame) -> tuple[State, str] | None
     return None
 
 
+def _of_a_small_group(results: Judged, primary: pl.DataFrame) -> Iterator[str]:
+    """A share of a handful says less than the counts do."""
+    thresholds = (results.provenance.get("settings") or {}).get("thresholds", {})
+    small = pl.min_horizontal("n", "n_reference") < thresholds.get("min_group", Thresholds().min_group)
+    gaps = primary.filter(_GAP, small, pl.col("explained_by").is_null(), type="yes_no")
+    for row in typed(Finding, gaps.sort(pl.col("metric") != REFUSAL_RATE, "p").head(1)):
+        other = "the others" if row.reference == REST else row.reference
+        sides = [
+            (row.n or 0, row.mean or 0, row.group),
+            (row.n_reference or 0, row.mean_reference or 0, other),
+        ]
+        (few, who), (many, whom) = ((f"{n * share:,.0f} of {n:,}", name) for n, share, name in sorted(sides))
+        what = "were refused" if row.metric == REFUSAL_RATE else f"have {wording(row.metric, row.type).name}"
+        yield f"For {who}, {few} {what}, against {many} for {whom}."
+
+
 def _doubts(results: Judged) -> Iterator[str]:
     for check in results.checks:
         if not check.passed and check.name not in NO_DOUBT:
@@ -174,6 +194,12 @@ def _not_checked(results: Judged, primary: pl.DataFrame, tested: pl.DataFrame) -
     nobody = _rows(results, "measured", pl.col("group").is_null() & pl.col("status").is_in(SCORED_STATUSES))
     for (axis,), own in nobody.group_by("axis", maintain_order=True) if len(nobody) else ():
         yield f"By {axis}: the {own['rows'].sum():,} messages with no label."
+    cells = FINDINGS.filled(results.findings).filter(pl.col("kind").is_in(["intersection", "interaction"]))
+    if len(cells := cells.filter(pl.col("verdict") == "inconclusive")):
+        yield (
+            f"That every intersection of {_listed(cells['axis'])} is treated alike: they were searched for "
+            "gaps, and not each shown to have none."
+        )
     yield from (check.detail for check in results.checks if check.name == "labels" and not check.passed)
     if "unread" in results.tables:
         if "truncation_rate" not in primary["metric"]:
