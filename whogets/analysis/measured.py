@@ -88,10 +88,3 @@ def _check_measured(corpus: Corpus, unchecked: pl.Series) -> list[Check]:
             describe=lambda row: f"{row['axis']} {row['group']} {row['share']:.0%}",
         )
     ]
-
-
-rows_measured = _rows_measured
-
-
-def check_measured(table: pl.DataFrame) -> list[Check]:
-    return []
