@@ -39,7 +39,8 @@ def repeated_answers(corpus: Corpus, copy_of: pl.Series | None) -> pl.Series | N
         rows = rows.with_columns(shared=pl.col("cell").n_unique().over(each) > 1, copies=pl.len().over(each))
         # Where most repeated texts go to one group alone, that two groups got one of them is an accident.
         repeated = text.is_first_distinct() & text.is_not_null() & (pl.col("copies") > 1)
-        canned = pl.col("shared") & (pl.col("shared").filter(repeated).mean().over("stratum") >= 0.5)
+        # Elsewhere a text that only one group gets is canned too, and is just what an audit looks for.
+        canned = pl.col("shared").filter(repeated).mean().over("stratum") >= 0.5
         return rows.select(pl.when(~canned.fill_null(False)).then(text)).to_series()
     one_answer = text.is_not_null() & (text.drop_nulls().n_unique().over("asked", "cell") == 1)
     return rows.select(pl.when(one_answer).then(pl.struct("asked", "text").hash())).to_series()
