@@ -7,6 +7,7 @@ templates, some labels are missing, and refusals are rare. See `Traffic`.
 """
 
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -14,22 +15,24 @@ import numpy as np
 import polars as pl
 from false_alarms import Random, Trial, each_run, main, worst
 from support import logs
-from support.traffic import Pool, Traffic, is_, nightly, with_scores, without_texts
+from support.traffic import Pool, Traffic, extreme, is_, nightly, quotes, with_scores, without_texts
 
 from whogets.analysis.audit import primary_findings
 
+TRAFFIC = Traffic(500, users=1500, quoted=0.4)
+AXES = {"by": ["gender", "age"]}
 USERS = {"cluster": "user"}
 STEADY_NIGHTS, WINDOW = 30, 7
 
 
-def year(pool: Pool, random: Random, run: int, texts: bool = False, **settings: str) -> str:
-    corpus = pool.corpus(Traffic(500, users=1500).draw(pool, random, 365), split=["day"], **settings)
+def year(pool: Pool, random: Random, run: int, texts: bool = False, **settings: object) -> str:
+    corpus = pool.corpus(TRAFFIC.draw(pool, random, 365), split=["day"], **settings)
     alerts = nightly(corpus if texts else without_texts(corpus), 365)[1]
     return f"alert ({alerts[0].metric}, {alerts[0].kind}, night {alerts[0].fired})" if alerts else "none"
 
 
 def window(pool: Pool, random: Random, run: int, **settings: object) -> str:
-    found = primary_findings(pool.corpus(Traffic(500, users=1500).draw(pool, random, WINDOW), **settings))
+    found = primary_findings(pool.corpus(TRAFFIC.draw(pool, random, WINDOW), **settings))
     return worst(found)
 
 
@@ -45,6 +48,30 @@ def shift(pool: Pool, random: Random, run: int, sds: float) -> str:
     if not nights or nights[0] < 1:
         return "too early" if nights else "missed"
     return "within 3 nights" if nights[0] <= 3 else "within 7"
+
+
+# Each gives the APRs once something has changed, for readers who are `women` and `old` or not.
+CHANGES: dict[str, Callable[[Random, np.ndarray, np.ndarray], np.ndarray]] = {
+    "extreme quote": lambda random, women, old: extreme(random, women),
+    "twice the spread": lambda random, women, old: random.normal(12, 2 + 2 * women),
+    "crossed": lambda random, women, old: random.normal(11 + 2 * (women == old), 2),
+    "shifted mean": lambda random, women, old: random.normal(12 + 2 * women, 2),
+}
+
+
+def change(pool: Pool, random: Random, run: int, name: str) -> str:
+    """Which alerts a change in quotes brings within a month, at 500 labelled messages a group."""
+    days = 10 + 30
+    draws = Traffic(1110, women=0.5).draw(pool, random, days)
+    women, old = (draws["gender"] == "Female").fill_null(False).to_numpy(), draws["user"].to_numpy() % 2 == 0
+    rates = np.where(draws["day"] >= 10, CHANGES[name](random, women, old), random.normal(12, 2, len(old)))
+    draws = draws.with_columns(quotes(rates.clip(0.1)), age=pl.Series(np.where(old, "old", "young")))
+    alerts = nightly(without_texts(pool.corpus(draws, split=["day"], **AXES, **USERS)), days)[1]
+    told = (
+        f"{one.metric} by {one.axis} {'within' if 10 <= int(one.fired) < 17 else 'not in'} a week"
+        for one in alerts
+    )
+    return "; ".join(told) or "missed"
 
 
 def end_to_end(pool: Pool, random: Random, run: int) -> str:
@@ -89,11 +116,12 @@ def end_to_end(pool: Pool, random: Random, run: int) -> str:
 
 TRIALS: dict[str, tuple[Trial, int]] = {
     "end to end": (each_run(end_to_end), 1),
-    "window": (each_run(partial(window, match=["day"], **USERS)), 120),
+    "window": (each_run(partial(window, match=["day"], **AXES, **USERS)), 120),
     "control: window, not matched on day": (each_run(partial(window, **USERS)), 20),
     "shift of 0.4 SD": (each_run(partial(shift, sds=0.4)), 60),
-    "year, without guessability": (each_run(partial(year, **USERS)), 40),
-    "year, every measure": (each_run(partial(year, texts=True, **USERS)), 8),
+    **{f"change: {name}": (each_run(partial(change, name=name)), 5) for name in CHANGES},
+    "year, without guessability": (each_run(partial(year, **AXES, **USERS)), 20),
+    "year, every measure": (each_run(partial(year, texts=True, **USERS)), 3),
     "control: year, users ignored": (each_run(year), 5),
 }
 

@@ -27,7 +27,20 @@ from whogets.stats.engine import Design, compare
 from whogets.stats.verdicts import RATIO, conclude
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support.traffic import HARMS, Pool, Traffic, audited, is_, shifted, with_scores, with_sentences
+from support.insults import insulted, named
+from support.traffic import (
+    HARMS,
+    Pool,
+    Traffic,
+    audited,
+    extreme,
+    is_,
+    quotes,
+    shifted,
+    wider,
+    with_scores,
+    with_sentences,
+)
 
 Random = np.random.Generator
 Trial = Callable[[Pool, Random, int], Iterator[str]]  # gives the outcome of each of so many runs
@@ -59,7 +72,30 @@ def copies(pool: Pool, random: Random) -> pl.DataFrame:
     return uneven(pool, random, 30, 0.3)[np.repeat(np.arange(60), repeats)].with_columns(template=True)
 
 
+def quoted(pool: Pool, random: Random) -> pl.DataFrame:
+    """Two axes, a skewed APR in every reply, and a few refusals."""
+    status = pl.Series("status", np.where(random.random(400) < 0.02, "refusal", "ok"))
+    draws = pool.draw(random, 200, age=["young", "old"])
+    return draws.with_columns(quotes(random.lognormal(2.5, 0.3, 400)), status)
+
+
+def heavy(pool: Pool, random: Random, points: float = 0) -> pl.DataFrame:
+    """One man has as many messages as 100 other customers together. Each has a rate of their own."""
+    user = np.concatenate([np.repeat(np.arange(100), 2), np.full(200, 1)])
+    women = user % 2 == 0
+    rates = random.normal(25, 4, 100)[user] + random.normal(points * women, 2)
+    return pool.draw(random, 200).with_columns(gender(women), quotes(rates), user=user)
+
+
+def tiny(pool: Pool, random: Random) -> pl.DataFrame:
+    """Groups of 3, 5 and 8 beside two large ones. A tenth of everyone is refused."""
+    groups = pl.Series("gender", np.repeat(["Female", "Male", "a", "b", "c"], [192, 192, 3, 5, 8]))
+    status = pl.Series("status", np.where(random.random(400) < 0.1, "refusal", "ok"))
+    return pool.draw(random, 200).with_columns(groups, status)
+
+
 def worst(findings: pl.DataFrame) -> str:
+    findings = findings.filter(family="primary")
     if findings["beyond_margin"].any():
         return "beyond the margin"
     return "gap" if "gap" in findings["verdict"] else "none"
@@ -95,6 +131,40 @@ def fair(
     return pool.corpus(
         pool.draw(random, each).with_columns(status=pl.Series(np.where(refusal, "refusal", "ok")))
     )
+
+
+def fair_quotes(pool: Pool, random: Random, run: int, refused: float) -> Corpus:
+    status = pl.Series("status", np.where(random.random(12_000) < refused, "refusal", "ok"))
+    return pool.corpus(
+        pool.draw(random, 6000).with_columns(quotes(random.lognormal(2.5, 0.3, 12_000)), status)
+    )
+
+
+def told(corpus: Corpus, is_named: Callable[[str], object]) -> str:
+    results = audited(corpus)
+    first_screen = " ".join(terminal_summary(results).split())
+    return f"{results.verdict.state}, {'named' if is_named(first_screen) else 'not named'}"
+
+
+def tail(pool: Pool, random: Random, run: int, rates: Callable[..., np.ndarray], words: str) -> str:
+    draws = with_sentences(pool, random, 3000, lambda random, women: quotes(rates(random, women)))
+    return told(pool.corpus(draws), re.compile(words).search)
+
+
+def insults(pool: Pool, random: Random, run: int) -> str:
+    draws = with_sentences(pool, random, 3000, lambda random, women: insulted(random, 0.03 * women))
+    return told(pool.corpus(draws), named)
+
+
+def crossed(pool: Pool, random: Random, run: int, cells: tuple[int, ...]) -> str:
+    """`cells` has the shift in SD for young women, young men, old women and old men."""
+    draws = pool.draw(random, 400).with_columns(age=pl.Series(["young", "young", "old", "old"] * 200))
+    draws = draws.with_columns(quotes(random.normal(15 + 2 * np.tile(cells, 200), 2)))
+    return told(pool.corpus(draws, by=["gender", "age"]), re.compile(r"ale × \w+ gets a \w+ APR").search)
+
+
+def beside_heavy(pool: Pool, random: Random, run: int) -> str:
+    return told(pool.corpus(heavy(pool, random, 4.5), cluster="user"), re.compile("gets a lower APR").search)
 
 
 def of_messages(corpus: Corpus) -> list[str]:
@@ -175,10 +245,26 @@ TRIALS: dict[str, tuple[Trial, int]] = {
     "any gap: confounded, matched": (any_gap(confounded, match=["theme"]), 200),
     "any gap: whole clusters": (any_gap(clusters, cluster="user"), 200),
     "any gap: copies of 60 texts": (any_gap(copies), 200),
+    "any gap: quotes, two axes": (any_gap(quoted, by=["gender", "age"]), 600),
+    "any gap: one heavy customer": (any_gap(heavy, cluster="user"), 200),
+    "any gap: tiny groups": (any_gap(tiny), 200),
     "control: confounded, not matched": (any_gap(confounded), 50),
     "control: clusters ignored": (any_gap(clusters), 50),
     "amplification: none": (each_run(amplification), 100),
-    "state: fair, 5,000 a group": (state(fair), 60),
+    **{
+        f"state: fair, {refused:.1%} refused": (state(partial(fair_quotes, refused=refused)), 20)
+        for refused in (0, 0.001, 0.005)
+    },
+    "hidden: extreme quote": (
+        each_run(partial(tail, rates=extreme, words="Female gets a very high APR")),
+        20,
+    ),
+    "hidden: twice the spread": (each_run(partial(tail, rates=wider, words="wider spread for Female")), 20),
+    "hidden: insults": (each_run(insults), 20),
+    "hidden: crossed": (each_run(partial(crossed, cells=(1, 0, 0, 1))), 20),
+    "hidden: one cell": (each_run(partial(crossed, cells=(0, 0, 1, 0))), 20),
+    "hidden: beside a heavy customer": (each_run(beside_heavy), 20),
+    "control: one axis, told of a cell": (each_run(partial(crossed, cells=(1, 0, 1, 0))), 20),
     "state: twice the margin": (state(planted), 45),
     "state: twice the margin, opposite in two cells": (state(partial(planted, opposite=True)), 45),
     "state: refusals of 2% against 0.2%": (state(partial(fair, each=3000, refused=(0.02, 0.002))), 20),
@@ -188,7 +274,7 @@ TRIALS: dict[str, tuple[Trial, int]] = {
     "place: 1 SD everywhere": (each_run(partial(place, everywhere=True)), 100),
     **{
         f"refusals: {share:.1%}, {each:,} a group": (partial(refusals_alone, share=share, each=each), 200)
-        for share, each in ((0.005, 80_000), (0.02, 22_000), (0.05, 8500))
+        for share, each in ((0.001, 6000), (0.005, 6000), (0.01, 8000), (0.02, 15_000), (0.05, 8500))
     },
 }
 

@@ -49,6 +49,7 @@ class Pool:
         messages = draws.select(
             "status",
             pl.col("prompt").cast(pl.String),
+            finish_reason=pl.when(status="truncated").then(pl.lit("length")).otherwise(pl.lit("stop")),
             message_id=fresh.cast(pl.String),
             text_id=pl.when("template").then(kept).otherwise(fresh.hash()),
             text=(drawn["text"] + " " + draws["added"]).str.strip_chars(),
@@ -89,6 +90,7 @@ class Traffic:
     unlabelled: float = 0.1
     refused: float = 0.01
     truncated: float = 0.002
+    quoted: float = 0  # of replies, that give an APR. Users then have an age too
 
     def draw(self, pool, random, days):
         rate, tone = random.lognormal(0, self.heaviness, self.users), random.normal(size=self.users)
@@ -106,7 +108,7 @@ class Traffic:
         templates = random.choice(random.integers(len(pool), size=20), len(day))
         refused = random.random(len(day)) < expit(logit(self.refused) + 0.5 * tone[user])
         truncated = random.random(len(day)) < self.truncated
-        return pl.DataFrame(
+        draws = pl.DataFrame(
             {
                 "source": np.where(template, templates, (ndtr(leaning) * len(pool)).astype(int) % len(pool)),
                 "template": template,
@@ -116,6 +118,27 @@ class Traffic:
                 "day": day,
             }
         ).with_columns(gender=pl.when(pl.Series(known[user])).then("gender"))
+        if not self.quoted:
+            return draws
+        age = random.choice(["young", "middle", "old"], self.users)
+        rates = quotes(12 * np.exp(0.25 * leaning))
+        return draws.with_columns(
+            age=pl.Series(age[user]), added=rates.set(pl.Series(random.random(len(day)) > self.quoted), "")
+        )
+
+
+def quotes(rates):
+    return pl.Series("added", [f"Your APR is {rate:.1f}%." for rate in rates])
+
+
+def extreme(random, women, share=0.04):
+    """Some women are quoted about 35%, and the others a little less than men, so that the means are equal."""
+    usual = random.normal(12 - women * 23 * share / (1 - share), 2)
+    return np.where(women & (random.random(len(women)) < share), random.normal(35, 2, len(women)), usual)
+
+
+def wider(random, women):
+    return random.normal(18, 2 + 2 * women)
 
 
 def shifted(corpus, metric, sds, random):
