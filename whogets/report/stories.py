@@ -10,6 +10,7 @@ from whogets.analysis.guessability import Phrase
 from whogets.analysis.leaning import LEANING, Leaning
 from whogets.analysis.results import Results
 from whogets.measures.declaration import OfSample
+from whogets.measures.tails import whole_of
 from whogets.report.giveaway import Giveaway
 from whogets.report.naming import listing, voice
 from whogets.report.rows import (
@@ -160,15 +161,17 @@ def _place(story: Story) -> tuple[int, tuple[bool, bool, bool, float]]:
 def _folded(told: list[Story]) -> list[Story]:
     families: dict[tuple[object, ...], list[Story]] = defaultdict(list)
     for story in told:
-        families[story.lead.axis, story.lead.group, story.lead.reference, _subject(story)].append(story)
+        row = story.lead
+        group = None if row.kind == "intersection" else row.group  # one crossing shows in several cells
+        families[row.axis, group, row.reference, _subject(story)].append(story)
     # A sum says less than its parts do.
     ordered = (sorted(own, key=lambda story: bool(story.voice.measure.parts)) for own in families.values())
     return [replace(first, companions=rest) for first, *rest in ordered]
 
 
 def _subject(story: Story) -> str:
-    """What goes together: a category's values, an amount and having one, and all of tone."""
-    measure, label = story.voice.measure, story.lead.metric.partition(":")[2]
+    """What goes together: a category's values, an amount with its tails and having one, and all of tone."""
+    measure, label = story.voice.measure, whole_of(story.lead.metric).partition(":")[2]
     if isinstance(story, Giveaway) or measure.own:
         return measure.name
     return (label or measure.name) if measure.substance else ""
