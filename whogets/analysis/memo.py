@@ -49,16 +49,15 @@ def _write(path: Path, key: str, guessed: Guessed, checks: list[Check]) -> None:
 
 def _read(path: Path, key: str) -> Wording | None:
     try:
-        stored = np.load(path)
-    except FileNotFoundError:
+        with np.load(path) as stored:
+            if stored["key"] != key:
+                return None
+            rows = json.loads(stored["described"].item())
+            ranks = {
+                (metric, axis, Contrast(*contrast)): stored[f"arr_{index}"]
+                for index, (metric, axis, contrast) in enumerate(rows["ranked"])
+            }
+    except Exception:  # noqa: BLE001  missing, or damaged: a zip file has checksums, and fails in many ways
         return None
-    with stored:
-        if stored["key"] != key:
-            return None
-        rows = json.loads(stored["described"].item())
-        ranks = {
-            (metric, axis, Contrast(*contrast)): stored[f"arr_{index}"]
-            for index, (metric, axis, contrast) in enumerate(rows["ranked"])
-        }
     lists = {name: [kind(**row) for row in rows.get(name, [])] for name, kind in _ROWS.items()}
     return Guessed(**lists, ranks=ranks), [Check(**row) for row in rows["checks"]]
