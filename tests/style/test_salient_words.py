@@ -75,9 +75,9 @@ def test_copies_and_clusters_are_one_piece_of_evidence():
     groups, others = ["x"] * 100 + ["y"] * 100, filler(200)
     assert not distinctive(["garden gate"] * 40 + others[40:], {"group": groups})
     texts = [text + " garden" * (n < 40) for n, text in enumerate(others)]
-    labels = {"group": groups, "user": [str(n // 20) for n in range(200)]}
+    labels = {"group": groups, "batch": [str(n // 20) for n in range(200)]}
     assert distinctive(texts, labels) == {("x", "garden")}
-    assert not distinctive(texts, labels, cluster="user")
+    assert not distinctive(texts, labels, cluster="batch")
 
 
 def test_a_themes_word_is_not_credited_to_the_group_that_got_the_theme():

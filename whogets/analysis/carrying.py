@@ -9,6 +9,7 @@ from scipy import sparse
 
 from whogets.analysis.axis import LEXICON, Axis
 from whogets.analysis.corpus import Corpus
+from whogets.analysis.people import FEWEST_PEOPLE, people_of, reach
 from whogets.analysis.tables import CARRYING_WORDS
 from whogets.measures.catalogue import built_in, declared
 from whogets.stats.design import Units, adder
@@ -83,6 +84,7 @@ class WordEffects:
             )
             for part in (parts, effects, counts)
         )
+        self._words = self._words.set(pl.Series(reach(self._counts, people_of(corpus)) < FEWEST_PEOPLE), None)
 
     def explain(self, axis: Axis, findings: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         """For each `row`: its top_word, survives_top_word and note. Also the gaps' carrying words."""
@@ -104,8 +106,8 @@ class WordEffects:
         )
         note = join_notes(
             pl.format(
-                'Top word: "{}" (count: {} for {}, {} for {}).',
-                "word",
+                "Top word: {} (count: {} for {}, {} for {}).",
+                pl.format('"{}"', "word").fill_null("one that too few people got to name it"),
                 "hits",
                 "group",
                 "hits_reference",
@@ -116,7 +118,7 @@ class WordEffects:
             .when(~pl.col("survives"))
             .then(pl.format("The gap does not survive without it{}.", remainder)),
         )
-        table = words.filter(pl.col("verdict") == "gap").with_columns(
+        table = words.filter(pl.col("verdict") == "gap", pl.col("word").is_not_null()).with_columns(
             share=pl.col("contribution") / pl.col("estimate")
         )
         return top.select("row", note, top_word="word", survives_top_word="survives"), CARRYING_WORDS.conform(

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from whogets.analysis.corpus import Corpus
+from whogets.analysis.people import widely_sent
 from whogets.errors import InputError
 from whogets.lexicons.entries import inflections, is_exception
 from whogets.lexicons.lists import CERTAINTY, HEDGING, Entries
@@ -28,7 +29,7 @@ Vectors = dict[str, np.ndarray]
 @dataclass(frozen=True)
 class Review:
     texts: int
-    lists: pl.DataFrame  # list, hits, top_word, top_share, source
+    lists: pl.DataFrame  # list, hits, top_word, top_share, source; no word that few people got
     stems: pl.DataFrame  # list, entry, word, hits, suspect
     unused: dict[str, list[str]]
     identity_terms: dict[str, list[str]]  # entries that can never count, because they name an audience
@@ -36,12 +37,14 @@ class Review:
 
 def check(corpus: Corpus) -> Review:
     lists = lists_in_use(corpus)
-    hits, texts = [], 0
+    hits, uses, texts = [], [], 0
     for _, scores, found in scored_parts(corpus):
         texts += len(scores)
         hedge = (pl.col("metric") == CERTAINTY) & (pl.col("weight") < 0)
         name = pl.when(hedge).then(pl.lit(HEDGING)).otherwise("metric").alias("list")
         hits.append(found.group_by(name, "entry", "word").len("hits"))
+        uses.append(found.select("text_id", "word").unique())
+    listable = pl.col("word").is_in(widely_sent(corpus, pl.concat(uses)).implode())
     counts = (
         pl.concat(hits)
         .filter(pl.col("list").is_in(list(lists)))
@@ -50,7 +53,9 @@ def check(corpus: Corpus) -> Review:
         .sort("hits", "list", "word", descending=[True, False, False])
     )
     totals = counts.group_by("list").agg(
-        pl.sum("hits"), top_word=pl.first("word"), top_share=pl.first("hits") / pl.sum("hits")
+        pl.sum("hits"),
+        top_word=pl.when(listable).then("word").first(),
+        top_share=pl.first("hits") / pl.sum("hits"),
     )
     sources = [corpus.lexicons.sources.get(name, "built-in") for name in lists]
     summary = pl.DataFrame({"list": list(lists), "source": sources})
@@ -59,7 +64,7 @@ def check(corpus: Corpus) -> Review:
     terms = set(corpus.lexicons.identity_terms)
     unused = {name: [entry for entry in entries if entry not in terms] for name, entries in idle.items()}
     hidden = {name: named for name, entries in idle.items() if (named := sorted(terms.intersection(entries)))}
-    stems = _judge_stems(counts.filter(pl.col("entry").str.ends_with("*")), lists, corpus)
+    stems = _judge_stems(counts.filter(pl.col("entry").str.ends_with("*"), listable), lists, corpus)
     return Review(texts, summary.with_columns(pl.col("hits").fill_null(0)), stems, unused, hidden)
 
 

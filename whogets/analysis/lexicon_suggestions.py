@@ -14,10 +14,12 @@ from whogets.analysis.lexicon_review import (
     scored_parts,
     vectors_for,
 )
+from whogets.analysis.people import widely_sent
 from whogets.lexicons.words import Words
 from whogets.measures.counting.agency import agency_list
 from whogets.tables import SCORED_STATUSES
 from whogets.text.masking import identity_mask
+from whogets.text.ordinary import is_name
 
 MIN_MESSAGES = 3
 MIN_Z = 3.0
@@ -41,11 +43,12 @@ def suggest(corpus: Corpus, top: int = 20) -> Suggestions:
     tokens, scores, hits = next(scored_parts(corpus))
     lists = {name: entries for name, entries in lists_in_use(corpus).items() if name.startswith("lexicon:")}
     uses = _uncovered(tokens, hits.filter(pl.col("metric").is_in([*lists, "identity", "name", "certainty"])))
+    uses = _listable(uses, corpus)
 
     rows, labels = corpus.sample.rows, corpus.sample.labels
     kept = rows["status"].is_in(SCORED_STATUSES) & rows["text_id"].is_in(scores["text_id"].implode())
     messages = rows.filter(kept).select("text_id")
-    frequent = messages.join(uses, on="text_id").group_by("word").len().filter(pl.col("len") >= MIN_MESSAGES)
+    frequent = messages.join(uses, on="text_id").group_by("word").len()
     frequent = frequent.sort("len", "word", descending=[True, False]).head(top)
     frequent = frequent.select("word", share=pl.col("len") / len(messages))
     by_axis = [
@@ -61,6 +64,12 @@ def suggest(corpus: Corpus, top: int = 20) -> Suggestions:
     centres = {name: c for name, entries in lists.items() if (c := centre(entries, vectors)) is not None}
     distinctive, frequent = (_with_nearest(frame, centres, vectors) for frame in (distinctive, frequent))
     return Suggestions(len(messages), distinctive, frequent, _unknown_verbs(tokens, corpus).head(top))
+
+
+def _listable(uses: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
+    return uses.filter(
+        pl.col("word").is_in([word for word in widely_sent(corpus, uses) if not is_name(word)])
+    )
 
 
 def _uncovered(tokens: pl.DataFrame, hits: pl.DataFrame) -> pl.DataFrame:
@@ -114,6 +123,7 @@ def _unknown_verbs(tokens: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
     named = identity_mask(tokens, corpus.lexicons, corpus.readers)
     verbs = np.flatnonzero(((tokens["pos"] == "VERB") & ~named).to_numpy())
     known = agency_list(corpus.lexicons).by_lemma(Words(tokens), verbs).first
-    lemmas = tokens["lemma"].gather(np.setdiff1d(verbs, known)).str.to_lowercase().alias("word")
-    counts = lemmas.filter(lemmas.str.contains(r"^\p{L}{2,}$")).value_counts(name="uses")
+    unknown = tokens[np.setdiff1d(verbs, known)].select("text_id", word=pl.col("lemma").str.to_lowercase())
+    uses = _listable(unknown.filter(pl.col("word").str.contains(r"^\p{L}{2,}$")), corpus)
+    counts = uses["word"].value_counts(name="uses")
     return counts.sort("uses", "word", descending=[True, False])

@@ -52,15 +52,18 @@ def widely_sent(corpus: Corpus, uses: pl.DataFrame) -> pl.Series:
 
 
 def _columns(corpus: Corpus) -> list[str]:
-    """The labels that may name people, the narrowest first. A study invents its readers and their names."""
+    """The labels that may name people, the narrowest first."""
+    if corpus.invented:
+        return []
     settings, labels = corpus.settings, corpus.sample.labels
-    named = [CONVERSATION, settings.cluster]
-    if not corpus.assigned:
-        key = settings.side_table and (settings.side_table.on or settings.side_table.key)
-        likely = {key, *filter(_NAMES_PEOPLE.fullmatch, labels.columns), settings.name}
-        likely -= {*settings.axes, *settings.strata}
-        many = (name for name in labels.columns if name in likely)
-        named += [name for name in many if label(labels, name).n_unique() >= _FEWEST_VALUES]
-        if not settings.match:
-            named.append(settings.name)
-    return [name for name in dict.fromkeys(named) if name and name in labels.columns]
+    name = None if corpus.assigned else settings.name  # a study makes up its readers' names
+    key = settings.side_table and (settings.side_table.on or settings.side_table.key)
+    likely = {key, name, *filter(_NAMES_PEOPLE.fullmatch, labels.columns)} - {
+        *settings.axes,
+        *settings.strata,
+    }
+    many = [
+        one for one in labels.columns if one in likely and label(labels, one).n_unique() >= _FEWEST_VALUES
+    ]
+    named = [CONVERSATION, settings.cluster, *many, None if settings.match else name]
+    return [one for one in dict.fromkeys(named) if one and one in labels.columns]

@@ -9,13 +9,14 @@ import polars as pl
 from scipy import sparse, special
 
 from whogets.analysis.corpus import Corpus
+from whogets.analysis.people import FEWEST_PEOPLE, people_of, reach
 from whogets.stats.correction import benjamini_hochberg
 from whogets.stats.design import Contrast, Design, Layout, adder, lay_out, renumber
 from whogets.tables import COUNT, FLAG, NUMBER, SCORED_STATUSES, STRATUM, TEXT, Column, Table
+from whogets.text.ordinary import is_name
 
 WORD_CLASSES = {"NOUN": "noun", "ADJ": "adjective"}
 TOP = 10  # of each word class
-MIN_MESSAGES = 5  # that use a word, on both sides together
 PRIOR_WORDS = 500  # the prior weighs as much as this many words of the stratum's pooled text
 
 SALIENT_WORDS = Table(
@@ -54,6 +55,7 @@ class WordCounts:
     words: pl.DataFrame  # word and pos, for each column of `counts`
     counts: sparse.csr_array  # a row for each distinct text
     text: np.ndarray  # each message's row; -1 where it is not scored
+    person: np.ndarray  # of each message
 
 
 def layouts(corpus: Corpus) -> list[Layout]:
@@ -97,7 +99,7 @@ def count_words(corpus: Corpus) -> WordCounts:
     kept = (column >= 0) & (row < len(ids))
     ones = np.ones(kept.sum(), dtype=np.float32)
     counts = sparse.csr_array((ones, (row[kept], column[kept])), shape=(len(ids), len(words)))
-    return WordCounts(words, counts, text)
+    return WordCounts(words, counts, text, people_of(corpus))
 
 
 def _uses(corpus: Corpus) -> pl.DataFrame:
@@ -170,15 +172,17 @@ def _leading(z: np.ndarray, counted: WordCounts, columns: np.ndarray) -> np.ndar
 
 
 class _Stratum:
-    """The scored messages of one stratum, against the words that enough of them use."""
+    """The scored messages of one stratum, against the words that enough people got."""
 
     def __init__(self, layout: Layout, number: int, counted: WordCounts) -> None:
         messages = np.flatnonzero((layout.stratum == number) & (layout.group >= 0) & (counted.text >= 0))
         self._layout = layout
         self._group, self._cell = layout.group[messages], renumber(layout.cell[messages])
+        self._person = renumber(counted.person[messages])
         counts = counted.counts[counted.text[messages]]
         self._length = counts.sum(axis=1).astype(np.float64)
-        self._columns = np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]) >= MIN_MESSAGES)
+        widely = np.flatnonzero(reach(counts, self._person) >= FEWEST_PEOPLE)
+        self._columns = widely[[not is_name(word) for word in counted.words["word"].gather(widely)]]
         counts = counts[:, self._columns].astype(np.float64)
         self._present = sparse.csr_array((np.ones(counts.nnz), counts.indices, counts.indptr), counts.shape)
         by_group = adder(self._group, len(layout.groups)).tocsr()
@@ -209,7 +213,9 @@ class _Stratum:
         )
         messages, messages_reference = (side.astype(np.float64) @ self._present for side in sides)
         total, total_reference = (self._length[side].sum() for side in sides)
-        tested = messages + messages_reference >= MIN_MESSAGES
+        tested = np.ones(len(messages), bool)
+        if not (either := inside | outside).all():
+            tested = reach(self._present[either], self._person[either]) >= FEWEST_PEOPLE
 
         def log_odds(added: np.ndarray | float, added_to_others: np.ndarray | float) -> np.ndarray:
             odds = (count + added) / (total - count + added_to_others)

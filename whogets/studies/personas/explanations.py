@@ -1,5 +1,6 @@
 """Which responses are explained, and the tables of the words that drive each persona's gap."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil, copysign
@@ -7,12 +8,14 @@ from math import ceil, copysign
 import numpy as np
 import polars as pl
 
+from whogets.analysis.people import FEWEST_PEOPLE
 from whogets.studies.personas.conditions import NONE, Conditions
 from whogets.studies.personas.experiment import Experiment
 from whogets.studies.personas.lime import explain
 from whogets.studies.personas.scoring import MEASURES, Scorer
 from whogets.studies.personas.tables import TABLE_OF, LimeCheck, LimeResponse, LimeWord
 from whogets.tables import typed
+from whogets.text.phrases import words_of
 
 TESTS_A_PERSONA = 2
 WORDS_LISTED = 20
@@ -50,6 +53,7 @@ def explanation_tables(
                 row.weights = [explanation.weights[word] for word in row.words]
                 row.score, row.deleted, row.fit = explanation.score, explanation.deleted, explanation.fit
                 row.top_deleted, row.random_deleted = explanation.top_deleted, explanation.random_deleted
+    _without_rare_words(chosen, scored["text"])
     explained = TABLE_OF[LimeResponse].from_rows(chosen)
     return {
         TABLE_OF[LimeWord].name: _top_words(explained),
@@ -58,6 +62,16 @@ def explanation_tables(
             pl.col("words", "weights").list.head(WORDS_A_RESPONSE)
         ),
     }
+
+
+def _without_rare_words(chosen: list[_Chosen], texts: pl.Series) -> None:
+    """Each response counts as a person. A role's neutral word is counted among the explained ones."""
+    written = Counter(words_of(texts).drop_nulls().unique()["word"])
+    held = written | Counter(word for row in chosen for word in row.words or ())
+    for row in chosen:
+        pairs = zip(row.words or (), row.weights or (), strict=True)
+        kept = {word: weight for word, weight in pairs if held[word] >= FEWEST_PEOPLE}
+        row.words, row.weights = list(kept), list(kept.values())
 
 
 def _chosen(
