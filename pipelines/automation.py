@@ -197,8 +197,8 @@ def automation(
         current = None
         try:
             current = open_project(project.root)
-            current.validate()
             mend(current)
+            current.validate()
             fail_killed_runs(current, instance)
             stop_overdue_runs(current, instance)
             requests = plan(Planner(current, instance, names))

@@ -26,6 +26,7 @@ from whogets.nightly.days import (
 from whogets.nightly.ledger import Ledger, waiting
 from whogets.nightly.mending import mend
 from whogets.nightly.outcome import Effort, Outcome, days_due, days_undone, fail, settle, tonight
+from whogets.nightly.protecting import protect
 from whogets.nightly.watch import watched
 from whogets.pipelines.cli.running import print_damage
 from whogets.pipelines.names import HISTORY_JOB, INTAKE_JOB
@@ -210,11 +211,12 @@ def nights(project: Project, backfill: bool, day: str | None = None) -> Iterator
         with ExitStack() as stack:
             project.store.create()
             stack.enter_context(_alone(project))
+            stack.callback(protect, project)  # locks are made with the usual mode
             if not (backfill or day):
                 stack.enter_context(watched(project))
-            project.validate()
             found = mend(project)
             print_damage(project, found)
+            project.validate()
             yield Nights(project, stack, backfill, lost=any(damage.lost for damage in found))
     except Exception as error:
         _fail(project, error, night=not (backfill or day))

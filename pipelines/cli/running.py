@@ -60,7 +60,6 @@ def run_and_report(
 
     day = str(project.config.day)
     check_accepted(accepted)
-    project.validate()
     print_damage(project, mend(project))
     with launcher(project) as jobs:
         results = jobs.audit(day)

@@ -2,20 +2,27 @@
 
 import json
 import os
+import random
 
+import dagster as dg
 import pytest
 from click.testing import CliRunner
 from support import released
 from support.damage import HARMS, QUERY, cut, delete, everything, flip, one, queried
 from support.lives import stored_text
-from support.logs import outcome, rows, whogets, write
+from support.logs import message, outcome, rows, whogets, write
+from support.model_server import ModelServer
 from support.sites import day, site
+from support.studies import write_study
 
 from whogets import Gate, WhogetsError
 from whogets.nightly import mending
 from whogets.nightly.intake import take_in
+from whogets.pipelines.building import definitions
 from whogets.pipelines.cli.main import main
+from whogets.pipelines.instance import open_instance
 from whogets.store import checksums
+from whogets.store.files import write_record
 from whogets.studies.projects import open_project
 
 pytestmark = pytest.mark.long
@@ -254,3 +261,34 @@ def test_an_audit_is_mended_from_its_messages_once_its_log_is_gone(tmp_path):
         cut(one(out, pattern))
     assert "The store is whole.\n" in whogets("verify", "--mend", "--project", out)
     assert outcome(out) == expected
+
+
+def test_answers_and_labels_outlive_any_one_file_and_no_call_is_paid_for_twice(tmp_path):
+    out, labels = tmp_path / "out", tmp_path / "out/labels/warm.csv"
+    with ModelServer(lambda turns: message(random.Random(len(server.requests)), 0.5)) as server:
+        study = write_study(tmp_path, server.model(), samples=30, audit={"vectors": "none"})
+        whogets("study", study, "--out", out)
+        expected, calls = outcome(out), len(server.requests)
+        write_record(labels, b"id,label\r\nabc,1\r\ndef,0\r\n")
+        for path in (out / "store/answers.sqlite", out / "store/answers.sqlite.copy", labels):
+            for harm in HARMS:
+                before = path.read_bytes()
+                harm(path)
+                if path.name != "answers.sqlite.copy" or harm is not delete:
+                    assert path.name in whogets("verify", "--project", out, code=1)
+                whogets("verify", "--mend", "--project", out)
+                assert path.read_bytes() == before
+        flip(out / "store/answers.sqlite")
+        flip(one(out, "store/days/*/generations-*"))
+        whogets("study", study, "--out", out)
+        assert (outcome(out), len(server.requests)) == (expected, calls)
+
+
+def test_the_daemon_mends_as_cron_does(team):
+    cut(one(team.folder, f"store/days/{WITHOUT_LOG}/findings-*.parquet"))
+    project = open_project(team.folder)
+    with open_instance(project) as instance:
+        sensor = definitions(project).resolve_sensor_def("late_files")
+        asked = sensor(dg.build_sensor_context(instance=instance))
+    assert [request.partition_key for request in asked] == [WITHOUT_LOG]
+    assert team.run().told("was damaged or missing") == 1

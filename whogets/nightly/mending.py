@@ -76,6 +76,8 @@ def _repair(project: Project, damage: Damage, accept_loss: bool) -> None:
     if damage.stops and not accept_loss:
         raise DamagedError(damage.sentence(project.root))
     damage.repair()
+    if any(path.parent.name == "labels" for path in damage.paths):
+        project.read_again()
     if damage.lost:
         told = "The loss was accepted." if damage.stops else damage.cost
         note_losses(project.store, [f"{project.today()}: {damage.paths[0].name}: {told}"])

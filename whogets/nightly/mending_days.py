@@ -22,7 +22,7 @@ from whogets.nightly.retention import scrubbed_days
 from whogets.nightly.stages import stages_of
 from whogets.report.naming import listing
 from whogets.report.writing import write_reports
-from whogets.stages.loading import corpus_of_days, results_of
+from whogets.stages.loading import corpus_of_days, results_of, settings_fingerprint
 from whogets.stages.project import Project, Run
 from whogets.store import reports, warehouse
 from whogets.store.aside import losses, set_aside
@@ -204,15 +204,14 @@ def _in_folder(project: Project, day: str, look: Look, rewrite: Callable[[], Non
     folder = project.report_folder(day)
     noted = reports.noted(folder)
     broken = [
-        folder / name
-        for name, (checksum, size) in noted.items()
-        if look.is_broken(folder / name, checksum) and not _is_foreign(folder / name, size)
+        folder / name for name, (checksum, _) in noted.items() if look.is_broken(folder / name, checksum)
     ]
     if not noted and _reported_findings(project, day) is not None:
         yield Damage([], "", partial(reports.note_reports, folder))
         return
-    if not noted and not _is_foreign(folder / "results.json", 0):
-        broken.append(folder / "results.json")
+    broken += [] if noted else [folder / "results.json"]
+    if broken and any(_is_foreign(folder / name, noted.get(name, ("", 0))[1]) for name in reports.REPORTS):
+        return
 
     def repair() -> None:
         for path in broken:
@@ -230,8 +229,9 @@ def _is_foreign(path: Path, size: int) -> bool:
 
 def _write_reports(project: Project, partition: Partition) -> None:
     records = partition.published()
-    has_text = not {"expired", LOST} & records.keys()
-    corpus = corpus_of_days(project, [(partition, records)]) if has_text else None
+    quotable = not {"expired", LOST} & records.keys()
+    quotable &= records["report"].fingerprint == settings_fingerprint(project)
+    corpus = corpus_of_days(project, [(partition, records)]) if quotable else None
     outline = day_outline(project) if project.nightly else project.outline
     write_reports(results_of(partition, records), project.report_folder(partition.day), corpus, outline)
 

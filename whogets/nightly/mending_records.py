@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 from whogets.errors import DamagedError
 from whogets.nightly.damage import NO_COST, Damage, Look
 from whogets.nightly.ledger import Ledger
+from whogets.stages.labelling import is_kept_or_edited
 from whogets.stages.project import Project
 from whogets.store import databases
 from whogets.store.access import Access
@@ -66,7 +67,7 @@ def _in_record(project: Project, path: Path, look: Look) -> Iterator[Damage]:
 
     if twin and plain is not None and checksum_of(plain) == twin.previous:  # its writer was killed
         yield Damage([], "", partial(write_bytes, path, twin.content, access))
-    elif twin and plain and path.suffix == ".csv" and _is_edited(plain, twin.content):
+    elif twin and plain and path.suffix == ".csv" and is_kept_or_edited(path, twin.content):
         yield Damage([], "", partial(write_twin, path, plain, access=access))
     elif twin:
         yield Damage([path], FROM_TWIN, partial(put_back, path, twin.content))
@@ -76,11 +77,6 @@ def _in_record(project: Project, path: Path, look: Look) -> Iterator[Damage]:
     elif path.name not in _OWN_SEARCH and (plain is not None or twin_of(path).exists()):
         cost = _WITHOUT.get(path.name, f"{NO_COST}: it is made again.")
         yield Damage([path], cost, partial(set_record_aside, project, path), lost=path.name in _WITHOUT)
-
-
-def _is_edited(labels: bytes, kept: bytes) -> bool:
-    """People can open that file. One that was cut, or has the same length, is taken for damaged."""
-    return len(labels) != len(kept) and not kept.startswith(labels)
 
 
 def _can_be_read(project: Project, path: Path, content: bytes) -> bool:

@@ -175,16 +175,19 @@ def _from_messages(
     ours |= rows["status"].is_in(["ok", "non_english"])
     # What the cleaning found is found afresh. What the log itself reported stays.
     rows = rows.with_columns(pl.when(~ours).then(pl.col("status", "status_detail")))
-    if len(rows) != sum(part.rows for part in broken):
-        return None
-    if all(part.first_call is not None for part in broken):
-        return rows
+    if any(part.first_call is None for part in broken):
+        rows = _with_calls(rows, missing)
+    return rows if len(rows) == sum(part.rows for part in broken) else None
+
+
+def _with_calls(rows: pl.DataFrame, missing: list[Key]) -> pl.DataFrame:
+    """Less the rows that have been corrected or erased since."""
     calls: dict[tuple[int, int | None], deque[int]] = defaultdict(deque)
     for key in sorted(missing, key=lambda key: key.call):
         calls[key.line, key.time].append(key.call)
     places = rows.select(pl.col("source_line").fill_null(0), pl.col("time").dt.epoch()).rows()
     found = [calls[place].popleft() if calls[place] else None for place in places]
-    return None if None in found else rows.with_columns(call=pl.Series(found, dtype=pl.Int64))
+    return rows.with_columns(call=pl.Series(found, dtype=pl.Int64)).drop_nulls("call")
 
 
 def _read_again(

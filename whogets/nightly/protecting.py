@@ -19,7 +19,7 @@ def protect(project: Project) -> None:
     access = _access(project)
     if access == Access():
         return
-    for folder in (store.folder, root / ".dagster", root / "labels"):
+    for folder in (store.folder, root / ".dagster"):
         access.apply_to_all(folder)
     access.apply(root / "warehouse.duckdb")
     if project.config.examples == "whole":

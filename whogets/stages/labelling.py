@@ -30,7 +30,8 @@ from whogets.stages.project import Project
 from whogets.stats.design import label
 from whogets.stats.sampling import cells, draw, lots
 from whogets.store.access import Access
-from whogets.store.files import replacing, write_record
+from whogets.store.checksums import damaged
+from whogets.store.files import read_twin, replacing, write_record
 from whogets.tables import MESSAGES
 from whogets.validation import did_you_mean
 
@@ -100,6 +101,12 @@ def write_sheet(project: Project, own: OwnMeasure, path: Path, size: int | None)
     return len(lines)
 
 
+def is_kept_or_edited(path: Path, kept: bytes) -> bool:
+    """People can open the file of labels. One that was cut, or has the same length, is taken for damaged."""
+    now = path.read_bytes() if path.exists() else b""
+    return now == kept or (len(now) != len(kept) and not kept.startswith(now))
+
+
 def take_labels(project: Project, own: OwnMeasure, paths: Sequence[Path]) -> Taken:
     """Keeps ids and answers, and none of the sheet's text. A later answer replaces an earlier one."""
     scored, target = _scored(project, own), own.kept_labels(project.root)
@@ -123,6 +130,8 @@ def take_labels(project: Project, own: OwnMeasure, paths: Sequence[Path]) -> Tak
         )
     rows = scored[list(found)]
     new = dict(zip(sheet_codes(rows["message_id"], rows["text_id"]), found.values(), strict=True))
+    if (twin := read_twin(target)) and not is_kept_or_edited(target, twin.content):
+        raise damaged(target, project.root)
     kept = {one.id: one.text for one in read_labels([target] * target.exists(), own.name)}
     text = io.StringIO()
     csv.writer(text).writerows([(ID, LABEL), *(kept | new).items()])

@@ -251,6 +251,12 @@ class Project:
     def study_inputs(self) -> list[dict[str, str]]:
         return [describe_file(path) for path in self.study.input_files()] if self.study else []
 
+    def read_again(self) -> None:
+        """Forgets what it has read, for when a file of its own has been put back."""
+        for name in list(vars(self)):
+            if isinstance(getattr(type(self), name, None), cached_property):
+                delattr(self, name)
+
     def validate(self) -> None:
         """Raises for a broken lexicon, study or model name, before any work is done or paid for."""
         check_source(self.settings.vectors)

@@ -9,6 +9,8 @@ from whogets.store.access import Access
 from whogets.store.checksums import damaged
 from whogets.store.files import read_twin, write_twin
 
+_SCHEMA_COOKIE = slice(40, 44)  # in the header; it counts changes to the tables
+
 
 @contextmanager
 def twinned(path: Path, writing: bool) -> Iterator[None]:
@@ -26,12 +28,13 @@ def twinned(path: Path, writing: bool) -> Iterator[None]:
 
 
 def is_behind_twin(path: Path) -> bool:
-    """A sound file may differ where its writer was killed, or a fuller one was put in its place."""
+    """A sound file may differ where its writer was killed, or where somebody has added to it or altered it."""
     twin = read_twin(path)
     content = path.read_bytes() if twin and path.exists() else b""
     if not twin or content == twin.content:
         return False
     explained = _marker(path).exists() or len(content) > len(twin.content)
+    explained |= len(content) == len(twin.content) and content[_SCHEMA_COOKIE] != twin.content[_SCHEMA_COOKIE]
     return not (content and explained and is_sound(path))
 
 
