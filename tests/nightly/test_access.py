@@ -57,12 +57,12 @@ def project(tmp_path):
 @pytest.mark.parametrize(
     ("closed", "bits", "expected"),
     [
-        ("inbox/*", 0o644, 0o644),
-        ("inbox/*", 0o640, 0o640),
-        ("inbox/*", 0o600, 0o600),
+        *(("inbox/*", bits, bits) for bits in (0o644, 0o640, 0o600)),
         ("inbox/*", 0o604, 0o600),
-    ]
-    + [("inbox", 0o700, 0o600), ("inbox", 0o750, 0o640), ("users.csv", 0o600, 0o600)],
+        ("inbox", 0o700, 0o600),
+        ("inbox", 0o750, 0o640),
+        ("users.csv", 0o600, 0o600),
+    ],
 )
 def test_an_old_store_takes_the_mode_of_its_most_closed_source(project, closed, bits, expected):
     give(min(project.glob(closed)), bits)

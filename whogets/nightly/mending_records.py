@@ -35,6 +35,7 @@ _WITHOUT = {
     "judges.json": "Judges start afresh from tonight; `whogets backfill --judge` covers earlier days.",
     "erasing.json": "An erasure was under way. Run that `whogets erase` again.",
     "replays.json": "An erasure no longer finds the replays made so far. Erase in each of them too.",
+    "window_gaps.json": "Alerts on rare wording are dated afresh.",
     "losses.json": "The list of earlier losses is lost.",
 }
 _OWN_SEARCH = ("key.json", "erased.json", "ledger.json", "manifest.json")

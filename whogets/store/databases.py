@@ -28,7 +28,7 @@ def twinned(path: Path, writing: bool) -> Iterator[None]:
 
 
 def is_behind_twin(path: Path) -> bool:
-    """A sound file may differ where its writer was killed, or where somebody has added to it or altered it."""
+    """A sound file may differ where its writer was killed, or somebody has added to it or altered it."""
     twin = read_twin(path)
     content = path.read_bytes() if twin and path.exists() else b""
     if not twin or content == twin.content:
