@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from whogets.analysis.corpus import Analysis
 from whogets.analysis.rare_labels import with_stand_ins
 from whogets.analysis.results import Results
 from whogets.expectations import nightly
@@ -23,6 +24,7 @@ from whogets.nightly.retention import expire_old_days
 from whogets.nightly.tables import CHANGES, DAYS, SERIES
 from whogets.nightly.timeline import Timeline
 from whogets.nightly.window import pooled_analysis, total_counts, window_of
+from whogets.nightly.window_gaps import note_window
 from whogets.report.writing import write_reports
 from whogets.stages.loading import corpus_of_days, results_of
 from whogets.stages.project import Project
@@ -56,7 +58,14 @@ def history(project: Project) -> Results:
         warehouse = beside.submit(publish, project.store)  # DuckDB has the core that the report leaves idle
         key, days = history_fingerprint(project), audited_days(project)
         window = window_of(project, days)
-        results = with_stand_ins(_results(project, days, window, timeline))
+        pooled = pooled_analysis(project, window)
+        if window and note_window(project.store, window[-1].name, pooled.findings):
+            warehouse.result()
+            timeline = Timeline(project, [day.stored for day in days])
+            _mend_alerts(project, days, timeline)
+            warehouse = beside.submit(publish, project.store)
+            key, days = history_fingerprint(project), audited_days(project)
+        results = with_stand_ins(_results(project, days, window, pooled, timeline))
         with_text = [day.stored for day in window if day.state != "expired"]
         corpus = corpus_of_days(project, with_text) if with_text else None
         write_reports(results, project.report_folder("history"), corpus, history_outline(project))
@@ -89,8 +98,9 @@ def _mend_alerts(project: Project, days: Sequence[Day], timeline: Timeline) -> N
             day.partition.publish(only="alerts")
 
 
-def _results(project: Project, days: Sequence[Day], window: Sequence[Day], timeline: Timeline) -> Results:
-    pooled = pooled_analysis(project, window)
+def _results(
+    project: Project, days: Sequence[Day], window: Sequence[Day], pooled: Analysis, timeline: Timeline
+) -> Results:
     newest = next((day.name for day in reversed(days) if day.counts["read"]), None)
     age = (project.today() - date.fromisoformat(newest)).days if newest else None
     with usual_checks(project.store):
