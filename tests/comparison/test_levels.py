@@ -10,7 +10,9 @@ from support.released import results, whogets
 
 from whogets.analysis.comparison import variant_tables
 from whogets.analysis.comparison.levels import judge_levels
+from whogets.analysis.drift import drifts
 from whogets.analysis.results import Results
+from whogets.nightly.levels import level_sentences
 from whogets.report.blocks import plain
 from whogets.report.sections.comparison import variant_summary
 from whogets.settings import Settings
@@ -121,3 +123,12 @@ def test_the_direction_comes_from_the_audits_own_measures(tmp_path):
     sides = tmp_path / "before", tmp_path / "after"
     told = whogets("compare", *sides, "--out", tmp_path / "out", "--fail-on", "worse", code=3)
     assert "approved got worse for Female and Male" in told
+
+
+def test_an_alert_that_a_gap_has_closed_says_what_each_side_now_gets():
+    days = [f"2026-03-{day:02}" for day in range(1, 31)]
+    sides = findings(UNEQUAL), findings(ALL_LOW)
+    nights = pl.concat(sides[index >= 8].with_columns(day=pl.lit(day)) for index, day in enumerate(days))
+    opened, changed, *_ = drifts(nights, days, THRESHOLDS, 0.05)
+    assert level_sentences(nights, opened) == []
+    assert level_sentences(nights, changed) == ["Male went from 75% to 30% and Female from 45% to 30%."]

@@ -30,7 +30,7 @@ def levels_of(gap: Finding, changes: Changes) -> str:
     rows = changes.levels.filter(metric=gap.metric, axis=gap.axis, stratum=gap.stratum)
     if gap.reference != REST:
         rows = rows.filter(pl.col("group").is_in([gap.group, gap.reference]))
-    return _went(typed(Level, rows.sort(pl.col("group") != gap.group, "p_adjusted", nulls_last=True)))
+    return went(typed(Level, rows.sort(pl.col("group") != gap.group, "p_adjusted", nulls_last=True)))
 
 
 def other_levels(changes: Changes) -> Iterator[Block]:
@@ -41,7 +41,7 @@ def other_levels(changes: Changes) -> Iterator[Block]:
     # Each axis divides the same people, so one will do.
     rows = rows.filter(pl.col("axis") == pl.col("axis").first().over("metric", "stratum"))
     lines: list[Text] = [
-        [Strong(f"{_name(own[0])} {MOVED[own[0].verdict]}: "), _went(own)]
+        [Strong(f"{_name(own[0])} {MOVED[own[0].verdict]}: "), went(own)]
         for own in grouped(typed(Level, rows), "metric", "stratum")
     ]
     if lines:
@@ -69,7 +69,7 @@ def _name(row: Level) -> str:
     return capitalised(row.said.words.name) + aside(stratum_name(row.stratum))
 
 
-def _went(rows: list[Level]) -> str:
+def went(rows: list[Level]) -> str:
     if not rows:
         return ""
     said = max((row.said for row in rows), key=lambda one: one.scale)
