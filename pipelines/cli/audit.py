@@ -59,6 +59,7 @@ def audit(
 def score(file: Path, out: Path, **given: Any) -> None:
     """Write every metric for each row of a file, in order."""
     from whogets import api
+    from whogets.store.access import Access
     from whogets.store.files import replacing
     from whogets.store.guard import refuse_foreign_table
 
@@ -69,7 +70,7 @@ def score(file: Path, out: Path, **given: Any) -> None:
         raise InputError(f"--out {out} is the input file, which would be lost. Choose another name.")
     refuse_foreign_table(out, ["status"])
     scores = api.score(file, **flags.settings_keys(given))
-    with replacing(out) as scratch:
+    with replacing(out, Access.of([file], out)) as scratch:
         writers: dict[str, Any] = {".csv": scores.write_csv, ".parquet": scores.write_parquet}
         writers.get(form, scores.write_ndjson)(scratch)
     statuses = ", ".join(

@@ -89,7 +89,12 @@ def check(files: tuple[Path, ...], project: Path | None, form: str, everything: 
         _print_json(found)
         return
     rows = [
-        (name, f"{hits:,}", f"{word} ({share:.0%})" if hits else "never hits", source)
+        (
+            name,
+            f"{hits:,}",
+            f"{word or 'one that few people got'} ({share:.0%})" if hits else "never hits",
+            source,
+        )
         for name, source, hits, word, share in found.lists.rows()
     ]
     _section(f"Lists, on {found.texts:,} distinct texts", ["list", "hits", "top word", "from"], rows)

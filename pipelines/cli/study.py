@@ -7,7 +7,7 @@ import click
 
 from whogets.errors import InputError, WhogetsError
 from whogets.pipelines.cli.flags import warn_of_idle_ci_flags
-from whogets.pipelines.cli.running import ci_options, run_and_report
+from whogets.pipelines.cli.running import ci_options, print_damage, run_and_report
 
 if TYPE_CHECKING:
     from whogets.generating.calls import Call
@@ -51,10 +51,12 @@ def study(
         return
     if out is None:
         raise InputError("Name a folder for the answers and the report, as in: --out results")
+    from whogets.nightly.mending import mend
     from whogets.studies.projects import study_project
 
     # An import must not turn into paid calls for whatever the files lack.
     project = study_project(study_file, out, 0 if imports else max_calls)
+    print_damage(project, mend(project) if form or imports else ())
     if form:
         _export(project, form)
         return
@@ -79,12 +81,14 @@ def _export(project: "Project", form: str) -> None:
     from whogets.generating.answers import open_store
     from whogets.generating.exporting import export_calls
     from whogets.generating.run import unanswered
+    from whogets.store.access import Access
 
     calls, budget = _calls(project), project.budget
     with open_store(project.answers) as store:
         missing = unanswered(calls, store)
     written = export_calls(missing, form, project.root / "batches", budget.take(len(missing)))
     for path, count in written.items():
+        Access.of_store(project.store.folder).apply(path)  # a replay's calls hold real requests
         click.echo(f"{count:,} calls: {path}")
     if left := len(missing) - sum(written.values()):
         click.echo(f"{left:,} more are left out: they are for another provider, or past the cap.")
