@@ -128,7 +128,7 @@ class Corpus:
         )
         of_status = messages.with_columns(most_foreign=pl.max_horizontal(0.0, *foreign_shares))
         # A status that the log never shows is in no comparison.
-        read = [column for column in of_status.select(by_status) if column.count() or not self.settings.axes]
+        read = [column for column in of_status.select(by_status) if column.count()]
         scores = shared.drop(keys.columns).collect().hstack(read)
         scores = (
             scores.hstack(list(columns(self.measures, stored, messages, self.settings.thresholds.min_group)))
