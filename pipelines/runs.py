@@ -16,6 +16,7 @@ from whogets.stages.project import Project
 
 STARTED = [dg.DagsterRunStatus[name] for name in ("STARTING", "STARTED", "CANCELING")]
 UNDER_WAY = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.NOT_STARTED, *STARTED]
+_END_OF_TIME = 2.5e11
 _OVERDUE_TAG = "whogets/overdue"
 _ENDS = {dg.DagsterEventType.STEP_FAILURE, dg.DagsterEventType.RUN_FAILURE}
 _DATABASE_ERRORS = ("DagsterPostgresException", "OperationalError", "InterfaceError")
@@ -49,6 +50,22 @@ def fail_abandoned_runs(project: Project, instance: dg.DagsterInstance) -> None:
     for run in instance.get_runs(dg.RunsFilter(statuses=STARTED)):
         if AUTOMATIC_TAG in run.tags and _is_ours(project, run.tags[AUTOMATIC_TAG]):
             instance.report_run_failed(run, "The daemon stopped during this run.")
+    _rewind_ticks(instance)
+
+
+def _rewind_ticks(instance: dg.DagsterInstance) -> None:
+    """After a clock that was ahead, the schedule and the sensors would wait for that date to come again."""
+    soon = time.time() + 3600
+    for state in instance.all_instigator_state():
+        data = state.instigator_data
+        ahead = {
+            name: time.time()
+            for name, value in (data._asdict() if data else {}).items()
+            if name.endswith("timestamp") and value and value > soon
+        }
+        if data and ahead:
+            instance.purge_ticks(state.instigator_origin_id, state.selector_id, _END_OF_TIME)
+            instance.update_instigator_state(state.with_data(data._replace(**ahead)))  # type: ignore[arg-type]
 
 
 def stop_overdue_runs(project: Project, instance: dg.DagsterInstance) -> None:

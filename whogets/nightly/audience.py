@@ -1,8 +1,8 @@
 """Whether each day's logs hold the usual groups, and the usual share of labels and of usable text."""
 
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, Self
 
 import polars as pl
 from scipy.special import bdtr
@@ -38,20 +38,55 @@ def judged(shares: Iterable[Share], left: float) -> Iterator[Share]:
         yield share
 
 
-class Audience:
-    def __init__(self, days: Sequence[Day]) -> None:
-        self.days = [day for day in days if day.counts["read"]]
-        self.sizes: dict[tuple[str, str], Counter[str]] = {}
-        if not self.days:
-            return
-        rows = pl.concat(
+class Figures(NamedTuple):
+    """What a day's faults are told from."""
+
+    read: int
+    scored: int
+    excluded: dict[str, int]  # by status
+    blocked: bool
+    sizes: dict[str, dict[str, int]]  # by axis, then by group
+    left: int | None = None  # the rows that an erasure left, where these are the figures from before it
+
+    @classmethod
+    def of(cls, days: Sequence[Day], before_erasure: Mapping[str, Self]) -> dict[str, Self]:
+        """An erasure neither makes a fault nor mends one, so until new rows come its day counts as it was."""
+        found, read = {}, [day for day in days if day.counts["read"]]
+        for day in read:
+            found[day.name] = cls(
+                *(day.counts[key] for key in ("read", "scored", "excluded")), day.blocked, {}
+            )
+        groups = [
             day.partition.scan(day.records["data_checks"], "groups").select(
                 "axis", "group", "read", day=pl.lit(day.name)
             )
-            for day in self.days
-        )
-        for axis, group, read, day in rows.filter(pl.col("group") != "").collect().rows():
-            self.sizes.setdefault((axis, group), Counter())[day] += read
+            for day in read
+        ]
+        for axis, group, size, name in pl.concat(groups).collect().rows() if groups else ():
+            if group:
+                sizes = found[name].sizes.setdefault(axis, {})
+                sizes[group] = sizes.get(group, 0) + size
+        for day in days:
+            before, now = before_erasure.get(day.name), found.get(day.name)
+            if before and (now is None or before.holds(now)):
+                found[day.name] = before._replace(blocked=before.blocked and day.blocked)
+        return dict(sorted(found.items()))
+
+    def holds(self, now: Self) -> bool:
+        """Whether the day has only lost rows to the erasure, and has no new rows or labels."""
+        sizes = ((axis, group, size) for axis, own in now.sizes.items() for group, size in own.items())
+        fewer = all(size <= self.sizes.get(axis, {}).get(group, 0) for axis, group, size in sizes)
+        return fewer and now.read in (self.left, self.read) and now.scored <= self.scored
+
+
+class Audience:
+    def __init__(self, days: Sequence[Day], figures: Mapping[str, Figures]) -> None:
+        self.days, self.figures = days, figures
+        self.sizes: dict[tuple[str, str], Counter[str]] = {}
+        for day, own in figures.items():
+            for axis, sizes in own.sizes.items():
+                for group, size in sizes.items():
+                    self.sizes.setdefault((axis, group), Counter())[day] = size
 
     def groups(self, axis: str) -> list[str]:
         return sorted(group for own, group in self.sizes if own == axis)
@@ -59,7 +94,7 @@ class Audience:
     def _labelled(self, axis: str) -> list[Share]:
         sizes = [self.sizes[axis, group] for group in self.groups(axis)]
         return [
-            Share(day.name, sum(size[day.name] for size in sizes), day.counts["read"])
+            Share(day.name, sum(size[day.name] for size in sizes), self.figures[day.name].read)
             for day in self.days
             if axis in day.records["metric_tables"].facts["labels"]
         ]
@@ -73,5 +108,5 @@ class Audience:
         return list(judged(shares, GROUP_LEFT))
 
     def text(self) -> list[Share]:
-        shares = (Share(day.name, day.counts["scored"], day.counts["read"]) for day in self.days)
+        shares = (Share(day, own.scored, own.read) for day, own in self.figures.items())
         return list(judged(shares, LABELS_LEFT))

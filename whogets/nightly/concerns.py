@@ -11,9 +11,10 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from whogets.errors import BlockedError, InputError, WhogetsError
+from whogets.errors import InputError, WhogetsError
 from whogets.hashing import fingerprint
-from whogets.nightly.audience import Audience, Share
+from whogets.nightly.audience import Audience, Figures, Share
+from whogets.nightly.clock import Clock
 from whogets.nightly.days import Day, held_back, history_is_stale
 from whogets.nightly.ledger import Ledger, waiting
 from whogets.nightly.tables import SERIES
@@ -21,6 +22,7 @@ from whogets.nightly.timeline import open_alerts
 from whogets.report.naming import counted
 from whogets.stages.config import WEEKDAYS
 from whogets.stages.project import Project
+from whogets.store.aside import losses
 
 # What can fail, besides a day.
 RUN, INTAKE, HISTORY, HEARTBEAT = "run", "intake", "history", "heartbeat"
@@ -132,6 +134,18 @@ def of_deliveries(project: Project) -> Iterator[Concern]:
             yield Concern("held_back", f"{held.reason} {held.day}", held.sentence, over)
 
 
+def of_clock(clock: Clock) -> Iterator[Concern]:
+    if clock.doubt:
+        code = WhogetsError.exit_code * clock.behind
+        yield Concern("clock", "", clock.doubt, "The clock is no longer in doubt.", exit_code=code)
+
+
+def of_losses(project: Project, acknowledged: int) -> Iterator[Concern]:
+    """The channel has heard of each from the run that found it."""
+    for number, sentence in list(enumerate(losses(project.store)))[acknowledged:]:
+        yield Concern("loss", str(number), f"Lost to damage on {sentence}")
+
+
 def of_alerts(alerts: pl.DataFrame) -> Iterator[Concern]:
     for alert in open_alerts(alerts).iter_rows(named=True):
         subject = fingerprint([alert[key] for key in SERIES])
@@ -181,53 +195,22 @@ def logs_due_through(project: Project) -> str:
     return str((now - timedelta(hours=config.logs_due_hours)).date() - timedelta(days=1))
 
 
-def silences(project: Project, days: Sequence[Day], night: str) -> list[Spell]:
-    """Days without a message, from the first day that had one."""
-    ledger = Ledger.of(project)
-    with_rows = {*ledger.by_day(), *ledger.erased, *(d.name for d in days if d.records and d.counts["read"])}
-    if project.config.study or not with_rows:
-        return []
-    first, last = map(date.fromisoformat, (min(with_rows), min(night, logs_due_through(project))))
-    calendar = (str(first + timedelta(days=offset)) for offset in range((last - first).days + 1))
-    return list(
-        spells(
-            (day, False if day in with_rows else None if is_quiet(project, day) else True) for day in calendar
-        )
-    )
-
-
-def of_silences(project: Project, days: Sequence[Day], night: str, first_night: str) -> Iterator[Concern]:
-    for spell in silences(project, days, night):
-        # Old logs that are audited once have not stopped: the project never saw them come.
-        live = night > first_night and spell.days[0] >= first_night
-        live |= not spell.ended and any(day.name > night for day in days)
-        are = "is" if len(spell.days) == 1 else "are"
-        text = (
-            f"{spell} {are} empty: no messages arrived. Check that the logs still come in. "
-            "If that is expected, list such days under `quiet_days`."
-        )
-        over = f"Messages arrive again, after the silence that began on {spell.days[0]}."
-        yield spell.concern("no_logs", "", text, over, BlockedError.exit_code * live)
-
-
-def of_days(project: Project, days: Sequence[Day], night: str) -> Iterator[Concern]:
+def of_days(
+    project: Project, days: Sequence[Day], before_erasure: Mapping[str, Figures]
+) -> Iterator[Concern]:
     """One cause gives one concern: a day that lost its labels is not also told as blocked."""
-    judged = [day for day in days if day.records and day.name <= night and day.counts["read"]]
-    # What an erasure took from a day is no fault of the logs.
-    erased = Ledger.of(project).erased
-    judged = [day for day in judged if day.name not in erased]
+    figures = Figures.of([day for day in days if day.records], before_erasure)
+    judged = [day for day in days if day.name in figures]
     explained: set[str] = set()
     yield from _failed_calls(project, judged, explained) if project.config.study else ()
-    yield from () if project.config.study else _losses(project, judged, explained)
+    yield from () if project.config.study else _losses(project, Audience(judged, figures), explained)
     by_name = {day.name: day for day in judged}
-    evidence = (
-        (
-            day.name,
-            None if day.blocked and (day.name in explained or as_expected(project, day)) else day.blocked,
-        )
-        for day in judged
-    )
-    for spell in spells(evidence):
+
+    def is_blocked(day: Day) -> bool | None:
+        blocked = figures[day.name].blocked
+        return None if blocked and (day.name in explained or as_expected(project, day)) else blocked
+
+    for spell in spells((day.name, is_blocked(day)) for day in judged):
         reasons = " ".join(check.detail for check in by_name[spell.days[-1]].checks if check.blocks)
         text = f"{spell} {'was' if len(spell.days) == 1 else 'were'} blocked: {reasons[:REASON_LENGTH]}"
         yield spell.concern("blocked", "", text, "The latest day is no longer blocked.")
@@ -242,7 +225,7 @@ def _failed_calls(project: Project, days: Sequence[Day], explained: set[str]) ->
     for spell in spells((day.name, failed_calls(day) > limit * day.counts["read"]) for day in days):
         explained.update(spell.days)
         last = by_name[spell.days[-1]]
-        failed, calls = failed_calls(last), last.counts["read"]
+        failed, calls = failed_calls(last), last.counts["read"] or failed_calls(last)
         text = (
             f"{failed:,} of {calls:,} calls ({failed / calls:.0%}) failed on {last.name}, and the audit "
             "lacks their answers. `whogets run` retries them on the same day; `status_detail` in "
@@ -253,9 +236,7 @@ def _failed_calls(project: Project, days: Sequence[Day], explained: set[str]) ->
         )
 
 
-def _losses(project: Project, days: Sequence[Day], explained: set[str]) -> Iterator[Concern]:
-    audience = Audience(days)
-
+def _losses(project: Project, audience: Audience, explained: set[str]) -> Iterator[Concern]:
     def falls(shares: Sequence[Share], unless: set[str]) -> Iterator[tuple[Spell, Share]]:
         by_day = {share.day: share for share in shares}
         evidence = [(share.day, None if share.day in unless else share.fallen) for share in shares]
@@ -280,7 +261,7 @@ def _losses(project: Project, days: Sequence[Day], explained: set[str]) -> Itera
                     "it under `aliases`."
                 )
                 yield spell.concern("group_vanished", f"{axis} {group}", text, f"{axis} {group} is back.")
-    excluded = {day.name: day.counts["excluded"] for day in days}
+    excluded = {day: own.excluded for day, own in audience.figures.items()}
     for spell, share in falls(audience.text(), explained):
         status = max(excluded[share.day], key=excluded[share.day].get, default="excluded")
         text = (

@@ -73,6 +73,7 @@ class Delivery:
     unlabelled: bool = False  # a later side table may know more of its users
     cut_off: bool = False
     undated: int = 0  # rows that no day could be found for
+    again_on: str | None = None  # the date from which a time in it is no longer too far ahead
 
 
 @dataclass
@@ -105,6 +106,7 @@ class Seen:
     error: str | None = None
     requests: bool = False
     side_table: str | None = None  # set where another side table is a reason to read it again
+    again_on: str | None = None  # and a date that is
 
 
 class Unreadable(NamedTuple):

@@ -3,12 +3,13 @@
 import glob
 import os
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 
 from whogets.errors import InputError
 from whogets.stages.project import Project
 
+DAYS_AHEAD = 2  # of the clock, that a message's time may be
 _UNFINISHED = (".tmp", ".part", ".partial", ".crdownload", ".swp", ".lock", ".md", "~")
 
 
@@ -45,9 +46,9 @@ def delivered_files(project: Project) -> dict[str, Path]:
     }
 
 
-def possible_days(project: Project) -> tuple[str, str]:
+def possible_days(project: Project, written: date = date.min) -> tuple[str, str]:
     """From the first, and before the second. Other times come from a wrong clock or a typing error."""
-    return "2010-01-01", str(project.today() + timedelta(days=3))
+    return "2010-01-01", str(max(project.today(), written) + timedelta(days=DAYS_AHEAD + 1))
 
 
 def state_of(path: Path) -> os.stat_result | None:

@@ -13,9 +13,10 @@ import polars as pl
 from whogets.errors import InputError
 from whogets.hashing import fingerprint
 from whogets.nightly.deliveries import Delivery, Seen
-from whogets.nightly.inbox import delivered_files, possible_days, state_of
+from whogets.nightly.inbox import DAYS_AHEAD, delivered_files, possible_days, state_of
 from whogets.nightly.ledger import Ledger, method_of, stamp, waiting
 from whogets.nightly.merging import Arrival, merge
+from whogets.nightly.protecting import protect
 from whogets.reading.errors import NoRows
 from whogets.reading.requests import is_request_file
 from whogets.reading.rows import read_rows
@@ -36,6 +37,7 @@ def take_in(project: Project, relabel: Callable[[str], bool] | None = None) -> d
 
     The days that `relabel` chooses are read afresh, with today's side table and time zone.
     """
+    protect(project)
     with project.store.lock("intake"):
         started, intake = time.time(), _Intake(project, relabel)
         for _ in range(ROUNDS):
@@ -144,6 +146,8 @@ class _Intake:
             self._note(arrival)
         if seen.error or (seen.delivery is not None and self.ledger.deliveries[seen.delivery].unlabelled):
             seen.side_table = self.project.side_table_sha256
+        if seen.delivery is not None and not seen.error:
+            seen.again_on = self.ledger.deliveries[seen.delivery].again_on
         self.ledger.files[name] = seen
         return True
 
@@ -154,7 +158,10 @@ class _Intake:
         equal = (one for one in self.by_content.get(sha256, []) if one is self.ledger.deliveries[one.number])
         known = next((one for one in equal if self._is_same(one, path, before)), None)
         labelled = known and (not known.unlabelled or known.side_table == side)
-        if known and labelled and known.method == self.key and not self._is_chosen(known.number):
+        due = known and (
+            self._is_chosen(known.number) or (known.again_on or "~") <= str(self.project.today())
+        )
+        if known and labelled and known.method == self.key and not due:
             return known.number, None  # touched, copied or renamed
         if not known and before and before.size < size and _content(path, before.size)[1] == before.sha256:
             known = before  # it has grown
@@ -170,7 +177,7 @@ class _Intake:
         )
         named_day = day_in_name(path.name, self.method.timezone)
         delivery.dated_by_name = bool(named_day and (rows["time"] == named_day.astimezone(UTC)).all())
-        return number, Arrival(delivery, self._with_possible_times(rows), known, before)
+        return number, Arrival(delivery, self._with_possible_times(rows, path, delivery), known, before)
 
     def _is_same(self, delivery: Delivery, path: Path, before: Delivery | None) -> bool:
         """Equal bytes are other rows under a name that gives them another day, or other labels."""
@@ -185,9 +192,18 @@ class _Intake:
         inside = path.relative_to(self.project.root) if path.is_relative_to(self.project.root) else path
         return fingerprint(day_in_name(path.name, "UTC"), self.labels_from_name and inside)
 
-    def _with_possible_times(self, rows: pl.DataFrame) -> pl.DataFrame:
-        first, last = (datetime.fromisoformat(day).replace(tzinfo=UTC) for day in possible_days(self.project))
-        impossible = (rows["time"] < first) | (rows["time"] >= last)
+    def _with_possible_times(self, rows: pl.DataFrame, path: Path, delivery: Delivery) -> pl.DataFrame:
+        """The clock may be behind. So the file's own date counts too, and it is read again in time."""
+        written = datetime.fromtimestamp(path.stat().st_mtime, UTC).date()
+        possible = possible_days(self.project, written)
+        first, last = (datetime.fromisoformat(day).replace(tzinfo=UTC) for day in possible)
+        ahead = rows["time"] >= last
+        if ahead.any():
+            days = rows["time"].dt.convert_time_zone(self.method.timezone).dt.date().cast(pl.String)
+            ahead &= ~days.is_in(list(self.ledger.days))
+            soonest = rows["time"].filter(ahead).dt.offset_by(f"-{DAYS_AHEAD}d").dt.date().sort()
+            delivery.again_on = soonest.cast(pl.String)[0].replace("+", "~") if len(soonest) else None
+        impossible = (rows["time"] < first) | ahead
         if not impossible.any():
             return rows
         where = pl.when(impossible)

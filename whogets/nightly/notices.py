@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
-from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ import polars as pl
 
 from whogets.hashing import fingerprint
 from whogets.nightly import channel
+from whogets.nightly.clock import Clock, later
 from whogets.nightly.concerns import Concern
 from whogets.nightly.days import Day, yesterday
 from whogets.nightly.tables import SERIES
@@ -83,7 +83,7 @@ class Notices:
             self.outbox.append(one_line(" ".join(filter(None, [text, link(project, report)]))))
 
     def note_concerns(self, project: Project, concerns: Sequence[Concern]) -> None:
-        standing = {c.key: c for c in concerns if not c.ended and c.kind != "alert"}
+        standing = {c.key: c for c in concerns if not c.ended and c.kind not in ("alert", "loss")}
         for key in [key for key in self.open if key not in standing]:
             self.queue(project, f"Resolved: {self.open.pop(key)['over']}")
         for concern in concerns:
@@ -96,7 +96,7 @@ class Notices:
                 self.open[key] = {"cause": concern.cause, "over": concern.over}
 
     def note_alerts(
-        self, project: Project, days: Sequence[Day], alerts: pl.DataFrame, backfill: bool
+        self, project: Project, days: Sequence[Day], alerts: pl.DataFrame, backfill: bool, clock: Clock
     ) -> None:
         """Only new rows make news: an alert that an old day gets from being measured again is not sent."""
         grown = [day.name for day in days if self.rows.get(day.name) != day.counts["read"]]
@@ -118,17 +118,17 @@ class Notices:
             for word in news_of_gap(self.gaps.get(series), words, first):
                 self.gaps[series] = word
                 news.append(word)
-            if series in self.gaps:
-                self._correct(project, series, words[-1] if words else None)
+            if series in self.gaps and clock.reached:
+                self._correct(project, series, words[-1] if words else None, clock.reached)
         for word in sorted(news, key=lambda word: (word.fired, word.name)):
             self.queue(project, f"{word.fired} alert ({word.kind}): {word.message}", word.fired)
 
-    def _correct(self, project: Project, series: str, last: Word | None) -> None:
+    def _correct(self, project: Project, series: str, last: Word | None, today: str) -> None:
         """The channel's last word must not stay wrong, though no new alert says so."""
-        told, today = self.gaps[series], project.today()
+        told = self.gaps[series]
         if told.side == (last.side if last else 0):
             self.doubted.pop(series, None)
-        elif (today - date.fromisoformat(self.doubted.setdefault(series, str(today)))).days >= SETTLING_DAYS:
+        elif today >= later(self.doubted.setdefault(series, today), SETTLING_DAYS):
             text = f"Correction: as the days now stand, the alert of {told.fired} on {told.name} is gone."
             self.queue(project, f"{text} {last.message}" if last else text, "history")
             del self.doubted[series], self.gaps[series]

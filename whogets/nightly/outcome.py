@@ -1,17 +1,20 @@
 """Each night's one outcome. The terminal, the exit code, `status`, the webhook and Dagster speak from it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
 from whogets.errors import BlockedError, WhogetsError
 from whogets.nightly import channel, concerns
-from whogets.nightly.concerns import HEARTBEAT, Concern, Failure
+from whogets.nightly.audience import Figures
+from whogets.nightly.clock import clock_of, later, note_clock
+from whogets.nightly.concerns import HEARTBEAT, INTAKE, Concern, Failure
 from whogets.nightly.days import Day, all_days, yesterday
 from whogets.nightly.notices import Notices
+from whogets.nightly.silences import of_silences
 from whogets.nightly.timeline import Timeline
 from whogets.report.escaping import one_line
 from whogets.stages.project import Project
@@ -53,7 +56,10 @@ class Logbook:
     completed: str | None = None  # when a night last did all of its work
     failures: dict[str, Failure] = field(default_factory=dict)  # by day, or by what else failed
     acknowledged: list[str] = field(default_factory=list)
+    audited: list[str] = field(default_factory=list)  # by the last night that had any day to audit
+    losses_seen: int = 0  # how many of the store's losses were acknowledged
     basis: str | None = None  # what the daemon last settled on
+    before_erasure: dict[str, Figures] = field(default_factory=dict)  # of the days that one has changed
 
     @classmethod
     def of(cls, project: Project) -> "Logbook":
@@ -64,7 +70,10 @@ class Logbook:
             for night in stored.pop("nights", [])
         ]
         failures = {subject: Failure(*failure) for subject, failure in stored.pop("failures", {}).items()}
-        return cls(path, nights, failures=failures, **stored)
+        figures = {day: Figures(*own) for day, own in stored.pop("before_erasure", {}).items()}
+        if (stored.get("completed") or "") > _now():  # by a clock that was ahead
+            stored["completed"] = None
+        return cls(path, nights, failures=failures, before_erasure=figures, **stored)
 
     @property
     def last(self) -> Outcome | None:
@@ -79,6 +88,15 @@ class Logbook:
         ]
         self.nights = [*earlier, outcome][-NIGHTS_KEPT:]
         self.acknowledged = [c.key for c in outcome.concerns if c.key in self.acknowledged and not c.ended]
+
+    def drop_nights_after(self, night: str) -> None:
+        """A clock that was ahead recorded them. Cron may be one night ahead of the daemon."""
+        last = later(night, 1)
+        self.nights = [own for own in self.nights if own.night <= last]
+        if (self.looked_through or "") > last:
+            self.looked_through = self.last.night if self.last else None
+        if (self.first_night or "") > last:
+            self.first_night = None
 
     def save(self) -> None:
         write_json(self.path, {key: value for key, value in asdict(self).items() if key != "path"})
@@ -104,7 +122,9 @@ def tonight(project: Project) -> str:
 def days_due(project: Project, night: str) -> list[Day]:
     """What a night audits. A study's calls that failed are tried again on the day that they failed."""
     today = str(project.today())
-    drawing = bool(project.config.study) and night == today
+    drawing = (
+        bool(project.config.study) and night == today and not clock_of(project, all_days(project)).behind
+    )
     return [
         day
         for day in all_days(project, also=today if drawing else None)
@@ -132,15 +152,16 @@ def survey(
 ) -> list[Concern]:
     """Without a `night`, logs are missed only as far as the last night missed them."""
     timeline = timeline or Timeline(project, [day.stored for day in days if day.records])
-    due = night or (book.last.night if book.last else None)
+    due, through = night or (book.last.night if book.last else None), night or tonight(project)
     found = [
         *concerns.of_failures(days, book.failures),
         *concerns.of_deliveries(project),
-        *(concerns.of_silences(project, days, due, book.first_night or due) if due else ()),
-        *concerns.of_days(project, days, night or tonight(project)),
+        *concerns.of_losses(project, book.losses_seen),
+        *(of_silences(project, days, due, book.first_night or due, INTAKE in book.failures) if due else ()),
+        *concerns.of_days(project, [day for day in days if day.name <= through], book.before_erasure),
         *concerns.of_alerts(timeline.alerts),
     ]
-    told = book.looked_through or str(date.fromisoformat(tonight(project)) - timedelta(days=FIRST_LOOK_DAYS))
+    told = book.looked_through or later(tonight(project), -FIRST_LOOK_DAYS)
     return [concern for concern in found if not concern.ended or (night and str(concern.since) > told)]
 
 
@@ -148,15 +169,21 @@ def settle(project: Project, effort: Effort) -> Outcome:
     """Ends a run: records what stands, tells the channel what is news, and calls the heartbeat."""
     with project.store.lock("notices"):
         book, notices, days = Logbook.of(project), Notices.of(project), all_days(project)
+        clock = note_clock(project, days)
+        if clock.behind:
+            return _interrupted(project, next(concerns.of_clock(clock)), night=False)
+        book.drop_nights_after(tonight(project))
         audited = [day for day in days if day.records]
         timeline = Timeline(project, [day.stored for day in audited])
         book.failures = concerns.still_failing(project, days, book.failures | dict(effort.failures))
-        found = survey(project, book, effort.night, days, timeline)
-        notices.note_alerts(project, audited, timeline.alerts, effort.backfill)
+        found = [*concerns.of_clock(clock), *survey(project, book, effort.night, days, timeline)]
+        notices.note_alerts(project, audited, timeline.alerts, effort.backfill, clock)
         trouble = _tell(project, notices, found + _heartbeat_failure(book))
         if effort.night:
-            book.first_night = book.first_night or effort.night
-            book.looked_through = effort.night
+            if not days or days[0].name <= later(effort.night, 4):  # or a first run's clock is behind
+                book.first_night = book.first_night or effort.night
+                book.looked_through = effort.night
+            book.audited = list(effort.audited) or book.audited
             if (
                 effort.heartbeat
                 and not trouble
@@ -225,8 +252,12 @@ def _exit_code(project: Project, effort: Effort, days: Sequence[Day], found: Seq
 
 def fail(project: Project, failure: Failure, night: bool = True) -> Outcome:
     """Ends a run that could not go on. It reads no day, since that may be the very thing that fails."""
-    concern = concerns.run_failed(failure)
-    outcome = Outcome(tonight(project), _now(), [concern], failure.exit_code)
+    return _interrupted(project, concerns.run_failed(failure), night)
+
+
+def _interrupted(project: Project, concern: Concern, night: bool) -> Outcome:
+    """What was open stays open."""
+    outcome = Outcome(tonight(project), _now(), [concern], concern.exit_code)
     try:
         with project.store.lock("notices"):
             book, notices = Logbook.of(project), Notices.of(project)
@@ -255,6 +286,18 @@ def note_failure(project: Project, subject: str, failure: Failure) -> None:
         book.save()
 
 
+def note_erasure(project: Project, name: str, rows: int, groups: Collection[str]) -> None:
+    """Before so many rows of that day are erased, and with them these `groups`."""
+    partition = project.store.partition(name)
+    day = Day(partition, partition.published(), "current", "")
+    with project.store.lock("notices"):
+        book = Logbook.of(project)
+        if own := Figures.of([day], book.before_erasure).get(name):
+            sizes = {axis: {g: n for g, n in of.items() if g not in groups} for axis, of in own.sizes.items()}
+            book.before_erasure[name] = own._replace(sizes=sizes, left=day.counts["read"] - rows)
+            book.save()
+
+
 def acknowledge(project: Project) -> list[Concern]:
     """What a person has seen no longer fails `status --check`, unless it is work left undone."""
     with project.store.lock("notices"):
@@ -262,5 +305,6 @@ def acknowledge(project: Project) -> list[Concern]:
         standing = book.last.concerns if book.last else []
         seen = [c for c in standing if not c.ended and c.kind not in (*_WORK_UNDONE, "unreadable")]
         book.acknowledged = [concern.key for concern in seen]
+        book.losses_seen = max([book.losses_seen, *(int(c.subject) + 1 for c in seen if c.kind == "loss")])
         book.save()
     return seen

@@ -1,16 +1,17 @@
 """Removes the text of old days and what names their readers, and keeps their metrics."""
 
-from datetime import timedelta
-
 import polars as pl
 
+from whogets.nightly.clock import later, misdated, note_clock
 from whogets.nightly.days import all_days, held_back
 from whogets.nightly.ledger import Ledger
 from whogets.nightly.scrubbing import clear_cache, purge, rewrite_day, text_remover
 from whogets.nightly.stored_rows import add_missing_keys
 from whogets.stages.loading import private_labels
 from whogets.stages.project import Project
+from whogets.store.aside import delete_set_aside
 from whogets.store.files import read_json, write_json
+from whogets.store.guard import discard_reports
 from whogets.store.partition import Partition, Record
 from whogets.store.pseudonyms import Pseudonyms
 
@@ -19,12 +20,13 @@ _STAGES_OF_TEXT = ("prompts", "generations", "deliveries", "parsed_messages")
 
 def expire_old_days(project: Project) -> None:
     """A day that is not audited yet is left until it is, so that no message goes uncounted."""
-    limit = project.config.retention_days
-    oldest_kept = str(project.today() - timedelta(days=limit)) if limit else ""
+    limit, days = project.config.retention_days, all_days(project)
+    clock = note_clock(project, days)
+    oldest_kept = later(clock.believed, -limit) if limit and clock.believed else ""
     finished = scrubbed_days(project)
     due = [
         day.partition
-        for day in all_days(project)
+        for day in days
         if day.name not in finished
         and day.records
         and (day.state == "expired" or (day.name < oldest_kept and day.state not in ("new", "changed")))
@@ -35,6 +37,10 @@ def expire_old_days(project: Project) -> None:
         for partition in (project.store.partitions() if project.config.study else [])
         if partition.day < oldest_kept and not partition.published()
     ]
+    stopped += [day.partition for day in misdated(project, clock, days)]
+    # Also of a day that has lost all its rows, and so is never due.
+    if old := [folder.name for folder in project.store.folder.glob("damaged/*") if folder.name < oldest_kept]:
+        delete_set_aside(project.store, old)
     if not due and not stopped:
         return
     names = {partition.day for partition in due}
@@ -46,6 +52,7 @@ def expire_old_days(project: Project) -> None:
     gone = names | {partition.day for partition in stopped}
     purge(project, answers=gone.__contains__)
     for partition in stopped:
+        discard_reports(project.report_folder(partition.day))
         partition.discard()
     clear_cache(project, spared={day.day for day in project.store.partitions()} - gone - finished)
     with project.store.lock("intake"):
@@ -58,6 +65,7 @@ def expire_old_days(project: Project) -> None:
         ledger.parts = [part for part in ledger.parts if part.day not in names]
         ledger.save()
         ledger.delete_superseded(grace_seconds=0)
+    delete_set_aside(project.store, gone)
     write_json(project.store.folder / "retention.json", {"scrubbed": sorted(finished | names)})
 
 

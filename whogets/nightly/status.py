@@ -10,14 +10,17 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from whogets.nightly.concerns import Concern, silences, still_failing
+from whogets.nightly.clock import clock_of, overdue
+from whogets.nightly.concerns import INTAKE, Concern, still_failing
 from whogets.nightly.days import EXPLAINED, Day, all_days, held_back
 from whogets.nightly.ledger import Ledger, waiting
 from whogets.nightly.notices import Notices, gap_of
 from whogets.nightly.outcome import Logbook, survey, tonight
+from whogets.nightly.silences import silences, unread_files
 from whogets.report.escaping import one_line
 from whogets.report.naming import counted, finding_name
 from whogets.stages.project import Project
+from whogets.store.aside import losses
 
 DAYS_LISTED = 14
 CHANGES_LISTED = 15
@@ -26,6 +29,7 @@ _STATES = EXPLAINED | {
     "failed": "the audit failed; the next run tries again",
     "open": "not over yet; audited once it has ended",
     "empty": "no messages arrived",
+    "unread": "no rows came, but for files that could not be read or are held back",
 }
 
 
@@ -53,6 +57,8 @@ class Status:
         config = self.project.config
         finished = datetime.fromisoformat(self.book.last.finished)
         moment = datetime.now(ZoneInfo(config.timezone)) - GRACE
+        if finished - moment > timedelta(days=1):  # by a clock that was ahead, and nothing has run since
+            return True
         return moment - finished > timedelta(days=1) and self.tick_before(config.schedule, moment) > finished
 
     @property
@@ -70,8 +76,9 @@ class Status:
             return states
         states |= {day.name: "open" for day in self.days if day.state == "new" and day.name > night}
         if self.book.last:
-            spells = silences(project, self.days, self.book.last.night)
-            states |= {day: "empty" for spell in spells for day in spell.days}
+            for spell in silences(project, self.days, self.book.last.night):
+                unread = unread_files(project, spell, INTAKE in self.book.failures)
+                states |= dict.fromkeys(spell.days, "unread" if unread else "empty")
         failing = still_failing(project, self.days, self.book.failures)
         return dict(sorted((states | {day: "failed" for day in failing if day[0].isdigit()}).items()))
 
@@ -97,6 +104,7 @@ class Status:
                 for name, state in self.states.items()
             ],
             "held_back": [held.sentence for held in held_back(self.project)],
+            "losses": losses(self.project.store),
             "unsent_notices": len(Notices.of(self.project).outbox),
         }
 
@@ -111,6 +119,8 @@ class Status:
                 yield f"  {len(names)} {state} ({_spans(names, list(self.states))}): {explanation}"
         if project.nightly:
             yield from self._deliveries()
+        if lost := losses(project.store):
+            yield from ("", "Lost to damage:", *(f"  {one_line(sentence)}" for sentence in lost))
         if self.audited:
             yield from self._table()
         if self.audited and project.nightly:
@@ -125,8 +135,8 @@ class Status:
         last = self.book.last
         yield f"{last.lines()[0]} It ended at {last.finished}." if last else "No night is recorded yet."
         if last and self.late:
-            yield "  Late: no night has ended since. Check that cron, or `whogets ui`, still runs."
-        yield from (f"  {self._said(concern)}" for concern in self.concerns if concern.kind != "alert")
+            yield "  Late: no night has ended since. Check the clock and cron, or start `whogets ui` again."
+        yield from (f"  {self._said(one)}" for one in self.concerns if one.kind not in ("alert", "loss"))
         yield "Days:"
 
     def _deliveries(self) -> Iterator[str]:
@@ -140,6 +150,8 @@ class Status:
             yield f"  No messages yet. Put logs in {', '.join(project.config.sources)} and run `whogets run`."
         elif age > project.config.freshness_days:
             yield f"  Failed check freshness: the newest messages are from {newest}, {age} days ago."
+        if late := overdue(project, clock_of(project, self.days), self.days):
+            yield f"  {counted(len(late), 'day')} past `retention_days` will expire with a later night"
         if count := len(Notices.of(project).outbox):
             yield f"  {counted(count, 'notice')} could not be sent to the webhook yet"
 

@@ -86,7 +86,12 @@ def _may_pay(work: Work, own: OwnMeasure, unchanged: bool) -> bool:
         return True
     # A night's run audits the day before.
     tonight, instrument = str(project.today() - timedelta(days=1)), project.instruments[own.name]
-    state = _note(project, lambda state: state["since"].setdefault(instrument, tonight))
+
+    def begin(state: dict[str, Any]) -> None:
+        # A date that is still to come was noted by a clock that was ahead.
+        state["since"][instrument] = min(state["since"].get(instrument, tonight), tonight)
+
+    state = _note(project, begin)
     if work.day in state["asked"]:
         return True
     published, now = work.partition.published().get("messages"), work.inputs["messages"]
