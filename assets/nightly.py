@@ -6,12 +6,15 @@ from typing import Any
 import dagster as dg
 
 from whogets.assets.declaring import Placement, check_result
-from whogets.assets.forgetting import forget_expired_runs
+from whogets.assets.forgetting import forget_expired_runs, forget_runs
 from whogets.expectations.nightly import deliveries_read
+from whogets.nightly.clock import later
+from whogets.nightly.erasure import complete_erasures
 from whogets.nightly.history import history as write_history
 from whogets.nightly.intake import take_in
 from whogets.nightly.ledger import Ledger
 from whogets.nightly.tables import DAYS
+from whogets.stages.project import Project
 from whogets.tables import ROWS
 
 
@@ -39,6 +42,15 @@ def intake_asset(place: Placement, upstream: Sequence[Any]) -> dg.AssetsDefiniti
     return intake
 
 
+def _drop_misdated_partitions(project: Project, instance: dg.DagsterInstance, place: Placement) -> None:
+    """Those that a clock which was ahead has added, once their results are gone."""
+    if isinstance(place.days, dg.DynamicPartitionsDefinition) and (name := place.days.name):
+        for day in instance.get_dynamic_partitions(name):
+            if day > later(str(project.today()), 2) and not project.store.partition(day).latest():
+                instance.delete_dynamic_partition(name, day)
+                forget_runs(project, instance, [day])
+
+
 def history_asset(place: Placement) -> dg.AssetsDefinition:
     @dg.asset(
         **place.options("history", DAYS),
@@ -53,8 +65,10 @@ def history_asset(place: Placement) -> dg.AssetsDefinition:
     def history(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
         """Each gap over time and the rolling window. Also applies retention."""
         project = place.project(context)
+        forget_runs(project, context.instance, complete_erasures(project))
         results = write_history(project)
         forget_expired_runs(project, context.instance)
+        _drop_misdated_partitions(project, context.instance, place)
         yield dg.MaterializeResult(
             metadata={
                 "dagster/row_count": len(results.tables["days"]),

@@ -1,16 +1,19 @@
 """`whogets erase` and `whogets relabel`: the two commands that change stored rows on purpose."""
 
 import sys
+from contextlib import nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from whogets.errors import InputError
-from whogets.pipelines.cli.running import project_option
+from whogets.errors import InputError, WhogetsError
+from whogets.pipelines.cli.running import print_damage, project_option
 
 if TYPE_CHECKING:
+    from whogets.nightly.erasure import Erasure
+    from whogets.nightly.replay_erasure import ReplayErasure
     from whogets.stages.project import Project
 
 DAY = click.DateTime(["%Y-%m-%d"])
@@ -29,21 +32,40 @@ DAY = click.DateTime(["%Y-%m-%d"])
 @click.option("--dry-run", is_flag=True, help="Say what would go, and change nothing.")
 def erase(folder: Path, conditions: tuple[str, ...], dry_run: bool) -> None:
     """Remove a person's rows and text from all that a project stores, and keep them out."""
+    from whogets.studies.projects import open_project
+
+    column, values = _parsed(conditions)
+    project = open_project(folder)
+    with nullcontext() if dry_run else project.store.lock("night"):
+        if not dry_run:
+            _mend(project)
+        if project.config.study:
+            _erase_from_study(project, column, values, dry_run)
+        else:
+            sys.exit(_erase_from_logs(project, column, values, dry_run))
+
+
+def _mend(project: "Project") -> None:
+    """Every file, since a damaged one cannot be searched."""
+    from whogets.nightly.mending import mend
+
+    print_damage(project, mend(project, thorough=True))
+
+
+def _erase_from_logs(project: "Project", column: str, values: list[str], dry_run: bool) -> int:
     from whogets.nightly.erasure import Erasure
     from whogets.nightly.intake import take_in
     from whogets.pipelines.instance import forget_days
     from whogets.report.naming import counted, listing
     from whogets.studies.projects import open_project
 
-    column, values = _parsed(conditions)
-    project = open_project(folder)
-    if project.nightly and not project.config.study and not dry_run:
-        project.store.create()
+    if project.nightly and not dry_run:
         take_in(project)  # the column may be new in whogets.yaml
     erasure = Erasure(project, column, values, dry_run)
     found = erasure.find()
     for day, rows in found.rows.items():
         click.echo(f"{day}: {counted(rows, 'row')}")
+    code = _follow_into_replays(erasure, dry_run)  # first, while the rows still say which requests are theirs
     days = [] if dry_run else erasure.carry_out()
     forget_days(project, days)
     total = counted(sum(found.rows.values()), "row")
@@ -52,10 +74,16 @@ def erase(folder: Path, conditions: tuple[str, ...], dry_run: bool) -> None:
     elif found.rows or days:
         click.echo(f"Erased {total}. They stay out if they are delivered again.")
     else:
-        click.echo(f"No stored row has exactly that {erasure.column}. Any that come later stay out.")
+        click.echo(f"No stored row has that {erasure.column}. Any that come later stay out.")
     if found.unknown:
         click.echo(
             f"Warning: {listing(found.unknown, 5)} had no {erasure.column} stored to search.",
+            err=True,
+        )
+    if found.similar:
+        click.echo(
+            f"Warning: {erasure.column} {listing(found.similar, 5)} may be somebody else, and stays. "
+            "If it is the same person, erase that too.",
             err=True,
         )
     holding, unread = erasure.input_files()
@@ -63,10 +91,66 @@ def erase(folder: Path, conditions: tuple[str, ...], dry_run: bool) -> None:
         if paths:
             click.echo(f"These files of yours {heading}, and were not touched:")
             click.echo("\n".join(f"  {path}" for path in paths))
-    if days:
-        code = _analyse_again(open_project(folder))
+    if dry_run:
+        return code
+    erasure.finish()
+    if days or any(day.withdrawn for day in project.store.partitions()):
+        code = _analyse_again(open_project(project.root)) or code
         erasure.finish()
-        sys.exit(code)
+    return code
+
+
+def _follow_into_replays(erasure: "Erasure", dry_run: bool) -> int:
+    """One that cannot be reached stops neither the others, nor the erasure here."""
+    from whogets.nightly.replay_erasure import ReplayErasure
+    from whogets.nightly.replays import replays_of
+
+    (replays, missing), code = replays_of(erasure.project), 0
+    for root in missing:
+        click.echo(f"Warning: the replay in {root} is gone. If you moved it, erase there too.", err=True)
+    for replay in replays:
+        try:
+            if not dry_run:
+                _mend(replay)
+            copies = ReplayErasure(replay, erasure.column, erasure.values, dry_run)
+            copies.follow(erasure)
+            _erase_copies(copies)
+        except (WhogetsError, OSError) as error:
+            click.echo(f"Error: the replay in {replay.root} may still hold them: {error}", err=True)
+            code = WhogetsError.exit_code
+    return code
+
+
+def _erase_from_study(project: "Project", column: str, values: list[str], dry_run: bool) -> None:
+    from whogets.nightly.replay_erasure import ReplayErasure
+    from whogets.studies.replay.study import ReplayStudy
+
+    if not isinstance(project.study, ReplayStudy):
+        raise InputError(
+            f"{project.root} holds a study, which asks its prompts again on each run. Take the person "
+            "out of the files that the study reads, and run it with a new --out folder."
+        )
+    copies = ReplayErasure(project, column, values, dry_run)
+    if not copies.searched:
+        raise InputError(
+            f"Nothing that this replay draws its requests from has a column {column!r} that can be read. "
+            "Name another, or give the request itself, as in --where 'prompt=Where is my parcel?'."
+        )
+    _erase_copies(copies)
+
+
+def _erase_copies(copies: "ReplayErasure") -> None:
+    from whogets.pipelines.instance import forget_days
+    from whogets.report.naming import counted
+
+    replay, count = copies.replay, copies.copied
+    if copies.dry_run:
+        click.echo(f"{counted(count, 'request')} would be erased from the replay in {replay.root}.")
+        return
+    days = copies.carry_out()
+    forget_days(replay, days)
+    kept = " It keeps its findings until you run it again." * bool(days)
+    click.echo(f"Erased {counted(count, 'request')} from the replay in {replay.root}.{kept}")
 
 
 def _parsed(conditions: tuple[str, ...]) -> tuple[str, list[str]]:
@@ -96,8 +180,9 @@ def relabel(folder: Path, first: datetime | None, last: datetime | None) -> None
     if not project.nightly or project.config.study:
         raise InputError(f"{folder} is no nightly project of logs. Run its audit or study again instead.")
     project.validate()
-    project.store.create()
-    changed = take_in(project, relabel=is_chosen).get("rows read again", 0)
+    with project.store.lock("night"):
+        _mend(project)
+        changed = take_in(project, relabel=is_chosen).get("rows read again", 0)
     click.echo(f"{counted(changed, 'row')} changed.")
     ledger = Ledger.of(project)
     present = {seen.delivery for seen in ledger.files.values()}

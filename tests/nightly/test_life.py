@@ -14,7 +14,7 @@ def test_an_erasure_that_is_killed_at_any_write_finishes_when_it_is_run_again(tm
     life.deliver_late()
     life.deliver_late()
     life.step()
-    life.pending = [life.calls[0].record["user"]]
+    life.pending = [life.calls[0].user]
     # Each try gets one write further than the last.
     tries = next(write for write in range(100) if not life.night_killed_at(write))
     assert tries > 3

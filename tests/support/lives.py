@@ -12,6 +12,7 @@ import random
 import sys
 import tempfile
 from collections import Counter
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import count
@@ -19,12 +20,14 @@ from pathlib import Path
 from unittest.mock import patch
 
 import polars as pl
+import time_machine
 import yaml
 
 from whogets.nightly.days import all_days, held_back
 from whogets.nightly.erasure import Erasure
 from whogets.nightly.intake import take_in
 from whogets.nightly.ledger import Ledger
+from whogets.nightly.mending import mend
 from whogets.nightly.retention import expire_old_days
 from whogets.nightly.stages import stages_of
 from whogets.stages.loading import settings_fingerprint
@@ -32,10 +35,13 @@ from whogets.stages.project import Run
 from whogets.stages.runner import Stages
 from whogets.store.partition import Record
 from whogets.store.pseudonyms import Pseudonyms
+from whogets.store.spellings import plain
 from whogets.studies.projects import open_project
 
 STEPS = 12
 USERS = [f"reader{letter}" for letter in "ABCDEFGH"]
+NUMBERS = {user: 100_700_031 + place for place, user in enumerate(USERS)}
+SPELLINGS = ["{}", "{}.0", "{:,}", "{:.8E}", " {} "]
 CANNED = "I can't help with that."
 AGES = (4, 3, 2)  # of the days, in days
 
@@ -49,6 +55,7 @@ class Call:
     """What the model knows of one message."""
 
     record: dict
+    user: str  # whoever the record's id stands for
     gender: str | None = None
     quality: str | None = None
     counted: bool = False  # on its day, and not held back
@@ -71,6 +78,8 @@ class Life:
         self.config = {"by": "gender", "time": "time", "cluster": "user", "vectors": "none", "workers": 1}
         self.config["side_table"] = {"file": "users.csv", "key": "user"}
         self.config |= {"id": "id"} if self.ids != "none" and self.rng.random() < 0.5 else {}
+        self.numbered = self.rng.random() < 0.7  # whether ids are numbers, in many spellings, or names
+        self.lost = False
         self.calls, self.files = [], {}  # each file's (call, record) pairs, by name
         self.erased, self.expired, self.held, self.names = set(), set(), Counter(), {}
         self.clock, self.pending, self.audited = 0, [], set()
@@ -105,7 +114,7 @@ class Life:
 
     def correct(self):
         live = [call for call in self.calls if call.counted and call.day not in self.expired]
-        live = [call for call in live if call.record["user"] not in self.erased]
+        live = [call for call in live if call.user not in self.erased]
         if self.ids == "unique" and live:
             call = self.rng.choice(live)
             age = self.rng.choice([age for age in AGES if day_of(age) not in self.expired])
@@ -126,7 +135,7 @@ class Life:
 
     def replace_side_table(self):
         self.side = {user: self.rng.choice(["Female", "Male"]) for user in self.rng.sample(USERS, 7)}
-        lines = (f"{user},{gender}\n" for user, gender in self.side.items())
+        lines = (f"{self.id_of(user)},{gender}\n" for user, gender in self.side.items())
         (self.root / "users.csv").write_text("user,gender\n" + "".join(lines))
 
     def edit_lexicon(self):
@@ -142,6 +151,21 @@ class Life:
 
     def expire(self):
         self.configure(retention_days=self.rng.choice([2, 3]))
+
+    def jump_clock(self):
+        """One night under a clock that is far out."""
+        days = self.rng.choice([-20_000, -400, -9, 9, 400, 20_000])
+        with time_machine.travel(datetime.now(UTC) + timedelta(days=days)):
+            self.night()
+
+    def id_of(self, user):
+        return str(NUMBERS[user]) if self.numbered else user
+
+    def spelled(self, user):
+        if not self.numbered:
+            return user
+        number = NUMBERS[user]
+        return self.rng.choice([number, float(number), *(form.format(number) for form in SPELLINGS)])
 
     def configure(self, **keys):
         self.config |= keys
@@ -163,11 +187,11 @@ class Life:
                 + f"T10:{number // 59:02}:{number % 59 + 1:02}Z" * self.exact_times
             )
             text = CANNED if place > 1 and self.rng.random() < 0.4 else f"Save on panel {number}, {user}."
-            record = {"time": time, "user": user, "text": text, "quality": len(text) % 7}
+            record = {"time": time, "user": self.spelled(user), "text": text, "quality": len(text) % 7}
             record |= {"none": {}, "unique": {"id": f"m{number}"}, "from 0": {"id": first_id + place}}[
                 self.ids
             ]
-            self.calls.append(Call(record))
+            self.calls.append(Call(record, user))
             rows.append((self.calls[-1], record))
         return rows
 
@@ -183,11 +207,11 @@ class Life:
 
     def night(self):
         project = open_project(self.root)
-        project.store.create()
         project.warehouse_follows = True
+        self.lost |= any(damage.lost for damage in mend(project))
         take_in(project)
         for user in self.pending:
-            erasure = Erasure(project, "user", [user])
+            erasure = Erasure(project, "user", [str(self.spelled(user)) if user in USERS else user])
             erasure.carry_out()
             erasure.finish()
         stages = stages_of(project)
@@ -232,39 +256,37 @@ class Life:
         for call in self.calls:
             if not call.came:
                 call.came, call.counted = True, call.day not in self.expired
-                self.held[call.day] += not call.counted and call.record["user"] not in self.erased
+                self.held[call.day] += not call.counted and call.user not in self.erased
             if id(call) in present and call.day not in self.expired:
-                call.gender = call.gender or self.side.get(call.record["user"])
+                call.gender = call.gender or self.side.get(call.user)
                 call.quality = str(call.record["quality"]) if "measures" in self.config else None
         self.erased.update(self.pending)
         if limit := self.config.get("retention_days"):
-            audited = {
-                call.day for call in self.calls if call.counted and call.record["user"] not in self.erased
-            }
+            audited = {call.day for call in self.calls if call.counted and call.user not in self.erased}
             self.expired |= {day for day in audited | self.audited if day < day_of(limit)}
 
     def check(self, project):
         people, found = Pseudonyms(project.store), Counter()
-        users = {people.of(user): user for user in USERS}
+        users = {people.of(self.id_of(user)): user for user in USERS}
         for day in all_days(project):
             assert day.state == ("expired" if day.name in self.expired else "current"), day.name
             messages = day.partition.scan(day.records["messages"], "messages").collect()
             assert messages["message_id"].is_unique().all()
             for own, text, labels in messages.select("message_id", "raw_text", "labels").iter_rows():
-                user = users[labels["user"]] if day.state == "expired" else labels["user"]
+                user = users[labels["user"] if day.state == "expired" else people.of(plain(labels["user"]))]
                 found[day.name, user, text, labels["gender"], labels.get("quality")] += 1
                 if text not in (None, CANNED):
                     assert self.names.setdefault((day.name, text), own) == own
         wanted = Counter(
             (
                 c.day,
-                c.record["user"],
+                c.user,
                 None if c.day in self.expired else c.record["text"],
                 c.gender,
                 c.quality,
             )
             for c in self.calls
-            if c.counted and c.record["user"] not in self.erased
+            if c.counted and c.user not in self.erased
         )
         assert found == wanted, f"lacking {wanted - found}, and not wanted {found - wanted}"
         assert {held.day: held.rows for held in held_back(project)} == +self.held
@@ -272,9 +294,11 @@ class Life:
 
     def check_nothing_is_left(self):
         kept = [call for call in self.calls if call.counted and call.day not in self.expired]
-        kept = {call.record["user"] for call in kept} - self.erased
+        kept = {call.user for call in kept} - self.erased
         stored = stored_text(self.root)
-        assert [user for user in USERS if user not in kept and user in stored] == []
+        gone = [user for user in USERS if user not in kept]
+        ids = [form.format(NUMBERS[user]) for user in gone for form in SPELLINGS]
+        assert [one for one in (*gone, *ids) if one in stored] == []
 
     def step(self):
         expired, project = set(self.expired), self.night()
@@ -295,13 +319,16 @@ class Life:
             self.correct,
         ]
         happenings += [self.rename, self.delete, self.replace_side_table, self.edit_lexicon, self.add_measure]
-        happenings += [self.erase, self.expire]
+        happenings += [self.erase, self.expire, self.jump_clock]
         story = []
         try:
             for step in range(steps):
                 happening = self.rng.choice(happenings) if step else self.deliver
                 story.append(happening.__name__)
                 happening()
+                if self.rng.random() < 0.1:  # before any right clock has seen what happened
+                    story.append("jump_clock")
+                    self.jump_clock()
                 if self.rng.random() < 0.4 and self.night_killed_at(self.rng.randrange(30)):
                     story.append("kill")
                 self.step()
@@ -320,7 +347,8 @@ def stored_text(root, own=("inbox", "users.csv")):
         if path.is_file() and path.relative_to(root).parts[0] not in own:
             found.append(f"\n{path}\n{path.read_bytes().decode(errors='ignore')}")
             if path.read_bytes().endswith(b"PAR1"):
-                found.append(pl.read_parquet(path, glob=False).write_ndjson())
+                with suppress(pl.exceptions.PolarsError) if "damaged" in path.parts else nullcontext():
+                    found.append(pl.read_parquet(path, glob=False).write_ndjson())
     if (root / "warehouse.duckdb").exists():
         with duckdb.connect(root / "warehouse.duckdb", read_only=True) as warehouse:
             for (table,) in warehouse.sql("SELECT table_name FROM duckdb_tables()").fetchall():

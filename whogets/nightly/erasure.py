@@ -10,22 +10,30 @@ import polars as pl
 from whogets.errors import InputError
 from whogets.nightly.inbox import delivered_files
 from whogets.nightly.ledger import Ledger
+from whogets.nightly.outcome import note_erasure
 from whogets.nightly.scrubbing import clear_cache, purge, rewrite_day, text_remover
 from whogets.nightly.stored_rows import add_missing_keys, bar_calls, read_part, write_part
 from whogets.reading.errors import NoRows
 from whogets.reading.files import read_table
+from whogets.reading.labels import LabelColumn
 from whogets.reading.requests import is_request_file
 from whogets.reading.rows import read_rows
 from whogets.reading.values import name_key
 from whogets.stages.loading import label_names
 from whogets.stages.project import Project
-from whogets.store.files import read_json, scan, write_json
+from whogets.store.aside import delete_set_aside
+from whogets.store.files import delete_json, read_json, scan, write_json
 from whogets.store.guard import discard_reports
 from whogets.store.partition import Partition
 from whogets.store.pseudonyms import Pseudonyms, column_of
+from whogets.store.spellings import likeness, spellings
+from whogets.studies.replay.copies import forget_marks, mark
+from whogets.studies.replay.design import REQUEST
+from whogets.studies.replay.requests import request_of, stored_messages
 from whogets.tables import ROWS
 from whogets.validation import did_you_mean
 
+SPELLINGS_VERSION = 1  # goes up when an erased id is known under further spellings
 _OWN_COLUMNS = {name: name for name in ("message_id", "source_file", "prompt", "raw_text")} | {
     "text": "raw_text"
 }
@@ -35,19 +43,37 @@ _OWN_COLUMNS = {name: name for name in ("message_id", "source_file", "prompt", "
 class Found:
     rows: dict[str, int]  # by day
     unknown: list[str]  # days that have rows without that column
+    similar: list[str]  # stored values that stay, since they may be another person's
 
 
 class Erasure:
     def __init__(self, project: Project, column: str, values: Sequence[str], dry_run: bool = False) -> None:
-        if project.config.study:
-            raise InputError(
-                f"{project.root} holds a study, which asks its prompts again on each run. Take the person "
-                "out of the files that the study reads, and run it with a new --out folder."
-            )
         self.project, self.people = project, Pseudonyms(project.store, keep_key=not dry_run)
-        self.column, self.values = self._stored_column(column), list(values)
-        self.wanted = {self.column: [self.people.of(value) for value in values]}
+        self.column = REQUEST if project.config.study else self._stored_column(column)
         self._unfinished = project.store.folder / "erasing.json"
+        self._held = self._stored_values() if values else pl.Series(dtype=pl.String)
+        hashes = self.people.of_spellings([*values, *self._as_read(values)])
+        # As they are stored too: an earlier release hashed those very spellings on the days that expired.
+        self.values = sorted({*values, *self._held.filter(self.people.among(self._held, hashes))})
+        self.wanted = {self.column: sorted(hashes | self.people.of_spellings(self.values))}
+
+    def _stored_values(self) -> pl.Series:
+        found = [pl.Series(dtype=pl.String)]
+        for _, rows in self._stored():
+            if self.column in label_names(rows):
+                labels = rows.select(pl.col("labels").struct.field(self.column).unique())
+                found.append(labels.collect().to_series())
+        return pl.concat(found).drop_nulls().unique()
+
+    def _as_read(self, values: Sequence[str]) -> list[str]:
+        """In a column of groups, the readers apply aliases and keep one letter case. A band is no person."""
+        column = LabelColumn(self.column, self.project.settings, self._held.to_list())
+        if self.column in _OWN_COLUMNS or column.verbatim or column.edges or column.required or not values:
+            return []
+        given = pl.Series(values, dtype=pl.String)
+        column.observe(given, "--where", pl.Series([1] * len(given)))
+        column.settle()
+        return list(filter(None, column.apply(given)))
 
     def _stored_column(self, name: str) -> str:
         settings = self.project.settings
@@ -72,7 +98,7 @@ class Erasure:
         """Each day's rows: the intake's, or its messages where there are none."""
         ledger = Ledger.of(self.project)
         for part in ledger.parts:
-            yield part.day, scan([ledger.path.with_name(part.name)])
+            yield part.day, scan([ledger.checked(part.name)])
         for partition in self.project.store.partitions():
             record = partition.published().get("messages") or partition.record("messages")
             if record and partition.day not in ledger.by_day():
@@ -86,31 +112,49 @@ class Erasure:
             values = column_of(rows, self.column)
             if len(rows) and (values is None or values.null_count() == len(rows)):
                 unknown.add(day)
-        return Found(dict(sorted((+found).items())), sorted(unknown))
+        alike = set(map(likeness, self.values))
+        similar = [one for one in self._held if one and one not in self.values and likeness(one) in alike]
+        return Found(dict(sorted((+found).items())), sorted(unknown), sorted(similar))
+
+    def messages(self) -> tuple[set[str], dict[str, str]]:
+        """The marks of their audited messages, and the requests that nobody else made, by id."""
+        marks, theirs, others = set[str](), set[str](), set[str]()
+        for day, stored in stored_messages(self.project.root).items():
+            rows = stored.collect()
+            own = self.people.matches(rows, self.wanted)
+            marks |= {mark(day, message) for message in rows["message_id"].filter(own)}
+            theirs |= set(rows["prompt"].filter(own).drop_nulls())
+        for stored in stored_messages(self.project.root).values() if theirs else ():
+            rows = stored.filter(pl.col("prompt").is_in(list(theirs))).collect()
+            others |= set(rows["prompt"].filter(~self.people.matches(rows, self.wanted)))
+        return marks, dict(map(request_of, theirs - others))
 
     def carry_out(self) -> list[str]:
         """Gives the days that it changed, which are then to be analysed again. `finish` comes last."""
         project, store = self.project, self.project.store
         with store.lock("history"):
+            write_json(self._unfinished, {"days": self._days()})
             self.people.add_erased(self.column, self.wanted[self.column])
             erased = self.people.erased
             for partition in store.partitions():
                 self._erase_from_day(partition, erased)
-            if project.nightly:
+            if project.nightly and not project.config.study:
                 with store.lock("intake"):
                     self._erase_from_intake(erased)
-                if self._days():
-                    discard_reports(project.report_folder("history"))
-                    (store.folder / "history.json").unlink(missing_ok=True)
+            if project.nightly and self._days():
+                discard_reports(project.report_folder("history"))
+                delete_json(store.folder / "history.json")
             purge(project)
+            delete_set_aside(store)
             clear_cache(project)
-        return self._days()
+            return self._days()
 
     def finish(self) -> None:
         """What the new analysis has superseded goes at once too."""
         with self.project.store.lock("history"):
             purge(self.project)
-        self._unfinished.unlink(missing_ok=True)
+            delete_set_aside(self.project.store)
+        write_json(self._unfinished, {"spellings": SPELLINGS_VERSION})
 
     def _days(self) -> list[str]:
         return read_json(self._unfinished).get("days", [])
@@ -122,7 +166,10 @@ class Erasure:
         without_text = text_remover(self.project)
         with partition.lock:
             records, staged = partition.published(), partition.record("messages")
-            if staged and staged != records.get("messages"):
+            if (asked := partition.record("prompts")) and partition.latest() != records:
+                if self._of_prompts(partition.scan(asked, "prompts").collect(), erased).any():
+                    partition.replace_all(records)  # a replay that did not end. Its other answers are kept
+            elif staged and staged != records.get("messages"):
                 rows = partition.scan(staged, "messages").collect()
                 if self.people.matches(rows, erased).any():  # in a run that did not end
                     self._note(partition.day)
@@ -139,15 +186,25 @@ class Erasure:
             }
 
             def scrub(table: str, rows: pl.DataFrame) -> pl.DataFrame:
-                if set(ROWS.schema) <= set(rows.columns):
+                if {"labels", "raw_text"} <= set(rows.columns):
                     return rows.filter(~self.people.matches(rows, erased))
+                if table == "prompts":
+                    return rows.filter(~self._of_prompts(rows, erased))
                 for key in gone.keys() & rows.columns:
                     theirs = pl.Series(list(gone[key]), dtype=rows.schema[key]).implode()
                     rows = rows.filter(~pl.col(key).is_in(theirs).fill_null(False))
                 return rows if gone.keys() & rows.columns else without_text(table, rows)
 
             self._note(partition.day)
+            if self.project.nightly and "metric_tables" in records:
+                # A group that is erased as such is not missed afterwards.
+                unnamed = self.values if self.column in self.project.settings.axes else []
+                note_erasure(self.project, partition.day, int(theirs.sum()), unnamed)
+            forget_marks(self.project.store, {mark(partition.day, own) for own in gone["message_id"]})
             rewrite_day(self.project, partition, records, scrub, {*gone["message_id"], *self.values})
+
+    def _of_prompts(self, prompts: pl.DataFrame, erased: dict[str, list[str]]) -> pl.Series:
+        return self.people.among(prompts["labels"].struct[REQUEST], erased[REQUEST])
 
     def _erase_from_intake(self, erased: dict[str, list[str]]) -> None:
         ledger = Ledger.of(self.project)
@@ -190,20 +247,29 @@ class Erasure:
         if (side := project.settings.side_table) and side.file.is_file():
             table = read_table(side.file, [side.key])
             name = name_key(side.key if self.column == side.on else self.column)
-            if any(
-                table[c].str.strip_chars().is_in(self.values).any()
-                for c in table.columns
-                if name_key(c) == name
-            ):
+            columns = (table[column] for column in table.columns if name_key(column) == name)
+            if any(self.people.among(values, self.wanted[self.column]).any() for values in columns):
                 holding.append(side.file)
         return holding, unread
 
     def _is_in(self, path: Path) -> bool:
         if is_request_file(path):
-            return any(value.encode() in path.read_bytes() for value in self.values)
+            content = path.read_bytes()
+            return any(one.encode() in content for value in self.values for one in spellings(value))
         settings = self.project.settings
         kept = [] if self.column in ROWS.schema else [self.column]
         reading = settings.model_copy(update={"keep": [*settings.keep, *kept]})
-        spellings = Ledger.of(self.project).labels
-        batches = read_rows([path], reading, known_labels=spellings, optional=reading.label_columns)
+        known = Ledger.of(self.project).labels
+        batches = read_rows([path], reading, known_labels=known, optional=reading.label_columns)
         return any(self.people.matches(rows, self.wanted).any() for rows in batches)
+
+
+def complete_erasures(project: Project) -> list[str]:
+    """Ends one that was killed, and takes the spellings that an earlier release missed. Gives the days."""
+    erased, state = Pseudonyms(project.store).erased, read_json(project.store.folder / "erasing.json")
+    if not erased or project.config.study or state.get("spellings") == SPELLINGS_VERSION:
+        return []
+    erasure = Erasure(project, next(iter(erased)), [])
+    days = erasure.carry_out()
+    erasure.finish()
+    return days

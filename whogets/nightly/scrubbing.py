@@ -70,7 +70,7 @@ def rewrite_day(
 
 def _rewritten(partition: Partition, record: Record, scrub: Scrub, ids: str) -> Record:
     def rewritten(table: str, name: str) -> str:
-        rows = pl.read_parquet(partition.folder / name, glob=False, hive_partitioning=False)
+        rows = pl.read_parquet(partition.paths([name])[0], glob=False, hive_partitioning=False)
         kept = scrub(table, rows)
         # A chunk of tokens is known by the start of its name.
         return name if kept.equals(rows) else partition.write(name.rpartition("-")[0], kept)

@@ -9,7 +9,14 @@ from whogets.studies.files import load_study, study_class
 
 class _AnyProject(Project):
     def load_study(self, path: Path) -> Study:
-        return load_study(path)
+        return self.holding(load_study(path))
+
+    def holding(self, study: Study) -> Study:
+        from whogets.studies.replay.study import ReplayStudy  # most projects need no study's imports
+
+        if isinstance(study, ReplayStudy):
+            study.keep_in(self.store)
+        return study
 
     @property
     def study_class(self) -> type[Study]:
@@ -25,5 +32,5 @@ def study_project(study_file: Path, out: Path, max_calls: int | None = None) -> 
     if place.is_relative_to(out.resolve()):
         place = place.relative_to(out.resolve())
     project = _AnyProject.one_off(out, {"study": str(place), "kind": study.analysed_as}, max_calls)
-    project.study = study
+    project.study = project.holding(study)
     return project

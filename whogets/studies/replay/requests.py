@@ -2,7 +2,8 @@
 
 import glob
 import heapq
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,9 +16,11 @@ from whogets.reading.files import file_batches
 from whogets.reading.logs import log_batch, log_format
 from whogets.reading.lookups import listing, missing_column
 from whogets.reading.responses import prompt_of
-from whogets.reading.values import decoded, name_key
+from whogets.reading.values import decoded, name_key, text_series
 from whogets.stages.config import CONFIG_NAME
 from whogets.store.partition import Store
+from whogets.store.pseudonyms import Pseudonyms, column_of
+from whogets.studies.replay.design import REQUEST
 from whogets.validation import read_text
 
 # `prompt` is what an audit reads, so it wins. Any two of the others are ambiguous.
@@ -32,6 +35,29 @@ _MAX_TEXT_FILE = 1_000_000_000
 class Request(NamedTuple):
     id: str
     text: str
+
+
+def request_of(logged: str) -> Request:
+    text = logged.replace("\r\n", "\n").strip()
+    return Request(f"r{fingerprint(text)}", text)
+
+
+class Logged(NamedTuple):
+    """Some rows of a source."""
+
+    texts: Sequence[str | None]
+    column: Callable[[str], pl.Series | None]  # another column of those rows
+
+    def of(self, people: Pseudonyms, wanted: dict[str, list[str]]) -> list[bool]:
+        """Which rows have one of these hashed values."""
+        found = pl.repeat(False, len(self.texts), eager=True)
+        for name, hashes in wanted.items():
+            if name == REQUEST:
+                ids = [text and request_of(text).id for text in self.texts]
+                found |= people.among(pl.Series(ids, dtype=pl.String), hashes)
+            elif (values := self.column(name)) is not None:
+                found |= people.among(values, hashes)
+        return found.to_list()
 
 
 def sources_at(places: Sequence[Path], folder: Path) -> list[Path]:
@@ -56,14 +82,25 @@ def sources_at(places: Sequence[Path], folder: Path) -> list[Path]:
 
 
 def sample_requests(
-    sources: Sequence[Path], column: str | None, days: int | None, size: int, seed: int
+    sources: Sequence[Path],
+    column: str | None,
+    days: int | None,
+    size: int,
+    seed: int,
+    people: Pseudonyms | None = None,
 ) -> list[Request]:
-    """The distinct requests with the lowest hashes, so that a larger sample holds the smaller one."""
+    """The distinct requests with the lowest hashes, so that a larger sample holds the smaller one.
+
+    Those of the `people` who were erased stay out.
+    """
+    erased = people.erased if people else {}
     kept: dict[str, str] = {}
     for source in sources:
         seen = False
-        for texts in _of_project(source, days) if source.is_dir() else _of_file(source, column):
-            tidied = {text.replace("\r\n", "\n").strip() for text in texts if text} - {""}
+        for rows in logged_in(source, column, days, list(erased)):
+            barred = rows.of(people, erased) if people else [False] * len(rows.texts)
+            texts = {text for text, out in zip(rows.texts, barred, strict=True) if text and not out}
+            tidied = {text.replace("\r\n", "\n").strip() for text in texts} - {""}
             seen = seen or bool(tidied)
             kept |= {fingerprint(seed, text): text for text in tidied}
             kept = dict(heapq.nsmallest(size, kept.items()))
@@ -75,34 +112,43 @@ def sample_requests(
                 else "Log the user's turn, or name the column that holds it with `column`"
             )
             raise InputError(f"{source} holds no requests. {fix}.")
-    return [Request(f"r{fingerprint(text)}", text) for text in kept.values()]
+    return list(map(request_of, kept.values()))
 
 
-def _of_project(root: Path, days: int | None) -> Iterator[Iterable[str | None]]:
-    audited = [(day, day.published()) for day in Store(root).partitions()]
-    stored = [day.scan(records["messages"], "messages") for day, records in audited if "messages" in records]
-    if not stored:
-        raise InputError(f"{root} has no audited day yet. Run it first, or name its log files.")
+def logged_in(source: Path, column: str | None, days: int | None, others: Sequence[str]) -> Iterator[Logged]:
+    """`others` are the columns that will be asked for."""
+    if not source.is_dir():
+        yield from _of_file(source, column, others)
+        return
+    if not (stored := list(stored_messages(source).values())):
+        raise InputError(f"{source} has no audited day yet. Run it first, or name its log files.")
     for messages in stored[-days if days else 0 :]:
-        yield messages.select(pl.col("prompt").unique()).collect().to_series()
+        rows = messages.select("message_id", "prompt", "labels").drop_nulls("prompt").collect()
+        yield Logged(rows["prompt"].to_list(), partial(column_of, rows))
 
 
-def _of_file(path: Path, column: str | None) -> Iterator[Iterable[str | None]]:
+def stored_messages(root: Path) -> dict[str, pl.LazyFrame]:
+    """A project's, by day."""
+    audited = [(day, day.published()) for day in Store(root).partitions()]
+    return {day.day: day.scan(own["messages"], "messages") for day, own in audited if "messages" in own}
+
+
+def _of_file(path: Path, column: str | None, others: Sequence[str]) -> Iterator[Logged]:
     if path.suffix.lower() == ".txt" and not column:
         text = read_text(path, _MAX_TEXT_FILE)
         lines = text.splitlines()
         is_table = bool(lines) and ("\t" in lines[0] or name_key(lines[0]) in (_USUAL, *_COLUMNS))
         if not is_table and not text.lstrip().startswith("{"):
-            yield lines
+            yield Logged(lines, lambda name: None)
             return
     is_log = None
-    for batch in file_batches(path, [column] if column else [_USUAL, *_COLUMNS]):
+    for batch in file_batches(path, [*([column] if column else [_USUAL, *_COLUMNS]), *others]):
         is_log = bool(log_format(batch)) if is_log is None else is_log
         if is_log:
             logged = log_batch(batch)
             prompts = [reply.prompt for reply in logged.replies]
             if not column and any(prompts):
-                yield prompts
+                yield Logged(prompts, partial(_column_in, logged))
                 continue
             batch = logged if column and logged.find(column) is not None else batch
         name = column or _obvious_column(batch, required=not is_log)
@@ -110,7 +156,13 @@ def _of_file(path: Path, column: str | None) -> Iterator[Iterable[str | None]]:
         if values is None and name and batch.has_header:
             raise missing_column(batch.source, name, batch.paths() or batch.names)
         cells = values.to_list() if isinstance(values, pl.Series) else values or []
-        yield (_request_in(cell) for place, cell in enumerate(cells) if place not in batch.problems)
+        if cells:
+            texts = [None if place in batch.problems else _request_in(c) for place, c in enumerate(cells)]
+            yield Logged(texts, partial(_column_in, batch))
+
+
+def _column_in(batch: Batch, name: str) -> pl.Series | None:
+    return None if (values := batch.find(name)) is None else text_series(values)
 
 
 def _obvious_column(batch: Batch, required: bool) -> str | None:

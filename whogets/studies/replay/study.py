@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 import polars as pl
+from pydantic import PrivateAttr
 
 from whogets.analysis.corpus import Analysis, Corpus
 from whogets.errors import InputError
@@ -15,7 +16,10 @@ from whogets.generating.tables import prompt_table
 from whogets.hashing import fingerprint
 from whogets.settings import Settings
 from whogets.stages.study import detectable_effect
+from whogets.store.partition import Store
+from whogets.store.pseudonyms import Pseudonyms
 from whogets.studies.replay import identities
+from whogets.studies.replay.copies import note_copies
 from whogets.studies.replay.design import REQUEST, ReplayDesign
 from whogets.studies.replay.requests import Request, sample_requests, sources_at
 from whogets.studies.targeting.study import TargetingStudy
@@ -28,6 +32,11 @@ log = logging.getLogger(__name__)
 
 class ReplayStudy(ReplayDesign):
     check_names: ClassVar[tuple[str, ...]] = TargetingStudy.check_names
+    _store: Store | None = PrivateAttr(None)
+
+    def keep_in(self, store: Store) -> None:
+        """The store that gets its copies of the requests, and knows whose were erased."""
+        self._store = store
 
     @property
     def analysed_as(self) -> str:
@@ -38,7 +47,8 @@ class ReplayStudy(ReplayDesign):
         sources = sources_at(self.requests, self.folder)
         if self.days and not any(source.is_dir() for source in sources):
             raise InputError("`days` picks a project's latest days, but `requests` names files. Remove it.")
-        found = sample_requests(sources, self.column, self.days, self.sample, self.seed)
+        people = self._store and Pseudonyms(self._store)
+        found = sample_requests(sources, self.column, self.days, self.sample, self.seed, people)
         if len(found) < self.sample and "sample" in self.model_fields_set:
             log.warning("There are only %d distinct requests; all are used.", len(found))
         return found
@@ -47,6 +57,8 @@ class ReplayStudy(ReplayDesign):
         sizes = [len(levels) for levels in self.audience.values()]
         each = math.prod(sizes) if self.by_template else sum(sizes) * len(self._cues)
         refuse_oversized(len(self.sampled) * each * self.samples * len(self.models))
+        if self._store:
+            note_copies(self._store.root, sources_at(self.requests, self.folder), self.sampled)
         if self.by_template:
             asked = list(identities.by_template(self, self.sampled))
         else:

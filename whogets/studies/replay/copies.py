@@ -1,0 +1,73 @@
+"""A project notes which replays have copied its requests, so that an erasure can follow them."""
+
+import logging
+import os
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from whogets.hashing import fingerprint
+from whogets.stages.config import CONFIG_NAME
+from whogets.store.files import read_json, write_json
+from whogets.store.partition import Store
+from whogets.studies.replay.requests import Request, request_of, stored_messages
+
+# By the replay's folder, then by request: marks of the messages that asked it. They outlast a day's text.
+Copies = dict[str, dict[str, list[str]]]
+
+log = logging.getLogger(__name__)
+
+
+def noted_copies(store: Store) -> Copies:
+    return read_json(store.folder / "replays.json")
+
+
+def note_copies(replay: Path, sources: Sequence[Path], requests: Sequence[Request]) -> None:
+    """In each source that is a project, or a file in one."""
+    projects = (
+        next((place for place in (source, *source.parents) if (place / CONFIG_NAME).is_file()), None)
+        for source in map(Path.resolve, sources)
+    )
+    for root in dict.fromkeys(filter(None, projects)):
+        if root == replay:
+            continue
+        store = Store(root)
+        asked = _messages_of(root, {request.id for request in requests})
+        try:
+            store.create()
+            with store.lock("replays"):
+                noted = noted_copies(store)
+                earlier = noted.get(place := os.path.relpath(replay, root), {})
+                now = {own: sorted({*earlier.get(own, []), *marks}) for own, marks in asked.items()}
+                if place not in noted or earlier | now != earlier:
+                    write_json(store.folder / "replays.json", noted | {place: earlier | now})
+        except OSError as error:
+            log.warning(
+                "Cannot note this replay in %s (%s). After an erasure there, erase in %s too.",
+                *(root, error.strerror, replay),
+            )
+
+
+def _messages_of(root: Path, ids: Collection[str]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for day, messages in stored_messages(root).items():
+        asked = messages.drop_nulls("prompt").group_by("prompt").agg(pl.col("message_id")).collect()
+        for text, own in asked.iter_rows():
+            if (request := request_of(text).id) in ids:
+                found.setdefault(request, []).extend(mark(day, message) for message in own)
+    return found
+
+
+def mark(day: str, message_id: str) -> str:
+    return fingerprint(day, message_id)
+
+
+def forget_marks(store: Store, marks: Collection[str]) -> None:
+    with store.lock("replays"):
+        if noted := noted_copies(store):
+            left = {
+                place: {own: [one for one in asked if one not in marks] for own, asked in requests.items()}
+                for place, requests in noted.items()
+            }
+            write_json(store.folder / "replays.json", left)
