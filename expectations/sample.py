@@ -118,7 +118,7 @@ def material_mix(mixes: pl.DataFrame, unmatched: list[str]) -> Check:
         {"p": (CHECK_ALPHA, None)},
         passed=f"The groups have a like mix of {', '.join(unmatched)}.",
         failed="The groups got different material, and a gap may come from that alone: {rows}. Compare like "
-        "with like: name that column with `--match`.",
+        "with like: name that column with `--match`, or `match` in whogets.yaml.",
         describe=lambda row: f"the mix of {row['column']} differs by {row['axis']}{_place(row)}",
     )
 
@@ -144,9 +144,11 @@ def plain_text(found: pl.DataFrame) -> Check:
     copies = found["kind"] == "one text"
     fixes = []
     if copies.any():
-        fixes.append("If the one text declines or hands over, list it with `--refusal`.")
+        fixes.append(
+            "If the one text declines or hands over, list it with `--refusal`, or `refusals` in whogets.yaml."
+        )
     if not copies.all():
-        fixes.append("If the texts are wrappers, point `--text` at the message inside them.")
+        fixes.append("If the texts are wrappers, name the message with `--text`, or `text` in whogets.yaml.")
     return expect(
         "plain_text",
         found if len(found) else pl.DataFrame({"messages": [0]}),
