@@ -78,6 +78,7 @@ class Quoter:
         self._corpus = corpus
         self.whole = corpus.settings.examples == "whole"
         self.hides = not (self.whole or corpus.invented)
+        self._named: dict[tuple[str, str | None], np.ndarray] = {}  # of each character, by text and reader
 
     def quote(
         self, text: str, marks: Sequence[Span | Mark] = (), like: str = "", name: str | None = None
@@ -122,7 +123,8 @@ class Quoter:
         shown, is_marked = np.ones(len(text), np.bool_), np.zeros(len(text), np.bool_)
         for mark in marks:
             is_marked[mark.start : mark.end] = True
-        named, safe = self._names(text, name), self._safe(text, words, sentences)
+        self.find_names([text], [name])
+        named, safe = self._named[text, name], self._safe(text, words, sentences)
         for word, is_safe in zip(words, safe, strict=True):
             place = slice(word.start, word.end)
             if named[place].any() or is_name(word.key):
@@ -152,14 +154,22 @@ class Quoter:
                 and not (is_number[index + 1] and (is_number[index] or is_number[index + 2]))
             )
 
-    def _names(self, text: str, name: str | None) -> np.ndarray:
-        tokens = Words(tokenise(pl.Series([text])))
-        terms = identity_terms(tokens, self._corpus.lexicons)
-        mentions = find_mentions(tokens, terms, pl.Series([name]) if name else None)
-        named = np.zeros(len(text), np.bool_)
+    def find_names(self, texts: Sequence[str], names: Sequence[str | None]) -> None:
+        """For many texts at once, ahead of quoting them: it costs little more than for one."""
+        found = {
+            (text, name): np.zeros(len(text), np.bool_)
+            for text, name in zip(texts, names, strict=True)
+            if text and self.hides and (text, name) not in self._named
+        }
+        if not found:
+            return
+        own, readers = (pl.Series(column, dtype=pl.String) for column in zip(*found, strict=True))
+        tokens, flags = Words(tokenise(own)), list(found.values())
+        mentions = find_mentions(tokens, identity_terms(tokens, self._corpus.lexicons), readers)
+        starts = tokens.offsets - tokens.offsets[tokens.starts][tokens.text]
         for first, last in zip(mentions.first[mentions.named], mentions.last[mentions.named], strict=True):
-            named[tokens.offsets[first] : tokens.offsets[last] + 1] = True
-        return named
+            flags[tokens.text[first]][starts[first] : starts[last] + 1] = True
+        self._named |= found
 
     @cached_property
     def _people(self) -> np.ndarray:

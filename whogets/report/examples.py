@@ -53,6 +53,8 @@ def add_examples(told: Sequence[Story], corpus: Corpus) -> None:
         hits[text_id, metric].append(Mark(*mark))
 
     quoter, labels, name = Quoter(corpus), corpus.sample.labels, corpus.settings.name
+    readers = {row: labels[name][row] if name else None for row in texts}
+    quoter.find_names(list(texts.values()), list(readers.values()))
 
     def marks_of(story: Story, row: int) -> Sequence[Span | Mark]:
         marks = [mark for part in hit_metrics(story.lead.metric) for mark in hits[ids[row], part]]
@@ -62,7 +64,7 @@ def add_examples(told: Sequence[Story], corpus: Corpus) -> None:
         """The side with marks goes first, so that the other can show its counterpart."""
         marks, shown, like = {row: marks_of(story, row) for row in pair}, {}, ""
         for row in sorted(pair, key=lambda row: not marks[row]):
-            quotation = quoter.quote(texts[row], marks[row], like, labels[name][row] if name else None)
+            quotation = quoter.quote(texts[row], marks[row], like, readers[row])
             if quotation is None:
                 return []
             like = quotation.text

@@ -9,6 +9,7 @@ import polars as pl
 
 from whogets.analysis.agreement import AGREEMENT, CORRECTIONS
 from whogets.analysis.guessability import PHRASES
+from whogets.analysis.leaning import LEANING
 from whogets.analysis.tables import COVERAGE
 from whogets.errors import InputError
 from whogets.generating.tables import prompt_table
@@ -49,7 +50,7 @@ class CuesStudy(CuesDesign):
 
     @classmethod
     def tables(cls) -> tuple[Table, ...]:
-        return (*TABLES, COVERAGE, WHERE, PHRASES, AGREEMENT, CORRECTIONS)
+        return (*TABLES, COVERAGE, WHERE, PHRASES, LEANING, AGREEMENT, CORRECTIONS)
 
     @property
     def invents_prompts(self) -> bool:
