@@ -17,10 +17,12 @@ from whogets.measures.instruments import key_among
 from whogets.nightly.marks import marks
 from whogets.nightly.recurring import RECURRING
 from whogets.nightly.tables import ALERTS, SERIES
+from whogets.nightly.window_gaps import with_window_gaps
 from whogets.report.naming import aside, finding_name, label_name, listing, tail_name, voice
 from whogets.stages.loading import StoredDay, instruments_of
 from whogets.stages.project import Project
 from whogets.stages.tables import GROUPS
+from whogets.stats.guessing import TRIVIAL_AUC
 from whogets.tables import FINDINGS, Finding, Table
 from whogets.text.ordinary import may_be_personal
 
@@ -85,7 +87,8 @@ class Timeline:
             return self.names[night] in restarting or key_among(changed, metric) in changed
 
         settings, rate = self.project.settings, self.project.config.false_alerts_per_year
-        found = drifts(self._watched, self.names, settings.thresholds, rate, restarts, self._recurrence())
+        nights = with_window_gaps(self.project.store, self._watched)
+        found = drifts(nights, self.names, settings.thresholds, rate, restarts, self._recurrence())
         for drift in sorted(
             found, key=lambda one: (not declared(one.metric).substance, declared(one.metric).rank)
         ):
@@ -152,6 +155,8 @@ def _sentence(drift: Drift) -> str:
     row = Finding(**{name: getattr(drift, name) for name in (*SERIES, "type", "unit", "cut", "cut_relative")})
     said, name = voice(row, drift.gap, drift.gap_before), finding_name(row)
     if isinstance(said.measure.scorer, OfSample):
+        if 0.5 + drift.gap <= TRIVIAL_AUC:
+            return f"New gap in {name}. Some wording goes mostly to one group; the history report quotes it."
         return (
             f"New gap in {name}. Since {drift.since} a message gives its reader away "
             f"(AUC {0.5 + drift.gap:.2f}); the report has the phrases."
