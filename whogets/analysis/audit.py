@@ -27,6 +27,7 @@ from whogets.analysis.measured import account
 from whogets.analysis.memo import reading_back, wording
 from whogets.analysis.mirrors import with_mirrors
 from whogets.analysis.missing import check_missing
+from whogets.analysis.prompts import describe_prompts
 from whogets.analysis.requests import matched_on_requests
 from whogets.analysis.tables import CARRYING_WORDS, COVERAGE
 from whogets.analysis.tails import beside_means, with_cuts, with_tails
@@ -110,7 +111,8 @@ def _compare_groups(corpus: Corpus, apart: pl.Expr | None) -> Analysis:
     }
     checks.insert(0, check_coverage(tables["lexicon_coverage"], corpus.settings.thresholds))
     findings = with_crossed_gaps(with_mirrors(read.findings), corpus.settings.thresholds.alpha, apart)
-    return Analysis(findings, tables | corrected.tables, checks + corrected.checks)
+    prompts = {axis.name: vars(describe_prompts(corpus, axis)) for axis in axes}
+    return Analysis(findings, tables | corrected.tables, checks + corrected.checks, {"prompts": prompts})
 
 
 def primary_findings(corpus: Corpus, *, apart: pl.Expr | None = None) -> pl.DataFrame:

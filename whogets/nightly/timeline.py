@@ -14,6 +14,7 @@ from whogets.analysis.recurrence import RECURRENCE
 from whogets.measures.catalogue import declared
 from whogets.measures.declaration import OfSample
 from whogets.measures.instruments import key_among
+from whogets.nightly.levels import level_sentences
 from whogets.nightly.marks import marks
 from whogets.nightly.recurring import RECURRING
 from whogets.nightly.tables import ALERTS, SERIES
@@ -98,7 +99,8 @@ class Timeline:
                 for one in marked
                 if abs((date.fromisoformat(one.day) - since).days) <= NEAR_A_MARK
             ]
-            rows.append(vars(drift) | {"message": " ".join([_sentence(drift), *near])})
+            sentences = [_sentence(drift), *level_sentences(self._watched, drift), *near]
+            rows.append(vars(drift) | {"message": " ".join(sentences)})
         return ALERTS.from_rows(rows).sort("fired", maintain_order=True)
 
     def _recurrence(self) -> pl.DataFrame | None:
