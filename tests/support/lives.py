@@ -2,13 +2,14 @@
 
     python tests/support/lives.py FIRST_SEED LAST_SEED [whole]
 
-A night runs the intake, the messages, retention and erasure. With `whole`, it runs every stage.
+A night runs the mending, the intake, the messages, retention and erasure. With `whole`, it runs every stage.
 """
 
 import gzip
 import json
 import os
 import random
+import re
 import sys
 import tempfile
 from collections import Counter
@@ -22,6 +23,10 @@ from unittest.mock import patch
 import polars as pl
 import time_machine
 import yaml
+
+sys.path.insert(0, str(Path(__file__).parents[1]))  # when it is run as a script
+
+from support.damage import HARMS
 
 from whogets.nightly.days import all_days, held_back
 from whogets.nightly.erasure import Erasure
@@ -79,7 +84,6 @@ class Life:
         self.config["side_table"] = {"file": "users.csv", "key": "user"}
         self.config |= {"id": "id"} if self.ids != "none" and self.rng.random() < 0.5 else {}
         self.numbered = self.rng.random() < 0.7  # whether ids are numbers, in many spellings, or names
-        self.lost = False
         self.calls, self.files = [], {}  # each file's (call, record) pairs, by name
         self.erased, self.expired, self.held, self.names = set(), set(), Counter(), {}
         self.clock, self.pending, self.audited = 0, [], set()
@@ -158,6 +162,15 @@ class Life:
         with time_machine.travel(datetime.now(UTC) + timedelta(days=days)):
             self.night()
 
+    def damage(self):
+        """To one stored file, of any kind. Nothing may be lost with it."""
+        paths = [path for path in (self.root / "store").rglob("[!.]*") if path.is_file()]
+        paths = [path for path in paths if "damaged" not in path.parts and path.stat().st_size]
+        kinds = {}
+        for path in sorted(paths, key=lambda path: (path.parent, path.stat().st_mtime_ns)):
+            kinds.setdefault(re.sub("-.*?(?=[.])", "", path.name), []).append(path)
+        self.rng.choice(HARMS)(self.rng.choice(kinds[self.rng.choice(sorted(kinds))]))
+
     def id_of(self, user):
         return str(NUMBERS[user]) if self.numbered else user
 
@@ -208,7 +221,7 @@ class Life:
     def night(self):
         project = open_project(self.root)
         project.warehouse_follows = True
-        self.lost |= any(damage.lost for damage in mend(project))
+        assert [damage.cost for damage in mend(project) if damage.lost] == []
         take_in(project)
         for user in self.pending:
             erasure = Erasure(project, "user", [str(self.spelled(user)) if user in USERS else user])
@@ -319,16 +332,18 @@ class Life:
             self.correct,
         ]
         happenings += [self.rename, self.delete, self.replace_side_table, self.edit_lexicon, self.add_measure]
-        happenings += [self.erase, self.expire, self.jump_clock]
+        happenings += [self.erase, self.expire, self.jump_clock, self.damage]
         story = []
         try:
             for step in range(steps):
                 happening = self.rng.choice(happenings) if step else self.deliver
                 story.append(happening.__name__)
                 happening()
-                if self.rng.random() < 0.1:  # before any right clock has seen what happened
-                    story.append("jump_clock")
-                    self.jump_clock()
+                # Before any sound night has seen what happened.
+                for trouble in [self.damage] * (step > 0 and happening != self.damage) + [self.jump_clock]:
+                    if self.rng.random() < 0.1:
+                        story.append(trouble.__name__)
+                        trouble()
                 if self.rng.random() < 0.4 and self.night_killed_at(self.rng.randrange(30)):
                     story.append("kill")
                 self.step()
@@ -359,6 +374,7 @@ def stored_text(root, own=("inbox", "users.csv")):
 if __name__ == "__main__":
     import traceback
 
+    os.fsync = lambda descriptor: None  # a kill here is an exception, so the disk need not be waited for
     totals, failed = Counter(), []
     for seed in range(int(sys.argv[1]), int(sys.argv[2]) + 1):
         with tempfile.TemporaryDirectory() as folder:
@@ -366,6 +382,6 @@ if __name__ == "__main__":
                 totals.update(Life(Path(folder) / "project", seed, whole="whole" in sys.argv).live())
             except Exception:  # noqa: BLE001
                 failed.append(seed)
-                print(f"Seed {seed}:", traceback.format_exc(limit=-2))
+                print(f"Seed {seed}:", traceback.format_exc(limit=-3), flush=True)
     print(f"{dict(totals)}\nFailed: {failed or 'none'}")
     sys.exit(bool(failed))
