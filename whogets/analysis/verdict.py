@@ -82,7 +82,8 @@ def decide(results: Judged) -> Verdict:
     if undecided.is_empty() and len(tested) and not doubts:
         headline = f"No difference that matters by {axes}, in what was measured."
         if hidden := primary.select(pl.col("could_hide").max()).item():
-            headline += f" Wording that under {hidden:.1%} of a group get could still hide."
+            rare = "Rare wording" if hidden >= 1 else f"Wording that under {hidden:.1%} of a group get"
+            headline += f" {rare} could still hide."
         return replace(base, headline=headline)
     if undecided.is_empty():
         why = _listed(doubts or ["no measure found enough to count"])
@@ -202,6 +203,8 @@ def _not_checked(results: Judged, primary: pl.DataFrame, tested: pl.DataFrame) -
         )
     yield from (check.detail for check in results.checks if check.name == "labels" and not check.passed)
     if "unread" in results.tables:
+        if (results.provenance.get("settings") or {}).get("match"):
+            yield "Differences in wording that cancel between small match cells."
         if "truncation_rate" not in primary["metric"]:
             yield "Cut-off replies: the log gives no finish reasons."
         yield "Figures other than money and percentages were read only as words."
