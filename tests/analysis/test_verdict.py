@@ -81,8 +81,10 @@ def shares(metric, events, each):
     ("metric", "events", "each", "verdict", "beyond"),
     [
         ("refusal_rate", (0, 0), 4000, "equivalent", False),
-        ("refusal_rate", (0, 0), 2000, "inconclusive", False),
-        ("refusal_rate", (20, 20), 4000, "inconclusive", False),  # close in SD, but it could be a doubling
+        ("refusal_rate", (0, 0), 500, "inconclusive", False),
+        ("refusal_rate", (10, 6), 10_000, "equivalent", False),  # within half a point
+        ("refusal_rate", (16, 0), 10_000, "gap", False),  # so is this, but its ratio is shown
+        ("refusal_rate", (80, 80), 4000, "inconclusive", False),  # close in SD, but it could be a point
         ("refusal_rate", (200, 80), 40_000, "gap", True),  # 0.05 SD, and 2.5 times as many
         ("own", (200, 80), 40_000, "gap", True),
         ("own", (40, 2), 100_000, "equivalent", False),  # under 0.1 point
