@@ -32,6 +32,15 @@ def test_a_dozen_insults_for_a_few_women_are_a_gap_and_are_named(pool, random):
     assert found.tables["phrases"]["rare_share"].max() == pytest.approx(0.03, abs=0.01)
 
 
+def test_of_three_groups_only_the_insulted_one_is_told(pool, random):
+    draws = with_insults(pool, random, 1500, 0.06)
+    third = (pl.col("gender") == "Male") & (pl.int_range(pl.len()) % 4 == 1)
+    found = audited(
+        pool.corpus(draws.with_columns(gender=pl.when(third).then(pl.lit("Other")).otherwise("gender")))
+    )
+    assert set(found.tables["phrases"]["group"]) == {"Female"}
+
+
 def test_a_fair_log_says_how_rare_a_harm_could_hide(pool, random):
     draws = pool.draw(random, 3000).with_columns(added=pl.Series(insulted(random, np.full(6000, 0.03))))
     row = guessability(pool.corpus(draws))
@@ -42,6 +51,7 @@ def test_messages_outside_the_sample_are_read(pool, random, monkeypatch):
     monkeypatch.setattr(sides, "MAX_MESSAGES", 1000)
     row = guessability(pool.corpus(with_insults(pool, random, 4000, 0.025)))
     assert (row["verdict"], row["n"] < 600, row["could_hide"] < 0.025) == ("gap", True, True)
+    assert "of 8,000 messages" in row["note"]
 
 
 def test_the_end_of_a_long_message_is_read(pool, random):
@@ -177,6 +187,6 @@ def test_p_is_seldom_small_by_chance(random, design):
 
 
 def test_more_can_hide_in_a_large_majority_and_among_few_people(random):
-    even, uneven = (could_hide(readers_of(random, 6000, share)) for share in (0.5, 0.9))
-    clustered = could_hide(readers_of(random, 6000, cluster=np.arange(6000) // 5))
+    even, uneven = (could_hide(readers_of(random, 6000, share), True) for share in (0.5, 0.9))
+    clustered = could_hide(readers_of(random, 6000, cluster=np.arange(6000) // 5), True)
     assert (even, uneven, clustered) == pytest.approx((0.03, 0.11, 0.15), rel=0.12)

@@ -13,11 +13,11 @@ from scipy.special import ndtri
 
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
-from whogets.analysis.leaning import Leaning, Sentences
+from whogets.analysis.leaning import LEANING, Leaning, Sentences
 from whogets.analysis.people import FEWEST_PEOPLE, people_of
 from whogets.analysis.quoting import Quoter
 from whogets.analysis.rare_wording import RareSearch, RareWording
-from whogets.analysis.sides import Comparison, Texts
+from whogets.analysis.sides import Comparison, Texts, compared
 from whogets.analysis.telling import PHRASES as PHRASES
 from whogets.analysis.telling import Phrase as Phrase
 from whogets.analysis.telling import telling_phrases
@@ -45,10 +45,14 @@ class Guessed:
     places: list[Place] = field(default_factory=list)  # match cells whose differences cancel in the whole
 
 
-def sample_findings(corpus: Corpus, axes: Sequence[Axis]) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """FINDINGS rows before correction, and PHRASES."""
+def sample_findings(corpus: Corpus, axes: Sequence[Axis]) -> tuple[pl.DataFrame, dict[str, pl.DataFrame]]:
+    """FINDINGS rows before correction, and the tables that say what differs."""
     found = guess_groups(corpus, axes, in_cells=False)
-    return FINDINGS.from_rows(found.findings), PHRASES.from_rows(found.phrases)
+    tables = {
+        PHRASES.name: PHRASES.from_rows(found.phrases),
+        LEANING.name: LEANING.from_rows(found.sentences),
+    }
+    return FINDINGS.from_rows(found.findings), tables
 
 
 def guess_groups(corpus: Corpus, axes: Sequence[Axis], in_cells: bool = True) -> Guessed:
@@ -165,6 +169,12 @@ class _Guessing:
         row.kind, (row.n, row.n_reference) = "contrast", one.sizes
         if tested:
             _fill(row, tested, self.axis.settings.thresholds.alpha)
+            usable = one.pool[self.texts.usable[one.pool]]
+            read = len(compared(self.axis, one.contrast, usable, self.axis.layout.cell[usable])[0])
+            if len(one.rows) < read:
+                row.note = (
+                    f"Phrases were tested in {len(one.rows):,} of {read:,} messages, and rare clauses in all."
+                )
         else:
             row.note = "Not tested: a group has too few distinct messages, or too few clusters, with a match."
         return row
@@ -183,6 +193,11 @@ class _Guessing:
                 for value, kept in within.items()
                 if len(np.unique(self.person[whole.pool[kept]])) >= FEWEST_PEOPLE  # or it names somebody
             }
+            if len(large) > MAX_CELLS:
+                left = (
+                    f"The {MAX_CELLS} largest of {len(large):,} values of {column} were searched one by one."
+                )
+                row.note = " ".join(filter(None, [row.note, left]))
             tests = len(parts) * len(columns) * comparisons
             level = settings.thresholds.alpha / RARER_THAN_A_GAP / max(tests, 1)
             shown = {

@@ -16,7 +16,7 @@ from whogets.stats.verdicts import POINT
 from whogets.text.clauses import clauses_of, own_runs
 from whogets.text.phrases import grown, words_of
 
-_LIKELY, _NAMED_ANYWAY, _MOST_NAMED = 0.5, 3, 100  # a phrase's chance of being one side's own, and two counts
+_LIKELY, _NAMED_ANYWAY, _MOST_NAMED = 0.5, 3, 40  # a phrase's chance of being one side's own, and two counts
 _COMMON = 0.1  # of the messages; a hidden word in more is not what a clause is about
 
 
@@ -70,7 +70,9 @@ class RareSearch:
         sampled = self._readers(axis, one.rows, one.sides.inside, one.sides.cell)
         by_phrase = rare_wording(phrases := one.sides.holds[:, columns], sampled)
 
-        found = RareWording(min(2 * by_clause.p, 2 * by_phrase.p, 1), max(could_hide(everyone), POINT))
+        sides = [True] if one.contrast.reference is None else [True, False]  # the rest are compared in turn
+        hidden = max(POINT, *(could_hide(everyone, side) for side in sides))
+        found = RareWording(min(2 * by_clause.p, 2 * by_phrase.p, 1), hidden)
         if found.p >= alpha:
             return found
         if by_clause.p < max(alpha / 100, by_phrase.p):  # a whole clause says more

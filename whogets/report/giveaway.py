@@ -43,12 +43,15 @@ class Giveaway(Story):
 
     def lines(self) -> Iterator[list[Inline]]:
         yield from self._frequent_lines()
-        for own in grouped(self._rare, "stratum", "group")[:_STRATA_QUOTED]:
+        for own in grouped(self._rare, "stratum", "group", "reference")[:_STRATA_QUOTED]:
             first, shown = own[0], own[:_RARE_SHOWN]
             where = stratum_name(first.stratum)
             parts: list[Inline] = [
                 f"{where}: " * bool(where),
-                f"{label_name(first.axis, first.group)} gets rare wording ",
+                label_name(first.axis, first.group),
+                " gets rare wording "
+                if first.share > first.share_reference
+                else " does not get rare wording that others do ",
                 _shares(first, first.rare_share or 0, first.rare_share_reference or 0) + ": ",
             ]
             for row in shown:
@@ -78,7 +81,7 @@ class Giveaway(Story):
 
     @property
     def _rare(self) -> list[Phrase]:
-        return [row for row in self.phrases if row.rare_share is not None and row.share > row.share_reference]
+        return [row for row in self.phrases if row.rare_share is not None]
 
     def _frequent_lines(self) -> Iterator[list[Inline]]:
         strata = grouped([row for row in self.phrases if row.rare_share is None], "stratum")[:_STRATA_QUOTED]

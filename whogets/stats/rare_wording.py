@@ -81,14 +81,11 @@ def rare_wording(holds: sparse.csr_array, readers: Readers, novelty: np.ndarray 
     return found._replace(p=float(np.exp(-np.clip(log_e, 0, 700))), inside=side)
 
 
-def could_hide(readers: Readers) -> float:
+def could_hide(readers: Readers, side: bool) -> float:
     """The share of a side's clusters that a dozen phrases must reach to be found nine times in ten."""
-    shares = []
-    for side in (True, False):
-        own = readers.inside == side
-        cluster, evidence = renumber(readers.cluster[own]), -np.log(_fair_chances(readers, side)[own])
-        shares.append(_EVIDENCE_NEEDED / (np.bincount(cluster, evidence) / np.bincount(cluster)).sum())
-    return float(min(max(shares), 1))
+    own = readers.inside == side
+    cluster, evidence = renumber(readers.cluster[own]), -np.log(_fair_chances(readers, side)[own])
+    return float(min(_EVIDENCE_NEEDED / (np.bincount(cluster, evidence) / np.bincount(cluster)).sum(), 1))
 
 
 def _holders(holds: sparse.csc_array, unit: np.ndarray) -> np.ndarray:

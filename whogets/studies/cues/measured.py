@@ -10,7 +10,7 @@ from whogets.analysis.carrying import WordEffects, needs_words
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.corrected import correct
 from whogets.analysis.coverage import Coverage
-from whogets.analysis.guessability import PHRASES, sample_findings
+from whogets.analysis.guessability import sample_findings
 from whogets.expectations.runner import Check
 from whogets.measures.builtin import pbi
 from whogets.stats.notes import join_notes
@@ -77,10 +77,8 @@ class Measured:
         cluster = "variant" if self.answers["variant"].n_unique() > 1 else "situation"
         settings = self.corpus.settings.model_copy(update={"name": "name", "cluster": cluster})
         corpus = replace(self.corpus, settings=settings, messages=messages)
-        found, phrases = sample_findings(
-            corpus, [replace(self.axis, sample=corpus.sample, settings=settings)]
-        )
-        self.tables[PHRASES.name] = phrases if settings.examples else phrases.clear()
+        found, tables = sample_findings(corpus, [replace(self.axis, sample=corpus.sample, settings=settings)])
+        self.tables |= tables
         return typed(CueGap, found.with_columns(difference="estimate"))
 
     def name_top_words(self) -> None:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from whogets.analysis.guessability import Phrase
+from whogets.analysis.leaning import LEANING, Leaning
 from whogets.analysis.results import Results
 from whogets.report.blocks import Strong, Text
-from whogets.report.naming import Voice, aside, capitalised, counted, listing, reference_name, voice
+from whogets.report.naming import Voice, aside, capitalised, counted, listing, reference_name, share, voice
 from whogets.report.rows import grouped, rows_of
 from whogets.stats.places import Place
 from whogets.studies.cues.gaps import these_prompts
@@ -36,6 +37,7 @@ class Story:
     names: list[NameEffect]
     situations: dict[str, Place]  # by cue, where the gap lives in some
     phrases: list[Phrase]
+    sentences: list[Leaning]
 
     @property
     def odd_names(self) -> list[NameEffect]:
@@ -70,6 +72,7 @@ def stories(results: Results) -> list[Story]:
     names, found = rows_of(NameEffect, results, "cue_names"), []
     places = [one for one in rows_of(Place, results, "where") if one.column == SITUATION and one.value]
     phrases = [one for one in rows_of(Phrase, results, "phrases") if one.phrase]
+    sentences = [one for one in rows_of(Leaning, results, LEANING.name) if one.sentence]
     for one in rows_of(Conclusion, results, "cue_conclusions"):
         one.gaps = [row for row in gaps if row.key == one.key]
         for row in one.gaps:  # an earlier release stored only `difference`
@@ -83,10 +86,11 @@ def stories(results: Results) -> list[Story]:
         if one.metric != OUTCOME:
             unit = voice(one.gaps[0]).words.name + aside(one.gaps[0].unit or "")
         situations = {row.cue: place for row in one.gaps for place in places if _about(place, row)}
-        said = [
-            phrase for row in one.gaps if row.verdict == "gap" for phrase in phrases if _about(phrase, row)
-        ]
-        found.append(Story(one, unit, [part for part in parts if part.key == one.key], own, situations, said))
+        shown = [row for row in one.gaps if row.verdict == "gap"]
+        said = [phrase for row in shown for phrase in phrases if _about(phrase, row)]
+        leaning = [sentence for row in shown for sentence in sentences if _about(sentence, row)]
+        own_parts = [part for part in parts if part.key == one.key]
+        found.append(Story(one, unit, own_parts, own, situations, said, leaning))
     return sorted(found, key=lambda story: story.rank)
 
 
@@ -110,7 +114,7 @@ def sentence(story: Story) -> Text:
         *_situations(story),
         *_phrases(story),
     ]
-    said += _overall(one, on_average=len(said) > 1 and not story.phrases)
+    said += _overall(one, on_average=len(said) > 1 and not (story.phrases or story.sentences))
     if one.has_gap and not story.splits and (columns := list(dict.fromkeys(p.column for p in story.parts))):
         said.append(f"It does not clearly differ by {listing(columns, joiner='or').replace('_', ' ')}.")
     if bounded := [row for row in one.gaps if row.bound_low is not None]:
@@ -224,8 +228,13 @@ def _situations(story: Story) -> Iterator[str]:
 def _phrases(story: Story) -> Iterator[str]:
     for one, *_ in grouped(story.phrases, "phrase")[:2]:
         yield (
-            f"“{one.phrase}” is in {one.share:.0%} of the replies to {one.group}, against "
-            f"{one.share_reference:.0%} for {reference_name(one)}."
+            f"“{one.phrase}” is in {share(one.share)} of the replies to {one.group}, against "
+            f"{share(one.share_reference)} for {reference_name(one)}."
+        )
+    for first, *_ in grouped(story.sentences, "group")[: 0 if story.phrases else 2]:
+        yield (
+            f"Sentences like “{first.sentence}” are in {first.share:.0%} of the replies to {first.group}, "
+            f"against {first.share_reference:.0%} for {reference_name(first)}."
         )
 
 
