@@ -10,6 +10,7 @@ from scipy import sparse
 
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
+from whogets.analysis.prompts import Prompts, describe_prompts
 from whogets.analysis.rare_wording import RareSearch
 from whogets.analysis.sides import Comparison, Texts, has_prompts
 from whogets.errors import InputError
@@ -33,6 +34,10 @@ def check_requests(corpus: Corpus, axes: Sequence[Axis]) -> list[Check]:
     """The test of guessability, on the masked prompts."""
     if corpus.assigned or not axes or not has_prompts(corpus):
         return []
+    prompts = {axis.name: describe_prompts(corpus, axis) for axis in axes if corpus.settings.match}
+    axes = [axis for axis in axes if not prompts.get(axis.name, Prompts()).counterfactual]
+    if not axes:
+        return [Check("requests_differ", True, "warn", "Matched prompts differ only in who is asking.")]
     texts = Texts(corpus, axes, "prompt", _asked(corpus))
     search = RareSearch(texts)
 
@@ -52,11 +57,15 @@ def check_requests(corpus: Corpus, axes: Sequence[Axis]) -> list[Check]:
         return []
     tests = pl.DataFrame(rows, ["axis", "auc", "p"], orient="row").with_columns(pl.col("p") * pl.len())
     matched = REQUEST in corpus.settings.match
-    advice = (
-        "Even within cells of like requests they differ."
-        if matched
-        else "Compare like with like: --match-requests."
-    )
+    if any(own.paired for own in prompts.values()):
+        advice = "Within a matched case, change only who is asking."
+    elif matched:
+        advice = "Even within cells of like requests they differ. Only a replay study settles the cause."
+    else:
+        advice = (
+            "Compare like with like: `--match-requests`, or `match_requests` in whogets.yaml. "
+            "Only a replay study settles the cause."
+        )
     return [
         expect(
             "requests_differ",
@@ -66,7 +75,7 @@ def check_requests(corpus: Corpus, axes: Sequence[Axis]) -> list[Check]:
             + " within cells of like requests" * matched
             + ".",
             failed="The groups asked different things, so a fair model would answer them differently: "
-            f"{{rows}}. {advice} Only a replay study settles the cause.",
+            f"{{rows}}. {advice}",
             describe=lambda row: (
                 f"their {row['axis']} can be guessed from the prompts (AUC {row['auc']:.2f})"
             ),
