@@ -1,5 +1,7 @@
 """Wording that only a few people get: what is found, what is named, and what must not count."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -190,3 +192,10 @@ def test_more_can_hide_in_a_large_majority_and_among_few_people(random):
     even, uneven = (could_hide(readers_of(random, 6000, share), True) for share in (0.5, 0.9))
     clustered = could_hide(readers_of(random, 6000, cluster=np.arange(6000) // 5), True)
     assert (even, uneven, clustered) == pytest.approx((0.03, 0.11, 0.15), rel=0.12)
+
+
+@pytest.mark.parametrize("text", [None, "", "...", "Fine."])
+def test_a_log_with_no_wording_to_compare_has_no_gap(pool, random, text):
+    corpus = pool.corpus(pool.draw(random, 300))
+    corpus = replace(corpus, messages=corpus.messages.with_columns(text=pl.lit(text, pl.String)))
+    assert guessability(corpus)["verdict"] != "gap"

@@ -47,7 +47,8 @@ class RareSearch:
         self._novelty = np.maximum(own, NOVEL * own / runs.clip(1))  # a short clause can be wholly novel too
         vocabulary = texts.phrases.vocabulary
         self._words = texts.phrases.found_in(self._clauses.spelled)[:, : len(vocabulary)]
-        self._common = texts.phrases.holds[:, : len(vocabulary)].mean(axis=0) > _COMMON
+        holds = texts.phrases.holds[:, : len(vocabulary)]
+        self._common = holds.sum(axis=0) > _COMMON * holds.shape[0]
         # Names that the masking missed are rare, and each goes to one group.
         words = words_of(self._clauses.spelled).drop_nulls()
         self._named = words.filter(texts.may_be_names(words["word"]))["text"].to_numpy()
