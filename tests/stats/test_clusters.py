@@ -1,6 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
+import statsmodels.api as sm
 from scipy import stats
 
 from whogets.settings import Thresholds
@@ -79,3 +80,17 @@ def test_messages_without_a_cluster_label_stand_alone():
     labels = pl.DataFrame({"g": ["a", "b"] * 30, "k": ["", None, ""] * 20})
     found = compare(labels, pl.DataFrame({"y": y}), Design("g", cluster="k"), Thresholds())
     assert found["p"][0] == pytest.approx(stats.ttest_ind(y[1::2], y[::2], equal_var=False).pvalue)
+
+
+def test_a_heavy_cluster_is_weighted_as_in_weighted_least_squares():
+    random = np.random.default_rng(5)
+    cluster = np.repeat(np.arange(121), [1000] + [2] * 120)
+    treated, y = cluster % 2 == 0, random.normal(size=121)[cluster] + random.normal(size=len(cluster))
+    weights = np.where(cluster == 0, 6 / 1000, 1)  # three times the median cluster's size
+    fit = sm.WLS(y, sm.add_constant(1.0 * treated), weights).fit(
+        cov_type="cluster", cov_kwds={"groups": cluster}
+    )
+    row = clustered(y, treated, cluster)
+    assert row["estimate"] == pytest.approx(fit.params[1], rel=1e-8)
+    assert row["se"] == pytest.approx(fit.bse[1], rel=0.02)
+    assert (row["n"], row["df"] > 50) == (1120, True)

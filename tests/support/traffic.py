@@ -57,16 +57,20 @@ class Pool:
         )
         scores = drawn.with_columns(own=messages["text_id"]).unique("own", maintain_order=True)
         hits = scores.lazy().select("text_id", "own").join(self.hits.lazy(), on="text_id")
-        texts = messages.filter(pl.col("status").is_in(SCORED_STATUSES)).with_columns(
+        # The two parts are read apart, since each repeats often and the whole seldom does.
+        parts = pl.concat(messages.with_columns(text=part) for part in (drawn["text"], draws["added"]))
+        parts = parts.filter(pl.col("status").is_in(SCORED_STATUSES)).with_columns(
             name=pl.lit(None, pl.String)
         )
+        amounts = score_texts(self.scored.measures["amount"], parts, self.scored.lexicons)
+        amounts = amounts.group_by(pl.exclude("value"), maintain_order=True).median().select(amounts.columns)
         return replace(
             self.scored,
             settings=Settings(**{"by": ["gender"]} | settings),
             messages=messages.lazy(),
             scores=scores.drop("text", "text_id").rename({"own": "text_id"}).lazy(),
             hits=hits.drop("text_id").rename({"own": "text_id"}),
-            measured=score_texts(self.scored.measures["amount"], texts, self.scored.lexicons).lazy(),
+            measured=amounts.lazy(),
         )
 
     def draw(self, random, each, **labels):
