@@ -23,6 +23,7 @@ from whogets.nightly.days import (
     history_is_stale,
     why_changed,
 )
+from whogets.nightly.erasure import complete_erasures
 from whogets.nightly.ledger import Ledger, waiting
 from whogets.nightly.mending import mend
 from whogets.nightly.outcome import Effort, Outcome, days_due, days_undone, fail, settle, tonight
@@ -217,6 +218,10 @@ def nights(project: Project, backfill: bool, day: str | None = None) -> Iterator
             found = mend(project)
             print_damage(project, found)
             project.validate()
+            if erased_from := complete_erasures(project):
+                from whogets.pipelines.instance import forget_days
+
+                forget_days(project, erased_from)
             yield Nights(project, stack, backfill, lost=any(damage.lost for damage in found))
     except Exception as error:
         _fail(project, error, night=not (backfill or day))

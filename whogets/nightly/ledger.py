@@ -156,6 +156,8 @@ def waiting(project: Project, ledger: Ledger) -> dict[str, str]:
     removed = {name: "" for name, seen in ledger.files.items() if seen.error and name not in stamps}
 
     def is_new(seen: Seen | None, now: str) -> bool:
-        return seen is None or seen.stamp != now or seen.side_table not in (None, project.side_table_sha256)
+        if seen is None or (seen.again_on and seen.again_on <= str(project.today())):
+            return True
+        return seen.stamp != now or seen.side_table not in (None, project.side_table_sha256)
 
     return {name: now for name, now in stamps.items() if is_new(ledger.files.get(name), now)} | removed

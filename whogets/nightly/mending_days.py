@@ -25,9 +25,9 @@ from whogets.report.writing import write_reports
 from whogets.stages.loading import corpus_of_days, results_of, settings_fingerprint
 from whogets.stages.project import Project, Run
 from whogets.store import reports, warehouse
-from whogets.store.aside import losses, set_aside
+from whogets.store.aside import set_aside
 from whogets.store.checksums import is_whole
-from whogets.store.files import delete_json, twin_of
+from whogets.store.files import delete_json, twin_of, write_json
 from whogets.store.guard import is_ours
 from whogets.store.partition import LOST, Partition, Record, Store
 from whogets.tables import FINDINGS
@@ -39,10 +39,8 @@ _SOURCES = ("source_files", "prompts", "generations", "deliveries")
 
 def in_calendar(project: Project) -> Iterator[Damage]:
     """Days whose manifest is gone for good."""
-    store, told = project.store, " ".join(losses(project.store))
-    expired = scrubbed_days(project)
-    named = {day for day in expired if f"results of {day}" not in told}
-    for day in sorted({*store.vanished(), *named, *(partition.day for partition in store.partitions())}):
+    store, expired = project.store, scrubbed_days(project)
+    for day in sorted({*store.vanished(), *expired, *(partition.day for partition in store.partitions())}):
         partition = store.partition(day)
         with suppress(DamagedError):
             if partition.exists():
@@ -67,6 +65,8 @@ def _start_afresh(project: Project, partition: Partition) -> None:
     for path in sorted(partition.folder.glob("[!.]*")):
         set_aside(project.store, path, partition.day)
     reports.forget_reports(project.report_folder(partition.day))
+    if partition.day in (expired := scrubbed_days(project)):  # rows that come for it must expire again
+        write_json(project.store.folder / "retention.json", {"scrubbed": sorted(expired - {partition.day})})
 
 
 def _audited_again(day: str) -> str:

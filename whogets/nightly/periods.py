@@ -58,6 +58,7 @@ def results_at(place: str) -> Results:
     )
     provenance = days[-1].records["report"].facts["provenance"] | pooled.provenance
     provenance |= {"window": span, "partition": f"{span['first']} to {span['last']}", "inputs": []}
+    provenance["settings"] = project.settings.model_dump(mode="json")  # a measure's `better` may be newer
     warned = {
         check.name: replace(check, detail=f"On {day.name}: {check.detail}")
         for day in days

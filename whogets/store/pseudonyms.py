@@ -16,6 +16,8 @@ from whogets.store.partition import Store
 from whogets.store.spellings import plain, spellings
 
 _BETWEEN_CELLS = re.compile(r'[",;:|\t\x1f{}\[\]]')
+# Its hash marks a list that has each id's plain spelling. Earlier releases hashed ids as they were typed.
+_ALL_SPELLINGS = "\0all spellings"
 _HASHED = "^#[0-9a-f]{24}$"
 
 
@@ -66,6 +68,10 @@ class Pseudonyms:
     def of_spellings(self, values: Iterable[str]) -> set[str]:
         return {self.of(spelling) for value in values for spelling in spellings(value) if spelling}
 
+    def to_find(self, values: Iterable[str]) -> list[str]:
+        """The hashes for `among`, `matches` and `add_erased`."""
+        return sorted({*self.of_spellings(values), self.of(_ALL_SPELLINGS)})
+
     def hashed(self, values: pl.Series) -> pl.Series:
         """One hash for all spellings of an id. Blanks stay, and so does what is hashed already."""
         ids = values.filter((values != "") & ~values.str.contains(_HASHED)).unique()
@@ -74,7 +80,8 @@ class Pseudonyms:
     def among(self, values: pl.Series, hashes: Collection[str]) -> pl.Series:
         """Which values are one of these hashes, or a spelling of what it stands for."""
         wanted = set(hashes)
-        found = [v for v in values.drop_nulls().unique() if wanted & {v, *self.of_spellings([v])}]
+        tried = (lambda value: {value, plain(value)}) if self.of(_ALL_SPELLINGS) in wanted else spellings
+        found = [v for v in values.drop_nulls().unique() if v and wanted & {v, *map(self.of, tried(v))}]
         return values.is_in(pl.Series(found, dtype=pl.String).implode()).fill_null(False)
 
     def with_hashed(self, rows: pl.DataFrame, columns: Iterable[str]) -> pl.DataFrame:
@@ -90,7 +97,10 @@ class Pseudonyms:
         return read_json(self._list)
 
     def add_erased(self, column: str, hashes: Iterable[str]) -> None:
+        hashes, mark = set(hashes), self.of(_ALL_SPELLINGS)
         erased = self.erased
+        if mark not in erased.get(column, [mark]):
+            hashes.discard(mark)
         write_json(self._list, erased | {column: sorted({*erased.get(column, []), *hashes})})
 
     def matches(self, rows: pl.DataFrame, wanted: dict[str, list[str]]) -> pl.Series:
