@@ -41,11 +41,6 @@ def test_a_day_whose_rows_came_and_were_not_read_is_not_called_empty(team, name,
     assert team.run().told(f"{day(1)} is empty") == 1
 
 
-def test_an_old_unreadable_file_hides_no_later_silence(team):
-    team.put(f"{day(0)}.parquet", b"PAR1 and no more")
-    assert team.night(1).told(f"{day(1)} is empty") == 1
-
-
 @pytest.mark.long
 def test_an_erasure_resolves_no_fault_and_makes_none(team):
     men = [row for row in traffic(1, 40) if row["gender"] == "Male"]
@@ -58,3 +53,10 @@ def test_an_erasure_resolves_no_fault_and_makes_none(team):
     theirs = team.night(2, traffic(2, 5))
     assert theirs.told("no messages arrived") == theirs.told("Resolved") == 0
     assert team.night(3, traffic(3, 60)).told("Female is back") == 1
+
+
+def test_an_old_unreadable_file_hides_no_silence_and_one_declared_quiet_has_not_ended(team):
+    team.put(f"{day(0)}.parquet", b"PAR1 and no more")
+    assert team.night(1).told("is empty") == 1
+    team.configure(f"quiet_days: [{day(1)}]")
+    assert team.run().said == [f"Resolved: {day(1)} is now one of the `quiet_days`."]

@@ -8,6 +8,7 @@ import polars as pl
 from scipy.special import bdtr
 
 from whogets.nightly.days import Day
+from whogets.store.partition import LOST
 
 USUAL_DAYS = 28
 CHANCE = 1e-4  # of so few by luck; it is tried for every group on every night
@@ -97,6 +98,9 @@ class Audience:
             Share(day.name, sum(size[day.name] for size in sizes), self.figures[day.name].read)
             for day in self.days
             if axis in day.records["metric_tables"].facts["labels"]
+            and (
+                self.figures[day.name].sizes or LOST not in day.records
+            )  # damage took no label from the logs
         ]
 
     def labels(self, axis: str) -> list[Share]:

@@ -251,7 +251,7 @@ def _losses(project: Project, audience: Audience, explained: set[str]) -> Iterat
             text = (
                 f"{_lacking(share)} have no usable {axis} label ({spell}), against {1 - share.usual:.0%} "
                 "usually. If the labels changed upstream, map them under `aliases` or `bands`."
-            )
+            ) + " If the side table lacks these readers, export it again." * bool(project.settings.side_table)
             yield spell.concern("labels_lost", axis, text, f"The {axis} labels are back.")
         for group in audience.groups(axis):
             for spell, share in falls(audience.group(axis, group), unlabelled):

@@ -52,10 +52,11 @@ class Erasure:
         self.column = REQUEST if project.config.study else self._stored_column(column)
         self._unfinished = project.store.folder / "erasing.json"
         self._held = self._stored_values() if values else pl.Series(dtype=pl.String)
-        hashes = self.people.of_spellings([*values, *self._as_read(values)])
+        given = [*values, *self._as_read(values)]
         # As they are stored too: an earlier release hashed those very spellings on the days that expired.
-        self.values = sorted({*values, *self._held.filter(self.people.among(self._held, hashes))})
-        self.wanted = {self.column: sorted(hashes | self.people.of_spellings(self.values))}
+        stored = self._held.filter(self.people.among(self._held, self.people.to_find(given)))
+        self.values = sorted({*values, *stored})
+        self.wanted = {self.column: self.people.to_find([*given, *stored])}
 
     def _stored_values(self) -> pl.Series:
         found = [pl.Series(dtype=pl.String)]

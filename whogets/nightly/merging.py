@@ -193,8 +193,7 @@ class _Merge:
             day=pl.Series([key.day for key in keys], dtype=pl.String),
         ).filter(pl.Series(stands, dtype=pl.Boolean))
         self.totals["rows of erased people"] += int(rows["erased"].sum())
-        for call, day in rows.filter("erased").select("call", "day").rows():
-            self.ledger.erased.setdefault(day, 0)  # messages came that day, if only theirs
+        for call in rows.filter("erased")["call"]:
             calls.standing.pop(call)[1].role = Role.OUTDATED  # so that no later read stores it
         rows = rows.filter(~pl.col("erased")).drop("erased")
         left = {before[1].day for before in calls.replaced.values() if before}

@@ -11,7 +11,7 @@ import polars as pl
 from whogets.hashing import fingerprint
 from whogets.nightly import channel
 from whogets.nightly.clock import Clock, later
-from whogets.nightly.concerns import Concern
+from whogets.nightly.concerns import Concern, is_quiet
 from whogets.nightly.days import Day, yesterday
 from whogets.nightly.tables import SERIES
 from whogets.nightly.timeline import open_alerts
@@ -85,7 +85,10 @@ class Notices:
     def note_concerns(self, project: Project, concerns: Sequence[Concern]) -> None:
         standing = {c.key: c for c in concerns if not c.ended and c.kind not in ("alert", "loss")}
         for key in [key for key in self.open if key not in standing]:
-            self.queue(project, f"Resolved: {self.open.pop(key)['over']}")
+            told = self.open.pop(key)
+            if (silent := told.get("silent")) and is_quiet(project, silent):
+                told["over"] = f"{silent} is now one of the `quiet_days`."
+            self.queue(project, f"Resolved: {told['over']}")
         for concern in concerns:
             if concern.ended:
                 self.queue(project, f"{concern.text} Later days are not affected.", concern.report)
@@ -94,6 +97,7 @@ class Notices:
                 self.queue(project, concern.text, concern.report)
             if project.config.webhook:  # one that is set later hears of all that is open
                 self.open[key] = {"cause": concern.cause, "over": concern.over}
+                self.open[key] |= {"silent": str(concern.since)} if concern.kind == "no_logs" else {}
 
     def note_alerts(
         self, project: Project, days: Sequence[Day], alerts: pl.DataFrame, backfill: bool, clock: Clock

@@ -33,7 +33,7 @@ class ReplayErasure:
         self.gone |= {own for own in self.texts if barred and self.people.of(own) in barred}
 
     def _search(self, study: ReplayStudy) -> None:
-        wanted, theirs, others = {self.column: sorted(self.people.of_spellings(self.values))}, {}, set()
+        wanted, theirs, others = {self.column: self.people.to_find(self.values)}, {}, set()
         for source in sources_at(study.requests, study.folder):
             for rows in logged_in(source, study.column, None, [self.column]):
                 self.searched |= rows.column(self.column) is not None
@@ -67,10 +67,10 @@ class ReplayErasure:
     def carry_out(self) -> list[str]:
         """Gives the days that it changed. No model is called, so they keep their findings."""
         if self.column not in (REQUEST, "prompt"):  # for the requests that they make later
-            self.people.add_erased(self.column, self.people.of_spellings(self.values))
+            self.people.add_erased(self.column, self.people.to_find(self.values))
         if not self.gone:
             return []
-        self.people.add_erased(REQUEST, map(self.people.of, self.gone))
+        self.people.add_erased(REQUEST, self.people.to_find(self.gone))
         forget_calls(self.replay, self.texts, self.gone)
         erasure = Erasure(self.replay, REQUEST, sorted(self.gone))
         days = erasure.carry_out()

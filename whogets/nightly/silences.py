@@ -20,10 +20,10 @@ def silences(project: Project, days: Sequence[Day], night: str) -> list[Spell]:
     """Days without a message, from the first day that had one."""
     ledger = Ledger.of(project)
     with_rows = {*ledger.by_day(), *ledger.erased, *(d.name for d in days if d.records and d.counts["read"])}
-    with_rows |= {day for day, entry in ledger.days.items() if entry.held_back}
     if project.config.study or not with_rows:
         return []
     first, last = map(date.fromisoformat, (min(with_rows), min(night, logs_due_through(project))))
+    with_rows |= ledger.days.keys()  # rows came, though they were erased, held back or lost
     calendar = (str(first + timedelta(days=offset)) for offset in range((last - first).days + 1))
     return list(
         spells(
