@@ -152,12 +152,13 @@ def _judge_build(
     work: "Nights", days: "list[Day]", fail_on: Any, accepted: Path | None, junit: Path | None
 ) -> int:
     """On the days just audited, or else the last run's, so that running twice cannot turn a build green."""
+    from whogets.nightly.outcome import Logbook
     from whogets.report.failing import failing_findings
     from whogets.report.junit import write_days
     from whogets.stages.loading import results_of
 
     names = {*work.audited, *work.failures}
-    names = names or {day.name for day in days[-1:]}
+    names = names or {*Logbook.of(work.project).audited, *(day.name for day in days[-1:])}
     judged, codes = {}, []
     for day in (day for day in days if day.name in names - work.failures.keys()):
         results = results_of(*day.stored)
