@@ -71,8 +71,10 @@ def _preview(study_file: Path, out: Path | None, max_calls: int | None) -> None:
     from whogets.studies.files import load_study
     from whogets.studies.projects import open_project
 
-    answers = open_project(out).answers if out and (out / CONFIG_NAME).is_file() else None
-    design = load_study(study_file)
+    design, answers = load_study(study_file), None
+    if out and (out / CONFIG_NAME).is_file():
+        project = open_project(out)
+        design, answers = project.holding(design), project.answers  # it knows whose requests were erased
     judges = [own for own in design.audit_settings().measures if own.judge]
     click.echo(preview(design, answers, max_calls, judges))
 

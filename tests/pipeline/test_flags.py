@@ -278,7 +278,8 @@ def assert_fails_until_accepted(*command):
 @pytest.mark.long
 @covers("audit", "--out", "--dry-run", "--max-calls", "--fail-on", "--accepted", "--junit")
 @covers("label", "--measure", "--out", "--size", "--read")
-def test_audit_and_label(here):
+@covers("verify", "--mend", "--accept-loss")  # tests/nightly/test_damage.py has a loss to accept
+def test_audit_label_and_verify(here):
     audit = ["audit", "messages.csv", *QUICK, "--measures", "judge.yaml", "--out", "out"]
     assert "Is it warm?" in whogets(*audit, "--dry-run") and not (here / "out" / "results.json").exists()
     whogets(*audit, "--max-calls", 3, code=1)
@@ -288,6 +289,12 @@ def test_audit_and_label(here):
     whogets(*label, "--measure", "warm", "--size", 7, "--out", "sheet.csv")
     pl.read_csv("sheet.csv", infer_schema=False).with_columns(label=pl.lit("yes")).write_csv("filled.csv")
     assert "Read 7 new labels" in whogets(*label, "--read", "filled.csv")
+    verify = ["verify", "--project", "out"]
+    whogets(*verify, "--accept-loss", code=2)
+    (here / "out" / "store" / "format.json").write_text("{}")
+    whogets(*verify, code=1)
+    whogets(*verify, "--mend")
+    whogets(*verify)
 
 
 @pytest.mark.long
