@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from whogets.analysis.intersections import CROSS
 from whogets.measures.tails import Tail, tail_of
 from whogets.report.blocks import (
     Block,
@@ -67,6 +68,11 @@ class Story:
     @property
     def names(self) -> tuple[str, str]:
         return label_name(self.lead.axis, self.lead.group), reference_name(self.lead)
+
+    @property
+    def axes(self) -> list[str]:
+        """Its one axis, or the two that it crosses."""
+        return self.lead.axis.split(CROSS) if self.lead.kind == "intersection" else [self.lead.axis]
 
     @property
     def gets_more(self) -> bool:
