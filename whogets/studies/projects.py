@@ -7,7 +7,7 @@ from whogets.stages.study import Study
 from whogets.studies.files import load_study, study_class
 
 
-class _AnyProject(Project):
+class AnyProject(Project):
     def load_study(self, path: Path) -> Study:
         return self.holding(load_study(path))
 
@@ -23,14 +23,14 @@ class _AnyProject(Project):
         return study_class(self.config.kind) if self.config.study else Study
 
 
-def open_project(root: Path) -> Project:
-    return _AnyProject.open(root)
+def open_project(root: Path) -> AnyProject:
+    return AnyProject.open(root)
 
 
 def study_project(study_file: Path, out: Path, max_calls: int | None = None) -> Project:
     study, place = load_study(study_file), study_file.resolve()
     if place.is_relative_to(out.resolve()):
         place = place.relative_to(out.resolve())
-    project = _AnyProject.one_off(out, {"study": str(place), "kind": study.analysed_as}, max_calls)
+    project = AnyProject.one_off(out, {"study": str(place), "kind": study.analysed_as}, max_calls)
     project.study = project.holding(study)
     return project
