@@ -179,7 +179,7 @@ def _keys(values: Values, source: str) -> pl.Series:
     keys = text_series(values).str.normalize("NFKC").str.strip_chars()
     if len(places := keys.str.contains(_FORMATTED_KEY).arg_true()):
         keys = keys.scatter(places, [_plain_number(key, source) for key in keys.gather(places)])
-    return keys.str.replace(r"^([0-9]+)\.0$", "${1}").replace("", None)
+    return keys.str.replace(r"^([0-9]+)\.0+$", "${1}").replace("", None)
 
 
 def _plain_number(key: str, source: str) -> str:
