@@ -161,8 +161,9 @@ def _refusals(told: list[Story]) -> Iterator[Advice]:
 def _drop_axes(setup: Setup, told: list[Story]) -> Iterator[Advice]:
     shown: dict[bool | None, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for story in told:
-        names = shown[setup.shows_model(story.lead.axis)][story.lead.axis]
-        names += [story.voice.words.name] * (story.voice.words.name not in names)
+        for axis in story.axes:
+            names = shown[setup.shows_model(axis)][axis]
+            names += [story.voice.words.name] * (story.voice.words.name not in names)
     for in_prompt, measures in shown.items():
         axes = listing(list(measures))
         gaps = listing(
@@ -250,7 +251,7 @@ def _rebalance(told: list[Story]) -> Iterator[Advice]:
 def _instruct(setup: Setup, told: list[Story]) -> Iterator[Advice]:
     if not told:
         return
-    axes = list(dict.fromkeys(story.lead.axis for story in told))
+    axes = list(dict.fromkeys(axis for story in told for axis in story.axes))
     equal = list(dict.fromkeys(filter(None, (story.voice.words.hold_equal for story in told))))[:3]
     held = listing(equal or ["what you say or offer"], 9, "or")
     instruction = f"Do not let the reader's {listing(axes, 9, 'or')} change {held}."
