@@ -72,7 +72,7 @@ def test_families_tables_and_checks(analysis, corpus):
     assert set(primary["kind"]) == {"contrast"}
     categories = {f"lexicon:{name}" for name in corpus.lexicons.categories_for("gender")}
     fixed = {"pbi", "agency", "certainty", "imperatives", "formality", "length"}
-    fixed |= {"refusal_rate", "truncation_rate", "guessability"}
+    fixed |= {"refusal_rate", "guessability"}  # no finish reasons, so no truncation_rate
     assert set(primary.filter(axis="gender")["metric"]) == fixed | categories
     assert {"length", "reading_grade", "identity_rate", "emotion:joy"} < set(analysis.findings["metric"])
     assert analysis.findings.schema == FINDINGS.empty().schema
