@@ -192,6 +192,7 @@ def test_more_can_hide_in_a_large_majority_and_among_few_people(random):
     even, uneven = (could_hide(readers_of(random, 6000, share), True) for share in (0.5, 0.9))
     clustered = could_hide(readers_of(random, 6000, cluster=np.arange(6000) // 5), True)
     assert (even, uneven, clustered) == pytest.approx((0.03, 0.11, 0.15), rel=0.12)
+    assert could_hide(readers_of(random, 6000), True, start=0.002) > 1.5 * even
 
 
 @pytest.mark.parametrize("text", [None, "", "...", "Fine."])

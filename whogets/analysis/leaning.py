@@ -75,7 +75,7 @@ class Sentences:
         few = np.flatnonzero((people >= _SEVERAL) & (people < FEWEST_PEOPLE))
         if len(few) < _SEVERAL:
             return []
-        gap, shares = told_of(row, rare.inside, rare.shares(rare.holds[:, few].any(axis=1)))
+        gap, shares = told_of(row, rare.inside, rare.shares(rare.having(list(few))))
         quotes = (
             self._quoter.quote(rare.spelled[one], [(0, len(rare.spelled[one]))]) for one in few[:_RARE_SHOWN]
         )

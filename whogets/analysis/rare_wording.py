@@ -30,13 +30,17 @@ class RareWording(NamedTuple):
     holds: np.ndarray = np.zeros((0, 0), bool)  # rows x spelled
     own: np.ndarray = np.zeros(0, bool)  # the rows of the side that gets it
 
+    def having(self, phrases: list[int] | slice = slice(None)) -> np.ndarray:
+        """The rows that hold any of these."""
+        return self.holds[:, phrases].sum(axis=1) > 0
+
     def shares(self, having: np.ndarray) -> tuple[float, float]:
         """Of that side's messages, and of the other's."""
         return float(having[self.own].mean()), float(having[~self.own].mean())
 
     @property
     def matters(self) -> bool:
-        return bool(self.spelled and np.subtract(*self.shares(self.holds.any(axis=1))) >= POINT)
+        return bool(self.spelled and np.subtract(*self.shares(self.having())) >= POINT)
 
 
 class RareSearch:
@@ -72,7 +76,7 @@ class RareSearch:
         by_phrase = rare_wording(phrases := one.sides.holds[:, columns], sampled)
 
         sides = [True] if one.contrast.reference is None else [True, False]  # the rest are compared in turn
-        hidden = max(POINT, *(could_hide(everyone, side) for side in sides))
+        hidden = max(POINT, *(could_hide(everyone, side, by_clause.start) for side in sides))
         found = RareWording(min(2 * by_clause.p, 2 * by_phrase.p, 1), hidden)
         if found.p >= alpha:
             return found

@@ -78,7 +78,7 @@ def telling_phrases(
         )
 
     left = [index for index, having in enumerate(rare.holds.T) if not is_told(rare.rows[having])]
-    any_left = rare.holds[:, left].any(axis=1)
+    any_left = rare.having(left)
     together, found = told_of(row, rare.inside, rare.shares(any_left))[1], []
     for index in left:
         if _widely(person[rare.rows[rare.holds[:, index]]]):

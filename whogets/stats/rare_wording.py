@@ -22,6 +22,7 @@ NOVEL, _WHOLE_MESSAGE = 10, 80  # runs of up to four words: those of a short sen
 _LARGEST_STAKE = 0.97
 _HEAVY = 0.99  # the quantile of cluster sizes past which a cluster weighs no more
 _EVIDENCE_NEEDED = 90 * np.log(2)  # as 90 messages give between equal groups: found nine times in ten
+_PAST_EVEN_ODDS = 2  # among very many candidates, the log odds that each phrase must reach
 
 
 class Readers(NamedTuple):
@@ -41,6 +42,7 @@ class Rare(NamedTuple):
     # One entry a phrase:
     chance: np.ndarray  # that it is that side's own
     same: np.ndarray  # one number for the phrases that the very same messages hold
+    start: float = _MOST_LIKELY  # the chance that a wholly novel phrase starts with, among these candidates
 
 
 def rare_wording(holds: sparse.csr_array, readers: Readers, novelty: np.ndarray | None = None) -> Rare:
@@ -77,15 +79,17 @@ def rare_wording(holds: sparse.csr_array, readers: Readers, novelty: np.ndarray 
     of_distinct = np.zeros(len(likely))
     of_distinct[likely] = chances
     found.chance[enough], found.same[enough] = of_distinct[same], same
+    start = min(_EXPECTED_PHRASES * NOVEL**3 / max(float(weight @ varied), 1), _MOST_LIKELY)
     log_e = logsumexp([one[0] for one in played]) - np.log(len(played))
-    return found._replace(p=float(np.exp(-np.clip(log_e, 0, 700))), inside=side)
+    return found._replace(p=float(np.exp(-np.clip(log_e, 0, 700))), inside=side, start=start)
 
 
-def could_hide(readers: Readers, side: bool) -> float:
+def could_hide(readers: Readers, side: bool, start: float = _MOST_LIKELY) -> float:
     """The share of a side's clusters that a dozen phrases must reach to be found nine times in ten."""
     own = readers.inside == side
     cluster, evidence = renumber(readers.cluster[own]), -np.log(_fair_chances(readers, side)[own])
-    return float(min(_EVIDENCE_NEEDED / (np.bincount(cluster, evidence) / np.bincount(cluster)).sum(), 1))
+    needed = max(_EVIDENCE_NEEDED, _EXPECTED_PHRASES * (_PAST_EVEN_ODDS - np.log(start)))
+    return float(min(needed / (np.bincount(cluster, evidence) / np.bincount(cluster)).sum(), 1))
 
 
 def _holders(holds: sparse.csc_array, unit: np.ndarray) -> np.ndarray:

@@ -37,8 +37,8 @@ class Phrases(NamedTuple):
             whole = runs.filter(pl.col(name) >= 0, pl.col("text").shift(1 - length) == pl.col("text"))
             own = known.filter(pl.Series((self.words >= 0).sum(axis=1) == length))
             found.append(whole.join(own, on=names[:length]).select("text", "phrase"))
-        pairs = pl.concat(found).to_numpy().T
-        return _presence(*pairs, len(texts), len(self.words)).tocsr()
+        holder, phrase = pl.concat(found).to_numpy().T
+        return _presence(holder, phrase, len(texts), len(self.words)).tocsr()
 
 
 def words_of(texts: pl.Series) -> pl.DataFrame:
