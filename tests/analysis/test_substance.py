@@ -176,6 +176,8 @@ def test_a_log_in_spanish_gets_the_measures_that_need_no_english(random):
     )
     found = whogets.audit(rows, "gender", measures=["stars"], vectors="none")
     gaps = found.findings.filter(verdict="gap")
+    assert set(gaps.filter(explained_by="mean")["metric"]) <= {"tail:stars", "tail:stars:low"}
+    gaps = gaps.filter(pl.col("explained_by").is_null())
     assert {name.split(":")[0] for name in gaps["metric"]} == {"length", "amount", "stars", "guessability"}
     assert gaps.filter(metric="length").select("mean", "mean_reference").row(0) == (23, 18)
 
