@@ -4,6 +4,9 @@ import pytest
 from support.logs import rows, whogets
 from support.sites import day, lines, site
 
+from whogets.store.aside import note_losses
+from whogets.store.partition import Store
+
 
 def traffic(number, each=20):
     return [row | {"user": f"u{index}"} for index, row in enumerate(rows(day(number), each))]
@@ -39,6 +42,15 @@ def test_a_day_whose_rows_came_and_were_not_read_is_not_called_empty(team, name,
     assert {"day": day(1), "state": "unread"} in team.status(code=1)["days"]
     path.unlink()
     assert team.run().told(f"{day(1)} is empty") == 1
+
+
+def test_a_loss_needs_a_person_until_it_is_acknowledged_and_is_not_posted_again(team):
+    note_losses(Store(team.folder), ["A day lacks its rows."])
+    assert team.run().said == []
+    assert [concern["kind"] for concern in team.status(code=1)["concerns"]] == ["loss"]
+    whogets("status", "--project", team.folder, "--acknowledge")
+    assert team.run().said == []
+    assert (team.status()["state"], team.status()["losses"]) == ("well", ["A day lacks its rows."])
 
 
 @pytest.mark.long

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 import yaml
 from click.testing import CliRunner
+from support.damage import cut
 from support.lives import Life, day_of, stored_text
 from support.logs import whogets, write
 
@@ -110,6 +111,21 @@ def test_an_erasure_of_an_earlier_release_takes_the_spellings_that_it_missed(tmp
     assert "1007000" not in stored_text(tmp_path)
     deliver(life, ["1.007E+06", "2500"], 1)
     assert stored_users(life.night()) == ["u8"]
+
+
+@pytest.mark.parametrize("how", ["erasure", "retention"])
+def test_a_damaged_file_that_was_set_aside_goes_too(tmp_path, how):
+    life = Life(tmp_path, seed=1)
+    life.configure(id=None)
+    deliver(life, ["7", "8"])
+    life.night()
+    cut(next(tmp_path.glob("store/days/*/messages-*")))
+    life.night()
+    assert list(tmp_path.glob("store/damaged/*/messages-*"))
+    life.pending = ["7"] * (how == "erasure")
+    life.configure(retention_days=1 if how == "retention" else None)
+    assert len(stored_users(life.night())) == 2 - len(life.pending)
+    assert list(tmp_path.glob("store/damaged/*")) == []
 
 
 # Replays

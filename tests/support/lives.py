@@ -380,6 +380,7 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as folder:
             try:
                 totals.update(Life(Path(folder) / "project", seed, whole="whole" in sys.argv).live())
+                print(f"Seed {seed} passes.", flush=True)
             except Exception:  # noqa: BLE001
                 failed.append(seed)
                 print(f"Seed {seed}:", traceback.format_exc(limit=-3), flush=True)
