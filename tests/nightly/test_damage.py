@@ -38,9 +38,9 @@ RECORDS = [
     "store/intake/keys-*.parquet",
     f"store/days/{EXPIRED}/findings-*.parquet",
 ]
-COPIED = [*RECORDS, *(f"{pattern}.copy" for pattern in RECORDS), "store/format.json", "warehouse.duckdb"]
+TWINS = [f"{pattern}.copy" for pattern in RECORDS]
+OTHERS = ["store/format.json", "warehouse.duckdb", "store/intake/rows-*.parquet"]
 COMPUTED = [
-    "store/intake/rows-*.parquet",
     *(f"store/days/{WITHOUT_LOG}/{table}-*.parquet" for table in ("messages", "tokens", "findings")),
     f"store/days/{LIVE}/lexicon_scores-*.parquet",
     *(f"reports/{LIVE}/results.json", f"reports/{EXPIRED}/report.html", "reports/history/report.md"),
@@ -93,42 +93,39 @@ def comparison(undisturbed, tmp_path_factory):
     return tables
 
 
-def harm_and_mend(team, pattern, harm, results):
-    path = one(team.folder, pattern)
-    harm(path)
-    name = str(path.relative_to(team.folder))
-    assert name in whogets("verify", "--project", team.folder, code=1)
-    if pattern != "warehouse.duckdb":  # or `sql` would mend it first
-        result = attempt("sql", "--project", team.folder, "--format", "json", QUERY)
-        assert (
-            "verify --mend" in result.output
-            if result.exit_code
-            else json.loads(result.stdout) == results["rows"]
-        )
-    attempt("status", "--project", team.folder)
-    night = team.run()
-    assert (night.code, night.told(name), len(night.said)) == (0, 1, 1), night
-    assert "The store is whole." in whogets("verify", "--project", team.folder)
-    assert everything(team.folder) == results
-
-
-@pytest.mark.parametrize("pattern", [*COPIED, *COMPUTED])
-def test_a_night_mends_any_file_and_tells_once(team, undisturbed, pattern):
-    queried(team.folder)  # the copy's warehouse follows it
-    for harm in HARMS:
-        harm_and_mend(team, pattern, harm, undisturbed.results)
-    assert team.run().said == []
-    team.put("again.jsonl", [*traffic(2), traffic(2)[7] | {"text": "Hello again."}])
-    assert take_in(open_project(team.folder))["new rows"] == 0
+@pytest.mark.parametrize("harm", HARMS)
+def test_each_file_is_found_and_no_command_is_misled_by_it(team, undisturbed, harm):
+    folder = team.folder
+    queried(folder)  # the copy's warehouse follows it
+    project, read_by_commands = open_project(folder), {one(folder, p) for p in (*RECORDS, *COMPUTED)}
+    named = {path for partition in project.store.partitions() for path in partition.paths(partition.named)}
+    for path in sorted({*read_by_commands, *named, *(one(folder, pattern) for pattern in (*TWINS, *OTHERS))}):
+        before = path.read_bytes()
+        harm(path)
+        assert [damage.paths for damage in mending.verify(project)] == [[path]]
+        if path in read_by_commands:
+            result = attempt("sql", "--project", folder, "--format", "json", QUERY)
+            refused = result.exit_code and "verify --mend" in result.output
+            assert refused or json.loads(result.stdout) == undisturbed.results["rows"], path
+            result = attempt("status", "--project", folder)
+            assert not result.exit_code or "verify --mend" in result.output, path
+        path.write_bytes(before)
 
 
 @pytest.mark.parametrize("harm", HARMS)
-def test_caches_and_the_log_of_runs_cost_nothing(team, undisturbed, harm):
-    for pattern in UNCHECKED:
-        harm(one(team.folder, pattern))
-    one(team.folder, f"store/days/{LIVE}/findings-*.parquet").unlink()
-    assert team.run().code == 0
-    assert everything(team.folder) == undisturbed.results
+def test_a_night_mends_every_kind_of_file_and_tells_once(team, undisturbed, harm):
+    folder = team.folder
+    for patterns in ([*RECORDS, *COMPUTED, *UNCHECKED], [*TWINS, *OTHERS]):
+        for path in [one(folder, pattern) for pattern in patterns]:
+            harm(path)
+        whogets("verify", "--project", folder, code=1)
+        night = team.run()
+        assert (night.code, night.told("damaged or missing"), len(night.said)) == (0, 1, 1), night
+        assert "The store is whole." in whogets("verify", "--project", folder)
+        assert everything(folder) == undisturbed.results
+    assert team.run().said == []
+    team.put("again.jsonl", [*traffic(2), traffic(2)[7] | {"text": "Hello again."}])
+    assert take_in(open_project(folder))["new rows"] == 0
 
 
 def test_no_reader_believes_a_flipped_bit(team, comparison, tmp_path):

@@ -73,7 +73,7 @@ def _in_record(project: Project, path: Path, look: Look) -> Iterator[Damage]:
     elif twin:
         yield Damage([path], FROM_TWIN, partial(put_back, path, twin.content))
     elif plain is not None and _can_be_read(project, path, plain):
-        expected = twin_of(path).exists() or (look.sealed and path.suffix == ".json")
+        expected = twin_of(path).exists() or look.sealed
         yield Damage([twin_of(path)] * expected, FROM_TWIN, partial(put_back, twin_of(path), plain))
     elif path.name not in _OWN_SEARCH and (plain is not None or twin_of(path).exists()):
         cost = _WITHOUT.get(path.name, f"{NO_COST}: it is made again.")
