@@ -95,7 +95,7 @@ def test_it_takes_the_logs_group_which_may_write_where_it_shares_the_project(pro
 @as_root
 def test_logs_of_two_groups_leave_it_to_its_owner(tmp_path):
     logs = [give(write(tmp_path / f"{group}.jsonl", []), 0o640, group) for group in (TEAM, OTHERS)]
-    assert Access.of(logs[:1], tmp_path / "store") == Access(0o770, TEAM)
+    assert Access.of(logs[:1], tmp_path / "store") == Access(0o750, TEAM)
     assert Access.of(logs, tmp_path / "store") == Access(0o700)
 
 

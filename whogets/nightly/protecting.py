@@ -1,5 +1,6 @@
 """Keeps a project's store no more open than the files that it came from."""
 
+import logging
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,6 +11,8 @@ from whogets.nightly.inbox import delivered_files
 from whogets.stages.project import Project
 from whogets.store.access import Access
 from whogets.store.reports import REPORTS
+
+log = logging.getLogger(__name__)
 
 
 def protect(project: Project) -> None:
@@ -28,7 +31,8 @@ def protect(project: Project) -> None:
                 access.apply(folder / name)
     now = Access.of_store(store.folder)
     if now.mode & ~access.mode & ~stat.S_IWGRP or now.group not in (None, access.group):
-        store.write_format(access)  # another member of the team owns the folder
+        store.write_format(access)  # so that new files, at least, are closed
+        log.warning("%s is more open than its logs, until its owner runs whogets on it.", store.folder)
 
 
 def _access(project: Project) -> Access:
@@ -41,7 +45,7 @@ def _access(project: Project) -> Access:
     root = project.root.stat()
     shared = root.st_mode & stat.S_IWGRP and (root.st_mode & stat.S_ISGID or root.st_gid == logs.group)
     shared = shared or (now.group == logs.group and now.mode & stat.S_IWGRP)
-    return logs if shared else Access(logs.mode & ~stat.S_IWGRP, logs.group)
+    return logs.shared() if shared else logs
 
 
 def _sources(project: Project) -> Iterator[Path]:

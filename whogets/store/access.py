@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-_OWNER, _OWNER_AND_GROUP, _EVERYONE = 0o700, 0o770, 0o777
+_OWNER, _OWNER_AND_GROUP, _EVERYONE = 0o700, 0o750, 0o777
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,11 @@ class Access:
     def of_store(cls, folder: Path) -> "Access":
         """format.json counts too, since any member of a team can replace it, and only one owns the folder."""
         found = cls.of([folder, folder / "format.json"], folder)
-        if found.group is not None and not folder.stat().st_mode & stat.S_IWGRP:
-            return cls(found.mode & ~stat.S_IWGRP, found.group)
-        return found
+        return found.shared() if found.group is not None and folder.stat().st_mode & stat.S_IWGRP else found
+
+    def shared(self) -> "Access":
+        """With a group that may write too."""
+        return self if self.group is None else Access(self.mode | stat.S_IWGRP, self.group)
 
     @classmethod
     def inside_store(cls, path: Path) -> "Access":
