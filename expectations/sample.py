@@ -44,7 +44,7 @@ def sample_size(groups: pl.DataFrame, minimum: int, small: int) -> Check:
             {"n": (small, None)},
             passed=f"Every group has at least {small} scored messages.",
             failed=f"Some groups have under {small} scored messages, so only large gaps can show, and under "
-            f"{minimum} no test is made: {{rows}}.",
+            f"{minimum} only a yes/no is tested: {{rows}}.",
             describe=_size,
         )
     if len(groups) and comparable["groups"].max() == 1:
