@@ -6,6 +6,7 @@ import polars as pl
 
 from whogets.analysis.audit import analyse
 from whogets.analysis.corpus import Analysis
+from whogets.analysis.rare_labels import checks_with, stand_ins
 from whogets.analysis.results import ANALYSIS_VERSION
 from whogets.expectations.sample import comparisons_tested
 from whogets.stages.checks import DATA_CHECKS
@@ -16,6 +17,7 @@ from whogets.stages.parsing import PARSED
 from whogets.stages.runner import Plan, Stage, Stored, Work
 from whogets.stages.scoring import LEXICON, STYLE
 from whogets.stages.study import Study
+from whogets.stages.tables import GROUPS
 from whogets.store.memos import usual_checks
 from whogets.tables import FINDINGS
 
@@ -64,6 +66,8 @@ def _metric_tables(work: Work) -> Plan:
             reasons = primary["note"].drop_nulls().mode().sort()
             with usual_checks(project.store):
                 checks.append(comparisons_tested(primary["p"].count(), reasons[0] if len(reasons) else None))
+        if not project.study and project.settings.examples != "whole":  # Dagster and notices repeat them
+            checks = checks_with(stand_ins([work.scan(GROUPS).collect()], []), checks)
         files = work.partition.write_tables({"findings": findings, **analysis.tables})
         return files, {
             "checks": [asdict(check) for check in checks],
