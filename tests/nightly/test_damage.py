@@ -258,6 +258,9 @@ def test_an_audit_is_mended_from_its_messages_once_its_log_is_gone(tmp_path):
         cut(one(out, pattern))
     assert "The store is whole.\n" in whogets("verify", "--mend", "--project", out)
     assert outcome(out) == expected
+    cut(one(out, "store/days/*/messages-*"))
+    assert "has lost its messages" in whogets("verify", "--mend", "--project", out, code=1)
+    assert outcome(out)["findings"] == expected["findings"]
 
 
 def test_answers_and_labels_outlive_any_one_file_and_no_call_is_paid_for_twice(tmp_path):
@@ -289,3 +292,20 @@ def test_the_daemon_mends_as_cron_does(team):
         asked = sensor(dg.build_sensor_context(instance=instance))
     assert [request.partition_key for request in asked] == [WITHOUT_LOG]
     assert team.run().told("was damaged or missing") == 1
+
+
+def test_a_frozen_day_keeps_its_findings_and_is_whole_again_once_it_thaws(team, undisturbed):
+    folder, config = team.folder, (team.folder / "whogets.yaml").read_text()
+    team.configure("aliases: {gender: {Woman: Female}}")
+    for table in ("findings", "messages"):
+        flip(one(folder, f"store/days/{WITHOUT_LOG}/{table}-*.parquet"))
+    night = team.run()
+    assert (night.code, night.told(f"{WITHOUT_LOG} cannot be audited again, and has lost its messages")) == (
+        1,
+        1,
+    )
+    assert outcome(folder, WITHOUT_LOG)["findings"] == undisturbed.results[WITHOUT_LOG]["findings"]
+    assert not list(folder.glob(f"store/days/{WITHOUT_LOG}/tokens-*-*.parquet"))
+    (folder / "whogets.yaml").write_text(config)
+    assert team.run().code == 0
+    assert queried(folder) == undisturbed.results["rows"]

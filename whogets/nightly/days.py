@@ -148,6 +148,8 @@ _CHANGES = {
 
 def why_changed(project: Project, day: Day) -> str:
     """As in "12 rows new, 1 row corrected"."""
+    if LOST in day.records:
+        return "what was lost of it can be made again"
     changes = Ledger.of(project).days.get(day.name, DayEntry()).changes
     told = (f"{counted(changes[what], 'row')} {words}" for what, words in _CHANGES.items() if what in changes)
     return ", ".join(told) or "its rows have changed"
