@@ -35,7 +35,7 @@ COMMANDS = {
 
 
 class _Commands(click.Group):
-    def main(self, *args: Any, **options: Any) -> Any:  # type: ignore[override]
+    def main(self, *args: Any, **options: Any) -> Any:
         guard_output()
         return super().main(*args, **options)
 

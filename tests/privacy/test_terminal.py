@@ -46,6 +46,7 @@ def test_rows_that_go_to_a_pipe_are_whole(audited):
     assert ACTIVE in whogets(*asked, "csv")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("form", "encoding"), [("csv", "utf-8"), ("table", "ascii")])
 def test_rows_on_a_real_terminal(audited, form, encoding):
     ours, theirs = pty.openpty()
