@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from whogets.analysis.guessability import Phrase
+from whogets.analysis.intersections import CROSS
 from whogets.analysis.leaning import LEANING, Leaning
 from whogets.analysis.results import Results
 from whogets.measures.declaration import OfSample
@@ -121,11 +122,17 @@ def _leading_phrases(results: Results) -> list[Phrase]:
 
 
 def _cancelling(results: Results, rows: list[Finding]) -> Iterator[Story]:
-    """No gap overall, but one in some place."""
+    """No gap overall, but one in some place. Where that place is another axis, its cells may tell it."""
+    crossed = {
+        (row.metric, row.stratum, frozenset(row.axis.split(CROSS)))
+        for row in rows
+        if row.kind == "intersection"
+    }
     places = by_key(
         place
         for place in rows_of(Place, results, "where")
         if place.value is not None and (place.matched or place.beyond_margin)
+        if (place.metric, place.stratum, frozenset((place.axis, place.column))) not in crossed
     )
     for row in rows:
         if row.verdict != "gap" and places[key(row)]:
