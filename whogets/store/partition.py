@@ -176,7 +176,7 @@ class Partition:
 @lru_cache(512)
 def _parsed(path: Path, content: bytes) -> dict[str, Any]:
     """Shared, so a record's facts are never changed in place."""
-    manifest = {"checksums": {}} | parse_json(path, content)
+    manifest: dict[str, Any] = {"checksums": {}} | parse_json(path, content)
     try:
         for record in (*manifest["stages"].values(), *manifest["published"].values()):
             Record(**record)
