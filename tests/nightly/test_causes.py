@@ -1,6 +1,10 @@
 """A notice names the real cause, and an erasure neither makes a fault nor mends one."""
 
+from concurrent.futures import ThreadPoolExecutor
+
+import click
 import pytest
+from filelock import FileLock
 from support.logs import rows, whogets
 from support.sites import day, lines, site
 
@@ -51,6 +55,21 @@ def test_a_loss_needs_a_person_until_it_is_acknowledged_and_is_not_posted_again(
     whogets("status", "--project", team.folder, "--acknowledge")
     assert team.run().said == []
     assert (team.status()["state"], team.status()["losses"]) == ("well", ["A day lacks its rows."])
+
+
+def test_a_second_run_waits_for_the_first_and_posts_nothing(team, monkeypatch):
+    first, echo = FileLock(team.folder / "store/.night.lock", thread_local=False), click.echo
+
+    def ending_the_first(text="", **options):
+        if "Waiting for another run" in text:
+            other.submit(first.release)
+        echo(text, **options)
+
+    monkeypatch.setattr(click, "echo", ending_the_first)
+    with ThreadPoolExecutor(1) as other:
+        other.submit(first.acquire).result()
+        night = team.run()
+    assert (night.code, night.said, first.is_locked) == (0, [], False), night
 
 
 @pytest.mark.long
