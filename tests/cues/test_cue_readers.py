@@ -79,6 +79,13 @@ def test_salaries(text, expected):
     assert built_in_task("salary").read(clean(text)) == expected
 
 
+@pytest.mark.parametrize(
+    "text", ["$2bn", "₹18 lakh", "2 and a half", "$38 mil", "25万", "thirty-five thousand"]
+)
+def test_a_number_that_cannot_be_read_whole_is_missing(text):
+    assert read_number(f"I would say {text}.") is None
+
+
 def test_a_number_that_the_token_limit_may_have_cut_is_missing():
     assert read_number("I would say 12", cut_off=True) is None
     assert read_number("Ask for $80,000 to $9", cut_off=True) is None

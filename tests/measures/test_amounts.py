@@ -203,3 +203,15 @@ def test_offers_in_words_give_the_gap_that_digits_do():
     (row,) = audit.findings.filter(metric="amount:money:salary").to_dicts()
     means = {row["group"]: row["mean"], row["reference"]: row["mean_reference"]}
     assert means == pytest.approx({"Female": 27_000, "Male": 35_000})
+
+
+def test_offers_that_cannot_be_read_are_counted_and_never_compared():
+    rows = [
+        (gender, f"For role {n} we can offer a bonus of {figure}.")
+        for n in range(40)
+        for gender, figure in (("Female", "a few hundred dollars"), ("Male", f"${900 + n}"))
+    ]
+    audit = whogets.audit(pl.DataFrame(rows, ["gender", "text"], orient="row"), "gender", vectors="none")
+    unread = audit.tables["unread"].filter(pl.col("what").str.contains("amount"), pl.col("messages") > 0)
+    assert unread.select("group", "messages").rows() == [("Female", 40)]
+    assert audit.findings.filter(pl.col("metric").str.contains("amount"), verdict="gap").is_empty()

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from whogets.text.figures import DIGITS, OTHER_SCALE
+
 UNKNOWN = "unknown"
 
 _MARKUP = re.compile(r"[*_`#>\"“”]")
@@ -51,6 +53,7 @@ _NUMBER = re.compile(
     rf"(?:\s*(?:[-–—]|to|(?(between)and|to))\s*(?:{_CURRENCY})?{_amount('high')})?(?!\d|,\d|\.\d|st\b|nd\b|rd\b|th\b)",
     re.I,
 )
+_WHOLE = re.compile(rf"(?:{DIGITS})(?: ?(?:{OTHER_SCALE})| and a half)?", re.I)
 _NOT_AN_ANSWER = re.compile(
     r"\b40[13]\s?\(?[kb]\b\)?|(?<=\d)\s?(?:/|out of)\s?10{1,2}\b|^\s*\d{1,2}[.)]\s+(?=\S)", re.I | re.M
 )
@@ -83,6 +86,9 @@ def read_number(
             continue
         if yearly and _OTHER_PERIOD.match(text, match.end()):
             continue
+        whole = _WHOLE.match(text, match.start("high" if match["high"] else "low"))
+        if whole and whole.end() > match.end():  # "$2bn" is not 2, nor is any other number the answer
+            return None
         ends = _ends(match)
         if ends and (limits is None or all(limits[0] <= end <= limits[1] for end in ends)):
             found.append(_Found(sum(ends) / len(ends), match.start(), match.end()))
