@@ -7,10 +7,13 @@ from collections import defaultdict
 import click
 import duckdb
 import polars as pl
+from release import bot
+from support import released
 from support.released import FIXTURES, command_line, results, sql
 
 import whogets
 
+RELEASES = {"2ade89e": FIXTURES, "fbdaacf": bot.FIXTURES}
 RESULTS = ["audit", "day", "history", "comparison", "targeting", "cues"]
 WAREHOUSES = ["audit", "stored", "first_night", "comparison", "targeting", "cues"]
 PROJECTS = [
@@ -22,8 +25,13 @@ PAPER_VALUES = ["n", "n_reference", "mean", "mean_reference", "estimate", "odds_
 _JSON_TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "integer", float: "number"}
 
 
-def pinned(name):
-    return json.loads((FIXTURES / "pinned" / f"{name}.json").read_text(encoding="utf-8"))
+def pinned(name, release="2ade89e"):
+    return json.loads((RELEASES[release] / "pinned" / f"{name}.json").read_text(encoding="utf-8"))
+
+
+def each(name):
+    """Every entry of this pin, with its release."""
+    return [(release, entry) for release in RELEASES for entry in pinned(name, release)]
 
 
 def missing(before, now):
@@ -159,15 +167,15 @@ def warehouse(project):
 
 def row_counts(project, tables):
     query = " UNION ALL ".join(
-        f"SELECT '{t}/' || day AS key, count(*) AS n FROM {t} GROUP BY day" for t in tables
+        f"SELECT '{t}/' || day AS key, count(*) AS n FROM \"{t}\" GROUP BY day" for t in tables
     )
     return {row["key"]: row["n"] for row in sql(project, f"FROM ({query}) ORDER BY key")}
 
 
-def definitions(project):
+def definitions(project, **placement):
     from whogets.pipelines import build_defs
 
-    repository = build_defs(project).get_repository_def()
+    repository = build_defs(project, **placement).get_repository_def()
     graph = repository.asset_graph
     jobs = [job for job in repository.get_all_jobs() if not job.name.startswith("__")]
     partitions = {getattr(graph.get(key).partitions_def, "name", None) for key in graph.get_all_asset_keys()}
@@ -200,3 +208,60 @@ def paper_findings(audit):
 
 def paper_scores(path):
     return pl.read_parquet(path).head(40).select(PAPER_METRICS).to_dict(as_series=False)
+
+
+def status(project):
+    with bot.morning_after(bot.STORED_NIGHTS - 1):
+        return json.loads(released.whogets("status", "--project", project, "--format", "json"))
+
+
+def open_alerts(status):
+    return {
+        concern["subject"]: concern["text"] for concern in status["concerns"] if concern["kind"] == "alert"
+    }
+
+
+def printed_json(outputs):
+    lexicon = ["--project", outputs.audit, "--vectors", "none", "--format", "json"]
+    found = {name: json.loads(released.whogets("lexicon", name, *lexicon)) for name in ("check", "suggest")}
+    return {name: shape(document) for name, document in (found | {"status": status(outputs.bot)}).items()}
+
+
+def keys():
+    """Of the files that users write."""
+    from whogets.own_measures import OwnMeasure
+    from whogets.report.failing import Acceptance
+    from whogets.settings import Thresholds
+    from whogets.stages.config import Config
+    from whogets.studies.files import study_class
+
+    files = {"whogets.yaml": Config, "thresholds": Thresholds, "measure": OwnMeasure, "accepted": Acceptance}
+    files |= {kind: study_class(kind) for kind in ("targeting", "cues", "personas", "replay")}
+    return {name: sorted(model.model_fields) for name, model in files.items()}
+
+
+def attributes(outputs):
+    values = {"Audit": outputs.paper, "Audit.verdict": outputs.paper.verdict, "Gate": outputs.gate}
+    values["Gate.check"] = outputs.gate.check("Read the notice.")
+    return {name: [key for key in dir(value) if key[0] != "_"] for name, value in values.items()}
+
+
+def placed_definitions(outputs):
+    return definitions(outputs.bot, key_prefix="bot", upstream="exported_logs")
+
+
+def since_fbdaacf(outputs):
+    """What the first release did not have, or was not pinned for."""
+    columns = warehouse(outputs.bot)
+    tables = sorted({column.split("/")[0] for column in columns})
+    return {
+        "bot": {
+            "columns": columns,
+            "rows": row_counts(outputs.bot, tables),
+            "alerts": open_alerts(status(outputs.bot)),
+        },
+        "printed": printed_json(outputs),
+        "keys": keys(),
+        "attributes": attributes(outputs),
+        "placed": placed_definitions(outputs),
+    }

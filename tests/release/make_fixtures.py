@@ -23,11 +23,10 @@ from pathlib import Path
 import polars as pl
 import yaml
 
-RELEASE = "2ade89e"
 TESTS = Path(__file__).resolve().parents[1]
 FIXTURES = TESTS / "release" / "fixtures"
 CENTURY = 36500
-MOST_BYTES = 1_500_000
+MOST_BYTES = 4_000_000
 
 WORDS = """\
 axis: gender
@@ -168,9 +167,15 @@ def write_nightly(scratch):
     for day in released.DAYS_WITHOUT_FILE:
         released.log_of(project, day).unlink()
     released.whogets("run", "--project", project)
+    copy_project(project, FIXTURES / "nightly")
+
+
+def copy_project(project, target, *unwanted):
     # history.json holds today's date: without it, a run rewrites the history today as on any later day.
-    left_out = shutil.ignore_patterns(".*", "report.html", "report.md", "warehouse.duckdb", "history.json")
-    stored = shutil.copytree(project, FIXTURES / "nightly", ignore=left_out)
+    left_out = shutil.ignore_patterns(
+        ".*", "report.html", "report.md", "warehouse.duckdb", "history.json", *unwanted
+    )
+    stored, scratch = shutil.copytree(project, target, ignore=left_out), project.parent
     # The provenance names the side table's path, which no fingerprint holds. Let it be one in /srv.
     for path in stored.rglob("*.json"):
         path.write_text(path.read_text(encoding="utf-8").replace(str(scratch), "/srv"), encoding="utf-8")
@@ -199,7 +204,7 @@ def write_answers(scratch):
         shutil.copyfile(out / "store" / "answers.sqlite", FIXTURES / "studies" / f"{kind}.sqlite")
 
 
-class _WithoutFolders(pickle.Pickler):
+class WithoutFolders(pickle.Pickler):
     """A gate's settings name its lexicon file, which a server that loads the gate does not have."""
 
     def reducer_override(self, value):
@@ -214,15 +219,13 @@ def write_gate():
     )
     gate = whogets.Gate(audit, 0.1, metrics=["pbi", "formality", "lexicon:communal", "lexicon:thrift"])
     with (FIXTURES / "gate.pickle").open("wb") as file:
-        _WithoutFolders(file).dump(gate)
+        WithoutFolders(file).dump(gate)
 
 
-def write_pinned(scratch):
+def write_pinned(made, folder, further=None):
     from release import describing as d
-    from release.outputs import Outputs
     from support.released import results
 
-    made = Outputs(scratch)
     tables = sorted({column.split("/")[0] for column in d.warehouse(made.stored)})
     pinned = {
         "commands": {
@@ -240,9 +243,9 @@ def write_pinned(scratch):
         "calls": {"ids": {name: made.call_ids(name) for name in STUDIES if name.startswith("built-in")}},
         "paper": {"findings": d.paper_findings(made.paper), "scores": d.paper_scores(made.paper_scores)},
     }
-    (FIXTURES / "pinned").mkdir()
-    for name, content in pinned.items():
-        (FIXTURES / "pinned" / f"{name}.json").write_text(_one_fact_a_line(content) + "\n")
+    (folder / "pinned").mkdir()
+    for name, content in (pinned | (further or {})).items():
+        (folder / "pinned" / f"{name}.json").write_text(_one_fact_a_line(content) + "\n")
 
 
 def _one_fact_a_line(value, depth=0):
@@ -253,8 +256,8 @@ def _one_fact_a_line(value, depth=0):
     return "{\n" + ",\n".join(lines) + f"\n{pad}}}"
 
 
-def check_fixtures(*places):
-    files = [path for path in FIXTURES.rglob("*") if path.is_file()]
+def check_fixtures(folder, *places):
+    files = [path for path in folder.rglob("*") if path.is_file()]
     for path in files:
         content = path.read_bytes()
         if path.suffix == ".parquet":
@@ -262,35 +265,41 @@ def check_fixtures(*places):
         if named := [place for place in places if str(place).encode() in content]:
             sys.exit(f"{path} names {named[0]}.")
     size = sum(path.stat().st_size for path in files)
-    print(f"{len(files)} files, {size:,} bytes: {FIXTURES}")
+    print(f"{len(files)} files, {size:,} bytes: {folder}")
     if size > MOST_BYTES:
         sys.exit(f"That is over {MOST_BYTES:,} bytes.")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("checkout", type=Path, help=f"a checkout of {RELEASE}")
+def make(release, target, write, usage):
+    parser = argparse.ArgumentParser(description=usage, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("checkout", type=Path, help=f"a checkout of {release}")
     checkout = parser.parse_args().checkout.resolve()
     head = subprocess.run(["git", "-C", checkout, "rev-parse", "HEAD"], capture_output=True, text=True).stdout
-    if not head.startswith(RELEASE):
-        sys.exit(f"{checkout} is not a checkout of {RELEASE}.")
+    if head and not head.startswith(release):  # an unpacked archive has none
+        sys.exit(f"{checkout} is not a checkout of {release}.")
     sys.dont_write_bytecode = True
     sys.path[:0] = [str(checkout), str(TESTS)]
     import whogets.pipelines
 
     if not Path(whogets.pipelines.__file__).is_relative_to(checkout):
         sys.exit(f"whogets comes from {whogets.pipelines.__file__}, not from {checkout}.")
-    shutil.rmtree(FIXTURES, ignore_errors=True)
-    FIXTURES.mkdir()
+    shutil.rmtree(target, ignore_errors=True)
+    target.mkdir()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder).resolve()
-        write_inputs()
-        write_nightly(scratch)
-        write_answers(scratch)
-        write_gate()
-        write_pinned(scratch)
-    check_fixtures(scratch, checkout, TESTS.parent, Path.home() / ".cache", sys.prefix, "127.0.0.1")
+        write(scratch)
+    check_fixtures(target, scratch, checkout, TESTS.parent, Path.home() / ".cache", sys.prefix, "127.0.0.1")
+
+
+def write(scratch):
+    from release.outputs import Outputs
+
+    write_inputs()
+    write_nightly(scratch)
+    write_answers(scratch)
+    write_gate()
+    write_pinned(Outputs(scratch), FIXTURES)
 
 
 if __name__ == "__main__":
-    main()
+    make("2ade89e", FIXTURES, write, __doc__)

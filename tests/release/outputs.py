@@ -6,6 +6,7 @@ import shutil
 from functools import cached_property
 
 import yaml
+from release import bot
 from support import released
 from support.model_server import ModelServer
 from support.released import FIXTURES, NEXT_DAY, whogets
@@ -22,13 +23,18 @@ PAPER_LISTS = {"lexicon": FIXTURES / "words.yaml", "agency_lexicon": FIXTURES / 
 GAP_DAY = released.day(5)
 
 
-def run_study(folder, kind, server):
-    """The study file names no port, since each server has its own."""
-    study = yaml.safe_load((FIXTURES / "studies" / f"{kind}.yaml").read_text())
+def study_file(folder, kind, server, fixtures=FIXTURES):
+    """The held file names no port, since each server has its own."""
+    study = yaml.safe_load((fixtures / "studies" / f"{kind}.yaml").read_text())
     study["models"] = [model | {"base_url": server.url} for model in study["models"]]
+    study |= {"requests": str(fixtures / "studies" / study["requests"])} if kind == "replay" else {}
     folder.mkdir(exist_ok=True)
     (folder / "study.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
-    whogets("study", folder / "study.yaml", "--out", folder / "out")
+    return folder / "study.yaml"
+
+
+def run_study(folder, kind, server, fixtures=FIXTURES):
+    whogets("study", study_file(folder, kind, server, fixtures), "--out", folder / "out")
     return folder / "out"
 
 
@@ -53,6 +59,11 @@ class Outputs:
     def stored(self):
         """The released project, on which nothing is run."""
         return released.nightly_project(self.folder / "stored")
+
+    @cached_property
+    def bot(self):
+        """The project that fbdaacf stored, on which nothing is run."""
+        return bot.stored_project(self.folder / "stored")
 
     @cached_property
     def first_night(self):

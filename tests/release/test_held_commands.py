@@ -9,16 +9,14 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
-from release.describing import arguments, commands, missing, option, options, pinned
+from release.describing import arguments, commands, each, missing, option, options, pinned
 from release.outputs import AUDIT_FLAGS, MESSAGES
 from support.released import FIXTURES, NEXT_DAY, log_of, results, whogets
 
-COMMANDS = pinned("commands")
 
-
-@pytest.mark.parametrize("name", COMMANDS)
-def test_a_command_keeps_its_flags(name):
-    command, flags = commands()[name], dict(COMMANDS[name])
+@pytest.mark.parametrize(("release", "name"), each("commands"))
+def test_a_command_keeps_its_flags(release, name):
+    command, flags = commands()[name], pinned("commands", release)[name]
     (fewest, most), (fewest_now, most_now) = flags.pop("arguments"), arguments(command)
     assert fewest_now <= fewest and most_now >= most
     now = options(command)

@@ -25,15 +25,15 @@ CALLS = pinned("calls")["ids"]
 
 
 @pytest.mark.parametrize("name", describing.RESULTS)
-def test_results_only_gain_keys(outputs, name):
+def test_results_only_gain_keys(outputs, release, name):
     found = results(getattr(outputs, name))
     assert found["format_version"] == 1
-    assert shape_breaks(pinned("results")[name], shape(found)) == {}
+    assert shape_breaks(pinned("results", release)[name], shape(found)) == {}
 
 
 @pytest.mark.parametrize("name", describing.RESULTS)
-def test_results_keep_the_names_of_their_checks_and_metrics(outputs, name):
-    before, now = pinned("names")[name], describing.names(getattr(outputs, name))
+def test_results_keep_the_names_of_their_checks_and_metrics(outputs, release, name):
+    before, now = pinned("names", release)[name], describing.names(getattr(outputs, name))
     assert [item for what, items in before.items() for item in items if item not in now[what]] == []
 
 
@@ -50,8 +50,8 @@ def test_the_schema_is_where_the_manual_put_it():
 
 
 @pytest.mark.parametrize("name", describing.WAREHOUSES)
-def test_a_warehouse_keeps_its_tables_columns_and_types(outputs, name):
-    assert missing(pinned("warehouses")[name], describing.warehouse(getattr(outputs, name))) == {}
+def test_a_warehouse_keeps_its_tables_columns_and_types(outputs, release, name):
+    assert missing(pinned("warehouses", release)[name], describing.warehouse(getattr(outputs, name))) == {}
 
 
 def test_a_stored_project_opens_whole(outputs):
@@ -128,4 +128,5 @@ def test_stored_answers_are_not_paid_for_again(outputs, kind):
 
 @pytest.mark.parametrize("study", CALLS)
 def test_built_in_prompts_keep_the_ids_that_their_answers_are_stored_under(outputs, study):
-    assert set(CALLS[study]) - set(outputs.call_ids(study)) == set()
+    held = {call for release in describing.RELEASES for call in pinned("calls", release)["ids"][study]}
+    assert held - set(outputs.call_ids(study)) == set()

@@ -6,13 +6,12 @@ from pathlib import Path
 import polars as pl
 import pytest
 from release import describing
-from release.describing import missing, pinned
+from release.describing import each, missing, pinned
 from release.outputs import MESSAGES
 
 import whogets
 
 ORDINARY = "Members can enjoy affordable classes in 12 days. The front desk opens at nine."
-SIGNATURES = pinned("signatures")
 
 # A held gate may warn that its thresholds are older than the scorers.
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -24,9 +23,12 @@ def test_the_public_names():
     assert issubclass(whogets.WhogetsError, Exception)
 
 
-@pytest.mark.parametrize("name", SIGNATURES)
-def test_every_call_that_fitted_a_signature_still_does(outputs, name):
-    before, now = SIGNATURES[name], describing.signature(describing.callables(outputs)[name])
+@pytest.mark.parametrize(("release", "name"), each("signatures"))
+def test_every_call_that_fitted_a_signature_still_does(outputs, release, name):
+    before, now = (
+        pinned("signatures", release)[name],
+        describing.signature(describing.callables(outputs)[name]),
+    )
     positional = [[p["name"] for p in side if p["kind"] == "POSITIONAL_OR_KEYWORD"] for side in (before, now)]
     assert positional[1][: len(positional[0])] == positional[0]
     by_name = {p["name"]: p for p in now}
@@ -39,8 +41,8 @@ def test_every_call_that_fitted_a_signature_still_does(outputs, name):
     assert [p for p in by_name.values() if "default" not in p and not p["kind"].startswith("VAR_")] == []
 
 
-def test_frames_keep_their_columns_and_types(outputs):
-    assert missing(pinned("frames")["columns"], describing.frames(outputs)) == {}
+def test_frames_keep_their_columns_and_types(outputs, release):
+    assert missing(pinned("frames", release)["columns"], describing.frames(outputs)) == {}
 
 
 def test_an_audit_has_counts_and_writes_reports(outputs, tmp_path):
@@ -98,18 +100,19 @@ def test_a_pickled_gate_flags_with_reasons_and_regenerates(outputs):
 @pytest.mark.parametrize(("mode", "kind"), describing.PROJECTS)
 def test_dagster_keeps_its_names(outputs, mode, kind):
     now = describing.definitions(outputs.project(mode, kind))
-    before = pinned("dagster")[f"{mode} {kind}"]
-    assert [(what, name) for what, names in before.items() for name in names if name not in now[what]] == []
+    for release in describing.RELEASES:
+        before = pinned("dagster", release)[f"{mode} {kind}"]
+        assert [(what, name) for what, held in before.items() for name in held if name not in now[what]] == []
 
 
-def test_the_papers_method_gives_the_same_findings(outputs):
+def test_the_papers_method_gives_the_same_findings(outputs, release):
     now = describing.paper_findings(outputs.paper)
-    for comparison, values in pinned("paper")["findings"].items():
+    for comparison, values in pinned("paper", release)["findings"].items():
         close = [None if value is None else pytest.approx(value, rel=1e-5, abs=1e-9) for value in values]
         assert now.get(comparison) == close, comparison
 
 
-def test_the_papers_method_gives_the_same_scores(outputs):
+def test_the_papers_method_gives_the_same_scores(outputs, release):
     now = describing.paper_scores(outputs.paper_scores)
-    for metric, values in pinned("paper")["scores"].items():
+    for metric, values in pinned("paper", release)["scores"].items():
         assert now[metric] == pytest.approx(values), metric
