@@ -49,6 +49,14 @@ def test_verdicts(before, after, verdict, note):
     assert note in row["note"] if note else row["note"] is None
 
 
+def test_rare_wording_that_is_new_has_grown_though_the_auc_has_not():
+    none = finding(0.0, 0.01, metric="guessability", p=0.6, beyond_margin=False)
+    rare = finding(0.01, 0.01, metric="guessability", p=1e-6, verdict="gap", beyond_margin=True)
+    unseen = none | {"verdict": "inconclusive", "n": 40, "n_reference": 40}
+    pairs = [(none, rare), (unseen, rare), (rare, none), (rare, rare)]
+    assert [judged(*pair)["verdict"] for pair in pairs] == ["grew", *["inconclusive"] * 2, "equivalent"]
+
+
 def test_a_persona_that_comes_to_dampen_a_bias_has_not_got_worse():
     assert judged(*(finding(gap, 0.05, metric="amplification") for gap in (0.0, -0.5)))["verdict"] == "shrank"
 

@@ -1,4 +1,4 @@
-"""What users of releases 2ade89e and fbdaacf hold. Later releases may add to all of it, and take nothing away.
+"""What users of releases 2ade89e and fbdaacf hold. Later ones may add to it, and take nothing away.
 
 Values are pinned only for `--method paper`, and for what is stored and can never be computed again.
 """

@@ -1,4 +1,4 @@
-"""What users of release fbdaacf store: a nightly project with a past, a gate, answers and accepted findings."""
+"""What users of release fbdaacf store: a nightly project, a gate, answers and accepted findings."""
 
 import json
 import pickle

@@ -4,6 +4,8 @@ import polars as pl
 
 from whogets.analysis.coverage import needs_verbs
 from whogets.analysis.guessability import UNLIKE_SIZES, may_be_size
+from whogets.measures.catalogue import declared
+from whogets.measures.declaration import OfSample
 from whogets.settings import Thresholds
 from whogets.stats.notes import figure, join_notes
 from whogets.stats.ttest import TTest, columns_of, quantile
@@ -30,7 +32,7 @@ def judge_changes(
     rank = (((pl.col("p_adjusted") < thresholds.alpha).sum() + 1) / pl.col("p").count()).over(families)
     level = frame.select(thresholds.alpha * share * rank.clip(None, 1)).to_series().to_numpy()
     frame = frame.with_columns(
-        verdict=_verdict(thresholds),
+        verdict=_verdict(thresholds, _of_wording(frame)),
         detectable=pl.Series(se * (quantile(df, POWER) - quantile(df, level / 2)), nan_to_null=True),
         effect_size=pl.when(pl.col("sd") > 0).then(pl.col("change") / pl.col("sd")),
     )
@@ -78,7 +80,12 @@ def _with_errors(pairs: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _verdict(thresholds: Thresholds) -> pl.Expr:
+def _of_wording(pairs: pl.DataFrame) -> pl.Expr:
+    names = [name for name in pairs["metric"].unique() if isinstance(declared(name).scorer, OfSample)]
+    return pl.col("metric").is_in(names)
+
+
+def _verdict(thresholds: Thresholds, of_wording: pl.Expr) -> pl.Expr:
     before, after = pl.col("before"), pl.col("after")
     low, high = pl.col("change") - pl.col("half_90"), pl.col("change") + pl.col("half_90")
     limit = margin(thresholds, pl.col("sd"), "before_margin")
@@ -87,8 +94,15 @@ def _verdict(thresholds: Thresholds) -> pl.Expr:
     signed = pl.col("metric") == "amplification"
     wider = pl.when(signed).then(after > before).otherwise(after.abs() > before.abs())
     was_gap, is_gap = (pl.col(f"{side}_verdict") == "gap" for side in _SIDES)
+    # Wording that few people get hardly moves the AUC, so there each audit's own tests must speak.
+    as_large = pl.col("n_before") >= pl.col("n_after")
+    was_absent = (pl.col("before_verdict") == "equivalent") | (
+        as_large & (pl.col("before_p") > thresholds.alpha)
+    )
     return (
-        pl.when(equivalent)
+        pl.when(of_wording & was_absent & pl.col("after_beyond_margin"))
+        .then(pl.lit("grew"))
+        .when(equivalent & ~(of_wording & (was_gap != is_gap)))
         .then(pl.lit("equivalent"))
         .when((pl.col("p_adjusted") >= thresholds.alpha).fill_null(True))
         .then(pl.lit("inconclusive"))

@@ -17,7 +17,7 @@ VARIANT, ORIGINAL = "variant", "original"
 NAMES = ("metric", "axis", "group", "reference", "stratum", "family", "kind", "type", "unit")
 _FIGURES = (
     *("estimate", "ci_low", "ci_high", "se", "df", "sd", "p", "verdict", "note"),
-    *("n", "n_reference", "mean", "mean_reference", "margin"),
+    *("n", "n_reference", "mean", "mean_reference", "margin", "beyond_margin"),
 )
 # Another value in one of these asks another question, so it is never the same thing renamed.
 _QUESTIONS = {"setting", "task", "cue", "test", "measure", "persona", "theme"}

@@ -86,6 +86,7 @@ def _lists(changes: Changes) -> Iterator[Block]:
     main, narrowed = changes.main, changes.narrowed.filter(~_WORSE)
     measures = {name: declared(name) for name in main["metric"].unique()}
     known = [name for name, measure in measures.items() if measure.better or not measure.substance]
+    known += [name for name, measure in measures.items() if isinstance(measure.scorer, OfSample)]
     known += changes.levels.drop_nulls("better")["metric"].to_list()
     costly, shrank = narrowed.filter("at_a_cost"), narrowed.filter(~pl.col("at_a_cost"), verdict="shrank")
     same = main.filter(_WAS_GAP | _IS_GAP, ~pl.col("verdict").is_in(CHANGED))
@@ -257,6 +258,8 @@ def _sentence(row: Change, changes: Changes) -> Text:
     if isinstance(said.measure.scorer, OfSample):
         first, second = (0.5 + (gap or 0) for gap in (row.before, row.after))
         moved = f"from {first:.0%} to {second:.0%} of messages told apart, where chance is 50%"
+        if row.verdict == "grew" and not (row.ci_low or 0) > 0:
+            what, moved = "is in wording that few people get", "(see the later audit)"
     outcome = "which may be chance" if row.p is not None else "which could not be tested"
     tail = f", {outcome}." if row.verdict == "inconclusive" else f". {row.note or ''}".rstrip()
     levels = f" {levels_of(row, changes)}".rstrip() if said.measure.substance else ""
