@@ -86,7 +86,6 @@ def _lists(changes: Changes) -> Iterator[Block]:
     main, narrowed = changes.main, changes.narrowed.filter(~_WORSE)
     measures = {name: declared(name) for name in main["metric"].unique()}
     known = [name for name, measure in measures.items() if measure.better or not measure.substance]
-    known += [name for name, measure in measures.items() if isinstance(measure.scorer, OfSample)]
     known += changes.levels.drop_nulls("better")["metric"].to_list()
     costly, shrank = narrowed.filter("at_a_cost"), narrowed.filter(~pl.col("at_a_cost"), verdict="shrank")
     same = main.filter(_WAS_GAP | _IS_GAP, ~pl.col("verdict").is_in(CHANGED))
