@@ -23,6 +23,7 @@ from whogets.validation import Strict, did_you_mean, validate
 if TYPE_CHECKING:
     from whogets.analysis.corpus import Analysis, Corpus
     from whogets.generating.run import Ask
+    from whogets.store.partition import Store
 
 POWER = 0.8
 
@@ -84,6 +85,9 @@ class Study(Strict):
     def located_in(self, folder: Path) -> Self:
         self._folder = folder
         return self
+
+    def keep_in(self, store: "Store") -> None:
+        """Tells it which store gets its prompts. Only one that copies people's words needs to know."""
 
     def model_named(self, name: str) -> Model:
         models = {model.name: model for model in self.models}
