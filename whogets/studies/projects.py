@@ -12,10 +12,7 @@ class AnyProject(Project):
         return self.holding(load_study(path))
 
     def holding(self, study: Study) -> Study:
-        from whogets.studies.replay.study import ReplayStudy  # most projects need no study's imports
-
-        if isinstance(study, ReplayStudy):
-            study.keep_in(self.store)
+        study.keep_in(self.store)
         return study
 
     @property
