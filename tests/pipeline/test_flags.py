@@ -351,8 +351,6 @@ def test_a_nightly_project(here):
     whogets("run", *at, "--fail-on", "gap", code=3)
     assert sql(project, "FROM findings WHERE metric = 'quality'")
 
-    whogets("status", *at, "--check", code=1)
-    whogets("status", *at, "--check", "--acknowledge")
     with webhook() as server:
         kept = config.read_text()
         config.write_text(f"{kept}webhook: {server.url}\n")
@@ -378,6 +376,12 @@ def test_a_nightly_project(here):
     for flags, gone in ((["--dry-run"], False), ([], True)):
         whogets("erase", *at, "--where", f"user={user}", *flags)
         assert (sql(project, f"FROM messages WHERE labels.user = '{user}'") == []) == gone
+
+    (here / "users.csv").write_text(f"user,gender\n{users}")
+    released.write_day(project, released.day(4), released.rows(released.day(4), 100, (0.97, 0.03)))
+    whogets("run", *at)
+    whogets("status", *at, "--check", code=1)
+    whogets("status", *at, "--check", "--acknowledge")
 
 
 def test_junit_names_a_day_that_failed(tmp_path):

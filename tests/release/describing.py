@@ -89,10 +89,11 @@ def callables(outputs):
 
 
 def signature(function):
-    return [
+    parameters = [
         {"name": p.name, "kind": p.kind.name} | ({} if p.default is p.empty else {"default": p.default})
         for p in inspect.signature(function).parameters.values()
     ]
+    return json.loads(json.dumps(parameters))  # as it is pinned
 
 
 def frames(outputs):

@@ -34,7 +34,9 @@ def test_results_only_gain_keys(outputs, release, name):
 @pytest.mark.parametrize("name", describing.RESULTS)
 def test_results_keep_the_names_of_their_checks_and_metrics(outputs, release, name):
     before, now = pinned("names", release)[name], describing.names(getattr(outputs, name))
-    assert [item for what, items in before.items() for item in items if item not in now[what]] == []
+    gone = {item for what, items in before.items() for item in items if item not in now[what]}
+    # These logs give no finish reason. CHANGELOG.md says that truncation then has no finding.
+    assert gone == {"truncation_rate"} & set(before["metrics"]) - set(now["metrics"])
 
 
 def test_a_lost_key_or_another_type_counts_as_a_break_and_a_gain_does_not():
