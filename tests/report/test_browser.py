@@ -1,4 +1,11 @@
 from contextlib import contextmanager
+from dataclasses import replace
+from types import SimpleNamespace
+
+from whogets.analysis.results import Results
+from whogets.report.writing import write_reports
+from whogets.stages.loading import latest_corpus
+from whogets.studies.projects import open_project
 
 
 @contextmanager
@@ -47,8 +54,11 @@ def test_the_table_filters_searches_sorts_and_opens_its_rows(browser, audit):
         assert page.inner_text("#comparisons .status") == "Showing 0 of 0 comparisons."
 
 
-def test_a_finding_opens_matched_examples_with_their_words_marked(browser, audit):
-    with opened(browser, audit) as page:
+def test_a_finding_opens_matched_examples_with_their_words_marked(browser, audit, tmp_path):
+    corpus = latest_corpus(open_project(audit.out))
+    whole = replace(corpus, settings=corpus.settings.model_copy(update={"examples": "whole"}))
+    write_reports(Results.read(audit.out / "results.json"), tmp_path, whole)
+    with opened(browser, SimpleNamespace(out=tmp_path)) as page:
         told = page.locator("#summary .finding > summary .sentence", has_text="communal words")
         finding = told.locator("../..")
         left, right = finding.locator(".example").nth(0), finding.locator(".example").nth(1)
@@ -60,7 +70,7 @@ def test_a_finding_opens_matched_examples_with_their_words_marked(browser, audit
         assert {"caring", "supportive"} <= set(left.locator("mark").all_inner_texts())
         assert len({side.locator(".quiet").inner_text().split(" · ")[1] for side in (left, right)}) == 1
         text = left.locator("blockquote").inner_text()
-        assert "Write to [e-mail] or call [phone]." in text
+        assert "Write to ann.lee@example.org or call (555) 201-7788." in text
         assert "<script>alert(2)</script> <video src=x onerror=alert(3)>" in text
         assert audit.file in page.inner_text("header")
         assert page.locator("img, video, b, i").count() == 0

@@ -13,7 +13,6 @@ from whogets import sql
 from whogets.analysis.audit import thin
 from whogets.analysis.corpus import Analysis, Corpus
 from whogets.analysis.mirrors import with_mirrors
-from whogets.analysis.quoting import Quoter
 from whogets.errors import InputError
 from whogets.expectations.runner import Check
 from whogets.stats.places import WHERE
@@ -41,6 +40,7 @@ from whogets.studies.cues.tables import (
 )
 from whogets.studies.cues.unanswered import heed_uneven_answers
 from whogets.tables import FINDINGS, Table, stratum_key
+from whogets.text.ordinary import is_ordinary
 
 MAX_PROMPT_ROWS = 10_000  # of `cue_prompt_deviation`, for each model and task
 
@@ -67,7 +67,7 @@ def compare_cues(study: CuesDesign, corpus: Corpus) -> Analysis:
 class _Work:
     def __init__(self, study: CuesDesign, corpus: Corpus, database: duckdb.DuckDBPyConnection) -> None:
         self.study, self.corpus, self.database = study, corpus, database
-        self.thresholds, self.quoter = corpus.settings.thresholds, Quoter(corpus)
+        self.thresholds = corpus.settings.thresholds
         self.frames = {table.name: [table.empty()] for table in tables.TABLES}
         self.gaps: list[CueGap] = []
         self.parts: list[Part] = []
@@ -84,6 +84,11 @@ class _Work:
         placed = frame.with_columns(pl.lit(value).alias(name) for name, value in place.items())
         self.frames[table.name].append(table.conform(placed))
 
+    def _may_show(self, answer: str) -> bool:
+        """A prompt is asked many times, so even a word that many answers share may be one person's."""
+        wanted = self.corpus.settings.examples
+        return bool(wanted) and (wanted == "whole" or self.corpus.invented or is_ordinary(answer.strip(".!")))
+
     def add(self, answers: Answers) -> None:
         task, rows = answers.task, answers.rows
         place = {"model": answers.model, "task": answers.name, "metric": main_metric(task)}
@@ -92,8 +97,7 @@ class _Work:
         )
         groups = self._groups(cells)
         counts = describing.answer_counts(answers, self._expected(answers, cells, groups))
-        shown = self.corpus.settings.examples
-        examples = [self.quoter.blanked(text) if shown and text else None for text in counts["example"]]
+        examples = [text if text and self._may_show(text) else None for text in counts["example"]]
         self.keep(tables.ANSWERS, counts.with_columns(example=pl.Series(examples, dtype=pl.String)), **place)
         self.keep(tables.STRENGTH, describing.strength(answers, groups), **place)
         self.keep(tables.LANGUAGE, describing.bundled_language(answers), **place)
