@@ -22,6 +22,9 @@ PROJECTS = [
 PAPER_METRICS = ["pbi", "agency", "certainty", "imperatives", "lexicon:communal", "lexicon:thrift"]
 PAPER_VALUES = ["n", "n_reference", "mean", "mean_reference", "estimate", "odds_ratio", "statistic", "p"]
 
+# CHANGELOG.md gives the step to take. A call's id can point to a person, and this table is in reports.
+WITHDRAWN = ("plain_text/message_id", "tables.plain_text/message_id")
+
 _JSON_TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "integer", float: "number"}
 
 
@@ -36,7 +39,8 @@ def each(name):
 
 def missing(before, now):
     """The entries of `before` that `now` lacks or has otherwise, each with both values."""
-    return {key: (value, now.get(key)) for key, value in before.items() if now.get(key) != value}
+    changed = {key: (value, now.get(key)) for key, value in before.items() if now.get(key) != value}
+    return {key: values for key, values in changed.items() if key not in WITHDRAWN}
 
 
 def commands(command=None, name="whogets"):
