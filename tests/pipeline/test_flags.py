@@ -368,9 +368,9 @@ def test_a_nightly_project(here):
     assert sql(project, "SELECT DISTINCT day::VARCHAR AS day FROM judgements") == [{"day": days[1]}]
 
     config.write_text(kept)
-    (here / "users.csv").write_text(f"user,gender\n{users}".replace("Female", "Woman"))
+    (here / "users.csv").write_text(f"user,gender\n{users}".replace("Female", "Renamed"))
     whogets("relabel", *at, *period)
-    query = "SELECT DISTINCT day::VARCHAR AS day FROM messages WHERE labels.gender = 'Woman'"
+    query = "SELECT DISTINCT day::VARCHAR AS day FROM messages WHERE labels.gender = 'Renamed'"
     assert sql(project, query) == [{"day": days[1]}]
     user = released.rows(days[3], 30)[0]["user"]
     for flags, gone in ((["--dry-run"], False), ([], True)):
