@@ -204,6 +204,9 @@ class Life:
             record |= {"none": {}, "unique": {"id": f"m{number}"}, "from 0": {"id": first_id + place}}[
                 self.ids
             ]
+            if "id" in record and any(call.record == record for call in self.calls):
+                # Equal in every field and in its id, it could rightly be taken for a row delivered again.
+                record["text"] = f"Save on panel {number}, {user}."
             self.calls.append(Call(record, user))
             rows.append((self.calls[-1], record))
         return rows
