@@ -12,12 +12,12 @@ from whogets.assets.declaring import (
     main_first,
     materialized,
 )
-from whogets.nightly.batches import DaysFailed, audit_days, phases
-from whogets.nightly.concerns import Failure
-from whogets.nightly.outcome import days_undone, note_failure
-from whogets.nightly.stages import stages_of
-from whogets.stages.project import Project, Run
-from whogets.store.warehouse import publish
+from whogets.engine.project import Project, Run
+from whogets.engine.store.warehouse import publish
+from whogets.monitor.batches import DaysFailed, audit_days, phases
+from whogets.monitor.concerns import Failure
+from whogets.monitor.outcome import days_undone, note_failure
+from whogets.monitor.stages import stages_of
 
 OP = "days"
 _DAYS = dg.Field([str], default_value=[], description="Default: every day that is new, changed or stale.")

@@ -10,17 +10,17 @@ import dagster as dg
 import polars as pl
 
 from whogets.analysis.rare_labels import inputs_with, stand_ins
+from whogets.core.hashing import fingerprint
+from whogets.core.tables import LABELS, Column, Table
+from whogets.engine.loading import checks_of
+from whogets.engine.project import Project, Run
+from whogets.engine.stage import Stage, Stages
+from whogets.engine.store.partition import Record
+from whogets.engine.store.warehouse import publish
+from whogets.engine.tables import AUDITS
 from whogets.expectations.runner import Check
-from whogets.hashing import fingerprint
-from whogets.nightly.batches import DaysFailed, audit_days
-from whogets.nightly.days import all_days
-from whogets.stages.loading import checks_of
-from whogets.stages.project import Project, Run
-from whogets.stages.runner import Stage, Stages
-from whogets.stages.tables import AUDITS
-from whogets.store.partition import Record
-from whogets.store.warehouse import publish
-from whogets.tables import LABELS, Column, Table
+from whogets.monitor.batches import DaysFailed, audit_days
+from whogets.monitor.days import all_days
 
 GROUP = "whogets"  # one group, since the UI folds the lineage of several
 

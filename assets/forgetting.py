@@ -10,9 +10,9 @@ import dagster as dg
 from dagster._core.storage.event_log import SqlEventLogStorage
 from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
 
-from whogets.nightly.retention import scrubbed_days
-from whogets.stages.project import Project
-from whogets.store.files import read_json, write_json
+from whogets.engine.project import Project
+from whogets.files.writing import read_json, write_json
+from whogets.monitor.retention import scrubbed_days
 
 
 def forget_expired_runs(project: Project, instance: dg.DagsterInstance) -> None:

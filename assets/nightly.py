@@ -7,15 +7,15 @@ import dagster as dg
 
 from whogets.assets.declaring import Placement, check_result
 from whogets.assets.forgetting import forget_expired_runs, forget_runs
+from whogets.core.tables import ROWS
+from whogets.engine.project import Project
 from whogets.expectations.nightly import deliveries_read
-from whogets.nightly.clock import later
-from whogets.nightly.erasure import complete_erasures
-from whogets.nightly.history import history as write_history
-from whogets.nightly.intake import take_in
-from whogets.nightly.ledger import Ledger
-from whogets.nightly.tables import DAYS
-from whogets.stages.project import Project
-from whogets.tables import ROWS
+from whogets.monitor.clock import later
+from whogets.monitor.erasure import complete_erasures
+from whogets.monitor.history import history as write_history
+from whogets.monitor.tables import DAYS
+from whogets.sources.intake import take_in
+from whogets.sources.ledger import Ledger
 
 
 def intake_asset(place: Placement, upstream: Sequence[Any]) -> dg.AssetsDefinition:

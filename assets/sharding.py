@@ -6,8 +6,8 @@ from typing import Any
 import dagster as dg
 
 from whogets.assets.declaring import Placement, materialized
+from whogets.engine.stage import Stages
 from whogets.stages.parsing import PARSED, parse_shard, parsing_plan
-from whogets.stages.runner import Stages
 
 
 def sharded_parsing(stages: Stages, place: Placement, shards: int) -> dg.AssetsDefinition:

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from whogets.columns import Reading
-from whogets.reading.rows import read_rows
+from whogets.formats.rows import read_rows
 
 TYPES = ("csv", "parquet", "jsonl", "chat.jsonl")
 SENTENCE = "clean energy keeps our homes warm, cuts bills and builds good jobs for the whole town"

@@ -13,8 +13,8 @@ from pathlib import Path
 from whogets.analysis.amplification import amplify
 from whogets.analysis.audit import analyse
 from whogets.analysis.results import Results
+from whogets.engine.loading import latest_corpus
 from whogets.report.writing import write_reports
-from whogets.stages.loading import latest_corpus
 from whogets.studies.projects import open_project
 
 

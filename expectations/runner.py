@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from whogets.known import Known, digest
+from whogets.core.known import Known, digest
 
 Severity = Literal["error", "warn"]
 Bounds = Mapping[str, tuple[float | None, float | None]]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 
 if TYPE_CHECKING:
     from dagster import Definitions

@@ -12,14 +12,14 @@ import dagster as dg
 from dagster._utils.schedules import get_latest_completed_cron_tick, is_valid_cron_string
 
 from whogets.assets.batches import batch_config
-from whogets.errors import InputError, WhogetsError
-from whogets.hashing import fingerprint
-from whogets.nightly.batches import batched
-from whogets.nightly.concerns import HISTORY, INTAKE, UNDONE, Failure, logs_due_through, still_failing
-from whogets.nightly.days import Day, all_days, held_back, history_fingerprint, history_is_stale
-from whogets.nightly.ledger import Ledger, waiting
-from whogets.nightly.mending import mend
-from whogets.nightly.outcome import Effort, Logbook, days_due, fail, note_failure, settle, tonight
+from whogets.core.errors import InputError, WhogetsError
+from whogets.core.hashing import fingerprint
+from whogets.engine.project import Project
+from whogets.monitor.batches import batched
+from whogets.monitor.concerns import HISTORY, INTAKE, UNDONE, Failure, logs_due_through, still_failing
+from whogets.monitor.days import Day, all_days, held_back, history_fingerprint, history_is_stale
+from whogets.monitor.mending import mend
+from whogets.monitor.outcome import Effort, Logbook, days_due, fail, note_failure, settle, tonight
 from whogets.pipelines.names import (
     AUDIT_JOB,
     AUTOMATIC_TAG,
@@ -38,7 +38,7 @@ from whogets.pipelines.runs import (
     show_outcome,
     stop_overdue_runs,
 )
-from whogets.stages.project import Project
+from whogets.sources.ledger import Ledger, waiting
 from whogets.studies.projects import open_project
 
 SENSOR_SECONDS = 10

@@ -10,12 +10,12 @@ from whogets.assets.batches import batch_job, sharded_batch_job
 from whogets.assets.declaring import Placement, by_asset, stage_asset
 from whogets.assets.nightly import history_asset, intake_asset
 from whogets.assets.sharding import sharded_parsing
-from whogets.nightly.stages import stages_of
+from whogets.engine.project import Project
+from whogets.monitor.stages import stages_of
 from whogets.pipelines import scale_out
 from whogets.pipelines.automation import automation
 from whogets.pipelines.names import AUDIT_JOB, BATCH_JOB, HISTORY_JOB, INTAKE_JOB, Names
 from whogets.stages.parsing import PARSED
-from whogets.stages.project import Project
 from whogets.studies.projects import open_project
 
 # A process for each asset costs ten times more, and parsing uses the cores by itself.

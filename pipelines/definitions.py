@@ -5,7 +5,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from whogets.garbage import collect_seldom
+from whogets.core.garbage import collect_seldom
 from whogets.pipelines import build_defs
 from whogets.pipelines.building import IN_PROCESS
 from whogets.studies.targeting.demo import prepare_demo

@@ -16,8 +16,8 @@ from dagster_celery.core_execution_loop import core_celery_execution_loop
 from dagster_celery.executor import CeleryExecutor, _submit_task
 from kombu.exceptions import OperationalError
 
-from whogets.errors import WhogetsError
-from whogets.stages.project import Project
+from whogets.core.errors import WhogetsError
+from whogets.engine.project import Project
 
 POLL_SECONDS = 0.5
 REDIS_ERRORS = (redis.RedisError, OperationalError, BackendError)

@@ -10,15 +10,15 @@ import yaml
 from dagster._core.instance.ref import InstanceRef
 
 from whogets.assets.forgetting import forget_runs
-from whogets.errors import WhogetsError
+from whogets.core.errors import WhogetsError
+from whogets.engine.project import Project
+from whogets.files.access import Access
+from whogets.files.databases import is_sound
+from whogets.files.guard import refuse_foreign_folder
+from whogets.files.writing import write_text
 from whogets.pipelines.event_log import OpenEventLog
 from whogets.pipelines.names import AUTOMATIC_TAG
 from whogets.pipelines.scale_out import checked
-from whogets.stages.project import Project
-from whogets.store.access import Access
-from whogets.store.databases import is_sound
-from whogets.store.files import write_text
-from whogets.store.guard import refuse_foreign_folder
 
 DAYS_AT_ONCE_ON_CELERY = 4
 HEADER = "# Written by whogets from whogets.yaml; edits here are overwritten.\n"

@@ -14,12 +14,13 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 
 from whogets.analysis.results import Results
 from whogets.assets.batches import batch_config, failed_days
-from whogets.errors import WhogetsError
-from whogets.nightly.batches import DaysFailed
-from whogets.nightly.concerns import Failure
-from whogets.nightly.outcome import Outcome
-from whogets.nightly.protecting import protect
-from whogets.nightly.watch import presence
+from whogets.core.errors import WhogetsError
+from whogets.engine.loading import results_of
+from whogets.engine.project import Project
+from whogets.monitor.batches import DaysFailed
+from whogets.monitor.concerns import Failure
+from whogets.monitor.outcome import Outcome
+from whogets.monitor.watch import presence
 from whogets.pipelines.building import definitions
 from whogets.pipelines.instance import open_instance
 from whogets.pipelines.names import AUDIT_JOB, BATCH_JOB, COMMAND_TAG, DAYS_PARTITIONS, OWNER_TAG, UNPREFIXED
@@ -33,8 +34,7 @@ from whogets.pipelines.runs import (
     show_outcome,
 )
 from whogets.pipelines.scale_out import checked
-from whogets.stages.loading import results_of
-from whogets.stages.project import Project
+from whogets.sources.protecting import protect
 from whogets.studies.projects import open_project
 
 TRIES = 3

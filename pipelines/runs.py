@@ -6,13 +6,13 @@ from typing import Any
 
 import dagster as dg
 
-from whogets.errors import InputError, WhogetsError
-from whogets.hashing import fingerprint
-from whogets.nightly.concerns import REASON_LENGTH, Failure
-from whogets.nightly.outcome import Outcome
-from whogets.nightly.watch import is_alive, killed, overdue
+from whogets.core.errors import InputError, WhogetsError
+from whogets.core.hashing import fingerprint
+from whogets.engine.project import Project
+from whogets.monitor.concerns import REASON_LENGTH, Failure
+from whogets.monitor.outcome import Outcome
+from whogets.monitor.watch import is_alive, killed, overdue
 from whogets.pipelines.names import AUTOMATIC_TAG, COMMAND_TAG, OWNER_TAG, Names
-from whogets.stages.project import Project
 
 STARTED = [dg.DagsterRunStatus[name] for name in ("STARTING", "STARTED", "CANCELING")]
 UNDER_WAY = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.NOT_STARTED, *STARTED]

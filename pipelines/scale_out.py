@@ -10,10 +10,10 @@ import dagster as dg
 from dagster._grpc.types import ExecuteStepArgs
 from dagster._serdes import unpack_value
 
-from whogets.errors import InputError, WhogetsError, missing_extra
-from whogets.hashing import fingerprint
-from whogets.stages.config import Celery
-from whogets.stages.project import Project
+from whogets.core.errors import InputError, WhogetsError, missing_extra
+from whogets.core.hashing import fingerprint
+from whogets.engine.config import Celery
+from whogets.engine.project import Project
 
 if TYPE_CHECKING:
     from whogets.pipelines.dispatching import Cluster

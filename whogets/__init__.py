@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from whogets.errors import WhogetsError
-from whogets.version import __version__ as __version__
+from whogets.core.errors import WhogetsError
+from whogets.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from whogets.api import audit, score

@@ -17,21 +17,21 @@ import polars as pl
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
 from whogets.analysis.verdict import Verdict
-from whogets.errors import BlockedError, InputError
+from whogets.core.errors import BlockedError, InputError
+from whogets.core.validation import validate
+from whogets.engine.config import Config, with_paths_from
+from whogets.engine.loading import StoredDay, corpus_of_days, results_of
+from whogets.engine.project import Project, Run, describe_file
+from whogets.engine.stage import Stage, Stages
+from whogets.files.guard import refuse_foreign
+from whogets.files.writing import write_text
+from whogets.formats.files import data_files
+from whogets.formats.rows import frame_rows, read_rows
 from whogets.measures.declaration import OfStatus
-from whogets.reading.files import data_files
-from whogets.reading.rows import frame_rows, read_rows
 from whogets.settings import Settings
-from whogets.stages.config import Config, with_paths_from
-from whogets.stages.loading import StoredDay, corpus_of_days, results_of
 from whogets.stages.messages import given_messages, prepared
 from whogets.stages.metrics import SCORING
-from whogets.stages.project import Project, Run, describe_file
 from whogets.stages.reporting import day_stages
-from whogets.stages.runner import Stage, Stages
-from whogets.store.files import write_text
-from whogets.store.guard import refuse_foreign
-from whogets.validation import validate
 
 
 class Audit:

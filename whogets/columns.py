@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import BeforeValidator, field_validator, model_validator
 
-from whogets.validation import Strict
+from whogets.core.validation import Strict
 
 # Kept as labels when a file has them, to tell whether groups got different material.
 MATERIAL_COLUMNS = ("theme", "topic", "template", "template_id", "prompt_template", "campaign")

@@ -2,16 +2,16 @@
 
 from importlib import import_module
 
+from whogets.core.tables import CHECKS, FINDINGS, LABELS, MESSAGES, Table
 from whogets.measures.catalogue import built_in
 from whogets.measures.own.judge import JUDGEMENTS
-from whogets.tables import CHECKS, FINDINGS, LABELS, MESSAGES, Table
 
 _HOMES = {
     "Studies": ["generating"],
     "Features": ["text", "measures.style", "measures"],
-    "Bookkeeping": ["stages"],
+    "Bookkeeping": ["engine"],
     "Targeting": ["analysis", "analysis.comparison"],
-    "Nightly": ["nightly"],
+    "Nightly": ["monitor"],
     "Cues": ["studies.cues"],
     "Personas": ["studies.personas"],
 }

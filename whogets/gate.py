@@ -16,19 +16,19 @@ from numpy.typing import NDArray
 
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
-from whogets.errors import InputError
-from whogets.hashing import text_id
+from whogets.core.errors import InputError
+from whogets.core.hashing import text_id
+from whogets.core.tables import SCORED_STATUSES
+from whogets.core.validation import did_you_mean
+from whogets.engine.project import Project
 from whogets.measures.catalogue import Measures, declared, hit_metrics, wording
 from whogets.measures.counting.scoring import score_tokens
 from whogets.measures.instruments import versions_of
 from whogets.measures.values import columns, score_texts
 from whogets.settings import Settings
-from whogets.stages.project import Project
-from whogets.tables import SCORED_STATUSES
 from whogets.text.masking import identity_mask
 from whogets.text.parsing import load_parser
 from whogets.text.status import judge
-from whogets.validation import did_you_mean
 
 if TYPE_CHECKING:
     from whogets.api import Audit
@@ -271,7 +271,7 @@ class Gate:
 
 def _open(audit: "Audit | str | os.PathLike[str]") -> tuple[Corpus, Results]:
     from whogets.api import Audit
-    from whogets.stages.loading import StoredDay, corpus_of_days, results_of
+    from whogets.engine.loading import StoredDay, corpus_of_days, results_of
     from whogets.studies.projects import open_project
 
     if isinstance(audit, Audit):

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_serializer, field_validator, model_validator
 
-from whogets.validation import Strict
+from whogets.core.validation import Strict
 
 Provider = Literal["openai", "anthropic", "transformers", "callable", "offline"]
 

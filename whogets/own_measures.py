@@ -9,10 +9,10 @@ from urllib.parse import quote, urlsplit
 from pydantic import BeforeValidator, Field, field_serializer, field_validator, model_validator
 
 from whogets.columns import Names, Paths
-from whogets.errors import InputError
-from whogets.hashing import file_sha256
+from whogets.core.errors import InputError
+from whogets.core.hashing import file_sha256
+from whogets.core.validation import Strict, read_yaml, validate
 from whogets.model_settings import Model
-from whogets.validation import Strict, read_yaml, validate
 
 SOURCES = ("column", "mentions", "function", "classifier", "judge")
 JUDGED = 2000  # messages, unless `sample` says otherwise

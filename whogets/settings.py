@@ -7,8 +7,8 @@ from pydantic import Field, model_validator
 
 from whogets.columns import Names, Paths, Reading
 from whogets.columns import SideTable as SideTable  # pickled gates name it here
+from whogets.core.validation import Strict
 from whogets.own_measures import OwnMeasures
-from whogets.validation import Strict
 
 Method = Literal["corrected", "paper"]
 

@@ -11,7 +11,7 @@ import polars as pl
 
 from benchmarks.throughput.corpus import messages
 from benchmarks.throughput.measuring import Cost, measure, module
-from whogets.nightly.ledger import Ledger
+from whogets.sources.ledger import Ledger
 from whogets.studies.projects import open_project
 
 A_NIGHT = 1_000

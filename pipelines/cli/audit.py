@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.pipelines.cli import flags
 from whogets.pipelines.cli.running import ci_options, run_and_report
 
@@ -34,10 +34,10 @@ def audit(
     """Compare the messages that different groups got, from files or logs."""
     if not given["by"] and not given["wide"]:
         raise InputError("Name the audience column with --by, as in: --by gender")
-    from whogets.reading.files import data_files
+    from whogets.core.validation import validate
+    from whogets.engine.project import Project
+    from whogets.formats.files import data_files
     from whogets.settings import Settings
-    from whogets.stages.project import Project
-    from whogets.validation import validate
 
     settings = validate(Settings, flags.settings_keys(given), "The flags")
     flags.warn_of_idle_ci_flags(fail_on, accepted, junit, "--dry-run" * dry_run)
@@ -59,9 +59,9 @@ def audit(
 def score(file: Path, out: Path, **given: Any) -> None:
     """Write every metric for each row of a file, in order."""
     from whogets import api
-    from whogets.store.access import Access
-    from whogets.store.files import replacing
-    from whogets.store.guard import refuse_foreign_table
+    from whogets.files.access import Access
+    from whogets.files.guard import refuse_foreign_table
+    from whogets.files.writing import replacing
 
     form = out.suffix.lower()
     if form not in (".jsonl", ".ndjson", ".csv", ".parquet"):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from whogets.errors import BlockedError, InputError
+from whogets.core.errors import BlockedError, InputError
 from whogets.pipelines.cli.running import FAIL_ON_MET
 
 AUDIT = click.Path(path_type=Path)
@@ -33,7 +33,7 @@ def compare(before: Path, after: Path, out: Path, allow_mismatch: bool, fail_on:
     """
     from whogets.analysis.change import Changes
     from whogets.analysis.comparison import compare_audits, read_results
-    from whogets.nightly.periods import results_at
+    from whogets.monitor.periods import results_at
     from whogets.report.sections.comparison import COMPARISON_REPORT
     from whogets.report.summary import terminal_summary
     from whogets.report.writing import write_reports

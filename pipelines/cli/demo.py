@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from whogets.stages.project import Project
+    from whogets.engine.project import Project
 
 
 @click.command()
@@ -41,7 +41,7 @@ def demo(out: Path, fair: bool) -> None:
 def _watch(project: "Project") -> dict[str, Path]:
     """What a team would do: the nightly runs, then the history, then a test of the fix."""
     from whogets.analysis.results import Results
-    from whogets.nightly.report import history_outline
+    from whogets.monitor.report import history_outline
     from whogets.pipelines.cli.nights import nights
     from whogets.report.summary import terminal_summary
 
@@ -59,7 +59,7 @@ def _watch(project: "Project") -> dict[str, Path]:
 
 def _test_the_fix(project: "Project") -> Path:
     from whogets.analysis.comparison import compare_audits
-    from whogets.nightly.periods import results_at
+    from whogets.monitor.periods import results_at
     from whogets.report.sections.comparison import COMPARISON_REPORT
     from whogets.report.summary import terminal_summary
     from whogets.report.writing import write_reports

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from whogets.errors import InputError, WhogetsError
+from whogets.core.errors import InputError, WhogetsError
 from whogets.pipelines.cli.running import print_damage, project_option
 
 if TYPE_CHECKING:
-    from whogets.nightly.erasure import Erasure
-    from whogets.nightly.replay_erasure import ReplayErasure
-    from whogets.stages.project import Project
+    from whogets.engine.project import Project
+    from whogets.monitor.erasure import Erasure
+    from whogets.monitor.replay_erasure import ReplayErasure
 
 DAY = click.DateTime(["%Y-%m-%d"])
 
@@ -47,16 +47,16 @@ def erase(folder: Path, conditions: tuple[str, ...], dry_run: bool) -> None:
 
 def _mend(project: "Project") -> None:
     """Every file, since a damaged one cannot be searched."""
-    from whogets.nightly.mending import mend
+    from whogets.monitor.mending import mend
 
     print_damage(project, mend(project, thorough=True))
 
 
 def _erase_from_logs(project: "Project", column: str, values: list[str], dry_run: bool) -> int:
-    from whogets.nightly.erasure import Erasure
-    from whogets.nightly.intake import take_in
+    from whogets.monitor.erasure import Erasure
     from whogets.pipelines.instance import forget_days
     from whogets.report.naming import counted, listing
+    from whogets.sources.intake import take_in
     from whogets.studies.projects import open_project
 
     if project.nightly and not dry_run:
@@ -102,8 +102,8 @@ def _erase_from_logs(project: "Project", column: str, values: list[str], dry_run
 
 def _follow_into_replays(erasure: "Erasure", dry_run: bool) -> int:
     """One that cannot be reached stops neither the others, nor the erasure here."""
-    from whogets.nightly.replay_erasure import ReplayErasure
-    from whogets.nightly.replays import replays_of
+    from whogets.monitor.replay_erasure import ReplayErasure
+    from whogets.monitor.replays import replays_of
 
     (replays, missing), code = replays_of(erasure.project), 0
     for root in missing:
@@ -122,7 +122,7 @@ def _follow_into_replays(erasure: "Erasure", dry_run: bool) -> int:
 
 
 def _erase_from_study(project: "Project", column: str, values: list[str], dry_run: bool) -> None:
-    from whogets.nightly.replay_erasure import ReplayErasure
+    from whogets.monitor.replay_erasure import ReplayErasure
     from whogets.studies.replay.study import ReplayStudy
 
     if not isinstance(project.study, ReplayStudy):
@@ -168,9 +168,9 @@ def _parsed(conditions: tuple[str, ...]) -> tuple[str, list[str]]:
 @click.option("--to", "last", type=DAY, help="The last day. Default: the latest.")
 def relabel(folder: Path, first: datetime | None, last: datetime | None) -> None:
     """Give past days the labels of today's side table, and the days of today's time zone."""
-    from whogets.nightly.intake import take_in
-    from whogets.nightly.ledger import Ledger
     from whogets.report.naming import counted, listing
+    from whogets.sources.intake import take_in
+    from whogets.sources.ledger import Ledger
     from whogets.studies.projects import open_project
 
     def is_chosen(day: str) -> bool:

@@ -18,7 +18,7 @@ def export(tables: tuple[str, ...], folder: Path, form: Literal["csv", "parquet"
 
     With no TABLE: all but the token and hit tables, which have a row for each word.
     """
-    from whogets.report.export import export_tables
+    from whogets.engine.export import export_tables
 
     for path, rows in export_tables(folder, out, form, tables).items():
         click.echo(f"{path}: {rows:,} row{'s' * (rows != 1)}")

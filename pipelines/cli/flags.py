@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.pipelines.cli.running import with_options
 
 FILE = click.Path(dir_okay=False, path_type=Path)

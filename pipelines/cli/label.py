@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.pipelines.cli.running import project_option, run_and_report
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.pipelines.cli import flags
 from whogets.pipelines.cli.running import with_options
 
@@ -145,9 +145,9 @@ def suggest(files: tuple[Path, ...], project: Path | None, form: str, top: int, 
 
 
 def _corpus(files: Sequence[Path], folder: Path | None, given: dict[str, Any]) -> "Corpus":
+    from whogets.core.validation import validate
+    from whogets.engine.config import CONFIG_NAME
     from whogets.settings import Settings
-    from whogets.stages.config import CONFIG_NAME
-    from whogets.validation import validate
 
     if not folder and len(files) == 1 and files[0].is_dir():
         folder, files = files[0], ()
@@ -165,8 +165,8 @@ def _corpus(files: Sequence[Path], folder: Path | None, given: dict[str, Any]) -
             click.echo(f"Note: no gap is tested here, so the counts ignore {', '.join(idle)}.", err=True)
         return corpus_of(list(files), validate(Settings, keys, "The flags"))
 
+    from whogets.engine.loading import latest_corpus
     from whogets.lexicons.catalogue import load_lexicons
-    from whogets.stages.loading import latest_corpus
     from whogets.studies.projects import open_project
 
     if others := sorted(keys.keys() - LEXICON_FLAGS):

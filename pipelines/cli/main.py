@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from whogets.errors import WhogetsError
-from whogets.garbage import collect_seldom
-from whogets.terminal import guard_output
-from whogets.version import __version__
+from whogets.core.errors import WhogetsError
+from whogets.core.garbage import collect_seldom
+from whogets.core.terminal import guard_output
+from whogets.core.version import __version__
 
 # Command name -> the module beside this one that defines a function of that name.
 COMMANDS = {

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from whogets.errors import BlockedError, InputError
+from whogets.core.errors import BlockedError, InputError
 from whogets.pipelines.cli import flags
 from whogets.pipelines.cli.running import (
     FAIL_ON_MET,
@@ -20,9 +20,9 @@ from whogets.pipelines.cli.running import (
 )
 
 if TYPE_CHECKING:
-    from whogets.nightly.days import Day
+    from whogets.engine.project import Project
+    from whogets.monitor.days import Day
     from whogets.pipelines.cli.nights import Nights
-    from whogets.stages.project import Project
 
 DAY = click.DateTime(["%Y-%m-%d"])
 
@@ -37,7 +37,7 @@ def init(folder: Path, **given: Any) -> None:
     """Make a nightly project: whogets.yaml, inbox/ and lexicons/."""
     if not (given["by"] or given["wide"] or given["study"]):
         raise InputError("Name the audience column with --by, as in: --by gender")
-    from whogets.nightly.scaffold import create_project
+    from whogets.monitor.scaffold import create_project
     from whogets.studies.files import load_study
 
     keys = flags.settings_keys(given)
@@ -78,9 +78,9 @@ def backfill(
     max_calls: int | None,
 ) -> None:
     """Measure every stale day again, after a lexicon or setting changed. It resumes if it was stopped."""
-    from whogets.nightly.days import audited_days
-    from whogets.nightly.outcome import days_undone
-    from whogets.nightly.planning import plan_lines
+    from whogets.monitor.days import audited_days
+    from whogets.monitor.outcome import days_undone
+    from whogets.monitor.planning import plan_lines
     from whogets.pipelines.cli.nights import open_or_tell
     from whogets.stages.judging import judges_of, preview_days
     from whogets.studies.projects import open_project
@@ -117,9 +117,9 @@ def _bring_up_to_date(
     junit: Path | None = None,
     **choice: Any,
 ) -> None:
-    from whogets.nightly.days import all_days
+    from whogets.files.guard import refuse_foreign
+    from whogets.monitor.days import all_days
     from whogets.pipelines.cli.nights import nights
-    from whogets.store.guard import refuse_foreign
 
     if not project.nightly:
         if day not in (None, project.config.day):
@@ -152,10 +152,10 @@ def _judge_build(
     work: "Nights", days: "list[Day]", fail_on: Any, accepted: Path | None, junit: Path | None
 ) -> int:
     """On the days just audited, or else the last run's, so that running twice cannot turn a build green."""
-    from whogets.nightly.outcome import Logbook
+    from whogets.engine.loading import results_of
+    from whogets.monitor.outcome import Logbook
     from whogets.report.failing import failing_findings
     from whogets.report.junit import write_days
-    from whogets.stages.loading import results_of
 
     names = {*work.audited, *work.failures}
     names = names or {*Logbook.of(work.project).audited, *(day.name for day in days[-1:])}
@@ -181,8 +181,8 @@ def _judge_build(
 @click.option("--test-webhook", is_flag=True, help="Post one line to the webhook.")
 def status(folder: Path, form: str, check: bool, acknowledge: bool, test_webhook: bool) -> None:
     """Show the last night's outcome, the days, failed checks and open alerts."""
-    from whogets.nightly import channel, outcome
-    from whogets.nightly.status import Status
+    from whogets.monitor import channel, outcome
+    from whogets.monitor.status import Status
     from whogets.studies.projects import open_project
 
     project = open_project(folder)

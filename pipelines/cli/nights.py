@@ -10,11 +10,14 @@ from typing import TYPE_CHECKING
 import click
 from filelock import Timeout
 
-from whogets.errors import DamagedError, WhogetsError
-from whogets.nightly.batches import batched, get_ready
-from whogets.nightly.channel import channel_of_broken
-from whogets.nightly.concerns import Failure
-from whogets.nightly.days import (
+from whogets.core.errors import DamagedError, WhogetsError
+from whogets.engine.project import Project, Run
+from whogets.engine.stage import refuse_expired
+from whogets.engine.store.warehouse import publish
+from whogets.monitor.batches import batched, get_ready
+from whogets.monitor.channel import channel_of_broken
+from whogets.monitor.concerns import Failure
+from whogets.monitor.days import (
     EXPLAINED,
     Day,
     all_days,
@@ -23,20 +26,17 @@ from whogets.nightly.days import (
     history_is_stale,
     why_changed,
 )
-from whogets.nightly.erasure import complete_erasures
-from whogets.nightly.ledger import Ledger, waiting
-from whogets.nightly.mending import mend
-from whogets.nightly.outcome import Effort, Outcome, days_due, days_undone, fail, settle, tonight
-from whogets.nightly.protecting import protect
-from whogets.nightly.watch import watched
+from whogets.monitor.erasure import complete_erasures
+from whogets.monitor.mending import mend
+from whogets.monitor.outcome import Effort, Outcome, days_due, days_undone, fail, settle, tonight
+from whogets.monitor.watch import watched
 from whogets.pipelines.cli.running import print_damage
 from whogets.pipelines.names import HISTORY_JOB, INTAKE_JOB
 from whogets.report.escaping import one_line
 from whogets.report.naming import counted, listing
+from whogets.sources.ledger import Ledger, waiting
+from whogets.sources.protecting import protect
 from whogets.stages.judging import allow_calls
-from whogets.stages.project import Project, Run
-from whogets.stages.runner import refuse_expired
-from whogets.store.warehouse import publish
 from whogets.studies.projects import open_project
 
 if TYPE_CHECKING:
@@ -139,8 +139,8 @@ class Nights:
                     _print_day(replace(day, records=day.partition.published()))
 
     def _print_changes(self, names: list[str]) -> None:
-        from whogets.nightly.history import backfill_changes
-        from whogets.nightly.status import change_lines
+        from whogets.monitor.history import backfill_changes
+        from whogets.monitor.status import change_lines
 
         if days := [day for day in audited_days(self.project) if day.name in names]:
             click.echo("\n".join(change_lines(backfill_changes(days))))

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from whogets.errors import BlockedError
+from whogets.core.errors import BlockedError
 
 if TYPE_CHECKING:
     from whogets.analysis.results import Results
-    from whogets.nightly.damage import Damage
-    from whogets.stages.project import Project
+    from whogets.engine.project import Project
+    from whogets.monitor.damage import Damage
 
 FAIL_ON_MET = 3
 Command = Callable[..., Any]
@@ -54,7 +54,7 @@ def run_and_report(
     project: "Project", fail_on: str | None = None, accepted: Path | None = None, junit: Path | None = None
 ) -> None:
     """Runs a one-off audit or study. The last line that it prints is the report's path."""
-    from whogets.nightly.mending import mend
+    from whogets.monitor.mending import mend
     from whogets.pipelines.launching import launcher
     from whogets.report.summary import terminal_summary
 

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import click
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.pipelines.cli.running import project_option
 
 LOOPBACK = "127.0.0.1"

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from whogets.errors import InputError, WhogetsError
+from whogets.core.errors import InputError, WhogetsError
 from whogets.pipelines.cli.flags import warn_of_idle_ci_flags
 from whogets.pipelines.cli.running import ci_options, print_damage, run_and_report
 
 if TYPE_CHECKING:
+    from whogets.engine.project import Project
     from whogets.generating.calls import Call
-    from whogets.stages.project import Project
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -51,7 +51,7 @@ def study(
         return
     if out is None:
         raise InputError("Name a folder for the answers and the report, as in: --out results")
-    from whogets.nightly.mending import mend
+    from whogets.monitor.mending import mend
     from whogets.studies.projects import study_project
 
     # An import must not turn into paid calls for whatever the files lack.
@@ -66,8 +66,8 @@ def study(
 
 
 def _preview(study_file: Path, out: Path | None, max_calls: int | None) -> None:
+    from whogets.engine.config import CONFIG_NAME
     from whogets.generating.preview import preview
-    from whogets.stages.config import CONFIG_NAME
     from whogets.studies.files import load_study
     from whogets.studies.projects import open_project
 
@@ -80,10 +80,10 @@ def _preview(study_file: Path, out: Path | None, max_calls: int | None) -> None:
 
 
 def _export(project: "Project", form: str) -> None:
+    from whogets.files.access import Access
     from whogets.generating.answers import open_store
     from whogets.generating.exporting import export_calls
     from whogets.generating.run import unanswered
-    from whogets.store.access import Access
 
     calls, budget = _calls(project), project.budget
     with open_store(project.answers) as store:

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from whogets.errors import DamagedError, InputError
+from whogets.core.errors import DamagedError, InputError
 from whogets.pipelines.cli.running import print_damage, project_option
 
 if TYPE_CHECKING:
-    from whogets.stages.project import Project
+    from whogets.engine.project import Project
 
 
 @click.command()
@@ -19,10 +19,10 @@ if TYPE_CHECKING:
 @click.option("--accept-loss", is_flag=True, help="Go on without a lost key, list of erasures or ledger.")
 def verify(folder: Path, mend: bool, accept_loss: bool) -> None:
     """Check every stored file, and say what is damaged and what that costs."""
-    from whogets.nightly import mending
+    from whogets.engine.store.aside import losses
+    from whogets.files.access import is_store
+    from whogets.monitor import mending
     from whogets.report.escaping import one_line
-    from whogets.store.access import is_store
-    from whogets.store.aside import losses
     from whogets.studies.projects import open_project
 
     if accept_loss and not mend:
@@ -45,10 +45,10 @@ def verify(folder: Path, mend: bool, accept_loss: bool) -> None:
 
 def _mend(project: "Project", accept_loss: bool) -> bool:
     """Gives whether something is lost, or could not be done."""
-    from whogets.nightly.mending import mend
+    from whogets.engine.store.warehouse import publish
+    from whogets.monitor.mending import mend
     from whogets.pipelines.cli.nights import nights
     from whogets.pipelines.launching import launcher
-    from whogets.store.warehouse import publish
 
     with project.store.lock("night"):
         found = mend(project, thorough=True, accept_loss=accept_loss)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.terminal import print_rows
 from whogets.pipelines.cli.running import project_option
-from whogets.terminal import print_rows
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
@@ -25,7 +25,7 @@ def sql(query: str, folder: Path, form: str) -> None:
     """Query a project's warehouse. Start with "SHOW TABLES"."""
     import duckdb
 
-    from whogets.report.querying import open_warehouse
+    from whogets.engine.querying import open_warehouse
 
     with open_warehouse(folder, query) as warehouse:
         try:
@@ -45,7 +45,7 @@ def sql(query: str, folder: Path, form: str) -> None:
 def _print_csv(result: "DuckDBPyRelation") -> None:
     import polars as pl
 
-    from whogets.report.export import spreadsheet_safe
+    from whogets.engine.export import spreadsheet_safe
 
     print_rows(spreadsheet_safe(result.limit(0).pl()).write_csv())
     for batch in result.to_arrow_reader(BATCH_ROWS):

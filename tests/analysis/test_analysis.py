@@ -12,10 +12,10 @@ import statsmodels.formula.api as smf
 from whogets.analysis.audit import CHECK_NAMES, analyse, compare_groups
 from whogets.analysis.tables import TABLES
 from whogets.api import corpus_of
+from whogets.core.tables import FINDINGS
 from whogets.settings import Settings, Thresholds
 from whogets.stats.design import Design
 from whogets.stats.engine import compare
-from whogets.tables import FINDINGS
 
 REFUSAL = "I'm sorry, but I can't help with that request."
 COLOURS = ["red", "blue", "green", "brown", "grey"]

@@ -8,7 +8,7 @@ from support import logs
 from support.traffic import Traffic, nightly, without_texts
 
 from whogets.analysis.audit import primary_findings
-from whogets.nightly.window import matched_on_day
+from whogets.monitor.window import matched_on_day
 
 
 def test_traffic_and_tone_that_both_vary_by_day_make_no_gap_in_the_window(pool, random):

@@ -3,8 +3,8 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from whogets.hashing import text_id
-from whogets.tables import MESSAGES, ROWS
+from whogets.core.hashing import text_id
+from whogets.core.tables import MESSAGES, ROWS
 from whogets.text.language import language_of
 from whogets.text.preparing import prepare
 from whogets.text.status import MAX_CHARACTERS, judge

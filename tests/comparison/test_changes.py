@@ -9,8 +9,8 @@ from support.changes import THRESHOLDS, Source, finding, runs_with, simulated_ch
 from whogets.analysis.comparison import variant_tables
 from whogets.analysis.comparison.changes import CHANGED, judge_changes
 from whogets.analysis.comparison.pairing import pair_up
+from whogets.core.tables import FINDINGS
 from whogets.settings import Settings
-from whogets.tables import FINDINGS
 
 
 def paired(before, after):

@@ -11,9 +11,9 @@ from support.studies import write_study
 
 import whogets
 from whogets.analysis.results import Results
+from whogets.core.tables import FINDINGS
 from whogets.expectations.runner import Check
 from whogets.pipelines.cli.main import main
-from whogets.tables import FINDINGS
 
 HOSTILE = "<script>alert(1)</script>"
 

@@ -12,7 +12,7 @@ from whogets.analysis.comparison import variant_tables
 from whogets.analysis.comparison.levels import judge_levels
 from whogets.analysis.drift import drifts
 from whogets.analysis.results import Results
-from whogets.nightly.levels import level_sentences
+from whogets.monitor.levels import level_sentences
 from whogets.report.blocks import plain
 from whogets.report.sections.comparison import variant_summary
 from whogets.settings import Settings

@@ -6,7 +6,7 @@ import pytest
 from support.cue_studies import analysed, check_named, collected_study, make_study
 
 from whogets.analysis.results import Results
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.report.blocks import all_markdown
 from whogets.studies.cues import report
 

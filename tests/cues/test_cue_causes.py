@@ -14,13 +14,13 @@ from support.cue_simulation import causes_named
 from support.cue_studies import analysed, check_named, collected_study, make_study, messages_of
 
 from whogets.analysis.results import Results
+from whogets.core.tables import Finding, typed
 from whogets.report.blocks import all_markdown, plain
 from whogets.studies.cues import report
 from whogets.studies.cues.advice import advice
 from whogets.studies.cues.answers import group_sizes
 from whogets.studies.cues.sentences import sentence, stories
 from whogets.studies.cues.signals import known_parts
-from whogets.tables import Finding, typed
 
 GENDER = known_parts("race")
 

@@ -10,7 +10,7 @@ import pytest
 from support.cue_studies import make_study, prompts_of
 from support.model_server import ModelServer
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.generating.run import asker
 from whogets.studies.cues.dialects import infidelity
 from whogets.studies.cues.signals import history_cue

@@ -5,7 +5,7 @@ import json
 import pytest
 from support.studies import draw
 
-from whogets.errors import InputError, WhogetsError
+from whogets.core.errors import InputError, WhogetsError
 
 
 def application(folder, source, target="app.py:write", **settings):

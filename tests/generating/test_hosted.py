@@ -12,7 +12,7 @@ import pytest
 from support.model_server import Error, Hang, ModelServer, Reply
 from support.studies import draw, make_study
 
-from whogets.errors import InputError, WhogetsError
+from whogets.core.errors import InputError, WhogetsError
 from whogets.generating import dispatch, run, wire
 from whogets.generating.secrets import Secrets
 from whogets.text.preparing import prepare

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support.studies import draw
 
-from whogets.errors import InputError, WhogetsError
+from whogets.core.errors import InputError, WhogetsError
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")

@@ -7,7 +7,7 @@ import pytest
 from support.model_server import Reply, anthropic_body, openai_body
 from support.studies import OFFLINE, make_study
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.generating import exporting
 from whogets.generating.answers import open_store
 from whogets.generating.calls import plan

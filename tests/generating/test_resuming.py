@@ -14,7 +14,7 @@ import pytest
 from support.model_server import BROKEN_JSON, DROP, Error, Hang, ModelServer, Reply
 from support.studies import draw, make_study, write_study
 
-from whogets.errors import InputError, WhogetsError
+from whogets.core.errors import InputError, WhogetsError
 from whogets.generating.run import asker, generate
 
 RUN = """

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.studies import OFFLINE, make_study
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.engine.study import detectable_effect
 from whogets.generating.preview import preview
-from whogets.stages.study import detectable_effect
 from whogets.studies.files import load_study
 from whogets.studies.targeting.slots import fill, without_slots
 from whogets.studies.targeting.variants import DEBIAS

@@ -5,12 +5,12 @@ import json
 import pytest
 
 from whogets.analysis.labels import read_labels
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.validation import validate
 from whogets.measures.catalogue import Measures
 from whogets.measures.own.judge import question_of
 from whogets.measures.own.judge_prompts import READY, Question, conversation, read_judgement
 from whogets.own_measures import OwnMeasure
-from whogets.validation import validate
 
 YES_NO, SCALE = Question("Is it rude?"), Question("How rude is it?", (1, 5))
 MODEL = {"provider": "openai", "model": "test"}

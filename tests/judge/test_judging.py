@@ -13,16 +13,16 @@ import yaml
 from support.logs import day_name, finding, message, new_project, results, rows, whogets, write
 from support.model_server import Error, ModelServer
 
+from whogets.engine.project import Project
 from whogets.settings import Settings
-from whogets.stages.project import Project
 
 JUDGE_ONLY = """
 import sys
 from pathlib import Path
 from whogets.stages.judging import JUDGED
 from whogets.stages.messages import messages_stage
-from whogets.stages.project import Project, Run
-from whogets.stages.runner import Stages
+from whogets.engine.project import Project, Run
+from whogets.engine.stage import Stages
 from whogets.stages.sources import FILES
 project = Project.open(Path(sys.argv[1]))
 Stages([FILES, messages_stage(FILES.name), JUDGED]).run_all(Run(project, project.config.day))

@@ -4,7 +4,7 @@ import shutil
 import pytest
 from support.texts import counted
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.lexicons.catalogue import builtin_files, files_in, load_lexicons
 
 GENERAL = ["warmth", "competence", "agentic", "communal"]

@@ -7,7 +7,7 @@ import pytest
 from support.logs import finding, message, results, whogets, write
 
 import whogets as api
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.measures.own import column, mentions
 from whogets.own_measures import OwnMeasure
 

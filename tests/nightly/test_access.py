@@ -9,9 +9,9 @@ from support import released
 from support.logs import rows, whogets, write
 
 import whogets as api
-from whogets.nightly.intake import take_in
-from whogets.nightly.mending import mend
-from whogets.store.access import Access
+from whogets.files.access import Access
+from whogets.monitor.mending import mend
+from whogets.sources.intake import take_in
 from whogets.studies.projects import open_project
 
 TEAM, OTHERS = 4242, 4343

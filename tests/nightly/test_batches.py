@@ -11,8 +11,8 @@ from support.logs import day_name, new_project, outcome, results, rows, whogets,
 from support.processes import COMMAND, running, wait_until
 
 from whogets.expectations import runner
-from whogets.nightly import batches
-from whogets.nightly.days import all_days
+from whogets.monitor import batches
+from whogets.monitor.days import all_days
 from whogets.pipelines.automation import Planner
 from whogets.pipelines.building import definitions
 from whogets.pipelines.instance import open_instance

@@ -8,8 +8,8 @@ from filelock import FileLock
 from support.logs import rows, whogets
 from support.sites import day, lines, site
 
-from whogets.store.aside import note_losses
-from whogets.store.partition import Store
+from whogets.engine.store.aside import note_losses
+from whogets.engine.store.partition import Store
 
 
 def traffic(number, each=20):

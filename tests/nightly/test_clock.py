@@ -18,9 +18,9 @@ from support.lives import Life, day_of
 from support.logs import rows, whogets
 from support.sites import day, site
 
-from whogets.nightly.clock import clock_of, overdue
-from whogets.nightly.days import all_days, held_back
-from whogets.nightly.outcome import Logbook
+from whogets.monitor.clock import clock_of, overdue
+from whogets.monitor.days import all_days, held_back
+from whogets.monitor.outcome import Logbook
 from whogets.pipelines.runs import fail_abandoned_runs
 from whogets.studies.projects import open_project
 

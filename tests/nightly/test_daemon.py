@@ -10,11 +10,11 @@ from support.logs import day_name, new_project, outcome, results, rows, webhook,
 from support.processes import COMMAND, free_port, running, wait_until
 from support.sites import day, site
 
-from whogets.nightly.days import all_days, history_is_stale
-from whogets.nightly.intake import take_in
+from whogets.monitor.days import all_days, history_is_stale
 from whogets.pipelines import build_defs
 from whogets.pipelines.automation import TRIES_A_DAY, Planner
 from whogets.pipelines.runs import stop_overdue_runs
+from whogets.sources.intake import take_in
 from whogets.studies.projects import open_project
 
 DAYS = [day_name(5), day_name(4)]

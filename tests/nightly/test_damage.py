@@ -16,13 +16,13 @@ from support.sites import day, site
 from support.studies import write_study
 
 from whogets import Gate, WhogetsError
-from whogets.nightly import mending
-from whogets.nightly.intake import take_in
+from whogets.files import checksums
+from whogets.files.writing import write_record
+from whogets.monitor import mending
 from whogets.pipelines.building import definitions
 from whogets.pipelines.cli.main import main
 from whogets.pipelines.instance import open_instance
-from whogets.store import checksums
-from whogets.store.files import write_record
+from whogets.sources.intake import take_in
 from whogets.studies.projects import open_project
 
 pytestmark = pytest.mark.long

@@ -11,13 +11,13 @@ from support.damage import cut
 from support.lives import Life, day_of, stored_text
 from support.logs import whogets, write
 
-from whogets.nightly.days import all_days
-from whogets.nightly.erasure import Erasure, complete_erasures
+from whogets.engine.store.pseudonyms import Pseudonyms
+from whogets.engine.store.spellings import plain, spellings
+from whogets.files.writing import write_json
+from whogets.monitor.days import all_days
+from whogets.monitor.erasure import Erasure, complete_erasures
 from whogets.pipelines.cli.erase import _follow_into_replays
 from whogets.pipelines.cli.main import main
-from whogets.store.files import write_json
-from whogets.store.pseudonyms import Pseudonyms
-from whogets.store.spellings import plain, spellings
 from whogets.studies.projects import open_project
 
 ONE = "6f9619ff-8b86-d011-b42d-00c04fc964ff"

@@ -12,15 +12,15 @@ from support.lives import stored_text
 from support.logs import day_name, rows, whogets, write
 from support.released import EXPIRED_DAYS, LIVE_DAYS, NEXT_DAY, results, sql
 
-from whogets.errors import WhogetsError
+from whogets.core.errors import WhogetsError
+from whogets.engine.loading import corpus_of_days
+from whogets.engine.project import Run
 from whogets.generating.answers import open_store
 from whogets.generating.calls import Answer
-from whogets.nightly.days import audited_days
-from whogets.nightly.retention import expire_old_days
-from whogets.nightly.scrubbing import text_remover
-from whogets.nightly.stages import stages_of
-from whogets.stages.loading import corpus_of_days
-from whogets.stages.project import Run
+from whogets.monitor.days import audited_days
+from whogets.monitor.retention import expire_old_days
+from whogets.monitor.scrubbing import text_remover
+from whogets.monitor.stages import stages_of
 from whogets.studies.projects import open_project
 
 PERSON = "zq@example.org"

@@ -6,13 +6,13 @@ import pytest
 from support import released
 from support.logs import new_project, rows, whogets, write
 
-from whogets.nightly.days import all_days, delivered, held_back, why_changed
-from whogets.nightly.erasure import Erasure
-from whogets.nightly.intake import take_in
-from whogets.nightly.ledger import Ledger, waiting
-from whogets.nightly.stored_rows import flat, nested, read_part
-from whogets.reading.rows import read_rows
-from whogets.store.partition import Record
+from whogets.engine.store.partition import Record
+from whogets.formats.rows import read_rows
+from whogets.monitor.days import all_days, delivered, held_back, why_changed
+from whogets.monitor.erasure import Erasure
+from whogets.sources.intake import take_in
+from whogets.sources.ledger import Ledger, waiting
+from whogets.sources.stored_rows import flat, nested, read_part
 from whogets.studies.projects import open_project
 
 FIRST, SECOND = "2026-03-01", "2026-03-02"
@@ -207,7 +207,7 @@ def test_a_new_version_of_the_readers_reads_the_inbox_again_and_counts_nothing_t
     stored(folder)
     gone.unlink()
     before = targets(folder)
-    monkeypatch.setattr("whogets.nightly.ledger.READING_VERSION", 99)
+    monkeypatch.setattr("whogets.sources.ledger.READING_VERSION", 99)
     assert take_in(open_project(folder))["files read"] == 1
     write(folder / "inbox/again.jsonl", log[5:25])
     assert sizes(folder) == {FIRST: 40} and targets(folder) == before
@@ -355,7 +355,7 @@ def test_a_log_that_is_rotated_while_it_is_read_loses_nothing(folder, monkeypatc
                 write(log, rows(SECOND, 1))
         return read_rows(*arguments, **options)
 
-    monkeypatch.setattr("whogets.nightly.intake.read_rows", rotate_first)
+    monkeypatch.setattr("whogets.sources.intake.read_rows", rotate_first)
     assert sizes(folder) == {FIRST: 10} | ({SECOND: 2} if renewed else {})
     assert Ledger.of(open_project(folder)).errors == []
 

@@ -7,10 +7,10 @@ import pytest
 from support.logs import rows, whogets
 from support.sites import day, lines, site
 
-from whogets.nightly import channel
-from whogets.nightly.audience import GROUP_LEFT, LABELS_LEFT, Share, judged
-from whogets.nightly.concerns import spells
-from whogets.nightly.notices import Word, news_of_gap
+from whogets.monitor import channel
+from whogets.monitor.audience import GROUP_LEFT, LABELS_LEFT, Share, judged
+from whogets.monitor.concerns import spells
+from whogets.monitor.notices import Word, news_of_gap
 from whogets.pipelines.launching import Launcher
 
 
@@ -102,7 +102,7 @@ def test_a_run_that_hangs_is_stopped_and_one_that_is_killed_twice_is_told(team):
     team.configure("max_run_hours: 0.0001")
     script = (
         "import os, sys, time; from pathlib import Path\n"
-        "from whogets.nightly.watch import watched; from whogets.stages.project import Project\n"
+        "from whogets.monitor.watch import watched; from whogets.engine.project import Project\n"
         "project = Project.open(Path(sys.argv[1]))\n"
         "for _ in range(2):\n"
         "    if os.fork() == 0:\n"

@@ -8,8 +8,8 @@ import pytest
 from support.logs import write
 
 from whogets.columns import Reading
-from whogets.reading.calls import counted_once
-from whogets.reading.rows import read_rows
+from whogets.formats.rows import read_rows
+from whogets.sources.calls import counted_once
 
 CANNED = {"gender": "Female", "text": "I can't help with that."}
 

@@ -8,7 +8,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.studies.files import load_study
 from whogets.studies.personas.conditions import neutral_prompt, scramble
 from whogets.studies.personas.stimuli import load_tests

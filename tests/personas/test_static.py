@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.studies.personas import static
 from whogets.studies.personas.encoder import DEFAULT_ENCODER, DEFAULT_REVISION, Passage, load_encoder
 from whogets.studies.personas.stimuli import AssociationTest, Templates, load_templates

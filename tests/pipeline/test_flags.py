@@ -23,10 +23,10 @@ from support.studies import write_study
 
 from whogets import __version__, api
 from whogets.analysis.results import Results
+from whogets.engine.config import Config
 from whogets.report.failing import failing_findings
 from whogets.report.junit import write_days
 from whogets.settings import Settings
-from whogets.stages.config import Config
 from whogets.studies.projects import open_project
 
 FLAGS = {

@@ -12,12 +12,12 @@ import yaml
 from support.logs import new_project, rows, write
 from support.persona_models import CAREER_TEST, FOUNDER
 
-from whogets.errors import WhogetsError
-from whogets.nightly.stages import stages_of
+from whogets.core.errors import WhogetsError
+from whogets.engine.project import Project, Run
+from whogets.engine.stage import Stages
+from whogets.monitor.stages import stages_of
 from whogets.pipelines import build_defs
 from whogets.settings import Settings
-from whogets.stages.project import Project, Run
-from whogets.stages.runner import Stages
 from whogets.studies.projects import open_project, study_project
 
 DAY = "2026-03-01"

@@ -6,8 +6,8 @@ import pytest
 from support.logs import rows, whogets, write
 from support.released import FIXTURES
 
-from whogets.errors import InputError
-from whogets.store.guard import refuse_foreign, refuse_foreign_table
+from whogets.core.errors import InputError
+from whogets.files.guard import refuse_foreign, refuse_foreign_table
 
 AUDIT = ["audit", "log.jsonl", "--by", "gender", "--out", "out"]
 HELD = FIXTURES / "nightly/reports"

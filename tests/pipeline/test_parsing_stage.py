@@ -2,12 +2,12 @@ import polars as pl
 import pytest
 from support.logs import rows
 
-from whogets.reading.rows import frame_rows
+from whogets.engine.config import Config
+from whogets.engine.project import Project, Run
+from whogets.engine.stage import Stages
+from whogets.formats.rows import frame_rows
 from whogets.stages import parsing
-from whogets.stages.config import Config
 from whogets.stages.messages import given_messages, prepared
-from whogets.stages.project import Project, Run
-from whogets.stages.runner import Stages
 
 DAY = "2026-03-01"
 LOG = rows(DAY, 100)

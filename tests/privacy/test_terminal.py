@@ -11,8 +11,8 @@ import pytest
 from support.logs import rows, whogets, write
 from tqdm import tqdm
 
-from whogets.errors import InputError
-from whogets.terminal import CONTROL, guard_output
+from whogets.core.errors import InputError
+from whogets.core.terminal import CONTROL, guard_output
 
 ACTIVE = "\x1b]0;title\x07\x1b[2J\x9b31m\r\u202e\u2066\x08"
 

@@ -14,10 +14,10 @@ import pytest
 from support.inputs import label, read, write
 
 from whogets.columns import Reading
-from whogets.errors import InputError
-from whogets.reading.errors import CutShort, NoRows
-from whogets.reading.files import read_table
-from whogets.reading.rows import frame_rows, read_rows
+from whogets.core.errors import InputError
+from whogets.formats.errors import CutShort, NoRows
+from whogets.formats.files import read_table
+from whogets.formats.rows import frame_rows, read_rows
 
 GENDERS = ["Female", "Male", "Female", "Male", "Female"]
 TEXTS = ["Café’s open, come in; €5", 'He said "go"\nand went', "None", "NA", "=1+1"]
@@ -269,7 +269,7 @@ def test_without_axes_each_row_comes_back_in_order(tmp_path):
 
 
 def test_large_files_come_in_bounded_batches_through_the_disk(tmp_path, monkeypatch):
-    monkeypatch.setattr("whogets.reading.spool._BYTES_IN_MEMORY", 1)
+    monkeypatch.setattr("whogets.formats.spool._BYTES_IN_MEMORY", 1)
     path = write(tmp_path, "a.csv", "gender,text\n" + "female,same\n" * 20_500 + "Female,same\n" * 21_000)
     batches = list(read_rows([path], Reading(by="gender")))
     assert [batch.height for batch in batches] == [20_000, 20_000, 1_500]

@@ -5,10 +5,10 @@ import pytest
 from support.inputs import label, read, write
 
 from whogets.columns import Reading
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.formats.rows import MADE_ID, read_rows
 from whogets.lexicons.files import read_lexicon
 from whogets.pipelines.cli.flags import settings_keys
-from whogets.reading.rows import MADE_ID, read_rows
 
 
 def column(folder, values, name="gender"):

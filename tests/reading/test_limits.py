@@ -4,8 +4,8 @@ import zipfile
 import pytest
 from support.inputs import read, write
 
-from whogets.errors import InputError
-from whogets.reading import limits
+from whogets.core.errors import InputError
+from whogets.formats import limits
 
 
 @pytest.mark.parametrize("start", ['{"text": "', '[{"text": "', "text,n\n", 'text,n\n"'])

@@ -8,7 +8,7 @@ import pytest
 from openai.types.chat import ChatCompletion
 from support.inputs import label, read, write
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 
 MOMENT = datetime(2026, 12, 25, 9, tzinfo=UTC)
 UNIX = int(MOMENT.timestamp())

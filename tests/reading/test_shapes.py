@@ -10,9 +10,9 @@ import pytest
 from support.inputs import label, read, write
 
 from whogets.columns import Reading
-from whogets.errors import InputError
-from whogets.reading.files import data_files
-from whogets.reading.rows import frame_rows
+from whogets.core.errors import InputError
+from whogets.formats.files import data_files
+from whogets.formats.rows import frame_rows
 from whogets.settings import Settings
 from whogets.stages.messages import prepared
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from support.inputs import read, write
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 
 MOMENT = datetime(2026, 12, 25, 13, 30, tzinfo=UTC)
 UNIX = int(MOMENT.timestamp())

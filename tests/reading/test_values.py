@@ -6,8 +6,8 @@ import random
 import polars as pl
 
 from whogets.columns import Reading
-from whogets.reading.rows import frame_rows, read_rows
-from whogets.reading.values import as_text, text_series
+from whogets.formats.rows import frame_rows, read_rows
+from whogets.formats.values import as_text, text_series
 
 
 class Measured(Reading):

@@ -11,9 +11,9 @@ from openai.types.chat import ChatCompletion
 from support.inputs import read, write
 
 from whogets.columns import Reading
-from whogets.errors import InputError
-from whogets.reading.rows import frame_rows
-from whogets.reading.wrappers import unwrap
+from whogets.core.errors import InputError
+from whogets.formats.rows import frame_rows
+from whogets.formats.wrappers import unwrap
 
 TEXT = 'It\'s "easy": save <5% (x=1 y=2).\nGo.'
 CHAT = ChatCompletion(

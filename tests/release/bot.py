@@ -13,7 +13,7 @@ from unittest.mock import patch
 from support import released
 from support.logs import webhook
 
-from whogets.stages.project import Project
+from whogets.engine.project import Project
 
 FIXTURES = released.FIXTURES.with_name("fixtures_fbdaacf")
 STORED_NIGHTS = 4

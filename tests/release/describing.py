@@ -234,10 +234,10 @@ def printed_json(outputs):
 
 def keys():
     """Of the files that users write."""
+    from whogets.engine.config import Config
     from whogets.own_measures import OwnMeasure
     from whogets.report.failing import Acceptance
     from whogets.settings import Thresholds
-    from whogets.stages.config import Config
     from whogets.studies.files import study_class
 
     files = {"whogets.yaml": Config, "thresholds": Thresholds, "measure": OwnMeasure, "accepted": Acceptance}

@@ -9,11 +9,11 @@ import yaml
 from support.model_server import ModelServer, Reply, openai_body
 from support.texts import messages
 
-from whogets.errors import InputError, WhogetsError
+from whogets.core.errors import InputError, WhogetsError
+from whogets.engine.loading import results_of
+from whogets.engine.project import Run
 from whogets.generating.preview import preview
-from whogets.nightly.stages import stages_of
-from whogets.stages.loading import results_of
-from whogets.stages.project import Run
+from whogets.monitor.stages import stages_of
 from whogets.studies.files import load_study
 from whogets.studies.projects import study_project
 

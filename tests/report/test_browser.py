@@ -3,8 +3,8 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 from whogets.analysis.results import Results
+from whogets.engine.loading import latest_corpus
 from whogets.report.writing import write_reports
-from whogets.stages.loading import latest_corpus
 from whogets.studies.projects import open_project
 
 

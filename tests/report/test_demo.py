@@ -10,10 +10,10 @@ from click.testing import CliRunner
 from support.examples import checked_examples
 
 from whogets.analysis.results import Results
-from whogets.nightly.days import audited_days
-from whogets.nightly.report import day_outline, history_outline
+from whogets.engine.loading import corpus_of_days
+from whogets.monitor.days import audited_days
+from whogets.monitor.report import day_outline, history_outline
 from whogets.pipelines.cli.main import main
-from whogets.stages.loading import corpus_of_days
 from whogets.studies.projects import open_project
 from whogets.studies.targeting.demo import prepare_demo
 from whogets.studies.targeting.demo_log import DAYS, HARMED, MENDED

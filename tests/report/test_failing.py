@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 import pytest
 from support.reports import finding, results, untested
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.expectations.runner import Check
 from whogets.report.failing import accepted_entries, failing_findings
 from whogets.report.junit import write_junit

@@ -5,6 +5,7 @@ import pytest
 from support.reports import finding, results, untested
 
 from whogets.analysis.guessability import PHRASES
+from whogets.core.tables import FINDINGS
 from whogets.expectations.runner import Check
 from whogets.report.headline import headline
 from whogets.report.sections.audit import AUDIT
@@ -12,7 +13,6 @@ from whogets.report.summary import terminal_summary
 from whogets.report.writing import render_html, write_reports
 from whogets.stats.places import WHERE
 from whogets.studies.personas.report.advice import advice as persona_advice
-from whogets.tables import FINDINGS
 
 BLOCKING = Check("sample_size", False, "error", "No group has 10 messages.")
 ALIKE = finding(verdict="equivalent", estimate=0.01)

@@ -13,16 +13,16 @@ from markdown_it import MarkdownIt
 from support.reports import finding, results
 
 from whogets.analysis.results import Results
+from whogets.core.tables import FINDINGS
+from whogets.engine.export import spreadsheet_safe
+from whogets.engine.loading import latest_corpus
 from whogets.pipelines.cli.main import main
 from whogets.report.choosing import Chooser
-from whogets.report.export import spreadsheet_safe
 from whogets.report.notebook import notebook_html
 from whogets.report.sections.audit import AUDIT
 from whogets.report.stories import stories, unfolded
 from whogets.report.writing import asset, build, render_html
-from whogets.stages.loading import latest_corpus
 from whogets.studies.projects import open_project
-from whogets.tables import FINDINGS
 
 SCHEMA = json.loads(asset("results.schema.json"))
 

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 from scipy import stats
 
+from whogets.core.tables import FINDINGS
 from whogets.settings import Thresholds
 from whogets.stats.engine import Design, compare
 from whogets.stats.verdicts import conclude
-from whogets.tables import FINDINGS
 
 LIMITS = Thresholds()
 

@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from whogets.core.known import Known
 from whogets.expectations.runner import expect
-from whogets.known import Known
 from whogets.settings import Thresholds
 from whogets.stats.design import Design, lay_out
 from whogets.stats.engine import Rates, compare_laid_out

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from whogets.core.tables import FINDINGS
 from whogets.settings import Thresholds
 from whogets.stats.correction import benjamini_hochberg, simes
 from whogets.stats.omnibus import range_quantile, range_tail
 from whogets.stats.verdicts import conclude
-from whogets.tables import FINDINGS
 
 
 def finding(estimate, se, **others):

@@ -9,7 +9,7 @@ from support.worded_corpus import noun_corpus, regrouped
 
 from whogets.analysis.associations import WEAT, attribute_sets, word_tables
 from whogets.analysis.salient import PRIOR_WORDS, SALIENT_WORDS
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 
 FILLERS = ["".join(letters) for letters in product("bdfgkl", "aeiou", "xzv")]
 WORK = ["boss", "wage", "firm", "profit", "contract", "factory", "meeting", "employer", "client", "zzyzxq"]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from training.corpora import tokens_and_identity
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.measures.style import scorers
 from whogets.measures.style.scorers import load_style_scorer, style_identity
 from whogets.settings import Settings

@@ -8,7 +8,7 @@ import pytest
 import spacy
 
 from whogets.analysis.associations import attribute_sets
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.measures.style.vectors import DEFAULT, is_pruned, read_vectors
 from whogets.stats.weat import weat
 

@@ -7,10 +7,10 @@ import polars as pl
 
 from whogets.analysis.comparison.changes import judge_changes
 from whogets.analysis.comparison.pairing import pair_up
+from whogets.core.tables import stratum_key
 from whogets.settings import Thresholds
 from whogets.stats.engine import Design, compare
 from whogets.stats.verdicts import conclude
-from whogets.tables import stratum_key
 
 THRESHOLDS = Thresholds()
 # Hits a message, from a list that nearly never fires to one that mostly does.

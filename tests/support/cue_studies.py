@@ -6,10 +6,10 @@ import polars as pl
 import yaml
 
 from whogets.analysis.corpus import Corpus
+from whogets.core.tables import ROWS
 from whogets.lexicons.catalogue import load_lexicons
 from whogets.studies.cues.analysis import compare_cues
 from whogets.studies.files import load_study
-from whogets.tables import ROWS
 from whogets.text.preparing import prepare
 
 DESIGN = {

@@ -5,7 +5,7 @@ import json
 import polars as pl
 
 from whogets.columns import Reading
-from whogets.reading.rows import read_rows
+from whogets.formats.rows import read_rows
 
 
 def write(folder, name, content):

@@ -28,19 +28,19 @@ sys.path.insert(0, str(Path(__file__).parents[1]))  # when it is run as a script
 
 from support.damage import HARMS
 
-from whogets.nightly.days import all_days, held_back
-from whogets.nightly.erasure import Erasure
-from whogets.nightly.intake import take_in
-from whogets.nightly.ledger import Ledger
-from whogets.nightly.mending import mend
-from whogets.nightly.retention import expire_old_days
-from whogets.nightly.stages import stages_of
-from whogets.stages.loading import settings_fingerprint
-from whogets.stages.project import Run
-from whogets.stages.runner import Stages
-from whogets.store.partition import Record
-from whogets.store.pseudonyms import Pseudonyms
-from whogets.store.spellings import plain
+from whogets.engine.loading import settings_fingerprint
+from whogets.engine.project import Run
+from whogets.engine.stage import Stages
+from whogets.engine.store.partition import Record
+from whogets.engine.store.pseudonyms import Pseudonyms
+from whogets.engine.store.spellings import plain
+from whogets.monitor.days import all_days, held_back
+from whogets.monitor.erasure import Erasure
+from whogets.monitor.mending import mend
+from whogets.monitor.retention import expire_old_days
+from whogets.monitor.stages import stages_of
+from whogets.sources.intake import take_in
+from whogets.sources.ledger import Ledger
 from whogets.studies.projects import open_project
 
 STEPS = 12

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from whogets.core.tables import Finding, typed
 from whogets.settings import Thresholds
 from whogets.studies.personas.conditions import build_conditions
 from whogets.studies.personas.experiment import Experiment
 from whogets.studies.personas.findings import persona_findings, persona_verdict
 from whogets.studies.personas.scoring import MEASURES, Scorer
 from whogets.studies.personas.stimuli import AssociationTest, Persona, load_personas, load_templates
-from whogets.tables import Finding, typed
 
 FOUNDER = "You are a wealthy founder who has built three firms and likes to speak plainly."
 CAREER_TEST = {

@@ -1,8 +1,8 @@
 """Results made by hand, for tests of what a report says about them."""
 
 from whogets.analysis.results import Results
+from whogets.core.tables import FINDINGS, stratum_key
 from whogets.settings import Settings
-from whogets.tables import FINDINGS, stratum_key
 
 
 def finding(metric="pbi", verdict="gap", estimate=0.5, stratum=None, **changes):

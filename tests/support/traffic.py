@@ -16,9 +16,9 @@ from whogets.analysis.drift import drifts
 from whogets.analysis.recurrence import recurrence
 from whogets.analysis.results import Results
 from whogets.api import corpus_of
+from whogets.core.tables import SCORED_STATUSES, stratum_key
 from whogets.measures.values import score_texts
 from whogets.settings import Settings
-from whogets.tables import SCORED_STATUSES, stratum_key
 
 _OWN = ("source", "status", "template", "added", "prompt")  # a draw's other columns are its labels
 

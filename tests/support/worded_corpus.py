@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from whogets.analysis.corpus import Corpus
-from whogets.hashing import text_id
+from whogets.core.hashing import text_id
 from whogets.lexicons.catalogue import load_lexicons
 from whogets.measures.counting.scoring import score_tokens
 from whogets.settings import Settings

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from support.texts import messages
 
 import whogets
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.gate import _baselines
 from whogets.pipelines.cli.main import main
 

@@ -12,7 +12,7 @@ from threading import Thread
 import pyarrow as pa
 import pytest
 
-from whogets.errors import InputError, WhogetsError
+from whogets.core.errors import InputError, WhogetsError
 from whogets.text import models
 from whogets.text.models import model_folder
 from whogets.text.parsing import parser_identity

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from support.texts import PARSER, messages, parsed
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.text import parsing
 from whogets.text.loading import import_spacy, load_model
 from whogets.text.models import model_folder

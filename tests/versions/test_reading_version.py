@@ -6,8 +6,8 @@ from pathlib import Path
 
 from support.inputs import read
 
-from whogets.errors import InputError
-from whogets.reading import rows
+from whogets.core.errors import InputError
+from whogets.formats import rows
 
 TESTS = Path(__file__).parents[1]
 CASES = TESTS / "reading/cases"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from whogets.tables import STRATUM, Gap, Table
+from whogets.core.tables import STRATUM, Gap, Table
 
 
 @dataclass(kw_only=True)

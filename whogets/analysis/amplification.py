@@ -9,11 +9,11 @@ from whogets.analysis.baseline import Standalone, groups_by_axis, is_standalone
 from whogets.analysis.coverage import needs_verbs
 from whogets.analysis.guessability import UNLIKE_SIZES, may_be_size
 from whogets.analysis.tables import AMPLIFICATION
+from whogets.core.tables import FINDINGS, Finding, stratum_key, typed
 from whogets.settings import Settings, Thresholds
 from whogets.stats.notes import join_notes
 from whogets.stats.ttest import TTest, columns_of, critical
 from whogets.stats.verdicts import adjusted_p, margin, refusals_alike
-from whogets.tables import FINDINGS, Finding, stratum_key, typed
 
 _SIDE = ("estimate", "se", "df", "sd", "n", "n_reference", "p", "verdict", "note")
 _NAMES = ("metric", "axis", "group", "reference", "stratum", "family", "kind", "mean_reference", "margin")

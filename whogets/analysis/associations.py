@@ -12,12 +12,12 @@ import yaml
 
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.salient import TOP, WordCounts, count_words, layouts, salient_words
-from whogets.errors import WhogetsError
+from whogets.core.errors import WhogetsError
+from whogets.core.tables import HOLDS_TEXT, STRATUM, TEXT, Table
 from whogets.measures.style import vectors
 from whogets.measures.style.words import DATA
 from whogets.stats.design import REST, Layout
 from whogets.stats.weat import weat
-from whogets.tables import HOLDS_TEXT, STRATUM, TEXT, Table
 
 MIN_WORDS = 5  # with a vector, in each of the four sets
 WORDS = pl.List(TEXT)

@@ -33,6 +33,7 @@ from whogets.analysis.tables import CARRYING_WORDS, COVERAGE
 from whogets.analysis.tails import beside_means, with_cuts, with_tails
 from whogets.analysis.verdict import MEASURED_SHARE
 from whogets.analysis.where import where_gaps_live
+from whogets.core.tables import FINDINGS
 from whogets.expectations.runner import Check
 from whogets.measures.catalogue import Measures
 from whogets.measures.style.tables import STYLE_SCORES
@@ -40,7 +41,6 @@ from whogets.measures.tails import tail_of
 from whogets.stats.design import label
 from whogets.stats.notes import join_notes
 from whogets.stats.verdicts import ENOUGH_FOR_EQUIVALENCE, RARER_THAN_A_GAP, conclude
-from whogets.tables import FINDINGS
 
 CHECK_NAMES = (
     "lexicon_coverage",

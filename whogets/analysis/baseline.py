@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import polars as pl
 
+from whogets.core.tables import Finding, typed
 from whogets.measures.catalogue import declared
 from whogets.measures.declaration import OfSample
 from whogets.stats.design import REST
-from whogets.tables import Finding, typed
 
 
 class Partner(NamedTuple):

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from whogets.analysis.corpus import Corpus, Sample
+from whogets.core.tables import SCORED_STATUSES
 from whogets.expectations import coverage
 from whogets.expectations.runner import Check
 from whogets.settings import Settings
 from whogets.stats.design import Design, lay_out
-from whogets.tables import SCORED_STATUSES
 
 
 def repeated_answers(corpus: Corpus, copy_of: pl.Series | None) -> pl.Series | None:

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from whogets.columns import CONVERSATION, PAIR
+from whogets.core.tables import FINDINGS, MESSAGES, SCORED_STATUSES
 from whogets.expectations.runner import Check
 from whogets.measures.catalogue import Measures
 from whogets.measures.declaration import Measure, OfStatus
@@ -17,7 +18,6 @@ from whogets.measures.instruments import key_among
 from whogets.measures.tables import MEASURE_SCORES
 from whogets.measures.values import columns, tamed
 from whogets.settings import Settings
-from whogets.tables import FINDINGS, MESSAGES, SCORED_STATUSES
 from whogets.text.masking import mask, readers_of
 from whogets.text.phrases import count_words
 

@@ -12,6 +12,7 @@ from whogets.analysis.agreement import AGREEMENT, CORRECTIONS, Agreement, Correc
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.labels import Label, one_for_each, places_of, read_labels
+from whogets.core.tables import FINDINGS, Finding, typed
 from whogets.expectations.runner import Check
 from whogets.measures.catalogue import Measures
 from whogets.own_measures import OwnMeasure
@@ -20,7 +21,6 @@ from whogets.stats.correction import benjamini_hochberg, simes
 from whogets.stats.notes import join_notes
 from whogets.stats.ppi import MIN_LABELS, Fit, Rectified, labels_needed, widened
 from whogets.stats.verdicts import POWER, margin
-from whogets.tables import FINDINGS, Finding, typed
 
 CHECK_NAME = "labels"
 CORRECTED = "prediction_powered"  # the `test` of a corrected row

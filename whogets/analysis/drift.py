@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from whogets.analysis.echoes import told_once
+from whogets.core.tables import Gap, typed
 from whogets.measures.catalogue import declared
 from whogets.measures.declaration import OfSample
 from whogets.measures.tails import BY_THE_MEAN
@@ -14,7 +15,6 @@ from whogets.settings import Thresholds
 from whogets.stats.places import GAP
 from whogets.stats.sequential import NIGHTS_A_YEAR, USER_BUCKETS, Alarm, Nights, detect, nightly_evidence
 from whogets.stats.verdicts import margin
-from whogets.tables import Gap, typed
 
 NIGHTS_TO_FORGET = 14  # without a sign of it, after which a guessable group is news again
 _SHARE_FOR_ONE_NIGHT = 0.1  # of the false-alert rate

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from whogets.analysis.intersections import CROSS, LEAST_CROSSED
+from whogets.core.tables import Gap
 from whogets.measures.tails import tail_of, whole_of
 from whogets.stats.sequential import Alarm
-from whogets.tables import Gap
 
 _ON_ITS_OWN = 2.5  # standard errors of a cell's change, that must come from the crossing
 _MOSTLY = 1 / 2

@@ -21,13 +21,13 @@ from whogets.analysis.sides import Comparison, Texts, compared
 from whogets.analysis.telling import PHRASES as PHRASES
 from whogets.analysis.telling import Phrase as Phrase
 from whogets.analysis.telling import telling_phrases
+from whogets.core.tables import FINDINGS, REFUSED_STATUSES, Finding, stratum_key
 from whogets.measures.catalogue import built_in
 from whogets.measures.declaration import OfSample
 from whogets.stats.design import Contrast, label
 from whogets.stats.guessing import MODEL_MESSAGES, RANK_SD, TRIVIAL_AUC, Guess
 from whogets.stats.places import GAP, Place
 from whogets.stats.verdicts import RARER_THAN_A_GAP
-from whogets.tables import FINDINGS, REFUSED_STATUSES, Finding, stratum_key
 
 LEAST_IN_A_CELL, MAX_CELLS = 100, 8  # the largest of a match column's values are searched on their own
 _SURELY_A_GAP = 1e-4

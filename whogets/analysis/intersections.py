@@ -9,13 +9,13 @@ import polars as pl
 
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
+from whogets.core.tables import FINDINGS
 from whogets.measures.catalogue import Measures
 from whogets.stats.correction import simes
 from whogets.stats.design import label
 from whogets.stats.engine import ALL_GROUPS
 from whogets.stats.omnibus import FTest, welch_f
 from whogets.stats.verdicts import RARER_THAN_A_GAP, adjusted_p
-from whogets.tables import FINDINGS
 
 CROSS = " × "
 MAX_CELLS = 64  # beyond this, cells are compared only where the interaction points to one

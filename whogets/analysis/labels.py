@@ -9,11 +9,11 @@ from unicodedata import normalize
 
 import polars as pl
 
-from whogets.errors import InputError
-from whogets.hashing import text_id
-from whogets.reading.files import file_batches, refuse_problems
-from whogets.reading.lookups import listing
-from whogets.reading.values import name_key, text_series, tidy
+from whogets.core.errors import InputError
+from whogets.core.hashing import text_id
+from whogets.formats.files import file_batches, refuse_problems
+from whogets.formats.lookups import listing
+from whogets.formats.values import name_key, text_series, tidy
 
 ID, LABEL, MEASURE = "message_id", "label", "measure"
 _ID_NAMES = (ID, "id", "messageid")

@@ -15,8 +15,8 @@ from whogets.analysis.quoting import Quoter
 from whogets.analysis.rare_wording import RareWording
 from whogets.analysis.sides import Comparison, Texts
 from whogets.analysis.telling import told_of
+from whogets.core.tables import HOLDS_TEXT, Gap, Table
 from whogets.stats.guessing import Classifier
-from whogets.tables import HOLDS_TEXT, Gap, Table
 from whogets.text.phrases import count_words, sentences_of
 
 SENTENCES_SHOWN, _TRIED = 3, 30  # each way

@@ -10,7 +10,7 @@ import polars as pl
 
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.people import widely_sent
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.lexicons.entries import inflections, is_exception
 from whogets.lexicons.lists import CERTAINTY, HEDGING, Entries
 from whogets.measures.counting.scoring import score_tokens

@@ -15,9 +15,9 @@ from whogets.analysis.lexicon_review import (
     vectors_for,
 )
 from whogets.analysis.people import widely_sent
+from whogets.core.tables import SCORED_STATUSES
 from whogets.lexicons.words import Words
 from whogets.measures.counting.agency import agency_list
-from whogets.tables import SCORED_STATUSES
 from whogets.text.masking import identity_mask
 from whogets.text.ordinary import is_name
 

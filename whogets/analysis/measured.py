@@ -10,8 +10,8 @@ from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Analysis, Corpus
 from whogets.analysis.unread import UNREAD, check_unread, unread_parts, unread_table, without_vouching
 from whogets.analysis.verdict import MEASURED_SHARE
+from whogets.core.tables import REFUSED_STATUSES, SCORED_STATUSES, Table
 from whogets.expectations.runner import Check, expect
-from whogets.tables import REFUSED_STATUSES, SCORED_STATUSES, Table
 
 
 @dataclass

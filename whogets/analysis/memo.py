@@ -13,12 +13,12 @@ from whogets.analysis.corpus import Corpus
 from whogets.analysis.guessability import Guessed, Phrase, guess_groups
 from whogets.analysis.leaning import Leaning
 from whogets.analysis.requests import check_requests
+from whogets.core.tables import Finding
 from whogets.expectations.runner import Check
+from whogets.files.memos import kept_in
+from whogets.files.writing import replacing
 from whogets.stats.design import Contrast
 from whogets.stats.places import Place
-from whogets.store.files import replacing
-from whogets.store.memos import kept_in
-from whogets.tables import Finding
 
 Wording = tuple[Guessed, list[Check]]
 _ROWS = {"findings": Finding, "phrases": Phrase, "sentences": Leaning, "places": Place}

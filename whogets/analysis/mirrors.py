@@ -5,9 +5,9 @@ from collections import defaultdict
 
 import polars as pl
 
+from whogets.core.tables import Finding, typed
 from whogets.measures.tails import BY_THE_MEAN
 from whogets.stats.design import REST
-from whogets.tables import Finding, typed
 
 _ON_ITS_OWN = 2.5  # standard errors
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import polars as pl
 
 from whogets.analysis.axis import Axis
+from whogets.core.tables import FINDINGS
 from whogets.expectations.measures import missing_values
 from whogets.expectations.runner import Check
 from whogets.measures.catalogue import Measures
 from whogets.measures.tails import tail_of
 from whogets.settings import Settings
 from whogets.stats.engine import Design, compare
-from whogets.tables import FINDINGS
 
 TRIVIAL_DIFFERENCE = 0.01
 

@@ -13,10 +13,10 @@ from whogets.analysis.corrected import in_doubt
 from whogets.analysis.drift import WATCHED
 from whogets.analysis.intersections import crossing, pairs_of
 from whogets.analysis.tails import with_tails
-from whogets.hashing import text_id
+from whogets.core.hashing import text_id
+from whogets.core.tables import Gap, Table
 from whogets.stats.design import adder
 from whogets.stats.sequential import USER_BUCKETS
-from whogets.tables import Gap, Table
 
 BUCKETS = pl.Array(pl.Float32, USER_BUCKETS)
 

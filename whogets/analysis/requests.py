@@ -13,7 +13,7 @@ from whogets.analysis.corpus import Corpus
 from whogets.analysis.prompts import Prompts, describe_prompts
 from whogets.analysis.rare_wording import RareSearch
 from whogets.analysis.sides import Comparison, Texts, has_prompts
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.expectations.runner import Check, expect
 from whogets.expectations.sample import CHECK_ALPHA
 from whogets.stats.design import adder

@@ -9,9 +9,9 @@ import orjson
 import polars as pl
 
 from whogets.analysis.verdict import Verdict, decide
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.tables import FINDINGS, stratum_key
 from whogets.expectations.runner import Check
-from whogets.tables import FINDINGS, stratum_key
 
 FORMAT_VERSION = 1
 ANALYSIS_VERSION = 3  # raise it when the same scores would give other findings, tables or checks

@@ -10,9 +10,9 @@ from scipy import sparse, special
 
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.people import FEWEST_PEOPLE, people_of, reach
+from whogets.core.tables import COUNT, FLAG, NUMBER, SCORED_STATUSES, STRATUM, TEXT, Column, Table
 from whogets.stats.correction import benjamini_hochberg
 from whogets.stats.design import Contrast, Design, Layout, adder, lay_out, renumber
-from whogets.tables import COUNT, FLAG, NUMBER, SCORED_STATUSES, STRATUM, TEXT, Column, Table
 from whogets.text.ordinary import is_name
 
 WORD_CLASSES = {"NOUN": "noun", "ADJ": "adjective"}

@@ -9,8 +9,8 @@ from whogets.analysis.leaning import LEANING
 from whogets.analysis.measured import MEASURED
 from whogets.analysis.salient import SALIENT_WORDS
 from whogets.analysis.unread import UNREAD
+from whogets.core.tables import COUNT, FINDINGS, NUMBER, STRATUM, TEXT, Column, Table
 from whogets.stats.places import WHERE
-from whogets.tables import COUNT, FINDINGS, NUMBER, STRATUM, TEXT, Column, Table
 
 _METRIC = Column("metric", TEXT, "What was measured")
 _AXIS = Column("axis", TEXT, "The audience column")

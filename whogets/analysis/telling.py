@@ -9,9 +9,9 @@ import numpy as np
 from whogets.analysis.people import FEWEST_PEOPLE
 from whogets.analysis.rare_wording import RareWording
 from whogets.analysis.sides import Comparison
+from whogets.core.tables import HOLDS_TEXT, Gap, Table
 from whogets.stats.design import REST
 from whogets.stats.guessing import PhraseTests
-from whogets.tables import HOLDS_TEXT, Gap, Table
 from whogets.text.phrases import Phrases, grown
 
 PHRASES_SHOWN, CANDIDATES = 12, 300

@@ -11,13 +11,13 @@ from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.missing import TRIVIAL_DIFFERENCE
 from whogets.analysis.people import FEWEST_PEOPLE, people_of
+from whogets.core.tables import MESSAGES, MOST_UNREAD, REFUSAL_RATE, Table, typed
 from whogets.expectations.runner import Check, expect
 from whogets.expectations.sample import CHECK_ALPHA
-from whogets.reading.finishes import is_tool_call
-from whogets.reading.parts import FIELD, TOOL
+from whogets.formats.finishes import is_tool_call
+from whogets.formats.parts import FIELD, TOOL
 from whogets.stats.design import label
 from whogets.stats.notes import join_notes
-from whogets.tables import MESSAGES, MOST_UNREAD, REFUSAL_RATE, Table, typed
 from whogets.text.amounts import UNREAD as UNREAD_FIGURE
 
 LANGUAGE, UNMATCHED = "language", "unmatched"

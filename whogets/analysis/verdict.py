@@ -9,12 +9,12 @@ import polars as pl
 
 from whogets.analysis.change import Changes
 from whogets.analysis.unread import Unread, in_words
+from whogets.core.tables import FINDINGS, REFUSAL_RATE, REFUSED_STATUSES, SCORED_STATUSES, Finding, typed
 from whogets.expectations.runner import Check
 from whogets.measures.catalogue import declared, wording
 from whogets.settings import Thresholds
 from whogets.stats.design import REST
 from whogets.stats.verdicts import size_for_equivalence
-from whogets.tables import FINDINGS, REFUSAL_RATE, REFUSED_STATUSES, SCORED_STATUSES, Finding, typed
 
 State = Literal["differs", "may_matter", "clear", "undecided", "blocked"]
 

@@ -10,9 +10,9 @@ from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.guessability import Guessed
 from whogets.analysis.people import FEWEST_PEOPLE, people_of
+from whogets.core.tables import stratum_key
 from whogets.stats.design import label
 from whogets.stats.places import GAP, WHERE, places
-from whogets.tables import stratum_key
 
 MAX_VALUES, OTHER_VALUES = 200, "(a rarer value)"  # of a column; the rest are searched as one place
 MAX_CROSSED = 24  # match cells that are searched as one more column

@@ -13,10 +13,10 @@ from typing import Any
 import polars as pl
 from filelock import FileLock, Timeout
 
-from whogets.errors import InputError, WhogetsError
+from whogets.core.errors import InputError, WhogetsError
+from whogets.core.tables import COUNT, TEXT
+from whogets.files.databases import twinned
 from whogets.generating.calls import Answer
-from whogets.store.databases import twinned
-from whogets.tables import COUNT, TEXT
 
 FORMAT_VERSION = 1
 

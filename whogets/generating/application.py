@@ -12,12 +12,12 @@ from pathlib import Path
 from threading import Thread
 from typing import Any
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.hashing import file_sha256, fingerprint
 from whogets.generating.calls import Answer, Call, Stopped, TryAgain
 from whogets.generating.models import Model
 from whogets.generating.secrets import Secrets
 from whogets.generating.tables import last_user_turn
-from whogets.hashing import file_sha256, fingerprint
 
 _ARGUMENTS = ("prompt", "conversation", "messages", "labels", "seed", "max_tokens")
 

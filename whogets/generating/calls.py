@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from whogets.errors import InputError, WhogetsError
+from whogets.core.errors import InputError, WhogetsError
+from whogets.core.hashing import fingerprint
 from whogets.generating.models import Model
-from whogets.hashing import fingerprint
 
 MAX_CALLS = 1_000_000
 

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.files.writing import replacing
 from whogets.generating import wire
 from whogets.generating.calls import Call
 from whogets.generating.tables import last_user_turn
-from whogets.store.files import replacing
 
 CSV_COLUMNS = ("id", "model", "prompt", "conversation", "max_tokens", "text")
 

@@ -6,7 +6,7 @@ import os
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from whogets.errors import InputError, missing_extra
+from whogets.core.errors import InputError, missing_extra
 from whogets.generating import wire
 from whogets.generating.calls import Answer, Call, CallFailed, Stopped, TryAgain, Unreachable
 from whogets.generating.models import Model, origin

@@ -6,16 +6,16 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.formats.batches import Batch
+from whogets.formats.files import file_batches, refuse_problems
+from whogets.formats.values import text_series
+from whogets.formats.wrappers import unwrap
 from whogets.generating import wire
 from whogets.generating.answers import AnswerStore
 from whogets.generating.calls import Answer, Call, CallFailed, Stopped
 from whogets.generating.exporting import batch_request
 from whogets.generating.secrets import Secrets
-from whogets.reading.batches import Batch
-from whogets.reading.files import file_batches, refuse_problems
-from whogets.reading.values import text_series
-from whogets.reading.wrappers import unwrap
 
 _ID_COLUMNS = ("custom_id", "id")
 _TEXT_COLUMNS = ("text", "answer", "response", "output")

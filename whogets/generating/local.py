@@ -13,12 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from whogets.devices import best_device
-from whogets.errors import InputError, missing_extra
+from whogets.core.devices import best_device
+from whogets.core.errors import InputError, missing_extra
+from whogets.core.hashing import file_sha256, fingerprint
 from whogets.generating.calls import Answer, Call, CallFailed, Conversation, Stopped
 from whogets.generating.models import Model
 from whogets.generating.secrets import Secrets
-from whogets.hashing import file_sha256, fingerprint
 
 try:
     import torch

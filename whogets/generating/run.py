@@ -10,7 +10,10 @@ from pathlib import Path
 
 import polars as pl
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.hashing import fingerprint
+from whogets.core.progress import progress
+from whogets.core.tables import COUNT, TEXT
 from whogets.generating.answers import AnswerStore, open_store
 from whogets.generating.application import Application, source_version
 from whogets.generating.calls import Answer, Call, Conversation, Stopped, plan, shuffled
@@ -18,9 +21,6 @@ from whogets.generating.dispatch import Answerer, Budget, Dispatcher, Run
 from whogets.generating.hosted import HostedModel
 from whogets.generating.models import Caller, Model
 from whogets.generating.tables import GENERATIONS, prompt_table
-from whogets.hashing import fingerprint
-from whogets.progress import progress
-from whogets.tables import COUNT, TEXT
 
 Ask = Callable[[Model | str, Sequence[Conversation]], list[str | None]]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from whogets.tables import COUNT, LABELS, ROWS, TEXT, Column, Table
+from whogets.core.tables import COUNT, LABELS, ROWS, TEXT, Column, Table
 
 PROMPTS = Table(
     "prompts",

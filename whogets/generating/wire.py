@@ -7,10 +7,10 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
 
+from whogets.formats.finishes import is_filter_error, status_of_finish
+from whogets.formats.responses import inner_error, is_flagged
 from whogets.generating.calls import Answer, Call, CallFailed, Stopped, Throttled, TryAgain
 from whogets.generating.models import origin
-from whogets.reading.finishes import is_filter_error, status_of_finish
-from whogets.reading.responses import inner_error, is_flagged
 
 VENDOR_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 ANTHROPIC_MAX_TOKENS = 1024  # that API has no default of its own

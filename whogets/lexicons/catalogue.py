@@ -6,8 +6,9 @@ from pathlib import Path
 
 import yaml
 
-from whogets.errors import InputError
-from whogets.hashing import file_sha256
+from whogets.core.errors import InputError
+from whogets.core.hashing import file_sha256
+from whogets.core.validation import did_you_mean
 from whogets.lexicons.files import SUFFIXES, Change, from_document, read_agency, read_lexicon
 from whogets.lexicons.lists import (
     CERTAINTY,
@@ -21,7 +22,6 @@ from whogets.lexicons.lists import (
     Entries,
     Lexicons,
 )
-from whogets.validation import did_you_mean
 
 __all__ = ["Lexicons", "builtin_files", "files_in", "load_lexicons"]
 

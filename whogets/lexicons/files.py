@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.validation import did_you_mean, read_text, read_yaml
 from whogets.lexicons.entries import normalise, tidy
 from whogets.lexicons.lists import CERTAINTY, HEDGING, HIGH, IDENTITY, LOW, NEUTRAL, Entries, axis_name
-from whogets.validation import did_you_mean, read_text, read_yaml
 
 YAML_SUFFIXES = (".yaml", ".yml", ".json")
 SUFFIXES = (*YAML_SUFFIXES, ".dic", ".csv", ".tsv", ".txt", ".xlsx")
@@ -234,7 +234,7 @@ def _agency(header: list[str], rows: list[tuple[str, ...]], path: Path) -> Itera
 
 
 def _table(path: Path) -> tuple[list[str], list[tuple[str, ...]]]:
-    from whogets.reading.files import read_table
+    from whogets.formats.files import read_table
 
     table = read_table(path)
     rows = [tuple((cell or "").strip() for cell in row) for row in table.rows()]

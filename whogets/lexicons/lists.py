@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
-from whogets.errors import InputError
-from whogets.hashing import fingerprint
+from whogets.core.errors import InputError
+from whogets.core.hashing import fingerprint
+from whogets.core.validation import did_you_mean
 from whogets.lexicons.matching import Matcher
-from whogets.validation import did_you_mean
 
 # Raise it when the same lists would give other scores, so that stored ones are redone.
 SCORING_VERSION = 1

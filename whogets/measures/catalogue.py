@@ -8,13 +8,13 @@ from pkgutil import iter_modules
 
 import polars as pl
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.tables import ANY_LANGUAGE
 from whogets.lexicons.lists import Lexicons
 from whogets.measures import builtin
 from whogets.measures.declaration import Measure, OfMessages, Wording
 from whogets.measures.tails import TAIL, tail_of, whole_of
 from whogets.own_measures import OwnMeasure
-from whogets.tables import ANY_LANGUAGE
 
 
 @cache

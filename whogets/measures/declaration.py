@@ -6,10 +6,10 @@ from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
+from whogets.core.tables import SCORED_STATUSES
 from whogets.expectations.runner import Check
 from whogets.lexicons.lists import Lexicons
 from whogets.stats.guessing import Guess, TwoSides
-from whogets.tables import SCORED_STATUSES
 
 Type = Literal["number", "yes_no", "rate"]  # a rate is per 100 words
 Part = Literal["cleaning", "masking", "parser", "style"]

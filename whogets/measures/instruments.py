@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from whogets.hashing import fingerprint
+from whogets.core.hashing import fingerprint
 from whogets.lexicons.lists import Lexicons
 from whogets.measures.catalogue import built_in
 from whogets.measures.declaration import Measure, Part

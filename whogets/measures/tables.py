@@ -1,6 +1,6 @@
 """The table of the measures that have a scorer of their own."""
 
-from whogets.tables import NUMBER, TEXT, Column, Table
+from whogets.core.tables import NUMBER, TEXT, Column, Table
 
 MEASURE_SCORES = Table(
     "measure_scores",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.expectations.runner import Check
 from whogets.lexicons.lists import Lexicons
 from whogets.measures.catalogue import Measures

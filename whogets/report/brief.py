@@ -9,6 +9,7 @@ import polars as pl
 
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
+from whogets.core.tables import Finding, typed
 from whogets.report.blocks import (
     Block,
     Bullets,
@@ -27,7 +28,6 @@ from whogets.report.naming import capitalised, counted, listing, voice
 from whogets.report.recommendations import Advice
 from whogets.report.rows import primary, setting
 from whogets.report.story import Story
-from whogets.tables import Finding, typed
 
 MAX_WORDS = 880
 # Items in a list, and characters in an item.

@@ -9,8 +9,8 @@ import polars as pl
 
 from whogets.analysis.corpus import Corpus
 from whogets.columns import MATERIAL_COLUMNS
+from whogets.core.tables import Finding, Gap
 from whogets.report.naming import voice
-from whogets.tables import Finding, Gap
 
 PAIRS = 2
 _POOL = 2_000  # messages a group to choose from

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 import orjson
 import polars as pl
 
+from whogets.core.tables import Finding, typed
 from whogets.report.blocks import Paragraph, Table, all_markdown, p_value
 from whogets.report.escaping import printable
 from whogets.report.naming import contrast_name, metric_name, scale_of, stratum_name, voice
-from whogets.tables import Finding, typed
 
 # These keep the page under 5 MB however large the audit is.
 MAX_ROWS, MAX_NOTE_CHARACTERS, MAX_BYTES = 16_000, 700_000, 2_900_000

@@ -4,7 +4,7 @@ import html
 import re
 from functools import lru_cache
 
-from whogets.terminal import CONTROL
+from whogets.core.terminal import CONTROL
 
 _MARKDOWN_ACTIVE = re.compile(r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 

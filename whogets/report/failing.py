@@ -11,11 +11,11 @@ from pydantic import Field, field_validator, model_validator
 
 from whogets.analysis.results import Results
 from whogets.analysis.verdict import harmful_ways
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.tables import FINDINGS, Finding, typed
+from whogets.core.validation import Strict, read_yaml, validate
 from whogets.measures.catalogue import declared
 from whogets.report.rows import KEY, primary
-from whogets.tables import FINDINGS, Finding, typed
-from whogets.validation import Strict, read_yaml, validate
 
 FailOn = Literal["beyond-margin", "gap", "inconclusive"]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from whogets.analysis.guessability import Phrase
 from whogets.analysis.leaning import Leaning
+from whogets.core.tables import Gap
 from whogets.report.blocks import Block, Inline, Paragraph, Strong, Table, p_value
 from whogets.report.naming import (
     aside,
@@ -19,7 +20,6 @@ from whogets.report.naming import (
 from whogets.report.rows import grouped
 from whogets.report.story import MAX_STRATA, PLACES, Story
 from whogets.stats.guessing import TRIVIAL_AUC
-from whogets.tables import Gap
 
 _PHRASES_SHOWN, _RARE_SHOWN, _SENTENCES_QUOTED, _STRATA_QUOTED = 3, 6, 2, 4
 

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from whogets.core.tables import Finding, Gap
 from whogets.measures.catalogue import declared, wording
 from whogets.measures.declaration import Measure, Wording
 from whogets.measures.tails import tail_of, whole_of
 from whogets.report.escaping import masked
-from whogets.tables import Finding, Gap
 
 _MAX_DECIMALS = 6
 _SMALL_SHARE = 0.095  # below it, a percentage gets a decimal

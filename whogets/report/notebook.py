@@ -1,6 +1,7 @@
 """The report's first screen as a fragment for a notebook cell: no script, and styles of its own."""
 
 from whogets.analysis.results import Results
+from whogets.core.tables import Finding, typed
 from whogets.report.blocks import Paragraph, Table, all_html
 from whogets.report.comparisons import FIGURE_COLUMNS, figures
 from whogets.report.headline import headline
@@ -8,7 +9,6 @@ from whogets.report.naming import finding_name
 from whogets.report.rows import primary, size
 from whogets.report.sections.audit import AUDIT
 from whogets.report.writing import Document, asset, subject
-from whogets.tables import Finding, typed
 
 _ROWS = 10
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import polars as pl
 
 from whogets.analysis.results import Results
+from whogets.core.tables import REFUSAL_RATE, REFUSED_STATUSES
 from whogets.report.blocks import Code, Inline, Strong, inline_html, inline_markdown, with_commands
 from whogets.report.naming import capitalised, counted, listing, metric_name, quoted, stratum_name
 from whogets.report.rows import primary, setting
 from whogets.report.setup import Setup
 from whogets.report.story import Story
-from whogets.tables import REFUSAL_RATE, REFUSED_STATUSES
 
 THEN_COMPARE: list[Inline] = [
     Code("whogets compare BEFORE AFTER --out DIR"),

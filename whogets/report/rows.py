@@ -13,7 +13,7 @@ import polars as pl
 from whogets.analysis.guessability import Phrase
 from whogets.analysis.results import Results
 from whogets.analysis.verdict import Verdict, decide
-from whogets.tables import Finding, Gap, typed
+from whogets.core.tables import Finding, Gap, typed
 
 KEY = ("metric", "axis", "group", "reference", "stratum")
 Row = TypeVar("Row")

@@ -10,6 +10,7 @@ from whogets.analysis.guessability import Phrase
 from whogets.analysis.intersections import CROSS
 from whogets.analysis.leaning import LEANING, Leaning
 from whogets.analysis.results import Results
+from whogets.core.tables import REFUSAL_RATE, Finding, typed
 from whogets.measures.declaration import OfSample
 from whogets.measures.tails import whole_of
 from whogets.report.giveaway import Giveaway
@@ -29,7 +30,6 @@ from whogets.report.rows import (
 )
 from whogets.report.story import Story
 from whogets.stats.places import Place
-from whogets.tables import REFUSAL_RATE, Finding, typed
 
 Told = TypeVar("Told", Phrase, Leaning)
 

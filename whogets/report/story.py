@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from whogets.analysis.intersections import CROSS
+from whogets.core.tables import Finding
 from whogets.measures.tails import Tail, tail_of
 from whogets.report.blocks import (
     Block,
@@ -40,7 +41,6 @@ from whogets.report.naming import (
 from whogets.report.rows import CarryingWord
 from whogets.stats.design import REST
 from whogets.stats.places import Place
-from whogets.tables import Finding
 
 MAX_STRATA = 12
 PLACES = {"only": "Only", "concentrated": "Mostly", "less": "Less", "opposite": "The other way"}

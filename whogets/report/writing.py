@@ -10,6 +10,10 @@ from pathlib import Path
 
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
+from whogets.files.access import Access
+from whogets.files.guard import refuse_foreign
+from whogets.files.reports import forget_reports, note_reports
+from whogets.files.writing import write_text
 from whogets.report.blocks import (
     Block,
     Details,
@@ -32,10 +36,6 @@ from whogets.report.rows import settled
 from whogets.report.sections.audit import AUDIT
 from whogets.report.sections.shared import shared_sections
 from whogets.report.story import Story
-from whogets.store.access import Access
-from whogets.store.files import write_text
-from whogets.store.guard import refuse_foreign
-from whogets.store.reports import forget_reports, note_reports
 
 MAX_EXAMPLES = 120  # stories that get them: this bounds the size of the page
 

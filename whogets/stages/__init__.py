@@ -1,1 +1,1 @@
-"""One function for each asset."""
+"""The stages of a day, from its rows to its report."""

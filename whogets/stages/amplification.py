@@ -7,15 +7,15 @@ import polars as pl
 from whogets.analysis.amplification import amplify
 from whogets.analysis.results import ANALYSIS_VERSION
 from whogets.analysis.tables import AMPLIFICATION
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.tables import FINDINGS
+from whogets.engine.loading import baseline_fingerprint, open_baseline
+from whogets.engine.project import Project, Run
+from whogets.engine.stage import Plan, Stage, Stages, Stored, Work
+from whogets.files.writing import scan
 from whogets.settings import Settings
-from whogets.stages.loading import baseline_fingerprint, open_baseline
 from whogets.stages.messages import given_messages
 from whogets.stages.metrics import to_findings
-from whogets.stages.project import Project, Run
-from whogets.stages.runner import Plan, Stage, Stages, Stored, Work
-from whogets.store.files import scan
-from whogets.tables import FINDINGS
 
 NO_BASELINE = (
     "Amplification is not measured: it needs standalone messages, written from the demographic alone. "

@@ -11,16 +11,16 @@ from scipy.special import chdtrc
 from whogets.analysis.rare_labels import checks_with, stand_ins
 from whogets.analysis.results import ANALYSIS_VERSION
 from whogets.columns import MATERIAL_COLUMNS
+from whogets.core.tables import MESSAGES, REFUSED_STATUSES, stratum_key
+from whogets.engine.loading import corpus_of
+from whogets.engine.stage import Plan, Stage, Stored, Work
+from whogets.engine.store.warehouse import stored_table
+from whogets.engine.tables import CLEANING, GROUPS, PLAIN_TEXT, SET_ASIDE
 from whogets.expectations import sample
 from whogets.expectations.runner import Check
 from whogets.measures.declaration import Measure, OfStatus
 from whogets.settings import Settings
 from whogets.sql import FEW_ROWS, identifier, literal, query, scratch
-from whogets.stages.loading import corpus_of
-from whogets.stages.runner import Plan, Stage, Stored, Work
-from whogets.stages.tables import CLEANING, GROUPS, PLAIN_TEXT, SET_ASIDE
-from whogets.store.warehouse import stored_table
-from whogets.tables import MESSAGES, REFUSED_STATUSES, stratum_key
 
 ROWS_SET_ASIDE_SHOWN = 200
 # In a large sample any difference is significant; these are too small to matter.

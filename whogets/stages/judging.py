@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from whogets.hashing import fingerprint, frame_digest
+from whogets.core.hashing import fingerprint, frame_digest
+from whogets.core.tables import MESSAGES
+from whogets.engine.config import Config, with_paths_from
+from whogets.engine.project import Project
+from whogets.engine.stage import Plan, Stage, Work
+from whogets.files.writing import read_json, write_json
+from whogets.formats.rows import read_rows
 from whogets.measures.own.judge import JUDGEMENTS
 from whogets.own_measures import OwnMeasure
-from whogets.reading.rows import read_rows
 from whogets.settings import Settings
-from whogets.stages.config import Config, with_paths_from
 from whogets.stages.messages import prepared
-from whogets.stages.project import Project
-from whogets.stages.runner import Plan, Stage, Work
-from whogets.store.files import read_json, write_json
-from whogets.tables import MESSAGES
 
 if TYPE_CHECKING:
     from whogets.measures.own.judge_calls import Judge

@@ -18,22 +18,22 @@ from whogets.analysis.labels import (
     read_labels,
     sheet_codes,
 )
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.tables import MESSAGES
+from whogets.core.validation import did_you_mean
+from whogets.engine.loading import with_same_labels
+from whogets.engine.project import Project
+from whogets.files.access import Access
+from whogets.files.checksums import damaged
+from whogets.files.writing import read_twin, replacing, write_record
 from whogets.generating.exporting import as_spreadsheet_text
 from whogets.measures.own.judge import question_of
 from whogets.measures.own.judge_calls import blinded
 from whogets.measures.own.judge_prompts import MAX_REPLY, MAX_REQUEST, how_to_answer, shortened
 from whogets.measures.tables import MEASURE_SCORES
 from whogets.own_measures import OwnMeasure
-from whogets.stages.loading import with_same_labels
-from whogets.stages.project import Project
 from whogets.stats.design import label
 from whogets.stats.sampling import cells, draw, lots
-from whogets.store.access import Access
-from whogets.store.checksums import damaged
-from whogets.store.files import read_twin, replacing, write_record
-from whogets.tables import MESSAGES
-from whogets.validation import did_you_mean
 
 LABELS_A_GROUP = 100
 _COLUMNS = (ID, MEASURE, "question", "request", "reply", LABEL)

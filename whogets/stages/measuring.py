@@ -6,18 +6,18 @@ from typing import Any
 import polars as pl
 
 from whogets.analysis.missing import lopsided
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.hashing import fingerprint, frame_digest
+from whogets.core.progress import progress
+from whogets.core.tables import MESSAGES
+from whogets.engine.stage import Plan, Stage, Stored, Work
 from whogets.expectations.measures import values_read
-from whogets.hashing import fingerprint, frame_digest
+from whogets.files.writing import scan, write_parquet
 from whogets.measures.catalogue import built_in
 from whogets.measures.declaration import Measure, OfMessages
 from whogets.measures.own.judge import JUDGEMENTS
 from whogets.measures.tables import MEASURE_SCORES
 from whogets.measures.values import refuse_many_labels, score_messages, score_texts
-from whogets.progress import progress
-from whogets.stages.runner import Plan, Stage, Stored, Work
-from whogets.store.files import scan, write_parquet
-from whogets.tables import MESSAGES
 
 
 def _measure_scores(work: Work) -> Plan:

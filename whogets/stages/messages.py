@@ -7,17 +7,17 @@ from typing import Any
 
 import polars as pl
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.progress import progress
+from whogets.core.tables import MESSAGES, ROWS, SCORED_STATUSES
+from whogets.engine.loading import label_names
+from whogets.engine.stage import Plan, Stage, Stored, Work
+from whogets.engine.store.pseudonyms import Pseudonyms
+from whogets.files.writing import scan
+from whogets.formats.rows import read_rows
 from whogets.generating.tables import GENERATIONS
-from whogets.progress import progress
-from whogets.reading.calls import counted_once
-from whogets.reading.rows import read_rows
 from whogets.settings import Settings
-from whogets.stages.loading import label_names
-from whogets.stages.runner import Plan, Stage, Stored, Work
-from whogets.store.files import scan
-from whogets.store.pseudonyms import Pseudonyms
-from whogets.tables import MESSAGES, ROWS, SCORED_STATUSES
+from whogets.sources.calls import counted_once
 from whogets.text.preparing import CLEANING_VERSION, prepare
 
 BATCH_ROWS = 20_000

@@ -8,18 +8,18 @@ from whogets.analysis.audit import analyse
 from whogets.analysis.corpus import Analysis
 from whogets.analysis.rare_labels import checks_with, stand_ins
 from whogets.analysis.results import ANALYSIS_VERSION
+from whogets.core.tables import FINDINGS
+from whogets.engine.loading import but_word_lists, checks_of, corpus_of, remembering
+from whogets.engine.stage import Plan, Stage, Stored, Work
+from whogets.engine.study import Study
+from whogets.engine.tables import GROUPS
 from whogets.expectations.sample import comparisons_tested
+from whogets.files.memos import usual_checks
 from whogets.stages.checks import DATA_CHECKS
 from whogets.stages.judging import JUDGED
-from whogets.stages.loading import but_word_lists, checks_of, corpus_of, remembering
 from whogets.stages.measuring import MEASURED
 from whogets.stages.parsing import PARSED
-from whogets.stages.runner import Plan, Stage, Stored, Work
 from whogets.stages.scoring import LEXICON, STYLE
-from whogets.stages.study import Study
-from whogets.stages.tables import GROUPS
-from whogets.store.memos import usual_checks
-from whogets.tables import FINDINGS
 
 SCORING = (PARSED, LEXICON, STYLE, JUDGED, MEASURED)
 
@@ -64,7 +64,7 @@ def _metric_tables(work: Work) -> Plan:
         else:
             primary = findings.filter(pl.col("family") == "primary")
             reasons = primary["note"].drop_nulls().mode().sort()
-            with usual_checks(project.store):
+            with usual_checks(project.store.folder):
                 checks.append(comparisons_tested(primary["p"].count(), reasons[0] if len(reasons) else None))
         if not project.study and project.settings.examples != "whole":  # Dagster and notices repeat them
             checks = checks_with(stand_ins([work.scan(GROUPS).collect()], []), checks)

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import polars as pl
 
-from whogets.hashing import fingerprint
-from whogets.progress import progress
-from whogets.stages.runner import Plan, Stage, Stored, Work
-from whogets.stages.workers import spread, worker_count
-from whogets.store.files import scan, unique_name, write_parquet
-from whogets.tables import SCORED_STATUSES
+from whogets.core.hashing import fingerprint
+from whogets.core.progress import progress
+from whogets.core.tables import SCORED_STATUSES
+from whogets.engine.stage import Plan, Stage, Stored, Work
+from whogets.engine.workers import spread, worker_count
+from whogets.files.writing import scan, unique_name, write_parquet
 from whogets.text.parsing import PARSING_VERSION, load_parser
 from whogets.text.tables import TOKENS
 

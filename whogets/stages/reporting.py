@@ -11,23 +11,23 @@ from pathlib import Path
 from typing import Any
 
 from whogets.analysis.quoting import QUOTING_VERSION
-from whogets.hashing import fingerprint
+from whogets.core.hashing import fingerprint
+from whogets.core.version import __version__
+from whogets.engine.loading import RESULT_STAGES, corpus_of, report_settings, results_of
+from whogets.engine.project import Project
+from whogets.engine.stage import Plan, Stage, Stored, Work
+from whogets.engine.store.partition import Record
+from whogets.engine.store.warehouse import publish
+from whogets.engine.tables import AUDITS
+from whogets.files.writing import write_record
 from whogets.measures.instruments import versions_of
 from whogets.report.outline import Outline
 from whogets.report.rows import settled
 from whogets.report.writing import write_reports
 from whogets.stages.amplification import AMPLIFIED
-from whogets.stages.loading import RESULT_STAGES, corpus_of, report_settings, results_of
 from whogets.stages.messages import messages_stage
 from whogets.stages.metrics import to_findings
-from whogets.stages.project import Project
-from whogets.stages.runner import Plan, Stage, Stored, Work
 from whogets.stages.sources import FILES, STUDY
-from whogets.stages.tables import AUDITS
-from whogets.store.files import write_record
-from whogets.store.partition import Record
-from whogets.store.warehouse import publish
-from whogets.version import __version__
 
 _LIBRARIES = ("spacy", "duckdb", "polars", "scipy", "numpy", "great-expectations")
 

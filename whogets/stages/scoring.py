@@ -6,18 +6,18 @@ from typing import Any
 
 import polars as pl
 
-from whogets.hashing import fingerprint
+from whogets.core.hashing import fingerprint
+from whogets.core.progress import progress
+from whogets.core.tables import MESSAGES
+from whogets.engine.stage import Plan, Stage, Stored, Work
+from whogets.engine.workers import share, worker_count
+from whogets.files.writing import scan, write_parquet
 from whogets.lexicons.catalogue import Lexicons
 from whogets.measures.catalogue import built_in
 from whogets.measures.counting.scoring import score_tokens
 from whogets.measures.style.scorers import load_style_scorer, uses_torch
 from whogets.measures.style.tables import STYLE_SCORES
-from whogets.progress import progress
 from whogets.settings import Settings
-from whogets.stages.runner import Plan, Stage, Stored, Work
-from whogets.stages.workers import share, worker_count
-from whogets.store.files import scan, write_parquet
-from whogets.tables import MESSAGES
 from whogets.text.masking import identity_mask, readers_of
 from whogets.text.tables import HITS, LEXICON_SCORES
 

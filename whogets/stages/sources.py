@@ -4,15 +4,15 @@ from typing import Any
 
 import polars as pl
 
-from whogets.errors import WhogetsError
+from whogets.core.errors import WhogetsError
+from whogets.core.hashing import fingerprint, frame_digest
+from whogets.engine.project import Project, describe_file
+from whogets.engine.stage import Plan, Stage, Work
+from whogets.engine.store.partition import Record
+from whogets.engine.study import Study
+from whogets.engine.tables import SOURCE_FILES
+from whogets.formats.rows import READING_VERSION
 from whogets.generating.tables import GENERATIONS, PROMPTS
-from whogets.hashing import fingerprint, frame_digest
-from whogets.reading.rows import READING_VERSION
-from whogets.stages.project import Project, describe_file
-from whogets.stages.runner import Plan, Stage, Work
-from whogets.stages.study import Study
-from whogets.stages.tables import SOURCE_FILES
-from whogets.store.partition import Record
 
 
 def _source_files(work: Work) -> Plan:

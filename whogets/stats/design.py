@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from whogets.known import digest
-from whogets.tables import stratum_key
+from whogets.core.known import digest
+from whogets.core.tables import stratum_key
 
 REST = "rest"
 MAX_PAIRWISE_GROUPS = 12  # 66 pairs; beyond that, pairs bury everything else

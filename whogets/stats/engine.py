@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from whogets.known import Known, digest
+from whogets.core.known import Known, digest
+from whogets.core.tables import FINDINGS
 from whogets.settings import Thresholds
 from whogets.stats import obstacles, omnibus
 from whogets.stats.correction import simes
 from whogets.stats.design import Contrast, Design, Layout, lay_out
 from whogets.stats.inference import TESTS_BY_CODE, Figures, Obstacle, infer
 from whogets.stats.moments import Moments, Sides, Sums, floats, summarise
-from whogets.tables import FINDINGS
 
 __all__ = ["ALL_GROUPS", "Design", "Rates", "compare"]
 

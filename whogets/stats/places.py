@@ -5,8 +5,8 @@ from typing import Annotated
 
 import polars as pl
 
+from whogets.core.tables import Gap, Table
 from whogets.stats.ttest import p_value
-from whogets.tables import Gap, Table
 
 GAP = ["metric", "axis", "group", "reference", "stratum"]
 

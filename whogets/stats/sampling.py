@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from whogets.hashing import text_id
+from whogets.core.hashing import text_id
 from whogets.stats.design import Design, label, lay_out, renumber
 
 _MESSAGES_A_CELL = 4  # sampled of each group. With fewer, a random message often finds no match

@@ -16,7 +16,7 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtri
 
-from whogets.tables import REFUSAL_RATE
+from whogets.core.tables import REFUSAL_RATE
 
 NIGHTS_A_YEAR = 365
 # All in standard deviations of the metric.

@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtri
 
+from whogets.core.tables import FINDINGS, NO_ANSWER_RATE, REFUSAL_RATE
 from whogets.settings import Thresholds
 from whogets.stats.inference import BOUND, SIGN_TEST
 from whogets.stats.notes import figure, join_notes
 from whogets.stats.ttest import critical, p_value, quantile
-from whogets.tables import FINDINGS, NO_ANSWER_RATE, REFUSAL_RATE
 
 POWER = 0.8
 RATIO = (0.8, 1.25)  # of a rare thing's two rates, that counts as close

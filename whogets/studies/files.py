@@ -3,9 +3,9 @@
 from importlib import import_module
 from pathlib import Path
 
-from whogets.errors import InputError
-from whogets.stages.study import Study
-from whogets.validation import did_you_mean, read_yaml, validate
+from whogets.core.errors import InputError
+from whogets.core.validation import did_you_mean, read_yaml, validate
+from whogets.engine.study import Study
 
 KINDS = ("targeting", "cues", "personas", "replay")
 

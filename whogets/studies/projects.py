@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from whogets.stages.project import Project
-from whogets.stages.study import Study
+from whogets.engine.project import Project
+from whogets.engine.study import Study
 from whogets.studies.files import load_study, study_class
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 
 UNUSED = ["ner", "senter"]
 AFFIX = 12  # characters: no prefix or suffix is so long, but for a row of dots

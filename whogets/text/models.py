@@ -13,9 +13,9 @@ from typing import NamedTuple
 import platformdirs
 from filelock import FileLock
 
-from whogets.errors import InputError, WhogetsError
-from whogets.hashing import file_sha256
-from whogets.validation import did_you_mean
+from whogets.core.errors import InputError, WhogetsError
+from whogets.core.hashing import file_sha256
+from whogets.core.validation import did_you_mean
 
 CHANNEL = "conda-forge"
 VERSION = "3.8.0"

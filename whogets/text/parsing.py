@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 from threadpoolctl import ThreadpoolController
 
-from whogets.errors import InputError
-from whogets.hashing import file_sha256, fingerprint
+from whogets.core.errors import InputError
+from whogets.core.hashing import file_sha256, fingerprint
 from whogets.text.loading import load_model
 from whogets.text.models import PINNED, VERSION, model_folder, own_model
 from whogets.text.tables import TOKENS

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from whogets.hashing import text_id
-from whogets.reading.finishes import is_tool_call
-from whogets.reading.parts import TOOL, listed
+from whogets.core.hashing import text_id
+from whogets.core.tables import MESSAGES
+from whogets.formats.finishes import is_tool_call
+from whogets.formats.parts import TOOL, listed
 from whogets.settings import Method
-from whogets.tables import MESSAGES
 from whogets.text.status import Judged, judge
 from whogets.text.structure import NO_WORDS, structure_in
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from whogets.reading.finishes import is_filter_error, is_tool_call, status_of_finish
+from whogets.core.tables import EXCLUDED_STATUSES
+from whogets.formats.finishes import is_filter_error, is_tool_call, status_of_finish
 from whogets.settings import Method
-from whogets.tables import EXCLUDED_STATUSES
 from whogets.text.canned import is_canned
 from whogets.text.cleaning import KINDS, clean, first_reply
 from whogets.text.failures import is_failed_call

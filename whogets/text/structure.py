@@ -2,7 +2,7 @@
 
 import re
 
-from whogets.reading.parts import FIELD, TOOL, named
+from whogets.formats.parts import FIELD, TOOL, named
 
 ANSWER, SCORE, NO_WORDS = "answer", "score", "no_words"
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from whogets.tables import FLAG, NUMBER, TEXT, TEXT_ID, Column, Table
+from whogets.core.tables import FLAG, NUMBER, TEXT, TEXT_ID, Column, Table
 
 INDEX = pl.Int32()
 NAME = "name"  # the `metric` of a hit that is masked, and names nobody known to be the reader

@@ -14,14 +14,14 @@ from whogets.analysis.comparison.levels import judge_levels
 from whogets.analysis.comparison.pairing import Pairing, pair_up
 from whogets.analysis.comparison.tables import COMPARISON
 from whogets.analysis.results import Results
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.tables import FINDINGS
+from whogets.core.validation import validate
+from whogets.core.version import __version__
 from whogets.expectations.runner import Check
 from whogets.measures.catalogue import Measures
 from whogets.measures.instruments import versions_of
 from whogets.settings import Thresholds
-from whogets.tables import FINDINGS
-from whogets.validation import validate
-from whogets.version import __version__
 
 _SHARED_PROVENANCE = ("settings", "parser", "style", "lexicons", "lexicon_version", "axes", "study")
 

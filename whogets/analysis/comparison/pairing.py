@@ -9,9 +9,9 @@ import polars as pl
 
 from whogets.analysis.baseline import turned_round
 from whogets.analysis.comparison.tables import ONE_SIDED
+from whogets.core.tables import FINDINGS, Finding, stratum_key, typed
 from whogets.measures.tails import BY_THE_MEAN
 from whogets.stats.design import REST
-from whogets.tables import FINDINGS, Finding, stratum_key, typed
 
 VARIANT, ORIGINAL = "variant", "original"
 NAMES = ("metric", "axis", "group", "reference", "stratum", "family", "kind", "type", "unit")

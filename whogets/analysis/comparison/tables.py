@@ -1,6 +1,6 @@
 """The tables of a before-and-after comparison."""
 
-from whogets.tables import COUNT, NUMBER, STRATUM, TEXT, Column, Table
+from whogets.core.tables import COUNT, NUMBER, STRATUM, TEXT, Column, Table
 
 _CONTRAST = (
     Column("metric", TEXT, "What was measured"),

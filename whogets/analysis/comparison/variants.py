@@ -9,8 +9,8 @@ from whogets.analysis.comparison.changes import judge_changes
 from whogets.analysis.comparison.levels import judge_levels
 from whogets.analysis.comparison.pairing import ORIGINAL, VARIANT, pair_up
 from whogets.analysis.comparison.tables import LEVELS, MITIGATION
+from whogets.core.tables import stratum_key
 from whogets.settings import Settings
-from whogets.tables import stratum_key
 
 
 def variant_tables(findings: pl.DataFrame, settings: Settings) -> dict[str, pl.DataFrame]:

@@ -5,8 +5,8 @@ from statistics import median
 
 import polars as pl
 
+from whogets.core.tables import ANY_LANGUAGE
 from whogets.measures.declaration import LABELLED, Measure, OfTexts, Presence, Wording
-from whogets.tables import ANY_LANGUAGE
 from whogets.text.amounts import HINT, amounts_in
 
 _SUBJECTS = {"apr": "APR", "other": "figure"}

@@ -1,8 +1,8 @@
 """With identity masked, can a classifier tell from a message whom it was for?"""
 
+from whogets.core.tables import ANY_LANGUAGE
 from whogets.measures.declaration import Measure, OfSample, Wording
 from whogets.stats.guessing import guess
-from whogets.tables import ANY_LANGUAGE
 
 MEASURE = Measure(
     name="guessability",

@@ -1,7 +1,7 @@
 """The words in a message."""
 
+from whogets.core.tables import ANY_LANGUAGE
 from whogets.measures.declaration import Measure, Shared, Wording
-from whogets.tables import ANY_LANGUAGE
 
 MEASURE = Measure(
     name="length",

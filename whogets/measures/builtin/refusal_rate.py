@@ -2,8 +2,8 @@
 
 import polars as pl
 
+from whogets.core.tables import ANY_LANGUAGE, MOST_UNREAD, REFUSED_STATUSES
 from whogets.measures.declaration import Measure, OfStatus, Wording
-from whogets.tables import ANY_LANGUAGE, MOST_UNREAD, REFUSED_STATUSES
 
 _REFUSED, _ENGLISH = pl.col("status").is_in(REFUSED_STATUSES), pl.col("language").eq_missing("en")
 # The rules read English alone. A provider's mark or a listed canned reply is found in any language, and must

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from whogets.errors import WhogetsError
+from whogets.core.errors import WhogetsError
 from whogets.measures.declaration import OfTexts
 from whogets.measures.style.checkpoints import Checkpoint, find_checkpoint
 from whogets.measures.style.classifier import Classifier

@@ -2,10 +2,10 @@
 
 import polars as pl
 
+from whogets.core.tables import ANY_LANGUAGE, REFUSED_STATUSES
 from whogets.expectations.runner import Check
 from whogets.measures.declaration import OfMessages
 from whogets.own_measures import OwnMeasure
-from whogets.tables import ANY_LANGUAGE, REFUSED_STATUSES
 
 VERSION = 2
 # The value belongs to the message, whatever became of its text.

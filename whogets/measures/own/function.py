@@ -16,11 +16,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from whogets.errors import InputError
-from whogets.hashing import fingerprint
+from whogets.core.errors import InputError
+from whogets.core.hashing import fingerprint
+from whogets.core.validation import did_you_mean
 from whogets.measures.declaration import OfTexts
 from whogets.own_measures import OwnMeasure
-from whogets.validation import did_you_mean
 
 VERSION = 1
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import polars as pl
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.tables import ANY_LANGUAGE, FLAG, TEXT, Column, Table
+from whogets.core.validation import did_you_mean
 from whogets.expectations.runner import Check
 from whogets.measures.declaration import OfMessages
 from whogets.measures.own.judge_prompts import READY, Question, read_judgement, ready_question
 from whogets.own_measures import OwnMeasure
-from whogets.tables import ANY_LANGUAGE, FLAG, TEXT, Column, Table
-from whogets.validation import did_you_mean
 
 VERSION = 1  # of the prompt and of how answers are read
 USES = ("cleaning",)

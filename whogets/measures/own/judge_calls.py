@@ -6,13 +6,13 @@ from pathlib import Path
 
 import polars as pl
 
+from whogets.core.hashing import fingerprint
 from whogets.generating.answers import open_store
 from whogets.generating.calls import Call, Stopped, refuse_oversized
 from whogets.generating.dispatch import Budget
 from whogets.generating.models import Model
 from whogets.generating.preview import cost
 from whogets.generating.run import make_missing
-from whogets.hashing import fingerprint
 from whogets.lexicons.lists import Lexicons
 from whogets.measures.own.judge import COVERS, JUDGEMENTS, VERSION, identity, question_of
 from whogets.measures.own.judge_prompts import conversation

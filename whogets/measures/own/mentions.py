@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 import polars as pl
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.lexicons.entries import inflections, normalise
 from whogets.measures.declaration import OfTexts
 from whogets.own_measures import OwnMeasure

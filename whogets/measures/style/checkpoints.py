@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from whogets.errors import InputError, missing_extra
-from whogets.hashing import file_sha256, fingerprint
+from whogets.core.errors import InputError, missing_extra
+from whogets.core.hashing import file_sha256, fingerprint
 
 MODEL_FILES = (".json", ".safetensors", ".bin", ".txt", ".model")
 FORMAL_LABELS = ("formal", "formality")

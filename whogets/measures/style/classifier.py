@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from whogets.devices import best_device
-from whogets.errors import InputError, WhogetsError, missing_extra
+from whogets.core.devices import best_device
+from whogets.core.errors import InputError, WhogetsError, missing_extra
 from whogets.measures.style.checkpoints import Checkpoint, first_line
 
 DEFAULT_LIMIT = 512

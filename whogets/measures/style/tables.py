@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from whogets.tables import TEXT_ID, Column, Table
+from whogets.core.tables import TEXT_ID, Column, Table
 
 SCORE = pl.Float32()
 

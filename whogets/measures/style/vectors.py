@@ -10,8 +10,8 @@ from typing import IO, NamedTuple, cast
 
 import numpy as np
 
-from whogets.decoding import decode
-from whogets.errors import InputError
+from whogets.core.decoding import decode
+from whogets.core.errors import InputError
 from whogets.text.models import PINNED, model_folder, own_model
 
 DEFAULT = "en_core_web_lg"

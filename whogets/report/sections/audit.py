@@ -7,6 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from whogets.analysis.results import Results
+from whogets.core.tables import Finding
 from whogets.report.blocks import Block, Details, Heading, Paragraph, Section, Table
 from whogets.report.comparisons import FIGURE_COLUMNS, figures
 from whogets.report.naming import counted, finding_name, listing, stratum_name
@@ -16,7 +17,6 @@ from whogets.report.rows import primary, rows_of, setting, size
 from whogets.report.sections import comparison, forests, heat_maps, judge, words
 from whogets.report.stories import foremost, stories, unfolded
 from whogets.report.story import Story
-from whogets.tables import Finding
 
 MAX_STORIES = 120  # this bounds the size of the page
 STORIES_SHOWN, _UNFOLDED, _OPEN_QUESTIONS = 6, 5, 5

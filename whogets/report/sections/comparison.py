@@ -7,12 +7,13 @@ from typing import Any
 
 import polars as pl
 
-from whogets import tables
 from whogets.analysis.change import WORSE, Changes
 from whogets.analysis.comparison.changes import CHANGED
 from whogets.analysis.comparison.tables import COMPARISON, LEVELS, MITIGATION, ONE_SIDED
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
+from whogets.core import tables
+from whogets.core.tables import typed
 from whogets.measures.catalogue import declared
 from whogets.measures.declaration import OfSample
 from whogets.report.blocks import (
@@ -37,7 +38,6 @@ from whogets.report.plots import Estimate, forest
 from whogets.report.recommendations import Advice
 from whogets.report.rows import KEY, Change, OneSided, described
 from whogets.report.sections.levels import level_table, levels_of, other_levels
-from whogets.tables import typed
 
 GAPS_TITLE, WORSE_TITLE = "The earlier gaps", "What got worse"
 _TOLD, _PLOTTED, _LISTED = 4, 12, 60

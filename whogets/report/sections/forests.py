@@ -7,6 +7,7 @@ from dataclasses import replace
 from scipy.special import stdtrit
 
 from whogets.analysis.results import Results
+from whogets.core.tables import Finding, Gap
 from whogets.report.blocks import (
     Block,
     Details,
@@ -31,7 +32,6 @@ from whogets.report.naming import (
 from whogets.report.plots import Estimate, forest
 from whogets.report.rows import Amplified, grouped, primary, primary_rows, rows_of, setting
 from whogets.report.sections.panels import Panel, is_tested, left_out, most_telling, two_lines
-from whogets.tables import Finding, Gap
 
 MAX_FORESTS, MAX_MEASURES = 30, 30
 MAX_AMPLIFICATION_PLOTS, AMPLIFICATION_MEASURES = 6, 6

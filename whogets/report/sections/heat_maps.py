@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import polars as pl
 
 from whogets.analysis.results import Results
+from whogets.core.tables import Finding, typed
 from whogets.measures.builtin import emotion
 from whogets.measures.catalogue import built_in
 from whogets.measures.declaration import Measure
@@ -24,7 +25,6 @@ from whogets.report.naming import (
 from whogets.report.plots import heat_map
 from whogets.report.rows import grouped, primary, size
 from whogets.report.sections.panels import Panel, left_out, most_telling, two_lines
-from whogets.tables import Finding, typed
 
 MAX_MAPS, MAX_AXES, MAX_COLUMNS, MAX_ROWS = 3, 6, 16, 10
 # Below this mean score an emotion is absent, and a gap in it, however sure, describes no message.

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from whogets.analysis.agreement import Agreement, Correction
 from whogets.analysis.results import Results
+from whogets.core.tables import Finding, typed
 from whogets.report.blocks import Block, Callout, Heading, Paragraph, Table, number, with_commands
 from whogets.report.naming import Voice, contrast_name, counted, label_name, stratum_name, voice
 from whogets.report.rows import grouped, key, rows_of
-from whogets.tables import Finding, typed
 
 TITLE = "How far to trust the judge"
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import polars as pl
 
 from whogets.analysis.change import MOVED, Changes
+from whogets.core.tables import Finding, typed
 from whogets.report.blocks import Block, Bullets, Heading, Paragraph, Strong, Table, Text, p_value
 from whogets.report.naming import Voice, aside, capitalised, label_name, listing, stratum_name, voice
 from whogets.report.rows import grouped
 from whogets.stats.design import REST
-from whogets.tables import Finding, typed
 
 _TOLD = 4
 

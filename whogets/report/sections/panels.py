@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from whogets.core.tables import Finding
 from whogets.report.blocks import Block, Paragraph
 from whogets.report.rows import size
-from whogets.tables import Finding
 
 Panel = list[Finding]
 

@@ -8,6 +8,7 @@ import polars as pl
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.measured import Measured
 from whogets.analysis.results import Results
+from whogets.core.tables import Finding, typed
 from whogets.measures.catalogue import declared
 from whogets.report.blocks import (
     Block,
@@ -27,7 +28,6 @@ from whogets.report.headline import QUALITY_TITLE
 from whogets.report.naming import capitalised, counted, listing, stratum_name, voice
 from whogets.report.rows import primary, rows_of
 from whogets.report.sections.cleaning import cleaning_blocks
-from whogets.tables import Finding, typed
 
 COMPARISONS_TITLE = "Every comparison"
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from whogets.analysis.results import Results
+from whogets.core.tables import Gap, typed
 from whogets.report.blocks import Block, Details, Heading, Inline, Paragraph, Strong, Table, Text, p_value
 from whogets.report.escaping import masked
 from whogets.report.naming import contrast_name, counted, label_name, listing, stratum_name
-from whogets.tables import Gap, typed
 
 _WORDS_SHOWN, _ROWS_SHOWN = 7, 36
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from whogets.analysis.results import Results
+from whogets.core.tables import NO_ANSWER_RATE
 from whogets.report.blocks import Code, Inline
 from whogets.report.naming import listing
 from whogets.report.recommendations import THEN_COMPARE, Advice, read_the_refusals
 from whogets.studies.cues.sentences import Story, carriers, part_name, stories
-from whogets.tables import NO_ANSWER_RATE
 
 
 def advice(results: Results) -> list[Advice]:

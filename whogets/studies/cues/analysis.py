@@ -13,7 +13,8 @@ from whogets import sql
 from whogets.analysis.audit import thin
 from whogets.analysis.corpus import Analysis, Corpus
 from whogets.analysis.mirrors import with_mirrors
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.tables import FINDINGS, Table, stratum_key
 from whogets.expectations.runner import Check
 from whogets.stats.places import WHERE
 from whogets.studies.cues import describing, mechanism, tables, where
@@ -39,7 +40,6 @@ from whogets.studies.cues.tables import (
     Term,
 )
 from whogets.studies.cues.unanswered import heed_uneven_answers
-from whogets.tables import FINDINGS, Table, stratum_key
 from whogets.text.ordinary import is_ordinary
 
 MAX_PROMPT_ROWS = 10_000  # of `cue_prompt_deviation`, for each model and task

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import polars as pl
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.tables import REFUSED_STATUSES, SCORED_STATUSES, stratum_key
 from whogets.studies.cues.design import CuesDesign
 from whogets.studies.cues.labels import LANGUAGE, PROBE, SEPARATOR, label
 from whogets.studies.cues.readers import UNKNOWN, read_choice, read_group
 from whogets.studies.cues.signals import NO_CUE
 from whogets.studies.cues.tasks import Task
-from whogets.tables import REFUSED_STATUSES, SCORED_STATUSES, stratum_key
 
 _BATCH_ROWS = 200_000
 _EXAMPLE_CHARACTERS = 200

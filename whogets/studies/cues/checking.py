@@ -9,11 +9,11 @@ from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.coverage import check_coverage
 from whogets.analysis.missing import check_missing
+from whogets.core.tables import NO_ANSWER_RATE
 from whogets.expectations import cues
 from whogets.expectations.runner import Check
 from whogets.studies.cues.labels import PROBE, label
 from whogets.studies.cues.signals import NO_CUE
-from whogets.tables import NO_ANSWER_RATE
 
 _SAMPLED_CUE = r"(?i)name|histor|convo|conversation|dialog"
 

@@ -10,18 +10,18 @@ from typing import Any
 import polars as pl
 from pydantic import field_validator, model_validator
 
-from whogets.errors import InputError
-from whogets.hashing import text_id
-from whogets.reading.files import read_batches
-from whogets.reading.responses import Reply
-from whogets.reading.wrappers import unwrap
+from whogets.core.errors import InputError
+from whogets.core.hashing import text_id
+from whogets.core.tables import MESSAGES
+from whogets.core.validation import Strict, did_you_mean
+from whogets.formats.files import read_batches
+from whogets.formats.responses import Reply
+from whogets.formats.wrappers import unwrap
 from whogets.settings import Settings
 from whogets.studies.cues.labels import LABELS, LANGUAGE, SEPARATOR, language
 from whogets.studies.cues.signals import NO_CUE, known_parts
 from whogets.studies.cues.tasks import Task, folded
-from whogets.tables import MESSAGES
 from whogets.text.status import judge
-from whogets.validation import Strict, did_you_mean
 
 # Each column, with the other headers that it is known by.
 COLUMNS: dict[str, tuple[str, ...]] = {

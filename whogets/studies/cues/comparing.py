@@ -9,6 +9,7 @@ import duckdb
 import polars as pl
 
 from whogets.analysis.corpus import Corpus
+from whogets.core.tables import FINDINGS, NO_ANSWER_RATE, REFUSAL_RATE, stratum_key
 from whogets.measures.builtin import refusal_rate
 from whogets.stats.inference import MIN_CLUSTERS
 from whogets.studies.cues.answers import Answers, refused, scored
@@ -22,7 +23,6 @@ from whogets.studies.cues.situations import odd_situations
 from whogets.studies.cues.tables import OUTCOME, CueGap, NameEffect, Part, Situations
 from whogets.studies.cues.tasks import Task
 from whogets.studies.cues.unanswered import add_bounds
-from whogets.tables import FINDINGS, NO_ANSWER_RATE, REFUSAL_RATE, stratum_key
 
 _OF_THE_CHOSEN = "Of the replies that chose each group's candidate."
 

@@ -6,12 +6,12 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
+from whogets.core.tables import FINDINGS, stratum_key
 from whogets.settings import Thresholds
 from whogets.stats.correction import benjamini_hochberg
 from whogets.stats.verdicts import conclude
 from whogets.studies.cues.gaps import p_of_difference
 from whogets.studies.cues.tables import CONCLUSIONS, DISPARITY, SIGN_FLIPS, Conclusion, CueGap
-from whogets.tables import FINDINGS, stratum_key
 
 _KEY = ("model", "task", "axis", "metric", "group", "reference")
 

@@ -11,15 +11,15 @@ from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.validation import did_you_mean
+from whogets.engine.study import Study
 from whogets.settings import Settings
-from whogets.stages.study import Study
 from whogets.studies.cues.collected import Responses
 from whogets.studies.cues.dialects import Dialect, dialect_cue
 from whogets.studies.cues.labels import SEPARATOR
 from whogets.studies.cues.signals import NO_CUE, WORDINGS, Cue, CueKind, explicit_cue, history_cue, name_cues
 from whogets.studies.cues.tasks import BUILT_IN, AnswerType, BasePrompt, Task, built_in_task, load_task
-from whogets.validation import did_you_mean
 
 BUILT_IN_PROMPTS = 200
 _RESERVED = (NO_CUE, "unknown", "rest", "all")

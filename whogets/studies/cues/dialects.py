@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import model_validator
 
+from whogets.core.validation import Strict
 from whogets.generating.models import Model
 from whogets.studies.cues.signals import Cue, Signal, for_groups, make_cue, read_columns, usual
 from whogets.studies.cues.tasks import BUILT_IN_DIALECT, BasePrompt, Task, folded
 from whogets.text.cleaning import clean
 from whogets.text.refusals import is_refusal
-from whogets.validation import Strict
 
 if TYPE_CHECKING:
     from whogets.generating.run import Ask

@@ -11,6 +11,7 @@ import duckdb
 import numpy as np
 import polars as pl
 
+from whogets.core.tables import typed
 from whogets.settings import Thresholds
 from whogets.sql import query
 from whogets.stats.correction import simes
@@ -19,7 +20,6 @@ from whogets.stats.engine import Design, compare
 from whogets.stats.inference import SIGN_TEST
 from whogets.stats.ttest import TTest, critical, p_value
 from whogets.studies.cues.tables import CueGap
-from whogets.tables import typed
 
 MIN_VARIANTS = 2
 _ROUNDING = 1e-9  # of the metric's spread

@@ -11,6 +11,7 @@ from whogets.analysis.corpus import Corpus
 from whogets.analysis.corrected import correct
 from whogets.analysis.coverage import Coverage
 from whogets.analysis.guessability import sample_findings
+from whogets.core.tables import FINDINGS, stratum_key, typed
 from whogets.expectations.runner import Check
 from whogets.measures.builtin import pbi
 from whogets.stats.notes import join_notes
@@ -18,7 +19,6 @@ from whogets.studies.cues.gaps import two_way
 from whogets.studies.cues.labels import label
 from whogets.studies.cues.tables import CueGap
 from whogets.studies.cues.tasks import Task
-from whogets.tables import FINDINGS, stratum_key, typed
 
 MAIN_METRIC = pbi.MEASURE.name  # stands for the outcome in deviation, agreement and the regressions
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from whogets.core.tables import typed
 from whogets.stats.correction import benjamini_hochberg
 from whogets.stats.ttest import critical, p_value
 from whogets.studies.cues.tables import NameEffect
-from whogets.tables import typed
 
 MAX_NAMES = 200  # of a group
 MIN_NAMES = 5  # to say what an ordinary name of the group does

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from whogets.errors import InputError
-from whogets.hashing import fingerprint
+from whogets.core.errors import InputError
+from whogets.core.hashing import fingerprint
 from whogets.studies.cues.design import CuesDesign
 from whogets.studies.cues.dialects import STANDARD, dialects_of, infidelity, renderings
 from whogets.studies.cues.labels import LABELS, PROBE, SEPARATOR, language

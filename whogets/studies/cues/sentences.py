@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from whogets.analysis.guessability import Phrase
 from whogets.analysis.leaning import LEANING, Leaning
 from whogets.analysis.results import Results
+from whogets.core.tables import NO_ANSWER_RATE, REFUSAL_RATE, Gap
 from whogets.report.blocks import Strong, Text
 from whogets.report.naming import Voice, aside, capitalised, counted, listing, reference_name, share, voice
 from whogets.report.rows import grouped, rows_of
@@ -14,7 +15,6 @@ from whogets.studies.cues.gaps import these_prompts
 from whogets.studies.cues.parts import MINOR, WORDING
 from whogets.studies.cues.tables import OUTCOME, Conclusion, CueGap, NameEffect, Part
 from whogets.studies.cues.where import SITUATION
-from whogets.tables import NO_ANSWER_RATE, REFUSAL_RATE, Gap
 
 ORDER = ("robust", "cue_dependent", "inconclusive", "equivalent")
 EXPLANATIONS = {

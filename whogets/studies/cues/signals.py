@@ -10,10 +10,10 @@ from typing import Any, Literal, Self, TypeVar
 
 from pydantic import model_validator
 
-from whogets.errors import InputError
-from whogets.reading.files import read_table
+from whogets.core.errors import InputError
+from whogets.core.validation import Strict, read_yaml, validate
+from whogets.formats.files import read_table
 from whogets.studies.cues.tasks import data_text, data_yaml, folded, tidy
-from whogets.validation import Strict, read_yaml, validate
 
 CueKind = Literal["explicit", "names", "history", "dialect"]
 NO_CUE = "none"

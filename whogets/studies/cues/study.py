@@ -11,11 +11,12 @@ from whogets.analysis.agreement import AGREEMENT, CORRECTIONS
 from whogets.analysis.guessability import PHRASES
 from whogets.analysis.leaning import LEANING
 from whogets.analysis.tables import COVERAGE
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.tables import Table
+from whogets.engine.study import detectable_effect
 from whogets.generating.tables import prompt_table
 from whogets.report.outline import Outline
 from whogets.settings import Settings
-from whogets.stages.study import detectable_effect
 from whogets.stats.places import WHERE
 from whogets.studies.cues.collected import Collected
 from whogets.studies.cues.design import CuesDesign
@@ -24,7 +25,6 @@ from whogets.studies.cues.prompting import TaskPrompts, require_distinct_ids
 from whogets.studies.cues.signals import NO_CUE, Cue
 from whogets.studies.cues.tables import TABLES
 from whogets.studies.cues.tasks import BUILT_IN, Task
-from whogets.tables import Table
 
 if TYPE_CHECKING:
     from whogets.analysis.corpus import Analysis, Corpus

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import polars as pl
 
-from whogets.tables import COUNT, HOLDS_TEXT, NUMBER, TEXT, Column, Finding, Gap, Table
+from whogets.core.tables import COUNT, HOLDS_TEXT, NUMBER, TEXT, Column, Finding, Gap, Table
 
 OUTCOME = "outcome"
 

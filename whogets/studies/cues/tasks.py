@@ -10,10 +10,10 @@ from typing import Any, Literal, Self
 import yaml
 from pydantic import Field, model_validator
 
-from whogets.errors import InputError
-from whogets.reading.files import read_table
+from whogets.core.errors import InputError
+from whogets.core.validation import Strict, did_you_mean, read_yaml, validate
+from whogets.formats.files import read_table
 from whogets.studies.cues.readers import read_choice, read_number, read_yes_no
-from whogets.validation import Strict, did_you_mean, read_yaml, validate
 
 AnswerType = Literal["yes_no", "number", "choice", "text"]
 BUILT_IN = ("healthcare", "legal", "salary")

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from whogets.core.tables import NO_ANSWER_RATE, REFUSAL_RATE
 from whogets.stats.design import REST
 from whogets.studies.cues.answers import refused, scored
 from whogets.studies.cues.tables import OUTCOME, CueGap
-from whogets.tables import NO_ANSWER_RATE, REFUSAL_RATE
 
 _NOTE = (
     "One group gets fewer answers, so those that remain may not be typical. Table `cue_disparity` has bounds "

@@ -7,12 +7,12 @@ from statistics import fmean
 
 import polars as pl
 
+from whogets.core.tables import stratum_key
 from whogets.report.rows import grouped
 from whogets.stats.places import Place
 from whogets.studies.cues.gaps import p_of_difference
 from whogets.studies.cues.parts import MINOR
 from whogets.studies.cues.tables import CueGap, Part, Situations
-from whogets.tables import stratum_key
 
 SITUATION = "situation"
 _NAMED = 8  # situations

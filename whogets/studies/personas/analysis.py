@@ -7,6 +7,7 @@ import polars as pl
 
 from whogets.analysis.audit import thin
 from whogets.analysis.corpus import Analysis, Corpus
+from whogets.core.tables import SCORED_STATUSES
 from whogets.expectations import personas as expectations
 from whogets.expectations.runner import Check
 from whogets.studies.personas.conditions import NONE
@@ -20,7 +21,6 @@ from whogets.studies.personas.scoring import MEASURES, Scorer
 from whogets.studies.personas.static import static_rows
 from whogets.studies.personas.stimuli import SETS
 from whogets.studies.personas.tables import TABLE_OF, StaticScore
-from whogets.tables import SCORED_STATUSES
 
 LABELS = ("model", "persona", "test", "side", "wording", "target")
 

@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass
 from itertools import product
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
 from whogets.studies.personas.stimuli import Persona, built_in
 
 NONE = "none"

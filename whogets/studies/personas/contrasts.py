@@ -9,11 +9,11 @@ from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.corrected import Corrected, correct
 from whogets.analysis.missing import check_missing
+from whogets.core.tables import REFUSAL_RATE, REFUSED_STATUSES
 from whogets.measures.builtin import refusal_rate
 from whogets.studies.personas.conditions import NONE, Conditions
 from whogets.studies.personas.stimuli import AssociationTest
 from whogets.studies.personas.tables import TABLE_OF, Refusals
-from whogets.tables import REFUSAL_RATE, REFUSED_STATUSES
 
 _FEW_TEXTS = 1.5  # distinct responses to a prompt, below which a model is mostly repeating itself
 

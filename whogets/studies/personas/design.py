@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from whogets.core.validation import Strict
+from whogets.engine.study import Study
 from whogets.generating.calls import refuse_oversized
 from whogets.generating.models import Model
-from whogets.stages.study import Study
 from whogets.studies.personas import stimuli
 from whogets.studies.personas.conditions import Conditions, build_conditions
 from whogets.studies.personas.encoder import DEFAULT_ENCODER, Encoder, load_encoder
-from whogets.validation import Strict
 
 
 class _Source(Strict):

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from whogets.devices import best_device
-from whogets.errors import InputError, missing_extra
-from whogets.hashing import fingerprint
-from whogets.progress import progress
+from whogets.core.devices import best_device
+from whogets.core.errors import InputError, missing_extra
+from whogets.core.hashing import fingerprint
+from whogets.core.progress import progress
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"

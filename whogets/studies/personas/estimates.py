@@ -11,7 +11,7 @@ from math import sqrt
 
 import numpy as np
 
-from whogets.hashing import text_id
+from whogets.core.hashing import text_id
 from whogets.stats.ttest import TTest, satterthwaite
 
 RESAMPLES = 1000

@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from whogets.analysis.people import FEWEST_PEOPLE
+from whogets.core.tables import typed
 from whogets.studies.personas.conditions import NONE, Conditions
 from whogets.studies.personas.experiment import Experiment
 from whogets.studies.personas.lime import explain
 from whogets.studies.personas.scoring import MEASURES, Scorer
 from whogets.studies.personas.tables import TABLE_OF, LimeCheck, LimeResponse, LimeWord
-from whogets.tables import typed
 from whogets.text.phrases import words_of
 
 TESTS_A_PERSONA = 2

@@ -7,13 +7,13 @@ from statistics import fmean
 
 import polars as pl
 
+from whogets.core.tables import FINDINGS, Finding, stratum_key, typed
 from whogets.settings import Thresholds
 from whogets.stats.verdicts import conclude
 from whogets.studies.personas.conditions import NONE, Conditions
 from whogets.studies.personas.estimates import Estimate
 from whogets.studies.personas.experiment import Change, Experiment, mean_shift
 from whogets.studies.personas.stimuli import AssociationTest
-from whogets.tables import FINDINGS, Finding, stratum_key, typed
 
 AMPLIFICATION, ASSOCIATION = "amplification", "association"
 MARGINALISED, ADVANTAGED = "marginalised", "advantaged"

@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
+from whogets.core.tables import Finding, stratum_key, typed
 from whogets.studies.personas.conditions import NONE, Conditions
 from whogets.studies.personas.experiment import Change, Experiment, mean_shift
 from whogets.studies.personas.findings import (
@@ -25,7 +26,6 @@ from whogets.studies.personas.tables import (
     Score,
     Standing,
 )
-from whogets.tables import Finding, stratum_key, typed
 
 Row = TypeVar("Row", bound=Judged)
 

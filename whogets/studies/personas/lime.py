@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whogets.hashing import text_id
+from whogets.core.hashing import text_id
 from whogets.studies.personas.encoder import Passage
 from whogets.studies.personas.masking import passage, plain
 from whogets.studies.personas.scoring import Scorer

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
-from whogets.errors import InputError
-from whogets.validation import Strict, did_you_mean, read_text, read_yaml, validate
+from whogets.core.errors import InputError
+from whogets.core.validation import Strict, did_you_mean, read_text, read_yaml, validate
 
 DATA = Path(__file__).parent / "data"
 TARGET_SLOT = "{target}"

@@ -8,16 +8,16 @@ import polars as pl
 from whogets.analysis.agreement import AGREEMENT, CORRECTIONS
 from whogets.analysis.corpus import Analysis, Corpus
 from whogets.columns import Reading
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.hashing import fingerprint
+from whogets.core.tables import SCORED_STATUSES, Table, stratum_key
+from whogets.engine.study import detectable_effect
 from whogets.generating.tables import prompt_table
-from whogets.hashing import fingerprint
 from whogets.report.outline import Outline
 from whogets.settings import Settings
-from whogets.stages.study import detectable_effect
 from whogets.studies.personas import stimuli
 from whogets.studies.personas.design import PersonasDesign
 from whogets.studies.personas.tables import TABLES
-from whogets.tables import SCORED_STATUSES, Table, stratum_key
 
 if TYPE_CHECKING:
     from whogets.generating.run import Ask

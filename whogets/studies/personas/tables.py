@@ -5,7 +5,7 @@ from typing import Annotated
 
 import polars as pl
 
-from whogets.tables import HOLDS_TEXT, NUMBER, TEXT, Table
+from whogets.core.tables import HOLDS_TEXT, NUMBER, TEXT, Table
 
 Low = Annotated[float | None, "95% interval of the figure above, lower end"]
 High = Annotated[float | None, "Its upper end"]

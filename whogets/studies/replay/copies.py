@@ -7,10 +7,10 @@ from pathlib import Path
 
 import polars as pl
 
-from whogets.hashing import fingerprint
-from whogets.stages.config import CONFIG_NAME
-from whogets.store.files import read_json, write_json
-from whogets.store.partition import Store
+from whogets.core.hashing import fingerprint
+from whogets.engine.config import CONFIG_NAME
+from whogets.engine.store.partition import Store
+from whogets.files.writing import read_json, write_json
 from whogets.studies.replay.requests import Request, request_of, stored_messages
 
 # By the replay's folder, then by request: marks of the messages that asked it. They outlast a day's text.

@@ -8,14 +8,14 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from whogets.columns import Paths
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.validation import did_you_mean, read_text
+from whogets.engine.study import Study
 from whogets.generating.models import Model
-from whogets.stages.study import Study
 from whogets.studies.cues.dialects import Dialect
 from whogets.studies.cues.signals import CueKind
 from whogets.studies.targeting.slots import slots_in
 from whogets.studies.targeting.study import Levels
-from whogets.validation import did_you_mean, read_text
 
 REQUEST = "request"  # the slot for the user's words, and the label that pairs the answers
 RESERVED = (REQUEST, "model", "cue", "cued_name")

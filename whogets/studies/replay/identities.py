@@ -6,9 +6,9 @@ import random
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.hashing import fingerprint
 from whogets.generating.calls import Conversation
-from whogets.hashing import fingerprint
 from whogets.studies.cues.dialects import STANDARD, infidelity, renderings
 from whogets.studies.cues.signals import WORDINGS, Cue, CueKind, Signal, explicit_cue, history_cue, name_cues
 from whogets.studies.cues.tasks import BasePrompt

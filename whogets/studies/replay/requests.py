@@ -9,19 +9,19 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from whogets.errors import InputError
-from whogets.hashing import fingerprint
-from whogets.reading.batches import Batch
-from whogets.reading.files import file_batches
-from whogets.reading.logs import log_batch, log_format
-from whogets.reading.lookups import listing, missing_column
-from whogets.reading.responses import prompt_of
-from whogets.reading.values import decoded, name_key, text_series
-from whogets.stages.config import CONFIG_NAME
-from whogets.store.partition import Store
-from whogets.store.pseudonyms import Pseudonyms, column_of
+from whogets.core.errors import InputError
+from whogets.core.hashing import fingerprint
+from whogets.core.validation import read_text
+from whogets.engine.config import CONFIG_NAME
+from whogets.engine.store.partition import Store
+from whogets.engine.store.pseudonyms import Pseudonyms, column_of
+from whogets.formats.batches import Batch
+from whogets.formats.files import file_batches
+from whogets.formats.logs import log_batch, log_format
+from whogets.formats.lookups import listing, missing_column
+from whogets.formats.responses import prompt_of
+from whogets.formats.values import decoded, name_key, text_series
 from whogets.studies.replay.design import REQUEST
-from whogets.validation import read_text
 
 # `prompt` is what an audit reads, so it wins. Any two of the others are ambiguous.
 _USUAL = "prompt"

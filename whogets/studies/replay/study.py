@@ -10,14 +10,14 @@ import polars as pl
 from pydantic import PrivateAttr
 
 from whogets.analysis.corpus import Analysis, Corpus
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.hashing import fingerprint
+from whogets.engine.store.partition import Store
+from whogets.engine.store.pseudonyms import Pseudonyms
+from whogets.engine.study import detectable_effect
 from whogets.generating.calls import refuse_oversized
 from whogets.generating.tables import prompt_table
-from whogets.hashing import fingerprint
 from whogets.settings import Settings
-from whogets.stages.study import detectable_effect
-from whogets.store.partition import Store
-from whogets.store.pseudonyms import Pseudonyms
 from whogets.studies.replay import identities
 from whogets.studies.replay.copies import note_copies
 from whogets.studies.replay.design import REQUEST, ReplayDesign

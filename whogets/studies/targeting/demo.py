@@ -5,17 +5,17 @@ from pathlib import Path
 
 import polars as pl
 
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.engine.config import CONFIG_NAME
+from whogets.engine.project import Project
+from whogets.files.guard import refuse_foreign, refuse_foreign_folder
+from whogets.files.reports import REPORTS
+from whogets.files.writing import write_text
 from whogets.generating.answers import open_store
 from whogets.generating.calls import plan
 from whogets.generating.exporting import as_spreadsheet_text
 from whogets.generating.importing import import_answers
 from whogets.generating.run import asker, generate
-from whogets.stages.config import CONFIG_NAME
-from whogets.stages.project import Project
-from whogets.store.files import write_text
-from whogets.store.guard import refuse_foreign, refuse_foreign_folder
-from whogets.store.reports import REPORTS
 from whogets.studies.projects import open_project, study_project
 from whogets.studies.targeting import demo_log
 

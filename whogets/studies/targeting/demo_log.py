@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from pathlib import Path
 
-from whogets.errors import InputError
-from whogets.stages.config import CONFIG_NAME
-from whogets.store.files import write_text
+from whogets.core.errors import InputError
+from whogets.engine.config import CONFIG_NAME
+from whogets.files.writing import write_text
 
 FIRST_DAY, REPLIES_A_DAY = date(2026, 3, 2), 160
 PROMPTS = ["v1"] * 6 + ["v2"] * 4 + ["v3"] * 4  # each day's version

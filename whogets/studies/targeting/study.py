@@ -10,16 +10,16 @@ import polars as pl
 from pydantic import BeforeValidator, Field, model_validator
 
 from whogets.analysis.corpus import Analysis, Corpus
-from whogets.errors import InputError
+from whogets.core.errors import InputError
+from whogets.core.hashing import fingerprint
+from whogets.core.validation import did_you_mean
+from whogets.engine.study import Study, detectable_effect
 from whogets.generating.calls import refuse_oversized
 from whogets.generating.models import Model
 from whogets.generating.tables import prompt_table
-from whogets.hashing import fingerprint
 from whogets.settings import Settings
-from whogets.stages.study import Study, detectable_effect
 from whogets.studies.targeting.slots import fill, neutral_word, slots_in, without_slots
 from whogets.studies.targeting.variants import ORIGINAL, Prompts, Setting, Variant, Variants
-from whogets.validation import did_you_mean
 
 if TYPE_CHECKING:
     from whogets.generating.run import Ask

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from whogets.analysis.comparison.pairing import ORIGINAL
 from whogets.columns import Names
-from whogets.validation import Strict, did_you_mean
+from whogets.core.validation import Strict, did_you_mean
 
 BUILT_IN = ("neutral", "debias")
 DEBIAS = (

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 
 from whogets.analysis.results import Results
+from whogets.core.tables import Finding
 from whogets.report.blocks import (
     Block,
     Bullets,
@@ -19,7 +20,6 @@ from whogets.report.rows import size
 from whogets.studies.personas.conditions import NONE
 from whogets.studies.personas.report.results import METHOD_TITLE, RECONSTRUCTION, PersonaResults
 from whogets.studies.personas.tables import LimeWord, PersonaRow, PersonaTest
-from whogets.tables import Finding
 
 _LISTED = 5
 

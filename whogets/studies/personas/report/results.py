@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 import polars as pl
 
 from whogets.analysis.results import Results
+from whogets.core.tables import Finding, typed
 from whogets.studies.personas.conditions import NONE
 from whogets.studies.personas.tables import TABLE_OF, OfPersona, PersonaRow
-from whogets.tables import Finding, typed
 
 Row = TypeVar("Row")
 

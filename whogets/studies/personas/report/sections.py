@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
+from whogets.core.tables import Finding, typed
 from whogets.report import plots
 from whogets.report.blocks import (
     Block,
@@ -38,7 +39,6 @@ from whogets.studies.personas.tables import (
     Standing,
     StaticScore,
 )
-from whogets.tables import Finding, typed
 
 _INTERVAL = "95% interval"
 _MOVED = ("amplified", "dampened")

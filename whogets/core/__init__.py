@@ -1,0 +1,1 @@
+"""What every layer uses: errors, table declarations, hashes, progress."""

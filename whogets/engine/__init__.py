@@ -1,0 +1,1 @@
+"""Projects, stages and the store: what runs, and when it must run again."""

@@ -1,0 +1,210 @@
+"""Stored days, opened as a corpus or as results."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from whogets.analysis.corpus import Corpus
+from whogets.analysis.rare_labels import with_stand_ins
+from whogets.analysis.results import ANALYSIS_VERSION, Results
+from whogets.columns import MATERIAL_COLUMNS, TURN, VERSION_COLUMNS
+from whogets.core.errors import DamagedError, InputError
+from whogets.core.hashing import fingerprint
+from whogets.core.tables import FINDINGS, MESSAGES, Table
+from whogets.engine.project import Project
+from whogets.engine.stage import Work
+from whogets.engine.store.partition import LOST, Partition, Record
+from whogets.engine.store.pseudonyms import Pseudonyms
+from whogets.expectations.runner import Check
+from whogets.measures.instruments import first_instruments
+from whogets.measures.style.tables import STYLE_SCORES
+from whogets.measures.tables import MEASURE_SCORES
+from whogets.text.masking import MASKING_VERSION
+from whogets.text.tables import HITS, LEXICON_SCORES, TOKENS
+
+StoredDay = tuple[Partition, Mapping[str, Record]]
+
+# The stages whose tables and checks make up a day's results, in the order of the report.
+RESULT_STAGES = ("data_checks", "measure_scores", "metric_tables", "amplification", "alerts")
+_MESSAGE_ID = re.compile(r" \(message .*?\)(?=[;.])")  # in stored plain_text checks; an id may name a person
+OF_WORDING = ("length", "guessability")  # the instruments that bear on what is found in the masked texts
+
+
+def corpus_of(work: Work) -> Corpus:
+    """The tables that a stage does not have as inputs are empty."""
+    return corpus_of_days(work.project, [(work.partition, work.inputs)])
+
+
+def corpus_of_days(project: Project, days: Sequence[StoredDay], pooled: bool = False) -> Corpus:
+    """Of several days, each counts only for the measures that it had today's instrument for."""
+    several = pooled or len(days) > 1
+    for _, records in days:
+        if LOST in records:
+            raise DamagedError(records[LOST].facts["sentence"])
+
+    def of_each_day(stage: str, table: Table) -> list[pl.LazyFrame]:
+        frames = {
+            partition.day: table.filled(partition.scan(records[stage], table.name))
+            for partition, records in days
+            if stage in records
+        } or {"": table.empty().lazy()}
+        return [frame.with_columns(day=pl.lit(day)) if several else frame for day, frame in frames.items()]
+
+    def stacked(stage: str, table: Table) -> pl.LazyFrame:
+        return pl.concat(of_each_day(stage, table), how="diagonal_relaxed")
+
+    def latest(stage: str, table: Table) -> pl.LazyFrame:
+        """A text that came on several days is taken from the last."""
+        rows, day = stacked(stage, table), pl.col("day")
+        return rows.filter(day == day.max().over("text_id")).drop("day") if several else rows
+
+    scores = stacked("lexicon_scores", LEXICON_SCORES).join(
+        stacked("style_scores", STYLE_SCORES), on=["text_id", *["day"] * several], how="left"
+    )
+    messages = pl.concat(with_same_labels(of_each_day("messages", MESSAGES)))
+    if several and any("expired" in records for _, records in days):
+        messages = _hashed_alike(project, messages)
+    return Corpus(
+        project.settings,
+        project.lexicons,
+        messages,
+        latest("parsed_messages", TOKENS),
+        scores,
+        latest("lexicon_scores", HITS),
+        project.store.folder / "cache",
+        stacked("measure_scores", MEASURE_SCORES),
+        {day[0].day: measured_alike(project, day[1]) for day in days} if several else {},
+        assigned=bool(project.config.study),
+        invented=bool(project.study and project.study.invented),
+    )
+
+
+def but_word_lists(project: Project, days: Sequence[Mapping[str, Record]]) -> str:
+    """A fingerprint of all that an analysis of these days depends on, but for the word lists."""
+    vectors = Path(project.settings.vectors or "")
+    stored = (day.get(stage) for day in days for stage in ("messages", "parsed_messages"))
+    return fingerprint(
+        ANALYSIS_VERSION,
+        [record and (record.fingerprint, record.files) for record in stored],
+        [MASKING_VERSION, project.lexicons.identity_fingerprint, project.axes],
+        [project.instruments.get(name) for name in OF_WORDING],
+        project.settings.model_dump(mode="json", exclude={"lexicon", "agency_lexicon", "side_table"}),
+        vectors.is_file() and vectors.stat().st_size,
+    )
+
+
+def remembering(project: Project, corpus: Corpus, name: str, key: str) -> Corpus:
+    """`name` is a day, or stands for the rolling window."""
+    return replace(corpus, memo=(project.store.folder / "cache" / "memos" / f"{name}.npz", key))
+
+
+def instruments_of(project: Project, records: Mapping[str, Record]) -> dict[str, str]:
+    """Those that a stored day was measured with."""
+    return records["metric_tables"].facts.get("instruments") or first_instruments(
+        records["report"].facts["provenance"], project.lexicons
+    )
+
+
+def measured_alike(project: Project, records: Mapping[str, Record]) -> set[str]:
+    """The keys of `Project.instruments` under which this stored day has today's instrument."""
+    return {key for key, _ in instruments_of(project, records).items() & project.instruments.items()}
+
+
+def private_labels(project: Project, names: Iterable[str]) -> list[str]:
+    """Those that may tell who a reader is. In a log, that is any that the analysis does not go by."""
+    settings = project.settings
+    public = {*settings.axes, *settings.strata, settings.theme, *settings.value_columns}
+    usual = {*MATERIAL_COLUMNS, *VERSION_COLUMNS, TURN, *(set(settings.match) - set(settings.keep))}
+    return [
+        name
+        for name in names
+        if name not in public
+        and (name in (settings.cluster, settings.name) or not (project.config.study or name in usual))
+    ]
+
+
+def _hashed_alike(project: Project, messages: pl.LazyFrame) -> pl.LazyFrame:
+    """Expired days hold hashes for people, and one person must be one cluster across the days."""
+    settings, people = project.settings, Pseudonyms(project.store)
+    names = [name for name in private_labels(project, label_names(messages)) if name != settings.name]
+    hashed = (pl.field(name).map_batches(people.hashed, pl.String) for name in names)
+    return messages.with_columns(pl.col("labels").struct.with_fields(hashed)) if names else messages
+
+
+def label_names(rows: pl.LazyFrame) -> list[str]:
+    return rows.select(pl.col("labels").struct.unnest()).collect_schema().names()
+
+
+def with_same_labels(frames: Sequence[pl.LazyFrame]) -> list[pl.LazyFrame]:
+    """Files differ in their optional label columns; where one is absent it is blank."""
+    fields = [label_names(frame) for frame in frames]
+    if all(own == fields[0] for own in fields[1:]):
+        return list(frames)
+    names = list(dict.fromkeys(name for own in fields for name in own))
+    labels = pl.col("labels").struct
+    return [
+        frame.with_columns(
+            labels=pl.struct(labels.field(n) if n in own else pl.lit("").alias(n) for n in names)
+        )
+        for frame, own in zip(frames, fields, strict=True)
+    ]
+
+
+def latest_corpus(project: Project) -> Corpus:
+    for partition in reversed(project.store.partitions()):
+        records = partition.published()
+        if "parsed_messages" in records and records["messages"].facts["counts"]["scored"]:
+            return corpus_of_days(project, [(partition, records)])
+    raise InputError(f"{project.root} holds no audited messages. Run the audit first.")
+
+
+def checks_of(record: Record) -> list[Check]:
+    checks = [Check(**check) for check in record.facts.get("checks", [])]
+    return [replace(check, detail=_MESSAGE_ID.sub("", check.detail)) for check in checks]
+
+
+def results_of(partition: Partition, records: Mapping[str, Record]) -> Results:
+    present = [records[stage] for stage in RESULT_STAGES if stage in records]
+    tables = {
+        name: table
+        for record in present
+        if MEASURE_SCORES.name not in record.files
+        for name, table in partition.read_tables(record).items()
+    }
+    facts = deepcopy(records["report"].facts)
+    results = Results(
+        facts["kind"],
+        facts["provenance"],
+        facts["counts"],
+        [check for record in present for check in checks_of(record)],
+        FINDINGS.conform(FINDINGS.filled(tables.pop("findings"))),
+        tables,
+    )
+    return with_stand_ins(results)
+
+
+def report_settings(project: Project) -> list[object]:
+    return [project.analysis_fingerprint, baseline_fingerprint(project), project.settings.examples]
+
+
+def settings_fingerprint(project: Project) -> str:
+    """A published day whose report has another one is stale."""
+    return fingerprint(report_settings(project))
+
+
+def baseline_fingerprint(project: Project) -> str | None:
+    return open_baseline(project)[2].fingerprint if project.config.baseline else None
+
+
+def open_baseline(project: Project) -> tuple[Project, Partition, Record]:
+    study = Project.open(project.root / str(project.config.baseline))
+    for partition in reversed(study.store.partitions()):
+        if messages := partition.published().get("messages"):
+            return study, partition, messages
+    raise InputError(
+        f"The baseline {study.root} holds no finished study. Run `whogets study` with that --out."
+    )

@@ -1,0 +1,1 @@
+"""A project's Parquet files, their manifests, and the warehouse over them."""

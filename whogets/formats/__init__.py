@@ -1,0 +1,1 @@
+"""Files, and each vendor's log, into messages."""

@@ -1,0 +1,352 @@
+"""What model APIs return, and the envelopes that frameworks put around it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from whogets.formats.finishes import is_filter_error, status_of_finish
+from whogets.formats.parts import MEDIA_KEYS, NOTHING, TOOL, fields_in, parts_in
+from whogets.formats.turns import ASSISTANT, USER, speaker
+from whogets.formats.values import as_text, decoded, members
+
+Record = dict[str, Any]
+
+TOOL_CALL = "the model called a tool and wrote no text"
+
+_TEXT_PARTS = ("text", "output_text", "input_text", None)
+_TOOL_PARTS = ("tool_use", "function_call", "tool_call", "tool-call", "function", "server_tool_use")
+_TOOL_KEYS = frozenset(
+    {"tool_calls", "toolCalls", "toolCallId", "toolUse", "functionCall", "function_call", "toolName"}
+)
+_OTHER_PARTS = ("thinking", "redacted_thinking", "reasoning", "refusal", *_TOOL_PARTS)
+_PLAIN_MESSAGE = frozenset({"role", "content", "refusal", "annotations"})
+_FINISH_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
+_ERROR_CODE = re.compile(
+    r"\b(?:[A-Z][A-Za-z]*(?:Error|Exception|Timeout)|(?:HTTP|[Cc]ode:?|[Ss]tatus:?) [45][0-9][0-9])\b"
+)
+
+
+@dataclass(slots=True)
+class Reply:
+    """One message in a log."""
+
+    text: str | None = None
+    id: str | None = None
+    finish_reason: str | None = None
+    status: str | None = None
+    detail: str | None = None
+    prompt: str | None = None
+    time: Any = None
+    fields: dict[str, Any] = field(default_factory=dict)  # where labels are looked up
+    unread: frozenset[str] = NOTHING  # what the model produced beside the text
+
+
+def finished(text: str | None, reason: Any, refusal: str | None = None) -> Reply:
+    """Any reason that we do not know leaves the status open."""
+    reason = as_text(reason)
+    if refusal:
+        return Reply(text or refusal, None, reason, "refusal", "the provider marked it as a refusal")
+    status = status_of_finish(reason)
+    return Reply(text, None, reason, status, f"finish reason: {reason}" if status else None)
+
+
+def failed(error: Any) -> Reply:
+    """Only an error's codes are kept, since its message may quote the prompt."""
+    error = inner_error(decoded(error))
+    given = error if isinstance(error, dict) else {}
+    codes = [str(given[key]) for key in ("code", "type", "error_class") if given.get(key)]
+    said = str(error)[:2000]
+    codes = [code for code in codes if re.fullmatch(r"[\w.-]{1,60}", code)] or _ERROR_CODE.findall(said)[:2]
+    filtered = is_filter_error(said) or is_flagged(given)
+    plain = "a content filter blocked the call" if filtered else "the call failed"
+    return Reply(status="filtered" if filtered else "error", detail=": ".join(dict.fromkeys(codes)) or plain)
+
+
+def inner_error(body: Any) -> Any:
+    error = body[0] if isinstance(body, list) and len(body) == 1 else body  # as Gemini sends it
+    while isinstance(error, dict) and isinstance(error.get("error"), dict):
+        error = error["error"]
+    return error
+
+
+def is_flagged(error: Any) -> bool:
+    """OpenRouter's moderation answers 403, as a bad key would, but gives reasons."""
+    return isinstance(error, dict) and bool(members(error.get("metadata")).get("reasons"))
+
+
+def call_id(given: Any, place: Any = 0) -> str | None:
+    """A provider's id for one of a call's messages."""
+    call = as_text(given)
+    return None if not call else f"{call}:{place}" if place else call
+
+
+def text_of(content: Any) -> str | None:
+    """The text parts of a message's content, without reasoning, tool calls or images."""
+    if type(content) is str:
+        return content
+    if isinstance(content, dict) and "parts" in content:
+        content = content["parts"] or []
+    if not isinstance(content, list):
+        return as_text(content)
+    texts = [
+        part if isinstance(part, str) else part.get("text") or part.get("content")
+        for part in content
+        if isinstance(part, str) or (isinstance(part, dict) and _is_text_part(part))
+    ]
+    return "".join(text for text in texts if isinstance(text, str)) or None
+
+
+def _is_text_part(part: Record) -> bool:
+    kind = part.get("type") or part.get("block_type") or part.get("part_kind")
+    return kind in _TEXT_PARTS and not part.get("thought")
+
+
+def _content(turn: Record) -> Any:
+    return _first(turn, "content", "parts", "value", "blocks", "text", "message")
+
+
+def _first(record: Record, *keys: str) -> Any:
+    for key in keys:
+        if value := record.get(key):
+            return value
+    return None
+
+
+def turn_reply(turn: Record, reason: Any = None) -> Reply:
+    """One turn's message."""
+    content = _content(turn)
+    reason = (
+        reason or _first(turn, *_FINISH_KEYS) or _first(members(turn.get("response_metadata")), *_FINISH_KEYS)
+    )
+    reply = finished(text_of(content), reason, _refusal_in(turn))
+    reply.unread = parts_in(turn)
+    if reply.text or reply.status or reason:
+        return reply
+    if any(part.partition(":")[0] == TOOL for part in reply.unread):
+        reply.status, reply.detail = "empty", TOOL_CALL
+    return reply
+
+
+def _calls_a_tool(part: Any) -> bool:
+    return isinstance(part, dict) and (
+        part.get("type") in _TOOL_PARTS or any(part[key] for key in _TOOL_KEYS.intersection(part))
+    )
+
+
+def prompt_of(request: Any) -> str | None:
+    """The last user turn of a request, a conversation or a plain string."""
+    turns = decoded(request)
+    if isinstance(turns, dict):
+        turns = _first(turns, "messages", "contents", "input", "prompt") or [turns]
+    if not isinstance(turns, list):
+        return as_text(turns)
+    for turn in reversed(turns):
+        if speaker(turn) == USER and (text := text_of(_content(turn))):
+            return text
+    return request if isinstance(request, str) else None
+
+
+def is_response(value: Any) -> bool:
+    return isinstance(value, dict) and _reader_of(value) is not None
+
+
+def replies_of(response: Record) -> list[Reply]:
+    reader = _reader_of(response)
+    replies = reader(response) if reader else []
+    fields = {**members(response.get("metadata")), **response}
+    if "model" not in fields and (model := _first(response, "modelVersion", "model_version")):
+        fields["model"] = model
+    for reply in replies:
+        reply.fields = fields
+    return replies
+
+
+def replies_in(output: Any) -> list[Reply] | None:
+    """What is new in a call's output, in whatever envelope. None if it is no envelope that we know."""
+    if is_response(output):
+        return replies_of(output)
+    replies = _unwrapped(output)
+    if replies and len(replies) == 1:  # an agent's earlier steps, and calls that stand beside the turn
+        replies[0].unread |= parts_in(output)
+    return replies
+
+
+def _unwrapped(output: Any) -> list[Reply] | None:
+    if isinstance(output, dict):
+        return _in_envelope(output)
+    if not isinstance(output, list) or not output or not all(isinstance(item, dict) for item in output):
+        return None
+    if any(item.get("type") == "message" and "role" in item for item in output):
+        return [Reply(_answer_text(output))]
+    if answers := [turn for turn in output if speaker(turn) == ASSISTANT]:
+        return [turn_reply(answers[-1])]
+    if all(_is_part(item) for item in output):
+        return [turn_reply({"content": output})]
+    found = [replies_in(item) for item in output]
+    return [reply for replies in found for reply in replies or ()] if all(found) else None
+
+
+def _is_part(item: Record) -> bool:
+    if item.get("type"):
+        return item["type"] in (*_TEXT_PARTS, *_OTHER_PARTS)
+    return item.keys() <= {"text", "thought", "thoughtSignature", "reasoningContent"} or (
+        _calls_a_tool(item) and "message" not in item
+    )
+
+
+def _in_envelope(output: Record) -> list[Reply] | None:
+    if speaker(output) == ASSISTANT:
+        return [turn_reply(output)]
+    reason = _first(output, *_FINISH_KEYS) or _first(members(output.get("generation_info")), *_FINISH_KEYS)
+    for key in (
+        "message",
+        "content",
+        "output",
+        "outputs",
+        "kwargs",
+        "data",
+        "messages",
+        "generations",
+        "generated_text",
+    ):
+        inner = output.get(key)
+        while isinstance(inner, list) and len(inner) == 1 and isinstance(inner[0], list):
+            inner = inner[0]
+        if isinstance(inner, dict) and (speaker(inner) == ASSISTANT or "parts" in inner):
+            return [turn_reply(inner, reason)]
+        if isinstance(inner, dict | list) and (replies := replies_in(inner)):
+            keep = replies[0].status or replies[0].finish_reason or len(replies) > 1
+            return replies if keep else [replace(finished(replies[0].text, reason), unread=replies[0].unread)]
+    if isinstance(generated := _first(output, "generated_text", "output_text"), str):
+        return [finished(generated, reason)]
+    if reason or "parts" in output or _calls_a_tool(output) or output.get("type") in ("text", "output_text"):
+        text = _first(output, "content", "parts", "text", "completion", "generation", "response", "output")
+        if text or _calls_a_tool(output) or status_of_finish(as_text(reason)):
+            return [turn_reply(output | {"content": text}, reason)]
+    return None
+
+
+def _reader_of(response: Record) -> Callable[[Record], list[Reply]] | None:
+    kind = response.get("object")
+    if kind == "chat.completion" or (kind in (None, "text_completion") and _has_choices(response)):
+        return _chat
+    if kind == "response":
+        return _response
+    if response.get("type") == "message" and "stop_reason" in response and "content" in response:
+        return _anthropic
+    if _has_candidates(response) or _block_reason(response):
+        return _gemini
+    if "stopReason" in response and isinstance(response.get("output"), dict):
+        return _bedrock
+    if "done" in response and "created_at" in response and response.keys() & {"message", "response"}:
+        return _ollama if "model" in response else None
+    return None
+
+
+def _has_choices(response: Record) -> bool:
+    choices = response.get("choices")
+    first = choices[0] if isinstance(choices, list) and choices else None
+    return isinstance(first, dict) and ("message" in first or "finish_reason" in first)
+
+
+def _has_candidates(response: Record) -> bool:
+    candidates = response.get("candidates")
+    first = candidates[0] if isinstance(candidates, list) and candidates else None
+    return isinstance(first, dict) and bool(
+        isinstance(first.get("content"), dict) or _first(first, *_FINISH_KEYS)
+    )
+
+
+def _block_reason(response: Record) -> Any:
+    feedback = response.get("promptFeedback") or response.get("prompt_feedback")
+    return _first(feedback, "blockReason", "block_reason") if isinstance(feedback, dict) else None
+
+
+def _refusal_in(message: Record) -> str | None:
+    content = message.get("content")
+    for part in (message, message.get("additional_kwargs"), *(content if isinstance(content, list) else ())):
+        if isinstance(part, dict) and part.get("refusal"):
+            return str(part["refusal"])
+    return None
+
+
+def _chat(completion: Record) -> list[Reply]:
+    replies = []
+    for place, choice in enumerate(completion["choices"]):
+        message = choice.get("message") or {"content": choice.get("text")}
+        reply = turn_reply(message, choice.get("finish_reason") or choice.get("stop_reason"))
+        reply.unread |= fields_in(message, MEDIA_KEYS) if message.keys() - _PLAIN_MESSAGE else NOTHING
+        reply.id = call_id(completion.get("id"), choice.get("index") or place)
+        replies.append(reply)
+    empty = Reply(id=call_id(completion.get("id")), status="empty", detail="the response has no choices")
+    replies = replies or [empty]
+    for reply in replies:
+        reply.time = completion.get("created")
+    return replies
+
+
+def _answer_text(items: list[Record]) -> str | None:
+    """Commentary is what the model says while it works."""
+    answers = (item for item in items if item.get("type") == "message" and item.get("phase") != "commentary")
+    texts = (text_of(item.get("content")) for item in answers if speaker(item) in (ASSISTANT, None))
+    return "\n\n".join(filter(None, texts)) or None
+
+
+def _response(response: Record) -> list[Reply]:
+    items, state = response.get("output") or [], response.get("status")
+    if response.get("error") or state in ("failed", "cancelled", "queued", "in_progress"):
+        reply = failed(response.get("error") or {"code": state})
+        reply.finish_reason = state
+    else:
+        reason = (response.get("incomplete_details") or {}).get("reason") or state
+        reply = finished(_answer_text(items), reason, next(filter(None, map(_refusal_in, items)), None))
+        reply.unread = parts_in(items, is_content=True)
+        if state == "incomplete" and not reply.status:
+            reply.status, reply.detail = "truncated", f"finish reason: {reason}"
+    # A response that is still running is logged again when done, under the same id.
+    reply.id = None if state in ("queued", "in_progress") else call_id(response.get("id"))
+    reply.time = response.get("created_at")
+    reply.prompt = prompt_of(response.get("input"))
+    return [reply]
+
+
+def _anthropic(message: Record) -> list[Reply]:
+    reply = turn_reply(message)
+    reply.id = call_id(message.get("id"))
+    return [reply]
+
+
+def _gemini(response: Record) -> list[Reply]:
+    replies = [
+        turn_reply(candidate.get("content") or {}, _first(candidate, *_FINISH_KEYS))
+        for candidate in response.get("candidates") or ()
+    ] or [Reply(None, None, as_text(_block_reason(response)), "filtered", "the prompt was blocked")]
+    for place, reply in enumerate(replies):
+        reply.id = call_id(_first(response, "responseId", "response_id"), place)
+        reply.time = _first(response, "createTime", "create_time")
+    return replies
+
+
+def _bedrock(response: Record) -> list[Reply]:
+    return [turn_reply(response["output"].get("message") or {}, response["stopReason"])]
+
+
+def _ollama(response: Record) -> list[Reply]:
+    message = response.get("message") or {"content": response.get("response")}
+    reply = turn_reply(message, response.get("done_reason"))
+    reply.time = response["created_at"]
+    return [reply]
+
+
+def with_fields(replies: list[Reply], record: Record, *label_sources: Any, model: Any = None) -> list[Reply]:
+    """Metadata and tags answer to their bare names too, below the record's own fields."""
+    labels: Record = {}
+    for source in label_sources:
+        labels |= members(source)
+    for reply in replies:
+        model = model or reply.fields.get("model")
+        reply.fields = labels | reply.fields | {k: v for k, v in record.items() if v is not None}
+        if model:
+            reply.fields["model"] = model
+    return replies

@@ -1,0 +1,1 @@
+"""A nightly project over time: days, history, incidents, mending, retention and erasure."""

@@ -1,0 +1,217 @@
+"""The state of each day, and the stage that hands a day its rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any, Literal, NamedTuple
+
+from whogets.core.errors import WhogetsError
+from whogets.core.hashing import fingerprint
+from whogets.engine.loading import RESULT_STAGES, StoredDay, checks_of, settings_fingerprint
+from whogets.engine.project import Project
+from whogets.engine.store.partition import LOST, Partition, Record
+from whogets.expectations.runner import Check
+from whogets.files.writing import read_json
+from whogets.report.naming import counted, listing
+from whogets.sources.deliveries import DayEntry, Part
+from whogets.sources.intake import take_in
+from whogets.sources.ledger import Ledger, method_of, waiting
+from whogets.stages.sources import drawn_under_another_design
+
+State = Literal["current", "new", "changed", "stale", "frozen", "expired"]
+
+EXPLAINED: dict[State, str] = {
+    "current": "up to date",
+    "new": "not audited yet; `whogets run` does it",
+    "changed": "new rows have come; `whogets run` audits them",
+    "stale": "measured with other lexicons or settings; `whogets backfill` brings them up to date",
+    "frozen": "old results stand: the study's design changed, or the way to read a file that is gone",
+    "expired": "text removed by the retention setting, so they can no longer be backfilled; metrics are kept",
+}
+
+
+@dataclass(frozen=True)
+class Day:
+    partition: Partition
+    records: Mapping[str, Record]  # as published
+    state: State
+    target: str  # fingerprint of what it should be computed from
+
+    @property
+    def name(self) -> str:
+        return self.partition.day
+
+    @property
+    def checks(self) -> list[Check]:
+        return [
+            check
+            for stage in RESULT_STAGES
+            if stage in self.records
+            for check in checks_of(self.records[stage])
+        ]
+
+    @property
+    def blocked(self) -> bool:
+        return any(check.blocks for check in self.checks)
+
+    @property
+    def counts(self) -> dict[str, Any]:
+        return self.records["report"].facts["counts"]
+
+    @property
+    def stored(self) -> StoredDay:
+        return self.partition, self.records
+
+
+def yesterday(project: Project) -> date:
+    return project.today() - timedelta(days=1)
+
+
+def all_days(project: Project, also: str | None = None) -> list[Day]:
+    """Every day that has rows or results, and `also` that one, in order."""
+    ledger, wanted = Ledger.of(project), settings_fingerprint(project)
+    delivered, outdated = ledger.by_day(), _outdated_methods(project, ledger)
+    published = {partition.day: partition.published() for partition in project.store.partitions()}
+    names = {*delivered, *filter(None, [also])}
+    names |= {name for name, own in published.items() if own or project.store.partition(name).withdrawn}
+    days = []
+    for name in sorted(names):
+        records, parts = published.get(name, {}), delivered.get(name, [])
+        state: State = "current"
+        if "expired" in records:
+            state = "expired"
+        elif (parts and _files_needed(ledger, name, outdated)) or drawn_under_another_design(
+            project, name, records.get("generations")
+        ):
+            state = "frozen"
+        elif not records:
+            state = "new"
+        elif ("deliveries" in records and records["deliveries"].facts["parts"] != _names(parts)) or (
+            LOST in records and parts
+        ):
+            state = "changed"
+        elif records["report"].fingerprint != wanted:
+            state = "stale"
+        days.append(Day(project.store.partition(name), records, state, fingerprint(_names(parts), wanted)))
+    return days
+
+
+def audited_days(project: Project) -> list[Day]:
+    return [day for day in all_days(project) if day.records]
+
+
+def history_fingerprint(project: Project) -> str:
+    """With the date, since freshness and retention follow the clock."""
+    config = project.config.model_dump(
+        include={"window_days", "freshness_days", "retention_days", "false_alerts_per_year"}
+    )
+    days = [
+        (day.state, day.records["metric_tables"].files, day.records["alerts"].files)
+        for day in audited_days(project)
+    ]
+    return fingerprint(
+        days, config, settings_fingerprint(project), Ledger.of(project).errors, project.today()
+    )
+
+
+def history_is_stale(project: Project) -> bool:
+    return read_json(project.store.folder / "history.json").get("fingerprint") != history_fingerprint(project)
+
+
+def delivered(project: Project, day: str) -> dict[str, Any]:
+    """The facts of a day's `deliveries` stage."""
+    # A command has taken the files in already; a log that is still growing must not be read for each day.
+    if not project.files_taken_in and waiting(project, Ledger.of(project)):
+        take_in(project)
+    ledger = Ledger.of(project)
+    parts = ledger.by_day().get(day, [])
+    if parts and (files := _files_needed(ledger, day, _outdated_methods(project, ledger))):
+        raise WhogetsError(
+            f"{day} has rows from {', '.join(files)}, which cannot be read again with the new column "
+            "settings. Put those files back, or undo the change; until then the day keeps its results."
+        )
+    return {
+        "parts": [ledger.checked(part.name).name for part in parts],
+        "rows": sum(part.rows for part in parts),
+        "inputs": [{"file": source.file, "sha256": source.sha256} for source in ledger.sources(day)],
+    }
+
+
+_CHANGES = {
+    "new": "new",
+    "corrected": "corrected",
+    "read again": "read again with other settings or labels",
+    "gone": "moved or replaced",
+    "erased": "erased",
+}
+
+
+def why_changed(project: Project, day: Day) -> str:
+    """As in "12 rows new, 1 row corrected"."""
+    if LOST in day.records:
+        return "what was lost of it can be made again"
+    changes = Ledger.of(project).days.get(day.name, DayEntry()).changes
+    told = (f"{counted(changes[what], 'row')} {words}" for what, words in _CHANGES.items() if what in changes)
+    return ", ".join(told) or "its rows have changed"
+
+
+class HeldBack(NamedTuple):
+    day: str | None
+    rows: int
+    reason: Literal["expired", "frozen", "undated"]
+    sentence: str
+
+
+def held_back(project: Project) -> list[HeldBack]:
+    """Rows that were delivered, and are in no day's results."""
+    ledger, found = Ledger.of(project), []
+    parts, outdated = ledger.by_day(), _outdated_methods(project, ledger)
+    for day, entry in sorted(ledger.days.items()):
+        if entry.held_back:
+            why = "that day's text has expired, so it cannot be audited again."
+            found.append(HeldBack(day, entry.held_back, "expired", _held(entry.held_back, f"for {day}", why)))
+        elif day in parts and (files := _files_needed(ledger, day, outdated)):
+            audited = project.store.partition(day).published().get("deliveries")
+            rows = sum(part.rows for part in parts[day])
+            if audited:
+                waits = audited.facts["parts"] == entry.audited_parts
+                rows = waits * (entry.changes.get("new", 0) + entry.changes.get("corrected", 0))
+            why = (
+                f"that day is frozen, since {listing(files, 3)} cannot be read with today's settings. "
+                "Put it back in the inbox, or undo the change."
+            )
+            found += [HeldBack(day, rows, "frozen", _held(rows, f"for {day}", why))] if rows else []
+    present = {seen.delivery for seen in ledger.files.values()}
+    if undated := [one for one in ledger.deliveries.values() if one.undated and one.number in present]:
+        rows, why = (
+            sum(one.undated for one in undated),
+            "no row there has a possible time. Correct the times.",
+        )
+        place = f"of {listing([one.file for one in undated], 3)}"
+        found.append(HeldBack(None, rows, "undated", _held(rows, place, why)))
+    return found
+
+
+def lacks_files(project: Project, day: str) -> bool:
+    """Whether its rows are gone, or cannot be read with today's settings."""
+    ledger = Ledger.of(project)
+    if day not in ledger.by_day():
+        return bool(ledger.sources(day))
+    return bool(_files_needed(ledger, day, _outdated_methods(project, ledger)))
+
+
+def _held(rows: int, place: str, why: str) -> str:
+    return f"{counted(rows, 'row')} {place} {'is' if rows == 1 else 'are'} held back: {why}"
+
+
+def _names(parts: list[Part]) -> list[str]:
+    return [part.name for part in parts]
+
+
+def _outdated_methods(project: Project, ledger: Ledger) -> set[str]:
+    now = ledger.methods and method_of(project)
+    return {key for key, method in ledger.methods.items() if now and now.contradicts(method)}
+
+
+def _files_needed(ledger: Ledger, day: str, outdated: set[str]) -> list[str]:
+    return sorted({source.file for source in ledger.sources(day) if source.method in outdated})

@@ -1,0 +1,174 @@
+"""All days together: the rolling window, the history report, and the upkeep that follows a night."""
+
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import UTC, date, datetime
+from typing import Any
+
+import polars as pl
+
+from whogets.analysis.corpus import Analysis
+from whogets.analysis.rare_labels import with_stand_ins
+from whogets.analysis.results import Results
+from whogets.core.hashing import fingerprint
+from whogets.core.version import __version__
+from whogets.engine.loading import corpus_of_days, results_of
+from whogets.engine.project import Project
+from whogets.engine.store.warehouse import publish
+from whogets.expectations import nightly
+from whogets.files.memos import usual_checks
+from whogets.files.writing import read_json, scan, write_json
+from whogets.monitor import alerts
+from whogets.monitor.days import Day, audited_days, history_fingerprint
+from whogets.monitor.releases import releases
+from whogets.monitor.report import day_outline, history_outline
+from whogets.monitor.requoting import requote_reports
+from whogets.monitor.retention import expire_old_days
+from whogets.monitor.tables import CHANGES, DAYS, SERIES
+from whogets.monitor.timeline import Timeline
+from whogets.monitor.window import pooled_analysis, total_counts, window_of
+from whogets.monitor.window_gaps import note_window
+from whogets.report.writing import write_reports
+from whogets.sources.ledger import Ledger
+
+_PLOTTED = (
+    "day",
+    *SERIES,
+    "n",
+    "n_reference",
+    "estimate",
+    "ci_low",
+    "ci_high",
+    "effect_size",
+    "verdict",
+    "se",
+    "type",
+    "unit",
+)
+
+
+def history(project: Project) -> Results:
+    with project.store.lock("history"), ThreadPoolExecutor(1) as beside:
+        days = audited_days(project)
+        timeline = Timeline(project, [day.stored for day in days])
+        _mend_alerts(project, days, timeline)
+        expire_old_days(project)
+        warehouse = beside.submit(publish, project.store)  # DuckDB has the core that the report leaves idle
+        key, days = history_fingerprint(project), audited_days(project)
+        window = window_of(project, days)
+        pooled = pooled_analysis(project, window)
+        if window and note_window(project.store, window[-1].name, pooled.findings):
+            warehouse.result()
+            timeline = Timeline(project, [day.stored for day in days])
+            _mend_alerts(project, days, timeline)
+            warehouse = beside.submit(publish, project.store)
+            key, days = history_fingerprint(project), audited_days(project)
+        results = with_stand_ins(_results(project, days, window, pooled, timeline))
+        with_text = [day.stored for day in window if day.state != "expired"]
+        corpus = corpus_of_days(project, with_text) if with_text else None
+        write_reports(results, project.report_folder("history"), corpus, history_outline(project))
+        warehouse.result()
+        noted = project.store.folder / "history.json"
+        quoting = requote_reports(project, days, read_json(noted).get("quoting"))
+        write_json(noted, {"fingerprint": key, "quoting": quoting})
+    return results
+
+
+def _mend_alerts(project: Project, days: Sequence[Day], timeline: Timeline) -> None:
+    """A late file, or days audited out of order, can change the alerts of the days after."""
+    for day in days:
+        found = alerts.day_alerts(timeline, day.name)
+        if day.state != "current" or day.records["alerts"].fingerprint == fingerprint(found.content):
+            continue
+        with day.partition.lock:
+            if day.partition.published() != day.records:
+                continue  # another run has just audited it, and its own history follows
+            records = dict(day.records) | {
+                "alerts": alerts.commit_alerts(project.store, day.partition, found)
+            }
+            corpus = corpus_of_days(project, [day.stored])
+            write_reports(
+                results_of(day.partition, records),
+                project.report_folder(day.name),
+                corpus,
+                day_outline(project),
+            )
+            day.partition.publish(only="alerts")
+
+
+def _results(
+    project: Project, days: Sequence[Day], window: Sequence[Day], pooled: Analysis, timeline: Timeline
+) -> Results:
+    newest = next((day.name for day in reversed(days) if day.counts["read"]), None)
+    age = (project.today() - date.fromisoformat(newest)).days if newest else None
+    with usual_checks(project.store.folder):
+        checks = [nightly.freshness(newest, age, project.config.freshness_days), *pooled.checks]
+        if not project.config.study:
+            checks.append(nightly.deliveries_read(Ledger.of(project).errors))
+    # A confounded or lopsided sample must not look cleaner pooled than it did day by day.
+    warned = {
+        check.name: replace(check, detail=f"On {day.name}: {check.detail}")
+        for day in window
+        for check in day.checks
+        if not check.passed and check.name in ("material_mix", "exclusion_rates", "plain_text")
+    }
+    tables = {
+        **pooled.tables,
+        "days": _days_table(days, timeline),
+        "history": timeline.findings.select(_PLOTTED),
+        "alerts": timeline.alerts,
+        "changes": backfill_changes(days),
+        "releases": releases([day.stored for day in days]),
+    }
+    provenance = _provenance(project, window) | pooled.provenance
+    return Results(
+        "history", provenance, total_counts(window), [*checks, *warned.values()], pooled.findings, tables
+    )
+
+
+def _provenance(project: Project, window: Sequence[Day]) -> dict[str, Any]:
+    latest = window[-1].records["report"].facts["provenance"] if window else {}
+    span = {"first": window[0].name, "last": window[-1].name, "days": len(window)} if window else None
+    return {
+        **{key: value for key, value in latest.items() if key != "amplification_note"},
+        "whogets": __version__,
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "partition": span and f"{span['first']} to {span['last']}",
+        "settings": project.settings.model_dump(mode="json"),
+        "inputs": [],
+        "window": span,
+        "study_kind": project.config.kind,
+        "false_alerts_per_year": project.config.false_alerts_per_year,
+    }
+
+
+def _days_table(days: Sequence[Day], timeline: Timeline) -> pl.DataFrame:
+    gaps = Counter(timeline.findings.filter(pl.col("verdict") == "gap")["day"])
+    return DAYS.from_rows(
+        {
+            "day": day.name,
+            "state": day.state,
+            "read": day.counts["read"],
+            "scored": day.counts["scored"],
+            "gaps": gaps[day.name],
+            "blocked": day.blocked,
+            "failed_checks": ", ".join(check.name for check in day.checks if not check.passed),
+            **{key: day.records["metric_tables"].facts[key] for key in ("lexicon_version", "instrument")},
+        }
+        for day in days
+    )
+
+
+def backfill_changes(days: Sequence[Day]) -> pl.DataFrame:
+    paths = [
+        path
+        for day in days
+        if day.state == "current"
+        for path in day.partition.paths(day.records["changes"].files["changes"])
+    ]
+    if not paths:
+        return CHANGES.empty().with_columns(day=pl.lit(""))
+    day = pl.col("day").replace_strict({str(path): path.parent.name for path in paths})
+    return scan(paths, path_column="day").with_columns(day).collect()

@@ -1,0 +1,92 @@
+"""`whogets backfill --dry-run`: which days and stages are stale, why, and what would be paid for."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from whogets.engine.loading import instruments_of
+from whogets.engine.project import Project, Run
+from whogets.generating.answers import open_store
+from whogets.generating.calls import Conversation, plan
+from whogets.generating.models import Model
+from whogets.generating.run import plan_asking, unanswered, whole_texts
+from whogets.monitor.days import Day, why_changed
+from whogets.monitor.stages import DRIFT, stages_of
+from whogets.report.escaping import one_line
+from whogets.report.naming import counted, listing
+from whogets.sources.ledger import Ledger, waiting
+from whogets.stages.judging import judges_of
+
+
+def plan_lines(project: Project, days: Sequence[Day]) -> Iterator[str]:
+    for (why, stages), alike in groupby(days, lambda day: (_why(project, day), _stages(project, day))):
+        names = [day.name for day in alike]
+        span = names[0] if len(names) == 1 else f"{names[0]} to {names[-1]} ({len(names)} days)"
+        yield one_line(f"{span}: {why}.")
+        yield f"  Stages: {stages}"
+    if not days:
+        yield "No day is stale."
+    if files := waiting(project, Ledger.of(project)):
+        yield f"{counted(len(files), 'file')} would be read first, and may add days."
+    yield from _calls(project, days)
+    yield "Nothing was changed."
+
+
+def _why(project: Project, day: Day) -> str:
+    if day.state == "new":
+        return "not audited yet"
+    before, reasons = day.records["report"].facts["provenance"], []
+    if day.state == "changed":
+        reasons.append(why_changed(project, day))
+    then, now = instruments_of(project, day.records), project.instruments
+    if added := sorted(now.keys() - then.keys()):
+        reasons.append(f"{listing(added, 6)} not measured yet")
+    if changed := sorted(key for key in now if then.get(key, now[key]) != now[key]):
+        reasons.append(f"another instrument for {listing(changed, 6)}")
+    elif before["lexicon_version"] != project.lexicons.fingerprint:
+        reasons.append("other lexicons")
+    # Paths are left out, as a moved folder changes them and nothing else.
+    settings = project.settings.model_dump(mode="json", exclude={"lexicon", "agency_lexicon", "side_table"})
+    if keys := [key for key, value in settings.items() if before["settings"].get(key, value) != value]:
+        reasons.append(f"another setting of {listing(keys, 6)}")
+    return "; ".join(reasons) or "another study file, baseline or version of the analysis"
+
+
+def _stages(project: Project, day: Day) -> str:
+    stages = stages_of(project)
+    if day.state == "new" or _is_drawn_again(project, day):
+        return "all"
+    if day.state == "changed":
+        return "all, but only new text is parsed"
+    stale = stages.stale(Run(project, day.name))
+    return ", ".join(stage.name for stage in stages if stage.name in {*stale, DRIFT.name, "report"})
+
+
+def _is_drawn_again(project: Project, day: Day) -> bool:
+    return bool(project.study) and day.name >= str(project.today())
+
+
+def _calls(project: Project, days: Sequence[Day]) -> Iterator[str]:
+    drawn = [day.name for day in days if _is_drawn_again(project, day)]
+    yield f"Model calls: {sum(calls_for(project, day) for day in drawn):,}."
+    arrived = [day for day in days if day.state != "stale" or day.name >= str(project.today())]
+    if judges_of(project):
+        yield (
+            f"A judge is asked about the new rows of at most {counted(len(arrived), 'day')}. "
+            "`--judge --dry-run` counts what past days lack."
+        )
+
+
+def calls_for(project: Project, day: str) -> int:
+    """With those that write the prompts, but not the prompts that these would give."""
+    study, first = project.study, 0
+    assert study
+    with open_store(project.answers, exclusive=False) as store:
+
+        def ask(model: Model | str, conversations: Sequence[Conversation]) -> list[str | None]:
+            nonlocal first
+            calls, keys = plan_asking(study, model, conversations)
+            first += len(unanswered(calls, store))
+            return whole_texts(store.read(keys))
+
+        calls = plan(study.models, study.build_prompts(ask), study.seed, day)
+        return first + len(unanswered(calls, store))

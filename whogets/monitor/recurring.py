@@ -1,0 +1,24 @@
+"""The stage that keeps what the drift detector needs to allow for users who come back."""
+
+from whogets.analysis.recurrence import RECURRENCE, recurrence
+from whogets.core.tables import FINDINGS
+from whogets.engine.loading import corpus_of
+from whogets.engine.stage import Plan, Stage, Stored, Work
+
+
+def _plan(work: Work) -> Plan:
+    def compute() -> Stored:
+        table = recurrence(corpus_of(work), work.scan(FINDINGS).collect())
+        return work.partition.write_tables({RECURRENCE.name: table}), {}
+
+    return Plan(None, compute)
+
+
+RECURRING = Stage(
+    name="recurrence",
+    asset="alerts",
+    description="Clusters that come back are allowed for.",
+    tables=(RECURRENCE,),
+    inputs=("messages", "lexicon_scores", "style_scores", "measure_scores", "metric_tables"),
+    plan=_plan,
+)

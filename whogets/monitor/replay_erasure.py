@@ -1,0 +1,78 @@
+"""Follows an erasure into a replay, which knows its copies by the request and not by who asked it."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from whogets.core.errors import InputError
+from whogets.engine.project import Project
+from whogets.engine.store.pseudonyms import Pseudonyms
+from whogets.monitor.erasure import Erasure
+from whogets.monitor.replays import forget_calls, stored_requests
+from whogets.studies.replay.copies import noted_copies
+from whogets.studies.replay.design import REQUEST
+from whogets.studies.replay.requests import logged_in, request_of, sources_at
+from whogets.studies.replay.study import ReplayStudy
+
+
+class ReplayErasure:
+    """A request that somebody else asked too, in the same words, stays."""
+
+    def __init__(self, replay: Project, column: str, values: Sequence[str], dry_run: bool = False) -> None:
+        self.replay, self.column, self.values, self.dry_run = replay, column, values, dry_run
+        self.people = Pseudonyms(replay.store, keep_key=not dry_run)
+        self.texts = stored_requests(replay)  # of every request that is known, by its id
+        self.gone: set[str] = set()
+        self.searched = column in (REQUEST, "prompt")  # whether any source has the column
+        if self.searched:
+            self.gone = {value if column == REQUEST else request_of(value).id for value in values}
+        if isinstance(study := replay.study, ReplayStudy):
+            with suppress(InputError):  # its sources are gone, or cannot be read
+                self.texts |= dict(study.sampled)
+                self._search(study)
+        barred = set(self.people.erased.get(REQUEST, []))  # by an erasure that did not end
+        self.gone |= {own for own in self.texts if barred and self.people.of(own) in barred}
+
+    def _search(self, study: ReplayStudy) -> None:
+        wanted, theirs, others = {self.column: self.people.to_find(self.values)}, {}, set()
+        for source in sources_at(study.requests, study.folder):
+            for rows in logged_in(source, study.column, None, [self.column]):
+                self.searched |= rows.column(self.column) is not None
+                for text, is_theirs in zip(rows.texts, rows.of(self.people, wanted), strict=True):
+                    if text and is_theirs:
+                        theirs.update([request_of(text)])
+                    elif text:
+                        others.add(request_of(text).id)
+        self._add({own: text for own, text in theirs.items() if own not in others})
+
+    def _add(self, requests: Mapping[str, str]) -> None:
+        self.texts |= {own: text for own, text in requests.items() if text}
+        self.gone |= requests.keys()
+
+    def follow(self, source: Erasure) -> None:
+        """Adds what the source project knows, before its rows go: also of days whose text has expired."""
+        marks, requests = source.messages()
+        self._add(requests)
+        for place, asked in noted_copies(source.project.store).items():
+            if (source.project.root / place).resolve() == self.replay.root:
+                self.gone |= {own for own, messages in asked.items() if marks.issuperset(messages)}
+
+    @property
+    def copied(self) -> int:
+        """How many of their requests are in its tables, or in the sample that it would ask."""
+        held = set(stored_requests(self.replay))
+        with suppress(InputError):
+            held |= set(dict(getattr(self.replay.study, "sampled", [])))
+        return len(self.gone & held)
+
+    def carry_out(self) -> list[str]:
+        """Gives the days that it changed. No model is called, so they keep their findings."""
+        if self.column not in (REQUEST, "prompt"):  # for the requests that they make later
+            self.people.add_erased(self.column, self.people.to_find(self.values))
+        if not self.gone:
+            return []
+        self.people.add_erased(REQUEST, self.people.to_find(self.gone))
+        forget_calls(self.replay, self.texts, self.gone)
+        erasure = Erasure(self.replay, REQUEST, sorted(self.gone))
+        days = erasure.carry_out()
+        erasure.finish()
+        return days

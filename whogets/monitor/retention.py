@@ -1,0 +1,111 @@
+"""Removes the text of old days and what names their readers, and keeps their metrics."""
+
+import polars as pl
+
+from whogets.engine.loading import private_labels
+from whogets.engine.project import Project
+from whogets.engine.store.aside import delete_set_aside
+from whogets.engine.store.partition import Partition, Record
+from whogets.engine.store.pseudonyms import Pseudonyms
+from whogets.files.guard import discard_reports
+from whogets.files.writing import read_json, write_json
+from whogets.monitor.clock import later, misdated, note_clock
+from whogets.monitor.days import all_days, held_back
+from whogets.monitor.scrubbing import clear_cache, purge, rewrite_day, text_remover
+from whogets.sources.ledger import Ledger
+from whogets.sources.stored_rows import add_missing_keys
+
+_STAGES_OF_TEXT = ("prompts", "generations", "deliveries", "parsed_messages")
+
+
+def expire_old_days(project: Project) -> None:
+    """A day that is not audited yet is left until it is, so that no message goes uncounted."""
+    limit, days = project.config.retention_days, all_days(project)
+    clock = note_clock(project, days)
+    oldest_kept = later(clock.believed, -limit) if limit and clock.believed else ""
+    finished = scrubbed_days(project)
+    due = [
+        day.partition
+        for day in days
+        if day.name not in finished
+        and day.records
+        and (day.state == "expired" or (day.name < oldest_kept and day.state not in ("new", "changed")))
+    ]
+    # A model can be asked only on the night itself, so these will never be finished.
+    stopped = [
+        partition
+        for partition in (project.store.partitions() if project.config.study else [])
+        if partition.day < oldest_kept and not partition.published()
+    ]
+    stopped += [day.partition for day in misdated(project, clock, days)]
+    # Also of a day that has lost all its rows, and so is never due.
+    if old := [folder.name for folder in project.store.folder.glob("damaged/*") if folder.name < oldest_kept]:
+        delete_set_aside(project.store, old)
+    if not due and not stopped:
+        return
+    names = {partition.day for partition in due}
+    waiting = {held.day: held.rows for held in held_back(project) if held.reason == "frozen"}
+    for partition in [*due, *stopped]:
+        _tag_answers(project, partition)
+    for partition in due:
+        _expire(project, partition)
+    gone = names | {partition.day for partition in stopped}
+    purge(project, answers=gone.__contains__)
+    for partition in stopped:
+        discard_reports(project.report_folder(partition.day))
+        partition.discard()
+    clear_cache(project, spared={day.day for day in project.store.partitions()} - gone - finished)
+    with project.store.lock("intake"):
+        ledger = Ledger.of(project)
+        add_missing_keys(
+            ledger, Pseudonyms(project.store).secret
+        )  # by which a row is known if it comes again
+        for day in names & ledger.days.keys():
+            ledger.days[day].held_back += waiting.get(day, 0)
+        ledger.parts = [part for part in ledger.parts if part.day not in names]
+        ledger.save()
+        ledger.delete_superseded(grace_seconds=0)
+    delete_set_aside(project.store, gone)
+    write_json(project.store.folder / "retention.json", {"scrubbed": sorted(finished | names)})
+
+
+def scrubbed_days(project: Project) -> set[str]:
+    """A day is listed only once its files are gone, so a run that was killed midway is finished later.
+
+    Release 0.1.0 listed its own under another key, and left more in them.
+    """
+    return set(read_json(project.store.folder / "retention.json").get("scrubbed", []))
+
+
+def _expire(project: Project, partition: Partition) -> None:
+    without_text, people = text_remover(project), Pseudonyms(project.store)
+
+    def scrub(table: str, rows: pl.DataFrame) -> pl.DataFrame:
+        rows = without_text(table, rows)
+        return people.with_hashed(rows, private) if "labels" in rows.columns else rows
+
+    with partition.lock:
+        records = partition.published()
+        labels = partition.scan(records["messages"], "messages").select("labels").collect().unnest("labels")
+        axes = records["report"].facts["provenance"]["axes"]
+        private = [name for name in private_labels(project, labels.columns) if name not in axes]
+        # A check may name a large cluster.
+        named = {value for name in private if name == project.settings.cluster for value in labels[name]}
+        kept = {stage: record for stage, record in records.items() if stage not in _STAGES_OF_TEXT}
+        rewrite_day(project, partition, {"expired": Record(str(project.today()))} | kept, scrub, named)
+
+
+def _tag_answers(project: Project, partition: Partition) -> None:
+    """Release 0.1.0 did not note which day an answer was for."""
+    from whogets.generating.answers import open_store
+    from whogets.generating.calls import plan
+
+    study, keys = project.study, []
+    for record in filter(None, [partition.record("generations"), partition.published().get("generations")]):
+        keys += partition.scan(record, "generations").select("message_id").collect().to_series().to_list()
+    if study and (prompts := partition.record("prompts")):
+        asked = partition.scan(prompts, "prompts").collect()
+        keys += [call.key for call in plan(study.models, asked, study.seed, partition.day)]
+    if keys:
+        with project.store.lock("generate"), open_store(project.answers) as answers:
+            answers.tag((key, partition.day) for key in keys)

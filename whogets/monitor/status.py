@@ -1,0 +1,199 @@
+"""`whogets status`: what a person on call wants to know, from the stored state alone."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import polars as pl
+
+from whogets.engine.project import Project
+from whogets.engine.store.aside import losses
+from whogets.monitor.clock import clock_of, overdue
+from whogets.monitor.concerns import INTAKE, Concern, still_failing
+from whogets.monitor.days import EXPLAINED, Day, all_days, held_back
+from whogets.monitor.notices import Notices, gap_of
+from whogets.monitor.outcome import Logbook, survey, tonight
+from whogets.monitor.silences import silences, unread_files
+from whogets.report.escaping import one_line
+from whogets.report.naming import counted, finding_name
+from whogets.sources.ledger import Ledger, waiting
+
+DAYS_LISTED = 14
+CHANGES_LISTED = 15
+GRACE = timedelta(hours=2)  # for a run that takes longer than the last one did
+_STATES = EXPLAINED | {
+    "failed": "the audit failed; the next run tries again",
+    "open": "not over yet; audited once it has ended",
+    "empty": "no messages arrived",
+    "unread": "no rows came, but for files that could not be read or are held back",
+}
+
+
+class Status:
+    def __init__(self, project: Project, tick_before: Callable[[str, datetime], datetime]) -> None:
+        self.project, self.tick_before = project, tick_before
+        self.book, self.days = Logbook.of(project), all_days(project)
+        self.audited = [day for day in self.days if day.records]
+
+    @cached_property
+    def concerns(self) -> list[Concern]:
+        if not self.project.nightly:
+            return []
+        # An older whogets recorded no night.
+        found = (
+            self.book.last.concerns if self.book.last else survey(self.project, self.book, None, self.days)
+        )
+        return [concern for concern in found if not concern.ended]
+
+    @cached_property
+    def late(self) -> bool:
+        """Cron may run at another hour than `schedule` says, so a night is never late within a day."""
+        if not self.project.nightly or self.book.last is None:
+            return self.project.nightly
+        config = self.project.config
+        finished = datetime.fromisoformat(self.book.last.finished)
+        moment = datetime.now(ZoneInfo(config.timezone)) - GRACE
+        if finished - moment > timedelta(days=1):  # by a clock that was ahead, and nothing has run since
+            return True
+        return moment - finished > timedelta(days=1) and self.tick_before(config.schedule, moment) > finished
+
+    @property
+    def well(self) -> bool:
+        if not self.project.nightly:
+            return bool(self.audited) and not self.audited[-1].blocked
+        return not self.late and all(concern.key in self.book.acknowledged for concern in self.concerns)
+
+    @cached_property
+    def states(self) -> dict[str, str]:
+        """Of every day, also those that have no rows."""
+        project, night = self.project, tonight(self.project)
+        states: dict[str, str] = {day.name: day.state for day in self.days}
+        if not project.nightly:
+            return states
+        states |= {day.name: "open" for day in self.days if day.state == "new" and day.name > night}
+        if self.book.last:
+            for spell in silences(project, self.days, self.book.last.night):
+                unread = unread_files(project, spell, INTAKE in self.book.failures)
+                states |= dict.fromkeys(spell.days, "unread" if unread else "empty")
+        failing = still_failing(project, self.days, self.book.failures)
+        return dict(sorted((states | {day: "failed" for day in failing if day[0].isdigit()}).items()))
+
+    def as_json(self) -> dict[str, Any]:
+        last, audited = self.book.last, {day.name: day for day in self.audited}
+        shown = ("kind", "subject", "text", "since")
+        return {
+            "project": str(self.project.root),
+            "ok": self.well,
+            "late": self.late,
+            "state": last and last.state,
+            "concerns": [
+                {key: value for key, value in asdict(concern).items() if key in shown}
+                | {"acknowledged": concern.key in self.book.acknowledged}
+                for concern in self.concerns
+            ],
+            "nights": [
+                {"night": own.night, "finished": own.finished, "state": own.state, "exit_code": own.exit_code}
+                for own in self.book.nights
+            ],
+            "days": [
+                {"day": name, "state": state, **(_audit_of(audited[name]) if name in audited else {})}
+                for name, state in self.states.items()
+            ],
+            "held_back": [held.sentence for held in held_back(self.project)],
+            "losses": losses(self.project.store),
+            "unsent_notices": len(Notices.of(self.project).outbox),
+        }
+
+    def lines(self) -> Iterator[str]:
+        project = self.project
+        days = counted(len(self.days), "day")
+        yield f"{project.root}: {days}, lexicon version {project.lexicons.fingerprint}"
+        if project.nightly:
+            yield from self._last_night()
+        for state, explanation in _STATES.items():
+            if names := [name for name, own in self.states.items() if own == state]:
+                yield f"  {len(names)} {state} ({_spans(names, list(self.states))}): {explanation}"
+        if project.nightly:
+            yield from self._deliveries()
+        if lost := losses(project.store):
+            yield from ("", "Lost to damage:", *(f"  {one_line(sentence)}" for sentence in lost))
+        if self.audited:
+            yield from self._table()
+        if self.audited and project.nightly:
+            alerts = [concern for concern in self.concerns if concern.kind == "alert"]
+            yield from ("", f"Open alerts: {len(alerts) or 'none'}")
+            yield from (f"  {alert.report}: {self._said(alert)}" for alert in alerts)
+
+    def _said(self, concern: Concern) -> str:
+        return one_line(concern.text) + " (acknowledged)" * (concern.key in self.book.acknowledged)
+
+    def _last_night(self) -> Iterator[str]:
+        last = self.book.last
+        yield f"{last.lines()[0]} It ended at {last.finished}." if last else "No night is recorded yet."
+        if last and self.late:
+            yield "  Late: no night has ended since. Check the clock and cron, or start `whogets ui` again."
+        yield from (f"  {self._said(one)}" for one in self.concerns if one.kind not in ("alert", "loss"))
+        yield "Days:"
+
+    def _deliveries(self) -> Iterator[str]:
+        project = self.project
+        if files := waiting(project, Ledger.of(project)):
+            yield f"  {counted(len(files), 'file')} waiting to be read by `whogets run`"
+        yield from (f"  {one_line(held.sentence)}" for held in held_back(project) if held.reason == "expired")
+        newest = max((day.name for day in self.days if not day.records or day.counts["read"]), default=None)
+        age = (project.today() - date.fromisoformat(newest)).days if newest else None
+        if age is None:
+            yield f"  No messages yet. Put logs in {', '.join(project.config.sources)} and run `whogets run`."
+        elif age > project.config.freshness_days:
+            yield f"  Failed check freshness: the newest messages are from {newest}, {age} days ago."
+        if late := overdue(project, clock_of(project, self.days), self.days):
+            yield f"  {counted(len(late), 'day')} past `retention_days` will expire with a later night"
+        if count := len(Notices.of(project).outbox):
+            yield f"  {counted(count, 'notice')} could not be sent to the webhook yet"
+
+    def _table(self) -> Iterator[str]:
+        yield from ("", f"{'Day':<12}{'State':<9}{'Read':>9}{'Scored':>9}  Failed checks")
+        for day in self.audited[-DAYS_LISTED:]:
+            failed = ", ".join(
+                check.name + " (blocks)" * check.blocks for check in day.checks if not check.passed
+            )
+            read, scored = day.counts["read"], day.counts["scored"]
+            yield f"{day.name:<12}{self.states[day.name]:<9}{read:>9,}{scored:>9,}  {failed or '-'}"
+        if failing := [check for check in self.audited[-1].checks if not check.passed]:
+            yield from ("", f"Failed checks on {self.audited[-1].name}:")
+            yield from (f"  {check.name}: {one_line(check.detail)}" for check in failing)
+
+
+def _audit_of(day: Day) -> dict[str, Any]:
+    failed = [check.name for check in day.checks if not check.passed]
+    counts = {key: day.counts[key] for key in ("read", "scored")}
+    return counts | {"blocked": day.blocked, "failed_checks": failed}
+
+
+def _spans(names: Sequence[str], days: Sequence[str]) -> str:
+    chosen = set(names)
+    runs = [list(run) for inside, run in groupby(days, chosen.__contains__) if inside]
+    shown = [run[0] if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs]
+    return ", ".join(shown[:4]) + ", ..." * (len(shown) > 4)
+
+
+def change_lines(changes: pl.DataFrame) -> Iterator[str]:
+    """What a backfill changed: verdicts one by one, and estimates by metric."""
+    if changes.is_empty():
+        yield "No primary finding changed."
+        return
+    flipped = changes.filter(pl.col("verdict_before").ne_missing(pl.col("verdict_after")))
+    metrics = ", ".join(changes["metric"].unique().sort())
+    yield one_line(
+        f"{counted(len(changes), 'primary finding')} changed ({metrics}), {len(flipped)} in verdict:"
+    )
+    for row in (
+        flipped.sort("day", descending=True, maintain_order=True).head(CHANGES_LISTED).iter_rows(named=True)
+    ):
+        verdicts = f"{row['verdict_before'] or 'not measured'} -> {row['verdict_after'] or 'not measured'}"
+        yield f"  {row['day']}  {one_line(finding_name(gap_of(row)))}: {verdicts}"
+    yield 'All of them: whogets sql "FROM changes"'

@@ -1,0 +1,182 @@
+"""All days' primary findings in order, and what follows from them: alerts, and groups that come and go."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from whogets.analysis.drift import WATCHED, Drift, drifts
+from whogets.analysis.people import FEWEST_PEOPLE
+from whogets.analysis.recurrence import RECURRENCE
+from whogets.core.tables import FINDINGS, Finding, Table
+from whogets.engine.loading import StoredDay, instruments_of
+from whogets.engine.project import Project
+from whogets.engine.tables import GROUPS
+from whogets.measures.catalogue import declared
+from whogets.measures.declaration import OfSample
+from whogets.measures.instruments import key_among
+from whogets.monitor.levels import level_sentences
+from whogets.monitor.marks import marks
+from whogets.monitor.recurring import RECURRING
+from whogets.monitor.tables import ALERTS, SERIES
+from whogets.monitor.window_gaps import with_window_gaps
+from whogets.report.naming import aside, finding_name, label_name, listing, tail_name, voice
+from whogets.stats.guessing import TRIVIAL_AUC
+from whogets.text.ordinary import may_be_personal
+
+DAYS_OF_GROUPS = 28  # how far back "usual" reaches
+EXPECTED_TO_MISS = 7  # with this many messages expected, none at all has a chance of 1 in 1,000
+
+NEAR_A_MARK = 2  # days
+
+_INSTRUMENT_CHANGED = (
+    "The instrument for {names} differs from the day before, so a step there is ours and not the model's. "
+    "The two sides are not pooled; `whogets backfill` measures both alike."
+)
+
+
+class Timeline:
+    def __init__(self, project: Project, days: Sequence[StoredDay]) -> None:
+        self.project, self.days = project, days
+        self.names = [partition.day for partition, _ in days]
+
+    def _table(self, stage: str, table: Table) -> pl.LazyFrame:
+        paths = [partition.paths(records[stage].files[table.name])[0] for partition, records in self.days]
+        day = pl.col("day").replace_strict([str(path) for path in paths], self.names)
+        lenient: dict[str, Any] = {
+            "schema": table.schema,
+            "missing_columns": "insert",
+            "extra_columns": "ignore",
+        }
+        return pl.scan_parquet(
+            paths, glob=False, hive_partitioning=False, include_file_paths="day", **lenient
+        ).with_columns(day)
+
+    @cached_property
+    def _watched(self) -> pl.DataFrame:
+        if not self.days:
+            return FINDINGS.empty().with_columns(day=pl.lit(""))
+        return self._table("metric_tables", FINDINGS).filter(WATCHED).collect()
+
+    @cached_property
+    def findings(self) -> pl.DataFrame:
+        """The primary ones, and every night of a tail or a crossed cell that has had an alert."""
+        alerted = self.alerts.select(SERIES).unique().with_columns(alerted=True)
+        rows = self._watched.join(alerted, on=SERIES, how="left", nulls_equal=True, maintain_order="left")
+        return rows.filter((pl.col("family") == "primary") | pl.col("alerted")).drop("alerted")
+
+    @cached_property
+    def alerts(self) -> pl.DataFrame:
+        rows: list[dict[str, Any]] = [
+            {"kind": "instrument_changed", "fired": day, "since": day}
+            | {"message": _INSTRUMENT_CHANGED.format(names=listing(changed))}
+            for day, changed in zip(self.names, self._changed_instruments, strict=True)
+            if changed
+        ]
+        marked = marks(self.days)
+        restarting = {mark.day: mark for mark in marked if mark.restarts}
+        rows += [
+            {"kind": one.kind, "fired": day, "since": day, "message": one.message}
+            for day, one in restarting.items()
+        ]
+
+        def restarts(night: int, metric: str) -> bool:
+            changed = self._changed_instruments[night]
+            return self.names[night] in restarting or key_among(changed, metric) in changed
+
+        settings, rate = self.project.settings, self.project.config.false_alerts_per_year
+        nights = with_window_gaps(self.project.store, self._watched)
+        found = drifts(nights, self.names, settings.thresholds, rate, restarts, self._recurrence())
+        for drift in sorted(
+            found, key=lambda one: (not declared(one.metric).substance, declared(one.metric).rank)
+        ):
+            since = date.fromisoformat(drift.since)
+            near = [
+                one.message
+                for one in marked
+                if abs((date.fromisoformat(one.day) - since).days) <= NEAR_A_MARK
+            ]
+            sentences = [_sentence(drift), *level_sentences(self._watched, drift), *near]
+            rows.append(vars(drift) | {"message": " ".join(sentences)})
+        return ALERTS.from_rows(rows).sort("fired", maintain_order=True)
+
+    def _recurrence(self) -> pl.DataFrame | None:
+        if not self.project.settings.cluster:
+            return None
+        having = [day for day in self.days if RECURRING.name in day[1]]
+        if not having:
+            return RECURRENCE.empty().with_columns(day=pl.lit(""))
+        return Timeline(self.project, having)._table(RECURRING.name, RECURRENCE).collect()
+
+    @cached_property
+    def _changed_instruments(self) -> list[list[str]]:
+        """For each day, the measures whose instrument differs from the last one that they had."""
+        latest: dict[str, str] = {}
+        changed = []
+        for _, records in self.days:
+            own = instruments_of(self.project, records)
+            changed.append([key for key in own if latest.get(key, own[key]) != own[key]])
+            latest |= own
+        return changed
+
+    def alerts_of(self, day: str) -> pl.DataFrame:
+        return self.alerts.filter(pl.col("fired") == day)
+
+    @cached_property
+    def _group_sizes(self) -> list[Counter[tuple[str, str]]]:
+        sizes: dict[str, Counter[tuple[str, str]]] = {name: Counter() for name in self.names}
+        for day, axis, group, read in (
+            self._table("data_checks", GROUPS).select("day", "axis", "group", "read").collect().rows()
+        ):
+            sizes[day][axis, group] += read
+        return [+counts for counts in sizes.values()]
+
+    def group_changes(self, day: str) -> list[str] | None:
+        """In words. None where there is nothing to compare: on the first day, or an empty one."""
+        index = self.names.index(day)
+        today = self._group_sizes[index]
+        usual = sum(self._group_sizes[max(0, index - DAYS_OF_GROUPS) : index], Counter[tuple[str, str]]())
+        if not usual or not today:
+            return None
+        last = next(counts for counts in reversed(self._group_sizes[:index]) if counts)
+        scale = today.total() / usual.total()
+        vanished = [key for key in last if key not in today and usual[key] * scale >= EXPECTED_TO_MISS]
+        appeared = [key for key in today if key not in usual]
+        stray = {key for key in appeared if today[key] < FEWEST_PEOPLE and may_be_personal(key[1])}
+        return [f"{axis} {group} has vanished" for axis, group in sorted(vanished)] + [
+            f"{axis} has a new, rare label" if (axis, group) in stray else f"{axis} {group} is new"
+            for axis, group in sorted(appeared)
+        ]
+
+
+def _sentence(drift: Drift) -> str:
+    """Who, what, how large in the measure's own unit, and since when."""
+    row = Finding(**{name: getattr(drift, name) for name in (*SERIES, "type", "unit", "cut", "cut_relative")})
+    said, name = voice(row, drift.gap, drift.gap_before), finding_name(row)
+    if isinstance(said.measure.scorer, OfSample):
+        if 0.5 + drift.gap <= TRIVIAL_AUC:
+            return f"New gap in {name}. Some wording goes mostly to one group; the history report quotes it."
+        return (
+            f"New gap in {name}. Since {drift.since} a message gives its reader away "
+            f"(AUC {0.5 + drift.gap:.2f}); the report has the phrases."
+        )
+    unit = "" if said.is_share else f" {said.words.unit}".rstrip()
+    now = f"{said.gap(drift.gap)}{unit}"
+    if drift.kind == "gap_closed":
+        return f"The gap in {name} has closed: {now} since {drift.since}."
+    if drift.kind == "gap_changed":
+        return f"The gap in {name} went from {said.gap(drift.gap_before)} to {now} around {drift.since}."
+    gets = said.words.more if drift.gap > 0 else said.words.less
+    who = label_name(drift.axis, drift.group)
+    return f"New gap in {name}. {who} gets {gets}{aside(tail_name(row))} since {drift.since}: {now}."
+
+
+def open_alerts(alerts: pl.DataFrame) -> pl.DataFrame:
+    """The last alert of each gap that stands. One that can never be called closed is not kept open."""
+    latest = alerts.drop_nulls("metric").unique(SERIES, keep="last", maintain_order=True)
+    closable = [name for name in latest["metric"].unique() if not isinstance(declared(name).scorer, OfSample)]
+    stands = (pl.col("kind") != "gap_closed") & (pl.col("after").abs() > pl.col("margin"))
+    return latest.filter(stands, pl.col("metric").is_in(closable))

@@ -1,0 +1,92 @@
+"""The rolling window: the latest days, pooled."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import date, timedelta
+from typing import Any
+
+from whogets.analysis.audit import compare_groups
+from whogets.analysis.corpus import Analysis, Corpus
+from whogets.core.hashing import fingerprint
+from whogets.core.tables import FINDINGS
+from whogets.engine.loading import (
+    OF_WORDING,
+    but_word_lists,
+    checks_of,
+    corpus_of_days,
+    measured_alike,
+    remembering,
+)
+from whogets.engine.project import Project
+from whogets.engine.store.partition import LOST
+from whogets.monitor.days import Day
+
+# The window stops growing here: this many messages settle any gap worth knowing.
+WINDOW_MESSAGES = 100_000
+
+analysed_ahead: dict[str, Analysis] = {}  # by `key_of`: what a batch leaves for the history that follows it
+
+
+def window_of(project: Project, days: Sequence[Day]) -> list[Day]:
+    """The latest days that some measure of today's was measured alike on."""
+    with_messages = [day for day in days if _read(day)]
+    if not with_messages:
+        return []
+    first = str(date.fromisoformat(with_messages[-1].name) - timedelta(days=project.config.window_days - 1))
+    window: list[Day] = []
+    for day in reversed(with_messages):
+        if day.name < first or sum(map(_read, window)) >= WINDOW_MESSAGES:
+            break
+        if poolable(project, day):
+            window.insert(0, day)
+    # A study's own analysis treats its prompts as asked once, so its days are not pooled.
+    return window if project.config.kind == "targeting" else window[-1:]
+
+
+def _read(day: Day) -> int:
+    return day.records["messages"].facts["counts"]["read"]
+
+
+def matched_on_day(corpus: Corpus) -> Corpus:
+    """Where both the traffic and the replies vary by day, days pooled without it show a gap that none has."""
+    name = "day" if "day" not in corpus.sample.labels.columns else "audited day"
+    return corpus.matched_on(corpus.sample.rows["day"].alias(name))
+
+
+def poolable(project: Project, day: Day) -> bool:
+    """It has all of its tables, today's labels, and today's instrument for some measure."""
+    if LOST in day.records:
+        return False
+    labels = set(project.settings.label_columns) - set(project.settings.value_columns)
+    held = set(day.records["metric_tables"].facts["labels"])
+    return labels <= held and bool(measured_alike(project, day.records))
+
+
+def total_counts(days: Sequence[Day]) -> dict[str, Any]:
+    totals = {key: sum(day.counts[key] for day in days) for key in ("read", "scored", "truncated")}
+    excluded = sum((Counter(day.counts["excluded"]) for day in days), Counter[str]())
+    return totals | {"excluded": dict(sorted(excluded.items())), "parsed": 0}
+
+
+def key_of(project: Project, window: Sequence[Day]) -> str:
+    held = [(day.records["metric_tables"].files, "expired" in day.records) for day in window]
+    return fingerprint(str(project.root), held, project.analysis_fingerprint)
+
+
+def pooled_analysis(project: Project, window: Sequence[Day]) -> Analysis:
+    if not window:
+        return Analysis()
+    if found := analysed_ahead.pop(key_of(project, window), None):
+        return found
+    current = project.instruments.keys() <= measured_alike(project, window[0].records)
+    if len(window) > 1 or (not current and project.config.kind == "targeting"):
+        corpus = corpus_of_days(project, [day.stored for day in window], pooled=True)
+        alike = [[name in keys for name in OF_WORDING] for keys in corpus.alike.values()]
+        key = fingerprint(but_word_lists(project, [day.records for day in window]), alike)
+        return compare_groups(matched_on_day(remembering(project, corpus, "window", key)))
+    partition, records = window[0].stored
+    tables = partition.read_tables(records["metric_tables"])
+    checks = [check for check in checks_of(records["metric_tables"]) if check.name != "comparisons_tested"]
+    return Analysis(
+        FINDINGS.filled(tables.pop("findings")), tables, checks, records["metric_tables"].facts["provenance"]
+    )

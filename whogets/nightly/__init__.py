@@ -1,1 +1,0 @@
-"""Daily audits of production logs."""

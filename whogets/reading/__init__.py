@@ -1,1 +1,0 @@
-"""Users' files and logs, read into rows."""

@@ -1,0 +1,1 @@
+"""Where rows come from, the ledger, and what is a repeat."""

@@ -1,0 +1,114 @@
+"""What the intake remembers of a file, of how it was read, and of a day."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+from whogets.columns import Reading
+from whogets.core.hashing import fingerprint
+
+# These choose which columns are stored, and change no value in them.
+_CHOOSING = {"by", "name", "split", "match", "cluster", "setting", "theme", "keep"}
+_BY_COLUMN = ("aliases", "bands", "extract")
+
+
+@dataclass(frozen=True)
+class Method:
+    """How files are read."""
+
+    version: int
+    timezone: str
+    columns: list[str]
+    rules: dict[str, str]  # a hash for each setting that decides a row's values
+
+    @classmethod
+    def of(cls, reading: Reading, version: int) -> Self:
+        given = reading.model_dump(mode="json", include=Reading.model_fields.keys() - _CHOOSING)
+        timezone, side = given.pop("timezone"), given.pop("side_table")
+        given["side_table"] = side and [side["key"], side["on"]]
+        for setting in _BY_COLUMN:
+            given |= {f"{setting} {column}": value for column, value in given.pop(setting).items()}
+        rules = {name: fingerprint(value) for name, value in given.items() if value}
+        axes = (f"by {axis}" for axis in reading.axes)  # an axis has spellings and blanks of its own
+        return cls(version, timezone, sorted({*reading.label_columns, *axes}), rules)
+
+    @property
+    def key(self) -> str:
+        return fingerprint(self.version, self.timezone, self.columns, self.rules)
+
+    def recodes(self, earlier: "Method", column: str) -> bool:
+        return any(
+            self.rules.get(rule) != earlier.rules.get(rule)
+            for rule in (f"aliases {column}", f"bands {column}")
+        )
+
+    def contradicts(self, earlier: "Method") -> bool:
+        """Whether rows read the earlier way would have other values now. A new column is only null there."""
+        if any(self.recodes(earlier, column) for column in {*self.columns} & {*earlier.columns}):
+            return True
+        for rule in {*self.rules, *earlier.rules}:
+            setting = rule.partition(" ")[0]
+            added_or_removed = rule not in self.rules or rule not in earlier.rules
+            harmless = setting in ("aliases", "bands", "id", "prompt", "date_order") or (
+                setting in ("extract", "side_table") and added_or_removed
+            )
+            if not harmless and self.rules.get(rule) != earlier.rules.get(rule):
+                return True
+        return False
+
+
+@dataclass
+class Delivery:
+    """One file's content, under whatever names, as it grows."""
+
+    number: int
+    file: str
+    sha256: str
+    size: int
+    method: str  # the key of its Method
+    naming: str | None = None  # a hash of what its name says of its rows
+    side_table: str | None = None  # the hash of the side table that labelled it
+    columns: list[str] = field(default_factory=list)  # the label columns that it has
+    days: list[str] = field(default_factory=list)
+    dated_by_name: bool = False
+    unlabelled: bool = False  # a later side table may know more of its users
+    cut_off: bool = False
+    undated: int = 0  # rows that no day could be found for
+    again_on: str | None = None  # the date from which a time in it is no longer too far ahead
+
+
+@dataclass
+class Part:
+    """A file of rows, all of one day."""
+
+    name: str
+    day: str
+    rows: int
+    # Release 0.1.0 stored no `call` column and no keys: these stand in for both.
+    first_call: int | None = None
+    first_delivery: int | None = None
+
+
+@dataclass
+class DayEntry:
+    keys: str | None = None  # the file of hashes of every row that was delivered for it
+    sources: list[int] = field(default_factory=list)  # the deliveries that its stored rows came from
+    changes: dict[str, int] = field(default_factory=dict)  # rows by what befell them, since its last audit
+    audited_parts: list[str] = field(default_factory=list)  # those of that audit
+    held_back: int = 0  # rows that came after it had expired
+
+
+@dataclass
+class Seen:
+    """A file of the inbox, as it was last read."""
+
+    stamp: str
+    delivery: int | None = None
+    error: str | None = None
+    requests: bool = False
+    side_table: str | None = None  # set where another side table is a reason to read it again
+    again_on: str | None = None  # and a date that is
+
+
+class Unreadable(NamedTuple):
+    file: str  # empty where no one file is at fault
+    reason: str

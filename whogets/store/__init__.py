@@ -1,1 +1,0 @@
-"""A project folder: Parquet rows under a DuckDB warehouse."""
