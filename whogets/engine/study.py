@@ -122,6 +122,10 @@ class Study(Strict):
         """MESSAGES batches, where the responses were collected elsewhere."""
         return None
 
+    def private_sources(self) -> list[Path]:
+        """The files and folders that its store may be no more open than."""
+        return self.input_files()
+
     def input_files(self) -> list[Path]:
         """The files that `collected_messages` reads: they are read again only when their content changes."""
         return []

@@ -52,20 +52,8 @@ def _sources(project: Project) -> Iterator[Path]:
     if side := project.settings.side_table:
         yield side.file
     if project.study:
-        yield from _read_by_study(project)
+        yield from project.study.private_sources()
     elif project.nightly:
         yield from delivered_files(project).values()
     else:
         yield from map(project.root.joinpath, project.config.files)
-
-
-def _read_by_study(project: Project) -> Iterator[Path]:
-    from whogets.studies.replay.requests import sources_at
-    from whogets.studies.replay.study import ReplayStudy
-
-    study = project.study
-    yield from study.input_files() if study else ()
-    if isinstance(study, ReplayStudy):
-        yield from (
-            path / "store" if path.is_dir() else path for path in sources_at(study.requests, study.folder)
-        )

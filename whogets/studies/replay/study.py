@@ -34,6 +34,10 @@ class ReplayStudy(ReplayDesign):
     check_names: ClassVar[tuple[str, ...]] = TargetingStudy.check_names
     _store: Store | None = PrivateAttr(None)
 
+    def private_sources(self) -> list[Path]:
+        read = sources_at(self.requests, self.folder)
+        return [*self.input_files(), *(path / "store" if path.is_dir() else path for path in read)]
+
     def keep_in(self, store: Store) -> None:
         """The store that gets its copies of the requests, and knows whose were erased."""
         self._store = store
