@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from whogets.core.known import digest
 from whogets.core.tables import stratum_key
 
 REST = "rest"
@@ -56,11 +55,6 @@ class Layout:
     @cached_property
     def stratum(self) -> np.ndarray:
         return self.cell_stratum[self.cell]
-
-    @cached_property
-    def digest(self) -> str:
-        of_messages = self.cell, self.group, self.cluster, self.weight
-        return digest(len(self.strata), len(self.groups), self.cell_stratum, *of_messages)
 
     @cached_property
     def lacks_reference(self) -> bool:

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from whogets.core.known import Known, digest
 from whogets.core.tables import FINDINGS
 from whogets.settings import Thresholds
 from whogets.stats import obstacles, omnibus
@@ -72,29 +71,17 @@ def compare_laid_out(
     hit_size = rates and pl.Series(100 / np.maximum(floats(rates.words), 1), nan_to_null=True)
     rated = set(rates.metrics if rates else ())
     table = np.full((len(_FIGURES), len(layout.strata), values.width, len(heads)), np.nan)
-    todo, keys = {name: index for index, name in enumerate(values.columns)}, {}
-    if known := Known.current():
-        shared = digest(
-            *(_FIGURES, layout.digest, contrasts, with_omnibus, thresholds, classical),
-            rates and floats(rates.words),
-        )
-        for column in values:
-            keys[column.name] = digest(shared, column.name in rated, floats(column))
-            if (found := known.find(keys[column.name])) is not None:
-                table[:, :, todo.pop(column.name)] = found.reshape(len(_FIGURES), -1, len(heads))
-    for moments in summarise(layout, [values[name] for name in todo], hit_size):
+    places = {name: index for index, name in enumerate(values.columns)}
+    for moments in summarise(layout, values, hit_size):
         is_rate = np.array([name in rated for name in moments.metrics])
         with np.errstate(all="ignore"):
             rows = [infer(Sides(moments, contrast), thresholds, is_rate, classical) for contrast in contrasts]
             if with_omnibus:
                 rows.append(_omnibus(moments, contrasts, rows, thresholds, classical))
-        columns = np.array([todo[name] for name in moments.metrics])
+        columns = np.array([places[name] for name in moments.metrics])
         for index, figures in enumerate(rows):
             for name, figure in figures.items():
                 table[_FIGURES.index(name)][:, columns, index] = figure
-    if known:
-        for name, index in todo.items():
-            known.add(keys[name], table[:, :, index])
     return _findings(layout, values.columns, heads, dict(zip(_FIGURES, table, strict=True)), thresholds)
 
 
