@@ -8,9 +8,8 @@ import polars as pl
 from whogets.core.hashing import fingerprint
 from whogets.engine.loading import StoredDay
 from whogets.engine.stage import Plan, Stored, Work
-from whogets.engine.store.partition import Partition, Record, Store
+from whogets.engine.store.partition import Partition, Record
 from whogets.expectations import nightly
-from whogets.files.memos import usual_checks
 from whogets.monitor.marks import drawing_of
 from whogets.monitor.tables import CHANGES, SERIES
 from whogets.monitor.timeline import Timeline
@@ -45,22 +44,21 @@ def day_alerts(timeline: Timeline, day: str) -> DayAlerts:
 
 
 def storing(found: DayAlerts, work: Work) -> Plan:
-    return Plan(found.content, lambda: _store(work.project.store, work.partition, found))
+    return Plan(found.content, lambda: _store(work.partition, found))
 
 
-def commit_alerts(store: Store, partition: Partition, found: DayAlerts) -> Record:
+def commit_alerts(partition: Partition, found: DayAlerts) -> Record:
     """For a published day whose alerts have moved with the days before it."""
     with partition.lock:
         key, record = fingerprint(found.content), partition.record("alerts")
         if record and record.fingerprint == key:
             return record
-        return partition.commit("alerts", Record(key, *_store(store, partition, found)))
+        return partition.commit("alerts", Record(key, *_store(partition, found)))
 
 
-def _store(store: Store, partition: Partition, found: DayAlerts) -> Stored:
-    with usual_checks(store.folder):
-        checks = [nightly.drift_alerts(found.fired["message"].to_list())]
-        checks += [] if found.group_changes is None else [nightly.groups_stable(found.group_changes)]
+def _store(partition: Partition, found: DayAlerts) -> Stored:
+    checks = [nightly.drift_alerts(found.fired["message"].to_list())]
+    checks += [] if found.group_changes is None else [nightly.groups_stable(found.group_changes)]
     facts = {"checks": [asdict(check) for check in checks], "drawing": found.drawing}
     return partition.write_tables({"alerts": found.fired}), facts
 

@@ -1,6 +1,5 @@
 """What needs a person, found from the stored state alone. So cron and the daemon find the same."""
 
-import re
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -18,16 +17,22 @@ from whogets.engine.project import Project
 from whogets.engine.store.aside import losses
 from whogets.monitor.audience import Audience, Figures, Share
 from whogets.monitor.clock import Clock
-from whogets.monitor.days import Day, held_back, history_is_stale
+from whogets.monitor.days import Day, held_back
+from whogets.monitor.failures import (  # noqa: F401
+    HEARTBEAT,
+    HISTORY,
+    INTAKE,
+    REASON_LENGTH,
+    RUN,
+    UNDONE,
+    Failure,
+    still_failing,
+)
 from whogets.monitor.tables import SERIES
 from whogets.monitor.timeline import open_alerts
 from whogets.report.naming import counted
-from whogets.sources.ledger import Ledger, waiting
+from whogets.sources.ledger import Ledger
 
-# What can fail, besides a day.
-RUN, INTAKE, HISTORY, HEARTBEAT = "run", "intake", "history", "heartbeat"
-UNDONE = ("new", "changed", "stale")
-REASON_LENGTH = 600
 LIVE_LOG_HOURS = 20  # a log that was written to since may have half a row in its writer's buffer
 
 
@@ -48,54 +53,10 @@ class Concern:
         return f"{self.kind} {self.subject}"
 
 
-class Failure(NamedTuple):
-    reason: str
-    exit_code: int = WhogetsError.exit_code
-
-    @classmethod
-    def of(cls, error: BaseException, day: str | None = None) -> "Failure":
-        if isinstance(error, WhogetsError):
-            return cls(str(error)[:REASON_LENGTH], error.exit_code)
-        if isinstance(error, OSError):
-            return cls(f"{str(error)[:REASON_LENGTH]}. Check the disk space and permissions, then run again.")
-        return cls.unexpected(type(error).__name__, day)
-
-    @classmethod
-    def unexpected(cls, name: str, day: str | None = None) -> "Failure":
-        """Its own words may quote a message, so they stay on this machine."""
-        first = f"Run `whogets run --day {day}`. " if day else ""
-        return cls(f"an unexpected {name}. {first}The run's page in `whogets ui` has the traceback.")
-
-    @property
-    def cause(self) -> str:
-        return fingerprint(re.sub(r"[\d,]+", "", self.reason))
-
-
 def run_failed(failure: Failure, subject: str = RUN) -> Concern:
     what = {RUN: "The run", INTAKE: "Reading the deliveries", HISTORY: "Writing the history"}[subject]
     text, over = f"{what} failed: {failure.reason}", f"{what} works again."
     return Concern("failed", subject, text, over, exit_code=failure.exit_code, cause=failure.cause)
-
-
-def still_failing(
-    project: Project, days: Sequence[Day], failures: Mapping[str, Failure]
-) -> dict[str, Failure]:
-    """A failure is over once its work is done, by whichever run."""
-    states = {day.name: day.state for day in days}
-
-    def holds(subject: str) -> bool:
-        if subject in (RUN, HEARTBEAT):
-            return subject == HEARTBEAT and bool(project.config.heartbeat)
-        if subject == INTAKE:
-            return bool(waiting(project, Ledger.of(project)))
-        if subject == HISTORY:
-            return history_is_stale(project)
-        if subject in states:
-            return states[subject] in UNDONE
-        # A study's night cannot be drawn later, so its failure stands until a later night has been.
-        return bool(project.config.study) and subject > max(states, default="")
-
-    return {subject: failure for subject, failure in failures.items() if holds(subject)}
 
 
 def of_failures(days: Sequence[Day], failures: Mapping[str, Failure]) -> Iterator[Concern]:

@@ -18,7 +18,6 @@ from whogets.engine.loading import corpus_of_days, results_of
 from whogets.engine.project import Project
 from whogets.engine.store.warehouse import publish
 from whogets.expectations import nightly
-from whogets.files.memos import usual_checks
 from whogets.files.writing import read_json, scan, write_json
 from whogets.monitor import alerts
 from whogets.monitor.days import Day, audited_days, history_fingerprint
@@ -85,9 +84,7 @@ def _mend_alerts(project: Project, days: Sequence[Day], timeline: Timeline) -> N
         with day.partition.lock:
             if day.partition.published() != day.records:
                 continue  # another run has just audited it, and its own history follows
-            records = dict(day.records) | {
-                "alerts": alerts.commit_alerts(project.store, day.partition, found)
-            }
+            records = dict(day.records) | {"alerts": alerts.commit_alerts(day.partition, found)}
             corpus = corpus_of_days(project, [day.stored])
             write_reports(
                 results_of(day.partition, records),
@@ -103,10 +100,9 @@ def _results(
 ) -> Results:
     newest = next((day.name for day in reversed(days) if day.counts["read"]), None)
     age = (project.today() - date.fromisoformat(newest)).days if newest else None
-    with usual_checks(project.store.folder):
-        checks = [nightly.freshness(newest, age, project.config.freshness_days), *pooled.checks]
-        if not project.config.study:
-            checks.append(nightly.deliveries_read(Ledger.of(project).errors))
+    checks = [nightly.freshness(newest, age, project.config.freshness_days), *pooled.checks]
+    if not project.config.study:
+        checks.append(nightly.deliveries_read(Ledger.of(project).errors))
     # A confounded or lopsided sample must not look cleaner pooled than it did day by day.
     warned = {
         check.name: replace(check, detail=f"On {day.name}: {check.detail}")

@@ -37,6 +37,10 @@ class Outcome:
     exit_code: int
 
     @property
+    def incidents(self) -> list[Concern]:
+        return self.concerns
+
+    @property
     def state(self) -> State:
         if any(concern.kind in _WORK_UNDONE for concern in self.concerns):
             return "failed"
@@ -103,7 +107,7 @@ class Logbook:
 
 
 @dataclass(frozen=True)
-class Effort:
+class RunSummary:
     """What one run set out to do, and did."""
 
     night: str | None  # None for a backfill or a single day, which close no night
@@ -112,6 +116,13 @@ class Effort:
     backfill: bool = False
     heartbeat: bool = True
     basis: str | None = None
+
+
+Effort = RunSummary
+
+
+def last_outcome(project: Project) -> Outcome | None:
+    return Logbook.of(project).last
 
 
 def tonight(project: Project) -> str:
@@ -165,7 +176,7 @@ def survey(
     return [concern for concern in found if not concern.ended or (night and str(concern.since) > told)]
 
 
-def settle(project: Project, effort: Effort) -> Outcome:
+def settle(project: Project, effort: RunSummary) -> Outcome:
     """Ends a run: records what stands, tells the channel what is news, and calls the heartbeat."""
     with project.store.lock("notices"):
         book, notices, days = Logbook.of(project), Notices.of(project), all_days(project)
@@ -231,7 +242,7 @@ def _tell(project: Project, notices: Notices, found: Sequence[Concern]) -> list[
     return []
 
 
-def _exit_code(project: Project, effort: Effort, days: Sequence[Day], found: Sequence[Concern]) -> int:
+def _exit_code(project: Project, effort: RunSummary, days: Sequence[Day], found: Sequence[Concern]) -> int:
     """A day that is too small stops no other, so it gives 4 only if the run has no other result."""
     ours = [
         c for c in found if not c.ended and c.kind != "webhook" and (effort.night or c.kind == "unreadable")
@@ -308,3 +319,13 @@ def acknowledge(project: Project) -> list[Concern]:
         book.losses_seen = max([book.losses_seen, *(int(c.subject) + 1 for c in seen if c.kind == "loss")])
         book.save()
     return seen
+
+
+def note_damage(project: Project, text: str) -> None:
+    """What a run has mended. The channel hears of it when the night is settled."""
+    with project.store.lock("notices"):
+        notices, book = Notices.of(project), Logbook.of(project)
+        notices.queue(project, text)
+        notices.save()
+        book.basis = None  # so that the daemon settles the night again, and sends it
+        book.save()
