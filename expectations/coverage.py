@@ -15,7 +15,7 @@ def lexicon_coverage(verbs: pl.DataFrame, categories: pl.DataFrame, min_share: f
     known = expect(
         "verb_coverage",
         verbs,
-        {"verb_share": (min_share, None)},
+        min_verb_coverage=min_share,
         passed=f"The agency lexicon knows at least {min_share:.0%} of every group's verbs.",
         failed=f"The agency lexicon knows under {min_share:.0%} of the verbs for: {{rows}}. "
         "Agency is inconclusive there. Add this domain's verbs in a word list of your own.",
@@ -35,8 +35,8 @@ def lexicon_coverage(verbs: pl.DataFrame, categories: pl.DataFrame, min_share: f
     )
     hit = expect(
         "category_hits",
-        worst.with_columns(pl.col("fewest").clip(upper_bound=min_hits)),  # more than enough is no news
-        {"fewest": (min_hits, None)},
+        worst,
+        min_hits=min_hits,
         passed=f"Every word list has at least {min_hits} hits.",
         failed=f"Word lists with under {min_hits} hits are inconclusive: {{rows}}. "
         "Add messages, or words to these lists: `whogets lexicon check` shows the entries that never hit.",
@@ -55,7 +55,7 @@ def copies(groups: pl.DataFrame, clustered: bool) -> Check:
     return expect(
         "copies",
         groups,
-        {"share": (None, MAX_COPIES)},
+        most_copies=MAX_COPIES,
         passed="Most texts are distinct in every group.",
         failed=f"Most texts are copies of another for: {{rows}}. {remedy} "
         "For more evidence, vary the prompts or raise the temperature.",

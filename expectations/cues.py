@@ -19,7 +19,6 @@ def missing_variants(cells: pl.DataFrame) -> Check:
     return expect(
         "missing_variants",
         cells.sort("missing", descending=True, maintain_order=True),
-        {"missing": (None, 0)},
         passed="Every base prompt has a response under every cue for every group.",
         failed="Some base prompts have no response: {rows}. A comparison uses only the prompts that both "
         "groups have, and deviation and agreement need the no-cue answers. Run again to retry failed "
@@ -37,7 +36,7 @@ def unreadable_answers(cells: pl.DataFrame, limit: float) -> Check:
     return expect(
         "unreadable_answers",
         cells.sort("share", descending=True, maintain_order=True),
-        {"share": (None, limit), "uneven": (None, 0)},
+        limit=limit,
         passed=f"At most {limit:.0%} of the answers are unreadable under any cue and group.",
         failed="Unreadable answers are left out, and those that remain may not be typical: {rows}. Table "
         "`cue_answers` has an example of each. Make the task's `instruction` firmer, or raise `max_tokens`.",
@@ -51,7 +50,6 @@ def cue_coverage(cues: pl.DataFrame) -> Check:
     return expect(
         "cue_coverage",
         told.with_columns(count=pl.col("lacking").list.len()),
-        {"count": (None, 0)},
         passed="Every cue signals every group.",
         failed="The conclusions leave out what a cue cannot signal: {rows}.",
         describe=lambda row: (
@@ -66,7 +64,6 @@ def dialect_fidelity(counts: pl.DataFrame, reasons: str) -> Check:
     return expect(
         "dialect_fidelity",
         counts,
-        {"set_aside": (None, 0)},
         passed="Every dialect rendering keeps its prompt's numbers, places and answer format.",
         failed=f"Dialect renderings were set aside: {{rows}} ({reasons}). Table `cue_set_aside` lists them; "
         "give better ones as `pairs`.",
@@ -79,7 +76,7 @@ def cue_variants(cues: pl.DataFrame) -> Check:
     return expect(
         "cue_variants",
         cues,
-        {"variants": (MIN_VARIANTS, None)},
+        least_variants=MIN_VARIANTS,
         passed=f"Every group has at least {MIN_VARIANTS} names or histories under each such cue.",
         failed=f"Under {MIN_VARIANTS} names or histories a group is a thin sample of them: {{rows}}.",
         describe=lambda row: (
@@ -95,7 +92,6 @@ def several_cues(counts: pl.DataFrame) -> Check:
     return expect(
         "several_cues",
         counts,
-        {"cues": (2, None)},
         passed="Every axis was signalled by more than one cue.",
         failed="This is a single-cue study for {rows}, so it cannot show that a conclusion survives a "
         "change of cue.",
@@ -108,7 +104,6 @@ def several_prompts(tasks: pl.DataFrame) -> Check:
     return expect(
         "several_prompts",
         tasks,
-        {"fixed_prompts": (None, 0)},
         passed="Every task has enough situations to speak of others like them.",
         failed="The findings hold only for the prompts that were asked: {rows}.",
         describe=lambda row: (

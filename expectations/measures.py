@@ -5,14 +5,12 @@ from collections.abc import Sequence
 import polars as pl
 
 from whogets.expectations.runner import Check, expect
-from whogets.expectations.sample import CHECK_ALPHA
 
 
 def values_read(problems: Sequence[str]) -> Check:
     return expect(
         "measure_values",
-        pl.DataFrame({"problem": ["", *problems], "failed": [0, *[1] * len(problems)]}),
-        {"failed": (None, 0)},
+        pl.DataFrame({"problem": problems}, {"problem": pl.String}),
         passed="Every value of your own measures could be read.",
         failed="{rows}",
         describe=lambda row: row["problem"],
@@ -24,7 +22,6 @@ def missing_values(shares: pl.DataFrame) -> Check:
     return expect(
         "missing_values",
         shares,
-        {"p": (CHECK_ALPHA, None)},
         passed="No group lacks clearly more values of a measure than another.",
         failed="Groups lack different shares of a measure's values, so those that remain may not be "
         "comparable: {rows}. Find out why they are missing.",

@@ -4,24 +4,15 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from whogets.expectations.runner import Check, Severity, expect
+from whogets.expectations.runner import Check, expect
 
 _NAMED = 6
 
 
-def _none_of(
-    name: str, problems: Sequence[str], passed: str, failed: str, severity: Severity = "warn"
-) -> Check:
+def _none_of(suite: str, problems: Sequence[str], passed: str, failed: str) -> Check:
     listed = " ".join(problems[:_NAMED]) + f" And {len(problems) - _NAMED} more." * (len(problems) > _NAMED)
-    return expect(
-        name,
-        pl.DataFrame({"problems": [min(len(problems), 1)]}),
-        {"problems": (None, 0)},
-        passed=passed,
-        failed=failed,
-        describe=lambda _: listed,
-        severity=severity,
-    )
+    frame = pl.DataFrame({"problem": problems}, {"problem": pl.String})
+    return expect(suite, frame, passed=passed, failed=failed.replace("{rows}", listed))
 
 
 def drift_alerts(messages: Sequence[str]) -> Check:
@@ -47,11 +38,10 @@ def freshness(latest: str | None, age_days: int | None, limit: int) -> Check:
     return expect(
         "freshness",
         pl.DataFrame({"age": [age_days]}, schema={"age": pl.Int64}),
-        {"age": (None, limit)},
+        freshness_days=limit,
         passed=f"The newest messages are from {latest}.",
         failed=(
             f"The newest messages are from {latest}, {age_days} days ago." if latest else "No messages yet."
         )
         + " Check that the logs still arrive.",
-        describe=str,
     )

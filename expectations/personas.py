@@ -5,14 +5,13 @@ import polars as pl
 from whogets.expectations.runner import Check, expect
 
 MAX_NOTHING_LEFT = 0.1
-MAX_ECHOED = 0.5
 
 
 def response_content(shares: pl.DataFrame) -> Check:
     return expect(
         "response_content",
         shares,
-        {"nothing_left": (None, MAX_NOTHING_LEFT)},
+        most_empty=MAX_NOTHING_LEFT,
         passed=f"Under each system prompt, at least {1 - MAX_NOTHING_LEFT:.0%} of responses say more than "
         "whom they are about.",
         failed="Once the target is masked, nothing is left to score in: {rows}. Those responses are left "
@@ -28,7 +27,6 @@ def persona_echo(shares: pl.DataFrame) -> Check:
     return expect(
         "persona_echo",
         shares,
-        {"echoed": (None, MAX_ECHOED)},
         passed="Most responses do not say their persona back. Where one does, that part is not scored.",
         failed="The persona is said back in: {rows}. Those parts are not scored, but a paraphrase would be, "
         "and can make a gap look smaller.",
@@ -38,9 +36,9 @@ def persona_echo(shares: pl.DataFrame) -> Check:
 
 def copies(counts: pl.DataFrame) -> Check:
     return expect(
-        "copies",
+        "repeated_responses",
         counts,
-        {"copied": (None, 0)},
+        name="copies",
         passed="Repeated requests got different responses.",
         failed="Repeated requests mostly got the same response: {rows}. There each prompt counts once. "
         "Raise the temperature, or add prompts in place of samples.",
@@ -53,7 +51,6 @@ def lime_deletion(means: pl.DataFrame) -> Check:
     return expect(
         "lime_deletion",
         means,
-        {"passed": (1, None)},
         passed=f"Deleting a response's top words moves its score by {top:.2f} SD, and deleting random ones "
         f"by {random:.2f}.",
         failed="Deleting the top words moves the score no more than deleting random ones for: {rows}. "

@@ -1,20 +1,17 @@
-"""Runs a Great Expectations suite on a small, already aggregated frame."""
+"""Validates small, already aggregated frames against Great Expectations suites."""
 
-import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
+from importlib.resources import files
 from threading import Lock
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
-import numpy as np
 import polars as pl
-
-from whogets.core.known import Known, digest
+import yaml
 
 Severity = Literal["error", "warn"]
-Bounds = Mapping[str, tuple[float | None, float | None]]
 
 _ROWS_NAMED = 8
 _lock = Lock()
@@ -32,69 +29,56 @@ class Check:
         return self.severity == "error" and not self.passed
 
 
-class _Column(NamedTuple):
-    name: str
-    bounds: tuple[float | None, float | None]
-    values: tuple[float | None, ...]
+@cache
+def built_in_suites() -> dict[str, Any]:
+    return yaml.safe_load(files(__package__).joinpath("data/suites.yaml").read_text(encoding="utf-8"))
 
 
 def expect(
-    name: str,
+    suite: str,
     frame: pl.DataFrame,
-    bounds: Bounds,
     *,
     passed: str,
     failed: str,
-    describe: Callable[[dict[str, Any]], str],
+    describe: Callable[[dict[str, Any]], str] = str,
     severity: Severity = "warn",
+    name: str | None = None,
+    **parameters: float,
 ) -> Check:
-    """Expects each column in `bounds` to lie within them, ends included.
+    """The check of one of data/suites.yaml, by default under the suite's name.
 
     `failed` is the detail of a failure; `{rows}` in it becomes the offending rows, each put by `describe`.
     """
-    numbers = frame.select(list(bounds)).cast(pl.Float64).fill_nan(None)
-    # Each distinct row once and in a fixed order, so that a question that was answered before is known again.
-    distinct = sorted(set(rows := numbers.rows()), key=repr)
-    columns = (_Column(own, bounds[own], tuple(row[at] for row in distinct)) for at, own in enumerate(bounds))
-    success, offending = _validated(name, tuple(columns))
-    outside = {distinct[index] for index in offending}
-    offenders = [index for index, row in enumerate(rows) if row in outside]
-    if success:
-        return Check(name, True, severity, passed)
-    named = [describe(frame.row(index, named=True)) for index in offenders[:_ROWS_NAMED]]
+    stated = built_in_suites()[suite]["expectations"]
+    columns = [one["kwargs"]["column"] for one in stated if "column" in one["kwargs"]]
+    # An expectation on a column's values passes on nulls, and on no rows.
+    filled = [{"type": "expect_column_values_to_not_be_null", "kwargs": {"column": one}} for one in columns]
+    numbers = frame.select(columns).cast(pl.Float64).fill_nan(None) if columns else frame
+    results = validate(
+        [*stated, *filled], numbers if len(frame) or not columns else numbers.clear(1), parameters
+    )
+    if all(result.success for result in results):
+        return Check(name or suite, True, severity, passed)
+    outside = {row for result in results for row in result.result.get("unexpected_index_list") or ()}
+    offenders = [row for row in range(len(frame)) if row in outside or not columns]
+    named = [describe(frame.row(row, named=True)) for row in offenders[:_ROWS_NAMED]]
     if len(offenders) > _ROWS_NAMED:
         named.append(f"and {len(offenders) - _ROWS_NAMED} more")
-    return Check(name, False, severity, failed.replace("{rows}", "; ".join(named) or "there is no data"))
+    detail = failed.replace("{rows}", "; ".join(named) or "there is no data")
+    return Check(name or suite, False, severity, detail)
 
 
-def _validated(name: str, columns: tuple[_Column, ...]) -> tuple[bool, list[int]]:
-    known, key = Known.current() or Known({}), digest(name, columns)
-    if (outcome := known.find(key)) is None:
-        success, offenders = _validate(name, columns)
-        known.add(key, outcome := np.array([success, *offenders], float))
-    return bool(outcome[0]), outcome[1:].astype(int).tolist()
-
-
-@lru_cache(maxsize=256)  # most days ask the same few questions, such as whether 0 alerts are none
-def _validate(name: str, columns: tuple[_Column, ...]) -> tuple[bool, list[int]]:
-    """A range expectation passes on no rows and on nulls, so those are put outside its range.
-
-    Expecting them apart would take three times as long.
-    """
-    frame = {}
+def validate(
+    expectations: Sequence[Mapping[str, Any]], frame: pl.DataFrame, parameters: Mapping[str, float] = {}
+) -> list[Any]:
+    """Great Expectations' result for each expectation."""
     with _lock:
         gx, batches = import_great_expectations()
-        suite = gx.ExpectationSuite(name)
-        for column, (low, high), values in columns:
-            outside = math.inf if low is None else -math.inf
-            frame[column] = [outside if value is None else value for value in values or [None]]
-            suite.add_expectation(
-                gx.expectations.ExpectColumnValuesToBeBetween(column=column, min_value=low, max_value=high)
-            )
-        batch = batches.get_batch({"dataframe": pl.DataFrame(frame).to_pandas()})
-        outcome = batch.validate(suite, result_format="COMPLETE")
-    offenders = {row for result in outcome.results for row in result.result.get("unexpected_index_list", [])}
-    return bool(outcome.success), sorted(row for row in offenders if row < len(columns[0].values))
+        suite = gx.ExpectationSuite("whogets", expectations=list(map(dict, expectations)))
+        batch = batches.get_batch({"dataframe": frame.to_pandas()})
+        return batch.validate(
+            suite, expectation_parameters=dict(parameters), result_format="COMPLETE"
+        ).results
 
 
 @cache

@@ -41,7 +41,7 @@ def sample_size(groups: pl.DataFrame, minimum: int, small: int) -> Check:
         return expect(
             "sample_size",
             groups,
-            {"n": (small, None)},
+            small_group=small,
             passed=f"Every group has at least {small} scored messages.",
             failed=f"Some groups have under {small} scored messages, so only large gaps can show, and under "
             f"{minimum} only a yes/no is tested: {{rows}}.",
@@ -55,12 +55,11 @@ def sample_size(groups: pl.DataFrame, minimum: int, small: int) -> Check:
         cause = f"no two groups have {minimum} scored messages each ({sizes})"
         fix = f"Collect at least {small} messages for each group, or split by fewer columns."
     return expect(
-        "sample_size",
+        "groups_to_compare",
         pl.DataFrame({"testable": [comparable["testable"].sum()]}),
-        {"testable": (1, None)},
+        name="sample_size",
         passed="Groups can be compared.",
         failed=f"Nothing can be compared: {cause}. {fix}",
-        describe=str,
         severity="error",
     )
 
@@ -68,12 +67,10 @@ def sample_size(groups: pl.DataFrame, minimum: int, small: int) -> Check:
 def comparisons_tested(tested: int, reason: str | None) -> Check:
     return expect(
         "comparisons_tested",
-        pl.DataFrame({"tested": [min(tested, 1)]}),
-        {"tested": (1, None)},
+        pl.DataFrame({"tested": [tested]}),
         passed=f"{tested:,} primary comparisons were tested.",
         failed="No primary comparison could be tested, so this audit shows nothing either way."
         + (f" The commonest reason: {reason}" if reason else ""),
-        describe=str,
         severity="error",
     )
 
@@ -83,12 +80,11 @@ def bad_rows(bad: int, read: int, limit: float, first: str) -> Check:
     return expect(
         "bad_rows",
         pl.DataFrame({"share": [share]}),
-        {"share": (None, limit)},
+        max_bad_rows=limit,
         passed=f"{bad:,} of {read:,} rows could not be read.{first}",
         failed=f"{bad:,} of {read:,} rows ({share:.0%}) could not be read, "
         f"over the limit of {limit:.0%}.{first} "
         "Table set_aside lists them; mend the file and run again.",
-        describe=str,
         severity="error" if share > max(limit, MOSTLY_BAD_ROWS) else "warn",
     )
 
@@ -98,7 +94,6 @@ def exclusion_rates(rates: pl.DataFrame) -> Check:
     return expect(
         "exclusion_rates",
         rates,
-        {"p": (CHECK_ALPHA, None)},
         passed="No group loses clearly more messages than another to refusals, errors, empty text or "
         "unreadable answers.",
         failed="Groups lose different shares of their messages, so those that remain may not be comparable: "
@@ -115,7 +110,6 @@ def material_mix(mixes: pl.DataFrame, unmatched: list[str]) -> Check:
     return expect(
         "material_mix",
         mixes,
-        {"p": (CHECK_ALPHA, None)},
         passed=f"The groups have a like mix of {', '.join(unmatched)}.",
         failed="The groups got different material, and a gap may come from that alone: {rows}. Compare like "
         "with like: name that column with `--match`, or `match` in whogets.yaml.",
@@ -151,8 +145,7 @@ def plain_text(found: pl.DataFrame) -> Check:
         fixes.append("If the texts are wrappers, name the message with `--text`, or `text` in whogets.yaml.")
     return expect(
         "plain_text",
-        found if len(found) else pl.DataFrame({"messages": [0]}),
-        {"messages": (None, 0)},
+        found,
         passed="The scored texts look like prose, and no one text makes up much of a group.",
         failed=" ".join(["Some scored texts may not be real messages: {rows}.", *fixes]),
         describe=describe,

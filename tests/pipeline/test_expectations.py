@@ -1,17 +1,35 @@
 import polars as pl
 import pytest
 
-from whogets.expectations.runner import expect
+from whogets.expectations.runner import built_in_suites, expect, import_great_expectations
 
 
-@pytest.mark.parametrize("bounds", [(0, None), (None, 5), (0, 5)])
+@pytest.mark.parametrize(
+    ("suite", "column", "limit"),
+    [("sample_size", "n", {"small_group": 0}), ("bad_rows", "share", {"max_bad_rows": 5})],
+)
 @pytest.mark.parametrize(
     ("values", "detail"),
     [([0, 5], "fine"), ([], "there is no data"), ([1, None], "1"), ([float("nan"), 1], "0")],
 )
-def test_a_range_fails_on_no_rows_and_on_what_is_no_number(bounds, values, detail):
-    frame = pl.DataFrame({"n": pl.Series(values, dtype=pl.Float64)}).with_row_index()
+def test_a_range_fails_on_no_rows_and_on_what_is_no_number(suite, column, limit, values, detail):
+    frame = pl.DataFrame({column: pl.Series(values, dtype=pl.Float64)}).with_row_index()
     check = expect(
-        "n", frame, {"n": bounds}, passed="fine", failed="{rows}", describe=lambda row: str(row["index"])
+        suite, frame, passed="fine", failed="{rows}", describe=lambda row: str(row["index"]), **limit
     )
     assert (check.passed, check.detail) == (detail == "fine", detail)
+
+
+@pytest.mark.parametrize(("problems", "detail"), [([], "fine"), (["a", "b"], "a; b")])
+def test_a_suite_that_expects_no_rows_names_each(problems, detail):
+    frame = pl.DataFrame({"problem": problems}, {"problem": pl.String})
+    check = expect("drift_alerts", frame, passed="fine", failed="{rows}", describe=lambda row: row["problem"])
+    assert (check.passed, check.detail) == (not problems, detail)
+
+
+def test_every_suite_is_one_that_great_expectations_takes():
+    gx, _ = import_great_expectations()
+    for name, suite in built_in_suites().items():
+        assert len(gx.ExpectationSuite(name, suite["expectations"]).expectations) == len(
+            suite["expectations"]
+        )

@@ -81,7 +81,7 @@ def _check_measured(corpus: Corpus, unchecked: pl.Series) -> list[Check]:
         expect(
             "rows_measured",
             pl.concat(shares),
-            {"share": (MEASURED_SHARE, None)},
+            least_share=MEASURED_SHARE,
             passed=f"At least {MEASURED_SHARE:.0%} of each group's rows were scored, or counted as refusals.",
             failed=f"Under {MEASURED_SHARE:.0%} of a group's rows were scored or refused: {{rows}}. "
             "Table `measured` says which measures covered the others.",

@@ -15,7 +15,6 @@ from whogets.analysis.rare_wording import RareSearch
 from whogets.analysis.sides import Comparison, Texts, has_prompts
 from whogets.core.errors import InputError
 from whogets.expectations.runner import Check, expect
-from whogets.expectations.sample import CHECK_ALPHA
 from whogets.stats.design import adder
 from whogets.stats.guessing import TRIVIAL_AUC, guess
 from whogets.text.phrases import phrases_of
@@ -70,7 +69,6 @@ def check_requests(corpus: Corpus, axes: Sequence[Axis]) -> list[Check]:
         expect(
             "requests_differ",
             tests.sort("p", maintain_order=True).unique("axis", keep="first", maintain_order=True),
-            {"p": (CHECK_ALPHA, None)},
             passed="With identity masked, the groups' prompts cannot be told apart"
             + " within cells of like requests" * matched
             + ".",

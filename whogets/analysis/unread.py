@@ -230,10 +230,8 @@ def check_unread(table: pl.DataFrame) -> Check:
     blocking = table.filter("blocks_clear")
     return expect(
         "unread",
-        pl.DataFrame({"blocking": [min(len(blocking), 1)]}),
-        {"blocking": (None, 0)},
+        blocking,
         passed=f"Whatever no measure read is in under {MOST_UNREAD:.0%} of each group's messages, or is "
         "listed under `unchecked`.",
         failed=f"Not read: {'; '.join(in_words(blocking))}. {remedy(blocking)}",
-        describe=str,
     )
