@@ -21,7 +21,8 @@ from whogets.core.errors import BlockedError, InputError
 from whogets.core.validation import validate
 from whogets.engine.config import Config, with_paths_from
 from whogets.engine.loading import StoredDay, corpus_of_days, results_of
-from whogets.engine.project import Project, Run, describe_file
+from whogets.engine.project import Project, describe_file
+from whogets.engine.runner import run_day
 from whogets.engine.stage import Stage, Stages
 from whogets.files.guard import refuse_foreign
 from whogets.files.writing import write_text
@@ -101,7 +102,7 @@ def audit(data: Any, by: str | Iterable[str] = (), **options: Any) -> Audit:
     settings = validate(Settings, named | options, "whogets.audit")
     if not settings.by:
         raise InputError("whogets.audit: `by` names no audience column. Give one, such as by=['gender'].")
-    day, corpus = _run(data, settings, _to_results)
+    day, corpus = _in_scratch_folder(data, settings, _to_results)
     results = results_of(*day)
     if results.blocked:
         raise BlockedError(" ".join(check.detail for check in results.checks if check.blocks))
@@ -126,7 +127,7 @@ def score(texts: Any, **options: Any) -> pl.DataFrame:
 
 def corpus_of(data: Any, settings: Settings) -> Corpus:
     """The data, parsed and scored. Its scratch folder lasts as long as the corpus does."""
-    return _run(data, settings, lambda project, messages: [messages, *SCORING])[1]
+    return _in_scratch_folder(data, settings, lambda project, messages: [messages, *SCORING])[1]
 
 
 def _to_results(project: Project, messages: Stage) -> list[Stage]:
@@ -134,15 +135,15 @@ def _to_results(project: Project, messages: Stage) -> list[Stage]:
     return [replace(stage, then=None) for stage in day_stages(project, [messages])]
 
 
-def _run(
+def _in_scratch_folder(
     data: Any, settings: Settings, stages: Callable[[Project, Stage], list[Stage]]
 ) -> tuple[StoredDay, Corpus]:
     folder = Path(tempfile.mkdtemp(prefix="whogets-"))
     try:
         settings = with_paths_from(settings, Path.cwd())
         day = date.today().isoformat()
-        run = Run(Project(folder, Config(**dict(settings), day=day)), day)
-        run.project.validate()
+        project = Project(folder, Config(**dict(settings), day=day))
+        project.validate()
         if isinstance(data, pl.LazyFrame):
             data = data.collect()
         if hasattr(data, "columns"):
@@ -151,8 +152,10 @@ def _run(
             paths = _paths(data)
             rows, inputs = read_rows(paths, settings), [describe_file(path) for path in paths]
         messages = given_messages(prepared(rows, settings), inputs)
-        stored = run.partition, Stages(stages(run.project, messages)).run_all(run)
-        corpus = corpus_of_days(run.project, [stored])
+        run_day(project, day, lambda project: Stages(stages(project, messages)))
+        partition = project.store.partition(day)
+        stored = partition, partition.latest()
+        corpus = corpus_of_days(project, [stored])
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise

@@ -20,7 +20,7 @@ from whogets.monitor import window
 from whogets.monitor.alerts import DayAlerts, day_alerts, storing
 from whogets.monitor.concerns import Failure
 from whogets.monitor.days import all_days
-from whogets.monitor.stages import DRIFT, stages_of
+from whogets.monitor.stages import stages_of
 from whogets.monitor.timeline import Timeline
 from whogets.report.naming import listing
 from whogets.sources.ledger import Ledger
@@ -68,7 +68,7 @@ def phases(project: Project) -> Phases:
     paying = {"generations", *[JUDGED.name] * bool(judges_of(project))} & set(names)
     for name in reversed(names):
         paying |= set(stages[name].inputs if name in paying else ())
-    own, closing = names[: names.index(DRIFT.name)], names[names.index(DRIFT.name) :]
+    own, closing = names[: names.index("alerts")], names[names.index("alerts") :]
     return Phases([n for n in own if n in paying], [n for n in own if n not in paying], closing)
 
 
@@ -93,7 +93,7 @@ def audit_days(
     for index, (title, names) in enumerate(todo.items(), 1):
         cores = 1 if title == "asking" else workers
         place = opened if cores > 1 else project
-        alerts = _alerts(project, left, beside) if DRIFT.name in names else {}
+        alerts = _alerts(project, left, beside) if "alerts" in names else {}
         tasks: list[tuple[Any, ...]] = [
             (_attempt, place, day, run_id, names, alerts.get(day)) for day in left
         ]
@@ -138,7 +138,7 @@ def _workers_for(project: Project, days: int) -> int:
 
 def _alerts(project: Project, days: Sequence[str], beside: Sequence[str]) -> dict[str, DayAlerts]:
     """From one timeline, of all days as they will be published."""
-    inputs = stages_of(project)[DRIFT.name].inputs
+    inputs = stages_of(project)["alerts"].inputs
     stored: list[StoredDay] = []
     for partition in project.store.partitions():
         if partition.day not in (*days, *beside):
@@ -179,7 +179,7 @@ def _attempt(
     run, stages = Run(project, day, run_id), stages_of(project)
     try:
         for name in names:
-            found = alerts and name == DRIFT.name and replace(stages[name], plan=partial(storing, alerts))
+            found = alerts and name == "alerts" and replace(stages[name], plan=partial(storing, alerts))
             stages.run(run, found or stages[name])
     except OSError:
         raise  # a full disk is no fault of this day

@@ -1,13 +1,16 @@
-"""The state of each day, and the stage that hands a day its rows."""
+"""The state of each day, and which days are due."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any, Literal, NamedTuple
+from zoneinfo import ZoneInfo
 
 from whogets.core.errors import WhogetsError
 from whogets.core.hashing import fingerprint
+from whogets.engine.config import WEEKDAYS
 from whogets.engine.loading import RESULT_STAGES, StoredDay, checks_of, settings_fingerprint
+from whogets.engine.planning import Status
 from whogets.engine.project import Project
 from whogets.engine.store.partition import LOST, Partition, Record
 from whogets.expectations.runner import Check
@@ -18,9 +21,7 @@ from whogets.sources.intake import take_in
 from whogets.sources.ledger import Ledger, method_of, waiting
 from whogets.stages.sources import drawn_under_another_design
 
-State = Literal["current", "new", "changed", "stale", "frozen", "expired"]
-
-EXPLAINED: dict[State, str] = {
+EXPLAINED: dict[Status, str] = {
     "current": "up to date",
     "new": "not audited yet; `whogets run` does it",
     "changed": "new rows have come; `whogets run` audits them",
@@ -34,7 +35,7 @@ EXPLAINED: dict[State, str] = {
 class Day:
     partition: Partition
     records: Mapping[str, Record]  # as published
-    state: State
+    state: Status
     target: str  # fingerprint of what it should be computed from
 
     @property
@@ -67,6 +68,21 @@ def yesterday(project: Project) -> date:
     return project.today() - timedelta(days=1)
 
 
+def tonight(project: Project) -> str:
+    """The day that tonight audits. Logs are judged once their day has ended; a model is sampled now."""
+    return str(project.today() if project.config.study else yesterday(project))
+
+
+def logs_due_through(project: Project) -> str:
+    config = project.config
+    now = datetime.now(ZoneInfo(config.timezone))
+    return str((now - timedelta(hours=config.logs_due_hours)).date() - timedelta(days=1))
+
+
+def is_quiet(project: Project, day: str) -> bool:
+    return bool({day, WEEKDAYS[date.fromisoformat(day).weekday()]} & set(project.config.quiet_days))
+
+
 def all_days(project: Project, also: str | None = None) -> list[Day]:
     """Every day that has rows or results, and `also` that one, in order."""
     ledger, wanted = Ledger.of(project), settings_fingerprint(project)
@@ -77,7 +93,7 @@ def all_days(project: Project, also: str | None = None) -> list[Day]:
     days = []
     for name in sorted(names):
         records, parts = published.get(name, {}), delivered.get(name, [])
-        state: State = "current"
+        state: Status = "current"
         if "expired" in records:
             state = "expired"
         elif (parts and _files_needed(ledger, name, outdated)) or drawn_under_another_design(

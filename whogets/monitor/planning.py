@@ -1,20 +1,41 @@
-"""`whogets backfill --dry-run`: which days and stages are stale, why, and what would be paid for."""
+"""Reads the state that `plan` decides from, and explains a plan for `whogets backfill --dry-run`."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from whogets.engine.loading import instruments_of
+from whogets.core.hashing import fingerprint
+from whogets.engine.loading import instruments_of, settings_fingerprint
+from whogets.engine.planning import DayState, State
 from whogets.engine.project import Project, Run
 from whogets.generating.answers import open_store
-from whogets.generating.calls import Conversation, plan
+from whogets.generating.calls import Conversation
+from whogets.generating.calls import plan as plan_calls
 from whogets.generating.models import Model
 from whogets.generating.run import plan_asking, unanswered, whole_texts
-from whogets.monitor.days import Day, why_changed
-from whogets.monitor.stages import DRIFT, stages_of
+from whogets.monitor.clock import clock_of
+from whogets.monitor.days import Day, all_days, tonight, why_changed
+from whogets.monitor.stages import stages_of
 from whogets.report.escaping import one_line
 from whogets.report.naming import counted, listing
 from whogets.sources.ledger import Ledger, waiting
 from whogets.stages.judging import judges_of
+from whogets.stages.sources import can_retry
+
+
+def state_of(project: Project, night: str | None = None) -> State:
+    """As of `night`, the last day that is due. Default: tonight."""
+
+    def described(day: Day) -> DayState:
+        retry = can_retry(project, day.records.get("generations"))
+        # With the last report in the goal, undoing an edit is a new goal and not an old one tried again.
+        goal = fingerprint(day.target, day.records.get("report"))
+        return DayState(day.name, day.state, bool(day.records), bool(day.partition.withdrawn), retry, goal)
+
+    days, night, today = all_days(project), night or tonight(project), str(project.today())
+    drawing = project.config.study and night == today and not clock_of(project, days).behind
+    fresh = drawing and today not in (day.name for day in days)
+    to_draw = DayState(today, "new", goal=settings_fingerprint(project)) if fresh else None
+    return State([described(day) for day in days], night, to_draw)
 
 
 def plan_lines(project: Project, days: Sequence[Day]) -> Iterator[str]:
@@ -58,7 +79,7 @@ def _stages(project: Project, day: Day) -> str:
     if day.state == "changed":
         return "all, but only new text is parsed"
     stale = stages.stale(Run(project, day.name))
-    return ", ".join(stage.name for stage in stages if stage.name in {*stale, DRIFT.name, "report"})
+    return ", ".join(stage.name for stage in stages if stage.name in {*stale, "alerts", "report"})
 
 
 def _is_drawn_again(project: Project, day: Day) -> bool:
@@ -88,5 +109,5 @@ def calls_for(project: Project, day: str) -> int:
             first += len(unanswered(calls, store))
             return whole_texts(store.read(keys))
 
-        calls = plan(study.models, study.build_prompts(ask), study.seed, day)
+        calls = plan_calls(study.models, study.build_prompts(ask), study.seed, day)
         return first + len(unanswered(calls, store))

@@ -1,29 +1,67 @@
 """The stages that only a nightly project has, and so the whole list for any project."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from functools import cache
 
 from whogets.core.tables import ROWS
-from whogets.engine.project import Project
+from whogets.engine.loading import StoredDay
+from whogets.engine.project import Project, Run
 from whogets.engine.stage import Plan, Stage, Stages, Work
 from whogets.monitor import alerts, days
 from whogets.monitor.recurring import RECURRING
 from whogets.monitor.report import day_outline
 from whogets.monitor.tables import ALERTS, CHANGES
+from whogets.monitor.timeline import Timeline
 from whogets.stages.messages import messages_stage
 from whogets.stages.reporting import day_stages
 
 
-def stages_of(project: Project) -> Stages:
+def stages_of(project: Project, together: Sequence[str] = ()) -> Stages:
+    """Days that run `together` get their alerts from one timeline, so a backfill reads each day once."""
     if not project.nightly:
         return Stages(day_stages(project))
     config = project.config
     # A study's alerts tell a change of prompt or model from drift, and its own file may name a cluster.
     recurring = [RECURRING] if config.cluster or config.study else []
-    read = (*["generations"] * bool(config.study), *DRIFT.inputs, *(stage.name for stage in recurring))
-    sources = [] if config.study else [DELIVERIES, messages_stage(DELIVERIES.name)]
-    return Stages(
-        day_stages(project, sources, [*recurring, replace(DRIFT, inputs=read), BACKFILLED], day_outline)
+    read = (
+        *["generations"] * bool(config.study),
+        "data_checks",
+        "metric_tables",
+        *(stage.name for stage in recurring),
     )
+    sources = [] if config.study else [DELIVERIES, messages_stage(DELIVERIES.name)]
+    shared = cache(lambda: _timeline(project, stages, together))
+
+    def find_alerts(work: Work) -> Plan:
+        timeline = shared() if work.day in together else _timeline(project, stages, [work.day])
+        return alerts.storing(alerts.day_alerts(timeline, work.day), work)
+
+    drift = Stage(
+        name=ALERTS.name,
+        description="Drift alerts from a sequential detector over all days so far.",
+        tables=(ALERTS,),
+        inputs=read,
+        plan=find_alerts,
+        looks_outside=True,
+        checks={
+            "drift_alerts": "No gap appeared, changed or closed on this day.",
+            "groups_stable": "No usual group has vanished, and no new one has appeared.",
+        },
+    )
+    stages = Stages(day_stages(project, sources, [*recurring, drift, BACKFILLED], day_outline))
+    return stages
+
+
+def _timeline(project: Project, stages: Stages, running: Sequence[str]) -> Timeline:
+    """Up to the last day that is running, with each day as it will be published."""
+    inputs, last = stages[ALERTS.name].inputs, max(running)
+    stored: list[StoredDay] = []
+    for partition in (one for one in project.store.partitions() if one.day <= last):
+        run, records = Run(project, partition.day), partition.published()
+        if run.day in running and stages.stale(run, before=ALERTS.name).keys().isdisjoint(inputs):
+            records = {name: record for name in inputs if (record := partition.record(name))}
+        stored += [(partition, records)] if records else []
+    return Timeline(project, stored)
 
 
 def _deliveries(work: Work) -> Plan:
@@ -37,18 +75,6 @@ DELIVERIES = Stage(
     tables=(ROWS,),
     plan=_deliveries,
     looks_outside=True,
-)
-DRIFT = Stage(
-    name="alerts",
-    description="Drift alerts from a sequential detector over all days so far.",
-    tables=(ALERTS,),
-    inputs=("data_checks", "metric_tables"),
-    plan=alerts.alerts_plan,
-    looks_outside=True,
-    checks={
-        "drift_alerts": "No gap appeared, changed or closed on this day.",
-        "groups_stable": "No usual group has vanished, and no new one has appeared.",
-    },
 )
 BACKFILLED = Stage(
     name="changes",
