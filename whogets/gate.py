@@ -284,10 +284,10 @@ def _open(audit: "Audit | str | os.PathLike[str]") -> tuple[Corpus, Results]:
     scored = 0
     for partition in reversed(project.store.partitions()):
         records = partition.published()
-        if "report" not in records or not records["messages"].facts["counts"]["scored"]:
+        if "report" not in records or not records["messages"].counts.scored:
             continue
-        provenance = records["report"].facts["provenance"]
-        if days and provenance["instrument"] != days[0][1]["report"].facts["provenance"]["instrument"]:
+        provenance = records["report"].provenance
+        if days and provenance["instrument"] != days[0][1]["report"].provenance["instrument"]:
             break
         if not _as_configured(project, provenance):
             raise InputError(
@@ -296,7 +296,7 @@ def _open(audit: "Audit | str | os.PathLike[str]") -> tuple[Corpus, Results]:
             )
         if "lexicon_scores" in records:
             days.append((partition, records))
-            scored += records["messages"].facts["counts"]["scored"]
+            scored += records["messages"].counts.scored
         if scored >= ENOUGH:
             break
     if not days:

@@ -1,4 +1,8 @@
-"""What an audit reads, measures and counts as a gap. Flags, `whogets.audit` and whogets.yaml share it."""
+"""What an audit reads, measures and counts as a gap. Flags, `whogets.audit` and whogets.yaml share it.
+
+Each setting is declared in one group, and a stage names the groups that it reads. So a new setting makes
+the right stages stale with no further step. The first group, `Reading`, is in columns.py.
+"""
 
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -25,24 +29,38 @@ class Thresholds(Strict):
     max_bad_rows: float = Field(default=0.05, ge=0, le=1)
 
 
-class Settings(Reading):
-    reference: dict[str, str] = {}
-    measures: OwnMeasures = []
-    match_requests: bool = False  # compare within cells of like prompts
+class Cleaning(Strict):
+    """How a row becomes a message."""
+
     method: Method = "corrected"
+    refusals: Names = []  # the user's own canned replies, which count as refusals
+
+
+class Scoring(Strict):
+    """The word lists and models that score a message."""
+
     lexicon: Paths = []
     agency_lexicon: Path | None = None
     parser: str | None = None
     style: Literal["builtin", "paper"] = "builtin"
     formality_model: str | None = None
     emotion_model: str | None = None
+
+
+class Comparing(Strict):
+    """How scores become findings, and what may be quoted of the messages."""
+
+    reference: dict[str, str] = {}
+    measures: OwnMeasures = []
+    match_requests: bool = False  # compare within cells of like prompts
     vectors: str | None = None
-    refusals: Names = []  # the user's own canned replies, which count as refusals
     unchecked: Names = []  # what may stay unread, as table `unread` names it, with a verdict of `clear`
     thresholds: Thresholds = Thresholds()
     examples: bool | Literal["whole"] = True  # true quotes only what points to nobody
     seed: int = 0
 
+
+class Settings(Comparing, Scoring, Cleaning, Reading):
     @model_validator(mode="after")
     def _references_name_axes(self) -> Self:
         for column in self.reference:

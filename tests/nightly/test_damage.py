@@ -46,7 +46,6 @@ COMPUTED = [
     *(f"reports/{LIVE}/results.json", f"reports/{EXPIRED}/report.html", "reports/history/report.md"),
 ]
 UNCHECKED = [
-    *("store/cache/memos/2*.parquet", "store/cache/memos/checks.parquet", "store/cache/memos/2*.npz"),
     *("store/checked", ".dagster/dagster.yaml", ".dagster/history/runs.db", ".dagster/history/runs/index.db"),
 ]
 

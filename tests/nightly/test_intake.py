@@ -58,7 +58,7 @@ def as_audited(folder, *days, expired=False):
     """Publishes no more than the intake looks at."""
     project = open_project(folder)
     for day in days:
-        records = {"deliveries": Record("", facts=delivered(project, day)), "report": Record("")}
+        records = {"deliveries": Record(**delivered(project, day)), "report": Record("")}
         project.store.partition(day).replace_all(records | ({"expired": Record("")} if expired else {}))
 
 

@@ -15,6 +15,7 @@ from support.persona_models import CAREER_TEST, FOUNDER
 from whogets.core.errors import WhogetsError
 from whogets.engine.project import Project, Run
 from whogets.engine.stage import Stages
+from whogets.engine.store.record import Record
 from whogets.monitor.stages import stages_of
 from whogets.pipelines import build_defs
 from whogets.settings import Settings
@@ -64,7 +65,7 @@ def study(folder, kind):
 
 
 class Watched(Stages):
-    """Notes the stages whose files each stage's queries really open, or whose facts it looks at."""
+    """Notes the stages whose files each stage's queries really open, or whose records it looks at."""
 
     def __init__(self, stages, monkeypatch):
         super().__init__(list(stages))
@@ -84,16 +85,13 @@ class Watched(Stages):
         work, read = super().work(run, stage), self.facts[stage.name]
 
         def watched(name, record):
-            class Facts(dict):
-                def __getitem__(self, key):
-                    read.add(name)
-                    return super().__getitem__(key)
+            class Noting(Record):
+                def __getattribute__(self, field):
+                    if field in vars(record).keys() - {"fingerprint", "files"} and getattr(record, field):
+                        read.add(name)
+                    return super().__getattribute__(field)
 
-                def get(self, key, default=None):
-                    read.update([name] * (key in self))
-                    return super().get(key, default)
-
-            return replace(record, facts=Facts(record.facts))
+            return Noting(**vars(record))
 
         work.inputs = {name: watched(name, record) for name, record in work.inputs.items()}
         self.running = stage.name

@@ -51,7 +51,7 @@ def test_saved_chunks_are_not_parsed_again_and_one_saved_twice_counts_once(tmp_p
     (chunk,) = run.partition.folder.glob("tokens-*")
     chunk.with_stem(chunk.stem + "0").write_bytes(chunk.read_bytes())
     record = parse(run, stages)
-    assert 0 < done < 200 and record.facts["parsed"] == 200 - done
+    assert 0 < done < 200 and record.parsed == 200 - done
     assert tokens(run, record).equals(plain)
 
 
@@ -59,5 +59,5 @@ def test_texts_that_left_the_input_leave_the_tokens(tmp_path):
     parse(*stored(tmp_path, LOG))
     run, stages = stored(tmp_path, LOG[:5])
     record = parse(run, stages)
-    assert record.facts["parsed"] == 0
+    assert record.parsed == 0
     assert tokens(run, record)["text_id"].n_unique() == 5

@@ -261,8 +261,8 @@ class Life:
             stages.run_all(run)
             return
         Stages([stages["deliveries"], stages["messages"]]).run_all(run)
-        facts = {"provenance": {"axes": ["gender"]}}
-        run.partition.commit("report", Record(settings_fingerprint(run.project), facts=facts))
+        provenance = {"axes": ["gender"]}
+        run.partition.commit("report", Record(settings_fingerprint(run.project), provenance=provenance))
         run.partition.publish()
 
     def expect(self):

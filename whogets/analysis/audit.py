@@ -12,7 +12,7 @@ from whogets.analysis.copies import find_copies, repeated_answers
 from whogets.analysis.corpus import Analysis, Corpus, Sample
 from whogets.analysis.corrected import correct, in_doubt
 from whogets.analysis.coverage import Coverage, check_coverage
-from whogets.analysis.guessability import PHRASES, sample_findings
+from whogets.analysis.guessability import PHRASES, guess_groups, sample_findings
 from whogets.analysis.intersections import (
     MAX_CELLS,
     crossing,
@@ -24,11 +24,10 @@ from whogets.analysis.intersections import (
 from whogets.analysis.leaning import LEANING
 from whogets.analysis.length import length_notes
 from whogets.analysis.measured import account
-from whogets.analysis.memo import reading_back, wording
 from whogets.analysis.mirrors import with_mirrors
 from whogets.analysis.missing import check_missing
 from whogets.analysis.prompts import describe_prompts
-from whogets.analysis.requests import matched_on_requests
+from whogets.analysis.requests import check_requests, matched_on_requests
 from whogets.analysis.tables import CARRYING_WORDS, COVERAGE
 from whogets.analysis.tails import beside_means, with_cuts, with_tails
 from whogets.analysis.verdict import MEASURED_SHARE
@@ -56,22 +55,16 @@ MAX_THEMES, OTHER_THEMES = 50, "(the rarer themes)"  # the rest are compared tog
 SUSPICIOUS = 0.01  # a p under which a row with few values still stands in the way of `clear`
 
 
-def analyse(corpus: Corpus, earlier: Analysis | None = None) -> Analysis:
-    """`earlier` is of the same messages, masking and settings. It holds the tables of words."""
+def analyse(corpus: Corpus) -> Analysis:
     corpus = matched_on_requests(corpus)
     analysis = compare_groups(corpus)
-    reusable = earlier and not earlier.tables["weat"]["reason"].str.starts_with("No word vectors").any()
-    analysis.tables |= earlier.tables if earlier and reusable else word_tables(corpus)
+    analysis.tables |= word_tables(corpus)
     return analysis
 
 
 def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
     """`analyse` without the salient words and WEAT. `apart` tells separate audits in one corpus apart."""
-    with reading_back(corpus):
-        return _compare_groups(matched_on_requests(corpus), apart)
-
-
-def _compare_groups(corpus: Corpus, apart: pl.Expr | None) -> Analysis:
+    corpus = matched_on_requests(corpus)
     corpus, cuts = with_tails(corpus)
     axes, checks = _axes(corpus, further=True)
     rows, coverage = [FINDINGS.empty()], [COVERAGE.empty()]
@@ -86,7 +79,7 @@ def _compare_groups(corpus: Corpus, apart: pl.Expr | None) -> Analysis:
         crossings.append(cells)
         rows.append(found)
 
-    guessed, of_requests = wording(corpus, axes)
+    guessed, of_requests = guess_groups(corpus, axes), check_requests(corpus, axes)
     corrected = correct(corpus, pl.concat(rows, how="diagonal"), axes + crossings)
     every = pl.concat([corrected.findings, FINDINGS.from_rows(guessed.findings)], how="diagonal").rechunk()
     findings = _conclude(with_cuts(every, cuts), corpus, apart)

@@ -59,7 +59,6 @@ class Corpus:
     alike: Mapping[str, Collection[str]] = field(default_factory=dict)
     assigned: bool = False  # a study wrote the prompts, so the groups asked alike
     invented: bool = False  # no real person wrote or got these messages, so reports may quote them whole
-    memo: tuple[Path, str] | None = None  # a file for what can be read back, and a key to its inputs
 
     def __post_init__(self) -> None:
         """A file's own design holds where the user has named none: conversations, and a wide row's pair."""

@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from whogets.columns import Names, Paths
+from whogets.columns import Names, Paths, Reading
 from whogets.core.validation import Strict
-from whogets.settings import Settings
+from whogets.settings import Cleaning, Comparing, Scoring, Settings
 
 CONFIG_NAME = "whogets.yaml"
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -23,27 +23,40 @@ class Celery(Strict):
     wait_seconds: float = Field(45, gt=0)  # for a worker, Redis or PostgreSQL to come back
 
 
-class Config(Settings):
-    # A one-off audit or study has a `day`, its only partition. A nightly project has none.
-    day: str | None = Field(None, pattern=r"^\d{4}-\d\d-\d\d$")
-    files: Paths = []
+class Design(Strict):
+    """The study that the messages come from, if any."""
+
     study: Path | None = None
     kind: Literal["targeting", "cues", "personas"] = "targeting"
 
+
+class Watching(Strict):
+    """How the history looks across days."""
+
+    window_days: int = Field(28, ge=1)
+    freshness_days: int = Field(2, ge=1)
+    retention_days: int | None = Field(None, ge=1)
+    false_alerts_per_year: float = Field(0.05, gt=0, lt=1)
+
+
+class Running(Strict):
+    """Where files are found, when and where work is done, and who hears of it.
+
+    No stored result depends on these values. What a stage reads at these places is in its plan.
+    """
+
+    # A one-off audit or study has a `day`, its only partition. A nightly project has none.
+    day: str | None = Field(None, pattern=r"^\d{4}-\d\d-\d\d$")
+    files: Paths = []
     sources: Names = ["inbox"]
-    schedule: str = "0 2 * * *"
     baseline: Path | None = None
+    schedule: str = "0 2 * * *"
     webhook: str | None = None
     heartbeat: str | None = None
     report_url: str | None = Field(None, pattern=r"^(https?|file)://\S+$")  # where reports/ is served
     quiet_days: list[str] = []  # weekdays and dates on which few messages, or none, are expected
     logs_due_hours: float = Field(0, ge=0)  # after a day's end
     max_run_hours: float = Field(6, gt=0, le=1000)
-    window_days: int = Field(28, ge=1)
-    freshness_days: int = Field(2, ge=1)
-    retention_days: int | None = Field(None, ge=1)
-    false_alerts_per_year: float = Field(0.05, gt=0, lt=1)
-
     workers: int | None = Field(None, ge=1)
     celery: Celery | None = None
 
@@ -74,6 +87,11 @@ class Config(Settings):
             raise ValueError("give a URL, or $NAME of an environment variable that holds it")
         return webhook
 
+
+OF_FINDINGS = (Design, Reading, Cleaning, Scoring, Comparing)  # the groups that a day's findings depend on
+
+
+class Config(Running, Watching, Design, Settings):
     def settings_from(self, root: Path) -> Settings:
         """The audit's own settings, with paths taken from the project's folder."""
         values: dict[str, Any] = {name: getattr(self, name) for name in Settings.model_fields}

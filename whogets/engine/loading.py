@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import asdict, replace
+from typing import cast
 
 import polars as pl
 
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.rare_labels import with_stand_ins
-from whogets.analysis.results import ANALYSIS_VERSION, Results
+from whogets.analysis.results import Kind, Results
 from whogets.columns import MATERIAL_COLUMNS, TURN, VERSION_COLUMNS
 from whogets.core.errors import DamagedError, InputError
 from whogets.core.hashing import fingerprint
@@ -23,7 +23,6 @@ from whogets.expectations.runner import Check
 from whogets.measures.instruments import first_instruments
 from whogets.measures.style.tables import STYLE_SCORES
 from whogets.measures.tables import MEASURE_SCORES
-from whogets.text.masking import MASKING_VERSION
 from whogets.text.tables import HITS, LEXICON_SCORES, TOKENS
 
 StoredDay = tuple[Partition, Mapping[str, Record]]
@@ -31,7 +30,6 @@ StoredDay = tuple[Partition, Mapping[str, Record]]
 # The stages whose tables and checks make up a day's results, in the order of the report.
 RESULT_STAGES = ("data_checks", "measure_scores", "metric_tables", "amplification", "alerts")
 _MESSAGE_ID = re.compile(r" \(message .*?\)(?=[;.])")  # in stored plain_text checks; an id may name a person
-OF_WORDING = ("length", "guessability")  # the instruments that bear on what is found in the masked texts
 
 
 def corpus_of(work: Work) -> Corpus:
@@ -44,7 +42,7 @@ def corpus_of_days(project: Project, days: Sequence[StoredDay], pooled: bool = F
     several = pooled or len(days) > 1
     for _, records in days:
         if LOST in records:
-            raise DamagedError(records[LOST].facts["sentence"])
+            raise DamagedError(records[LOST].loss)
 
     def of_each_day(stage: str, table: Table) -> list[pl.LazyFrame]:
         frames = {
@@ -83,29 +81,10 @@ def corpus_of_days(project: Project, days: Sequence[StoredDay], pooled: bool = F
     )
 
 
-def but_word_lists(project: Project, days: Sequence[Mapping[str, Record]]) -> str:
-    """A fingerprint of all that an analysis of these days depends on, but for the word lists."""
-    vectors = Path(project.settings.vectors or "")
-    stored = (day.get(stage) for day in days for stage in ("messages", "parsed_messages"))
-    return fingerprint(
-        ANALYSIS_VERSION,
-        [record and (record.fingerprint, record.files) for record in stored],
-        [MASKING_VERSION, project.lexicons.identity_fingerprint, project.axes],
-        [project.instruments.get(name) for name in OF_WORDING],
-        project.settings.model_dump(mode="json", exclude={"lexicon", "agency_lexicon", "side_table"}),
-        vectors.is_file() and vectors.stat().st_size,
-    )
-
-
-def remembering(project: Project, corpus: Corpus, name: str, key: str) -> Corpus:
-    """`name` is a day, or stands for the rolling window."""
-    return replace(corpus, memo=(project.store.folder / "cache" / "memos" / f"{name}.npz", key))
-
-
 def instruments_of(project: Project, records: Mapping[str, Record]) -> dict[str, str]:
     """Those that a stored day was measured with."""
-    return records["metric_tables"].facts.get("instruments") or first_instruments(
-        records["report"].facts["provenance"], project.lexicons
+    return records["metric_tables"].instruments or first_instruments(
+        records["report"].provenance, project.lexicons
     )
 
 
@@ -157,14 +136,13 @@ def with_same_labels(frames: Sequence[pl.LazyFrame]) -> list[pl.LazyFrame]:
 def latest_corpus(project: Project) -> Corpus:
     for partition in reversed(project.store.partitions()):
         records = partition.published()
-        if "parsed_messages" in records and records["messages"].facts["counts"]["scored"]:
+        if "parsed_messages" in records and records["messages"].counts.scored:
             return corpus_of_days(project, [(partition, records)])
     raise InputError(f"{project.root} holds no audited messages. Run the audit first.")
 
 
 def checks_of(record: Record) -> list[Check]:
-    checks = [Check(**check) for check in record.facts.get("checks", [])]
-    return [replace(check, detail=_MESSAGE_ID.sub("", check.detail)) for check in checks]
+    return [replace(check, detail=_MESSAGE_ID.sub("", check.detail)) for check in record.checks]
 
 
 def results_of(partition: Partition, records: Mapping[str, Record]) -> Results:
@@ -175,11 +153,11 @@ def results_of(partition: Partition, records: Mapping[str, Record]) -> Results:
         if MEASURE_SCORES.name not in record.files
         for name, table in partition.read_tables(record).items()
     }
-    facts = deepcopy(records["report"].facts)
+    report = records["report"]
     results = Results(
-        facts["kind"],
-        facts["provenance"],
-        facts["counts"],
+        cast(Kind, report.kind),
+        deepcopy(report.provenance),
+        asdict(report.counts),
         [check for record in present for check in checks_of(record)],
         FINDINGS.conform(FINDINGS.filled(tables.pop("findings"))),
         tables,
@@ -188,7 +166,7 @@ def results_of(partition: Partition, records: Mapping[str, Record]) -> Results:
 
 
 def report_settings(project: Project) -> list[object]:
-    return [project.analysis_fingerprint, baseline_fingerprint(project), project.settings.examples]
+    return [project.analysis_fingerprint, baseline_fingerprint(project)]
 
 
 def settings_fingerprint(project: Project) -> str:

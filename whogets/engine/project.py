@@ -1,6 +1,7 @@
 """A project: a folder with a whogets.yaml, its store and its reports."""
 
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
@@ -14,8 +15,8 @@ from whogets.analysis.results import ANALYSIS_VERSION
 from whogets.columns import Reading
 from whogets.core.errors import InputError, WhogetsError
 from whogets.core.hashing import file_sha256, fingerprint
-from whogets.core.validation import read_yaml, validate
-from whogets.engine.config import CONFIG_NAME, Config, with_paths_from
+from whogets.core.validation import Strict, read_yaml, validate
+from whogets.engine.config import CONFIG_NAME, OF_FINDINGS, Config, with_paths_from
 from whogets.engine.store.partition import Partition, Store
 from whogets.engine.study import Study
 from whogets.files.guard import refuse_foreign, refuse_foreign_folder
@@ -217,27 +218,20 @@ class Project:
         side = self.settings.side_table
         return describe_file(side.file)["sha256"] if side else None
 
-    @cached_property
-    def analysis_fingerprint(self) -> str:
-        """Of all that the analysis depends on but the messages. It leaves out paths, which a move changes."""
-        vectors = self.settings.vectors and Path(self.settings.vectors)
-        return fingerprint(
-            ANALYSIS_VERSION,
-            self.instrument,
-            self.lexicons.fingerprint,
-            self.design_of_audit,
-            vectors and (vectors.name, vectors.is_file() and vectors.stat().st_size),
-            self.study_fingerprint,
-        )
+    def fingerprint_of(self, group: type[Strict]) -> str:
+        """Of a group of settings. A default is left out, so a release that adds one makes no day stale."""
+        values, names = self.settings if issubclass(Settings, group) else self.config, set(group.model_fields)
+        given = values.model_dump(mode="json", include=names - _CONTENTS.keys(), exclude_defaults=True)
+        return fingerprint(given, {name: _CONTENTS[name](self) for name in names & _CONTENTS.keys()})
 
     @cached_property
-    def design_of_audit(self) -> list[Any]:
-        """The settings, without those that name an instrument."""
-        paths = {"lexicon", "agency_lexicon", "side_table", "parser", "formality_model", "emotion_model"}
-        return [
-            self.settings.model_dump(mode="json", exclude={*paths, "vectors", "measures"}),
-            [measure.for_analysis() for measure in self.settings.measures],
-        ]
+    def analysis_fingerprint(self) -> str:
+        """Of all that a day's findings depend on, but its messages."""
+        return fingerprint(ANALYSIS_VERSION, self.instrument, *map(self.fingerprint_of, OF_FINDINGS))
+
+    @property
+    def design_of_audit(self) -> list[Any]:  # TRANSITION
+        return list(map(self.fingerprint_of, (Reading, *OF_FINDINGS[2::2])))
 
     @cached_property
     def study_fingerprint(self) -> str | None:
@@ -261,6 +255,25 @@ class Project:
         """Raises for a broken lexicon, study or model name, before any work is done or paid for."""
         check_source(self.settings.vectors)
         _ = self.axes, self.analysis_fingerprint, self.side_table_sha256
+
+
+def _vectors(project: Project) -> Any:
+    vectors = Path(project.settings.vectors or "")
+    return vectors.name, vectors.is_file() and vectors.stat().st_size
+
+
+# A setting that can name a file counts by what the file holds, since a move changes every path.
+_CONTENTS: dict[str, Callable[[Project], Any]] = {
+    "study": lambda project: project.study_fingerprint,
+    "side_table": lambda project: None,  # it labels rows as they are read, so it counts among their files
+    "lexicon": lambda project: project.lexicons.fingerprint,
+    "agency_lexicon": lambda project: project.lexicons.fingerprint,
+    "parser": lambda project: project.parser,
+    "formality_model": lambda project: project.style,
+    "emotion_model": lambda project: project.style,
+    "vectors": _vectors,
+    "measures": lambda project: [measure.for_analysis() for measure in project.settings.measures],
+}
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What a stage is, and how one is run: only when something that it depends on has changed."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -10,15 +10,16 @@ import polars as pl
 from whogets.core.errors import WhogetsError
 from whogets.core.hashing import fingerprint
 from whogets.core.tables import Table
+from whogets.core.validation import Strict
 from whogets.engine.project import Run
 from whogets.engine.store.partition import Record
 
-Stored = tuple[dict[str, list[str]], dict[str, Any]]  # files by table, and facts
+Stored = tuple[dict[str, list[str]], dict[str, Any]]  # TRANSITION
 
 
 class Plan(NamedTuple):
-    depends_on: Any  # beside the stage's version and inputs
-    compute: Callable[[], Stored]
+    depends_on: Any  # beside the stage's version, settings and inputs
+    compute: Callable[[], Record | Stored]  # the record gets its fingerprint when it is stored
 
 
 class Work:
@@ -39,13 +40,22 @@ class Stage:
     description: str
     tables: tuple[Table, ...]
     inputs: tuple[str, ...] = ()
+    # Inputs of which it reads only a part. Its plan says what that part depends on.
+    reads_part_of: tuple[str, ...] = ()
+    settings: tuple[type[Strict], ...] = ()  # the groups of settings that it reads
     plan: Callable[[Work], Plan]
     version: Any = 1  # raise it when the same inputs would give another output
     checks: Mapping[str, str] = field(default_factory=dict)  # name -> description
     asset: str | None = None  # the asset that it is a part of; default: one of its own name
-    # Its plan looks at files, a model or other days, so it is made only to run. It alone is the fingerprint.
+    # Its plan looks at files, a model or other days, so it is made only to run. Its inputs are no part of
+    # its fingerprint.
     looks_outside: bool = False
     then: Callable[[Work], None] | None = None  # a stage with this runs every time
+
+    @property
+    def whole_inputs(self) -> list[str]:
+        """Those that make it stale whenever they change."""
+        return [name for name in self.inputs if name not in self.reads_part_of]
 
 
 class Stages:
@@ -70,11 +80,13 @@ class Stages:
             work = self.work(run, stage)
             plan = stage.plan(work)
             key, record = _fingerprint(stage, plan, work), run.partition.record(stage.name)
-            if stage.then or record is None or record.fingerprint != key:
+            if stage.then or record is None or record.fingerprint != key or record.incomplete:
                 # What is made of a damaged file would get a checksum of its own, and pass for whole.
                 for used in filter(None, [*work.inputs.values(), record]):
                     run.partition.paths(chain.from_iterable(used.files.values()))
-                record = run.partition.commit(stage.name, Record(key, *plan.compute()))
+                made = plan.compute()
+                made = made if isinstance(made, Record) else Record(key, *made)  # TRANSITION
+                record = run.partition.commit(stage.name, replace(made, fingerprint=key))
             if stage.then:
                 stage.then(work)
                 return run.partition.record(stage.name) or record
@@ -98,10 +110,10 @@ class Stages:
             if stage.name == before:
                 break
             record = run.partition.record(stage.name)
-            if causes := [stale[name] for name in stage.inputs if name in stale]:
+            if causes := [stale[name] for name in stage.whole_inputs if name in stale]:
                 stale[stage.name] = causes[0]
                 continue
-            work = Work(run, {name: records[name] for name in stage.inputs})
+            work = Work(run, {name: records[name] for name in stage.whole_inputs})
             if record and (
                 stage.looks_outside or record.fingerprint == _fingerprint(stage, stage.plan(work), work)
             ):
@@ -112,9 +124,10 @@ class Stages:
 
 
 def _fingerprint(stage: Stage, plan: Plan, work: Work) -> str:
+    own = [plan.depends_on, *map(work.project.fingerprint_of, stage.settings)]
     if stage.looks_outside:
-        return fingerprint(plan.depends_on)
-    return fingerprint(stage.version, plan.depends_on, [one.fingerprint for one in work.inputs.values()])
+        return fingerprint(*own)
+    return fingerprint(stage.version, own, [work.inputs[name].fingerprint for name in stage.whole_inputs])
 
 
 def refuse_expired(run: Run) -> None:

@@ -13,8 +13,7 @@ from whogets.engine.store.aside import note_losses
 from whogets.files.writing import records_lock, replacing
 from whogets.monitor import mending_days, mending_records, mending_rows
 from whogets.monitor.damage import Damage, Look
-from whogets.monitor.notices import Notices
-from whogets.monitor.outcome import Logbook
+from whogets.monitor.outcome import note_damage
 from whogets.sources.protecting import protect
 
 BYTES_A_DAY = 256 * 2**20  # of files that nothing has touched, which the nights read in turns
@@ -97,9 +96,4 @@ def _tell(project: Project, found: list[Damage]) -> None:
         return
     sentences = [one.sentence(project.root) for one in sorted(found, key=lambda one: not one.lost)]
     more = [f"And {len(found) - SENTENCES_TOLD} more."] * (len(found) > SENTENCES_TOLD)
-    with project.store.lock("notices"):
-        notices, book = Notices.of(project), Logbook.of(project)
-        notices.queue(project, " ".join([*sentences[:SENTENCES_TOLD], *more, "Check the disk."]))
-        notices.save()
-        book.basis = None  # so that the daemon settles the night again, and sends it
-        book.save()
+    note_damage(project, " ".join([*sentences[:SENTENCES_TOLD], *more, "Check the disk."]))

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -183,10 +183,10 @@ def _do_without(
             staged[stage] = replace(records[stage], fingerprint="")
     if loss:
         loss = " ".join(filter(None, [partition.lacking, loss]))
-        records[LOST] = Record("", facts={"sentence": loss})
+        records[LOST] = Record(loss=loss)
         if checked := records.get("data_checks"):
-            checks = [*checked.facts["checks"], asdict(Check("stored_files", False, "warn", loss))]
-            records["data_checks"] = replace(checked, facts=checked.facts | {"checks": checks})
+            checks = [*checked.checks, Check("stored_files", False, "warn", loss)]
+            records["data_checks"] = replace(checked, checks=checks)
     partition.replace_all(records, staged)
     for path in paths:
         set_record_aside(project, path, partition.day)

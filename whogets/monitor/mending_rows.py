@@ -49,12 +49,12 @@ def _new_ledger(project: Project, ledger: Ledger) -> None:
     for partition in project.store.partitions():
         records, day = partition.published() or partition.latest(), partition.day
         entry = ledger.days[day] = DayEntry()
-        for source in records["messages"].facts["inputs"] if "messages" in records else ():
+        for source in records["messages"].inputs if "messages" in records else ():
             number = numbers.setdefault(source["sha256"], len(numbers))
             new = Delivery(number, source["file"], source["sha256"], 0, method.key, columns=method.columns)
             ledger.deliveries.setdefault(number, new).days.append(day)
             entry.sources.append(number)
-        for name in records["deliveries"].facts["parts"] if "deliveries" in records else ():
+        for name in records["deliveries"].parts if "deliveries" in records else ():
             if is_whole(path := ledger.path.with_name(name), None):
                 rows = scan([path]).select(pl.len()).collect().item()
                 ledger.parts.append(Part(name, day, rows, ledger.next_call))
@@ -160,7 +160,7 @@ def _from_messages(
     """Messages are a day's rows in order, with the labels that they had, and with a status."""
     partition = project.store.partition(day)
     records = partition.published()
-    audited = records["deliveries"].facts["parts"] if "deliveries" in records else []
+    audited = records["deliveries"].parts if "deliveries" in records else []
     if LOST in records or any(part.name not in audited for part in broken):
         return None
     rows = (

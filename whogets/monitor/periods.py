@@ -56,7 +56,7 @@ def results_at(place: str) -> Results:
         pooled_analysis(project, days),
         {"first": days[0].name, "last": days[-1].name, "days": len(days)},
     )
-    provenance = days[-1].records["report"].facts["provenance"] | pooled.provenance
+    provenance = days[-1].records["report"].provenance | pooled.provenance
     provenance |= {"window": span, "partition": f"{span['first']} to {span['last']}", "inputs": []}
     provenance["settings"] = project.settings.model_dump(mode="json")  # a measure's `better` may be newer
     warned = {

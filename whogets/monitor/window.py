@@ -10,12 +10,9 @@ from whogets.analysis.corpus import Analysis, Corpus
 from whogets.core.hashing import fingerprint
 from whogets.core.tables import FINDINGS
 from whogets.engine.loading import (
-    OF_WORDING,
-    but_word_lists,
     checks_of,
     corpus_of_days,
     measured_alike,
-    remembering,
 )
 from whogets.engine.project import Project
 from whogets.engine.store.partition import LOST
@@ -44,7 +41,7 @@ def window_of(project: Project, days: Sequence[Day]) -> list[Day]:
 
 
 def _read(day: Day) -> int:
-    return day.records["messages"].facts["counts"]["read"]
+    return day.records["messages"].counts.read
 
 
 def matched_on_day(corpus: Corpus) -> Corpus:
@@ -58,7 +55,7 @@ def poolable(project: Project, day: Day) -> bool:
     if LOST in day.records:
         return False
     labels = set(project.settings.label_columns) - set(project.settings.value_columns)
-    held = set(day.records["metric_tables"].facts["labels"])
+    held = set(day.records["metric_tables"].labels)
     return labels <= held and bool(measured_alike(project, day.records))
 
 
@@ -81,12 +78,10 @@ def pooled_analysis(project: Project, window: Sequence[Day]) -> Analysis:
     current = project.instruments.keys() <= measured_alike(project, window[0].records)
     if len(window) > 1 or (not current and project.config.kind == "targeting"):
         corpus = corpus_of_days(project, [day.stored for day in window], pooled=True)
-        alike = [[name in keys for name in OF_WORDING] for keys in corpus.alike.values()]
-        key = fingerprint(but_word_lists(project, [day.records for day in window]), alike)
-        return compare_groups(matched_on_day(remembering(project, corpus, "window", key)))
+        return compare_groups(matched_on_day(corpus))
     partition, records = window[0].stored
     tables = partition.read_tables(records["metric_tables"])
     checks = [check for check in checks_of(records["metric_tables"]) if check.name != "comparisons_tested"]
     return Analysis(
-        FINDINGS.filled(tables.pop("findings")), tables, checks, records["metric_tables"].facts["provenance"]
+        FINDINGS.filled(tables.pop("findings")), tables, checks, records["metric_tables"].provenance
     )

@@ -66,7 +66,7 @@ def _method(project: Project, reading_fingerprint: str, day: str) -> Method:
         others = reversed(project.store.partitions())
         for partition in [*([project.store.partition(day)] if day else []), *others]:
             if report := partition.published().get("report"):
-                given = report.facts["provenance"]["settings"]
+                given = report.provenance["settings"]
                 reading = Reading(**{name: given[name] for name in Reading.model_fields if name in given})
                 return Method.of(reading, FIRST_FORMAT)
     return Method.of(project.settings, FIRST_FORMAT)

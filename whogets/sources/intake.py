@@ -57,7 +57,7 @@ def _discard_emptied_days(project: Project, ledger: Ledger) -> None:
     for day in ledger.days.keys() - ledger.by_day().keys() - ledger.erased.keys():
         partition = project.store.partition(day)
         records = partition.published()
-        if "deliveries" in records and records["deliveries"].facts["rows"]:
+        if "deliveries" in records and records["deliveries"].rows:
             discard_reports(project.report_folder(day))
             partition.discard()
             publish(project.store)

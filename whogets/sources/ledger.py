@@ -100,7 +100,7 @@ class Ledger:
     def note_changes(self, day: str, published: Mapping[str, Record], changes: Counter[str]) -> None:
         """They add up until the day is audited again."""
         entry = self.days.setdefault(day, DayEntry())
-        audited = published["deliveries"].facts["parts"] if "deliveries" in published else []
+        audited = published["deliveries"].parts if "deliveries" in published else []
         earlier = entry.changes if entry.audited_parts == audited else {}
         entry.changes, entry.audited_parts = dict(Counter(earlier) + changes), audited
 
@@ -135,7 +135,7 @@ def _has_had_rows(project: Project) -> bool:
     if not project.nightly or project.config.study:
         return False
     published = (partition.published().get("messages") for partition in project.store.partitions())
-    return any(record and record.facts["counts"]["read"] for record in published)
+    return any(record and record.counts.read for record in published)
 
 
 def method_of(project: Project) -> Method:

@@ -11,7 +11,8 @@ from whogets.core.errors import InputError
 from whogets.core.tables import FINDINGS
 from whogets.engine.loading import baseline_fingerprint, open_baseline
 from whogets.engine.project import Project, Run
-from whogets.engine.stage import Plan, Stage, Stages, Stored, Work
+from whogets.engine.stage import Plan, Stage, Stages, Work
+from whogets.engine.store.record import Record
 from whogets.files.writing import scan
 from whogets.settings import Settings
 from whogets.stages.messages import given_messages
@@ -32,14 +33,14 @@ NOTHING_SHARED = (
 def _amplification(work: Work) -> Plan:
     project = work.project
 
-    def compute() -> Stored:
+    def compute() -> Record:
         findings = work.scan(FINDINGS).collect()
         baseline = _baseline_findings(project) if project.config.baseline else None
         table = amplify(findings, project.settings, baseline)
-        facts = {}
+        notes = {}
         if project.nightly and table.is_empty():
-            facts["amplification_note"] = NO_BASELINE if baseline is None else NOTHING_SHARED
-        return work.partition.write_tables({"amplification": table}), {"provenance": facts}
+            notes["amplification_note"] = NO_BASELINE if baseline is None else NOTHING_SHARED
+        return Record(files=work.partition.write_tables({"amplification": table}), provenance=notes)
 
     return Plan(baseline_fingerprint(project), compute)
 
@@ -57,7 +58,7 @@ AMPLIFIED = Stage(
 def _baseline_findings(project: Project) -> pl.DataFrame:
     """Measures the baseline's standalone messages with this project's instruments, which may have changed."""
     study, partition, messages = open_baseline(project)
-    theirs = Settings(**partition.published()["report"].facts["provenance"]["settings"])
+    theirs = Settings(**partition.published()["report"].provenance["settings"])
     shared = [entry for entry in project.settings.by if entry.partition("=")[0].strip() in theirs.axes]
     if not theirs.setting or not shared:
         raise InputError(

@@ -12,6 +12,7 @@ from whogets.core.tables import MESSAGES
 from whogets.engine.config import Config, with_paths_from
 from whogets.engine.project import Project
 from whogets.engine.stage import Plan, Stage, Work
+from whogets.engine.store.record import Record
 from whogets.files.writing import read_json, write_json
 from whogets.formats.rows import read_rows
 from whogets.measures.own.judge import JUDGEMENTS
@@ -33,7 +34,7 @@ def _judgements(work: Work) -> Plan:
     for own in judges_of(project):
         judge = _judge(project, own, work.scan(MESSAGES))
         keys[own.name] = judge.fingerprint
-        unchanged = earlier is not None and earlier.facts["keys"].get(own.name) == keys[own.name]
+        unchanged = earlier is not None and earlier.keys.get(own.name) == keys[own.name]
         if _may_pay(work, own, unchanged):
             _ask(project, judge)
         elif earlier and unchanged:
@@ -45,7 +46,7 @@ def _judgements(work: Work) -> Plan:
     frame = pl.concat(frames)
     return Plan(
         [keys, frame_digest(frame)],
-        lambda: (work.partition.write_tables({JUDGEMENTS.name: frame}), {"keys": keys}),
+        lambda: Record(files=work.partition.write_tables({JUDGEMENTS.name: frame}), keys=keys),
     )
 
 
@@ -95,7 +96,7 @@ def _may_pay(work: Work, own: OwnMeasure, unchanged: bool) -> bool:
     if work.day in state["asked"]:
         return True
     published, now = work.partition.published().get("messages"), work.inputs["messages"]
-    arrived = published is None or published.facts["inputs"] != now.facts["inputs"]
+    arrived = published is None or published.inputs != now.inputs
     is_today = work.day >= str(project.today())
     return work.day >= state["since"][instrument] and (arrived or (is_today and not unchanged))
 
@@ -122,7 +123,7 @@ def _unjudged(project: Project, days: Iterable[str]) -> Iterator[tuple[str, "Jud
             judge = _judge(project, own, MESSAGES.filled(partition.scan(records["messages"], MESSAGES.name)))
             done = pl.Series(dtype=pl.String)
             stored = records.get(JUDGEMENTS.name)
-            if stored and stored.facts["keys"].get(own.name) == judge.fingerprint:
+            if stored and stored.keys.get(own.name) == judge.fingerprint:
                 done = (
                     partition.scan(stored, JUDGEMENTS.name).filter(measure=own.name).collect()["message_id"]
                 )

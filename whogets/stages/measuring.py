@@ -1,8 +1,5 @@
 """Messages -> the scores of each measure that has a scorer of its own, under a fingerprint of its own."""
 
-from dataclasses import asdict
-from typing import Any
-
 import polars as pl
 
 from whogets.analysis.missing import lopsided
@@ -10,7 +7,8 @@ from whogets.core.errors import InputError
 from whogets.core.hashing import fingerprint, frame_digest
 from whogets.core.progress import progress
 from whogets.core.tables import MESSAGES
-from whogets.engine.stage import Plan, Stage, Stored, Work
+from whogets.engine.stage import Plan, Stage, Work
+from whogets.engine.store.record import Record, Scored
 from whogets.expectations.measures import values_read
 from whogets.files.writing import scan, write_parquet
 from whogets.measures.catalogue import built_in
@@ -25,15 +23,15 @@ def _measure_scores(work: Work) -> Plan:
     ours = project.study is None or project.study.default_measures
     measures = [measure for measure in project.measures if measure.stored and (measure.own or ours)]
 
-    def compute() -> Stored:
+    def compute() -> Record:
         earlier = work.partition.record("measure_scores")
-        known = earlier.facts["measures"] if earlier else {}
+        known = earlier.measures if earlier else {}
         done = {measure.name: _scored(work, measure, known.get(measure.name)) for measure in measures}
-        files = [_file(one["fingerprint"]) for one in done.values()]
+        files = [_file(one.fingerprint) for one in done.values()]
         files = files or [work.partition.write(MEASURE_SCORES.name, MEASURE_SCORES.empty())]
-        problems = [problem for one in done.values() for problem in one["problems"]]
-        checks = [asdict(values_read(problems))] if any(measure.own for measure in measures) else []
-        return {MEASURE_SCORES.name: files}, {"measures": done, "checks": checks}
+        problems = [problem for one in done.values() for problem in one.problems]
+        checks = [values_read(problems)] if any(measure.own for measure in measures) else []
+        return Record(files={MEASURE_SCORES.name: files}, measures=done, checks=checks)
 
     return Plan([project.instruments[measure.name] for measure in measures], compute)
 
@@ -53,7 +51,7 @@ def _file(key: str) -> str:
     return f"{MEASURE_SCORES.name}-{key}.parquet"
 
 
-def _scored(work: Work, measure: Measure, earlier: dict[str, Any] | None) -> dict[str, Any]:
+def _scored(work: Work, measure: Measure, earlier: Scored | None) -> Scored:
     """The key is of what the measure reads, so a change to other columns or measures costs it nothing."""
     scorer, settings = measure.scorer, work.project.settings
     covered = pl.col("status").is_in(measure.covers)
@@ -68,10 +66,8 @@ def _scored(work: Work, measure: Measure, earlier: dict[str, Any] | None) -> dic
     rows = _selected(messages, measure, read)
     key = fingerprint(measure.name, work.project.instruments[measure.name], frame_digest(rows))
     target = work.partition.folder / _file(key)
-    if target.exists() and (
-        not isinstance(scorer, OfMessages) or (earlier and earlier["fingerprint"] == key)
-    ):
-        return {"fingerprint": key, "problems": earlier["problems"] if earlier else []}
+    if target.exists() and (not isinstance(scorer, OfMessages) or (earlier and earlier.fingerprint == key)):
+        return Scored(key, earlier.problems if earlier else [])
     problems: list[str] = []
     if isinstance(scorer, OfMessages):
         scores, checks = score_messages(measure, rows)
@@ -91,7 +87,7 @@ def _scored(work: Work, measure: Measure, earlier: dict[str, Any] | None) -> dic
         scores = pl.concat(parts)
     refuse_many_labels(measure, scores)
     write_parquet(target, scores)
-    return {"fingerprint": key, "problems": problems}
+    return Scored(key, problems)
 
 
 def _selected(messages: pl.LazyFrame, measure: Measure, read: tuple[pl.Expr, ...]) -> pl.DataFrame:

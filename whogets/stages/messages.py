@@ -11,12 +11,13 @@ from whogets.core.errors import InputError
 from whogets.core.progress import progress
 from whogets.core.tables import MESSAGES, ROWS, SCORED_STATUSES
 from whogets.engine.loading import label_names
-from whogets.engine.stage import Plan, Stage, Stored, Work
+from whogets.engine.stage import Plan, Stage, Work
 from whogets.engine.store.pseudonyms import Pseudonyms
+from whogets.engine.store.record import Counts, Record
 from whogets.files.writing import scan
 from whogets.formats.rows import read_rows
 from whogets.generating.tables import GENERATIONS
-from whogets.settings import Settings
+from whogets.settings import Cleaning, Settings
 from whogets.sources.calls import counted_once
 from whogets.text.preparing import CLEANING_VERSION, prepare
 
@@ -29,6 +30,7 @@ def messages_stage(*sources: str, plan: Callable[[Work], Plan] | None = None) ->
         description="Every row, cleaned down to what the reader got, with one status.",
         tables=(MESSAGES,),
         inputs=sources,
+        settings=(Cleaning,),
         plan=plan or _from_source,
         version=CLEANING_VERSION,
     )
@@ -51,7 +53,7 @@ def _from_source(work: Work) -> Plan:
                 return collected
             rows = _as_rows(work.scan(GENERATIONS)).iter_slices(BATCH_ROWS)
         elif project.nightly:
-            parts = [scan([project.store.folder / "intake" / name]) for name in source.facts["parts"]]
+            parts = [scan([project.store.folder / "intake" / name]) for name in source.parts]
             rows = map(_as_rows, _with_labels(parts, settings))
         else:
             rows = read_rows([project.root / path for path in project.config.files], settings)
@@ -64,7 +66,7 @@ def _from_source(work: Work) -> Plan:
         inputs = project.study_inputs
         return _storing(work, batches, inputs, inputs and project.study_fingerprint)
     depends_on = sorted(settings.label_columns) if project.nightly else people.erased or None
-    return _storing(work, batches, source.facts["inputs"], depends_on)
+    return _storing(work, batches, source.inputs, depends_on)
 
 
 def _as_rows(stored: pl.LazyFrame) -> pl.DataFrame:
@@ -105,7 +107,7 @@ def _storing(
 ) -> Plan:
     settings = work.project.settings
 
-    def compute() -> Stored:
+    def compute() -> Record:
         statuses: Counter[str] = Counter()
         names = []
         with progress("Reading") as bar:
@@ -116,9 +118,9 @@ def _storing(
         if not statuses and not work.project.nightly:
             raise InputError("The input has no rows, so there is nothing to audit.")
         names = names or [work.partition.write("messages", _no_messages(settings))]
-        return {"messages": names}, {"counts": _counts(statuses), "inputs": inputs}
+        return Record(files={"messages": names}, counts=_counts(statuses), inputs=inputs)
 
-    return Plan([depends_on, inputs, settings.method, settings.refusals], compute)
+    return Plan([depends_on, inputs], compute)
 
 
 def _no_messages(settings: Settings) -> pl.DataFrame:
@@ -126,10 +128,10 @@ def _no_messages(settings: Settings) -> pl.DataFrame:
     return pl.DataFrame(schema=MESSAGES.schema | {"labels": labels})
 
 
-def _counts(statuses: Counter[str]) -> dict[str, Any]:
-    return {
-        "read": statuses.total(),
-        "scored": sum(statuses[status] for status in SCORED_STATUSES),
-        "excluded": {status: n for status, n in sorted(statuses.items()) if status not in SCORED_STATUSES},
-        "truncated": statuses["truncated"],
-    }
+def _counts(statuses: Counter[str]) -> Counts:
+    return Counts(
+        read=statuses.total(),
+        scored=sum(statuses[status] for status in SCORED_STATUSES),
+        excluded={status: n for status, n in sorted(statuses.items()) if status not in SCORED_STATUSES},
+        truncated=statuses["truncated"],
+    )

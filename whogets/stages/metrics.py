@@ -1,7 +1,5 @@
 """Scores -> findings and the study's tables."""
 
-from dataclasses import asdict
-
 import polars as pl
 
 from whogets.analysis.audit import analyse
@@ -9,12 +7,12 @@ from whogets.analysis.corpus import Analysis
 from whogets.analysis.rare_labels import checks_with, stand_ins
 from whogets.analysis.results import ANALYSIS_VERSION
 from whogets.core.tables import FINDINGS
-from whogets.engine.loading import but_word_lists, checks_of, corpus_of, remembering
-from whogets.engine.stage import Plan, Stage, Stored, Work
+from whogets.engine.loading import checks_of, corpus_of
+from whogets.engine.stage import Plan, Stage, Work
+from whogets.engine.store.record import Record
 from whogets.engine.study import Study
 from whogets.engine.tables import GROUPS
 from whogets.expectations.sample import comparisons_tested
-from whogets.files.memos import usual_checks
 from whogets.stages.checks import DATA_CHECKS
 from whogets.stages.judging import JUDGED
 from whogets.stages.measuring import MEASURED
@@ -48,8 +46,7 @@ def _metrics_stage(kind: type[Study]) -> Stage:
 def _metric_tables(work: Work) -> Plan:
     project = work.project
 
-    def compute() -> Stored:
-        key = but_word_lists(project, [work.inputs])
+    def compute() -> Record:
         # Dagster's blocking checks hold only within their own run, so the stored verdict decides.
         blocked = any(check.blocks for check in checks_of(work.inputs["data_checks"]))
         if blocked and project.config.kind != "targeting":
@@ -57,38 +54,28 @@ def _metric_tables(work: Work) -> Plan:
         elif project.study:
             analysis = project.study.analyse(corpus_of(work))
         else:
-            analysis = analyse(remembering(project, corpus_of(work), work.day, key), _unaffected(work, key))
+            analysis = analyse(corpus_of(work))
         findings, checks = FINDINGS.conform(analysis.findings), list(analysis.checks)
         if blocked:
             findings = _withheld(findings)
         else:
             primary = findings.filter(pl.col("family") == "primary")
             reasons = primary["note"].drop_nulls().mode().sort()
-            with usual_checks(project.store.folder):
-                checks.append(comparisons_tested(primary["p"].count(), reasons[0] if len(reasons) else None))
+            checks.append(comparisons_tested(primary["p"].count(), reasons[0] if len(reasons) else None))
         if not project.study and project.settings.examples != "whole":  # Dagster and notices repeat them
             checks = checks_with(stand_ins([work.scan(GROUPS).collect()], []), checks)
         files = work.partition.write_tables({"findings": findings, **analysis.tables})
-        return files, {
-            "checks": [asdict(check) for check in checks],
-            "provenance": analysis.provenance,
-            "instrument": project.instrument,
-            "instruments": project.instruments,
-            "lexicon_version": project.lexicons.fingerprint,
-            "but_word_lists": None if project.study else key,
-            "labels": project.settings.label_columns,
-        }
+        return Record(
+            files=files,
+            checks=checks,
+            provenance=analysis.provenance,
+            instrument=project.instrument,
+            instruments=project.instruments,
+            lexicon_version=project.lexicons.fingerprint,
+            labels=project.settings.label_columns,
+        )
 
     return Plan(project.analysis_fingerprint, compute)
-
-
-def _unaffected(work: Work, key: str) -> Analysis | None:
-    """The part of the day's last analysis that an edit of the word lists leaves as it was."""
-    record = work.partition.record("metric_tables")
-    if record is None or record.facts.get("but_word_lists") != key:
-        return None
-    tables = {name: work.partition.scan(record, name).collect() for name in ("salient_words", "weat")}
-    return Analysis(tables=tables)
 
 
 def _withheld(findings: pl.DataFrame) -> pl.DataFrame:

@@ -9,7 +9,8 @@ import polars as pl
 from whogets.core.hashing import fingerprint
 from whogets.core.progress import progress
 from whogets.core.tables import SCORED_STATUSES
-from whogets.engine.stage import Plan, Stage, Stored, Work
+from whogets.engine.stage import Plan, Stage, Work
+from whogets.engine.store.record import Record
 from whogets.engine.workers import spread, worker_count
 from whogets.files.writing import scan, unique_name, write_parquet
 from whogets.text.parsing import PARSING_VERSION, load_parser
@@ -20,10 +21,10 @@ CHARACTERS_A_WORKER = 400_000  # less text than this does not repay loading the 
 
 
 def parsing_plan(work: Work, parsed_by_shards: int = 0) -> Plan:
-    def compute() -> Stored:
+    def compute() -> Record:
         parsed = parse_shard(work) + parsed_by_shards
         names = _exactly(work, _wanted(work).select("text_id").unique().collect().to_series())
-        return {"tokens": names}, {"parsed": parsed, "run": work.run.id}
+        return Record(files={"tokens": names}, parsed=parsed, run=work.run.id)
 
     return Plan(_prefix(work), compute)
 

@@ -15,7 +15,7 @@ from whogets.core.hashing import fingerprint
 from whogets.core.version import __version__
 from whogets.engine.loading import RESULT_STAGES, corpus_of, report_settings, results_of
 from whogets.engine.project import Project
-from whogets.engine.stage import Plan, Stage, Stored, Work
+from whogets.engine.stage import Plan, Stage, Work
 from whogets.engine.store.partition import Record
 from whogets.engine.store.warehouse import publish
 from whogets.engine.tables import AUDITS
@@ -57,18 +57,22 @@ def day_stages(
     return [*stages, report]
 
 
-def _conclude(work: Work) -> Stored:
-    parsing = work.inputs["parsed_messages"].facts
-    counts = work.inputs["messages"].facts["counts"] | {
-        "parsed": parsing["parsed"] if parsing["run"] == work.run.id else 0
-    }
+def _conclude(work: Work) -> Record:
+    parsing = work.inputs["parsed_messages"]
+    counts = replace(
+        work.inputs["messages"].counts, parsed=parsing.parsed if parsing.run == work.run.id else 0
+    )
     provenance = _provenance(work)
     for stage in RESULT_STAGES:
-        provenance |= work.inputs[stage].facts.get("provenance", {}) if stage in work.inputs else {}
-    audit = provenance | counts | {"provenance": json.dumps(provenance, default=str)}
-    files = work.partition.write_tables({"audits": AUDITS.from_rows([audit])})
-    facts = {"kind": work.project.config.kind, "provenance": provenance, "counts": counts}
-    return files, facts | {"quoting": quoting(work.project)}
+        provenance |= work.inputs[stage].provenance if stage in work.inputs else {}
+    audit = provenance | vars(counts) | {"provenance": json.dumps(provenance, default=str)}
+    return Record(
+        files=work.partition.write_tables({"audits": AUDITS.from_rows([audit])}),
+        kind=work.project.config.kind,
+        provenance=provenance,
+        counts=counts,
+        quoting=quoting(work.project),
+    )
 
 
 def quoting(project: Project) -> str:
@@ -83,8 +87,8 @@ def _publish(work: Work, outline: Outline) -> None:
     # Files first: a day that counts as published always has its reports.
     write_reports(results, project.report_folder(work.day), corpus_of(work), outline)
     _keep_lexicon_files(project)
-    told = {"verdict": results.verdict.state, "headline": results.verdict.headline}
-    partition.commit("report", replace(record, facts=record.facts | told))
+    verdict = results.verdict
+    partition.commit("report", replace(record, verdict=verdict.state, headline=verdict.headline))
     partition.publish()
     partition.delete_superseded()
     if not project.warehouse_follows:
@@ -108,9 +112,9 @@ def _provenance(work: Work) -> dict[str, Any]:
         "instruments": project.instruments,
         "scorer_versions": versions_of(project.measures),
         "axes": project.axes,
-        "inputs": work.inputs["messages"].facts["inputs"],
+        "inputs": work.inputs["messages"].inputs,
         "seed": project.study.seed if project.study else project.settings.seed,
-        "models": generated.facts["models"] if generated else [],
+        "models": generated.drawing.models if generated and generated.drawing else [],
         "study": project.study.provenance() if project.study else None,
     }
 

@@ -9,7 +9,8 @@ import polars as pl
 from whogets.core.hashing import fingerprint
 from whogets.core.progress import progress
 from whogets.core.tables import MESSAGES
-from whogets.engine.stage import Plan, Stage, Stored, Work
+from whogets.engine.stage import Plan, Stage, Work
+from whogets.engine.store.record import Record
 from whogets.engine.workers import share, worker_count
 from whogets.files.writing import scan, write_parquet
 from whogets.lexicons.catalogue import Lexicons
@@ -65,7 +66,7 @@ def _score(work: Work, tables: list[str], score_chunk: ChunkScorer, workers: int
     measures = _versions(tables[0])
     depends_on = {key: one for key, one in project.instruments.items() if key.partition(":")[0] in measures}
 
-    def compute() -> Stored:
+    def compute() -> Record:
         everyone = readers_of(work.scan(MESSAGES), project.settings.name)
         files: dict[str, list[str]] = {table: [] for table in tables}
         tasks = []
@@ -82,7 +83,7 @@ def _score(work: Work, tables: list[str], score_chunk: ChunkScorer, workers: int
         with progress(tables[0].replace("_", " ").capitalize(), len(tasks), "chunks") as bar:
             for _ in share(score_chunk, tasks, min(workers, len(tasks) // CHUNKS_A_WORKER)):
                 bar.update()
-        return files, {}
+        return Record(files=files)
 
     return Plan([parsed.files, depends_on, project.settings.name], compute)
 

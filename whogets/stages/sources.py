@@ -1,14 +1,15 @@
 """Where a day's rows come from: a study's prompts and generations, or the files of a one-off audit."""
 
-from typing import Any
+from dataclasses import replace
 
 import polars as pl
 
+from whogets.columns import Reading
 from whogets.core.errors import WhogetsError
 from whogets.core.hashing import fingerprint, frame_digest
 from whogets.engine.project import Project, describe_file
 from whogets.engine.stage import Plan, Stage, Work
-from whogets.engine.store.partition import Record
+from whogets.engine.store.record import Drawing, Record
 from whogets.engine.study import Study
 from whogets.engine.tables import SOURCE_FILES
 from whogets.formats.rows import READING_VERSION
@@ -20,9 +21,10 @@ def _source_files(work: Work) -> Plan:
     project.validate()
     inputs = [describe_file(project.root / path) for path in project.config.files]
     tables = {"source_files": SOURCE_FILES.from_rows(inputs)}
+    side = project.settings.side_table
     return Plan(
-        [READING_VERSION, inputs, project.side_table_sha256, project.reading_fingerprint],
-        lambda: (work.partition.write_tables(tables), {"inputs": inputs}),
+        [READING_VERSION, inputs, side and (project.side_table_sha256, side.key, side.on)],
+        lambda: Record(files=work.partition.write_tables(tables), inputs=inputs),
     )
 
 
@@ -35,7 +37,7 @@ def _prompts(work: Work) -> Plan:
         frame = work.partition.read_tables(work.partition.record("prompts") or Record(""))["prompts"]
     else:  # built each time: a study's prompts depend on files that only the study knows about
         frame = study.build_prompts(asker(study, project.answers, max_calls=project.budget))
-    return Plan(frame_digest(frame), lambda: (work.partition.write_tables({"prompts": frame}), {}))
+    return Plan(frame_digest(frame), lambda: Record(files=work.partition.write_tables({"prompts": frame})))
 
 
 def _generations(work: Work) -> Plan:
@@ -44,7 +46,7 @@ def _generations(work: Work) -> Plan:
     project, partition = work.project, work.partition
     if _already_drawn(work):
         drawn = partition.record("generations") or Record("")
-        frame, facts = partition.read_tables(drawn)["generations"], dict(drawn.facts)
+        frame = partition.read_tables(drawn)["generations"]
     else:
         asked, day = (
             partition.scan(work.inputs["prompts"], "prompts").collect(),
@@ -53,24 +55,23 @@ def _generations(work: Work) -> Plan:
         # One lock for the project, so that two runs never pay for the same call.
         with project.store.lock("generate"):
             frame = generate(_study(project), asked, project.answers, day=day, max_calls=project.budget)
-        facts = _how_drawn(project, asked, frame)
-    models = frame.select("model", "model_version").drop_nulls().unique().sort("model", "model_version")
-    facts |= {"models": models.to_dicts(), "design": project.design_fingerprint}
+        drawn = _how_drawn(project, asked, frame)
     return Plan(
-        [frame_digest(frame), project.design_fingerprint],
-        lambda: (partition.write_tables({"generations": frame}), facts),
+        [frame_digest(frame), drawn.design],
+        lambda: replace(drawn, files=partition.write_tables({"generations": frame})),
     )
 
 
-def _how_drawn(project: Project, prompts: pl.DataFrame, generations: pl.DataFrame) -> dict[str, Any]:
-    """What tells an edit from the model's own drift, and whether there are calls to try again."""
+def _how_drawn(project: Project, prompts: pl.DataFrame, generations: pl.DataFrame) -> Record:
     models = [(model.identity, model.max_tokens) for model in _study(project).models]
-    return {
-        "asked": fingerprint(prompts.select("conversation", "max_tokens").unique().sort(pl.all()).rows()),
-        "model_settings": fingerprint(sorted(map(fingerprint, models))),
-        "failed": (generations["status"] == "error").sum(),
-        "drawn": _occasion(project),
-    }
+    versions = generations.select("model", "model_version").drop_nulls().unique().sort(pl.all())
+    drawing = Drawing(
+        asked=fingerprint(prompts.select("conversation", "max_tokens").unique().sort(pl.all()).rows()),
+        model_settings=fingerprint(sorted(map(fingerprint, models))),
+        models=versions.to_dicts(),
+    )
+    failed = int((generations["status"] == "error").sum())
+    return Record(drawing=drawing, design=project.design_fingerprint, drawn=_occasion(project), failed=failed)
 
 
 def _occasion(project: Project) -> str:
@@ -81,14 +82,14 @@ def _occasion(project: Project) -> str:
 
 def can_retry(project: Project, generations: Record | None) -> bool:
     """Only on the day that they failed, and for the same study: later it would be another model."""
-    facts = generations.facts if generations else {}
-    return bool(facts.get("failed")) and facts["drawn"] == _occasion(project)
+    return bool(generations and generations.failed and generations.drawn == _occasion(project))
 
 
 FILES = Stage(
     name="source_files",
     description="The files under audit, with the hash of each.",
     tables=(SOURCE_FILES,),
+    settings=(Reading,),
     plan=_source_files,
     looks_outside=True,
 )
@@ -114,7 +115,7 @@ STUDY = (
 def drawn_under_another_design(project: Project, day: str, generations: Record | None) -> bool:
     if generations is None or day >= str(project.today()):
         return False
-    return generations.facts["design"] != project.design_fingerprint
+    return generations.design != project.design_fingerprint
 
 
 def _already_drawn(run: Work) -> bool:

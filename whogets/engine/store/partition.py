@@ -5,15 +5,15 @@ import os
 import time
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 from filelock import FileLock
 
 from whogets.core.errors import DamagedError, InputError
+from whogets.engine.store.record import Record as Record
 from whogets.files.access import Access, is_store
 from whogets.files.checksums import checked, checksum, damaged, is_whole
 from whogets.files.writing import (
@@ -38,15 +38,6 @@ GRACE_SECONDS = 24 * 3600
 _NO_MANIFEST = b'{"stages": {}, "published": {}}'
 
 
-@dataclass(frozen=True)
-class Record:
-    """What a stage stored, and the fingerprint of all that it depended on."""
-
-    fingerprint: str
-    files: dict[str, list[str]] = field(default_factory=dict)  # by table
-    facts: dict[str, Any] = field(default_factory=dict)
-
-
 class Partition:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -56,11 +47,14 @@ class Partition:
     def lock(self) -> FileLock:
         return FileLock(self.folder / ".lock", is_singleton=True)
 
-    def _manifest(self) -> dict[str, Any]:
+    def _read(self) -> "_Manifest":
         """Read each time, since another process may write it, and parsed only when it has changed."""
         path = self.folder / "manifest.json"
         content = read_record(path)
         return _parsed(path, _NO_MANIFEST if content is None else content)
+
+    def _manifest(self) -> dict[str, Any]:
+        return self._read().stored
 
     def exists(self) -> bool:
         return any(self.folder.glob("manifest.json*"))
@@ -85,22 +79,21 @@ class Partition:
         if self.withdrawn:
             return f"{self.day} had a damaged file, and has no results until the next `whogets run`."
         lost = self.published().get(LOST)
-        return lost.facts["sentence"] if lost else None
+        return lost.loss if lost else None
 
     def record(self, stage: str) -> Record | None:
-        stored = self._manifest()["stages"].get(stage)
-        return Record(**stored) if stored else None
+        return self._read().stages.get(stage)
 
     def latest(self) -> dict[str, Record]:
-        return {stage: Record(**stored) for stage, stored in self._manifest()["stages"].items()}
+        return dict(self._read().stages)
 
     def published(self) -> dict[str, Record]:
         """The stages as they stood at the last finished report; a run under way does not show here."""
-        return {stage: Record(**stored) for stage, stored in self._manifest()["published"].items()}
+        return dict(self._read().published)
 
     def commit(self, stage: str, record: Record) -> Record:
         manifest = self._manifest()
-        self._save(manifest | {"stages": manifest["stages"] | {stage: asdict(record)}})
+        self._save(manifest | {"stages": manifest["stages"] | {stage: record.to_json()}})
         return record
 
     def publish(self, only: str | None = None) -> None:
@@ -111,8 +104,8 @@ class Partition:
 
     def replace_all(self, records: Mapping[str, Record], staged: Mapping[str, Record] | None = None) -> None:
         """With `staged` records and no others, the day is withdrawn."""
-        published = {stage: asdict(record) for stage, record in records.items()}
-        stages = published if staged is None else {stage: asdict(one) for stage, one in staged.items()}
+        published = {stage: record.to_json() for stage, record in records.items()}
+        stages = published if staged is None else {stage: one.to_json() for stage, one in staged.items()}
         withdrawn = not records and (self.withdrawn or (staged is not None and bool(self.published())))
         self._save(self._manifest() | {"stages": stages, "published": published, "withdrawn": withdrawn})
 
@@ -173,16 +166,23 @@ class Partition:
             path.unlink(missing_ok=True)
 
 
+class _Manifest(NamedTuple):
+    stored: dict[str, Any]
+    stages: dict[str, Record]
+    published: dict[str, Record]
+
+
 @lru_cache(512)
-def _parsed(path: Path, content: bytes) -> dict[str, Any]:
-    """Shared, so a record's facts are never changed in place."""
-    manifest: dict[str, Any] = {"checksums": {}} | parse_json(path, content)
+def _parsed(path: Path, content: bytes) -> _Manifest:
+    stored: dict[str, Any] = {"checksums": {}} | parse_json(path, content)
     try:
-        for record in (*manifest["stages"].values(), *manifest["published"].values()):
-            Record(**record)
-    except (KeyError, TypeError, AttributeError):
+        stages, published = (
+            {stage: Record.from_json(one) for stage, one in stored[which].items()}
+            for which in ("stages", "published")
+        )
+    except (KeyError, TypeError, AttributeError, ValueError):
         raise damaged(path) from None
-    return manifest
+    return _Manifest(stored, stages, published)
 
 
 def _named_files(manifest: dict[str, Any]) -> set[str]:
