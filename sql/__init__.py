@@ -1,7 +1,10 @@
-"""DuckDB queries, one commented file each."""
+"""DuckDB queries, one commented file each: the warehouse's models, and what checks and studies aggregate."""
 
+import glob
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 
 import duckdb
 
@@ -12,6 +15,10 @@ FEW_ROWS = 10_000
 def query(name: str) -> str:
     """The text of `<name>.sql`."""
     return files(__name__).joinpath(f"{name}.sql").read_text(encoding="utf-8")
+
+
+def stored_table(paths: Iterable[Path]) -> str:
+    return query("stored_table").format(files=", ".join(literal(glob.escape(str(path))) for path in paths))
 
 
 def connect(database: str = ":memory:", read_only: bool = False) -> duckdb.DuckDBPyConnection:

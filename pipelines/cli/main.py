@@ -28,6 +28,7 @@ COMMANDS = {
     "relabel": "erase",
     "lexicon": "lexicon",
     "export": "export",
+    "affected": "export",
     "sql": "warehouse",
     "ui": "services",
     "worker": "services",

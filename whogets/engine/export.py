@@ -15,12 +15,12 @@ from whogets.engine.querying import open_warehouse
 from whogets.files.access import Access
 from whogets.files.guard import refuse_foreign_table
 from whogets.files.writing import replacing
-from whogets.sql import identifier, literal
+from whogets.sql import identifier
 
 Format = Literal["csv", "parquet"]
 
-# A row for every token or hit: too many for a spreadsheet, so they are exported only when named.
-ONLY_BY_NAME = ("tokens", "hits", "lexicon_hits")
+# A row for every token, hit or value: too many for a spreadsheet, so they are exported only when named.
+ONLY_BY_NAME = ("tokens", "hits", "lexicon_hits", "compared_values", "message_scores", "finding_messages")
 _BATCH_ROWS = 50_000
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 _PLAIN_NUMBER = r"^[+-]?\d+(?:\.\d+)?$"
@@ -79,27 +79,25 @@ def export_tables(project: Path, out: Path, form: Format, tables: Sequence[str] 
             first = warehouse.sql(f"SELECT * FROM {identifier(name)}").columns[:1]
             refuse_foreign_table(out / f"{name}.{form}", first)
         paths = {out / f"{name}.{form}": name for name in chosen}
-        access = Access.of([project / "store", project / "store" / "format.json"], out / "table")
-        return {path: _export(warehouse, name, path, form, access) for path, name in paths.items()}
+        return {
+            path: export_rows(warehouse.sql(f"FROM {identifier(name)}"), project, path)
+            for path, name in paths.items()
+        }
 
 
-def _export(
-    warehouse: duckdb.DuckDBPyConnection, table: str, path: Path, form: Format, access: Access
-) -> int:
-    select = f"SELECT * FROM {identifier(table)}"
-    with replacing(path, access) as scratch:
-        if form == "parquet":
+def export_rows(rows: duckdb.DuckDBPyRelation, project: Path, path: Path) -> int:
+    """As Parquet where the name ends so, and otherwise as CSV. The file is no more open than the store."""
+    refuse_foreign_table(path, rows.columns[:1])
+    with replacing(path, Access.of([project / "store", project / "store" / "format.json"], path)) as scratch:
+        if path.suffix.lower() == ".parquet":
             try:
-                return warehouse.execute(
-                    f"COPY ({select}) TO {literal(str(scratch))} (FORMAT parquet, USE_TMP_FILE false)"
-                ).fetchall()[0][0]
+                rows.write_parquet(str(scratch), use_tmp_file=False)
             except duckdb.IOException as error:
                 raise OSError(f"Cannot write {path}: {error}") from None
-        rows = 0
-        with scratch.open("wb") as file:
-            # Without the byte order mark, Excel reads UTF-8 as Windows-1252.
-            file.write(spreadsheet_safe(warehouse.sql(select).limit(0).pl()).write_csv().encode("utf-8-sig"))
-            for batch in warehouse.sql(select).to_arrow_reader(_BATCH_ROWS):
-                file.write(spreadsheet_safe(pl.DataFrame(batch)).write_csv(include_header=False).encode())
-                rows += len(batch)
-        return rows
+        else:
+            with scratch.open("wb") as file:
+                # Without the byte order mark, Excel reads UTF-8 as Windows-1252.
+                file.write(spreadsheet_safe(rows.limit(0).pl()).write_csv().encode("utf-8-sig"))
+                for batch in rows.to_arrow_reader(_BATCH_ROWS):
+                    file.write(spreadsheet_safe(pl.DataFrame(batch)).write_csv(include_header=False).encode())
+    return len(rows)

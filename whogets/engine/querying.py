@@ -8,12 +8,11 @@ import duckdb
 
 from whogets.analysis.results import Results
 from whogets.core.errors import InputError
+from whogets.engine.store.models import tables_behind
 from whogets.engine.store.partition import Store
 from whogets.engine.store.warehouse import check_tables, publish
 from whogets.files.writing import read_json
 from whogets.sql import connect
-
-_BEHIND_SCORES = {"messages", "lexicon_scores", "style_scores"}
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +40,6 @@ def open_warehouse(root: Path, query: str | None = None) -> duckdb.DuckDBPyConne
         )
     tables = {table for one in store.partitions() for r in one.published().values() for table in r.files}
     if query is not None:
-        named = set(re.findall(r"\w+", query.lower()))
-        tables &= named | (_BEHIND_SCORES if "scores" in named else set())
+        tables &= tables_behind(re.findall(r"\w+", query.lower()))
     check_tables(store, tables)
     return connect(str(publish(store)), read_only=True)

@@ -13,4 +13,14 @@ MEASURE_SCORES = Table(
     ),
 )
 
-TABLES = (MEASURE_SCORES,)
+COMPARED_VALUES = Table(
+    "compared_values",
+    "Each message's value of each compared metric that is not of tone. View `message_scores` adds those.",
+    (
+        Column("message_id", TEXT, "The message"),
+        Column("metric", TEXT, "As in `findings`"),
+        Column("value", NUMBER, "The value; 1 for yes and 0 for no"),
+    ),
+)
+
+TABLES = (MEASURE_SCORES, COMPARED_VALUES)

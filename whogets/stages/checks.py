@@ -1,7 +1,6 @@
 """Messages -> checks of the sample: aggregated in SQL, judged by Great Expectations."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
 from typing import Any
 
 import duckdb
@@ -13,14 +12,14 @@ from whogets.analysis.results import ANALYSIS_VERSION
 from whogets.columns import MATERIAL_COLUMNS
 from whogets.core.tables import MESSAGES, REFUSED_STATUSES, stratum_key
 from whogets.engine.loading import corpus_of
-from whogets.engine.stage import Plan, Stage, Stored, Work
-from whogets.engine.store.warehouse import stored_table
+from whogets.engine.stage import Plan, Stage, Work
+from whogets.engine.store.record import Record
 from whogets.engine.tables import CLEANING, GROUPS, PLAIN_TEXT, SET_ASIDE
 from whogets.expectations import sample
 from whogets.expectations.runner import Check
 from whogets.measures.declaration import Measure, OfStatus
 from whogets.settings import Settings
-from whogets.sql import FEW_ROWS, identifier, literal, query, scratch
+from whogets.sql import FEW_ROWS, identifier, literal, query, scratch, stored_table
 
 ROWS_SET_ASIDE_SHOWN = 200
 # In a large sample any difference is significant; these are too small to matter.
@@ -32,16 +31,12 @@ def _data_checks(work: Work) -> Plan:
     project, partition, settings = work.project, work.partition, work.project.settings
     stored = work.inputs["messages"]
 
-    def compute() -> Stored:
+    def compute() -> Record:
         messages = work.scan(MESSAGES)
-        read = stored.facts["counts"]["read"]
+        read = stored.counts.read
         with scratch(read) as database:
-            # Files of the first store format have no `cut`.
-            database.execute(
-                f"CREATE TEMP {'VIEW' if read > FEW_ROWS else 'TABLE'} messages AS "
-                f"FROM ({stored_table(partition.paths(stored.files['messages']))}) "
-                "UNION ALL BY NAME SELECT CAST(NULL AS VARCHAR) AS cut WHERE false"
-            )
+            rows = stored_table(partition.paths(stored.files["messages"]))
+            database.execute(f"CREATE TEMP {'VIEW' if read > FEW_ROWS else 'TABLE'} messages AS {rows}")
             labels = messages.select(pl.col("labels").struct.unnest()).collect_schema().names()
             study = project.study
             groups = study.group_sizes(corpus_of(work)) if study else None
@@ -60,10 +55,10 @@ def _data_checks(work: Work) -> Plan:
             if not study:  # a study gives every group the same material by design
                 checks += _material_mix(database, settings, labels)
         if not study and settings.examples != "whole":  # Dagster and notices repeat them
-            checks = checks_with(stand_ins([groups], stored.facts["inputs"]), checks)
+            checks = checks_with(stand_ins([groups], stored.inputs), checks)
         tables = [(GROUPS, groups), (SET_ASIDE, set_aside), (CLEANING, cuts), (PLAIN_TEXT, odd)]
         files = partition.write_tables({table.name: table.conform(rows) for table, rows in tables})
-        return files, {"checks": [asdict(check) for check in checks]}
+        return Record(files=files, checks=checks)
 
     covered = {measure.name: measure.covers for measure in project.measures}
     return Plan(

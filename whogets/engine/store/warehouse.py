@@ -1,25 +1,21 @@
 """warehouse.duckdb: rebuilt from the published partitions and swapped in whole, so readers never block it."""
 
-import glob
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from pathlib import Path
 
 import duckdb
 
 from whogets.core.hashing import fingerprint
+from whogets.engine.store.models import MODELS, create_tables
 from whogets.engine.store.partition import Store
 from whogets.files.access import Access
 from whogets.files.checksums import checksum, is_whole
 from whogets.files.writing import read_json, replacing, write_json
-from whogets.sql import connect, identifier, literal, query
+from whogets.sql import connect, query
 
 # Copied in, so that they answer even where the file is taken away from its project.
 REAL_TABLES = ("findings", "audits")
-
-
-def stored_table(paths: Iterable[Path]) -> str:
-    return query("stored_table").format(files=", ".join(literal(glob.escape(str(path))) for path in paths))
 
 
 def publish(store: Store) -> Path:
@@ -33,11 +29,7 @@ def publish(store: Store) -> Path:
         check_tables(store, REAL_TABLES)
         try:
             with replacing(target, access) as scratch, _created(scratch, access) as warehouse:
-                for table, paths in files.items():
-                    kind = "TABLE" if table in REAL_TABLES else "VIEW"
-                    warehouse.execute(f"CREATE {kind} {identifier(table)} AS {stored_table(paths)}")
-                if {"messages", "lexicon_scores", "style_scores"} <= files.keys():
-                    warehouse.execute(f"CREATE VIEW scores AS {query('scores_view')}")
+                create_tables(warehouse, files, REAL_TABLES)
                 # Closing would checkpoint too, but would hide a failure to do so.
                 warehouse.execute("CHECKPOINT")
         except duckdb.Error as error:
@@ -46,14 +38,16 @@ def publish(store: Store) -> Path:
         finally:
             for leftover in store.root.glob(f".{'[0-9a-f]' * 16}.tmp.wal"):
                 leftover.unlink()
-        write_json(
-            store.folder / "warehouse.json", {"contents": fingerprint(files), "file": checksum(target)}
-        )
+        write_json(store.folder / "warehouse.json", {"contents": _contents(files), "file": checksum(target)})
     return target
 
 
 def is_current(store: Store) -> bool:
-    return read_json(store.folder / "warehouse.json").get("contents") == fingerprint(_published_files(store))
+    return read_json(store.folder / "warehouse.json").get("contents") == _contents(_published_files(store))
+
+
+def _contents(files: dict[str, list[Path]]) -> str:
+    return fingerprint(files, list(map(query, MODELS)))
 
 
 def is_intact(store: Store) -> bool:

@@ -1,0 +1,98 @@
+"""A project's own suites: files in its folder `expectations`, in Great Expectations' format."""
+
+import re
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+from pydantic import BaseModel, Field, model_validator
+
+from whogets.core.errors import InputError
+from whogets.core.hashing import file_sha256
+from whogets.core.validation import read_yaml
+from whogets.core.validation import validate as validate_settings
+from whogets.expectations.runner import Check, Severity, import_great_expectations, validate
+
+FOLDER, PREFIX = "expectations", "suite_"
+MAX_ROWS = 1_000_000
+
+
+class _Meta(BaseModel):
+    table: str | None = None
+    query: str | None = None
+    severity: Severity = "warn"
+
+    @model_validator(mode="after")
+    def _names_its_rows(self) -> Self:
+        if bool(self.table) == bool(self.query):
+            raise ValueError("give either `table`, such as metrics_by_group, or `query`")
+        return self
+
+
+class _Expectation(BaseModel):
+    type: str
+    kwargs: dict[str, Any] = {}
+
+
+class Suite(BaseModel):
+    """Other keys are passed over, so that a suite which Great Expectations saved can be used as it is."""
+
+    meta: _Meta
+    expectations: list[_Expectation] = Field(min_length=1)
+
+
+def suite_files(root: Path) -> dict[str, Path]:
+    """Each file under the name of its check."""
+    found: dict[str, Path] = {}
+    for path in sorted((root / FOLDER).glob("[!.]*")):
+        if path.suffix.lower() in (".yaml", ".yml", ".json"):
+            name = PREFIX + re.sub(r"[^a-z0-9]+", "_", path.stem.lower())
+            if found.setdefault(name, path) != path:
+                raise InputError(f"{path} and {found[name].name} would both be the check {name}. Rename one.")
+    return found
+
+
+def suite_hashes(root: Path) -> dict[str, str]:
+    return {name: file_sha256(path) for name, path in suite_files(root).items()}
+
+
+def read_suite(path: Path) -> Suite:
+    suite = validate_settings(Suite, read_yaml(path) or {}, str(path))
+    gx, _ = import_great_expectations()
+    from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
+
+    # A suite's constructor passes over a type that it does not know.
+    for number, one in enumerate(suite.expectations, 1):
+        try:
+            gx.ExpectationSuite(path.stem).add_expectation_configuration(
+                ExpectationConfiguration(**dict(one))
+            )
+        except (ValueError, gx.exceptions.GreatExpectationsError) as error:
+            reason = " ".join(str(error).rpartition("not valid: ")[2].split())
+            raise InputError(f"{path}: expectation {number} cannot be used: {reason}. Mend it.") from None
+    return suite
+
+
+def check_suite(name: str, suite: Suite, rows: pl.DataFrame) -> Check:
+    """Its detail gives counts and numbers alone, since a failing value may be somebody's words."""
+    if len(rows) > MAX_ROWS:
+        detail = f"It reads over {MAX_ROWS:,} rows. Give it a `query` that aggregates them."
+        return Check(name, False, suite.meta.severity, detail)
+    results = validate([one.model_dump() for one in suite.expectations], rows)
+    failures = [_failure(result, rows) for result in results if not result.success]
+    detail = " ".join(failures) or f"All {len(results)} of its expectations hold, on {len(rows):,} rows."
+    return Check(name, not failures, suite.meta.severity, detail)
+
+
+def _failure(result: Any, rows: pl.DataFrame) -> str:
+    stated, seen = result.expectation_config, result.result
+    column = stated.kwargs.get("column")
+    if column and column not in rows.columns:
+        why = f"there is no such column. There are: {', '.join(rows.columns)}"
+    elif "unexpected_count" in seen:
+        why = f"{seen['unexpected_count']:,} of {len(rows):,} rows fail"
+    elif isinstance(seen.get("observed_value"), int | float):
+        why = f"it is {seen['observed_value']:.4g}"
+    else:
+        why = "it fails" if seen else "it cannot be evaluated on these rows"
+    return f"{stated.type}{f' on {column}' if column else ''}: {why}."

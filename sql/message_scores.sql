@@ -1,0 +1,14 @@
+-- Every measure of every message: a row for each value. A message that a measure did not read has none.
+-- `compared_values` holds what the comparisons used for substance and statuses; tone is stored by text.
+WITH tone AS (
+    UNPIVOT (
+        SELECT day, message_id,
+               CAST(COLUMNS('^(pbi|agency|certainty|imperatives|length|reading_grade|identity_rate|formality|lexicon:.*|emotion:.*)$') AS DOUBLE)
+        FROM scores
+        WHERE status IN ('ok', 'truncated')
+    ) ON COLUMNS(* EXCLUDE (day, message_id)) INTO NAME metric VALUE value
+)
+SELECT m.day, m.message_id, m.status, m.labels, v.metric, v.value
+FROM (FROM tone UNION ALL BY NAME FROM compared_values) AS v
+-- A repeat or a failed call may share its id with a message.
+JOIN (FROM messages WHERE status NOT IN ('repeat', 'error')) AS m USING (day, message_id)
