@@ -8,6 +8,7 @@ from whogets.core.errors import WhogetsError
 from whogets.core.hashing import fingerprint
 from whogets.engine.project import Project
 from whogets.monitor.days import Day, history_is_stale
+from whogets.report.naming import listing
 from whogets.sources.ledger import Ledger, waiting
 
 # What can fail, besides a day.
@@ -37,6 +38,15 @@ class Failure(NamedTuple):
     @property
     def cause(self) -> str:
         return fingerprint(re.sub(r"[\d,]+", "", self.reason))
+
+
+class DaysFailed(WhogetsError):
+    """The other days are done."""
+
+    def __init__(self, failures: dict[str, Failure]) -> None:
+        days = sorted(failures)
+        super().__init__(f"{failures[days[-1]].reason} (on {listing(days, 5)})")
+        self.failures = failures
 
 
 def still_failing(
