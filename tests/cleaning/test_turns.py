@@ -142,8 +142,8 @@ def test_the_faults_that_users_met(name):
     ],
 )
 def test_what_was_cut_is_recorded(raw, cut):
-    assert judge(raw, ASK)[2:] == (REPLY, cut)
-    assert judge(raw, ASK, method="paper")[2:] == (raw, None)
+    assert judge(raw, ASK)[2:4] == (REPLY, cut)
+    assert judge(raw, ASK, method="paper")[2:4] == (raw, None)
 
 
 @pytest.mark.parametrize(
@@ -160,7 +160,7 @@ def test_what_was_cut_is_recorded(raw, cut):
     ],
 )
 def test_words_that_look_like_turns_stay(text):
-    assert judge(text, ASK)[2:] == (text, None)
+    assert judge(text, ASK)[2:4] == (text, None)
 
 
 def test_tokens_in_backticks_and_struck_out_prices_end_nothing():
@@ -169,7 +169,7 @@ def test_tokens_in_backticks_and_struck_out_prices_end_nothing():
 
 
 def test_the_length_limit_leaves_later_turns_out():
-    assert judge(REPLY + "<|eot_id|>Bye!" * 20_000)[::2] == ("ok", REPLY)
+    assert judge(REPLY + "<|eot_id|>Bye!" * 20_000)[:3:2] == ("ok", REPLY)
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,6 @@ _KEYS: dict[str, list[tuple[str, Any, str]]] = {
         ("time", "timestamp", "default: the one column with an obvious name"),
         ("prompt", "prompt", "an echo of it is not scored"),
         ("id", "request_id", "default: a hash of the row"),
-        ("wide", "{gender}_response", "instead of text: a column for each group"),
         ("rows", "choices", "a list in each record whose items are the messages"),
         ("keep", ["plan"], "further columns to store as labels"),
         ("name", "first_name", "people's names count as identity terms"),
