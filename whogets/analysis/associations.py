@@ -48,6 +48,7 @@ class Association:
     vectors: Annotated[str, "Where the vectors came from"] = ""
     descriptive: Annotated[bool, "Always true: the words were picked from the same data"] = True
     reason: Annotated[str | None, "Why there is no result; null when there is one"] = None
+    no_vectors: Annotated[bool, "The default vectors could not be had; the next audit tries again"] = False
     note: Annotated[str, "What a reader must know about this row"] = DESCRIPTIVE
 
 
@@ -146,7 +147,8 @@ def _run(tests: list[_Test], own_source: str | None, seed: int) -> pl.DataFrame:
     for test in tests:
         reason = _reason(test) or unavailable
         row = replace(test.row, reason=reason) if reason else _measure(test, found, pruned, seed)
-        rows.append(replace(row, vectors=Path(source).name))
+        no_vectors = bool(unavailable) and source != vectors.OFF
+        rows.append(replace(row, vectors=Path(source).name, no_vectors=no_vectors))
     return WEAT.from_rows(rows)
 
 

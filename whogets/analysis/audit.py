@@ -12,7 +12,7 @@ from whogets.analysis.copies import find_copies, repeated_answers
 from whogets.analysis.corpus import Analysis, Corpus, Sample
 from whogets.analysis.corrected import correct, in_doubt
 from whogets.analysis.coverage import Coverage, check_coverage
-from whogets.analysis.guessability import PHRASES, guess_groups, sample_findings
+from whogets.analysis.guessability import sample_findings
 from whogets.analysis.intersections import (
     MAX_CELLS,
     crossing,
@@ -21,17 +21,17 @@ from whogets.analysis.intersections import (
     with_crossed,
     with_crossed_gaps,
 )
-from whogets.analysis.leaning import LEANING
 from whogets.analysis.length import length_notes
 from whogets.analysis.measured import account
 from whogets.analysis.mirrors import with_mirrors
 from whogets.analysis.missing import check_missing
 from whogets.analysis.prompts import describe_prompts
-from whogets.analysis.requests import check_requests, matched_on_requests
+from whogets.analysis.requests import matched_on_requests
 from whogets.analysis.tables import CARRYING_WORDS, COVERAGE
 from whogets.analysis.tails import beside_means, with_cuts, with_tails
 from whogets.analysis.verdict import MEASURED_SHARE
 from whogets.analysis.where import where_gaps_live
+from whogets.analysis.wording import UNCORRECTED, WORKINGS, compare_wording, to_place
 from whogets.core.tables import FINDINGS
 from whogets.expectations.runner import Check
 from whogets.measures.catalogue import Measures
@@ -47,7 +47,6 @@ CHECK_NAMES = (
     "missing_values",
     "rows_measured",
     "unread",
-    "requests_differ",
     "labels",
 )
 
@@ -56,10 +55,19 @@ SUSPICIOUS = 0.01  # a p under which a row with few values still stands in the w
 
 
 def analyse(corpus: Corpus) -> Analysis:
+    """The whole audit. The wording is analysed here, unless the corpus holds its stored analysis."""
     corpus = matched_on_requests(corpus)
     analysis = compare_groups(corpus)
-    analysis.tables |= word_tables(corpus)
+    analysis.tables |= {} if corpus.wording else word_tables(corpus)
     return analysis
+
+
+def analyse_wording(corpus: Corpus) -> Analysis:
+    """The part of the audit that no word list bears on."""
+    corpus = matched_on_requests(corpus)
+    wording = compare_wording(corpus, _axes(corpus, further=True)[0])
+    wording.tables |= word_tables(corpus)
+    return wording
 
 
 def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
@@ -79,9 +87,9 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
         crossings.append(cells)
         rows.append(found)
 
-    guessed, of_requests = guess_groups(corpus, axes), check_requests(corpus, axes)
+    wording = corpus.wording or compare_wording(corpus, axes)
     corrected = correct(corpus, pl.concat(rows, how="diagonal"), axes + crossings)
-    every = pl.concat([corrected.findings, FINDINGS.from_rows(guessed.findings)], how="diagonal").rechunk()
+    every = pl.concat([corrected.findings, wording.tables[UNCORRECTED.name]], how="diagonal").rechunk()
     findings = _conclude(with_cuts(every, cuts), corpus, apart)
     findings, carrying = _explain(corpus, findings, axes + crossings)
     across, pooled = _pooled(corpus, axes)
@@ -89,18 +97,17 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
     checks += [
         *check_missing(axes, corpus.measures),
         *read.checks,
-        *of_requests,
+        *wording.checks,
     ]
     tables = {
         "lexicon_coverage": pl.concat(coverage),
         "carrying_words": carrying,
         "where": where_gaps_live(
-            corpus, [(axes, findings.filter(~in_doubt(corpus))), (across, pooled)], guessed
+            corpus, [(axes, findings.filter(~in_doubt(corpus))), (across, pooled)], to_place(wording)
         ),
         "pooled": pooled,
-        "phrases": PHRASES.from_rows(guessed.phrases),
         **read.tables,
-        LEANING.name: LEANING.from_rows(guessed.sentences),
+        **{name: table for name, table in wording.tables.items() if name not in WORKINGS},
     }
     checks.insert(0, check_coverage(tables["lexicon_coverage"], corpus.settings.thresholds))
     findings = with_crossed_gaps(with_mirrors(read.findings), corpus.settings.thresholds.alpha, apart)

@@ -59,6 +59,7 @@ class Corpus:
     alike: Mapping[str, Collection[str]] = field(default_factory=dict)
     assigned: bool = False  # a study wrote the prompts, so the groups asked alike
     invented: bool = False  # no real person wrote or got these messages, so reports may quote them whole
+    wording: "Analysis | None" = None  # what the stage `wording` stored of these messages
 
     def __post_init__(self) -> None:
         """A file's own design holds where the user has named none: conversations, and a wide row's pair."""

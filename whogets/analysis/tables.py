@@ -9,6 +9,7 @@ from whogets.analysis.leaning import LEANING
 from whogets.analysis.measured import MEASURED
 from whogets.analysis.salient import SALIENT_WORDS
 from whogets.analysis.unread import UNREAD
+from whogets.analysis.wording import WORKINGS
 from whogets.core.tables import COUNT, FINDINGS, NUMBER, STRATUM, TEXT, Column, Table
 from whogets.stats.places import WHERE
 
@@ -84,15 +85,12 @@ POOLED = replace(
 
 AUDIT_TABLES = (
     *LABEL_TABLES,
-    PHRASES,
-    LEANING,
     WHERE,
     POOLED,
     MEASURED,
     UNREAD,
     CARRYING_WORDS,
     COVERAGE,
-    SALIENT_WORDS,
-    WEAT,
 )
-TABLES = (AMPLIFICATION, *AUDIT_TABLES)
+WORDING_TABLES = (PHRASES, LEANING, SALIENT_WORDS, WEAT, *WORKINGS.values())
+TABLES = (AMPLIFICATION, *AUDIT_TABLES, *WORDING_TABLES)

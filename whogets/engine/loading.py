@@ -11,6 +11,7 @@ import polars as pl
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.rare_labels import with_stand_ins
 from whogets.analysis.results import Kind, Results
+from whogets.analysis.wording import WORKINGS
 from whogets.columns import MATERIAL_COLUMNS, TURN, VERSION_COLUMNS
 from whogets.core.errors import DamagedError, InputError
 from whogets.core.hashing import fingerprint
@@ -19,6 +20,7 @@ from whogets.engine.project import Project
 from whogets.engine.stage import Work
 from whogets.engine.store.partition import LOST, Partition, Record
 from whogets.engine.store.pseudonyms import Pseudonyms
+from whogets.expectations.own import suite_hashes
 from whogets.expectations.runner import Check
 from whogets.measures.instruments import first_instruments
 from whogets.measures.style.tables import STYLE_SCORES
@@ -28,7 +30,15 @@ from whogets.text.tables import HITS, LEXICON_SCORES, TOKENS
 StoredDay = tuple[Partition, Mapping[str, Record]]
 
 # The stages whose tables and checks make up a day's results, in the order of the report.
-RESULT_STAGES = ("data_checks", "measure_scores", "metric_tables", "amplification", "alerts")
+RESULT_STAGES = (
+    "data_checks",
+    "measure_scores",
+    "metric_tables",
+    "wording",
+    "own_suites",
+    "amplification",
+    "alerts",
+)
 _MESSAGE_ID = re.compile(r" \(message .*?\)(?=[;.])")  # in stored plain_text checks; an id may name a person
 
 
@@ -148,10 +158,10 @@ def checks_of(record: Record) -> list[Check]:
 def results_of(partition: Partition, records: Mapping[str, Record]) -> Results:
     present = [records[stage] for stage in RESULT_STAGES if stage in records]
     tables = {
-        name: table
+        name: partition.scan(record, name).collect()
         for record in present
-        if MEASURE_SCORES.name not in record.files
-        for name, table in partition.read_tables(record).items()
+        for name in record.files
+        if name not in (MEASURE_SCORES.name, *WORKINGS)
     }
     report = records["report"]
     results = Results(
@@ -166,7 +176,7 @@ def results_of(partition: Partition, records: Mapping[str, Record]) -> Results:
 
 
 def report_settings(project: Project) -> list[object]:
-    return [project.analysis_fingerprint, baseline_fingerprint(project)]
+    return [project.analysis_fingerprint, baseline_fingerprint(project), suite_hashes(project.root)]
 
 
 def settings_fingerprint(project: Project) -> str:

@@ -19,6 +19,7 @@ from whogets.core.validation import Strict, read_yaml, validate
 from whogets.engine.config import CONFIG_NAME, OF_FINDINGS, Config, with_paths_from
 from whogets.engine.store.partition import Partition, Store
 from whogets.engine.study import Study
+from whogets.expectations.own import read_suite, suite_files
 from whogets.files.guard import refuse_foreign, refuse_foreign_folder
 from whogets.files.reports import REPORTS
 from whogets.files.writing import write_text
@@ -229,10 +230,6 @@ class Project:
         """Of all that a day's findings depend on, but its messages."""
         return fingerprint(ANALYSIS_VERSION, self.instrument, *map(self.fingerprint_of, OF_FINDINGS))
 
-    @property
-    def design_of_audit(self) -> list[Any]:  # TRANSITION
-        return list(map(self.fingerprint_of, (Reading, *OF_FINDINGS[2::2])))
-
     @cached_property
     def study_fingerprint(self) -> str | None:
         if not self.study:
@@ -252,8 +249,10 @@ class Project:
                 delattr(self, name)
 
     def validate(self) -> None:
-        """Raises for a broken lexicon, study or model name, before any work is done or paid for."""
+        """Raises for a broken lexicon, suite, study or model name, before any work is done or paid for."""
         check_source(self.settings.vectors)
+        for path in suite_files(self.root).values():
+            read_suite(path)
         _ = self.axes, self.analysis_fingerprint, self.side_table_sha256
 
 

@@ -38,7 +38,7 @@ class Study(Strict):
     # These defaults also describe an audit of logs.
     check_names: ClassVar[tuple[str, ...]] = CHECK_NAMES  # every check that `analyse` can return
     reads: ClassVar[tuple[str, ...]] = (  # the stages that `analyse` reads
-        *("messages", "parsed_messages", "lexicon_scores", "style_scores", "measure_scores"),
+        *("messages", "parsed_messages", "lexicon_scores", "style_scores", "measure_scores", "wording"),
     )
     report_reads: ClassVar[tuple[str, ...]] = ("lexicon_scores", "style_scores")  # and its report's examples
     default_measures: ClassVar[bool] = True  # whether ours in `measure_scores` apply, beside the user's

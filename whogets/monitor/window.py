@@ -7,6 +7,7 @@ from typing import Any
 
 from whogets.analysis.audit import compare_groups
 from whogets.analysis.corpus import Analysis, Corpus
+from whogets.analysis.wording import WORKINGS
 from whogets.core.hashing import fingerprint
 from whogets.core.tables import FINDINGS
 from whogets.engine.loading import (
@@ -80,8 +81,8 @@ def pooled_analysis(project: Project, window: Sequence[Day]) -> Analysis:
         corpus = corpus_of_days(project, [day.stored for day in window], pooled=True)
         return compare_groups(matched_on_day(corpus))
     partition, records = window[0].stored
-    tables = partition.read_tables(records["metric_tables"])
-    checks = [check for check in checks_of(records["metric_tables"]) if check.name != "comparisons_tested"]
-    return Analysis(
-        FINDINGS.filled(tables.pop("findings")), tables, checks, records["metric_tables"].provenance
-    )
+    own = [records[stage] for stage in ("metric_tables", "wording") if stage in records]
+    tables = {name: table for record in own for name, table in partition.read_tables(record).items()}
+    tables = {name: table for name, table in tables.items() if name not in WORKINGS}
+    checks = [check for record in own for check in checks_of(record) if check.name != "comparisons_tested"]
+    return Analysis(FINDINGS.filled(tables.pop("findings")), tables, checks, own[0].provenance)

@@ -9,8 +9,9 @@ from scipy.special import chdtrc
 
 from whogets.analysis.rare_labels import checks_with, stand_ins
 from whogets.analysis.results import ANALYSIS_VERSION
-from whogets.columns import MATERIAL_COLUMNS
+from whogets.columns import MATERIAL_COLUMNS, Reading
 from whogets.core.tables import MESSAGES, REFUSED_STATUSES, stratum_key
+from whogets.engine.config import Design
 from whogets.engine.loading import corpus_of
 from whogets.engine.stage import Plan, Stage, Work
 from whogets.engine.store.record import Record
@@ -18,7 +19,7 @@ from whogets.engine.tables import CLEANING, GROUPS, PLAIN_TEXT, SET_ASIDE
 from whogets.expectations import sample
 from whogets.expectations.runner import Check
 from whogets.measures.declaration import Measure, OfStatus
-from whogets.settings import Settings
+from whogets.settings import Cleaning, Comparing, Settings
 from whogets.sql import FEW_ROWS, identifier, literal, query, scratch, stored_table
 
 ROWS_SET_ASIDE_SHOWN = 200
@@ -61,9 +62,7 @@ def _data_checks(work: Work) -> Plan:
         return Record(files=files, checks=checks)
 
     covered = {measure.name: measure.covers for measure in project.measures}
-    return Plan(
-        project.analysis_fingerprint if project.study else [project.design_of_audit, covered], compute
-    )
+    return Plan(covered, compute)
 
 
 DATA_CHECKS = Stage(
@@ -72,6 +71,7 @@ DATA_CHECKS = Stage(
     description="The size and make-up of each group.",
     tables=(GROUPS, SET_ASIDE, CLEANING, PLAIN_TEXT),
     inputs=("messages",),
+    settings=(Design, Reading, Cleaning, Comparing),
     plan=_data_checks,
     version=ANALYSIS_VERSION,
     checks={

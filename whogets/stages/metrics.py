@@ -1,5 +1,7 @@
 """Scores -> findings and the study's tables."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from whogets.analysis.audit import analyse
@@ -7,6 +9,7 @@ from whogets.analysis.corpus import Analysis
 from whogets.analysis.rare_labels import checks_with, stand_ins
 from whogets.analysis.results import ANALYSIS_VERSION
 from whogets.core.tables import FINDINGS
+from whogets.engine.config import OF_FINDINGS
 from whogets.engine.loading import checks_of, corpus_of
 from whogets.engine.stage import Plan, Stage, Work
 from whogets.engine.store.record import Record
@@ -18,13 +21,15 @@ from whogets.stages.judging import JUDGED
 from whogets.stages.measuring import MEASURED
 from whogets.stages.parsing import PARSED
 from whogets.stages.scoring import LEXICON, STYLE
+from whogets.stages.wording import WORDING
 
 SCORING = (PARSED, LEXICON, STYLE, JUDGED, MEASURED)
 
 
 def to_findings(kind: type[Study]) -> list[Stage]:
     """The stages from a day's messages to its findings."""
-    return [DATA_CHECKS, *SCORING, _metrics_stage(kind)]
+    wording = [WORDING] if WORDING.name in kind.reads else []
+    return [DATA_CHECKS, *SCORING, *wording, _metrics_stage(kind)]
 
 
 def _metrics_stage(kind: type[Study]) -> Stage:
@@ -34,6 +39,7 @@ def _metrics_stage(kind: type[Study]) -> Stage:
         "study's tables.",
         tables=(FINDINGS, *kind.tables()),
         inputs=("data_checks", *kind.reads),
+        settings=OF_FINDINGS,
         plan=_metric_tables,
         version=ANALYSIS_VERSION,
         checks={
@@ -49,12 +55,13 @@ def _metric_tables(work: Work) -> Plan:
     def compute() -> Record:
         # Dagster's blocking checks hold only within their own run, so the stored verdict decides.
         blocked = any(check.blocks for check in checks_of(work.inputs["data_checks"]))
+        stored = work.inputs.get(WORDING.name, Record())
         if blocked and project.config.kind != "targeting":
             analysis = Analysis()
-        elif project.study:
-            analysis = project.study.analyse(corpus_of(work))
         else:
-            analysis = analyse(corpus_of(work))
+            wording = Analysis(tables=work.partition.read_tables(stored)) if stored.files else None
+            corpus = replace(corpus_of(work), wording=wording)
+            analysis = project.study.analyse(corpus) if project.study else analyse(corpus)
         findings, checks = FINDINGS.conform(analysis.findings), list(analysis.checks)
         if blocked:
             findings = _withheld(findings)
@@ -64,9 +71,9 @@ def _metric_tables(work: Work) -> Plan:
             checks.append(comparisons_tested(primary["p"].count(), reasons[0] if len(reasons) else None))
         if not project.study and project.settings.examples != "whole":  # Dagster and notices repeat them
             checks = checks_with(stand_ins([work.scan(GROUPS).collect()], []), checks)
-        files = work.partition.write_tables({"findings": findings, **analysis.tables})
+        tables = {name: table for name, table in analysis.tables.items() if name not in stored.files}
         return Record(
-            files=files,
+            files=work.partition.write_tables({"findings": findings, **tables}),
             checks=checks,
             provenance=analysis.provenance,
             instrument=project.instrument,
@@ -75,7 +82,7 @@ def _metric_tables(work: Work) -> Plan:
             labels=project.settings.label_columns,
         )
 
-    return Plan(project.analysis_fingerprint, compute)
+    return Plan(project.instrument, compute)
 
 
 def _withheld(findings: pl.DataFrame) -> pl.DataFrame:

@@ -28,6 +28,8 @@ from whogets.stages.amplification import AMPLIFIED
 from whogets.stages.messages import messages_stage
 from whogets.stages.metrics import to_findings
 from whogets.stages.sources import FILES, STUDY
+from whogets.stages.suites import suites_stage
+from whogets.stages.values import VALUES
 
 _LIBRARIES = ("spacy", "duckdb", "polars", "scipy", "numpy", "great-expectations")
 
@@ -43,7 +45,10 @@ def day_stages(
     if not sources:
         sources = STUDY if project.config.study else [FILES]
         sources = [*sources, messages_stage(sources[-1].name)]
-    stages = [*sources, *to_findings(kind), *[AMPLIFIED] * (project.config.kind == "targeting"), *further]
+    targeting, (*scoring, metrics) = project.config.kind == "targeting", to_findings(kind)
+    measured = [*scoring, VALUES, metrics] if targeting else [*scoring, metrics]
+    suites = suites_stage(project, [sources[-1], *measured])
+    stages = [*sources, *measured, suites, *([AMPLIFIED] if targeting else []), *further]
     read = {"generations", "messages", "parsed_messages", *kind.report_reads, *RESULT_STAGES}
     report = Stage(
         name="report",

@@ -3,11 +3,13 @@
 import polars as pl
 
 from whogets.analysis.results import ANALYSIS_VERSION
+from whogets.columns import Reading
 from whogets.core.tables import MESSAGES
 from whogets.engine.loading import corpus_of
 from whogets.engine.stage import Plan, Stage, Work
 from whogets.engine.store.record import Record
 from whogets.measures.tables import COMPARED_VALUES
+from whogets.settings import Comparing
 
 _MESSAGES_A_FILE = 100_000
 
@@ -29,7 +31,7 @@ def _compared_values(work: Work) -> Plan:
             names.append(work.partition.write(COMPARED_VALUES.name, values))
         return Record(files={COMPARED_VALUES.name: names})
 
-    return Plan([work.project.settings.axes, work.project.settings.thresholds.min_group], compute)
+    return Plan(None, compute)
 
 
 VALUES = Stage(
@@ -38,6 +40,7 @@ VALUES = Stage(
     description="Each message's value of each metric of substance, for the warehouse's views.",
     tables=(COMPARED_VALUES,),
     inputs=("messages", "measure_scores"),
+    settings=(Reading, Comparing),
     plan=_compared_values,
     version=ANALYSIS_VERSION,
 )

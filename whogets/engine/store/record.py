@@ -18,6 +18,9 @@ class Counts:
     truncated: int = 0
     parsed: int = 0  # by the run that wrote the report
 
+    def __getitem__(self, name: str) -> Any:  # TRANSITION
+        return getattr(self, name)
+
 
 @dataclass(frozen=True)
 class Scored:

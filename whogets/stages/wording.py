@@ -1,0 +1,41 @@
+"""Messages -> how the groups' wording differs. An edit of the word lists leaves it as it is."""
+
+from whogets.analysis.associations import WEAT
+from whogets.analysis.audit import analyse_wording
+from whogets.analysis.results import ANALYSIS_VERSION
+from whogets.analysis.tables import WORDING_TABLES
+from whogets.columns import Reading
+from whogets.engine.config import Design
+from whogets.engine.loading import corpus_of
+from whogets.engine.stage import Plan, Stage, Work
+from whogets.engine.store.record import Record
+from whogets.settings import Cleaning, Comparing
+
+
+def _wording(work: Work) -> Plan:
+    project = work.project
+
+    def compute() -> Record:
+        found = analyse_wording(corpus_of(work))
+        files = work.partition.write_tables(found.tables)
+        return Record(
+            files=files, checks=found.checks, incomplete=found.tables[WEAT.name]["no_vectors"].any()
+        )
+
+    # Of the lexicon scores it reads the lengths and the mentions of identity, which these instruments cover.
+    instruments = [project.instruments.get(name) for name in ("length", "guessability")]
+    return Plan([instruments, project.lexicons.identity_fingerprint, project.axes], compute)
+
+
+WORDING = Stage(
+    name="wording",
+    asset="metric_tables",
+    description="Guessability, rare wording, the check of the requests, salient words and WEAT.",
+    tables=WORDING_TABLES,
+    inputs=("messages", "parsed_messages", "lexicon_scores"),
+    reads_part_of=("lexicon_scores",),
+    settings=(Design, Reading, Cleaning, Comparing),
+    plan=_wording,
+    version=ANALYSIS_VERSION,
+    checks={"requests_differ": "With identity masked, the groups' prompts cannot be told apart."},
+)
