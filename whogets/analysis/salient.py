@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 from scipy import sparse, special
 
+from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.people import FEWEST_PEOPLE, people_of, reach
 from whogets.core.tables import COUNT, FLAG, NUMBER, SCORED_STATUSES, STRATUM, TEXT, Column, Table
 from whogets.stats.correction import benjamini_hochberg
-from whogets.stats.design import Contrast, Design, Layout, adder, lay_out, renumber
+from whogets.stats.design import Contrast, Layout, adder, renumber
 from whogets.text.ordinary import is_name
 
 WORD_CLASSES = {"NOUN": "noun", "ADJ": "adjective"}
@@ -60,11 +61,10 @@ class WordCounts:
 
 def layouts(corpus: Corpus) -> list[Layout]:
     settings = corpus.settings
-    designs = (
-        Design(axis, settings.reference.get(axis), settings.strata, settings.match, settings.cluster, False)
+    return [
+        Axis(axis, corpus.sample, settings, None, settings.reference.get(axis)).layout
         for axis in settings.axes
-    )
-    return [lay_out(corpus.sample.labels, design) for design in designs]
+    ]
 
 
 def count_words(corpus: Corpus) -> WordCounts:
