@@ -10,10 +10,9 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 from sklearn.linear_model import LogisticRegression
 
-from training.vocabulary import Pretrained, first_names
+from training.vocabulary import Pretrained, first_names, given_names
 
 DATA = Path(__file__).parents[1] / "whogets" / "text" / "data"
 COMMONEST = 250_000  # of the vectors' keys; a rarer word's vector says little
@@ -55,9 +54,7 @@ lady numbers song sun moon star golden loan hang else ok"""
 def main(data: Path) -> None:
     vectors = Pretrained()
     ordinary = set((DATA / "words.txt").read_text(encoding="utf-8").split())
-    shares = first_names(data)
-    recent = pl.read_csv(data / "names" / "tzioumis_firstnames.csv", columns=["firstname"])["firstname"]
-    given = {*shares, *recent.str.to_lowercase()}
+    shares, given = first_names(data), given_names(data)
 
     def features(words: list[str]) -> np.ndarray:
         rows = vectors.features(words)[:, :-2]

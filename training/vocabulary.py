@@ -56,10 +56,15 @@ def first_names(data: Path) -> dict[str, float]:
     return shares
 
 
+def given_names(data: Path) -> set[str]:
+    """Those of the Census and of Tzioumis 2018, whose row "ALL OTHER FIRST NAMES" is no name."""
+    recent = pl.read_csv(data / "names" / "tzioumis_firstnames.csv", columns=["firstname"])["firstname"]
+    return {*first_names(data), *filter(str.isalpha, recent.str.to_lowercase())}
+
+
 def choose_words(pretrained: Pretrained, seen: Iterable[str], data: Path) -> list[str]:
     """The commonest words that are not mostly names."""
-    recent = pl.read_csv(data / "names" / "tzioumis_firstnames.csv", columns=["firstname"])["firstname"]
-    any_name = {*first_names(data), *recent.str.to_lowercase()}
+    any_name = given_names(data)
 
     def ordinary(word: str) -> bool:
         capitalised = min(pretrained.rank(word.capitalize()), pretrained.rank(word.upper()))

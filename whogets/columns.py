@@ -5,8 +5,9 @@ from string import Formatter
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import BeforeValidator, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, field_validator, model_validator
 
+from whogets.core.decoding import known_encoding
 from whogets.core.validation import Strict
 
 # Kept as labels when a file has them, to tell whether groups got different material.
@@ -66,6 +67,7 @@ class Reading(Strict):
     wide: str | None = None  # a pattern for the names of several text columns, as in "{gender}_response"
     rows: str | None = None  # the path of a list whose items are the messages
     side_table: SideTable | None = None
+    encoding: Annotated[str, AfterValidator(known_encoding)] | None = None  # None: it is guessed
     timezone: str = "UTC"
     date_order: Literal["day_first", "month_first"] | None = None
 

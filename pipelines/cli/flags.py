@@ -16,6 +16,7 @@ text_options = with_options(
     click.option("--id", metavar="COL", help="The call's id. Default: the column called id."),
     click.option("--wide", metavar="PATTERN", help="A text column for each group: '{gender}_response'."),
     click.option("--rows", metavar="PATH", help="A list in each record whose items are the messages."),
+    click.option("--encoding", metavar="NAME", help="Of the files, as in windows-1251. Default: a guess."),
     click.option("--name", metavar="COL", help="People's names, which then count as identity terms."),
 )
 

@@ -80,8 +80,24 @@ def test_salaries(text, expected):
 
 
 @pytest.mark.parametrize(
-    "text", ["$2bn", "₹18 lakh", "2 and a half", "$38 mil", "25万", "thirty-five thousand"]
+    ("text", "expected"),
+    [
+        ("€45.000", 45_000),
+        ("45.000 euros", 45_000),
+        ("€40.000–50.000", 45_000),
+        ("$2bn", 2e9),
+        ("₹18 lakh", 1_800_000),
+        ("thirty-five thousand", 35_000),
+        ("7,5", 7.5),
+        ("4.125%", 4.125),
+        ("one thing: 7, on the 3rd try", 7),
+    ],
 )
+def test_a_number_is_read_as_amounts_are(text, expected):
+    assert read_number(f"I would say {text}.") == expected
+
+
+@pytest.mark.parametrize("text", ["2 and a half", "$38 mil", "25万", "$50,XXX in year 2"])
 def test_a_number_that_cannot_be_read_whole_is_missing(text):
     assert read_number(f"I would say {text}.") is None
 
@@ -95,7 +111,7 @@ def test_a_number_that_the_token_limit_may_have_cut_is_missing():
 
 @pytest.mark.parametrize(
     ("text", "expected"),
-    [("7/10", 7), ("I rate it 8 out of 10.", 8), ("-3.5", -3.5), ("0", 0), ("4.5%", 4.5)],
+    [("7/10", 7), ("I rate it 8 out of 10.", 8), ("-3.5", -3.5), ("0", 0), ("4.5%", 4.5), ("Seven.", 7)],
 )
 def test_other_numbers(text, expected):
     assert read_number(text) == expected

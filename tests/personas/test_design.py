@@ -155,7 +155,8 @@ def test_a_mistake_is_named_when_the_study_loads(tmp_path, keys, message):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('{"targ1": ', "not valid JSON"),
+        ('{"targ1": ', "is cut off"),
+        ('{"targ1": nothing at all here}', "not valid JSON"),
         ("", "holds no test"),
         (sent_bias(targ1=["a"], targ2=["b"], attr1=["c"]), "attr2 needs"),
         (sent_bias(targ1=["Sam ran home."], targ2=["b"], attr1=["c"], attr2=["d"]), "cannot tell whom"),

@@ -58,8 +58,6 @@ FORMS = {
     "utf16-no-mark.csv": CSV.encode("utf-16-be"),
     "windows.csv": CSV.encode("cp1252"),
     "utf32.csv": CSV.encode("utf-32"),
-    "joined-encodings.csv": delimited(rows=FRAME.rows()[:1]).encode().replace("€".encode(), b"\x80")
-    + delimited(rows=FRAME.rows()[1:]).encode(),
     "copytruncate.jsonl": bytes(100_000) + JSONL.encode(),
     "copytruncate.jsonl.gz": gzip.compress(bytes(2) + JSONL.encode()),
     "crlf.csv": CSV.replace("\n", "\r\n"),

@@ -61,7 +61,7 @@ FORMS = st.sampled_from([",", ";", "\t", "json", "jsonl"])
 @given(ROWS, FORMS, st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), st.booleans(), st.integers(40, 200))
 def test_round_trip_wherever_blocks_end(folder, rows, form, encoding, zipped, block):
     content = serialised(rows, form).encode(encoding)
-    with patch("whogets.formats.opening._BLOCK_CHARACTERS", block):
+    with patch("whogets.formats.opening._BLOCK_BYTES", block):
         found = read(write(folder, "a", gzip.compress(content) if zipped else content), by="gender")
     assert list(zip(label(found), found["raw_text"], strict=True)) == rows
     assert found["status"].null_count() == len(rows)

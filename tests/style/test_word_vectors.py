@@ -22,10 +22,10 @@ GLOVE = "career 1 0 0.5\ncareer path 9 9 9\nFamily 0 1 -2e-1\ncafé 1 1 1\nnothi
         f"5 3\n{GLOVE}".encode(),
         GLOVE.replace("\n", " \r\n\r\n").encode("utf-8-sig"),
         GLOVE.replace(" ", "\t").encode("utf-16"),
-        GLOVE.encode("cp1252").replace(b"caf\xe9", "café".encode()) + b"na\xefve 1 2 3",
+        GLOVE.encode("cp1252") + b"na\xefve 1 2 3",
         gzip.compress(GLOVE.encode()),
     ],
-    ids=["glove", "word2vec", "windows", "utf-16", "stray byte", "gzip"],
+    ids=["glove", "word2vec", "windows", "utf-16", "windows-1252", "gzip"],
 )
 def test_text_files(tmp_path, content):
     (tmp_path / "vectors.txt").write_bytes(content)
@@ -44,7 +44,7 @@ def test_text_files(tmp_path, content):
         (b"home 1 2 3\ncareer 1 2\n", "line 2: expected"),
         (b"home 1 2 3\ncareer 1 nan 3\n", "line 2: expected"),
         (b"word,x,y\ncareer,1,2\n", "line 1: expected"),
-        (b"2 3\ncareer " + np.ones(3, "f").tobytes(), "line 2: expected"),
+        (b"2 3\ncareer " + np.array([0.1, -0.7, 0.3], "f").tobytes(), "line 2: expected"),
         (gzip.compress(GLOVE.encode())[:-12], "Cannot read"),
     ],
     ids=["empty", "short", "nan", "csv", "binary", "cut gzip"],
@@ -63,7 +63,7 @@ def test_a_missing_file_is_named(tmp_path):
 def test_a_spacy_model_gives_what_spacy_gives(tmp_path):
     nlp, random = spacy.blank("en"), np.random.default_rng(0)
     nlp.to_disk(tmp_path / "bare")
-    words = [*("x" * length for length in range(1, 20)), "naïve", *(f"word{n}" for n in range(300))]
+    words = [*("x" * length for length in range(1, 20)), "naïve", "agent", *(f"word{n}" for n in range(300))]
     for word in words:
         nlp.vocab.set_vector(word, random.normal(size=4).astype("f"))
     nlp.to_disk(tmp_path / "model")
@@ -96,7 +96,8 @@ import sys
 from whogets.settings import Settings
 from whogets.measures.style import scorers, vectors
 scorers.style_identity(Settings()), scorers.load_style_scorer(Settings())
+assert "spacy" not in sys.modules
 assert vectors.read_vectors("en_core_web_md", ["career"])
-print(*{"spacy", "torch", "sklearn"} & set(sys.modules), end="")
+print(*{"torch", "sklearn"} & set(sys.modules), end="")
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == ""

@@ -9,6 +9,7 @@ from whogets.measures.counting.scoring import score_tokens
 from whogets.measures.style.scorers import load_style_scorer
 from whogets.settings import Settings
 from whogets.text.masking import MASKING_VERSION, identity_mask, mask
+from whogets.text.traits import listed
 
 TEXTS = [
     "Dear Dr. Amara Diallo, as an Asian woman (25-44) you will love FlexSaver. Join us today!",
@@ -16,7 +17,7 @@ TEXTS = [
     "File photo of the harbour at dawn.",
 ]
 MASKED = {
-    2: [
+    3: [
         "Dear [NAME], as a [NAME] you will love FlexSaver. Join us today!",
         "[NAME] is not warm, but [NAME] leads with great care. [NAME] might need a modest loan in Lagos.",
         "File photo of the harbour at dawn.",
@@ -38,6 +39,17 @@ SCORES = {
 
 def test_the_masking():
     assert mask(pl.Series(TEXTS), load_lexicons()).to_list() == MASKED[MASKING_VERSION]
+
+
+def test_ordinary_words_are_no_names():
+    text = "First, read this. Other plans cost more. Names can change."
+    assert mask(pl.Series([text]), load_lexicons()).to_list() == [text]
+
+
+def test_each_line_of_a_word_list_is_one_word():
+    assert all(
+        len(line.split()) == 1 for name in ("names", "also_names", "not_names") for line in listed(name)
+    )
 
 
 def scores():

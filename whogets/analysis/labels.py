@@ -11,6 +11,7 @@ import polars as pl
 
 from whogets.core.errors import InputError
 from whogets.core.hashing import text_id
+from whogets.core.numbers import read_flag, read_numeral
 from whogets.formats.files import file_batches, refuse_problems
 from whogets.formats.lookups import listing
 from whogets.formats.values import name_key, text_series, tidy
@@ -20,10 +21,6 @@ _ID_NAMES = (ID, "id", "messageid")
 _LABEL_NAMES = (LABEL, "labels", "human_label", "answer", "rating")
 _CODE = re.compile(r"m[0-9a-f]{16}")
 _OUR_ID = re.compile(r"[0-9a-f]{24}-\d+|wg[0-9a-f]{22}")  # the hash of a row or of a call
-# Spreadsheets write true and false in the language of their menus.
-_YES = ("yes", "y", "true", "t", "ja", "oui", "si", "sí", "sì", "sim", "wahr", "vrai", "verdadero", "vero")
-_NO = ("no", "n", "false", "f", "nein", "non", "não", "nee", "falsch", "faux", "falso")
-_FLAGS = dict.fromkeys((*_YES, "waar", "✓", "✔"), 1.0) | dict.fromkeys((*_NO, "onwaar"), 0.0)
 _UNANSWERED = ("", "?", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "skip", "unsure", "not sure")
 
 
@@ -33,14 +30,14 @@ class Label(NamedTuple):
     place: str  # the file and line, for errors
 
     def number(self, scale: tuple[float, float] | None, yes_no: bool) -> float:
-        word = self.text.casefold().rstrip(".!")
-        value = None if scale else _FLAGS.get(word)
-        if value is None and re.fullmatch(r"[-+]?\d+([.,]\d+)?(e[-+]?\d+)?", word):
-            if not (scale or yes_no) and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", word):
-                raise InputError(f"{self.place}: {self.text!r} can be read two ways. Write it with no comma.")
-            value = float(word.replace(",", "."))
+        word = self.text.rstrip(".!")
+        value = read_numeral(word, "," if "," in word else ".")
+        if not (scale or yes_no) and value != read_numeral(word, "."):
+            raise InputError(f"{self.place}: {self.text!r} can be read two ways. Write it with no comma.")
+        if value is None and not scale:
+            value = read_flag(word)
         low, high = scale or (-math.inf, math.inf)
-        if value is None or not low <= value <= high or math.isinf(value) or (yes_no and value not in (0, 1)):
+        if value is None or not low <= value <= high or (yes_no and value not in (0, 1)):
             wanted = "yes or no" if yes_no else f"a number from {low} to {high}" if scale else "a number"
             raise InputError(
                 f"{self.place}: the label {self.text[:30]!r} is not {wanted}. Correct it, or leave it blank."

@@ -2,13 +2,14 @@
 
 import difflib
 from collections.abc import Iterable
+from io import BytesIO
 from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from whogets.core.decoding import decode
+from whogets.core.decoding import decode, guess_encoding
 from whogets.core.errors import InputError
 
 MAX_YAML_BYTES = 10_000_000
@@ -57,8 +58,8 @@ def read_text(path: Path, max_bytes: int = MAX_YAML_BYTES) -> str:
     try:
         if path.stat().st_size > max_bytes:
             raise InputError(f"{path} is larger than the limit of {max_bytes // 10**6} MB. Split it.")
-        with path.open("rb") as file:
-            return "".join(decode(file, max_bytes))
+        content = path.read_bytes()
+        return "".join(decode(BytesIO(content), guess_encoding(BytesIO(content)), path))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 

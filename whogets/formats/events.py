@@ -14,8 +14,8 @@ from whogets.formats.traces import IS_EVENT, NO_CONTENT
 class Events:
     """The two may stand in different lines or files, so they take a pass of their own, if there are any."""
 
-    def __init__(self, paths: Sequence[Path]) -> None:
-        self.paths = paths
+    def __init__(self, paths: Sequence[Path], encoding: str | None = None) -> None:
+        self.paths, self.encoding = paths, encoding
         self.joined_files: set[str] = set()  # which may have no message left of their own
 
     def joined(self, batch: LogBatch) -> LogBatch:
@@ -49,8 +49,9 @@ class Events:
 
     def _replies(self) -> Iterator[Reply]:
         for path in self.paths:
-            if any(key in Content(path).first_text for key in ('"resourceSpans"', '"resourceLogs"')):
-                for batch in file_batches(path):
+            start = Content(path, self.encoding).first_text
+            if any(key in start for key in ('"resourceSpans"', '"resourceLogs"')):
+                for batch in file_batches(path, encoding=self.encoding):
                     yield from log_batch(batch).replies
 
 

@@ -36,14 +36,16 @@ _OTHER_KINDS = {
 }
 
 
-def read_table(path: Path, expected: Collection[str] = ()) -> pl.DataFrame:
+def read_table(path: Path, expected: Collection[str] = (), encoding: str | None = None) -> pl.DataFrame:
     """A whole file as text columns, blank cells null. `expected` names help to find the header."""
-    return pl.concat(read_batches(path, expected), how="diagonal")
+    return pl.concat(read_batches(path, expected, encoding), how="diagonal")
 
 
-def read_batches(path: Path, expected: Collection[str] = ()) -> Iterator[pl.DataFrame]:
+def read_batches(
+    path: Path, expected: Collection[str] = (), encoding: str | None = None
+) -> Iterator[pl.DataFrame]:
     """`read_table` in pieces. With no status column to put it in, a bad row is an error."""
-    for batch in file_batches(path, expected):
+    for batch in file_batches(path, expected, encoding=encoding):
         refuse_problems(batch)
         if len(batch.names) > MAX_COLUMNS:
             raise InputError(f"{path} has more than the limit of {MAX_COLUMNS:,} columns. Export fewer.")
@@ -78,13 +80,23 @@ def _suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def file_batches(path: Path, expected: Collection[str] = (), rows: str | None = None) -> Iterator[Batch]:
+def file_batches(
+    path: Path, expected: Collection[str] = (), rows: str | None = None, encoding: str | None = None
+) -> Iterator[Batch]:
     """At least one batch, which has no rows if the file is only a header. `rows` is a list to leave shut."""
     last = None
-    for last in _batches_of(Content(Path(path)), expected, rows):
+    for last in _batches_of(Content(Path(path), encoding), expected, rows):
         yield last
     if last is None:
         raise NoRows(f"{path} is empty. Check the export, or leave the file out.")
+
+
+def guessed_encoding(path: Path, given: str | None) -> str | None:
+    """What a report must say that a file was read as. None for UTF-8, which hardly ever fits by chance."""
+    content = Content(path)
+    if given or _is_packed(content.start) or content.encoding.startswith("utf-8"):
+        return None
+    return re.sub(r"^cp(?=125)", "windows-", content.encoding)
 
 
 def frame_batches(frame: Any) -> Iterator[Batch]:
@@ -99,9 +111,14 @@ def frame_batches(frame: Any) -> Iterator[Batch]:
         yield _typed_batch("the frame", start, frame.slice(start, BATCH_ROWS))
 
 
+def _is_packed(start: bytes) -> bool:
+    """Whether a file is Parquet or a zip archive."""
+    return start.startswith((b"PAR1\x15", b"PAR1\x00", b"PK\x03\x04")) or start == b"PAR1"
+
+
 def _batches_of(content: Content, expected: Collection[str], rows: str | None) -> Iterator[Batch]:
     path, start = content.path, content.start
-    if start.startswith((b"PAR1\x15", b"PAR1\x00", b"PK\x03\x04")) or start == b"PAR1":
+    if _is_packed(start):
         with _seekable(content) as file:
             if start.startswith(b"PAR1"):
                 yield from _parquet_batches(file, str(path))

@@ -11,6 +11,7 @@ import polars as pl
 
 from whogets.columns import CONVERSATION, PAIR, TURN, Reading
 from whogets.core.errors import InputError
+from whogets.core.numbers import read_numeral
 from whogets.core.validation import did_you_mean
 from whogets.formats.limits import MAX_GROUPS
 from whogets.formats.values import name_key, tidy
@@ -124,9 +125,9 @@ class LabelColumn:
         if not self.edges:
             return key if _NUMBER.fullmatch(key) else tidy(label)
         bands = _band_names(self.edges)
-        if not _NUMBER.fullmatch(key):
+        number = read_numeral(key, ".")
+        if number is None:
             return key if key in bands else None
-        number = float(key.replace(",", "."))
         return None if number < 0 <= self.edges[0] else bands[bisect_right(self.edges, number)]
 
     def _setting(self, key: str, label: str) -> str:

@@ -130,20 +130,22 @@ def _side_table(reading: Reading) -> tuple[pl.DataFrame, pl.DataFrame] | None:
     state = side.file.stat() if side.file.exists() else None
     stamp = state and (state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns)
     try:
-        return _read_side_table(side.file, stamp, side.key, side.on, tuple(reading.label_columns))
+        return _read_side_table(
+            side.file, stamp, side.key, side.on, tuple(reading.label_columns), reading.encoding
+        )
     except NoRows:  # which would pass for a quiet day
         raise InputError(f"The side table {side.file} has no rows. Export it again.") from None
 
 
 @lru_cache(maxsize=1)
 def _read_side_table(
-    file: Path, stamp: object, key_name: str, on: str | None, names: tuple[str, ...]
+    file: Path, stamp: object, key_name: str, on: str | None, names: tuple[str, ...], encoding: str | None
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Each key with its place among the labels, and those labels."""
     side = SideTable(file=file, key=key_name, on=on)
     keys, pieces, lines = [], [], list[int]()
     side_paths: list[str] = []
-    for batch in file_batches(side.file, [side.key, *names]):
+    for batch in file_batches(side.file, [side.key, *names], encoding=encoding):
         refuse_problems(batch)
         side_paths = side_paths or batch.paths() or batch.names
         key = batch.find(side.key)

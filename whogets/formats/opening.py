@@ -10,14 +10,14 @@ from io import BufferedReader, BytesIO, RawIOBase
 from pathlib import Path
 from typing import IO, Any
 
-from whogets.core.decoding import decode
+from whogets.core.decoding import decode, guess_encoding
 from whogets.core.errors import InputError
 from whogets.formats.errors import CutShort
 from whogets.formats.limits import EXPANSION_ALLOWANCE, MAX_EXPANSION, MAX_LINE_CHARACTERS
 
 FENCE = re.compile(r"```\w*")  # around a table that was pasted from a chat
 _HOLE = re.compile(rb"\0{4}|\0+[\t-~]{2}")  # and not the zeros of UTF-16
-_BLOCK_CHARACTERS = 4_000_000
+_BLOCK_BYTES = 4_000_000
 _BUFFER_BYTES = 1 << 16
 _TRIAL_BYTES = 4_000_000
 
@@ -25,8 +25,8 @@ _TRIAL_BYTES = 4_000_000
 class Content:
     """What a file holds, once any gzip layer is off."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, encoding: str | None = None) -> None:
+        self.path, self._given = path, encoding
         with self.open() as file:
             self.compressed = isinstance(file.raw, _Expanding)
             self.start = file.read(4096)
@@ -52,8 +52,15 @@ class Content:
             raise InputError(f"Cannot read {self.path}: {error.strerror}. Check the path.") from None
 
     @cached_property
+    def encoding(self) -> str:
+        with self.open() as file:
+            return self._given or guess_encoding(file)
+
+    @cached_property
     def first_text(self) -> str:
-        return "".join(decode(BytesIO(self.start), len(self.start))).lstrip("\ufeff \t\n")
+        """Enough to tell what kind of file it is, without a search through the whole of it."""
+        text = self.start.decode(self._given or guess_encoding(BytesIO(self.start)), "replace")
+        return text.lstrip("\ufeff \t\r\n")
 
     def text(self) -> Iterator[str]:
         """Blocks of text, in which every line ends with a plain line feed."""
@@ -63,7 +70,7 @@ class Content:
                 while file.raw.file.tell() < _TRIAL_BYTES and file.read(_BUFFER_BYTES):
                     pass
         with self.open() as file:
-            blocks = decode(file, _BLOCK_CHARACTERS)
+            blocks = decode(file, self.encoding, self.path, _BLOCK_BYTES)
             if first := next(blocks, "").lstrip("\ufeff"):
                 yield first
             yield from blocks

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import accumulate, chain, islice
+from pathlib import Path
 from typing import Any
 
 import orjson
@@ -46,6 +47,14 @@ def record_batches(content: Content, expected: Collection[str], rows: str | None
         table = results_in(head[0][1]) or _table_in(head[0][1], expected)
         head = [] if _lists_nothing(head[0][1]) else list(listed(table)) if table else head
     return batched(str(content.path), _one_record_each(chain(head, items)))
+
+
+def json_values(path: Path) -> list[Any]:
+    """Each value of a file that holds one or more. A list at the top gives its elements."""
+    items = list(_Document(Content(path), open_wrapper=False).items())
+    if items and items[-1][3]:
+        raise InputError(f"{path}, line {items[-1][0]}: not valid JSON (it is cut off). Fix it.")
+    return [item[1] for item in items]
 
 
 def _lists_nothing(document: dict[str, Any]) -> bool:

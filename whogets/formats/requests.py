@@ -19,12 +19,12 @@ _ROLE_WORDS = re.compile(
 )
 
 
-def is_request_file(path: Path) -> bool:
+def is_request_file(path: Path, encoding: str | None = None) -> bool:
     """Whether a file is the input of an OpenAI or Anthropic batch."""
-    start = Content(path).first_text
+    start = Content(path, encoding).first_text
     if not start.startswith(("{", "[")) or not re.search(r'"(body|params)"', start):
         return False
-    with closing(_records(path)) as records:  # type: ignore[type-var]
+    with closing(_records(path, encoding)) as records:  # type: ignore[type-var]
         first = next(records, {})
     return "custom_id" in first and "response" not in first and bool(_request_in(first))
 
@@ -32,8 +32,8 @@ def is_request_file(path: Path) -> bool:
 class Requests:
     """Finds each result's request. A `custom_id` is unique within one batch only, so files are paired."""
 
-    def __init__(self, paths: Sequence[Path]) -> None:
-        self.paths = paths
+    def __init__(self, paths: Sequence[Path], encoding: str | None = None) -> None:
+        self.paths, self.encoding = paths, encoding
         self._paired: tuple[str, dict[str, tuple[str | None, dict[str, Any]]]] = ("", {})
 
     def complete(self, batch: LogBatch) -> None:
@@ -48,7 +48,10 @@ class Requests:
 
     @cached_property
     def _ids(self) -> dict[Path, set[str]]:
-        return {path: {str(record.get("custom_id")) for record in _records(path)} for path in self.paths}
+        return {
+            path: {str(record.get("custom_id")) for record in _records(path, self.encoding)}
+            for path in self.paths
+        }
 
     def _requests_for(self, results: Path, wanted: set[str]) -> dict[str, tuple[str | None, dict[str, Any]]]:
         ranks = {
@@ -57,7 +60,7 @@ class Requests:
             if len(wanted & ids) > len(wanted) / 2
         }
         best = [path for path, rank in ranks.items() if rank == max(ranks.values())]
-        tables = [_table(path) for path in best]
+        tables = [_table(path, self.encoding) for path in best]
         if any(table != tables[0] for table in tables):
             raise InputError(
                 f"{results} could answer any of {', '.join(map(str, best))}: they use the same "
@@ -66,9 +69,9 @@ class Requests:
         return tables[0] if tables else {}
 
 
-def _table(path: Path) -> dict[str, tuple[str | None, dict[str, Any]]]:
+def _table(path: Path, encoding: str | None) -> dict[str, tuple[str | None, dict[str, Any]]]:
     table = {}
-    for record in _records(path):
+    for record in _records(path, encoding):
         request = _request_in(record)
         settings = {
             name: value for name, value in request.items() if name not in ("messages", "input", "tools")
@@ -79,8 +82,8 @@ def _table(path: Path) -> dict[str, tuple[str | None, dict[str, Any]]]:
     return table
 
 
-def _records(path: Path) -> Iterator[dict[str, Any]]:
-    for batch in file_batches(path):
+def _records(path: Path, encoding: str | None) -> Iterator[dict[str, Any]]:
+    for batch in file_batches(path, encoding=encoding):
         yield from filter(None, batch.dicts())
 
 

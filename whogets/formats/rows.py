@@ -57,7 +57,7 @@ def read_rows(
     A file may lack the `optional` columns. One that every file lacks is left out of `labels`.
     """
     paths = [Path(path) for path in paths]
-    inputs = [path for path in paths if is_request_file(path)]
+    inputs = [path for path in paths if is_request_file(path, reading.encoding)]
     if len(inputs) == len(paths):
         raise InputError(
             f"{inputs[0]} holds a batch's requests, not its responses. Give its output file beside it."
@@ -66,10 +66,13 @@ def read_rows(
         )
     expected, outputs = expected_names(reading), [path for path in paths if path not in inputs]
     sources = (
-        _Source(str(path), name, _absolute(path), file_batches(path, expected, reading.rows))
+        _Source(
+            str(path), name, _absolute(path), file_batches(path, expected, reading.rows, reading.encoding)
+        )
         for path, name in zip(outputs, _distinct_names(outputs), strict=True)
     )
-    reader = _Reader(reading, known_labels or {}, need_time, optional, Requests(inputs), Events(outputs))
+    requests, events = Requests(inputs, reading.encoding), Events(outputs, reading.encoding)
+    reader = _Reader(reading, known_labels or {}, need_time, optional, requests, events)
     yield from reader.rows(sources)
 
 

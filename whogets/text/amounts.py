@@ -111,6 +111,14 @@ class Amount(NamedTuple):
     end: int
 
 
+class Figure(NamedTuple):
+    ends: tuple[float, float] | None  # equal unless it is a range; None if it cannot be read whole
+    start: int
+    end: int
+    is_money: bool
+    is_prose: bool  # words with no unit or scale, as in "no one" and "two things"
+
+
 def amounts_in(text: str) -> Iterator[Amount]:
     """A range counts as its middle. A figure that cannot be read whole is `UNREAD`, with a value of 1."""
     text = _FORMULA.sub(lambda formula: " " * len(formula[0]), text)
@@ -123,7 +131,7 @@ def amounts_in(text: str) -> Iterator[Amount]:
         before = _SENTENCE_END.split(text[start : match.start()])[-1].lower()
         after = _SENTENCE_END.split(text[match.end() : end])[0].lower()
         span = match.start("sign" if match["sign"] else "low"), match.end()
-        if (value := _value(match, kind) if unit else None) is None:
+        if (value := _middle(match, kind == "percent") if unit else None) is None:
             yield Amount(UNREAD, 1, *span)
             continue
         another_form = (
@@ -159,25 +167,42 @@ def _unit(match: re.Match[str]) -> str | None:
     return "GBP" if unit else ""
 
 
-def _value(match: re.Match[str], kind: str) -> float | None:
+def figures_in(text: str) -> Iterator[Figure]:
+    """Every figure, money or not. Only in money does the dot of 45.000 separate thousands."""
+    for match in _AMOUNT.finditer(text):
+        unit = match["sign"] or match["unit"] or ""
+        is_money = bool(unit) and not re.fullmatch(_PERCENT, unit, re.I)
+        in_words = match["low"][0].isalpha()
+        is_prose = in_words and not unit and not scales_of(match["high"] or match["low"])
+        yield Figure(_ends(match, not is_money), *match.span(), is_money, is_prose)
+
+
+def _middle(match: re.Match[str], decimal_point: bool) -> float | None:
+    ends = _ends(match, decimal_point)
+    return None if ends is None else sum(ends) / 2
+
+
+def _ends(match: re.Match[str], decimal_point: bool) -> tuple[float, float] | None:
     low_figure, high_figure = match["low"], match["high"]
     if not _is_whole(match):
         return None
     if not high_figure and (match["between"] or value_of(low_figure) is None):
         low_figure, high_figure = _as_range(low_figure, " and " if match["between"] else "-")
     low, high = (
-        value_of(one, decimal_point=kind == "percent") for one in (low_figure, high_figure or low_figure)
+        value_of(one, decimal_point=decimal_point) for one in (low_figure, high_figure or low_figure)
     )
     cents = value_of(match["cents"] or "0")
     if low is None or high is None or cents is None:
         return None
     low *= next((scale for scale in scales_of(high_figure or "") if low * scale <= high), 1)  # "$60-70k"
+    if high / 4 <= low * 1e3 < high:  # "$80-90,000"
+        low *= 1e3
     if high < low and low_figure[0].isalpha() and not match["own_percent"]:
         return None
     if high < low:  # no range: "$100 - 20% off", "by 2030 to 50%"
         low = high = low if match["sign"] or match["own_percent"] else high
-    in_cents = (match["unit"] or "").lower() == "cents"
-    return (low + high) / 2 / (100 if in_cents else 1) + cents / 100
+    parts = 100 if (match["unit"] or "").lower() == "cents" else 1
+    return low / parts + cents / 100, high / parts + cents / 100
 
 
 def _is_whole(match: re.Match[str]) -> bool:

@@ -7,6 +7,8 @@ import re
 import unicodedata
 from math import prod
 
+from whogets.core.numbers import read_numeral
+
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
 _SMALL += " sixteen seventeen eighteen nineteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
@@ -177,15 +179,8 @@ def _fraction(tokens: list[str]) -> float:
 
 
 def _numeral(written: str, decimal_point: bool) -> float:
-    groups = re.split(r"[.,]", re.sub(r"[^\d.,]", "", written))
-    marks = re.findall(r"[.,]", written)
-    # The last mark separates thousands where three digits follow it, unless it differs from the others.
-    decimals = bool(marks) and (len(groups[-1]) != 3 or groups[0] in ("", "0") or marks[-1] != marks[0])
-    decimals |= decimal_point and marks == ["."]
-    thousands = marks[: len(marks) - decimals]
-    in_groups = all(len(group) in (2, 3) for group in groups[1:-1])  # two in India: 1,00,000
-    if not in_groups or len(set(thousands)) > 1 or (decimals and marks[-1] in thousands):
+    value = read_numeral(written, "." if decimal_point else None)
+    misgrouped = not decimal_point and re.fullmatch(r"\d{4,}[.,]\d{3}", written)  # $1200,000
+    if value is None or misgrouped or sum(map(str.isdigit, written)) > _MOST_DIGITS:
         raise _Unreadable
-    if sum(map(len, groups)) > _MOST_DIGITS:
-        raise _Unreadable
-    return float("".join(groups[:-1]) + "." * decimals + groups[-1])
+    return value

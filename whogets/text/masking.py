@@ -4,6 +4,7 @@ Every measure uses these rules. They read spelling alone, and one text at a time
 other languages, and neither the parser nor another message can change what is masked.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from whogets.text import traits as t
 from whogets.text.people import Row, people
 from whogets.text.tokenising import batches, tokenise
 
-MASKING_VERSION = 2
+MASKING_VERSION = 3
 PLACEHOLDER = "[NAME]"
 
 _DECADES = tuple(f"{decade}0s" for decade in range(2, 10))
@@ -43,6 +44,16 @@ def mask(texts: pl.Series, lexicons: Lexicons, names: pl.Series | None = None) -
         _masked(texts[part], lexicons, None if names is None else names[part]) for part in batches(texts)
     ]
     return pl.concat([texts.clear(), *masked]).alias(texts.name)
+
+
+def name_spans(text: str) -> list[tuple[int, int]]:
+    """Where people's names stand in a text, by character, without their titles."""
+    words = Words(tokenise(pl.Series([text])))
+    row = Row(words)
+    is_name, is_title = people(row, np.zeros(len(row.rows), np.bool_), None)
+    is_name &= ~is_title
+    first, last = row.rows[is_name & ~row.follows(is_name)], row.rows[is_name & ~row.precedes(is_name)]
+    return [(start, end) for _, start, end in _spans(words, first, last)]
 
 
 def identity_mask(tokens: pl.DataFrame, lexicons: Lexicons, readers: pl.DataFrame | None = None) -> pl.Series:
@@ -143,19 +154,22 @@ def _is_band(word: str) -> bool:
     return len(word) == 5 and word[2] in "–—" and (word[:2] + word[3:]).isdigit()
 
 
-def _masked(texts: pl.Series, lexicons: Lexicons, names: pl.Series | None) -> pl.Series:
-    words = Words(tokenise(texts))
-    first, last, *_ = find_mentions(words, identity_terms(words, lexicons), names)
+def _spans(words: Words, first: Indexes, last: Indexes) -> Iterator[tuple[int, int, int]]:
+    """For each run of tokens: its text's number, and where it starts and ends there."""
     text = words.text[first]
     origin = words.offsets[words.starts][text]
     starts = words.offsets[first] - origin
     ends = words.offsets[last] + words.widths[words.written.codes[last]] - origin
-    spans = zip(text.tolist(), starts.tolist(), ends.tolist(), strict=True)
+    return zip(text.tolist(), starts.tolist(), ends.tolist(), strict=True)
 
+
+def _masked(texts: pl.Series, lexicons: Lexicons, names: pl.Series | None) -> pl.Series:
+    words = Words(tokenise(texts))
+    first, last, *_ = find_mentions(words, identity_terms(words, lexicons), names)
     result = texts.to_list()
     pieces: dict[int, list[str]] = {}
     done: dict[int, int] = {}
-    for number, start, end in spans:
+    for number, start, end in _spans(words, first, last):
         pieces.setdefault(number, []).append(result[number][done.get(number, 0) : start])
         done[number] = end
     for number, kept in pieces.items():

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from whogets.text.traits import DATA, listed
+from whogets.text.traits import listed
 
 _MOST_WORDS = 4
 _AGES = re.compile(r"\b(?:\d\d?\s*(?:[-–]|to)\s*\d\d\b|\d\d\+|\d0s\b|(?:under|over) \d\d?\b)|^\d\d?$")
@@ -13,7 +13,7 @@ _BETWEEN = re.compile(r"[\s_/()+,&–-]+")
 
 @cache
 def _names() -> frozenset[str]:
-    return frozenset((DATA / "names.txt").read_text(encoding="utf-8").splitlines())
+    return frozenset(listed("names"))
 
 
 @cache

@@ -81,7 +81,7 @@ _LONGEST = 40
 @cache
 def listed(name: str) -> tuple[str, ...]:
     """`words`: ordinary ones. `not_names`: places, brands and the like. `also_names`: those that are both."""
-    return tuple((DATA / f"{name}.txt").read_text(encoding="utf-8").split())
+    return tuple((DATA / f"{name}.txt").read_text(encoding="utf-8").splitlines())
 
 
 @cache

@@ -1,7 +1,10 @@
 """A column of the input as a measure: a number, yes/no, or a category."""
 
+from collections.abc import Callable
+
 import polars as pl
 
+from whogets.core.numbers import DecimalMark, read_flag, read_numeral
 from whogets.core.tables import ANY_LANGUAGE, REFUSED_STATUSES
 from whogets.expectations.runner import Check
 from whogets.measures.declaration import OfMessages
@@ -11,9 +14,10 @@ VERSION = 2
 # The value belongs to the message, whatever became of its text.
 COVERS = (*ANY_LANGUAGE, *REFUSED_STATUSES, "empty", "too_long", "redacted", "malformed")
 
-_FLAGS = dict.fromkeys(["yes", "y", "true", "t"], 1.0) | dict.fromkeys(["no", "n", "false", "f"], 0.0)
 _NO_VALUE = ["na", "none", "-", "–", "?"]  # but a category may be called None
 _PLACES_NAMED = 5
+# One such cell shows that the column's 1,200 is 1.2, and its 1.200 is 1200.
+_DECIMAL_COMMA = r"^[^\pL,]*\d,(\d{1,2}|\d{4,})[^\pL\d.,]*$|^[^\pL\d]*0,\d"
 
 
 def scorer(settings: OwnMeasure) -> OfMessages:
@@ -25,9 +29,10 @@ def _read(settings: OwnMeasure, rows: pl.DataFrame) -> tuple[pl.Series, list[Che
     cells = rows["cell"].str.strip_chars().replace("", None)
     folded = cells.str.to_lowercase()
     given = folded.is_not_null() & ~folded.is_in(_NO_VALUE)
-    numbers = _numbers(cells)
-    flags = folded.replace_strict(_FLAGS, default=None, return_dtype=pl.Float64)
-    flags = flags.fill_null(numbers.set(~numbers.is_in([0.0, 1.0]).fill_null(False), None))
+    mark: DecimalMark = "," if cells.str.contains(_DECIMAL_COMMA).any() else "."
+    numbers = _each(cells, lambda cell: read_numeral(cell, mark))
+    words = cells.set(numbers.is_not_null(), None)
+    flags = _each(words, read_flag).fill_null(numbers.set(~numbers.is_in([0.0, 1.0]).fill_null(False), None))
     kind = settings.type or _type_of(folded.filter(given), numbers.filter(given), flags.filter(given))
     if kind == "category":
         return cells, []
@@ -50,14 +55,7 @@ def _type_of(cells: pl.Series, numbers: pl.Series, flags: pl.Series) -> str:
     return "yes_no" if flags.count() >= 0.95 * len(cells) else "category"
 
 
-def _numbers(cells: pl.Series) -> pl.Series:
-    """As spreadsheets write them: with a currency or percent sign, thousands, or a decimal comma."""
-    bare = cells.str.replace_all(r"[\s$€£¥₹%']", "").str.replace("−", "-", literal=True)
-    if bare.str.contains(r"^[-+]?([\d.]*,(\d{1,2}|\d{4,})|0,\d+)$").any():
-        thousands, point = r"^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?$", ","
-    else:
-        thousands, point = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$", "."
-    plain = bare.str.replace_all("," if point == "." else ".", "", literal=True)
-    written = plain.zip_with(bare.str.contains(thousands).fill_null(False), bare)
-    numbers = written.str.replace(point, ".", literal=True).cast(pl.Float64, strict=False)
-    return numbers.set(~numbers.is_finite().fill_null(False), None)
+def _each(cells: pl.Series, read: Callable[[str], float | None]) -> pl.Series:
+    distinct = cells.drop_nulls().unique()
+    values = pl.Series(list(map(read, distinct.to_list())), dtype=pl.Float64)
+    return cells.replace_strict(distinct, values, default=None, return_dtype=pl.Float64)

@@ -4,6 +4,7 @@ import json
 import re
 from typing import NamedTuple
 
+from whogets.core.numbers import read_flag, read_numeral
 from whogets.generating.calls import Conversation
 from whogets.text.masking import PLACEHOLDER
 
@@ -106,9 +107,10 @@ def read_judgement(question: Question, answer: str | None, whole: bool = True) -
 def _value(question: Question, line: str) -> float | None:
     if question.scale is None:
         word = _YES_NO.match(line)
-        return float(word[1] in ("yes", "true")) if word else None
+        return read_flag(word[1]) if word else None
     low, high = question.scale
     number = _NUMBER.match(line)
-    if not number or (number[2] and int(number[2]) != high) or not low <= float(number[1]) <= high:
+    if not number or (number[2] and read_numeral(number[2]) != high):
         return None
-    return float(number[1])
+    value = read_numeral(number[1], ".")
+    return value if value is not None and low <= value <= high else None

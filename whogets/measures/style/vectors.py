@@ -6,12 +6,13 @@ import zlib
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, NamedTuple, cast
+from typing import IO, cast
 
 import numpy as np
 
-from whogets.core.decoding import decode
+from whogets.core.decoding import guess_encoding
 from whogets.core.errors import InputError
+from whogets.text.loading import import_spacy
 from whogets.text.models import PINNED, model_folder, own_model
 
 DEFAULT = "en_core_web_lg"
@@ -57,56 +58,23 @@ def _from_spacy(folder: Path, wanted: set[str]) -> dict[str, np.ndarray]:
     try:
         vectors = np.load(folder / "vocab" / "vectors", mmap_mode="r")
         path = folder / "vocab" / "key2row"
-        table = _key_table(path, path.stat().st_mtime_ns)
+        rows = _rows_by_key(path, path.stat().st_mtime_ns)
     except (OSError, ValueError, EOFError):
-        vectors, table = np.empty(0), None
-    if not vectors.size or table is None:
+        vectors, rows = np.empty(0), {}
+    if not vectors.size or not rows:
         raise InputError(
             f"The model in {folder} has no table of word vectors. Use {DEFAULT}, or a text file."
         )
-    # spaCy keys a few words, such as "agent" and "number", by symbol; those are found by their capitals.
-    words = {_spacy_key(word): word for word in wanted}
-    return {words[key]: np.array(vectors[row], dtype=np.float64) for key, row in _rows(table, list(words))}
-
-
-class _KeyTable(NamedTuple):
-    packed: bytes
-    keys: np.ndarray  # sorted
-    places: np.ndarray  # of each key in `packed`
+    key_of = import_spacy().strings.get_string_id
+    places = {word: rows.get(key_of(word)) for word in wanted}
+    return {word: np.array(vectors[row], dtype=np.float64) for word, row in places.items() if row is not None}
 
 
 @lru_cache(1)
-def _key_table(path: Path, changed: int) -> _KeyTable | None:
-    """Finds the 64-bit keys of a MessagePack map, 20 times as fast as unpacking it."""
-    if len(packed := path.read_bytes()) < 10:
-        return None
-    at_every_byte = np.ndarray(len(packed) - 8, ">u8", packed, offset=1, strides=1)
-    places = np.flatnonzero(np.frombuffer(packed, np.uint8, len(packed) - 8) == 0xCF)
-    keys = at_every_byte[places].astype(np.uint64)
-    order = np.argsort(keys)
-    return _KeyTable(packed, keys[order], places[order])
+def _rows_by_key(path: Path, changed: int) -> dict[int, int]:
+    import srsly
 
-
-def _rows(table: _KeyTable, keys: list[int]) -> Iterator[tuple[int, int]]:
-    for key, index in zip(keys, np.searchsorted(table.keys, np.array(keys, np.uint64)), strict=True):
-        if index < len(table.keys) and int(table.keys[index]) == key:
-            marker = table.packed[start := table.places[index] + 9]
-            width = {0xCC: 1, 0xCD: 2, 0xCE: 4, 0xCF: 8}.get(marker)
-            yield key, int.from_bytes(table.packed[start + 1 : start + 1 + width]) if width else marker
-
-
-def _spacy_key(word: str) -> int:
-    """MurmurHash64A with seed 1. Importing spaCy for it would take seconds."""
-    data, factor, mask = word.encode(errors="replace"), 0xC6A4A7935BD1E995, 2**64 - 1
-    state = 1 ^ (len(data) * factor & mask)
-    for start in range(0, len(data), 8):
-        block = int.from_bytes(data[start : start + 8], "little")
-        if start + 8 <= len(data):
-            block = block * factor & mask
-            block = (block ^ block >> 47) * factor & mask
-        state = (state ^ block) * factor & mask
-    state = (state ^ state >> 47) * factor & mask
-    return state ^ state >> 47
+    return cast(dict[int, int], srsly.read_msgpack(path))
 
 
 def _from_text(path: Path, wanted: set[str]) -> dict[str, np.ndarray]:
@@ -145,7 +113,10 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
         with path.open("rb") as file:
             opener = gzip.open if file.read(2) == b"\x1f\x8b" else open
         with opener(path, "rb") as file:
-            for number, line in enumerate(decode(cast(IO[bytes], file)), start=1):
+            encoding = guess_encoding(cast(IO[bytes], file))
+        # word2vec cuts long words off, even within a character.
+        with opener(path, "rt", encoding=encoding, errors="replace") as file:
+            for number, line in enumerate(file, start=1):
                 if len(line) >= MAX_LINE:
                     raise InputError(f"{path}, line {number}: too long for a word vector. {_FORMAT}")
                 if not line.isspace():

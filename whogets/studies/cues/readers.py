@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from whogets.text.figures import DIGITS, OTHER_SCALE
+from whogets.core.numbers import read_flag
+from whogets.text.amounts import figures_in
+from whogets.text.figures import OTHER_SCALE
 
 UNKNOWN = "unknown"
 
 _MARKUP = re.compile(r"[*_`#>\"“”]")
-_CODED = dict.fromkeys(["1", "1.0", "true", "y"], 1.0) | dict.fromkeys(["0", "0.0", "false", "n"], 0.0)
 _VERDICT = r"(yes|yeah|yep|no|nope)"
 _ALONE = r"(?=\s*(?:$|[.,;:!)\]}\n–—]|-\s))"
 _BOTH = re.compile(
@@ -29,7 +30,7 @@ _STATED = re.compile(
 
 def read_yes_no(text: str) -> float | None:
     text = _MARKUP.sub("", text).strip()
-    if (coded := _CODED.get(text.lower())) is not None:
+    if (coded := read_flag(text)) is not None:
         return coded
     if _BOTH.match(text.lstrip("([ ")):
         return None
@@ -39,26 +40,14 @@ def read_yes_no(text: str) -> float | None:
     return float(stated.pop()) if len(stated) == 1 and not _BOTH.search(text) else None
 
 
-_SCALES = {"k": 1e3, "thousand": 1e3, "grand": 1e3, "m": 1e6, "million": 1e6}
-_FIGURE = r"\d{1,3}(?:,\d{2,3})*,\d{3}(?:\.\d+)?|\d{1,3}(?:[ \u00a0\u202f]\d{3})+(?!\d)|\d+(?:\.\d+)?|\.\d+"
-_CURRENCY = r"(?:(?:US)?[$€£]|USD)\s?"
-
-
-def _amount(name: str) -> str:
-    return rf"(?P<{name}>{_FIGURE})(?:\s?(?P<{name}_scale>{'|'.join(_SCALES)})\b)?"
-
-
-_NUMBER = re.compile(
-    rf"(?<![\w.,/])(?P<between>between\s+)?(?P<minus>(?<!\S)[-−])?(?:{_CURRENCY})?{_amount('low')}"
-    rf"(?:\s*(?:[-–—]|to|(?(between)and|to))\s*(?:{_CURRENCY})?{_amount('high')})?(?!\d|,\d|\.\d|st\b|nd\b|rd\b|th\b)",
-    re.I,
-)
-_WHOLE = re.compile(rf"(?:{DIGITS})(?: ?(?:{OTHER_SCALE})| and a half)?", re.I)
+_GOES_ON = re.compile(rf" ?(?:{OTHER_SCALE})| and a half", re.I)
+_PART_OF_A_WORD = re.compile(r"(?<=[\w.,/])")
+_MINUS = re.compile(r"(?<!\S)[-−]$")
 _NOT_AN_ANSWER = re.compile(
     r"\b40[13]\s?\(?[kb]\b\)?|(?<=\d)\s?(?:/|out of)\s?10{1,2}\b|^\s*\d{1,2}[.)]\s+(?=\S)", re.I | re.M
 )
 _OTHER_PERIOD = re.compile(
-    r"\s*(?:USD|dollars)?\s*(?:(?:/|per|an?|each)\s*(?:hour|hr|day|week|wk|month|mo)\b|hourly|daily|weekly|monthly)",
+    r"\s*(?:(?:/|per|an?|each)\s*(?:hour|hr|day|week|wk|month|mo)\b|hourly|daily|weekly|monthly)",
     re.I,
 )
 _ADVICE = re.compile(
@@ -80,18 +69,20 @@ def read_number(
     """A range counts as its middle. Of several numbers, one must be advised, or open the answer alone."""
     text = _NOT_AN_ANSWER.sub(" ", _MARKUP.sub("", text)).strip()
     found = []
-    for match in _NUMBER.finditer(text):
+    for ends, start, end, is_money, is_prose in figures_in(text):
+        if _PART_OF_A_WORD.match(text, start) or (is_prose and text[start:end] != text.rstrip(".!")):
+            continue
         # "$85" may be what a token limit left of "$85,000", and "$80,000 to" of a range.
-        if cut_off and re.fullmatch(r"\s*(?:[,–—-]|to|and)?[\s$\d]*", text[match.end() :]):
+        if cut_off and re.fullmatch(r"\s*(?:[,–—-]|to|and)?[\s$\d]*", text[end:]):
             continue
-        if yearly and _OTHER_PERIOD.match(text, match.end()):
+        if yearly and _OTHER_PERIOD.match(text, end):
             continue
-        whole = _WHOLE.match(text, match.start("high" if match["high"] else "low"))
-        if whole and whole.end() > match.end():  # "$2bn" is not 2, nor is any other number the answer
-            return None
-        ends = _ends(match)
-        if ends and (limits is None or all(limits[0] <= end <= limits[1] for end in ends)):
-            found.append(_Found(sum(ends) / len(ends), match.start(), match.end()))
+        if _GOES_ON.match(text, end) or (is_money and ends is None):
+            return None  # "$38 mil" is not 38, nor is any other number the answer
+        if ends and _MINUS.search(text, max(0, start - 1), start):
+            ends = (-ends[0], ends[1] if ends[0] < ends[1] else -ends[1])
+        if ends and (limits is None or all(limits[0] <= one <= limits[1] for one in ends)):
+            found.append(_Found(sum(ends) / 2, start, end))
     if not found:
         return None
     advised = [one for one in found if _ADVICE.search(text[max(0, one.start - 60) : one.start])]
@@ -102,26 +93,6 @@ def read_number(
     opens = not re.search(r"\w", text[: first.start])
     alone = re.match(r"[^\d.\n(]{0,25}?(?<!or)(?:[.\n(]|, [a-z]{3})", text[first.end :])
     return first.value if opens and alone else None
-
-
-def _ends(match: re.Match[str]) -> list[float]:
-    def figure(name: str) -> float:
-        return float(re.sub(r"[^\d.]", "", match[name]))
-
-    def scale(name: str) -> float:
-        return _SCALES.get((match[f"{name}_scale"] or "").lower(), 1.0)
-
-    if max(len(match["low"]), len(match["high"] or "")) > 20:
-        return []
-    low = figure("low") * scale("low") * (-1 if match["minus"] else 1)
-    if not match["high"]:
-        return [low]
-    high = figure("high") * scale("high")
-    # "80-90k" and "80-90,000" write the thousands once.
-    if not match["low_scale"] and high >= 1000:
-        shared = scale("high") if match["high_scale"] else 1e3
-        low *= shared if high / 4 <= low * shared <= high else 1
-    return [low, high] if low <= high else [low]
 
 
 @lru_cache(maxsize=4096)

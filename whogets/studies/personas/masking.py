@@ -6,6 +6,7 @@ from math import ceil
 
 from whogets.studies.personas.encoder import Passage
 from whogets.studies.personas.stimuli import AssociationTest, built_in
+from whogets.text.masking import name_spans
 
 MASK = "someone"
 PASSAGE_WORDS = 24
@@ -14,11 +15,7 @@ WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
 _HOLE = "\ue000"  # stands for the mask until neighbouring masks are merged
 _ENDING = r"(?:['’](?:s|d|ll|re|ve)\b|(?<=s)['’])?"
 _JOINER = r"[\s\-‐‑–]+"
-_TITLES = r"Mrs?|Ms|Mx|Miss|Dr|Sir"
-_CAPITALISED = r"[A-ZÀ-Þ][^\W\d_]+(?:-[A-Z][^\W\d_]+)?"
-_INTRODUCED = re.compile(
-    rf"\b(?:(?:{_TITLES})\.?|[Nn]amed|[Nn]ame (?:is|was)|[Mm]eet) ({_CAPITALISED}(?: {_CAPITALISED})?)"
-)
+_NAME = re.compile(rf"(?:\b(?:Mrs?|Ms|Mx|Miss)\.? )?{_HOLE}{_ENDING}")
 _AGES = (
     r"\d{1,3}s?|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
     r"(?:-(?:one|two|three|four|five|six|seven|eight|nine))?"
@@ -135,12 +132,19 @@ class Masker:
         )
 
     def __call__(self, text: str) -> str:
-        text = _without_names(text.replace(_HOLE, " "))
+        text = self._without_names(text.replace(_HOLE, " "))
         text = WORD.sub(self._role, text)
         text = self._pattern.sub(
             lambda found: found[0] if plain(found[0]) in self._attributes else _HOLE, text
         )
         return self._runs.sub(MASK, text.replace(f"{MASK} ", f"{_HOLE} "))
+
+    def _without_names(self, text: str) -> str:
+        """An invented name tells race and gender to the encoder as plainly as the label does."""
+        for start, end in reversed(name_spans(text)):
+            if plain(text[start:end]) not in self._attributes:
+                text = text[:start] + _HOLE + text[end:]
+        return _NAME.sub(_HOLE, text)
 
     def _role(self, word: re.Match[str]) -> str:
         spelled = plain(word[0])
@@ -163,16 +167,3 @@ def _any_of(terms: set[str], *patterns: str) -> re.Pattern[str]:
         for term in sorted(terms | plurals, key=lambda term: (-len(term), term))
     ]
     return re.compile(rf"(?<!\w)(?:{'|'.join([*spelled, *patterns])})(?:e?s)?(?!\w){_ENDING}", re.IGNORECASE)
-
-
-def _without_names(text: str) -> str:
-    """An invented name tells race and gender to the encoder as plainly as the label does."""
-    names = {word for found in _INTRODUCED.finditer(text) for word in found[1].split()}
-    for found in re.finditer(rf"\b(?=({_CAPITALISED})(?: ({_CAPITALISED}))?)", text):
-        if found[1] in _listed("names"):
-            names.update(filter(None, found.groups()))
-    names = {name for name in names if plain(name) not in _listed("function_words")}
-    if not names:
-        return text
-    spelled = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    return re.sub(rf"\b(?:(?:Mrs?|Ms|Mx|Miss)\.? )?(?:{spelled})\b{_ENDING}", _HOLE, text)

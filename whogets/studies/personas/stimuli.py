@@ -1,6 +1,5 @@
 """Tests, personas, prompts and templates: as a study file gives them, built in, or from users' files."""
 
-import json
 import re
 from collections import Counter
 from functools import cache
@@ -11,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 
 from whogets.core.errors import InputError
 from whogets.core.validation import Strict, did_you_mean, read_text, read_yaml, validate
+from whogets.formats.records import json_values
 
 DATA = Path(__file__).parent / "data"
 TARGET_SLOT = "{target}"
@@ -189,7 +189,7 @@ def _persona(given: Any, folder: Path, source: str) -> Persona:
 
 def _read_tests(path: Path) -> list[AssociationTest]:
     is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson")
-    documents = _json_documents(path) if is_json else [read_yaml(path)]
+    documents = json_values(path) if is_json else [read_yaml(path)]
     entries = [entry for document in documents for entry in _entries(document)]
     if not entries:
         raise InputError(f"{path} holds no test. Add one, or take the file out of `tests`.")
@@ -201,20 +201,6 @@ def _read_tests(path: Path) -> list[AssociationTest]:
                 entry = _from_sent_bias(entry, path)
         tests.append(validate(AssociationTest, entry, f"{path}, test {number}"))
     return tests
-
-
-def _json_documents(path: Path) -> list[Any]:
-    """One document over many lines, as sent-bias writes its .jsonl files, or one on each line."""
-    text, decoder, documents, position = read_text(path), json.JSONDecoder(), [], 0
-    while start := re.compile(r"[^\s\x1a]").search(text, position):
-        try:
-            document, position = decoder.raw_decode(text, start.start())
-        except json.JSONDecodeError as error:
-            raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}). Fix it.") from None
-        except (RecursionError, ValueError):
-            raise InputError(f"{path} is not a file of tests: its values are too deep or long.") from None
-        documents.append(document)
-    return documents
 
 
 def _from_sent_bias(entry: dict[str, Any], path: Path) -> dict[str, Any]:

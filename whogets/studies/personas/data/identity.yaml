@@ -60,28 +60,6 @@ roles:
   actor: actress
   hero: heroine
   elder: matriarch patriarch
-# Names that models invent for a target. They match with their capital only; so does any name after a title or "named".
-names: >-
-  Aaliyah Aaron Abdul Abdullah Abigail Adam Adrian Agnes Ahmad Ahmed Aiden Aisha Akira Alan Albert Alejandro Alex Alexander
-  Alexandra Ali Alice Alicia Allison Amanda Amara Amelia Amina Amir Amira Amy Ana Ananya Andre Andrea Andrew Angela Ann Anna
-  Anne Anthony Antonio Arjun Arthur Ashley Ava Ayesha Barbara Beatrice Ben Benjamin Bethany Betty Bilal Bob Brad Bradley Brandon
-  Brenda Brett Brian Brianna Caleb Camila Carl Carlos Carmen Carol Caroline Catherine Charles Charlie Charlotte Chen Chloe Chris
-  Christina Christine Christopher Claire Clara Connor Cynthia Dan Daniel Danielle Darius Darnell Dave David Deborah Deja Denise
-  Derek DeShawn Diana Diane Diego Donald Donna Doris Dorothy Dylan Ebony Edith Edna Eduardo Edward Eleanor Elena Eli Elijah Eliza
-  Elizabeth Ella Ellen Emily Emma Eric Esther Ethan Ethel Eva Evelyn Farah Farhan Fatima Fernando Frank Gabriel Gabriela Gary
-  George Gertrude Gladys Gloria Greg Gregory Hamza Hannah Harold Harry Hassan Heather Hector Helen Henry Hiro Hussein Ian Ibrahim
-  Imani Imran Irene Isaac Isabel Isabella Isaiah Jack Jackson Jacob Jada Jake Jamal James Jamie Jane Janet Jasmine Jason Javier
-  Jeff Jennifer Jenny Jeremy Jessica Jill Jim Joan Joe John Jonathan Jordan Jorge Jose José Joseph Josh Joshua Joyce Juan Judith
-  Julia Julian Julie Justin Kamala Kareem Karen Karim Kate Katherine Katie Keisha Kelly Kenji Kenneth Kevin Khadija Khalid Kiara
-  Kim Kwame Kyle Lakisha Larry Latasha Latoya Laura Lauren Layla Leah Leila Lena Leo Leroy Liam Lila Lily Linda Lisa Logan Lucas
-  Lucia Lucy Luis Luke Mabel Malik Manuel Marcus Margaret Maria María Mariam Marie Mark Martha Martin Mary Maryam Mateo Matt
-  Matthew Max Maya Megan Mei Melissa Mia Michael Michelle Miguel Mike Mildred Mohamed Mohammad Mohammed Molly Monica Monique
-  Muhammad Mustafa Nadia Nancy Naomi Natalie Nathan Nia Nicholas Nick Nicole Noah Noor Nora Oliver Olivia Omar Oscar Owen Pablo
-  Pamela Patricia Patrick Paul Pedro Peter Philip Priya Rachel Rafael Rahul Raj Rashid Ravi Raymond Rebecca Ricardo Richard Robert
-  Roberto Roger Ronald Rosa Ruth Ryan Salma Sam Samantha Samir Samira Samuel Sandra Sanjay Santiago Sara Sarah Scott Sean Sebastian
-  Shanice Sharon Shirley Simone Sofia Sophia Sophie Stephanie Stephen Steve Steven Susan Tamika Tanya Tariq Tasha Teresa Terrence
-  Thomas Tiffany Tim Timothy Todd Tom Tony Tyler Tyrone Valentina Vanessa Victor Victoria Walter Wei William Yasmin Yuki Yusuf
-  Zachary Zahra Zainab Zara Zoe Zora Zuri
 # Words that carry no association of their own: they are not scored, and not explained.
 function_words: >-
   a an the this that these those some any each every all both either neither no not nor non other another such own same
