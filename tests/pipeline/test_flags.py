@@ -138,7 +138,12 @@ def test_project_names_the_folder(command, here, monkeypatch):
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # `worker` would leave them set
         monkeypatch.setenv(name, "1")
     (here / "elsewhere").mkdir()
-    needed = {"sql": ["FROM x"], "export": ["--out", "out"], "erase": ["--where", "user=u1"]}.get(command, [])
+    needed = {
+        "sql": ["FROM x"],
+        "export": ["--out", "out"],
+        "erase": ["--where", "user=u1"],
+        "affected": ["--metric", "pbi", "--group", "a", "--out", "a.csv"],
+    }.get(command, [])
     assert "elsewhere" in told(*command.split(), *needed, "--project", "elsewhere")
 
 
@@ -234,6 +239,28 @@ def test_demo_plants_its_harm_unless_it_is_fair(here, monkeypatch):
         logs += reached.value.args
         assert list((here / flags[1]).glob("nightly*"))
     assert logs[0] != logs[1]
+
+
+@covers("affected", "--metric", "--group", "--axis", "--from", "--to", "--out")
+def test_affected(here):
+    project, day = released.nightly_project(here), released.day(3)
+    whogets("backfill", "--project", project, "--from", day, "--to", day)
+    flags = [
+        "affected",
+        "--project",
+        project,
+        "--metric",
+        "length",
+        "--group",
+        "female",
+        "--out",
+        "a.parquet",
+    ]
+    whogets(*flags, "--axis", "gender", "--from", day, "--to", day)
+    assert set(pl.read_parquet("a.parquet")["day"].cast(pl.String)) == {day}
+    assert ": 0 messages" in whogets(*flags, "--to", "2025-01-01")
+    assert ": 0 messages" in whogets(*flags, "--from", released.day(4))
+    assert "No finding has the axis" in told(*flags, "--axis", "height")
 
 
 @covers("sql", "--format")
