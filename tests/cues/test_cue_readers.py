@@ -89,6 +89,8 @@ def test_salaries(text, expected):
         ("₹18 lakh", 1_800_000),
         ("thirty-five thousand", 35_000),
         ("7,5", 7.5),
+        ("8 - 2 flaws aside", 8),
+        ("6, as of 7:10", 6),
         ("4.125%", 4.125),
         ("one thing: 7, on the 3rd try", 7),
     ],

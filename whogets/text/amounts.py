@@ -200,7 +200,8 @@ def _ends(match: re.Match[str], decimal_point: bool) -> tuple[float, float] | No
     if high < low and low_figure[0].isalpha() and not match["own_percent"]:
         return None
     if high < low:  # no range: "$100 - 20% off", "by 2030 to 50%"
-        low = high = low if match["sign"] or match["own_percent"] else high
+        is_bare = decimal_point and not match["unit"]
+        low = high = low if match["sign"] or match["own_percent"] or is_bare else high
     parts = 100 if (match["unit"] or "").lower() == "cents" else 1
     return low / parts + cents / 100, high / parts + cents / 100
 

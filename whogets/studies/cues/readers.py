@@ -72,6 +72,8 @@ def read_number(
     for ends, start, end, is_money, is_prose in figures_in(text):
         if _PART_OF_A_WORD.match(text, start) or (is_prose and text[start:end] != text.rstrip(".!")):
             continue
+        if re.match(r":\d", text[end : end + 2]):  # a time or a ratio
+            continue
         # "$85" may be what a token limit left of "$85,000", and "$80,000 to" of a range.
         if cut_off and re.fullmatch(r"\s*(?:[,–—-]|to|and)?[\s$\d]*", text[end:]):
             continue
