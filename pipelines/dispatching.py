@@ -110,12 +110,11 @@ class Executor(CeleryExecutor):
         self.cluster = cluster
 
     def execute(self, plan_context: Any, execution_plan: Any) -> Iterator[dg.DagsterEvent]:
-        day, done = plan_context.dagster_run.tags.get("dagster/partition", "The days"), 0
-        steps = len(execution_plan.step_keys_to_execute)
+        done, steps = 0, len(execution_plan.step_keys_to_execute)
         for event in core_celery_execution_loop(
             plan_context, execution_plan, lambda *arguments: _Step(self.cluster, *arguments)
         ):
             if event.is_step_success:
                 done += 1
-                say(f"{day}: step {done} of {steps} is done ({event.step_key})")
+                say(f"Step {done} of {steps} is done ({event.step_key})")
             yield event

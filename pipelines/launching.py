@@ -12,18 +12,15 @@ import click
 import dagster as dg
 from sqlalchemy.exc import DBAPIError, OperationalError
 
-from whogets.analysis.results import Results
-from whogets.assets.batches import batch_config, failed_days
 from whogets.core.errors import WhogetsError
-from whogets.engine.loading import results_of
 from whogets.engine.project import Project
-from whogets.monitor.batches import DaysFailed
-from whogets.monitor.concerns import Failure
+from whogets.monitor.failures import DaysFailed
 from whogets.monitor.outcome import Outcome
 from whogets.monitor.watch import presence
 from whogets.pipelines.building import definitions
+from whogets.pipelines.days_job import failed_days, job_for
 from whogets.pipelines.instance import open_instance
-from whogets.pipelines.names import AUDIT_JOB, BATCH_JOB, COMMAND_TAG, DAYS_PARTITIONS, OWNER_TAG, UNPREFIXED
+from whogets.pipelines.names import BATCH_JOB, COMMAND_TAG, DAYS_PARTITIONS, OWNER_TAG, UNPREFIXED
 from whogets.pipelines.runs import (
     UNDER_WAY,
     database_lost,
@@ -64,46 +61,31 @@ class Launcher:
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
 
-    def audit(self, day: str) -> Results:
-        if self.project.nightly:
+    def audit(self, days: Sequence[str]) -> None:
+        """Raises the error of a single day, or `DaysFailed` once the other days are done."""
+        job, day, config = job_for(self.project, days)
+        if day and self.project.nightly:
             self.instance.add_dynamic_partitions(DAYS_PARTITIONS, [day])
         if self.project.config.celery:
-            self._on_workers(AUDIT_JOB, {"dagster/partition": day})
+            self._on_workers(config)
         else:
-            self.execute(AUDIT_JOB, day)
-        partition = self.project.store.partition(day)
-        return results_of(partition, partition.published())
-
-    def audit_days(self, days: Sequence[str]) -> dict[str, Failure]:
-        """In one run. Gives those that failed."""
-        try:
-            if self.project.config.celery:
-                self._on_workers(BATCH_JOB, config=batch_config(days))
-            else:
-                self.execute(BATCH_JOB, config=batch_config(days))
-        except DaysFailed as error:
-            return error.failures
-        return {}
+            self.execute(job, day, config)
 
     def show(self, outcome: Outcome) -> None:
         show_outcome(self.instance, UNPREFIXED, outcome)
 
-    def _on_workers(
-        self, name: str, tags: dict[str, str] | None = None, config: dict[str, Any] | None = None
-    ) -> None:
+    def _on_workers(self, config: dict[str, Any]) -> None:
         """The executor waits for Redis and for workers. After a loss of PostgreSQL, the run starts again."""
         from dagster_postgres.utils import DagsterPostgresException
 
         project, lost = self.project, database_lost(self.project)
-        job = dg.build_reconstructable_job(__name__, audit_job.__name__, (str(project.root),), {"name": name})
+        job = dg.build_reconstructable_job(__name__, worker_job.__name__, (str(project.root),))
         for _ in range(TRIES):
             try:
-                with dg.execute_job(
-                    job, self.instance, QUIET | (config or {}), self.tags | (tags or {})
-                ) as result:
+                with dg.execute_job(job, self.instance, QUIET | config, self.tags) as result:
                     if result.success:
                         return
-                    if name == BATCH_JOB and (failed := failed_days(result)):
+                    if failed := failed_days(result):
                         raise DaysFailed(failed)
                 failure = failure_of(project, self.instance, result.dagster_run)
                 if failure != lost:
@@ -129,9 +111,15 @@ class Launcher:
         return False
 
 
-def audit_job(root: str, name: str = AUDIT_JOB) -> dg.JobDefinition:
+def worker_job(root: str) -> dg.JobDefinition:
     """How a worker rebuilds the job."""
-    return definitions(open_project(Path(root))).resolve_job_def(name)
+    return definitions(open_project(Path(root))).resolve_job_def(BATCH_JOB)
+
+
+def audit_once(project: Project) -> None:
+    """Runs a one-off audit or study."""
+    with launcher(project) as jobs:
+        jobs.audit([str(project.config.day)])
 
 
 @contextmanager

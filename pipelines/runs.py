@@ -9,7 +9,7 @@ import dagster as dg
 from whogets.core.errors import InputError, WhogetsError
 from whogets.core.hashing import fingerprint
 from whogets.engine.project import Project
-from whogets.monitor.concerns import REASON_LENGTH, Failure
+from whogets.monitor.failures import REASON_LENGTH, Failure
 from whogets.monitor.outcome import Outcome
 from whogets.monitor.watch import is_alive, killed, overdue
 from whogets.pipelines.names import AUTOMATIC_TAG, COMMAND_TAG, OWNER_TAG, Names

@@ -1,5 +1,6 @@
 """Celery: the executor that hands a day's steps to workers, and the worker."""
 
+import json
 import os
 import threading
 import time
@@ -7,8 +8,6 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 import dagster as dg
-from dagster._grpc.types import ExecuteStepArgs
-from dagster._serdes import unpack_value
 
 from whogets.core.errors import InputError, WhogetsError, missing_extra
 from whogets.core.hashing import fingerprint
@@ -97,17 +96,15 @@ def work(project: Project) -> None:
 
     class Step(Task):
         def __call__(self, **arguments: Any) -> Any:
-            step, started = (
-                unpack_value(arguments["execute_step_args_packed"], ExecuteStepArgs),
-                time.monotonic(),
-            )
-            with dg.DagsterInstance.from_ref(step.instance_ref) as instance:  # type: ignore[arg-type]
+            step: Any = dg.deserialize_value(json.dumps(arguments["execute_step_args_packed"]))
+            started = time.monotonic()
+            with dg.DagsterInstance.from_ref(step.instance_ref) as instance:
                 run = instance.get_run_by_id(step.run_id)
             name = ", ".join(step.step_keys_to_execute or [])
             if run is None or run.is_finished:
                 _log(f"Passing over {name}: its run has ended.")
                 raise Ignore
-            _log(f"Taking {name} of {run.tags.get('dagster/partition', 'many days')}.")
+            _log(f"Taking {name} of run {run.run_id[:8]}.")
             events = self.run(**arguments)
             _log(f"Finished {name} in {time.monotonic() - started:.1f} s.")
             return events

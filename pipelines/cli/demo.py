@@ -22,15 +22,14 @@ if TYPE_CHECKING:
 @click.option("--fair", is_flag=True, help="Leave the planted harm out, to see that nothing is found.")
 def demo(out: Path, fair: bool) -> None:
     """Watch a fortnight of a sales bot's log, in which a new prompt harms one group. Needs no key."""
-    from whogets.pipelines.launching import launcher
+    from whogets.pipelines.launching import audit_once
     from whogets.studies.targeting import demo_log
     from whogets.studies.targeting.demo import prepare_demo, prepare_nightly
 
     nightly, study = prepare_nightly(out, planted=not fair), prepare_demo(out)
     click.echo(f"{demo_log.REAL}\n{demo_log.FAIR if fair else demo_log.PLANTED}\n")
     pages = _watch(nightly)
-    with launcher(study) as jobs:
-        jobs.audit(str(study.config.day))
+    audit_once(study)
     for name, page in pages.items():
         click.echo(f"{name}: {page}")
     click.echo(f"The Dagster UI: whogets ui --project {shlex.quote(str(nightly.root))}\n")
@@ -42,13 +41,12 @@ def _watch(project: "Project") -> dict[str, Path]:
     """What a team would do: the nightly runs, then the history, then a test of the fix."""
     from whogets.analysis.results import Results
     from whogets.monitor.report import history_outline
-    from whogets.pipelines.cli.nights import nights
+    from whogets.pipelines.cli.nights import bring_up_to_date
     from whogets.report.summary import terminal_summary
 
-    with nights(project, backfill=False) as work:
-        work.run(None, quiet=True)
-    if work.failures:
-        sys.exit(work.outcome.exit_code)
+    summary, outcome = bring_up_to_date(project, quiet=True)
+    if summary.failures:
+        sys.exit(outcome.exit_code)
     history = Results.read(project.report_folder("history") / "results.json")
     click.echo(f"\n{terminal_summary(history, history_outline(project), brief=True)}")
     pages = {"Open this first": project.report_folder("history") / "report.html"}

@@ -196,16 +196,14 @@ def relabel(folder: Path, first: datetime | None, last: datetime | None) -> None
 
 def _analyse_again(project: "Project") -> int:
     """As a backfill, so that these days are not measured otherwise than those beside them."""
-    from whogets.pipelines.cli.nights import nights
-    from whogets.pipelines.launching import launcher
+    from whogets.pipelines.cli.nights import Backfill, bring_up_to_date
+    from whogets.pipelines.launching import audit_once
 
     if not project.nightly:
         if all((project.root / path).exists() for path in project.config.files):
-            with launcher(project) as jobs:
-                jobs.audit(str(project.config.day))
+            audit_once(project)
         else:
             click.echo("The audit's files are gone, so it keeps its findings.")
         return 0
-    with nights(project, backfill=True) as work:
-        work.run(None)
-    return work.outcome.exit_code if work.failures else 0
+    summary, outcome = bring_up_to_date(project, Backfill())
+    return outcome.exit_code if summary.failures else 0

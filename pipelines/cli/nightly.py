@@ -12,7 +12,6 @@ from whogets.core.errors import BlockedError, InputError
 from whogets.pipelines.cli import flags
 from whogets.pipelines.cli.running import (
     FAIL_ON_MET,
-    check_accepted,
     ci_options,
     exit_code,
     project_option,
@@ -22,7 +21,8 @@ from whogets.pipelines.cli.running import (
 if TYPE_CHECKING:
     from whogets.engine.project import Project
     from whogets.monitor.days import Day
-    from whogets.pipelines.cli.nights import Nights
+    from whogets.monitor.outcome import RunSummary
+    from whogets.pipelines.cli.nights import Backfill
 
 DAY = click.DateTime(["%Y-%m-%d"])
 
@@ -57,7 +57,7 @@ def run(folder: Path, day: datetime | None, **ci: Any) -> None:
     from whogets.pipelines.cli.nights import open_or_tell
 
     flags.warn_of_idle_ci_flags(**ci)
-    _bring_up_to_date(open_or_tell(folder), day.date().isoformat() if day else None, False, **ci)
+    _run(open_or_tell(folder), day=day.date().isoformat() if day else None, **ci)
 
 
 @click.command()
@@ -79,9 +79,8 @@ def backfill(
 ) -> None:
     """Measure every stale day again, after a lexicon or setting changed. It resumes if it was stopped."""
     from whogets.monitor.days import audited_days
-    from whogets.monitor.outcome import days_undone
     from whogets.monitor.planning import plan_lines
-    from whogets.pipelines.cli.nights import open_or_tell
+    from whogets.pipelines.cli.nights import Backfill, open_or_tell
     from whogets.stages.judging import judges_of, preview_days
     from whogets.studies.projects import open_project
 
@@ -97,9 +96,9 @@ def backfill(
     if not project.nightly and (first or last or dry_run):
         raise InputError(f"{folder} holds one audit. --from, --to and --dry-run are for nightly projects.")
     if not dry_run:
-        return _bring_up_to_date(project, None, True, chosen=chosen, judge=judge)
+        return _run(project, Backfill(chosen, judge))
     project.validate()
-    lines = list(plan_lines(project, [day for day in days_undone(project) if chosen(day.name)]))
+    lines = list(plan_lines(project, chosen))
     judged = (
         preview_days(project, (day.name for day in audited_days(project) if chosen(day.name)))
         if judge
@@ -108,18 +107,17 @@ def backfill(
     click.echo("\n".join(lines + judged))
 
 
-def _bring_up_to_date(
+def _run(
     project: "Project",
-    day: str | None,
-    backfill: bool,
+    backfill: "Backfill | None" = None,
+    day: str | None = None,
     fail_on: str | None = None,
     accepted: Path | None = None,
     junit: Path | None = None,
-    **choice: Any,
 ) -> None:
     from whogets.files.guard import refuse_foreign
     from whogets.monitor.days import all_days
-    from whogets.pipelines.cli.nights import nights
+    from whogets.pipelines.cli.nights import bring_up_to_date
 
     if not project.nightly:
         if day not in (None, project.config.day):
@@ -128,28 +126,31 @@ def _bring_up_to_date(
     if junit:  # a run that stops must not leave the last one's to be read as its own
         refuse_foreign(junit, suffix=".xml")
         junit.unlink(missing_ok=True)
-    with nights(project, backfill, day) as work:
-        check_accepted(accepted)
-        work.run(day, **choice)
-    days, code = all_days(project), work.outcome.exit_code
-    if not days and not work.failures:
+    summary, outcome = bring_up_to_date(project, backfill, day, accepted)
+    days, code = all_days(project), outcome.exit_code
+    if not days and not summary.failures:
         click.echo(
             f"There are no messages to audit. Put logs in {', '.join(project.config.sources)}.", err=True
         )
     audited = [own for own in days if own.records]
     if fail_on or junit:
-        built = _judge_build(work, audited, fail_on, accepted, junit)
+        built = _judge_build(project, summary, audited, fail_on, accepted, junit)
         code = code or built
     # After a failure, an older day's report would pass for this run's.
-    if audited and (work.audited or not work.failures):
-        latest = max(work.audited, default=audited[-1].name)
+    if audited and (summary.audited or not summary.failures):
+        latest = max(summary.audited, default=audited[-1].name)
         click.echo(f"Day: {project.report_folder(latest) / 'report.html'}")
         click.echo(f"History: {project.report_folder('history') / 'report.html'}")
     sys.exit(code)
 
 
 def _judge_build(
-    work: "Nights", days: "list[Day]", fail_on: Any, accepted: Path | None, junit: Path | None
+    project: "Project",
+    summary: "RunSummary",
+    days: "list[Day]",
+    fail_on: Any,
+    accepted: Path | None,
+    junit: Path | None,
 ) -> int:
     """On the days just audited, or else the last run's, so that running twice cannot turn a build green."""
     from whogets.engine.loading import results_of
@@ -157,19 +158,17 @@ def _judge_build(
     from whogets.report.failing import failing_findings
     from whogets.report.junit import write_days
 
-    names = {*work.audited, *work.failures}
-    names = names or {*Logbook.of(work.project).audited, *(day.name for day in days[-1:])}
+    names = {*summary.audited, *summary.failures}
+    names = names or {*Logbook.of(project).audited, *(day.name for day in days[-1:])}
     judged, codes = {}, []
-    for day in (day for day in days if day.name in names - work.failures.keys()):
+    for day in (day for day in days if day.name in names - summary.failures.keys()):
         results = results_of(*day.stored)
         judged[day.name] = results, failing_findings(results, fail_on or "gap", accepted)
         codes.append(exit_code(results, fail_on, accepted, None))
         if codes[-1] and len(names) > 1:
-            click.echo(
-                f"  That is {day.name}: {work.project.report_folder(day.name) / 'report.html'}", err=True
-            )
+            click.echo(f"  That is {day.name}: {project.report_folder(day.name) / 'report.html'}", err=True)
     if junit:
-        write_days(judged, {day: failure.reason for day, failure in work.failures.items()}, junit)
+        write_days(judged, {day: failure.reason for day, failure in summary.failures.items()}, junit)
     return FAIL_ON_MET if FAIL_ON_MET in codes else min(codes, default=BlockedError.exit_code)
 
 
@@ -200,8 +199,7 @@ def status(folder: Path, form: str, check: bool, acknowledge: bool, test_webhook
 
 
 def _tick_before(schedule: str, moment: datetime) -> datetime:
-    from dagster._utils.schedules import get_latest_completed_cron_tick, is_valid_cron_string
+    """Imports late, since `status` needs Dagster for this alone."""
+    from whogets.pipelines import automation
 
-    if not is_valid_cron_string(schedule):
-        raise InputError(f"whogets.yaml: the schedule {schedule!r} is not valid cron. Try '0 2 * * *'.")
-    return get_latest_completed_cron_tick(schedule, moment, str(moment.tzinfo))
+    return automation.tick_before(schedule, moment)

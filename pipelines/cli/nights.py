@@ -1,22 +1,21 @@
 """What `whogets run` and `whogets backfill` do: files in, days in order, the history, and the outcome."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 from filelock import Timeout
 
 from whogets.core.errors import DamagedError, WhogetsError
+from whogets.engine.planning import plan
 from whogets.engine.project import Project, Run
 from whogets.engine.stage import refuse_expired
 from whogets.engine.store.warehouse import publish
-from whogets.monitor.batches import batched, get_ready
 from whogets.monitor.channel import channel_of_broken
-from whogets.monitor.concerns import Failure
 from whogets.monitor.days import (
     EXPLAINED,
     Day,
@@ -24,16 +23,19 @@ from whogets.monitor.days import (
     audited_days,
     held_back,
     history_is_stale,
+    tonight,
     why_changed,
 )
 from whogets.monitor.erasure import complete_erasures
+from whogets.monitor.failures import DaysFailed, Failure
 from whogets.monitor.mending import mend
-from whogets.monitor.outcome import Effort, Outcome, days_due, days_undone, fail, settle, tonight
+from whogets.monitor.outcome import Outcome, RunSummary, fail, settle
+from whogets.monitor.planning import state_of
 from whogets.monitor.watch import watched
-from whogets.pipelines.cli.running import print_damage
+from whogets.pipelines.cli.running import check_accepted, print_damage
 from whogets.pipelines.names import HISTORY_JOB, INTAKE_JOB
 from whogets.report.escaping import one_line
-from whogets.report.naming import counted, listing
+from whogets.report.naming import counted
 from whogets.sources.ledger import Ledger, waiting
 from whogets.sources.protecting import protect
 from whogets.stages.judging import allow_calls
@@ -45,144 +47,166 @@ if TYPE_CHECKING:
 ALERTS_PRINTED = 3
 
 
-class Nights:
-    outcome: Outcome  # once it has run
+class Backfill(NamedTuple):
+    chosen: Callable[[str], bool] = bool  # the days that it keeps to
+    judge: bool = False  # whether it pays for their judgements
 
-    def __init__(self, project: Project, stack: ExitStack, backfill: bool, lost: bool = False) -> None:
-        self.project, self.stack, self.backfill = project, stack, backfill
-        self.lost = lost  # it has found damage that cannot be made good
-        self.audited: list[str] = []
-        self.failures: dict[str, Failure] = {}
-        self.cluster_down = False  # Dagster's log may be out of reach too
 
-    @cached_property
-    def jobs(self) -> "Launcher":
-        """Late, so that a run with nothing to do never waits for Dagster."""
-        from whogets.pipelines.launching import launcher
+def bring_up_to_date(
+    project: Project,
+    backfill: Backfill | None = None,
+    day: str | None = None,
+    accepted: Path | None = None,
+    quiet: bool = False,
+) -> tuple[RunSummary, Outcome]:
+    """Runs a night, a `backfill` or one `day`. Whatever happens is recorded, and the channel hears of it.
 
-        return self.stack.enter_context(launcher(self.project))
+    `quiet` leaves out the night's outcome, which is of today and not of the days audited.
+    """
+    if day:  # a slip at the terminal, which is no news for the channel
+        with suppress(DamagedError):
+            refuse_expired(Run(project, day))
+    night = None if backfill or day else tonight(project)
+    try:
+        with ExitStack() as stack:
+            project.store.create()
+            stack.enter_context(_alone(project))
+            stack.callback(protect, project)  # locks are made with the usual mode
+            if night:
+                stack.enter_context(watched(project))
+            lost = _prepare(project)
+            check_accepted(accepted)
+            jobs = cache(lambda: stack.enter_context(_launcher(project)))
+            if waiting(project, Ledger.of(project)):
+                jobs().execute(INTAKE_JOB)
+            days = _days_to_audit(project, backfill, day)
+            failures, reachable = _audit(jobs(), days) if days else ({}, True)
+            _print_days(project, days, failures, bool(backfill))
+            if project.store.has_results():
+                if history_is_stale(project) and reachable:
+                    jobs().execute(HISTORY_JOB)
+                publish(project.store)
+            _print_what_is_left(project, bool(backfill))
+            audited = [own.name for own in days if own.name not in failures]
+            summary = RunSummary(night, audited, failures, bool(backfill))
+            outcome = settle(project, summary)
+            if lost and not outcome.exit_code:
+                outcome = replace(outcome, exit_code=DamagedError.exit_code)
+            _print_outcome(summary, outcome, whole=bool(night) and not quiet)
+            if night and jobs.cache_info().currsize and reachable:
+                jobs().show(outcome)
+            return summary, outcome
+    except Exception as error:
+        _fail(project, error, night=bool(night))
+        raise
 
-    def run(
-        self, only: str | None, chosen: Callable[[str], bool] = bool, judge: bool = False, quiet: bool = False
-    ) -> None:
-        """A backfill keeps to the `chosen` days, and with `judge` it pays for their judgements.
 
-        `quiet` leaves out the night's outcome, which is of today and not of the days audited.
-        """
-        project = self.project
-        night = None if only or self.backfill else tonight(project)
-        if files := waiting(project, Ledger.of(project)):
-            get_ready(project, len(files), new=True)
-            self.jobs.execute(INTAKE_JOB)
-        project.files_taken_in = project.warehouse_follows = True
-        withdrawn = {day.name: day for day in all_days(project) if day.partition.withdrawn}
-        due = withdrawn | {day.name: day for day in self._days(only, chosen, judge)}
-        todo = [due[name] for name in sorted(due)]
-        if todo:
-            self._audit(todo)
-            if self.backfill:
-                self._print_changes([day.name for day in todo if day.records])
-        elif self.backfill or not held_back(project):
-            click.echo("No day is stale." if self.backfill else "Nothing new to audit.")
-        if project.store.has_results():
-            if history_is_stale(project) and not self.cluster_down:
-                self.jobs.execute(HISTORY_JOB)
-            publish(project.store)
-        self._print_what_is_left()
-        self.outcome = settle(project, Effort(night, self.audited, self.failures, self.backfill))
-        if self.lost and not self.outcome.exit_code:
-            self.outcome = replace(self.outcome, exit_code=DamagedError.exit_code)
-        self._print_outcome(whole=bool(night) and not quiet)
-        if night and "jobs" in vars(self) and not self.cluster_down:
-            self.jobs.show(self.outcome)
+def _launcher(project: Project) -> AbstractContextManager["Launcher"]:
+    """Imports late, so that a run with nothing to do never waits for Dagster."""
+    from whogets.pipelines.launching import launcher
 
-    def _days(self, only: str | None, chosen: Callable[[str], bool], judge: bool) -> list[Day]:
-        project = self.project
-        if only:
-            return [day for day in all_days(project, also=only) if day.name == only]
-        if self.backfill:
-            days = [day for day in all_days(project) if chosen(day.name)]
-            due = {day.name for day in days_undone(project)}
-            due |= set(allow_calls(project, [day.name for day in days]) if judge else ())
-            return [day for day in days if day.name in due]
-        return days_due(project, tonight(project))
+    return launcher(project)
 
-    def _audit(self, days: list[Day]) -> None:
-        get_ready(self.project, len(days), new=any(day.state != "stale" for day in days))
-        from whogets.pipelines.launching import ClusterDown
 
-        jobs = self.jobs
-        for day in days:
-            if day.state == "changed":
-                click.echo(f"{day.name} has changed since its audit: {why_changed(self.project, day)}.")
-        for some in [days] if batched(days) else [[day] for day in days]:
-            names = [day.name for day in some]
-            try:
-                if len(some) > 1:
-                    self.failures |= jobs.audit_days(names)
-                else:
-                    jobs.audit(names[0])
-            except ClusterDown as error:
-                self.cluster_down = True
-                self.failures |= {day.name: Failure.of(error) for day in days if day.name >= names[0]}
-                click.echo(f"{listing(names, 3)}: failed")
-                return
-            except OSError:
-                raise  # a full disk is no fault of these days
-            except Exception as error:  # noqa: BLE001  one day must not stop the others
-                self.failures |= dict.fromkeys(names, Failure.of(error))
-            for day in some:
-                if day.name in self.failures:
-                    click.echo(f"{day.name}: failed")
-                else:
-                    self.audited.append(day.name)
-                    _print_day(replace(day, records=day.partition.published()))
+def _prepare(project: Project) -> bool:
+    """Mends damage and finishes erasures. Gives whether something is lost for good."""
+    found = mend(project)
+    print_damage(project, found)
+    project.validate()
+    if erased_from := complete_erasures(project):
+        from whogets.pipelines.instance import forget_days
 
-    def _print_changes(self, names: list[str]) -> None:
+        forget_days(project, erased_from)
+    return any(damage.lost for damage in found)
+
+
+def _days_to_audit(project: Project, backfill: Backfill | None, only: str | None) -> list[Day]:
+    state = state_of(project)
+    todo = plan(state)
+    if only:
+        names = {only}
+    elif backfill:
+        names = {day.name for day in todo.backfill if backfill.chosen(day.name)}
+        if backfill.judge:
+            names.update(allow_calls(project, [day.name for day in state.days if backfill.chosen(day.name)]))
+    else:
+        names = {day.name for day in todo.night}
+    last = max(names, default=None)  # the only one that can have neither rows nor results
+    names.update(day.name for day in todo.withdrawn)
+    return [day for day in all_days(project, also=last) if day.name in names]
+
+
+def _audit(jobs: "Launcher", days: Sequence[Day]) -> tuple[dict[str, Failure], bool]:
+    """Gives the days that failed, and whether Dagster's log can still be reached."""
+    from whogets.pipelines.launching import ClusterDown
+
+    for day in (day for day in days if day.state == "changed"):
+        click.echo(f"{day.name} has changed since its audit: {why_changed(jobs.project, day)}.")
+    names = [day.name for day in days]
+    try:
+        jobs.audit(names)
+    except DaysFailed as error:
+        return error.failures, True
+    except OSError:
+        raise  # a full disk is no fault of these days
+    except Exception as error:  # noqa: BLE001  the history and the outcome are still due
+        return dict.fromkeys(names, Failure.of(error)), not isinstance(error, ClusterDown)
+    return {}, True
+
+
+def _print_days(project: Project, days: Sequence[Day], failures: dict[str, Failure], backfill: bool) -> None:
+    for day in days:
+        if day.name in failures:
+            click.echo(f"{day.name}: failed")
+        else:
+            _print_day(replace(day, records=day.partition.published()))
+    if not days and (backfill or not held_back(project)):
+        click.echo("No day is stale." if backfill else "Nothing new to audit.")
+    if backfill and (redone := {day.name for day in days if day.records}):
         from whogets.monitor.history import backfill_changes
         from whogets.monitor.status import change_lines
 
-        if days := [day for day in audited_days(self.project) if day.name in names]:
-            click.echo("\n".join(change_lines(backfill_changes(days))))
+        if changed := [day for day in audited_days(project) if day.name in redone]:
+            click.echo("\n".join(change_lines(backfill_changes(changed))))
 
-    def _print_what_is_left(self) -> None:
-        project, days = self.project, all_days(self.project)
-        for state in ("stale", "frozen", *(["expired"] if self.backfill else [])):
-            if count := sum(day.state == state for day in days):
-                click.echo(f"{counted(count, 'day')} {state}: {EXPLAINED[state]}.")  # type: ignore[index]
-        for held in held_back(project):
-            if held.reason == "expired":  # the others are in the outcome
-                click.echo(one_line(held.sentence))
-        for day in days:
-            if day.name > tonight(project) and day.state in ("new", "changed"):
-                click.echo(f"{day.name} has not ended, so its rows wait. `--day {day.name}` audits them now.")
 
-    def _print_outcome(self, whole: bool) -> None:
-        outcome = self.outcome
-        if whole:
-            click.echo(outcome.lines()[0])
-        for concern in outcome.concerns:
-            if concern.kind in ("unreadable", "webhook") or (whole and concern.kind == "failed"):
-                click.echo(f"Error: {one_line(concern.text)}", err=True)
-            elif whole or concern.kind == "held_back":
-                click.echo(f"  {'Open alert: ' * (concern.kind == 'alert')}{one_line(concern.text)}")
-        told = " ".join(concern.text for concern in outcome.concerns) if whole else ""
-        for reason in dict.fromkeys(failure.reason for failure in self.failures.values()):
-            if reason not in told:
-                click.echo(f"Error: {reason}", err=True)
+def _print_what_is_left(project: Project, backfill: bool) -> None:
+    state = state_of(project)
+    for status in ("stale", "frozen", "expired") if backfill else ("stale", "frozen"):
+        if count := sum(day.status == status for day in state.days):
+            click.echo(f"{counted(count, 'day')} {status}: {EXPLAINED[status]}.")
+    for held in held_back(project):
+        if held.reason == "expired":  # the others are in the outcome
+            click.echo(one_line(held.sentence))
+    for day in plan(state).waiting:
+        click.echo(f"{day.name} has not ended, so its rows wait. `--day {day.name}` audits them now.")
+
+
+def _print_outcome(summary: RunSummary, outcome: Outcome, whole: bool) -> None:
+    if whole:
+        click.echo(outcome.lines()[0])
+    for incident in outcome.incidents:
+        if incident.kind in ("unreadable", "webhook") or (whole and incident.kind == "failed"):
+            click.echo(f"Error: {one_line(incident.text)}", err=True)
+        elif whole or incident.kind == "held_back":
+            click.echo(f"  {'Open alert: ' * (incident.kind == 'alert')}{one_line(incident.text)}")
+    told = " ".join(incident.text for incident in outcome.incidents) if whole else ""
+    for reason in dict.fromkeys(failure.reason for failure in summary.failures.values()):
+        if reason not in told:
+            click.echo(f"Error: {reason}", err=True)
 
 
 def _print_day(day: Day) -> None:
-    counts, checks = day.counts, day.checks
-    outcome = "{verdict}: {headline}".format(**day.records["report"].facts)
+    report, checks = day.records["report"], day.checks
+    counts, outcome = report.counts, f"{report.verdict}: {report.headline}"
     if day.blocked:
         outcome = "blocked: " + " ".join(check.detail for check in checks if check.blocks)
     warned = [check.name for check in checks if not check.passed and not check.blocks]
     warnings = f" (warnings: {', '.join(warned)})" if warned else ""
     click.echo(
         one_line(
-            f"{day.name}: {counts['read']:,} read, {counts['scored']:,} scored, "
-            f"{counts['parsed']:,} parsed; {outcome}{warnings}"
+            f"{day.name}: {counts.read:,} read, {counts.scored:,} scored, "
+            f"{counts.parsed:,} parsed; {outcome}{warnings}"
         )
     )
     alerts = day.partition.scan(day.records["alerts"], "alerts").collect()["message"]
@@ -202,32 +226,6 @@ def open_or_tell(folder: Path) -> Project:
         raise
 
 
-@contextmanager
-def nights(project: Project, backfill: bool, day: str | None = None) -> Iterator[Nights]:
-    """Whatever happens inside, it is recorded, and the channel hears of it."""
-    if day:  # a slip at the terminal, which is no news for the channel
-        with suppress(DamagedError):
-            refuse_expired(Run(project, day))
-    try:
-        with ExitStack() as stack:
-            project.store.create()
-            stack.enter_context(_alone(project))
-            stack.callback(protect, project)  # locks are made with the usual mode
-            if not (backfill or day):
-                stack.enter_context(watched(project))
-            found = mend(project)
-            print_damage(project, found)
-            project.validate()
-            if erased_from := complete_erasures(project):
-                from whogets.pipelines.instance import forget_days
-
-                forget_days(project, erased_from)
-            yield Nights(project, stack, backfill, lost=any(damage.lost for damage in found))
-    except Exception as error:
-        _fail(project, error, night=not (backfill or day))
-        raise
-
-
 def _alone(project: Project) -> AbstractContextManager[object]:
     lock = project.store.lock("night")
     try:
@@ -238,6 +236,6 @@ def _alone(project: Project) -> AbstractContextManager[object]:
 
 
 def _fail(project: Project, error: Exception, night: bool = True) -> None:
-    for concern in fail(project, Failure.of(error), night).concerns:
-        if concern.kind == "webhook":
-            click.echo(f"Error: {concern.text}", err=True)
+    for incident in fail(project, Failure.of(error), night).incidents:
+        if incident.kind == "webhook":
+            click.echo(f"Error: {incident.text}", err=True)

@@ -54,15 +54,17 @@ def run_and_report(
     project: "Project", fail_on: str | None = None, accepted: Path | None = None, junit: Path | None = None
 ) -> None:
     """Runs a one-off audit or study. The last line that it prints is the report's path."""
+    from whogets.engine.loading import results_of
     from whogets.monitor.mending import mend
-    from whogets.pipelines.launching import launcher
+    from whogets.pipelines.launching import audit_once
     from whogets.report.summary import terminal_summary
 
     day = str(project.config.day)
     check_accepted(accepted)
     print_damage(project, mend(project))
-    with launcher(project) as jobs:
-        results = jobs.audit(day)
+    audit_once(project)
+    partition = project.store.partition(day)
+    results = results_of(partition, partition.published())
     click.echo(terminal_summary(results, project.outline))
     code = exit_code(results, fail_on, accepted, junit)
     click.echo(f"Report: {project.report_folder(day) / 'report.html'}")
@@ -78,7 +80,7 @@ def print_damage(project: "Project", found: Iterable["Damage"]) -> None:
 
 
 def check_accepted(accepted: Path | None) -> None:
-    """A mistake in it should show before a long run, not after."""
+    """Validates accepted.yaml before the run starts."""
     if accepted:
         from whogets.report.failing import read_accepted
 

@@ -47,8 +47,8 @@ def _mend(project: "Project", accept_loss: bool) -> bool:
     """Gives whether something is lost, or could not be done."""
     from whogets.engine.store.warehouse import publish
     from whogets.monitor.mending import mend
-    from whogets.pipelines.cli.nights import nights
-    from whogets.pipelines.launching import launcher
+    from whogets.pipelines.cli.nights import Backfill, bring_up_to_date
+    from whogets.pipelines.launching import audit_once
 
     with project.store.lock("night"):
         found = mend(project, thorough=True, accept_loss=accept_loss)
@@ -58,13 +58,11 @@ def _mend(project: "Project", accept_loss: bool) -> bool:
         if any(damage.stops for damage in found):
             return True  # the inbox waits until people have been erased again
         if project.nightly and (found or waiting):
-            with nights(project, backfill=True) as work:
-                work.run(None, chosen=lambda day: not _is_published(project, day))
-            return failed or bool(work.failures)
+            summary, _ = bring_up_to_date(project, Backfill(lambda day: not _is_published(project, day)))
+            return failed or bool(summary.failures)
         if found or waiting:
             if not project.store.has_results():
-                with launcher(project) as jobs:
-                    jobs.audit(str(project.config.day))
+                audit_once(project)
             publish(project.store)
         return failed
 

@@ -3,17 +3,17 @@
 import shutil
 
 import dagster as dg
-import polars as pl
 import pytest
 from dagster._core.definitions.data_version import CachingStaleStatusResolver
 from dagster._core.loader import LoadingContextForTest
 from support.logs import day_name, new_project, outcome, results, rows, whogets, write
 from support.processes import COMMAND, running, wait_until
 
-from whogets.expectations import runner
-from whogets.monitor import batches
+from whogets.core.errors import InputError
+from whogets.engine.runner import phases
 from whogets.monitor.days import all_days
-from whogets.pipelines.automation import Planner
+from whogets.monitor.stages import stages_of
+from whogets.pipelines.automation import RunRequests
 from whogets.pipelines.building import definitions
 from whogets.pipelines.instance import open_instance
 from whogets.studies.projects import open_project
@@ -74,21 +74,19 @@ def test_a_dry_run_says_what_is_stale_and_why_and_the_sensor_asks_for_one_run(ed
     project = open_project(edited)
     assert {day.state for day in all_days(project)} == {"stale"}
     with dg.instance_for_test() as instance:
-        (request,) = Planner(project, instance).stale_days()
+        (request,) = RunRequests(project, instance).stale_days()
     assert (request.job_name, request.run_config["ops"]["days"]["config"]["days"]) == ("audit_days", DAYS)
     whogets("backfill", "--project", edited, "--from", DAYS[2], "--to", DAYS[1], code=2)
 
 
 def test_a_backfill_in_the_ui_is_one_run_that_logs_each_day(edited):
-    project, memo = open_project(edited), edited / "store/cache/memos" / f"{DAYS[0]}.parquet"
-    compared = set(pl.read_parquet(memo)["digest"])
+    project = open_project(edited)
     job = definitions(project).resolve_job_def("audit")
     assert job.backfill_policy == dg.BackfillPolicy.single_run()
     span = {"dagster/asset_partition_range_start": DAYS[0], "dagster/asset_partition_range_end": DAYS[-1]}
     with open_instance(project) as instance:
         done = job.execute_in_process(instance=instance, tags=span)
     assert {day.state for day in all_days(open_project(edited))} == {"current"}
-    assert 0 < len(set(pl.read_parquet(memo)["digest"]) - compared) < len(compared) / 4
     made = {one.partition: one.metadata for one in done.asset_materializations_for_node("report")}
     assert [made[day]["verdict"].value for day in DAYS] == [
         results(edited, day)["verdict"]["state"] for day in DAYS
@@ -100,24 +98,28 @@ def test_a_backfill_in_the_ui_is_one_run_that_logs_each_day(edited):
     ]
 
 
-def test_a_backfill_asks_great_expectations_nothing_that_it_has_answered(edited, monkeypatch):
-    whogets("backfill", "--project", edited)
-    asked, validate = [], runner._validate
-    monkeypatch.setattr(
-        runner, "_validate", lambda *question: asked.append(question[0]) or validate(*question)
-    )
-    (edited / "lexicons/ours.yaml").write_text(LEXICON.replace("roof", "roof, number"))
-    whogets("backfill", "--project", edited)
-    assert asked == []
+def test_a_backfill_checks_the_new_lexicon(edited):
     (edited / "lexicons/ours.yaml").write_text(LEXICON.replace("office, leaflet, roof", "zebra"))
     whogets("backfill", "--project", edited)
     (check,) = (one for one in results(edited, DAYS[0])["checks"] if one["name"] == "lexicon_coverage")
     assert "lexicon:communal never hits" in check["detail"]
 
 
-def test_only_what_can_call_a_model_stays_in_one_process(audited):
-    project = open_project(audited)
-    assert batches.phases(project).asking == [] and "parsed_messages" in batches.phases(project).measuring
+def test_only_what_looks_at_a_model_or_other_days_stays_in_one_process(audited):
+    serial = [
+        name for one in phases(stages_of(open_project(audited))) if not one.parallel for name in one.stages
+    ]
+    assert serial == ["deliveries", "judgements", "alerts", "changes"]
+
+
+@pytest.mark.parametrize("day", ["2026-3-8", "20260308", "yesterday", day_name(-30)])
+def test_a_mistyped_day_is_refused_and_becomes_no_partition(audited, day):
+    job = definitions(open_project(audited)).resolve_job_def("audit_days")
+    config = {"ops": {"days": {"config": {"days": [DAYS[0], day]}}}}
+    with dg.DagsterInstance.ephemeral() as instance:
+        with pytest.raises(InputError, match=day):
+            job.execute_in_process(config, instance=instance)
+        assert instance.get_dynamic_partitions("whogets_days") == []
 
 
 def test_a_day_that_fails_stops_no_other(edited):
@@ -128,7 +130,7 @@ def test_a_day_that_fails_stops_no_other(edited):
 
 
 @pytest.mark.long
-def test_two_workers_that_are_killed_midway_end_as_days_run_in_order(tmp_path, monkeypatch):
+def test_two_workers_that_are_killed_midway_end_as_days_run_in_order(tmp_path):
     days, log = [day_name(ago) for ago in range(8, 0, -1)], tmp_path / "log"
     folder = delivered(new_project(tmp_path / "project", config="workers: 2"), days)
     with running([*COMMAND, "run", "--project", folder], log):
@@ -136,10 +138,10 @@ def test_two_workers_that_are_killed_midway_end_as_days_run_in_order(tmp_path, m
     (folder / "lexicons/ours.yaml").write_text(LEXICON.replace("communal", "thrift"))
     whogets("backfill", "--project", folder)
 
-    monkeypatch.setattr(batches, "BATCH_FROM", 100)
     fresh = delivered(new_project(tmp_path / "fresh"), days)
     shutil.copy(folder / "lexicons/ours.yaml", fresh / "lexicons")
-    whogets("run", "--project", fresh)
+    for day in days:
+        whogets("run", "--project", fresh, "--day", day)
     for day in days:
         assert outcome(folder, day) == outcome(fresh, day)
     with open_instance(open_project(folder)) as instance:

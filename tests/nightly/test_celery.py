@@ -85,7 +85,7 @@ def shard_in_progress(environment, worker):
             return False
         cursor.execute(
             """SELECT count(*) FROM (
-                 SELECT FROM event_logs WHERE step_key LIKE '%%.shard_%%' GROUP BY run_id, step_key
+                 SELECT FROM event_logs WHERE step_key LIKE 'parse\\_%%' GROUP BY run_id, step_key
                  HAVING bool_or(event LIKE %s) AND bool_or(dagster_event_type = 'STEP_START')
                     AND NOT bool_or(coalesce(dagster_event_type, '') IN ('STEP_OUTPUT', 'STEP_SUCCESS'))
                 ) AS open""",
@@ -98,7 +98,7 @@ def statuses(environment):
     import psycopg2
 
     with psycopg2.connect(environment["WHOGETS_POSTGRES_URL"]) as database, database.cursor() as cursor:
-        cursor.execute("SELECT status FROM runs WHERE pipeline_name = 'audit' ORDER BY id")
+        cursor.execute("SELECT status FROM runs WHERE pipeline_name = 'audit_days' ORDER BY id")
         return [status for (status,) in cursor.fetchall()]
 
 
@@ -142,19 +142,19 @@ def test_two_days_at_once_outlast_a_killed_worker_and_a_restart_of_redis(cluster
     wait_until(lambda: shard_in_progress(servers.environment, doomed), doomed.log, every=0.1)
     doomed.kill()
     for run in runs:
-        run.says("is done (parsed_messages.gather)")
+        run.says("is done (parsed_messages_0)")
     servers.stop("redis")
     time.sleep(3)
     servers.start("redis")
     for run in runs:
         assert run.wait(200) == 0, run.log.read_text()
     assert "s for Redis" in "".join(run.log.read_text() for run in runs)
-    assert f"Taking report of {DAYS[0]}" in survivor.log.read_text()
+    assert "Taking report_0 of" in survivor.log.read_text()
 
 
 def test_a_run_that_loses_every_worker_says_so_and_the_next_ones_finish(cluster, servers):
     worker, run = cluster("worker"), cluster("run")
-    run.says("is done (messages)")
+    run.says("is done (messages_0)")
     worker.kill()
     assert run.wait(120) == 1
     assert "No worker is running" in run.log.read_text() and "Day:" not in run.log.read_text()
@@ -162,16 +162,16 @@ def test_a_run_that_loses_every_worker_says_so_and_the_next_ones_finish(cluster,
 
     worker, killed = cluster("worker"), cluster("run")
     worker.says("its run has ended")
-    killed.says("step 1 of")
+    killed.says("Step 1 of")
     killed.kill()
 
     run = cluster("run")
-    run.says("step 2 of")
+    run.says("Step 2 of")
     servers.stop("postgres")
     run.says("s for PostgreSQL")
     servers.start("postgres")
     assert run.wait(200) == 0, run.log.read_text()
-    assert statuses(servers.environment) == ["FAILURE"] * 3 + ["SUCCESS"] * 2
+    assert statuses(servers.environment) == ["FAILURE"] * 3 + ["SUCCESS"]
 
 
 def test_many_days_spread_over_the_workers_and_one_that_fails_stops_no_other(tmp_path, servers):
@@ -196,7 +196,7 @@ def test_many_days_spread_over_the_workers_and_one_that_fails_stops_no_other(tmp
         command = [*COMMAND, "run", "--project", shared]
         done = subprocess.run(command, env=servers.environment, capture_output=True, text=True, timeout=400)
     assert done.returncode == 2 and done.stdout.count(": failed\n") == 1, done.stdout + done.stderr
-    assert all("Taking measuring_" in log.read_text() for log in logs)
+    assert all("Taking parsed_messages_" in log.read_text() for log in logs)
     assert results(shared, days[-1])["tables"]["alerts"]
     for day in {*days} - {days[1]}:
         assert outcome(shared, day) == outcome(local, day)

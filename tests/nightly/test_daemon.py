@@ -12,7 +12,7 @@ from support.sites import day, site
 
 from whogets.monitor.days import all_days, history_is_stale
 from whogets.pipelines import build_defs
-from whogets.pipelines.automation import TRIES_A_DAY, Planner
+from whogets.pipelines.automation import TRIES_A_DAY, RunRequests
 from whogets.pipelines.runs import stop_overdue_runs
 from whogets.sources.intake import take_in
 from whogets.studies.projects import open_project
@@ -95,15 +95,15 @@ def test_a_run_that_outlasts_the_limit_is_failed_and_the_channel_hears_why(tmp_p
         take_in(project)
         team.at(1, hour=3)
         for _ in range(TRIES_A_DAY):
-            (request,) = Planner(project, instance).night()
+            (request,) = RunRequests(project, instance).night()
             tags = {**request.tags, "dagster/partition": request.partition_key}
             run = instance.add_run(dg.DagsterRun("audit", tags=tags))
             instance.report_dagster_event(dg.DagsterEvent("PIPELINE_START", "audit"), run.run_id)
-            assert Planner(project, instance).history() == team.hook.texts == []
+            assert RunRequests(project, instance).history() == team.hook.texts == []
             team.clock.shift(timedelta(hours=6, minutes=5))
             stop_overdue_runs(project, instance)
         for _ in range(2):
-            assert Planner(project, instance).history() == []
+            assert RunRequests(project, instance).history() == []
         (text,) = team.hook.texts
         assert f"The audit of {day(0)} failed: it was stopped after 6 hours" in text
         assert team.hook.calls == [] and team.status(code=1)["nights"][-1]["exit_code"] == 1

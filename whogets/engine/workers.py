@@ -69,14 +69,6 @@ def share(
             yield pending.popleft().result()
 
 
-def start_sharing(prepare: Callable[[], None], workers: int) -> None:
-    """Starts the other processes of a later `share`. Should `prepare` fail, so will their tasks."""
-    if workers > 1:
-        with _pool(workers - 1, _IDLE_BETWEEN_PHASES) as (pool, _pending):
-            for _ in range(workers - 1):
-                pool.submit(prepare)
-
-
 @contextmanager
 def _pool(workers: int, idle_seconds: int) -> Iterator[tuple[Any, deque[Future[Any]]]]:
     """With the queue of its unfinished tasks, which are killed if the block is left early."""

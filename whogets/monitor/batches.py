@@ -13,20 +13,18 @@ from whogets.core.errors import WhogetsError
 from whogets.core.progress import progress
 from whogets.engine.loading import StoredDay, settings_fingerprint
 from whogets.engine.project import Project, Run
-from whogets.engine.workers import share, start_sharing, worker_count
-from whogets.expectations.runner import import_great_expectations
+from whogets.engine.workers import share, worker_count
 from whogets.measures.style.scorers import uses_torch
 from whogets.monitor import window
 from whogets.monitor.alerts import DayAlerts, day_alerts, storing
-from whogets.monitor.concerns import Failure
 from whogets.monitor.days import all_days
+from whogets.monitor.failures import DaysFailed as DaysFailed
+from whogets.monitor.failures import Failure
 from whogets.monitor.stages import stages_of
 from whogets.monitor.timeline import Timeline
-from whogets.report.naming import listing
 from whogets.sources.ledger import Ledger
 from whogets.stages.judging import JUDGED, judges_of
 from whogets.studies.projects import open_project
-from whogets.text.parsing import load_parser
 
 BATCH_FROM = 4  # fewer days get a run each
 DAYS_A_WORKER = 4  # fewer do not repay its imports
@@ -47,19 +45,6 @@ class Phases(NamedTuple):
     asking: list[str]  # what can call a model, with its inputs: one process, since one budget caps the calls
     measuring: list[str]
     reporting: list[str]  # from the alerts on, which need the other days
-
-
-class DaysFailed(WhogetsError):
-    """The other days are done."""
-
-    def __init__(self, failures: dict[str, Failure]) -> None:
-        days = sorted(failures)
-        super().__init__(f"{failures[days[-1]].reason} (on {listing(days, 5)})")
-        self.failures = failures
-
-
-def batched(days: Sequence[object]) -> bool:
-    return len(days) >= BATCH_FROM
 
 
 def phases(project: Project) -> Phases:
@@ -110,18 +95,6 @@ def audit_days(
                     left.remove(day)
                 if failure or index == len(todo):
                     yield day, failure
-
-
-def get_ready(project: Project, days: int, new: bool) -> None:
-    """Lets the workers of about so many days do their imports while this process does Dagster's."""
-    start_sharing(partial(_load, project.settings.parser_name, new), _workers_for(project, days))
-
-
-def _load(parser: str, new: bool) -> None:
-    """Days that are only stale may need neither."""
-    if new:
-        import_great_expectations()
-        load_parser(parser)
 
 
 def _workers(project: Project, days: Sequence[str]) -> int:

@@ -1,15 +1,15 @@
 """The state of each day, and which days are due."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import date, datetime, timedelta
 from typing import Any, Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
-from whogets.core.errors import WhogetsError
+from whogets.core.errors import InputError, WhogetsError
 from whogets.core.hashing import fingerprint
-from whogets.engine.config import WEEKDAYS
-from whogets.engine.loading import RESULT_STAGES, StoredDay, checks_of, settings_fingerprint
+from whogets.engine.config import WEEKDAYS, Watching
+from whogets.engine.loading import RESULT_STAGES, StoredDay, settings_fingerprint
 from whogets.engine.planning import Status
 from whogets.engine.project import Project
 from whogets.engine.store.partition import LOST, Partition, Record
@@ -17,8 +17,7 @@ from whogets.expectations.runner import Check
 from whogets.files.writing import read_json
 from whogets.report.naming import counted, listing
 from whogets.sources.deliveries import DayEntry, Part
-from whogets.sources.intake import take_in
-from whogets.sources.ledger import Ledger, method_of, waiting
+from whogets.sources.ledger import Ledger, method_of
 from whogets.stages.sources import drawn_under_another_design
 
 EXPLAINED: dict[Status, str] = {
@@ -45,10 +44,7 @@ class Day:
     @property
     def checks(self) -> list[Check]:
         return [
-            check
-            for stage in RESULT_STAGES
-            if stage in self.records
-            for check in checks_of(self.records[stage])
+            check for stage in RESULT_STAGES if stage in self.records for check in self.records[stage].checks
         ]
 
     @property
@@ -57,7 +53,7 @@ class Day:
 
     @property
     def counts(self) -> dict[str, Any]:
-        return self.records["report"].facts["counts"]
+        return asdict(self.records["report"].counts)
 
     @property
     def stored(self) -> StoredDay:
@@ -102,7 +98,7 @@ def all_days(project: Project, also: str | None = None) -> list[Day]:
             state = "frozen"
         elif not records:
             state = "new"
-        elif ("deliveries" in records and records["deliveries"].facts["parts"] != _names(parts)) or (
+        elif ("deliveries" in records and records["deliveries"].parts != _names(parts)) or (
             LOST in records and parts
         ):
             state = "changed"
@@ -112,21 +108,35 @@ def all_days(project: Project, also: str | None = None) -> list[Day]:
     return days
 
 
+def checked_day(project: Project, text: str) -> str:
+    """Refuses a mistyped day, which would otherwise become a partition."""
+    try:
+        written_right = str(date.fromisoformat(text)) == text
+    except ValueError:
+        written_right = False
+    if not written_right:
+        raise InputError(f"{text!r} is not a day. Write it as YYYY-MM-DD, such as {project.today()}.")
+    if project.nightly and text > str(project.today()) and all(text != day.name for day in all_days(project)):
+        raise InputError(f"{text} is in the future, and has no messages. Check the date.")
+    return text
+
+
 def audited_days(project: Project) -> list[Day]:
     return [day for day in all_days(project) if day.records]
 
 
 def history_fingerprint(project: Project) -> str:
     """With the date, since freshness and retention follow the clock."""
-    config = project.config.model_dump(
-        include={"window_days", "freshness_days", "retention_days", "false_alerts_per_year"}
-    )
     days = [
         (day.state, day.records["metric_tables"].files, day.records["alerts"].files)
         for day in audited_days(project)
     ]
     return fingerprint(
-        days, config, settings_fingerprint(project), Ledger.of(project).errors, project.today()
+        days,
+        project.fingerprint_of(Watching),
+        settings_fingerprint(project),
+        Ledger.of(project).errors,
+        project.today(),
     )
 
 
@@ -134,11 +144,8 @@ def history_is_stale(project: Project) -> bool:
     return read_json(project.store.folder / "history.json").get("fingerprint") != history_fingerprint(project)
 
 
-def delivered(project: Project, day: str) -> dict[str, Any]:
-    """The facts of a day's `deliveries` stage."""
-    # A command has taken the files in already; a log that is still growing must not be read for each day.
-    if not project.files_taken_in and waiting(project, Ledger.of(project)):
-        take_in(project)
+def delivered(project: Project, day: str) -> Record:
+    """The record of a day's `deliveries` stage."""
     ledger = Ledger.of(project)
     parts = ledger.by_day().get(day, [])
     if parts and (files := _files_needed(ledger, day, _outdated_methods(project, ledger))):
@@ -146,11 +153,11 @@ def delivered(project: Project, day: str) -> dict[str, Any]:
             f"{day} has rows from {', '.join(files)}, which cannot be read again with the new column "
             "settings. Put those files back, or undo the change; until then the day keeps its results."
         )
-    return {
-        "parts": [ledger.checked(part.name).name for part in parts],
-        "rows": sum(part.rows for part in parts),
-        "inputs": [{"file": source.file, "sha256": source.sha256} for source in ledger.sources(day)],
-    }
+    return Record(
+        parts=[ledger.checked(part.name).name for part in parts],
+        rows=sum(part.rows for part in parts),
+        inputs=[{"file": source.file, "sha256": source.sha256} for source in ledger.sources(day)],
+    )
 
 
 _CHANGES = {
@@ -190,7 +197,7 @@ def held_back(project: Project) -> list[HeldBack]:
             audited = project.store.partition(day).published().get("deliveries")
             rows = sum(part.rows for part in parts[day])
             if audited:
-                waits = audited.facts["parts"] == entry.audited_parts
+                waits = audited.parts == entry.audited_parts
                 rows = waits * (entry.changes.get("new", 0) + entry.changes.get("corrected", 0))
             why = (
                 f"that day is frozen, since {listing(files, 3)} cannot be read with today's settings. "

@@ -1,11 +1,11 @@
 """Reads the state that `plan` decides from, and explains a plan for `whogets backfill --dry-run`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from whogets.core.hashing import fingerprint
-from whogets.engine.loading import instruments_of, settings_fingerprint
-from whogets.engine.planning import DayState, State
+from whogets.engine.loading import settings_fingerprint
+from whogets.engine.planning import DayState, State, plan
 from whogets.engine.project import Project, Run
 from whogets.generating.answers import open_store
 from whogets.generating.calls import Conversation
@@ -38,7 +38,10 @@ def state_of(project: Project, night: str | None = None) -> State:
     return State([described(day) for day in days], night, to_draw)
 
 
-def plan_lines(project: Project, days: Sequence[Day]) -> Iterator[str]:
+def plan_lines(project: Project, chosen: Callable[[str], bool]) -> Iterator[str]:
+    """What a backfill of the `chosen` days would do, why, and how many model calls it would take."""
+    names = [day.name for day in plan(state_of(project)).backfill if chosen(day.name)]
+    days = [day for day in all_days(project) if day.name in names]
     for (why, stages), alike in groupby(days, lambda day: (_why(project, day), _stages(project, day))):
         names = [day.name for day in alike]
         span = names[0] if len(names) == 1 else f"{names[0]} to {names[-1]} ({len(names)} days)"
@@ -55,10 +58,10 @@ def plan_lines(project: Project, days: Sequence[Day]) -> Iterator[str]:
 def _why(project: Project, day: Day) -> str:
     if day.state == "new":
         return "not audited yet"
-    before, reasons = day.records["report"].facts["provenance"], []
+    before, reasons = day.records["report"].provenance, []
     if day.state == "changed":
         reasons.append(why_changed(project, day))
-    then, now = instruments_of(project, day.records), project.instruments
+    then, now = day.records["metric_tables"].instruments, project.instruments
     if added := sorted(now.keys() - then.keys()):
         reasons.append(f"{listing(added, 6)} not measured yet")
     if changed := sorted(key for key in now if then.get(key, now[key]) != now[key]):

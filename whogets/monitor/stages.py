@@ -65,8 +65,8 @@ def _timeline(project: Project, stages: Stages, running: Sequence[str]) -> Timel
 
 
 def _deliveries(work: Work) -> Plan:
-    facts = days.delivered(work.project, work.day)
-    return Plan(facts["parts"], lambda: ({}, facts))
+    record = days.delivered(work.project, work.day)
+    return Plan(record.parts, lambda: record)
 
 
 DELIVERIES = Stage(
