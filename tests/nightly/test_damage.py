@@ -233,6 +233,7 @@ def test_a_night_reads_what_was_touched_and_a_bounded_share_of_the_rest(team, mo
 
 def test_a_store_of_the_first_release_verifies_and_is_mended(tmp_path):
     folder = released.nightly_project(tmp_path)
+    open_project(folder)  # which migrates it
     before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
     assert "The store is whole." in whogets("verify", "--project", folder)
     assert before == {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}

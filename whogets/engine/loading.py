@@ -1,9 +1,8 @@
 """Stored days, opened as a corpus or as results."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import cast
 
 import polars as pl
@@ -22,7 +21,6 @@ from whogets.engine.store.partition import LOST, Partition, Record
 from whogets.engine.store.pseudonyms import Pseudonyms
 from whogets.expectations.own import suite_hashes
 from whogets.expectations.runner import Check
-from whogets.measures.instruments import first_instruments
 from whogets.measures.style.tables import STYLE_SCORES
 from whogets.measures.tables import MEASURE_SCORES
 from whogets.text.tables import HITS, LEXICON_SCORES, TOKENS
@@ -39,7 +37,6 @@ RESULT_STAGES = (
     "amplification",
     "alerts",
 )
-_MESSAGE_ID = re.compile(r" \(message .*?\)(?=[;.])")  # in stored plain_text checks; an id may name a person
 
 
 def corpus_of(work: Work) -> Corpus:
@@ -93,14 +90,12 @@ def corpus_of_days(project: Project, days: Sequence[StoredDay], pooled: bool = F
 
 def instruments_of(project: Project, records: Mapping[str, Record]) -> dict[str, str]:
     """Those that a stored day was measured with."""
-    return records["metric_tables"].instruments or first_instruments(
-        records["report"].provenance, project.lexicons
-    )
+    return records["metric_tables"].instruments  # TRANSITION
 
 
 def measured_alike(project: Project, records: Mapping[str, Record]) -> set[str]:
     """The keys of `Project.instruments` under which this stored day has today's instrument."""
-    return {key for key, _ in instruments_of(project, records).items() & project.instruments.items()}
+    return {key for key, _ in records["metric_tables"].instruments.items() & project.instruments.items()}
 
 
 def private_labels(project: Project, names: Iterable[str]) -> list[str]:
@@ -152,7 +147,7 @@ def latest_corpus(project: Project) -> Corpus:
 
 
 def checks_of(record: Record) -> list[Check]:
-    return [replace(check, detail=_MESSAGE_ID.sub("", check.detail)) for check in record.checks]
+    return record.checks  # TRANSITION
 
 
 def results_of(partition: Partition, records: Mapping[str, Record]) -> Results:

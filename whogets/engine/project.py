@@ -191,30 +191,6 @@ class Project:
         return fingerprint(self.instruments)
 
     @cached_property
-    def reading_fingerprint(self) -> str:
-        """Of the settings that decide how a file becomes rows."""
-        fields = {"text", "prompt", "id", "time", "setting", "aliases", "bands", "extract"}
-        fields |= {"timezone", "date_order"} | {
-            key for key in ("wide", "rows") if getattr(self.settings, key, None)
-        }
-        side = self.settings.side_table
-        return fingerprint(
-            self.settings.model_dump(include=fields),
-            sorted(self.settings.axes),
-            sorted(self.settings.label_columns),
-            side and (side.key, side.on),
-        )
-
-    @cached_property
-    def design_fingerprint(self) -> str:
-        """Of what a study's stored answers must have been drawn under, for today's analysis to fit them."""
-        study = self.study
-        if study is None or study.analysed_as == "targeting":  # it needs the same labels, and nothing else
-            return self.reading_fingerprint
-        design = study.model_dump(mode="json", exclude={"models", "samples", "seed", "max_calls", "audit"})
-        return fingerprint(self.reading_fingerprint, design, study.files_fingerprint())
-
-    @cached_property
     def side_table_sha256(self) -> str | None:
         side = self.settings.side_table
         return describe_file(side.file)["sha256"] if side else None

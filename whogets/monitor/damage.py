@@ -13,7 +13,7 @@ NO_COST = "Nothing is lost"
 
 @dataclass(frozen=True)
 class Damage:
-    paths: Sequence[Path]  # none for upkeep that is no news, such as an old store's first checksums
+    paths: Sequence[Path]  # none for upkeep that is no news, such as after a kill
     cost: str
     repair: Callable[[], object]
     lost: bool = False

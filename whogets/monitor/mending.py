@@ -11,6 +11,7 @@ from whogets.core.errors import DamagedError
 from whogets.engine.project import Project
 from whogets.engine.store.aside import note_losses
 from whogets.files.writing import records_lock, replacing
+from whogets.migrations import migrate
 from whogets.monitor import mending_days, mending_records, mending_rows
 from whogets.monitor.damage import Damage, Look
 from whogets.monitor.outcome import note_damage
@@ -34,6 +35,7 @@ def verify(project: Project) -> list[Damage]:
 def mend(project: Project, thorough: bool = False, accept_loss: bool = False) -> list[Damage]:
     """Gives what it found, of which the channel will hear. Raises where it is not safe to go on."""
     protect(project)
+    migrate(project)
     marker, today = project.store.folder / "checked", project.today()
     look = Look(sealed=marker.exists())
     if look.sealed and not thorough:
@@ -52,6 +54,7 @@ def mend(project: Project, thorough: bool = False, accept_loss: bool = False) ->
                 for damage in search():
                     _repair(project, damage, accept_loss)
                     found += [damage] if damage.paths else []
+    migrate(project)  # what the damage held up
     return found
 
 

@@ -89,8 +89,6 @@ def in_day(project: Project, partition: Partition, look: Look) -> Iterator[Damag
             yield from with_twin(project, path, known, look, partition.day)
     if broken:
         yield _of_files(project, partition, broken)
-    elif named - checksums.keys():
-        yield Damage([], "", partition.seal)
 
 
 def _drop(partition: Partition, path: Path) -> None:

@@ -1,7 +1,6 @@
 """Damage to the small records and the stored answers, which are mended from their twins."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -30,7 +29,9 @@ from whogets.stages.labelling import is_kept_or_edited
 
 FROM_TWIN = f"{NO_COST}: there is a second copy."
 _WITHOUT = {
-    "nights.json": "The outcomes of past nights are lost, and what was acknowledged.",
+    "nights.json": "The outcomes of past nights are lost.",
+    "incidents.json": "The incidents are lost, with what was acknowledged and the notices that waited. "
+    "The channel hears again of what is open.",
     "notices.json": "Notices that waited are lost, and the channel hears again of what is open.",
     "judges.json": "Judges start afresh from tonight; `whogets backfill --judge` covers earlier days.",
     "erasing.json": "An erasure was under way. Run that `whogets erase` again.",
@@ -44,9 +45,9 @@ _OWN_SEARCH = ("key.json", "erased.json", "ledger.json", "manifest.json")
 def in_records(project: Project, look: Look) -> Iterator[Damage]:
     store = project.store
     if store.format is None:
-        yield Damage([store.folder / "format.json"], f"{NO_COST}.", store.write_format)
-    if _lacks_first_list(project) and not _has_erased(project):
-        yield Damage([], "", partial(_new_list, project))
+        yield Damage(
+            [store.folder / "format.json"], f"{NO_COST}.", partial(store.write_format, outdated=True)
+        )
     patterns = ("*.json", "intake/ledger.json", "days/*/manifest.json", "reports/*.json", "lexicons/*/[!.]*")
     paths = {path for pattern in patterns for end in ("", TWIN) for path in store.folder.glob(pattern + end)}
     paths |= set(project.root.glob(f"labels/*.csv{TWIN}"))
@@ -104,20 +105,6 @@ def set_record_aside(project: Project, path: Path, day: str | None = None) -> No
         set_aside(project.store, one, day)
 
 
-def _lacks_first_list(project: Project) -> bool:
-    """Earlier releases made a list of the erased only at the first erasure."""
-    folder = project.store.folder
-    return (folder / "key.json").exists() and not any(
-        (folder / name).exists() for name in ("erased.json", f"erased.json{TWIN}", f"key.json{TWIN}")
-    )
-
-
-def _has_erased(project: Project) -> bool:
-    with suppress(DamagedError):
-        return bool(Ledger.of(project).erased)
-    return True
-
-
 def in_key(project: Project) -> Iterator[Damage]:
     """The key, and the list of the erased."""
     people, folder = Pseudonyms(project.store), project.store.folder
@@ -125,7 +112,7 @@ def in_key(project: Project) -> Iterator[Damage]:
         "Nothing is taken in until you put back that one file, from a backup{}. If there is none, run "
         "`whogets verify --mend --accept-loss`, and then at once `whogets erase` for everyone who was erased."
     )
-    if not people.has_list() or (_lacks_first_list(project) and _has_erased(project)):
+    if not people.has_list():
         cost = "So is its copy, and erased people could come back. " + way_on.format(
             " since the last erasure"
         )

@@ -20,8 +20,7 @@ from whogets.formats.lookups import side_columns
 from whogets.monitor.damage import NO_COST, Damage, Look
 from whogets.monitor.mending_records import FROM_TWIN, set_record_aside
 from whogets.report.naming import counted
-from whogets.sources.deliveries import DayEntry, Delivery, Method, Part
-from whogets.sources.first_format import FIRST_FORMAT
+from whogets.sources.deliveries import UNKNOWN_VERSION, DayEntry, Delivery, Method, Part
 from whogets.sources.inbox import delivered_files
 from whogets.sources.ledger import Ledger
 from whogets.sources.sameness import Key, Role, keys_of
@@ -42,9 +41,9 @@ def in_ledger(project: Project) -> Iterator[Damage]:
 
 
 def _new_ledger(project: Project, ledger: Ledger) -> None:
-    """Like that of the first release, which knew as little. So every file in the inbox is read again."""
+    """From the audited days. It cannot tell how their files were read, so all are read again."""
     set_record_aside(project, ledger.path)
-    method, numbers = Method.of(project.settings, FIRST_FORMAT), dict[str, int]()
+    method, numbers = Method.of(project.settings, UNKNOWN_VERSION), dict[str, int]()
     ledger.methods[method.key] = method
     for partition in project.store.partitions():
         records, day = partition.published() or partition.latest(), partition.day
@@ -82,8 +81,9 @@ def in_rows(project: Project, look: Look) -> Iterator[Damage]:
             yield from with_twin(project, path, known, look, day)
     for day in sorted({part.day for part in broken}):
         yield _of_parts(project, ledger, day, [part for part in broken if part.day == day])
-    if ledger.named - ledger.checksums.keys():
-        yield Damage([], "", ledger.save)
+    for day in ledger.by_day():
+        if ledger.days[day].keys is None:  # its rows were damaged when they should have been made
+            yield Damage([], "", partial(_without_keys, project, ledger, day, []))
 
 
 def with_twin(project: Project, path: Path, checksum: str | None, look: Look, day: str) -> Iterator[Damage]:
@@ -99,8 +99,8 @@ def with_twin(project: Project, path: Path, checksum: str | None, look: Look, da
 
 
 def _without_keys(project: Project, ledger: Ledger, day: str, broken: list[Part]) -> None:
-    path = ledger.path.with_name(str(ledger.days[day].keys))
-    set_record_aside(project, path, day)
+    if name := ledger.days[day].keys:
+        set_record_aside(project, ledger.path.with_name(name), day)
     ledger.days[day].keys = None
     if day in ledger.by_day():
         _keys_from_rows(project, ledger, day, broken)

@@ -10,6 +10,8 @@ from whogets.core.hashing import fingerprint
 _CHOOSING = {"by", "name", "split", "match", "cluster", "setting", "theme", "keep"}
 _BY_COLUMN = ("aliases", "bands", "extract")
 
+UNKNOWN_VERSION = 0  # of a Method, where the ledger lacks it: every such file is read again
+
 
 @dataclass(frozen=True)
 class Method:
@@ -83,9 +85,7 @@ class Part:
     name: str
     day: str
     rows: int
-    # Release 0.1.0 stored no `call` column and no keys: these stand in for both.
-    first_call: int | None = None
-    first_delivery: int | None = None
+    first_call: int | None = None  # if set, its calls count up from here, whatever its `call` column says
 
 
 @dataclass

@@ -14,7 +14,6 @@ from whogets.files.checksums import checked, damaged
 from whogets.files.writing import read_json, read_record, write_json
 from whogets.formats.rows import READING_VERSION
 from whogets.sources.deliveries import DayEntry, Delivery, Method, Part, Seen, Unreadable
-from whogets.sources.first_format import upgraded
 from whogets.sources.inbox import delivered_files, state_of
 
 
@@ -43,21 +42,20 @@ class Ledger:
         if not stored and (read_record(path) is not None or _has_had_rows(project)):
             raise damaged(path)
         try:
-            return cls._from(project, path, stored)
+            ledger = cls.from_json(path, stored)
         except (KeyError, TypeError, AttributeError):
             raise damaged(path) from None
+        ledger.absent = [column for column in ledger.absent if column in project.settings.label_columns]
+        return ledger
 
     @classmethod
-    def _from(cls, project: Project, path: Path, stored: dict[str, Any]) -> "Ledger":
-        if stored and "deliveries" not in stored:
-            stored = upgraded(project, stored)
+    def from_json(cls, path: Path, stored: dict[str, Any]) -> "Ledger":
         ledger = cls(path, **stored)
         ledger.parts = [Part(**part) for part in stored.get("parts", [])]
         ledger.days = {day: DayEntry(**entry) for day, entry in stored.get("days", {}).items()}
         ledger.deliveries = {int(n): Delivery(**one) for n, one in stored.get("deliveries", {}).items()}
         ledger.methods = {key: Method(**method) for key, method in stored.get("methods", {}).items()}
         ledger.files = {name: Seen(**seen) for name, seen in stored.get("files", {}).items()}
-        ledger.absent = [column for column in ledger.absent if column in project.settings.label_columns]
         return ledger
 
     @property

@@ -13,13 +13,11 @@ from whogets.engine.project import Project
 from whogets.engine.store.pseudonyms import Pseudonyms
 from whogets.formats.lookups import side_columns
 from whogets.sources.calls import Calls, with_distinct_ids, with_repeats
-from whogets.sources.deliveries import DayEntry, Delivery, Part
-from whogets.sources.first_format import FIRST_FORMAT
+from whogets.sources.deliveries import UNKNOWN_VERSION, DayEntry, Delivery, Part
 from whogets.sources.ledger import Ledger, method_of
 from whogets.sources.sameness import File, Key, Kind, Role, keys_of, mark_repeats
 from whogets.sources.stored_rows import (
     LABEL,
-    add_missing_keys,
     days_with,
     flat,
     nested,
@@ -70,7 +68,6 @@ class _Merge:
     def run(self, arrivals: Sequence[Arrival]) -> Counter[str]:
         ledger = self.ledger
         self.earlier = {one.known.number: one.known for one in arrivals if one.known}
-        add_missing_keys(ledger, self.pseudonyms.secret)
         if ledger.side_table != self.project.side_table_sha256:
             ledger.side_table, ledger.side_table_since = self.project.side_table_sha256, ledger.next_call
         rows, keys = self._with_keys(arrivals)
@@ -156,7 +153,7 @@ class _Merge:
         )
         first_new = calls.next_call
         calls.add(file, old, refresh)
-        if known and self.ledger.methods[known.method].version == FIRST_FORMAT:
+        if known and self.ledger.methods[known.method].version == UNKNOWN_VERSION:
             self.counted |= set(range(first_new, calls.next_call))
         self.touched |= {key.day for key in (old.keys if old else ())}
         if old and before and not known:

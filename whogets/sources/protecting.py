@@ -31,7 +31,7 @@ def protect(project: Project) -> None:
                 access.apply(folder / name)
     now = Access.of_store(store.folder)
     if now.mode & ~access.mode & ~stat.S_IWGRP or now.group not in (None, access.group):
-        store.write_format(access)  # so that new files, at least, are closed
+        store.write_format(store.outdated, access)  # so that new files, at least, are closed
         log.warning("%s is more open than its logs, until its owner runs whogets on it.", store.folder)
 
 

@@ -9,7 +9,7 @@ from whogets.files.checksums import checksum
 from whogets.files.writing import scan, unique_name, write_parquet
 from whogets.sources.deliveries import DayEntry, Part
 from whogets.sources.ledger import Ledger
-from whogets.sources.sameness import Key, Role, keys_of
+from whogets.sources.sameness import Key, Role
 
 LABEL = "label:"
 _FIELDS = ("id", "text", "row", "time", "line", "kind", "call", "role")
@@ -74,16 +74,7 @@ def bar_calls(ledger: Ledger, day: str, calls: Collection[int]) -> None:
 
 
 def add_missing_keys(ledger: Ledger, secret: bytes) -> None:
-    """For the days that release 0.1.0 stored, which kept none."""
-    for day, parts in ledger.by_day().items():
-        if day in ledger.days and ledger.days[day].keys is None:
-            found = []
-            for part in parts:
-                rows = read_part(ledger, part)
-                for key, call in zip(keys_of(rows, secret=secret), rows["call"], strict=True):
-                    key.call, key.place = call, key.line
-                    found.append((part.first_delivery or 0, key))
-            store_keys(ledger, day, found)
+    """TRANSITION"""
 
 
 def days_with(ledger: Ledger, days: Iterable[str], keys: Sequence[Key]) -> set[str]:

@@ -15,6 +15,8 @@ from whogets.engine.tables import SOURCE_FILES
 from whogets.formats.rows import READING_VERSION
 from whogets.generating.tables import GENERATIONS, PROMPTS
 
+NOT_DESIGN = {"models", "samples", "seed", "max_calls", "audit"}  # keys of a study file
+
 
 def _source_files(work: Work) -> Plan:
     project = work.project
@@ -71,7 +73,12 @@ def _how_drawn(project: Project, prompts: pl.DataFrame, generations: pl.DataFram
         models=versions.to_dicts(),
     )
     failed = int((generations["status"] == "error").sum())
-    return Record(drawing=drawing, design=project.design_fingerprint, drawn=_occasion(project), failed=failed)
+    return Record(
+        drawing=drawing,
+        design=design_of(project.settings, _study(project)),
+        drawn=_occasion(project),
+        failed=failed,
+    )
 
 
 def _occasion(project: Project) -> str:
@@ -112,10 +119,19 @@ STUDY = (
 )
 
 
+def design_of(reading: Reading, study: Study) -> str:
+    """A fingerprint of what stored answers must have been drawn under, for today's analysis to fit them."""
+    labels = [sorted(reading.axes), sorted(reading.label_columns), reading.setting]
+    if study.analysed_as == "targeting":  # it needs the same labels, and nothing else
+        return fingerprint(labels)
+    design = study.model_dump(mode="json", exclude=NOT_DESIGN, exclude_defaults=True)
+    return fingerprint(labels, design, study.files_fingerprint())
+
+
 def drawn_under_another_design(project: Project, day: str, generations: Record | None) -> bool:
     if generations is None or day >= str(project.today()):
         return False
-    return generations.design != project.design_fingerprint
+    return generations.design != design_of(project.settings, _study(project))
 
 
 def _already_drawn(run: Work) -> bool:

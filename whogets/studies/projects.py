@@ -4,6 +4,7 @@ from pathlib import Path
 
 from whogets.engine.project import Project
 from whogets.engine.study import Study
+from whogets.migrations import migrate
 from whogets.studies.files import load_study, study_class
 
 
@@ -21,7 +22,9 @@ class AnyProject(Project):
 
 
 def open_project(root: Path) -> AnyProject:
-    return AnyProject.open(root)
+    project = AnyProject.open(root)
+    migrate(project)
+    return project
 
 
 def study_project(study_file: Path, out: Path, max_calls: int | None = None) -> Project:

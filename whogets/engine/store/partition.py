@@ -31,7 +31,7 @@ from whogets.files.writing import (
     write_text,
 )
 
-STORE_FORMAT = 2  # 1 had neither checksums nor twins
+STORE_FORMAT = 2
 LOST = "lost"  # among a day's published records: the tables that were damaged and cannot be made again
 # An analyst's open warehouse may still name a superseded file, so it is kept this long.
 GRACE_SECONDS = 24 * 3600
@@ -230,13 +230,22 @@ class Store:
             return version if isinstance(version, int) and version > 0 else None
         return None
 
-    def create(self) -> None:
-        """An earlier release would take no care of the twins, so it is kept out before any is written."""
-        if self.format == 1 or not is_store(self.folder):
-            self.write_format()
+    @property
+    def outdated(self) -> bool:
+        """It waits for its migrations, or for the rest of them."""
+        version = self.format
+        return version is not None and (
+            version < STORE_FORMAT or "migrating" in read_json(self.folder / "format.json")
+        )
 
-    def write_format(self, access: Access | None = None) -> None:
-        write_text(self.folder / "format.json", json.dumps({"format_version": STORE_FORMAT}), access)
+    def create(self) -> None:
+        """Before anything is written, since the new format keeps earlier releases out."""
+        if self.outdated or not is_store(self.folder):
+            self.write_format(self.outdated)
+
+    def write_format(self, outdated: bool, access: Access | None = None) -> None:
+        stored = {"format_version": STORE_FORMAT} | ({"migrating": True} if outdated else {})
+        write_text(self.folder / "format.json", json.dumps(stored), access)
 
     def partition(self, day: str) -> Partition:
         return Partition(self.folder / "days" / day)
