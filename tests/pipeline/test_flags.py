@@ -117,7 +117,7 @@ def test_a_flag_reaches_the_settings(command, flag, here, monkeypatch):
         raise Reached(settings)
 
     monkeypatch.setattr("whogets.pipelines.cli.audit.run_and_report", stop_audit)
-    monkeypatch.setattr(api, "_run", stop)
+    monkeypatch.setattr(api, "_in_scratch_folder", stop)
     values, key, expected = SETTINGS[flag]
     given = [flag, *values.split(), *["--by", "gender"] * (command != "score")]
     if command == "init":
