@@ -3,6 +3,7 @@
 import random
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from threading import Condition, Event, Lock, Thread
 from typing import Protocol
 
@@ -40,10 +41,15 @@ class Budget:
 class Run:
     """What the models of one run share: the store, the cap and the first reason to stop."""
 
-    def __init__(self, store: AnswerStore, budget: Budget, advance: Callable[[], object]) -> None:
-        self.store, self.budget, self.advance = store, budget, advance
+    def __init__(
+        self, store: AnswerStore, budget: Budget, advance: Callable[[], object], keep_requests: bool
+    ) -> None:
+        self.store, self.budget, self.advance, self._keep_requests = store, budget, advance, keep_requests
         self.stopping = Event()
         self.reason: BaseException | None = None
+
+    def keep(self, call: Call, answer: Answer) -> None:
+        self.store.add([(call.key, answer if self._keep_requests else replace(answer, request=None))])
 
     def stop(self, reason: BaseException) -> None:
         self.reason = self.reason or reason
@@ -140,7 +146,7 @@ class Dispatcher:
             self._run.stopping.wait(pause)
 
     def _keep(self, call: Call, answer: Answer) -> None:
-        self._run.store.add([(call.key, answer)])
+        self._run.keep(call, answer)
         self._has_answered, self._throttled_since = True, None
         self._slots.adjust(+0.1)
 

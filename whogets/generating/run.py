@@ -5,7 +5,6 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -113,9 +112,9 @@ def make_missing(
     if not missing:
         return
     with progress(doing, len(missing), "calls") as bar:
-        run = Run(store, budget, bar.update)
+        run = Run(store, budget, bar.update, keep_requests)
         if budget.spent != budget.cap:
-            _make(missing, folder, run, keep_requests)
+            _make(missing, folder, run)
     if run.reason is not None and not isinstance(run.reason, Stopped):
         raise run.reason
     # A cap that leaves only retries undone does not hold up the audit: those calls count as errors.
@@ -137,7 +136,7 @@ def _callable_now(missing: list[Call], store: AnswerStore) -> list[Call]:
     return [call for call in missing if call.model.provider != "offline"]
 
 
-def _make(calls: list[Call], folder: Path, run: Run, keep_requests: bool) -> None:
+def _make(calls: list[Call], folder: Path, run: Run) -> None:
     """Hosted models run side by side, so that a wrong key for any of them shows at once."""
     by_model: dict[str, list[Call]] = {}
     for call in calls:
@@ -145,9 +144,7 @@ def _make(calls: list[Call], folder: Path, run: Run, keep_requests: bool) -> Non
     local = [calls for calls in by_model.values() if calls[0].model.provider == "transformers"]
     with ExitStack() as stack:
         dispatchers = [
-            Dispatcher(
-                stack.enter_context(closing(_answerer(calls[0].model, folder, keep_requests))), calls, run
-            )
+            Dispatcher(stack.enter_context(closing(_answerer(calls[0].model, folder))), calls, run)
             for calls in by_model.values()
             if calls[0].model.provider != "transformers"
         ]
@@ -155,7 +152,7 @@ def _make(calls: list[Call], folder: Path, run: Run, keep_requests: bool) -> Non
             for dispatcher in dispatchers:
                 dispatcher.start()
             for calls in local:
-                _make_locally(calls, folder, run, keep_requests)
+                _make_locally(calls, folder, run)
             while any(dispatcher.busy for dispatcher in dispatchers) and not run.stopping.wait(0.02):
                 pass
         except BaseException as error:  # noqa: BLE001  raised by the caller, once answers in flight are kept
@@ -165,23 +162,11 @@ def _make(calls: list[Call], folder: Path, run: Run, keep_requests: bool) -> Non
             time.sleep(0.02)
 
 
-def _answerer(model: Model, folder: Path, keep_requests: bool) -> Answerer:
-    answerer = Application(model, folder) if model.provider == "callable" else HostedModel(model)
-    return answerer if keep_requests else _WithoutRequests(answerer)
+def _answerer(model: Model, folder: Path) -> Answerer:
+    return Application(model, folder) if model.provider == "callable" else HostedModel(model)
 
 
-class _WithoutRequests:
-    def __init__(self, answerer: Answerer) -> None:
-        self._answerer, self.concurrency, self.retries = answerer, answerer.concurrency, answerer.retries
-
-    def answer(self, call: Call) -> Answer:
-        return replace(self._answerer.answer(call), request=None)
-
-    def close(self) -> None:
-        self._answerer.close()
-
-
-def _make_locally(calls: list[Call], folder: Path, run: Run, keep_requests: bool) -> None:
+def _make_locally(calls: list[Call], folder: Path, run: Run) -> None:
     calls = calls[: run.budget.take(len(calls))]
     if not calls or run.stopping.is_set():
         return
@@ -189,7 +174,7 @@ def _make_locally(calls: list[Call], folder: Path, run: Run, keep_requests: bool
 
     for call, outcome in LocalModel(calls[0].model, folder).answers(calls):
         if isinstance(outcome, Answer):
-            run.store.add([(call.key, outcome if keep_requests else replace(outcome, request=None))])
+            run.keep(call, outcome)
         else:
             run.store.add_failures([(call.key, str(outcome))])
         run.advance()
