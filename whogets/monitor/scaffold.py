@@ -44,6 +44,7 @@ _KEYS: dict[str, list[tuple[str, Any, str]]] = {
         ("bands", {"age": [18, 25, 45, 65]}, "lower edges, for a number"),
         ("extract", {"custom_id": "{gender}-{n}"}, "labels from the parts of a column"),
         ("side_table", {"file": "users.csv", "key": "user_id"}, "labels from another file"),
+        ("encoding", "windows-1251", "of the files; default: a guess"),
         ("timezone", "UTC", "where a day begins, and the zone of times that name none"),
         ("date_order", "day_first", "or month_first: how to read 01/02/2026"),
     ],
