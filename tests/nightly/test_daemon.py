@@ -62,7 +62,7 @@ def test_files_are_audited_and_a_lexicon_edit_backfills_them_without_parsing(tmp
             )
             with urllib.request.urlopen(request) as response:
                 runs = json.load(response)["data"]["runsOrError"]["results"]
-            assert [run["status"] for run in runs if run["jobName"] == "audit"] == ["SUCCESS"] * 4
+            assert [run["status"] for run in runs if run["jobName"] == "audit_days"] == ["SUCCESS"] * 2
 
     fresh = new_project(tmp_path / "fresh")
     (fresh / "lexicons/ours.yaml").write_text(LEXICON)

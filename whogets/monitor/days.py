@@ -1,9 +1,9 @@
 """The state of each day, and which days are due."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 from whogets.core.errors import InputError, WhogetsError
@@ -13,6 +13,7 @@ from whogets.engine.loading import RESULT_STAGES, StoredDay, settings_fingerprin
 from whogets.engine.planning import Status
 from whogets.engine.project import Project
 from whogets.engine.store.partition import LOST, Partition, Record
+from whogets.engine.store.record import Counts
 from whogets.expectations.runner import Check
 from whogets.files.writing import read_json
 from whogets.report.naming import counted, listing
@@ -52,8 +53,8 @@ class Day:
         return any(check.blocks for check in self.checks)
 
     @property
-    def counts(self) -> dict[str, Any]:
-        return asdict(self.records["report"].counts)
+    def counts(self) -> Counts:
+        return self.records["report"].counts
 
     @property
     def stored(self) -> StoredDay:
