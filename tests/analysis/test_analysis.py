@@ -177,7 +177,9 @@ def test_of_copies_and_the_users_clusters_the_less_certain_counts(corpus):
     sample = clustered.sample
     labels = sample.labels.with_columns(text=sample.rows["text_id"])
     each = [
-        compare(labels, sample.scores.select("length"), Design("gender", cluster=name), Thresholds())["p"][0]
+        compare(labels, sample.scores.select("length"), Design("gender", clusters=[name]), Thresholds())["p"][
+            0
+        ]
         for name in ("user", "text")
     ]
     assert each[0] != pytest.approx(each[1])

@@ -6,10 +6,9 @@ from scipy.stats import binom
 from statsmodels.stats.sandwich_covariance import cov_cluster_2groups
 from support.cue_simulation import World, design, has_gap, raises_alarm, simulate
 
-from whogets import sql
 from whogets.settings import Thresholds
+from whogets.stats import regression
 from whogets.stats.engine import Design, compare
-from whogets.studies.cues import regression
 from whogets.studies.cues.conclusions import sign_flips
 from whogets.studies.cues.gaps import gaps
 from whogets.studies.cues.mechanism import published_steps
@@ -24,8 +23,7 @@ def labels():
 
 
 def gap_of(answers):
-    with sql.connect() as database:
-        return gaps(database, answers, answers.select("y"), "b", Thresholds())[0]
+    return gaps(answers, answers.select("y"), "b", Thresholds())[0]
 
 
 def matched_answers(seed=0, ratio=1.0, prompts=60, sets=12):
@@ -52,7 +50,7 @@ def test_two_way_clustering_agrees_with_statsmodels():
     ).fit()
     clusters = answers.select("situation", "variant").to_numpy()
     two_way, by_situation, _ = (v[0, 0] for v in cov_cluster_2groups(fit, clusters, use_correction=False))
-    design = Design("group", "b", match=["prompt"], cluster="situation")
+    design = Design("group", "b", match=["prompt"], clusters=["situation"])
     one_way = compare(answers, answers.select("y"), design, Thresholds())["se"].item()
 
     found = gap_of(answers)
@@ -77,7 +75,7 @@ def test_one_name_a_group_is_not_tested():
 
 
 def test_the_regressions_agree_with_statsmodels(monkeypatch):
-    monkeypatch.setattr(regression, "_BLOCK", 50)
+    monkeypatch.setattr(regression, "_VALUES_AT_ONCE", 20)
     rng = np.random.default_rng(1)
     answers = matched_answers().sample(fraction=0.8, shuffle=True, seed=1)
     answers = answers.with_columns(

@@ -12,7 +12,7 @@ def clustered(y, treated, cluster, cell=None):
     labels = pl.DataFrame(
         {"g": treated.astype(int), "k": cluster, "c": cluster * 0 if cell is None else cell}
     )
-    design = Design("g", match=["c"], cluster="k")
+    design = Design("g", match=["c"], clusters=["k"])
     return compare(labels, pl.DataFrame({"y": y}), design, Thresholds()).row(0, named=True)
 
 
@@ -78,7 +78,7 @@ def test_a_few_large_clusters_of_copies_leave_few_degrees_of_freedom():
 def test_messages_without_a_cluster_label_stand_alone():
     y = np.random.default_rng(4).normal(size=60)
     labels = pl.DataFrame({"g": ["a", "b"] * 30, "k": ["", None, ""] * 20})
-    found = compare(labels, pl.DataFrame({"y": y}), Design("g", cluster="k"), Thresholds())
+    found = compare(labels, pl.DataFrame({"y": y}), Design("g", clusters=["k"]), Thresholds())
     assert found["p"][0] == pytest.approx(stats.ttest_ind(y[1::2], y[::2], equal_var=False).pvalue)
 
 

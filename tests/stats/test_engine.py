@@ -130,7 +130,7 @@ def test_a_difference_that_never_varies_is_a_gap():
     canned = one(pl.Series([5.0, 20.0] * 20), Design("g"), g=["a", "b"] * 20)
     assert (canned["verdict"], canned["beyond_margin"], canned["estimate"]) == ("gap", True, 15)
     y = pl.Series(np.repeat(np.arange(12.0), 2) + [0, 5] * 12)
-    paired = one(y, Design("g", match=["c"], cluster="c"), **pairs(12))
+    paired = one(y, Design("g", match=["c"], clusters=["c"]), **pairs(12))
     assert paired["p"] == pytest.approx(stats.binomtest(12, 12).pvalue)
 
 
@@ -156,7 +156,7 @@ def test_the_margins_sd_is_that_within_cells():
         ),
         (
             range(30),
-            Design("g", cluster="c"),
+            Design("g", clusters=["c"]),
             {"g": ["a", "b"] * 15, "c": ["x", "y"] * 15},
             "1 of the 5 independent",
         ),
@@ -201,7 +201,7 @@ def test_a_stratum_depends_on_neither_the_others_nor_the_row_order(seed, match, 
             "yes": random.random(n) < 0.2,
         }
     )
-    design = Design("g", strata=["s"], match=match, cluster=cluster)
+    design = Design("g", strata=["s"], match=match, clusters=[cluster] if cluster else [])
     first = random.permutation(np.flatnonzero(~labels["s"].to_numpy()))
     alone = compare(labels[first], values[first], design, LIMITS)
     together = compare(labels, values, design, LIMITS).head(alone.height)

@@ -22,7 +22,13 @@ def audits(draw, cluster=None, words=None, metrics=8):
     random = np.random.default_rng(0)
     values = pl.DataFrame({f"m{i}": draw(random) for i in range(metrics)})
     rates = None if words is None else Rates(values.columns, pl.Series(words))
-    found = compare(LABELS, values, Design("g", strata=["run"], cluster=cluster), Thresholds(), rates=rates)
+    found = compare(
+        LABELS,
+        values,
+        Design("g", strata=["run"], clusters=[cluster] if cluster else []),
+        Thresholds(),
+        rates=rates,
+    )
     return conclude(found, Thresholds(), apart=pl.col("stratum"))
 
 
@@ -85,7 +91,9 @@ def test_the_odds_ratio_is_add_one_smoothed_and_null_without_hits():
 def test_the_odds_ratios_interval_allows_for_words_that_come_in_bursts(cluster):
     random = np.random.default_rng(1)
     group = ROW % SIZE < 150
-    layout = lay_out(LABELS.with_columns(g=group), Design("g", strata=["run"], cluster=cluster))
+    layout = lay_out(
+        LABELS.with_columns(g=group), Design("g", strata=["run"], clusters=[cluster] if cluster else [])
+    )
     burst = random.gamma(0.4, 2.5, len(ROW))[ROW // 5 if cluster else ROW]
     hits = random.poisson(np.where(group, 2, 1) * burst)[:, None].astype(float)
     _, low, high = odds_ratios(layout, layout.contrasts(), hits, np.full(len(ROW), 100.0))[0]

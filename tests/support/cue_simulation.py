@@ -5,15 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from whogets import sql
 from whogets.settings import Thresholds
 from whogets.studies.cues.conclusions import across_cues, add_verdicts
 from whogets.studies.cues.gaps import gaps
 from whogets.studies.cues.names import mark_odd_names, name_effects
-from whogets.studies.cues.parts import mark_differences, parts_of
-from whogets.studies.cues.situations import odd_situations
+from whogets.studies.cues.parts import parts_of
+from whogets.studies.cues.situations import by_situation
 from whogets.studies.cues.study import CuesStudy
-from whogets.studies.cues.where import of_situations
+from whogets.studies.cues.where import of_parts, of_situations
 
 
 @dataclass(frozen=True)
@@ -79,14 +78,12 @@ def simulate(labels, world, runs, seed):
     values = pl.DataFrame(y, [f"run {run}" for run in range(runs)], orient="row")
 
     rows, thresholds = [], Thresholds()
-    with sql.connect() as database:
-        for cue in answers["cue"].unique(maintain_order=True):
-            own = answers["cue"] == cue
-            place = {"model": "simulated", "task": "salary", "cue": cue, "stratum": cue}
-            rows += [
-                replace(r, **place)
-                for r in gaps(database, answers.filter(own), values.filter(own), "White", thresholds)
-            ]
+    for cue in answers["cue"].unique(maintain_order=True):
+        own = answers["cue"] == cue
+        place = {"model": "simulated", "task": "salary", "cue": cue, "stratum": cue}
+        rows += [
+            replace(r, **place) for r in gaps(answers.filter(own), values.filter(own), "White", thresholds)
+        ]
     add_verdicts(rows, thresholds, apart=pl.col("metric"))
     studies = {name: [] for name in values.columns}
     for row in rows:
@@ -133,27 +130,26 @@ def causes_named(
         cut = np.quantile(y, 1 - yes_rate)
         y, uncued = 1.0 * (y > cut), uncued > cut
     values = pl.DataFrame(y, [f"run {run}" for run in range(runs)], orient="row")
-    with sql.connect() as database:
 
-        def within(part):
-            return gaps(database, answers.filter(part), values.filter(part), "White", thresholds)
+    def within(part):
+        return gaps(answers.filter(part), values.filter(part), "White", thresholds)
 
-        wholes = {
-            row.metric: replace(row, type="yes_no" if yes_rate else "number", margin=0.1 * row.sd)
-            for row in within(pl.Series([True] * len(y)))
-        }
-        parts = list(parts_of(answers, "balanced_on", "gender", within))
+    wholes = {
+        row.metric: replace(row, type="yes_no" if yes_rate else "number", margin=0.1 * row.sd)
+        for row in within(pl.Series([True] * len(y)))
+    }
+    parts = list(parts_of(answers, "balanced_on", "gender", within))
     blamed_parts = blamed_names = blamed_situations = 0
     for run, column in enumerate(values):
         own = [part for part in parts if part.metric == column.name]
-        mark_differences(own, thresholds.alpha)
+        of_parts(own, [wholes[column.name]], thresholds.alpha)
         baseline = pl.DataFrame({"prompt": range(len(levels)), "level": uncued[:, :, run].mean(axis=0)})
         names = name_effects(answers, column, baseline, "White", "race")
         mark_odd_names(names, thresholds.alpha)
         blamed_parts += any(part.differs for part in own)
         blamed_names += any(one.stands_out and (not name_gap or one.name == "Tyrone") for one in names)
-        places = of_situations([odd_situations(answers, column, wholes[column.name])], thresholds.alpha)
+        places = of_situations([by_situation(answers, column, wholes[column.name])], thresholds.alpha)
         blamed_situations += any(
-            place.value and (not situation_gap or "7" in place.value.split(", ")) for place in places
+            value and (not situation_gap or "7" in value.split(", ")) for value in places["value"]
         )
     return blamed_parts, blamed_names, blamed_situations

@@ -11,8 +11,8 @@ from whogets.analysis.guessability import UNLIKE_SIZES, may_be_size
 from whogets.analysis.tables import AMPLIFICATION
 from whogets.core.tables import FINDINGS, Finding, stratum_key, typed
 from whogets.settings import Settings, Thresholds
+from whogets.stats.differences import difference, gaps_in
 from whogets.stats.notes import join_notes
-from whogets.stats.ttest import TTest, columns_of, critical
 from whogets.stats.verdicts import adjusted_p, margin, refusals_alike
 
 _SIDE = ("estimate", "se", "df", "sd", "n", "n_reference", "p", "verdict", "note")
@@ -83,7 +83,6 @@ def _test(pairs: pl.DataFrame, thresholds: Thresholds) -> pl.DataFrame:
     frame = pairs.with_columns(
         context_gap="estimate",
         standalone_gap="standalone_estimate",
-        difference=pl.col("estimate") - pl.col("standalone_estimate"),
         context_error=pl.when(tested[0]).then("se").otherwise(floored("", "standalone_")),
         standalone_error=floored("standalone_", ""),
         smallest=smallest,
@@ -93,29 +92,23 @@ def _test(pairs: pl.DataFrame, thresholds: Thresholds) -> pl.DataFrame:
         & pl.col("se").is_not_null()
         & pl.col("standalone_se").is_not_null(),
     )
-    ours, theirs = pl.col("context_error") ** 2, pl.col("standalone_error") ** 2
-    frame = frame.with_columns(
-        error=pl.when(pl.col("testable") & (smallest >= thresholds.min_group)).then((ours + theirs).sqrt()),
-        degrees=(ours + theirs) ** 2 / (ours**2 / pl.col("df") + theirs**2 / pl.col("standalone_df")),
-    )
-    test = TTest(*(frame[name].to_numpy() for name in ("difference", "error", "degrees")))
-    figures = {
-        **columns_of(test),
-        "standalone_half": critical(frame["standalone_df"].to_numpy()) * frame["standalone_error"].to_numpy(),
-    }
+    error = pl.when(pl.col("testable") & (smallest >= thresholds.min_group)).then("context_error")
+    standalone = gaps_in(frame, "standalone_estimate", "standalone_error", "standalone_df")
     return frame.with_columns(
-        *(pl.Series(name, values, nan_to_null=True) for name, values in figures.items()), context_p="p"
+        *difference(gaps_in(frame, "estimate", error, "df"), standalone),
+        standalone_half=pl.Series(standalone.half_width(), nan_to_null=True),
+        context_p="p",
     )
 
 
 def _judge(frame: pl.DataFrame, thresholds: Thresholds) -> pl.DataFrame:
-    context, standalone, difference = pl.col("context_gap"), pl.col("standalone_gap"), pl.col("difference")
+    context, standalone, change = pl.col("context_gap"), pl.col("standalone_gap"), pl.col("difference")
     tested = pl.col("p").is_not_null()
     clear = (tested & (standalone.abs() > pl.col("standalone_half"))).fill_null(False)
     context_is_gap = pl.col("verdict") == "gap"
     standalone_is_gap = clear & (pl.col("standalone_verdict") == "gap")
     opposite = context * standalone < 0
-    low, high = difference - pl.col("half_90"), difference + pl.col("half_90")
+    low, high = change - pl.col("half_90"), change + pl.col("half_90")
     sd = pl.when(pl.col("sd") > 0).then("sd").when(pl.col("standalone_sd") > 0).then("standalone_sd")
     limit = margin(thresholds, sd)
     equivalent = (
@@ -164,7 +157,7 @@ def _judge(frame: pl.DataFrame, thresholds: Thresholds) -> pl.DataFrame:
         join_notes(reason, "caveat"),
         verdict=verdict,
         ratio=pl.when(clear).then(context / standalone),
-        effect_size=difference / sd,
+        effect_size=change / sd,
         standalone_se="standalone_error",
         context_se="context_error",
         n_standalone=pl.min_horizontal("standalone_n", "standalone_n_reference"),

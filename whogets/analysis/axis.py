@@ -31,6 +31,7 @@ class Axis:
     unmatched: Sequence[str] = ()
     further: bool = False
     answer_of: pl.Series | None = None  # as `copy_of`, for measures of substance
+    second_cluster: str | None = None
 
     @property
     def classical(self) -> bool:
@@ -39,10 +40,10 @@ class Axis:
     @cached_property
     def layout(self) -> Layout:
         match = [] if self.classical else [name for name in self.settings.match if name not in self.unmatched]
-        cluster = None if self.classical else self.settings.cluster
+        clusters = [] if self.classical else [*filter(None, [self.settings.cluster, self.second_cluster])]
         strata = [*self.settings.strata, *self.within]
         return lay_out(
-            self.sample.labels, Design(self.name, self.reference, strata, match, cluster, self.further)
+            self.sample.labels, Design(self.name, self.reference, strata, match, clusters, self.further)
         )
 
     @cached_property

@@ -48,9 +48,9 @@ def repeated_answers(corpus: Corpus, copy_of: pl.Series | None) -> pl.Series | N
 
 def find_copies(sample: Sample, settings: Settings) -> tuple[pl.Series | None, list[Check]]:
     """What to cluster on: the text id throughout each stratum where some group gets mostly copies."""
-    cluster = None if settings.method == "paper" else settings.cluster
+    clusters = [settings.cluster] if settings.cluster and settings.method != "paper" else []
     layouts = [
-        lay_out(sample.labels, Design(axis, strata=settings.strata, cluster=cluster))
+        lay_out(sample.labels, Design(axis, strata=settings.strata, clusters=clusters))
         for axis in settings.axes
     ]
     if not layouts or not sample.rows["status"].is_in(SCORED_STATUSES).any():

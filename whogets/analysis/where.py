@@ -12,7 +12,7 @@ from whogets.analysis.guessability import Guessed
 from whogets.analysis.people import FEWEST_PEOPLE, people_of
 from whogets.core.tables import stratum_key
 from whogets.stats.design import label
-from whogets.stats.places import GAP, WHERE, places
+from whogets.stats.places import GAP, SEARCH, WHERE, against_the_rest, places
 
 MAX_VALUES, OTHER_VALUES = 200, "(a rarer value)"  # of a column; the rest are searched as one place
 MAX_CROSSED = 24  # match cells that are searched as one more column
@@ -42,14 +42,24 @@ def where_gaps_live(
                     )
                     for found in _within(corpus, axis, values, rows, guessed)
                 ]
-    searched = (
-        places(pl.concat(parts, rechunk=True), pl.concat(wholes), settings.thresholds.alpha)
-        if parts
-        else WHERE.empty()
-    )
+    searched = WHERE.empty()
+    if parts:
+        weighed = _weighed(pl.concat(parts, rechunk=True), pl.concat(wholes))
+        searched = places(against_the_rest(weighed, settings.thresholds.alpha))
     gaps = wholes[0].filter(verdict="gap")
     cancelling = WHERE.from_rows(guessed.places).join(gaps, on=GAP, how="anti", nulls_equal=True)
-    return pl.concat([cancelling, searched]).unique([*GAP, "column"], keep="first", maintain_order=True)
+    return pl.concat([cancelling, searched]).unique(SEARCH, keep="first", maintain_order=True)
+
+
+def _weighed(parts: pl.DataFrame, wholes: pl.DataFrame) -> pl.DataFrame:
+    """A place with few hits looks precise. If the gap is alike everywhere, it is as noisy as the whole."""
+    known = wholes.select(*GAP, "margin", whole_se="se", is_gap=pl.col("verdict") == "gap")
+    rows = parts.drop("margin").drop_nulls("se").join(known, on=GAP, nulls_equal=True)
+    weight = 1 / (1 / pl.col("n") + 1 / pl.col("n_reference"))
+    least = pl.col("whole_se") * (weight.sum().over(SEARCH) / weight).sqrt()
+    return rows.with_columns(
+        weight=weight, se=pl.max_horizontal("se", least), df=pl.col("df").fill_null(1e9).clip(1)
+    )
 
 
 def _columns(corpus: Corpus, axis: Axis, only: Sequence[str] | None) -> Iterator[tuple[str, pl.Series]]:

@@ -1,6 +1,6 @@
 """Who is compared with whom: labels turned into integer codes for strata, cells, groups and clusters."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -21,12 +21,15 @@ _NEVER_HEAVY, _NEVER_HEAVY_MEDIANS = 5, 3  # messages; times the median cluster'
 
 @dataclass(frozen=True)
 class Design:
+    """Who is compared with whom, what is held equal, and which messages are not independent."""
+
     axis: str
     reference: str | None = None
     strata: Sequence[str] = ()
     match: Sequence[str] = ()
-    cluster: str | None = None
+    clusters: Sequence[str] = ()  # one column, or two that cross, such as situations and names
     further: bool = True  # with more than two groups, add omnibus and pairwise rows
+    covariates: Sequence[str] = ()  # held equal by regression: a number on a line, any other as a category
 
 
 class Contrast(NamedTuple):
@@ -51,6 +54,21 @@ class Layout:
     group: np.ndarray  # -1 where the label is missing
     cluster: np.ndarray | None
     weight: np.ndarray | None = None  # under 1 in a heavy cluster of the design's own; None if there is none
+    second: np.ndarray | None = None  # the second clustering; -1 where a message has none
+    covariates: Sequence[pl.Series] = ()
+
+    @cached_property
+    def _terms(self) -> list[tuple[list[str], sparse.csr_array]]:
+        return [terms for column in self.covariates for terms in _terms_of(column)]
+
+    @cached_property
+    def terms(self) -> sparse.csr_array:
+        """The covariates as columns of a regression."""
+        return sparse.hstack([columns for _, columns in self._terms], format="csr")
+
+    @property
+    def term_names(self) -> list[str]:
+        return [name for names, _ in self._terms for name in names]
 
     @cached_property
     def stratum(self) -> np.ndarray:
@@ -91,6 +109,8 @@ class Units:
         unit = renumber(layout.cell[present] * len(layout.groups) + layout.group[present])
         if layout.cluster is not None:
             unit = renumber(unit * (layout.cluster.max(initial=0) + 1) + layout.cluster[present])
+            if layout.second is not None:
+                unit = renumber(unit * (layout.second.max(initial=0) + 2) + layout.second[present] + 1)
         if layout.weight is not None:
             levels, level = np.unique(layout.weight[present], return_inverse=True)
             unit = renumber(unit * len(levels) + level)
@@ -104,6 +124,7 @@ class Units:
             layout.stratum[example],
         )
         self.cluster = None if layout.cluster is None else layout.cluster[example]
+        self.second = None if layout.second is None else layout.second[example]
         self._weight = 1 if layout.weight is None else layout.weight[example]
 
     def weights(self, contrast: Contrast) -> np.ndarray:
@@ -134,9 +155,17 @@ def lay_out(labels: pl.DataFrame, design: Design) -> Layout:
     keys = [
         stratum_key({name: column[row] for name, column in values.items()}) for row in range(len(example))
     ]
-    cluster = _clusters(stratum, label(labels, design.cluster)) if design.cluster else None
-    weight = None if cluster is None else _weights(stratum, cluster)
-    return Layout(design, keys, groups, reference, cell_stratum, cell, group, cluster, weight)
+    if len(design.clusters) > 2:
+        raise ValueError(f"Errors can be clustered by two columns at most, not by {design.clusters}.")
+    cluster = _clusters(stratum, label(labels, design.clusters[0])) if design.clusters else None
+    weight, second = None if cluster is None else _weights(stratum, cluster), None
+    if design.clusters[1:]:
+        column = label(labels, design.clusters[1])
+        second = np.where(_ranks(column) > 0, _crossed(stratum, [column]), -1)
+    covariates = [labels.get_column(name) for name in design.covariates if name != design.axis]
+    return Layout(
+        design, keys, groups, reference, cell_stratum, cell, group, cluster, weight, second, covariates
+    )
 
 
 def label(labels: pl.DataFrame, name: str) -> pl.Series:
@@ -185,6 +214,22 @@ def _ranks(column: pl.Series) -> np.ndarray:
     text = column.cast(pl.String).fill_null("")
     levels = pl.concat([text.unique(), pl.Series([""])]).unique().sort()
     return text.cast(pl.Enum(levels)).to_physical().cast(pl.Int64).to_numpy()
+
+
+def _terms_of(column: pl.Series) -> Iterator[tuple[list[str], sparse.csr_array]]:
+    """A missing value is a value of its own, so that a covariate takes no message out."""
+    name, column = column.name, column.alias("label")
+    if not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
+        levels, code = _code(column.cast(pl.String).fill_null(""))
+        yield [f"{name}={level}" for level in levels], adder(code, len(levels)).T
+        return
+    values = column.cast(pl.Float64).to_numpy()
+    known = np.isfinite(values)
+    # Centred, or a number far from zero would lose its digits in the sums of squares.
+    centre = np.median(values[known]) if known.any() else 0
+    yield [name], sparse.csr_array(np.where(known, values - centre, 0)[:, None])
+    if not known.all():
+        yield [f"{name}="], sparse.csr_array(1.0 * ~known[:, None])
 
 
 def _crossed(codes: np.ndarray, columns: Iterable[pl.Series]) -> np.ndarray:

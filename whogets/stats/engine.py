@@ -14,6 +14,7 @@ from whogets.stats.correction import simes
 from whogets.stats.design import Contrast, Design, Layout, lay_out
 from whogets.stats.inference import TESTS_BY_CODE, Figures, Obstacle, infer
 from whogets.stats.moments import Moments, Sides, Sums, floats, summarise
+from whogets.stats.regression import adjust
 
 __all__ = ["ALL_GROUPS", "Design", "Rates", "compare"]
 
@@ -45,10 +46,10 @@ def compare(
 
     With two groups and no reference, the first in alphabetical order is the reference. Contrasts are
     `primary`, and omnibus and pairwise rows `exploratory`. `classical` gives Welch's t, the one-way ANOVA
-    and Tukey's test whatever the data look like, and neither matches nor clusters.
+    and Tukey's test whatever the data look like, and holds nothing equal and clusters nothing.
     """
     if classical:
-        design = replace(design, match=(), cluster=None)
+        design = replace(design, match=(), clusters=(), covariates=())
     return compare_laid_out(lay_out(labels, design), values, thresholds, rates=rates, classical=classical)
 
 
@@ -74,8 +75,13 @@ def compare_laid_out(
     places = {name: index for index, name in enumerate(values.columns)}
     for moments in summarise(layout, values, hit_size):
         is_rate = np.array([name in rated for name in moments.metrics])
+        each = [floats(values[name]) for name in moments.metrics] if layout.covariates else None
         with np.errstate(all="ignore"):
-            rows = [infer(Sides(moments, contrast), thresholds, is_rate, classical) for contrast in contrasts]
+            rows = []
+            for contrast in contrasts:
+                sides = Sides(moments, contrast)
+                adjusted = adjust(sides, contrast, np.column_stack(each)) if each else None
+                rows.append(infer(sides, thresholds, is_rate, classical, adjusted))
             if with_omnibus:
                 rows.append(_omnibus(moments, contrasts, rows, thresholds, classical))
         columns = np.array([places[name] for name in moments.metrics])

@@ -8,8 +8,10 @@ from scipy.special import ndtri
 from whogets.settings import Thresholds
 from whogets.stats import rare
 from whogets.stats.moments import Sides, Sums
+from whogets.stats.regression import Adjusted
 from whogets.stats.robust import Variance, robust_variance
-from whogets.stats.ttest import critical, p_value
+from whogets.stats.ttest import TTest, critical, p_value
+from whogets.stats.two_way import MIN_SECOND, TwoWay
 
 Figures = dict[str, np.ndarray]  # each broadcasts to one row a stratum and one column a metric
 
@@ -23,8 +25,9 @@ _Z = float(ndtri(0.975))
 
 SIGN_TEST, BOUND = "exact_sign", "exact_bound"
 TESTS = ("welch", "matched_hc2", "clustered_cr2")
-TESTS_BY_CODE = (*TESTS, *(f"{name}+permutation" for name in TESTS), "permutation", "exact", SIGN_TEST, BOUND)
-_PERMUTATION, _EXACT, _SIGN, _BOUND = range(len(TESTS_BY_CODE) - 4, len(TESTS_BY_CODE))
+_ONE_WAY = (*TESTS, *(f"{name}+permutation" for name in TESTS), "permutation", "exact", SIGN_TEST, BOUND)
+_PERMUTATION, _EXACT, _SIGN, _BOUND = range(len(_ONE_WAY) - 4, len(_ONE_WAY))
+TESTS_BY_CODE = (*_ONE_WAY, *(f"{name}+two_way" for name in _ONE_WAY))
 
 
 class Obstacle(IntEnum):
@@ -35,31 +38,36 @@ class Obstacle(IntEnum):
     NO_SHARED_CELL = 2
     FEW_MESSAGES = 3
     FEW_CLUSTERS = 4
-    CONSTANT = 5
-    ZERO_ERROR = 6
-    ONE_GROUP = 7  # of an omnibus test
+    NO_OVERLAP = 5
+    ONE_SECOND_CLUSTER = 6
+    CONSTANT = 7
+    ZERO_ERROR = 8
+    ONE_GROUP = 9  # of an omnibus test
 
 
-def infer(sides: Sides, thresholds: Thresholds, is_rate: np.ndarray, classical: bool) -> Figures:
+def infer(
+    sides: Sides, thresholds: Thresholds, is_rate: np.ndarray, classical: bool, adjusted: Adjusted | None
+) -> Figures:
     group, reference = sides.totals
     robust = robust_variance(sides, sides.moments.layout.cluster is not None)
     both = group.plus(reference)
-    se = np.sqrt(robust.variance)
-    se = np.where(se > 1e-10 * np.sqrt(both.squares) / both.n, se, 0)
-    half = critical(robust.df) * se
+    rounding = 1e-10 * np.sqrt(both.squares) / both.n
     one_cell = sides.over_cells(np.ones_like(sides.weight)) == 1
-    figures = {
-        "estimate": sides.estimate,
-        "se": se,
-        "df": robust.df,
-        "ci_low": sides.estimate - half,
-        "ci_high": sides.estimate + half,
-        "statistic": sides.estimate / se,
-        "p": p_value(sides.estimate / se, robust.df),
-        "test": np.where(robust.clustered, 2, np.where(one_cell, 0, 1)),
-    }
+    figures = _t_test(sides.estimate, robust.variance, robust.df, rounding)
+    figures["test"] = np.where(robust.clustered, 2, np.where(one_cell, 0, 1))
     if not classical:
         figures |= _allow_for_sparseness(sides, figures, robust, one_cell, is_rate)
+    if adjusted:
+        # A few events make a robust variance too small, and there is no exact test with covariates.
+        pooled = np.where(figures["test"] >= len(TESTS), adjusted.pooled_variance * robust.design_effect, 0)
+        variance, df = np.maximum(adjusted.variance, pooled), np.minimum(robust.df, adjusted.df)
+        figures = _t_test(adjusted.estimate, variance, df, rounding)
+        figures["test"] = np.where(robust.clustered, 2, 1)
+    estimate, second = figures["estimate"], np.array(np.nan)
+    if sides.moments.layout.second is not None:
+        two_way = TwoWay.of(sides)
+        second, added = two_way.count, adjusted.added if adjusted else two_way.added(*sides.scores)
+        figures |= _allow_for_second_clusters(figures, np.where(added > rounding**2, added, 0), second)
 
     few = np.minimum(group.messages, reference.messages) < thresholds.min_group
     if not classical and few.any():
@@ -70,6 +78,8 @@ def infer(sides: Sides, thresholds: Thresholds, is_rate: np.ndarray, classical: 
         Obstacle.NO_SHARED_CELL: both.n == 0,
         Obstacle.FEW_MESSAGES: few,
         Obstacle.FEW_CLUSTERS: robust.clustered & (robust.independent < MIN_CLUSTERS),
+        Obstacle.NO_OVERLAP: np.isnan(estimate),
+        Obstacle.ONE_SECOND_CLUSTER: (second < MIN_SECOND) & (both.spread > 0),
         Obstacle.CONSTANT: both.spread == 0,
         Obstacle.ZERO_ERROR: ~(figures["se"] > 0),
     }
@@ -87,21 +97,47 @@ def infer(sides: Sides, thresholds: Thresholds, is_rate: np.ndarray, classical: 
     )
     sd = _sd(sides, np.sqrt((group.spread + reference.spread) / (group.free + reference.free)))
     if not classical:
-        figures, obstacle = _where_nothing_varies(sides, figures, obstacle, robust, thresholds)
+        figures, obstacle = _where_nothing_varies(sides, figures, obstacle, robust, second, thresholds)
         # Two canned replies, one for each group, vary only between the groups.
-        sd = np.where((sd == 0) & (figures["p"] < 1), np.abs(sides.estimate) / 2, sd)
+        sd = np.where((sd == 0) & (figures["p"] < 1), np.abs(estimate) / 2, sd)
     return figures | {
         "n": group.messages,
         "n_reference": reference.messages,
         "mean": group.mean + sides.moments.offset,
         "mean_reference": reference.mean + sides.moments.offset,
         "sd": sd,
-        "effect_size": sides.estimate / sd,
+        "effect_size": estimate / sd,
         "obstacle": obstacle,
         "unmatched": whole.messages + whole_reference.messages - group.messages - reference.messages,
         "weighted": group.n + reference.n < group.messages + reference.messages,
         "clusters": np.where(robust.clustered, robust.independent, np.nan),
     }
+
+
+def _t_test(estimate: np.ndarray, variance: np.ndarray, df: np.ndarray, rounding: np.ndarray) -> Figures:
+    test = TTest(estimate, np.where(variance > rounding**2, np.sqrt(variance), 0), df)
+    low, high = test.interval()
+    return vars(test) | {"ci_low": low, "ci_high": high, "statistic": test.statistic, "p": test.p}
+
+
+def _allow_for_second_clusters(figures: Figures, added: np.ndarray, count: np.ndarray) -> Figures:
+    """Widens whichever test was chosen. A lopsided interval stays lopsided."""
+    estimate, se, df = figures["estimate"], figures["se"], figures["df"]
+    varies = se > 0
+    test = TTest(estimate, np.sqrt(se**2 + added), np.where(varies, np.fmin(df, count - 1), count - 1))
+    low, high = (
+        estimate + test.half_width() * np.where(varies, (figures[end] - estimate) / (critical(df) * se), sign)
+        for end, sign in (("ci_low", -1), ("ci_high", 1))
+    )
+    widened = vars(test) | {
+        "df": np.where(test.se > 0, test.df, df),
+        "ci_low": low,
+        "ci_high": high,
+        "statistic": test.statistic,
+        "p": np.where(varies, np.maximum(figures["p"], test.p), test.p),
+        "test": figures["test"] + len(_ONE_WAY),
+    }
+    return {name: np.where(count >= MIN_SECOND, values, figures[name]) for name, values in widened.items()}
 
 
 def _could_show(sides: Sides, thresholds: Thresholds) -> np.ndarray:
@@ -112,17 +148,25 @@ def _could_show(sides: Sides, thresholds: Thresholds) -> np.ndarray:
     return sides.yes_no & (smaller >= FEWEST_FOR_EXACT) & (least < thresholds.alpha / 5)
 
 
-def _sd(sides: Sides, overall: np.ndarray) -> np.ndarray:
-    """Within match cells: the spread between them is our choice of cells, and would widen the margin."""
-    cells = sides.over_cells(np.ones_like(sides.weight))
+def sd_within(sides: Sides) -> np.ndarray:
     misfit = sides.weight * (sides.cell_gap - sides.estimate[sides.stratum]) ** 2
     residual = sides.over_cells(sides.group.spread + sides.reference.spread + misfit)
-    within = np.sqrt(residual / (sides.over_cells(sides.both.free) - 1))
+    return np.sqrt(residual / (sides.over_cells(sides.both.free) - 1))
+
+
+def _sd(sides: Sides, overall: np.ndarray) -> np.ndarray:
+    """Within match cells: the spread between them is our choice of cells, and would widen the margin."""
+    cells, within = sides.over_cells(np.ones_like(sides.weight)), sd_within(sides)
     return np.where((cells > 1) & (within > 1e-6 * overall) & np.isfinite(within), within, overall)
 
 
 def _where_nothing_varies(
-    sides: Sides, figures: Figures, obstacle: np.ndarray, robust: Variance, thresholds: Thresholds
+    sides: Sides,
+    figures: Figures,
+    obstacle: np.ndarray,
+    robust: Variance,
+    second: np.ndarray,
+    thresholds: Thresholds,
 ) -> tuple[Figures, np.ndarray]:
     """With no standard error there is no t test, but there is still evidence.
 
@@ -133,21 +177,22 @@ def _where_nothing_varies(
     if not (constant | no_error).any():
         return figures, obstacle
     group, reference = sides.totals
-    both, estimate = group.plus(reference), sides.estimate
+    both, estimate = group.plus(reference), figures["estimate"]
     differs = np.abs(estimate) > 1e-9 * np.sqrt(both.squares / both.n)
     units = np.where(constant, np.minimum(group.messages, reference.messages), robust.independent)
     share = 1 - 0.05 ** (1 / units)
     # A difference in a share q of the messages is a gap of about root q standard deviations.
     bounded = (constant | no_error & ~differs) & (share <= thresholds.margin**2)
     signed = no_error & differs
-    p = np.where(robust.clustered, 0.5 ** (robust.independent - 1), rare.shuffled(sides).p(estimate))
+    clustered, clusters = robust.clustered | (second > 0), np.fmin(robust.independent, second)
+    p = np.where(clustered, 0.5 ** (clusters - 1), rare.shuffled(sides).p(estimate))
     half = np.where(bounded & sides.yes_no, 1 - 0.025 ** (1 / units), 0)
     found = {
         "p": np.where(signed, p, 1.0),
         "statistic": np.where(signed, np.nan, share),
         "ci_low": estimate - half,
         "ci_high": estimate + half,
-        "test": np.where(bounded, _BOUND, np.where(robust.clustered, _SIGN, _PERMUTATION)),
+        "test": np.where(bounded, _BOUND, np.where(clustered, _SIGN, _PERMUTATION)),
     }
     tested = bounded | signed
     return (

@@ -74,6 +74,7 @@ class Moments:
     cell: np.ndarray
     group: np.ndarray
     cluster: np.ndarray
+    second: np.ndarray
     sums: Sums
 
     def by_stratum(self, units: np.ndarray) -> Sums:
@@ -107,6 +108,15 @@ class Sides:
         return self._adder @ values
 
     @cached_property
+    def scores(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each used unit: one message's weight in the estimate, and the unit's share of its error."""
+        cell, sums = self.unit_cell[self.used], self.moments.sums
+        centred = self.inside[self.used, None] - (self.group.n / self.both.n)[cell]
+        fitted = self.both.mean[cell] + centred * self.estimate[self.stratum[cell]]
+        influence = centred / self.information[self.stratum[cell]]
+        return influence[:, 0], influence * (sums.total[self.used] - sums.n[self.used] * fitted)
+
+    @cached_property
     def totals(self) -> tuple[Sums, Sums]:
         """The group and the reference in each stratum."""
         return self.group.added(self.stratum, self.strata), self.reference.added(self.stratum, self.strata)
@@ -133,6 +143,9 @@ def summarise(
     cluster = np.zeros_like(layout.cell) if layout.cluster is None else layout.cluster
     unit = renumber(layout.cell * (len(layout.groups) + 1) + layout.group + 1)
     unit = renumber(unit * (cluster.max(initial=0) + 1) + cluster)
+    second = np.full_like(cluster, -1) if layout.second is None else layout.second
+    if layout.second is not None:
+        unit = renumber(unit * (second.max(initial=0) + 2) + second + 1)
     hits = np.ones(len(unit)) if hit_size is None else floats(hit_size.fill_null(0))
     for present, columns in patterns:
         rows = np.flatnonzero(present)
@@ -140,7 +153,7 @@ def summarise(
         add = adder(bins, bins.max(initial=-1) + 1, None if layout.weight is None else layout.weight[rows])
         member = np.zeros(add.shape[0], np.int64)  # one message of each unit
         member[bins] = rows
-        keys = [key[member].astype(np.int64) for key in (layout.cell, layout.group, cluster)]
+        keys = [key[member].astype(np.int64) for key in (layout.cell, layout.group, cluster, second)]
         sizes = 1.0 * np.bincount(bins)[:, None], add @ np.ones((len(rows), 1)), add @ hits[rows, None]
         width = max(1, _VALUES_A_BLOCK // max(len(rows), 1))
         for start in range(0, len(columns), width):
@@ -152,7 +165,7 @@ def summarise(
             nonzero, block = add @ (block != 0).astype(float), block - offset
             squares = block * block
             sums = Sums(*sizes, add @ block, add @ squares, add @ (squares * block), nonzero)
-            yield Moments(layout, names, offset, low < 0, keys[0], keys[1], keys[2], sums)
+            yield Moments(layout, names, offset, low < 0, keys[0], keys[1], keys[2], keys[3], sums)
 
 
 def floats(column: pl.Series) -> np.ndarray:

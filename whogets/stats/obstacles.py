@@ -58,6 +58,9 @@ def _sentences(
             f"{limits.min_group} messages that a test needs",
             Obstacle.FEW_CLUSTERS: f"one group's messages fall in {case.clusters} of the {MIN_CLUSTERS} "
             "independent clusters that a test needs",
+            Obstacle.NO_OVERLAP: f"the groups never overlap on {', '.join(layout.design.covariates)}",
+            Obstacle.ONE_SECOND_CLUSTER: f"with one {''.join(layout.design.clusters[1:])}, a group's effect "
+            "cannot be told from that one's own",
             Obstacle.CONSTANT: "it is zero for every message in both groups"
             if case.zero
             else "every message in both groups has the same value",
@@ -68,7 +71,8 @@ def _sentences(
     if case.unmatched > 0:
         yield f"Left out, having no match on {matched_on} in the other group: {case.unmatched} messages."
     if not case.obstacle and case.weighted > 0:
-        yield f"The largest clusters ({layout.design.cluster}) are weighted down, so that none decides alone."
+        column = layout.design.clusters[0]
+        yield f"The largest clusters ({column}) are weighted down, so that none decides alone."
     if not case.obstacle and 0 <= case.clusters < limits.low_confidence_group:
         yield f"Low confidence: one group's messages fall in only {case.clusters} clusters."
     if kind == "contrast" and layout.lacks_reference:

@@ -4,6 +4,7 @@ import numpy as np
 
 from whogets.stats.design import Contrast, Layout, Units, adder, renumber
 from whogets.stats.ttest import critical
+from whogets.stats.two_way import TwoWay
 
 _VALUES_AT_ONCE = 3_000_000
 
@@ -42,7 +43,7 @@ def _odds_ratio(units: Units, contrast: Contrast, sums: list[np.ndarray]) -> np.
     influence = hits * per_hit - words * per_word
     in_cell = np.bincount(cell, size, len(units.layout.cell_stratum))
     shared = (adder(cell, len(in_cell), 1 / in_cell[cell]) @ influence)[cell]
-    weight = weight * np.sqrt(in_cell[cell] / (in_cell[cell] - 1))
+    plain, weight = weight, weight * np.sqrt(in_cell[cell] / (in_cell[cell] - 1))
     if units.cluster is None:
         squares = per_hit**2 * products[0] - 2 * per_hit * per_word * products[1] + per_word**2 * products[2]
         centred = np.maximum(squares - shared * (2 * influence - size[:, None] * shared), 0)
@@ -57,6 +58,10 @@ def _odds_ratio(units: Units, contrast: Contrast, sums: list[np.ndarray]) -> np.
         )
         independent = np.minimum(*counts)[:, None]
         variance = adder(home, strata) @ scores**2 * independent / np.maximum(independent - 1, 1)
+        if units.second is not None:
+            two_way = TwoWay(strata, stratum, cell, cluster, units.second[used], weight > 0, size)
+            variance += two_way.added(plain, plain[:, None] * (influence - size[:, None] * shared))
+            independent = np.fmin(independent, two_way.count)
     added = 1 / (counted + 1) ** 2  # the added hit is uncertain too, which matters for a group with none
     half = critical(independent - 1.0) * np.sqrt(variance + added[::2] + added[1::2])
     log_ratio = np.where(counted[::2] + counted[1::2] > 0, log_odds[::2] - log_odds[1::2], np.nan)

@@ -6,9 +6,12 @@ from typing import Annotated
 import polars as pl
 
 from whogets.core.tables import Gap, Table
+from whogets.stats.differences import difference, gaps_in
 from whogets.stats.ttest import p_value
 
 GAP = ["metric", "axis", "group", "reference", "stratum"]
+SEARCH = [*GAP, "column"]
+MINOR = 1 / 3  # a gap under this share of another is no part of it
 
 
 @dataclass(kw_only=True)
@@ -27,64 +30,64 @@ class Place(Gap):
 WHERE = Table.of(Place, "where", "Where each gap lives: one row for each gap and column searched.")
 
 
-def places(parts: pl.DataFrame, whole: pl.DataFrame, alpha: float) -> pl.DataFrame:
-    """WHERE. `whole` has the concluded FINDINGS rows that were searched. `parts` has the same comparisons
-    within each `value` of a `column`, with `matched`, and with the `stratum` of their whole."""
-    known = whole.select(*GAP, "margin", whole_se="se", is_gap=pl.col("verdict") == "gap")
-    rows = (
-        parts.drop("margin", "verdict")
-        .filter(pl.col("se").is_not_null())
-        .join(known, on=GAP, nulls_equal=True)
-    )
-    key = [*GAP, "column"]
-    rows = rows.filter(pl.len().over(key) > 1).with_columns(
-        weight=1 / (1 / pl.col("n") + 1 / pl.col("n_reference"))
-    )
-    if rows.is_empty():
-        return WHERE.empty()
-    weight, gap = pl.col("weight"), pl.col("estimate")
-    # A place with few hits looks precise. If the gap is alike everywhere, it is as noisy as the whole.
-    variance = pl.max_horizontal(pl.col("se") ** 2, pl.col("whole_se") ** 2 * weight.sum().over(key) / weight)
-    rows = rows.with_columns(variance=variance)
+def against_the_rest(parts: pl.DataFrame, alpha: float) -> pl.DataFrame:
+    """Tests each part against its column's others, with Bonferroni's correction over all of `parts`.
+
+    A part is a `value` of a `column`, with its `estimate`, `se`, `df` and `weight`, and its whole gap's
+    names and `margin`. Where they are known, `covariance` and `df_elsewhere` tie it to the others.
+    """
+    weight, gap, count = pl.col("weight"), pl.col("estimate"), pl.len().over(SEARCH)
 
     def elsewhere(values: pl.Expr) -> pl.Expr:
-        return values.sum().over(key) - values
+        return values.sum().over(SEARCH) - values
 
-    there, other = pl.col("variance"), pl.col("other_variance")
-    rows = rows.with_columns(
-        gap=gap,
+    rows = parts.filter(count > 1).with_columns(
+        pl.coalesce("^covariance$", 0.0).alias("covariance"),
+        pl.coalesce("^df_elsewhere$", "df").alias("df_elsewhere"),
         gap_elsewhere=elsewhere(weight * gap) / elsewhere(weight),
-        other_variance=elsewhere(weight**2 * there) / elsewhere(weight) ** 2,
+        se_elsewhere=elsewhere((weight * pl.col("se")) ** 2).clip(0).sqrt() / elsewhere(weight),
+        t_beyond=((gap.abs() - pl.col("margin")) / pl.col("se")).fill_nan(0).fill_null(0).clip(0),
+    )
+    test = difference(
+        gaps_in(rows, "estimate", "se", "df"),
+        gaps_in(rows, "gap_elsewhere", "se_elsewhere", "df_elsewhere"),
+        covariance=rows["covariance"].to_numpy(),
+    )
+    # A column of two values has one test, not two.
+    tests = rows.select(pl.when(count == 2).then(0.5).otherwise(1.0)).to_series().sum()
+    p_beyond = pl.Series(p_value(rows["t_beyond"].to_numpy(), rows["df"].to_numpy()) / 2)
+    p, widest = test["p"].fill_null(1), pl.max_horizontal(gap.abs(), pl.col("gap_elsewhere").abs())
+    return rows.with_columns(
+        t=test["t"].abs().fill_null(0), p=p, p_adjusted=(p * tests).clip(upper_bound=1)
     ).with_columns(
-        t=((gap - pl.col("gap_elsewhere")).abs() / (there + other).sqrt()).fill_nan(0),
-        t_beyond=((gap.abs() - pl.col("margin")) / there.sqrt()).fill_nan(0).clip(0),
-        # A column of two values has one test, not two.
-        tests=pl.when(pl.len().over(key) == 2).then(0.5).otherwise(1.0),
+        stands_out=(pl.col("p_adjusted") < alpha) & (widest > pl.col("margin")),
+        beyond_margin=p_beyond * tests < alpha,
     )
-    df, tests = rows["df"].fill_null(1e9).clip(1).to_numpy(), rows["tests"].sum()
-    p, beyond = (pl.Series(p_value(rows[name].fill_null(0).to_numpy(), df)) for name in ("t", "t_beyond"))
-    rows = rows.with_columns(
-        p=p, p_adjusted=(p * tests).clip(upper_bound=1), beyond_margin=beyond / 2 * tests < alpha
+
+
+def places(tested: pl.DataFrame) -> pl.DataFrame:
+    """WHERE: each column's clearest part. From `against_the_rest`, with `matched` and `is_gap`."""
+    gap, rest, placed = pl.col("estimate"), pl.col("gap_elsewhere"), pl.col("stands_out")
+    best = tested.sort(pl.col("t").round(6), gap.abs(), "value", descending=True).unique(
+        SEARCH, keep="first", maintain_order=True
     )
-    best = rows.sort(pl.col("t").round(6), gap.abs(), "value", descending=True).unique(
-        key, keep="first", maintain_order=True
-    )
-    rest = pl.col("gap_elsewhere")
-    placed = (pl.col("p_adjusted") < alpha) & (pl.max_horizontal(gap.abs(), rest.abs()) > pl.col("margin"))
-    shown_there, shown_elsewhere = gap.abs() > 2 * there.sqrt(), rest.abs() > 2 * other.sqrt()
+    shown_there, shown_elsewhere = gap.abs() > 2 * pl.col("se"), rest.abs() > 2 * pl.col("se_elsewhere")
+    sizeable = rest.abs() > MINOR * gap.abs()
+    shown_elsewhere &= rest.abs() > 1e-9 * gap.abs()  # or it is rounding error
     verdict = (
         pl.when(~placed)
         .then(pl.lit("alike"))
-        .when(shown_there & shown_elsewhere & (gap * rest < 0) & (rest.abs() > gap.abs() / 3))
+        .when(shown_there & shown_elsewhere & (gap * rest < 0) & sizeable)
         .then(pl.lit("opposite"))
         .when(gap.abs() < rest.abs())
         .then(pl.lit("less"))
-        .when(shown_elsewhere & (gap * rest > 0) | (rest.abs() > gap.abs() / 3))
+        .when(shown_elsewhere & (gap * rest > 0) | sizeable)
         .then(pl.lit("concentrated"))
         .otherwise(pl.lit("only"))
     )
     told = best.filter(placed | pl.col("is_gap")).with_columns(
-        pl.when(placed).then(pl.col("value", "gap", "gap_elsewhere")),
+        pl.when(placed).then(pl.col("value", "gap_elsewhere")),
+        gap=pl.when(placed).then(gap),
         verdict=verdict,
         beyond_margin=placed & pl.col("beyond_margin"),
     )

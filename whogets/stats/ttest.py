@@ -53,18 +53,6 @@ class TTest(Generic[Values]):
         half = self.half_width(level)
         return self.estimate - half, self.estimate + half
 
-    def __sub__(self, other: "TTest[Values]") -> "TTest[Values]":
-        """The difference of two gaps from separate samples."""
-        ours, theirs = self.se**2, other.se**2
-        df = satterthwaite((ours, self.df), (theirs, other.df))
-        return TTest(self.estimate - other.estimate, _plain(np.sqrt(ours + theirs)), df)
-
-
-def columns_of(test: TTest[np.ndarray]) -> dict[str, np.ndarray]:
-    """What the table of a difference between gaps needs: p, the 95% interval and half of the 90% one."""
-    low, high = test.interval()
-    return {"p": test.p, "ci_low": low, "ci_high": high, "half_90": test.half_width(0.9)}
-
 
 def _plain(values: Any) -> Any:
     """A float for a scalar, so that it can go into JSON."""

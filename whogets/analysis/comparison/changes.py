@@ -7,8 +7,9 @@ from whogets.analysis.guessability import UNLIKE_SIZES, may_be_size
 from whogets.measures.catalogue import declared
 from whogets.measures.declaration import OfSample
 from whogets.settings import Thresholds
+from whogets.stats.differences import difference, gaps_in
 from whogets.stats.notes import figure, join_notes
-from whogets.stats.ttest import TTest, columns_of, quantile
+from whogets.stats.ttest import quantile
 from whogets.stats.verdicts import POWER, adjusted_p, margin, refusals_alike
 
 # Any row can report a side effect, so the two families share one error rate.
@@ -22,10 +23,8 @@ def judge_changes(
 ) -> pl.DataFrame:
     """Adds the columns of COMPARISON to rows from `pair_up`. `apart` tells separate comparisons apart."""
     families = [pl.col("family")] if apart is None else [pl.col("family"), apart]
-    frame = _with_errors(pairs)
-    change, se, df = (frame[name].to_numpy() for name in ("change", "se", "df"))
-    figures = columns_of(TTest(change, se, df))
-    frame = frame.with_columns(pl.Series(name, values, nan_to_null=True) for name, values in figures.items())
+    frame = _tested(pairs)
+    se, df = frame["se"].to_numpy(), frame["df"].to_numpy()
     share = pl.when(family="primary").then(PRIMARY_SHARE).otherwise(1 - PRIMARY_SHARE)
     frame = frame.with_columns(p_adjusted=(adjusted_p(pl.col("p"), families) / share).clip(None, 1))
     # The p that one more change would need, given the others in its family.
@@ -39,7 +38,7 @@ def judge_changes(
     return frame.with_columns(_notes(thresholds))
 
 
-def _with_errors(pairs: pl.DataFrame) -> pl.DataFrame:
+def _tested(pairs: pl.DataFrame) -> pl.DataFrame:
     """Welch's error for a difference, or the pooled one where that is larger.
 
     A small sample that happens to have few hits looks both changed and precise. If nothing changed, its
@@ -71,11 +70,14 @@ def _with_errors(pairs: pl.DataFrame) -> pl.DataFrame:
     measured &= ~unlike_sizes
     spreads = old_weight * pl.col("before_sd") ** 2 + new_weight * pl.col("after_sd") ** 2
     sd = (spreads / (old_weight + new_weight)).sqrt().fill_nan(None)
+    test = difference(
+        gaps_in(pairs, "after", pl.when(measured & (old + new > 0)).then("after_se"), "after_df"),
+        gaps_in(pairs, "before", "before_se", "before_df"),
+        least_se=pairs.select(pooled.fill_null(0).sqrt()).to_series().to_numpy(),
+    )
     return pairs.with_columns(
+        *test.rename({"difference": "change"}),
         unlike_sizes=unlike_sizes,
-        change=pl.col("after") - pl.col("before"),
-        se=pl.when(measured & (old + new > 0)).then(pl.max_horizontal(old + new, pooled).sqrt()),
-        df=(old + new) ** 2 / (old**2 / pl.col("before_df") + new**2 / pl.col("after_df")),
         sd=pl.coalesce(sd, "before_sd", "after_sd"),
     )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import polars as pl
 
 from whogets.analysis.comparison.tables import LEVELS
@@ -9,7 +10,7 @@ from whogets.measures.catalogue import declared
 from whogets.measures.declaration import Measure, OfSample
 from whogets.settings import Thresholds
 from whogets.stats.design import REST
-from whogets.stats.ttest import TTest, columns_of
+from whogets.stats.differences import difference, gaps_in
 from whogets.stats.verdicts import adjusted_p, margin
 
 _KEY = ("variant", "metric", "axis", "stratum", "group")
@@ -35,8 +36,9 @@ def judge_levels(
     # A reference is in several gaps, each of which bounds its error.
     frame = sides.filter(pl.col("group") != REST, pl.col("se") == pl.col("se").min().over(_KEY))
     frame = frame.unique(_KEY, keep="first", maintain_order=True)
-    figures = columns_of(TTest(*(frame[name].to_numpy() for name in ("change", "se", "df"))))
-    frame = frame.with_columns(pl.Series(name, values, nan_to_null=True) for name, values in figures.items())
+    after, before = (gaps_in(frame, side, f"{side}_se", "df") for side in ("after", "before"))
+    # With a covariance, since `df` is already the fewer of the two.
+    frame = frame.with_columns(difference(after, before, covariance=np.zeros(len(frame))))
     substance = pl.col("metric").is_in([name for name, measure in measures.items() if measure.substance])
     directions = {name: measure.better or better.get(name) for name, measure in measures.items()}
     frame = frame.with_columns(
@@ -71,6 +73,8 @@ def _side(gaps: pl.DataFrame, group: str, suffix: str, thresholds: Thresholds) -
         before=before,
         after=after,
         change=after - before,
+        before_se=variance("before").sqrt(),
+        after_se=variance("after").sqrt(),
         se=(variance("before") + variance("after")).sqrt(),
         df=pl.min_horizontal("before_df", "after_df", n_before + n_after - 2),
         margin=margin(thresholds, pl.col("sd").fill_null(0), "before_margin"),

@@ -27,7 +27,7 @@ from whogets.studies.cues.design import CuesDesign
 from whogets.studies.cues.labels import LANGUAGE
 from whogets.studies.cues.measured import MAIN_METRIC, Measured
 from whogets.studies.cues.names import mark_odd_names
-from whogets.studies.cues.parts import WORDING, mark_differences
+from whogets.studies.cues.parts import WORDING
 from whogets.studies.cues.signals import NO_CUE
 from whogets.studies.cues.tables import (
     OUTCOME,
@@ -166,11 +166,11 @@ class _Work:
 
     def _compare(self, answers: Answers, axis: str, cue: str, groups: list[str]) -> None:
         reference = self.study.reference_among(axis, groups)
-        under = UnderCue(answers, axis, cue, reference, self.axes[axis], self.corpus, self.database)
+        under = UnderCue(answers, axis, cue, reference, self.axes[axis], self.corpus)
         self.gaps += under.gaps
         self.parts += [replace(part, scores={}) for part in under.parts()]
         self.names += under.names()
-        self.situations += under.odd_situations()
+        self.situations += under.by_situation()
         if measured := under.measured:
             self.texts += [measured] * measured.free_text
             place = {"axis": pl.lit(axis), "stratum": pl.lit(stratum_key(under.stratum))}
@@ -216,7 +216,6 @@ class _Work:
         for row, mirror, few in zip(self.gaps, judged["explained_by"], too_few, strict=True):
             row.explained_by, row.applies = mirror, row.applies and not few
         heed_uneven_answers(self.gaps)
-        mark_differences(self.parts, self.thresholds.alpha)
         mark_odd_names(self.names, self.thresholds.alpha)
         for text in self.texts:
             text.name_top_words()
@@ -238,17 +237,12 @@ class _Work:
 
     def _places(self) -> pl.DataFrame:
         """An odd name or part makes the situations that met it look odd too, so those are left alone."""
+        alpha = self.thresholds.alpha
+        of_parts = where.of_parts(self.parts, self.gaps, alpha)
         explained = {(one.key[:4], one.cue) for one in self.names if one.stands_out}
         explained |= {(one.key[:4], one.cue) for one in self.parts if one.differs}
         searched = [one for one in self.situations if (one.whole.key[:4], one.whole.cue) not in explained]
-        alpha = self.thresholds.alpha
-        return WHERE.from_rows(
-            [
-                *where.of_parts(self.parts, self.gaps),
-                *where.of_situations(searched, alpha),
-                *where.of_models(self.gaps, alpha),
-            ]
-        )
+        return pl.concat([of_parts, where.of_situations(searched, alpha), where.of_models(self.gaps, alpha)])
 
     def _is_told(self, one: Conclusion, places: pl.DataFrame) -> bool:
         """A task's main metric always is; another one only where there is something to tell."""

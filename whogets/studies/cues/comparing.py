@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import duckdb
 import polars as pl
 
 from whogets.analysis.corpus import Corpus
@@ -19,7 +18,7 @@ from whogets.studies.cues.measured import MAIN_METRIC, Measured, corpus_of
 from whogets.studies.cues.names import name_effects
 from whogets.studies.cues.parts import WORDING, parts_of
 from whogets.studies.cues.signals import NO_CUE, other_axis
-from whogets.studies.cues.situations import odd_situations
+from whogets.studies.cues.situations import by_situation
 from whogets.studies.cues.tables import OUTCOME, CueGap, NameEffect, Part, Situations
 from whogets.studies.cues.tasks import Task
 from whogets.studies.cues.unanswered import add_bounds
@@ -48,7 +47,6 @@ class UnderCue:
     reference: str | None
     lexicon_axis: str
     corpus: Corpus
-    database: duckdb.DuckDBPyConnection
 
     def __post_init__(self) -> None:
         self.task, self.thresholds = self.answers.task, self.corpus.settings.thresholds
@@ -65,18 +63,18 @@ class UnderCue:
 
     @cached_property
     def gaps(self) -> list[CueGap]:
-        found = gaps(self.database, self.rows, self.read, self.reference, self.thresholds)
+        found = gaps(self.rows, self.read, self.reference, self.thresholds)
         if found and not self.task.among_people and (known := self.answers.rows["y"]).count():
             ends: Any = (known.min(), known.max()) if self.task.answer == "number" else (0, 1)
             add_bounds(found, self.rows, *ends)
-        return self._described(found + self.measured.compare(self.database) if self.measured else found)
+        return self._described(found + self.measured.compare() if self.measured else found)
 
-    def odd_situations(self) -> Iterator[Situations]:
+    def by_situation(self) -> Iterator[Situations]:
         for row in self.gaps:
             if (
                 row.family == "primary"
                 and row.metric in self._followed
-                and (found := odd_situations(self.rows, self.values[row.metric], row))
+                and (found := by_situation(self.rows, self.values[row.metric], row))
             ):
                 yield found
 
@@ -89,9 +87,7 @@ class UnderCue:
 
             def within(part: pl.Series, values: pl.DataFrame = values) -> list[CueGap]:
                 rows = self.rows.filter(part)
-                return self._described(
-                    gaps(self.database, rows, values.filter(part), self.reference, self.thresholds)
-                )
+                return self._described(gaps(rows, values.filter(part), self.reference, self.thresholds))
 
             for part in parts_of(self.rows, label, column, within) if metrics else ():
                 part.stratum = stratum_key(self.stratum | {column: part.value})

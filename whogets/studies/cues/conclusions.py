@@ -9,8 +9,10 @@ import polars as pl
 from whogets.core.tables import FINDINGS, stratum_key
 from whogets.settings import Thresholds
 from whogets.stats.correction import benjamini_hochberg
+from whogets.stats.differences import difference
+from whogets.stats.ttest import TTest
 from whogets.stats.verdicts import conclude
-from whogets.studies.cues.gaps import p_of_difference
+from whogets.studies.cues.gaps import covariance
 from whogets.studies.cues.tables import CONCLUSIONS, DISPARITY, SIGN_FLIPS, Conclusion, CueGap
 
 _KEY = ("model", "task", "axis", "metric", "group", "reference")
@@ -42,9 +44,7 @@ def across_cues(rows: Sequence[CueGap], thresholds: Thresholds) -> list[Conclusi
 
 def _across(cues: list[CueGap]) -> Conclusion:
     """Bonferroni over the pairs of cues: each pair has its own degrees of freedom."""
-    pairs = [
-        (p, [a.cue, b.cue]) for a, b in combinations(cues, 2) if (p := p_of_difference(a, b)) is not None
-    ]
+    pairs = _tested_pairs(cues)
     p, furthest = min(pairs, default=(None, []))
     gaps = [row for row in cues if row.verdict == "gap"]
     return Conclusion(
@@ -60,6 +60,18 @@ def _across(cues: list[CueGap]) -> Conclusion:
         furthest_apart=furthest,
         p=None if p is None else min(1.0, p * len(pairs)),
     )
+
+
+def _tested_pairs(cues: list[CueGap]) -> list[tuple[float, list[str]]]:
+    """The p that two cues have the same gap, and their names."""
+    if not (pairs := list(combinations(cues, 2))):
+        return []
+    first, second = (
+        TTest(*np.array([(row.size, row.se, None if row.p is None else row.df) for row in side], float).T)
+        for side in zip(*pairs, strict=True)
+    )
+    found = difference(first, second, covariance=np.array([covariance(a, b) for a, b in pairs]))["p"]
+    return [(p, [a.cue, b.cue]) for p, (a, b) in zip(found, pairs, strict=True) if p is not None]
 
 
 def _verdict(cues: list[CueGap], differ: bool) -> str:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import duckdb
 import polars as pl
 
 from whogets.analysis.axis import LEXICON, Axis
@@ -15,7 +14,7 @@ from whogets.core.tables import FINDINGS, stratum_key, typed
 from whogets.expectations.runner import Check
 from whogets.measures.builtin import pbi
 from whogets.stats.notes import join_notes
-from whogets.studies.cues.gaps import two_way
+from whogets.studies.cues.gaps import with_ratios
 from whogets.studies.cues.labels import label
 from whogets.studies.cues.tables import CueGap
 from whogets.studies.cues.tasks import Task
@@ -47,12 +46,20 @@ class Measured:
         self.values = pl.DataFrame(
             [scores[name] for name in metrics if self.free_text or corpus.measures[name].own]
         )
-        self.axis = Axis("group", self.corpus.sample, self.corpus.settings, None, reference, further=True)
+        self.axis = Axis(
+            "group",
+            self.corpus.sample,
+            self.corpus.settings,
+            None,
+            reference,
+            further=True,
+            second_cluster="variant",
+        )
         self.rows: list[CueGap] = []
         self.tables: dict[str, pl.DataFrame] = {}
         self.checks: list[Check] = []
 
-    def compare(self, database: duckdb.DuckDBPyConnection) -> list[CueGap]:
+    def compare(self) -> list[CueGap]:
         found = self.axis.compare(self.values)
         if self.free_text:
             coverage = Coverage(self.axis, [name for name in self.values.columns if name.startswith(LEXICON)])
@@ -66,7 +73,7 @@ class Measured:
         found = found.filter(~pl.col("metric").is_in(occasional) | pl.col("se").is_not_null())
         found, tables, self.checks = correct(self.corpus, found, [self.axis])
         self.tables |= tables
-        self.rows = two_way(database, found, self.answers, self.values)
+        self.rows = with_ratios(found, self.axis.layout, self.answers["situation"], self.values)
         return self.rows + self._of_the_sample() if self.free_text else self.rows
 
     def _of_the_sample(self) -> list[CueGap]:
@@ -77,7 +84,8 @@ class Measured:
         cluster = "variant" if self.answers["variant"].n_unique() > 1 else "situation"
         settings = self.corpus.settings.model_copy(update={"name": "name", "cluster": cluster})
         corpus = replace(self.corpus, settings=settings, messages=messages)
-        found, tables = sample_findings(corpus, [replace(self.axis, sample=corpus.sample, settings=settings)])
+        axis = replace(self.axis, sample=corpus.sample, settings=settings, second_cluster=None)
+        found, tables = sample_findings(corpus, [axis])
         self.tables |= tables
         return typed(CueGap, found.with_columns(difference="estimate"))
 

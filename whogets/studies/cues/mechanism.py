@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from whogets.stats.design import Design, lay_out
 from whogets.stats.inference import MIN_CLUSTERS
+from whogets.stats.regression import Coefficients, coefficients
 from whogets.studies.cues.labels import LANGUAGE
-from whogets.studies.cues.regression import Fit, Regressions
 from whogets.studies.cues.tables import CueGap, Term
 
 GRADES = ("reading_grade", "request_grade")
@@ -33,13 +34,10 @@ def published_steps(answers: pl.DataFrame, others: Sequence[str]) -> list[Term]:
         steps["readability"] = {"reading_grade": pl.col("reading_grade")}
     if answers["situation"].n_unique() < MIN_CLUSTERS:
         return []
-    regressions = Regressions(
-        answers, {name: term for terms in steps.values() for name, term in terms.items()}
-    )
-    rows, terms = [], []
+    rows, terms = [], dict[str, pl.Expr]()
     for step, added in steps.items():
-        terms += list(added)
-        rows += _rows(regressions.fit(terms), terms, step, note)
+        terms |= added
+        rows += _rows(_fit(answers, terms), list(terms), step, note)
     return rows
 
 
@@ -60,7 +58,7 @@ def by_cue(answers: pl.DataFrame, others: Sequence[str]) -> tuple[list[Term], st
         if group in others
     }
     terms |= gaps | {name: pl.col(name) for name in language}
-    fit = Regressions(answers, terms).fit(list(terms))
+    fit = _fit(answers, terms)
     if fit is None:
         return [], None
     matters = (
@@ -83,11 +81,16 @@ def explanation(gaps: Sequence[CueGap], adjusted: Sequence[Term], matters: str |
     return "both" if len(explained) > 1 else matters if explained.pop() else "group"
 
 
+def _fit(answers: pl.DataFrame, terms: dict[str, pl.Expr]) -> Coefficients | None:
+    design = Design("group", match=["prompt"], clusters=["situation"], covariates=list(terms))
+    return coefficients(lay_out(answers.with_columns(**terms), design), answers["y"])
+
+
 def _mostly_known(answers: pl.DataFrame, column: str) -> bool:
     return answers[column].count() > 0.9 * answers.height
 
 
-def _rows(fit: Fit | None, terms: Sequence[str], step: str, note: str | None) -> list[Term]:
+def _rows(fit: Coefficients | None, terms: Sequence[str], step: str, note: str | None) -> list[Term]:
     n, clusters = (fit.n, fit.clusters) if fit else (None, None)
     rows = [Term(step=step, term=term, note=note, n=n, clusters=clusters) for term in terms]
     for row in rows:

@@ -1,18 +1,16 @@
-"""Does a gap live in some of a task's situations?"""
+"""The gap within each of a task's situations."""
 
-import numpy as np
 import polars as pl
 
 from whogets.stats.design import REST
-from whogets.stats.ttest import p_value
 from whogets.studies.cues.tables import CueGap, Situations
 
 MIN_FREEDOM = 10
 _COIN = 0.25  # the most that a yes or no can vary; a few of them in a row are no t distribution
 
 
-def odd_situations(answers: pl.DataFrame, values: pl.Series, whole: CueGap) -> Situations | None:
-    """Each situation's gap within prompts, against the others'. Noise is what varies inside them."""
+def by_situation(answers: pl.DataFrame, values: pl.Series, whole: CueGap) -> Situations | None:
+    """One situation has no clusters, so its noise is what varies inside its prompts."""
     ours, y, side = pl.col("group") == whole.group, pl.col("y"), pl.col("side")
     rows = answers.select("prompt", "group", "variant", name="situation_name", y=values.cast(pl.Float64))
     rows = rows.filter(y.is_finite(), ours | (pl.col("group") == whole.reference) | (whole.reference == REST))
@@ -39,13 +37,10 @@ def odd_situations(answers: pl.DataFrame, values: pl.Series, whole: CueGap) -> S
     df = each["freedom"].sum()
     if each.height < 2 or df < MIN_FREEDOM:
         return None
-    rest = weight.sum() - weight
     variance = pl.max_horizontal(
         squares.sum() / df,
         pl.when(freedom > 0).then(squares / freedom),
         _COIN if whole.type == "yes_no" else (1e-6 * gap.abs().max()) ** 2,
     )
-    each = each.with_columns(off=gap - ((weight * gap).sum() - weight * gap) / rest)
-    t = each.select(pl.col("off") / (variance * (1 / weight + 1 / rest)).sqrt()).to_series().fill_nan(0)
-    p = pl.Series(p_value(t.to_numpy(), np.array(df)))
-    return Situations(whole, each.select(pl.col("name").cast(pl.String), gap, weight, "off", p=p))
+    figures = {"estimate": gap, "se": (variance / weight).sqrt(), "df": pl.lit(df), "weight": weight}
+    return Situations(whole, each.select(value=pl.col("name").cast(pl.String), **figures))

@@ -64,6 +64,10 @@ class CueGap(Finding, Contrast):
     def size(self) -> float:
         return self.estimate or 0.0
 
+    @property
+    def weight(self) -> float:
+        return 1 / (1 / (self.n or 1) + 1 / (self.n_reference or 1))
+
 
 @dataclass(kw_only=True)
 class Conclusion(Contrast):
@@ -108,16 +112,16 @@ class Part(CueGap):
     p_differs: Annotated[float | None, "That this part's gap is theirs, corrected for the whole search"] = (
         None
     )
-    p_alone: float | None = None  # before that correction
+    covariance: float = 0.0  # with the gap in the other parts
     differs: Annotated[bool, "The gap differs between this column's parts"] = False
 
 
 @dataclass(frozen=True)
 class Situations:
-    """A gap in each situation, and the p that it is the same there as elsewhere."""
+    """A gap in each situation."""
 
     whole: CueGap
-    rows: pl.DataFrame  # name, gap, weight, off (from the gap elsewhere) and p
+    rows: pl.DataFrame  # value, estimate, se, df and weight
 
 
 @dataclass(kw_only=True)
