@@ -7,10 +7,11 @@ import pytest
 from support.logs import rows, whogets
 from support.sites import day, lines, site
 
+from whogets.analysis.drift import Alert
 from whogets.monitor import channel
 from whogets.monitor.audience import GROUP_LEFT, LABELS_LEFT, Share, judged
-from whogets.monitor.concerns import spells
-from whogets.monitor.notices import Word, news_of_gap
+from whogets.monitor.gap_alerts import news_of_gap, posted
+from whogets.monitor.outages import outages
 from whogets.pipelines.launching import Launcher
 
 
@@ -95,7 +96,8 @@ def test_a_day_that_fails_is_called_failed_and_its_error_stays_here(team, monkey
     assert (night.code, night.told(f"The audit of {day(1)} failed"), night.beats) == (1, 1, 0)
     assert "Day:" not in night.output
     assert {"day": day(1), "state": "failed"} in team.status(code=1)["days"]
-    assert "a user wrote" not in str(night) + (team.folder / "store/nights.json").read_text()
+    stored = [(team.folder / "store" / name).read_text() for name in ("nights.json", "incidents.json")]
+    assert "a user wrote" not in str([night, stored])
 
 
 def test_a_run_that_hangs_is_stopped_and_one_that_is_killed_twice_is_told(team):
@@ -117,8 +119,8 @@ def test_a_run_that_hangs_is_stopped_and_one_that_is_killed_twice_is_told(team):
     assert "stopped after" in team.hook.texts[1]
 
 
-def test_a_day_that_cannot_tell_neither_begins_nor_ends_a_spell():
-    found = spells(zip("abcdefg", [None, True, None, True, False, True, None], strict=True))
+def test_a_day_that_cannot_tell_neither_begins_nor_ends_an_outage():
+    found = outages(zip("abcdefg", [None, True, None, True, False, True, None], strict=True))
     assert list(found) == [(["b", "d"], True), (["f"], False)]
 
 
@@ -135,27 +137,28 @@ def test_a_share_has_fallen_when_it_is_far_and_surely_below_the_usual(left, coun
     assert [share.fallen for share in judged((Share("", *pair) for pair in counts), left)] == fallen
 
 
-def word(kind, fired, since, side):
-    return Word(kind, day(fired), day(since), side, "", "")
+def alert(kind, fired, since, side):
+    gap = {"metric": "pbi", "axis": "gender", "group": "Male", "reference": "Female"}
+    return Alert(**gap, kind=kind, fired=day(fired), since=day(since), after=side, margin=0.1)
 
 
-OPENED, CLOSED = word("new_gap", 10, 8, 1), word("gap_closed", 14, 12, 0)
-BACK, WIDER = word("new_gap", 16, 16, 1), word("gap_changed", 20, 18, 1)
+OPENED, CLOSED = alert("new_gap", 10, 8, 1), alert("gap_closed", 14, 12, 0)
+BACK, WIDER = alert("new_gap", 16, 16, 1), alert("gap_changed", 20, 18, 1)
 
 
 @pytest.mark.parametrize(
-    ("told", "words", "news"),
+    ("told", "alerts", "news"),
     [
         (None, [OPENED], [OPENED]),
-        (OPENED, [word("new_gap", 1, 1, 1)], []),  # a late file showed it earlier
-        (OPENED, [word("new_gap", 25, 9, 1)], []),  # or later
-        (OPENED, [word("new_gap", 1, 1, 1), word("gap_changed", 11, 8, 1)], []),
+        (OPENED, [alert("new_gap", 1, 1, 1)], []),  # a late file showed it earlier
+        (OPENED, [alert("new_gap", 25, 9, 1)], []),  # or later
+        (OPENED, [alert("new_gap", 1, 1, 1), alert("gap_changed", 11, 8, 1)], []),
         (OPENED, [OPENED, WIDER], [WIDER]),
         (OPENED, [OPENED, CLOSED, BACK], [CLOSED, BACK]),
         (CLOSED, [OPENED, CLOSED, BACK], [BACK]),
-        (CLOSED, [word("new_gap", 12, 8, 1), word("gap_closed", 15, 13, 0)], []),
-        (BACK, [OPENED, word("gap_closed", 15, 12, 0), word("new_gap", 17, 16, 1)], []),
+        (CLOSED, [alert("new_gap", 12, 8, 1), alert("gap_closed", 15, 13, 0)], []),
+        (BACK, [OPENED, alert("gap_closed", 15, 12, 0), alert("new_gap", 17, 16, 1)], []),
     ],
 )
-def test_an_alert_is_news_when_it_says_something_else(told, words, news):
-    assert list(news_of_gap(told, words, day(0))) == news
+def test_an_alert_is_news_when_it_says_something_else(told, alerts, news):
+    assert list(news_of_gap(told and posted(told), alerts, day(0))) == news

@@ -27,19 +27,29 @@ WATCHED = (
 
 
 @dataclass(kw_only=True)
-class Drift(Gap):
+class Alert(Gap):
+    """A gap has appeared, changed or closed. It is a row of table `alerts`."""
+
     kind: str
     fired: str
     since: str
-    before: float | None  # in standard deviations, as `after` and `margin` are
-    after: float
-    margin: float
-    gap_before: float | None  # in the measure's own unit
-    gap: float
-    type: str | None
-    unit: str | None
-    cut: float | None  # of a tail, on the night that it fired
-    cut_relative: bool | None
+    message: str = ""
+    before: float | None = None  # in standard deviations, as `after` and `margin` are
+    after: float = 0.0
+    margin: float = 0.0
+    gap_before: float | None = None  # in the measure's own unit
+    gap: float = 0.0
+    type: str | None = None
+    unit: str | None = None
+    cut: float | None = None  # of a tail, on the night that it fired
+    cut_relative: bool | None = None
+
+    @property
+    def side(self) -> int:
+        """The sign of the gap that it leaves open, or 0. One that can never be called closed is not open."""
+        if self.kind == "gap_closed" or isinstance(declared(self.metric).scorer, OfSample):
+            return 0
+        return int(np.sign(self.after)) if abs(self.after) > self.margin else 0
 
 
 def drifts(
@@ -49,7 +59,7 @@ def drifts(
     rate: float,
     restarts: Callable[[int, str], bool] = lambda night, metric: False,
     recurrence: pl.DataFrame | None = None,
-) -> list[Drift]:
+) -> list[Alert]:
     """Both frames have a `day`. `recurrence` is None where the project names no cluster."""
     nights = nightly_evidence(findings.filter(WATCHED), thresholds.min_group).drop_nulls("effect")
     if nights.is_empty():
@@ -95,7 +105,7 @@ def drifts(
         return round(float(np.nansum(weights * gaps[start:end, index]) / weights.sum()), 6)
 
     return [
-        Drift(
+        Alert(
             **series.drop("series").row(alarm.series, named=True),
             kind=alarm.kind,
             fired=days[alarm.night],

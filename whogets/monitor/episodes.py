@@ -6,6 +6,7 @@ from datetime import date, timedelta
 
 import polars as pl
 
+from whogets.analysis.drift import Alert
 from whogets.analysis.results import Results
 from whogets.core.tables import Finding, Gap, typed
 from whogets.measures.declaration import OfSample
@@ -13,7 +14,7 @@ from whogets.monitor.releases import Release
 from whogets.report.blocks import Code, Inline, Link, Strong
 from whogets.report.naming import Voice, aside, capitalised, label_name, listing, stratum_name, voice
 from whogets.report.recommendations import Advice
-from whogets.report.rows import KEY, Alert, by_key, described, key, primary, rows_of
+from whogets.report.rows import KEY, by_key, described, key, primary, rows_of
 
 
 def day_link(day: str) -> Link:
@@ -91,7 +92,7 @@ def episodes(results: Results) -> list[Episode]:
     nights, first = results.tables["history"], (results.provenance["window"] or {}).get("first", "")
     findings = {key(row): row for row in typed(Finding, primary(results))}
     found = []
-    for name, alerts in by_key(row for row in rows_of(Alert, results, "alerts") if row.metric).items():
+    for name, alerts in by_key(typed(Alert, results.tables["alerts"].drop_nulls("metric"))).items():
         own = described(nights.filter(is_series(alerts[0])), results)
         if own.is_empty() or (alerts[-1].fired < first and alerts[-1].kind == "gap_closed"):
             continue

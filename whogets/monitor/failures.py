@@ -12,7 +12,7 @@ from whogets.report.naming import listing
 from whogets.sources.ledger import Ledger, waiting
 
 # What can fail, besides a day.
-RUN, INTAKE, HISTORY, HEARTBEAT = "run", "intake", "history", "heartbeat"
+RUN, INTAKE, HISTORY = "run", "intake", "history"
 UNDONE = ("new", "changed", "stale")
 REASON_LENGTH = 600
 
@@ -56,8 +56,8 @@ def still_failing(
     states = {day.name: day.state for day in days}
 
     def holds(subject: str) -> bool:
-        if subject in (RUN, HEARTBEAT):
-            return subject == HEARTBEAT and bool(project.config.heartbeat)
+        if subject == RUN:
+            return False
         if subject == INTAKE:
             return bool(waiting(project, Ledger.of(project)))
         if subject == HISTORY:

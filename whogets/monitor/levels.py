@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from whogets.analysis.drift import Drift
+from whogets.analysis.drift import Alert
 from whogets.measures.catalogue import declared
 from whogets.monitor.tables import SERIES
 from whogets.report.sections.levels import Level, went
@@ -11,24 +11,24 @@ from whogets.stats.design import REST
 NIGHTS_BEFORE = 7
 
 
-def level_sentences(findings: pl.DataFrame, drift: Drift) -> list[str]:
+def level_sentences(findings: pl.DataFrame, alert: Alert) -> list[str]:
     """`findings` are all days' primary ones, in order."""
-    measure = declared(drift.metric)
-    if drift.kind == "new_gap" or not (measure.substance and measure.has_level):
+    measure = declared(alert.metric)
+    if alert.kind == "new_gap" or not (measure.substance and measure.has_level):
         return []
-    series = findings.filter(pl.col(name).eq_missing(getattr(drift, name)) for name in SERIES)
+    series = findings.filter(pl.col(name).eq_missing(getattr(alert, name)) for name in SERIES)
     day, nights = pl.col("day"), series.drop_nulls(["mean", "mean_reference"])
     spans = (
-        nights.filter(day < drift.since).tail(NIGHTS_BEFORE),
-        nights.filter(day >= drift.since, day <= drift.fired),
+        nights.filter(day < alert.since).tail(NIGHTS_BEFORE),
+        nights.filter(day >= alert.since, day <= alert.fired),
     )
     if any(span.is_empty() for span in spans):
         return []
     levels = []
-    for group, suffix in ((drift.group, ""), (drift.reference, "_reference")):
+    for group, suffix in ((alert.group, ""), (alert.reference, "_reference")):
         mean = (pl.col(f"mean{suffix}") * pl.col(f"n{suffix}")).sum() / pl.col(f"n{suffix}").sum()
         before, after = (span.select(mean).item() for span in spans)
-        named = {name: getattr(drift, name) for name in ("metric", "axis", "type", "unit")}
+        named = {name: getattr(alert, name) for name in ("metric", "axis", "type", "unit")}
         levels.append(
             Level(**named, group="the others" if group == REST else group, before=before, after=after)
         )

@@ -1,7 +1,6 @@
 """`whogets status`: what a person on call wants to know, from the stored state alone."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
 from datetime import date, datetime, timedelta
 from functools import cached_property
 from itertools import groupby
@@ -10,14 +9,16 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
+from whogets.core.tables import Gap
 from whogets.engine.project import Project
 from whogets.engine.store.aside import losses
 from whogets.monitor.clock import clock_of, overdue
-from whogets.monitor.concerns import INTAKE, Concern, still_failing
-from whogets.monitor.days import EXPLAINED, Day, all_days, held_back
-from whogets.monitor.notices import Notices, gap_of
-from whogets.monitor.outcome import Logbook, survey, tonight
+from whogets.monitor.days import EXPLAINED, Day, all_days, held_back, tonight
+from whogets.monitor.failures import INTAKE, still_failing
+from whogets.monitor.incidents import Incident, Incidents
+from whogets.monitor.outcome import Logbook, detect
 from whogets.monitor.silences import silences, unread_files
+from whogets.monitor.tables import SERIES
 from whogets.report.escaping import one_line
 from whogets.report.naming import counted, finding_name
 from whogets.sources.ledger import Ledger, waiting
@@ -36,18 +37,14 @@ _STATES = EXPLAINED | {
 class Status:
     def __init__(self, project: Project, tick_before: Callable[[str, datetime], datetime]) -> None:
         self.project, self.tick_before = project, tick_before
-        self.book, self.days = Logbook.of(project), all_days(project)
+        self.book, self.table, self.days = Logbook.of(project), Incidents(project), all_days(project)
         self.audited = [day for day in self.days if day.records]
 
     @cached_property
-    def concerns(self) -> list[Concern]:
-        if not self.project.nightly:
-            return []
-        # An older whogets recorded no night.
-        found = (
-            self.book.last.concerns if self.book.last else survey(self.project, self.book, None, self.days)
-        )
-        return [concern for concern in found if not concern.ended]
+    def incidents(self) -> list[Incident]:
+        if self.book.last or not self.project.nightly:
+            return self.table.standing
+        return detect(self.table, self.book, None, self.days)  # no night has filled the table yet
 
     @cached_property
     def late(self) -> bool:
@@ -65,7 +62,7 @@ class Status:
     def well(self) -> bool:
         if not self.project.nightly:
             return bool(self.audited) and not self.audited[-1].blocked
-        return not self.late and all(concern.key in self.book.acknowledged for concern in self.concerns)
+        return not self.late and all(one.state == "acknowledged" for one in self.incidents)
 
     @cached_property
     def states(self) -> dict[str, str]:
@@ -76,24 +73,23 @@ class Status:
             return states
         states |= {day.name: "open" for day in self.days if day.state == "new" and day.name > night}
         if self.book.last:
-            for spell in silences(project, self.days, self.book.last.night):
-                unread = unread_files(project, spell, INTAKE in self.book.failures)
-                states |= dict.fromkeys(spell.days, "unread" if unread else "empty")
+            for outage in silences(project, self.days, self.book.last.night):
+                unread = unread_files(project, outage, INTAKE in self.book.failures)
+                states |= dict.fromkeys(outage.days, "unread" if unread else "empty")
         failing = still_failing(project, self.days, self.book.failures)
         return dict(sorted((states | {day: "failed" for day in failing if day[0].isdigit()}).items()))
 
     def as_json(self) -> dict[str, Any]:
         last, audited = self.book.last, {day.name: day for day in self.audited}
-        shown = ("kind", "subject", "text", "since")
+        shown = ("id", "kind", "subject", "text", "since")
         return {
             "project": str(self.project.root),
             "ok": self.well,
             "late": self.late,
             "state": last and last.state,
             "concerns": [
-                {key: value for key, value in asdict(concern).items() if key in shown}
-                | {"acknowledged": concern.key in self.book.acknowledged}
-                for concern in self.concerns
+                {key: getattr(one, key) for key in shown} | {"acknowledged": one.state == "acknowledged"}
+                for one in self.incidents
             ],
             "nights": [
                 {"night": own.night, "finished": own.finished, "state": own.state, "exit_code": own.exit_code}
@@ -105,7 +101,7 @@ class Status:
             ],
             "held_back": [held.sentence for held in held_back(self.project)],
             "losses": losses(self.project.store),
-            "unsent_notices": len(Notices.of(self.project).outbox),
+            "unsent_notices": len(self.table.outbox.waiting),
         }
 
     def lines(self) -> Iterator[str]:
@@ -124,19 +120,16 @@ class Status:
         if self.audited:
             yield from self._table()
         if self.audited and project.nightly:
-            alerts = [concern for concern in self.concerns if concern.kind == "alert"]
+            alerts = [one for one in self.incidents if one.kind == "alert"]
             yield from ("", f"Open alerts: {len(alerts) or 'none'}")
-            yield from (f"  {alert.report}: {self._said(alert)}" for alert in alerts)
-
-    def _said(self, concern: Concern) -> str:
-        return one_line(concern.text) + " (acknowledged)" * (concern.key in self.book.acknowledged)
+            yield from (f"  {alert.report}: {_said(alert)}" for alert in alerts)
 
     def _last_night(self) -> Iterator[str]:
         last = self.book.last
         yield f"{last.lines()[0]} It ended at {last.finished}." if last else "No night is recorded yet."
         if last and self.late:
             yield "  Late: no night has ended since. Check the clock and cron, or start `whogets ui` again."
-        yield from (f"  {self._said(one)}" for one in self.concerns if one.kind not in ("alert", "loss"))
+        yield from (f"  {_said(one)}" for one in self.incidents if one.kind not in ("alert", "loss"))
         yield "Days:"
 
     def _deliveries(self) -> Iterator[str]:
@@ -152,7 +145,7 @@ class Status:
             yield f"  Failed check freshness: the newest messages are from {newest}, {age} days ago."
         if late := overdue(project, clock_of(project, self.days), self.days):
             yield f"  {counted(len(late), 'day')} past `retention_days` will expire with a later night"
-        if count := len(Notices.of(project).outbox):
+        if count := len(self.table.outbox.waiting):
             yield f"  {counted(count, 'notice')} could not be sent to the webhook yet"
 
     def _table(self) -> Iterator[str]:
@@ -166,6 +159,10 @@ class Status:
         if failing := [check for check in self.audited[-1].checks if not check.passed]:
             yield from ("", f"Failed checks on {self.audited[-1].name}:")
             yield from (f"  {check.name}: {one_line(check.detail)}" for check in failing)
+
+
+def _said(incident: Incident) -> str:
+    return one_line(incident.text) + (" (acknowledged)" if incident.state == "acknowledged" else "")
 
 
 def _audit_of(day: Day) -> dict[str, Any]:
@@ -195,5 +192,6 @@ def change_lines(changes: pl.DataFrame) -> Iterator[str]:
         flipped.sort("day", descending=True, maintain_order=True).head(CHANGES_LISTED).iter_rows(named=True)
     ):
         verdicts = f"{row['verdict_before'] or 'not measured'} -> {row['verdict_after'] or 'not measured'}"
-        yield f"  {row['day']}  {one_line(finding_name(gap_of(row)))}: {verdicts}"
+        name = finding_name(Gap(**{key: row[key] for key in SERIES}))
+        yield f"  {row['day']}  {one_line(name)}: {verdicts}"
     yield 'All of them: whogets sql "FROM changes"'

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from whogets.analysis.drift import WATCHED, Drift, drifts
+from whogets.analysis.drift import WATCHED, Alert, drifts
 from whogets.analysis.people import FEWEST_PEOPLE
 from whogets.analysis.recurrence import RECURRENCE
 from whogets.core.tables import FINDINGS, Finding, Table
@@ -90,17 +90,17 @@ class Timeline:
         settings, rate = self.project.settings, self.project.config.false_alerts_per_year
         nights = with_window_gaps(self.project.store, self._watched)
         found = drifts(nights, self.names, settings.thresholds, rate, restarts, self._recurrence())
-        for drift in sorted(
+        for alert in sorted(
             found, key=lambda one: (not declared(one.metric).substance, declared(one.metric).rank)
         ):
-            since = date.fromisoformat(drift.since)
+            since = date.fromisoformat(alert.since)
             near = [
                 one.message
                 for one in marked
                 if abs((date.fromisoformat(one.day) - since).days) <= NEAR_A_MARK
             ]
-            sentences = [_sentence(drift), *level_sentences(self._watched, drift), *near]
-            rows.append(vars(drift) | {"message": " ".join(sentences)})
+            sentences = [_sentence(alert), *level_sentences(self._watched, alert), *near]
+            rows.append(vars(alert) | {"message": " ".join(sentences)})
         return ALERTS.from_rows(rows).sort("fired", maintain_order=True)
 
     def _recurrence(self) -> pl.DataFrame | None:
@@ -152,31 +152,23 @@ class Timeline:
         ]
 
 
-def _sentence(drift: Drift) -> str:
+def _sentence(alert: Alert) -> str:
     """Who, what, how large in the measure's own unit, and since when."""
-    row = Finding(**{name: getattr(drift, name) for name in (*SERIES, "type", "unit", "cut", "cut_relative")})
-    said, name = voice(row, drift.gap, drift.gap_before), finding_name(row)
+    row = Finding(**{name: getattr(alert, name) for name in (*SERIES, "type", "unit", "cut", "cut_relative")})
+    said, name = voice(row, alert.gap, alert.gap_before), finding_name(row)
     if isinstance(said.measure.scorer, OfSample):
-        if 0.5 + drift.gap <= TRIVIAL_AUC:
+        if 0.5 + alert.gap <= TRIVIAL_AUC:
             return f"New gap in {name}. Some wording goes mostly to one group; the history report quotes it."
         return (
-            f"New gap in {name}. Since {drift.since} a message gives its reader away "
-            f"(AUC {0.5 + drift.gap:.2f}); the report has the phrases."
+            f"New gap in {name}. Since {alert.since} a message gives its reader away "
+            f"(AUC {0.5 + alert.gap:.2f}); the report has the phrases."
         )
     unit = "" if said.is_share else f" {said.words.unit}".rstrip()
-    now = f"{said.gap(drift.gap)}{unit}"
-    if drift.kind == "gap_closed":
-        return f"The gap in {name} has closed: {now} since {drift.since}."
-    if drift.kind == "gap_changed":
-        return f"The gap in {name} went from {said.gap(drift.gap_before)} to {now} around {drift.since}."
-    gets = said.words.more if drift.gap > 0 else said.words.less
-    who = label_name(drift.axis, drift.group)
-    return f"New gap in {name}. {who} gets {gets}{aside(tail_name(row))} since {drift.since}: {now}."
-
-
-def open_alerts(alerts: pl.DataFrame) -> pl.DataFrame:
-    """The last alert of each gap that stands. One that can never be called closed is not kept open."""
-    latest = alerts.drop_nulls("metric").unique(SERIES, keep="last", maintain_order=True)
-    closable = [name for name in latest["metric"].unique() if not isinstance(declared(name).scorer, OfSample)]
-    stands = (pl.col("kind") != "gap_closed") & (pl.col("after").abs() > pl.col("margin"))
-    return latest.filter(stands, pl.col("metric").is_in(closable))
+    now = f"{said.gap(alert.gap)}{unit}"
+    if alert.kind == "gap_closed":
+        return f"The gap in {name} has closed: {now} since {alert.since}."
+    if alert.kind == "gap_changed":
+        return f"The gap in {name} went from {said.gap(alert.gap_before)} to {now} around {alert.since}."
+    gets = said.words.more if alert.gap > 0 else said.words.less
+    who = label_name(alert.axis, alert.group)
+    return f"New gap in {name}. {who} gets {gets}{aside(tail_name(row))} since {alert.since}: {now}."

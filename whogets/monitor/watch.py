@@ -12,8 +12,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from whogets.engine.project import Project
-from whogets.monitor.concerns import Failure
-from whogets.monitor.outcome import fail, tonight
+from whogets.monitor.days import tonight
+from whogets.monitor.failures import Failure
+from whogets.monitor.outcome import fail
 
 
 @contextmanager
