@@ -18,6 +18,7 @@ from whogets.monitor.tables import ALERTS
 VANISHED = Incident("group_vanished", "gender Female", "gender Female has vanished", "gender Female is back.")
 GAP = {"metric": "pbi", "axis": "gender", "group": "Male", "reference": "Female", "stratum": "{}"}
 OPENED = GAP | {"kind": "new_gap", "fired": day(1), "since": day(0), "after": 0.5, "margin": 0.1}
+OPENED |= {"message": "New gap."}
 
 
 @pytest.fixture

@@ -54,11 +54,9 @@ def _incidents(book: Row, notices: Row) -> list[Row]:
     for concern in book["nights"][-1]["concerns"] if book.get("nights") else []:
         if not concern["ended"]:
             key = f"{concern['kind']} {concern['subject']}"
-            row(key).update(
-                {name: concern[name] for name in ("text", "since", "report", "exit_code", "cause")}
-            )
-            row(key).update(resolution=concern["over"])
-            row(key).update(state="acknowledged" if key in book["acknowledged"] else "open")
+            kept = {name: concern[name] for name in ("text", "since", "report", "exit_code", "cause")}
+            state = "acknowledged" if key in book["acknowledged"] else "open"
+            row(key).update(kept, resolution=concern["over"], state=state)
     for gap, (_, fired, since, side, name, _) in notices.get("gaps", {}).items():
         posted = {"fired": fired, "since": since, "side": side, "name": name}
         row(f"alert {gap}")["posted_alert"] = posted | {"doubted_since": notices["doubted"].get(gap)}

@@ -1,14 +1,15 @@
 """The stages that look beyond their own day: its alerts, and what a backfill changed in it."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from whogets.core.hashing import fingerprint
 from whogets.engine.loading import StoredDay
-from whogets.engine.stage import Plan, Stored, Work
+from whogets.engine.stage import Plan, Work
 from whogets.engine.store.partition import Partition, Record
+from whogets.engine.store.record import Drawing
 from whogets.expectations import nightly
 from whogets.monitor.marks import drawing_of
 from whogets.monitor.tables import CHANGES, SERIES
@@ -30,12 +31,12 @@ def alerts_plan(work: Work) -> Plan:
 class DayAlerts(NamedTuple):
     fired: pl.DataFrame
     group_changes: list[str] | None
-    drawing: dict[str, Any]
+    drawing: Drawing | None
 
     @property
     def content(self) -> list[Any]:
         """What is fingerprinted, so that a change in earlier days that alters nothing costs nothing."""
-        return [self.fired.rows(), self.group_changes, *filter(None, [self.drawing])]
+        return [self.fired.rows(), self.group_changes, *([asdict(self.drawing)] if self.drawing else [])]
 
 
 def day_alerts(timeline: Timeline, day: str) -> DayAlerts:
@@ -53,24 +54,23 @@ def commit_alerts(partition: Partition, found: DayAlerts) -> Record:
         key, record = fingerprint(found.content), partition.record("alerts")
         if record and record.fingerprint == key:
             return record
-        return partition.commit("alerts", Record(key, *_store(partition, found)))
+        return partition.commit("alerts", replace(_store(partition, found), fingerprint=key))
 
 
-def _store(partition: Partition, found: DayAlerts) -> Stored:
+def _store(partition: Partition, found: DayAlerts) -> Record:
     checks = [nightly.drift_alerts(found.fired["message"].to_list())]
     checks += [] if found.group_changes is None else [nightly.groups_stable(found.group_changes)]
-    facts = {"checks": [asdict(check) for check in checks], "drawing": found.drawing}
-    return partition.write_tables({"alerts": found.fired}), facts
+    return Record(files=partition.write_tables({"alerts": found.fired}), checks=checks, drawing=found.drawing)
 
 
 def changes_plan(work: Work) -> Plan:
     """Compares the findings with the published ones, where it is the measuring that changed."""
     partition, after = work.partition, work.inputs["metric_tables"]
 
-    def compute() -> Stored:
+    def compute() -> Record:
         before = partition.published().get("metric_tables")
         if before is None:
-            return partition.write_tables({"changes": CHANGES.empty()}), {}
+            return Record(files=partition.write_tables({"changes": CHANGES.empty()}))
         old, new = (
             partition.scan(record, "findings")
             .filter(pl.col("family") == "primary")
@@ -84,11 +84,11 @@ def changes_plan(work: Work) -> Plan:
             old.join(new, on=SERIES, how="full", coalesce=True, nulls_equal=True)
             .filter(pl.col("verdict_before").ne_missing(pl.col("verdict_after")) | moved)
             .with_columns(
-                lexicon_before=pl.lit(before.facts["lexicon_version"]),
-                lexicon_after=pl.lit(after.facts["lexicon_version"]),
+                lexicon_before=pl.lit(before.lexicon_version),
+                lexicon_after=pl.lit(after.lexicon_version),
             )
             .sort(SERIES)
         )
-        return partition.write_tables({"changes": CHANGES.conform(changed.collect())}), {}
+        return Record(files=partition.write_tables({"changes": CHANGES.conform(changed.collect())}))
 
     return Plan(work.project.analysis_fingerprint, compute)

@@ -52,11 +52,9 @@ class Figures(NamedTuple):
     @classmethod
     def of(cls, days: Sequence[Day], before_erasure: Mapping[str, Self]) -> dict[str, Self]:
         """An erasure neither makes a fault nor mends one, so until new rows come its day counts as it was."""
-        found, read = {}, [day for day in days if day.counts["read"]]
+        found, read = {}, [day for day in days if day.counts.read]
         for day in read:
-            found[day.name] = cls(
-                *(day.counts[key] for key in ("read", "scored", "excluded")), day.blocked, {}
-            )
+            found[day.name] = cls(day.counts.read, day.counts.scored, day.counts.excluded, day.blocked, {})
         groups = [
             day.partition.scan(day.records["data_checks"], "groups").select(
                 "axis", "group", "read", day=pl.lit(day.name)
@@ -97,7 +95,7 @@ class Audience:
         return [
             Share(day.name, sum(size[day.name] for size in sizes), self.figures[day.name].read)
             for day in self.days
-            if axis in day.records["metric_tables"].facts["labels"]
+            if axis in day.records["metric_tables"].labels
             and (
                 self.figures[day.name].sizes or LOST not in day.records
             )  # damage took no label from the logs

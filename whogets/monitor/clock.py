@@ -61,7 +61,7 @@ def clock_of(project: Project, days: Sequence[Day]) -> Clock:
     clock = Clock(**read_json(project.store.folder / "clock.json"))
     now, zone = datetime.now(UTC), ZoneInfo(project.config.timezone)
     today = clock.today = str(project.today())
-    audited = [day for day in days if day.records and day.records["messages"].facts["counts"]["read"]]
+    audited = [day for day in days if day.records and day.records["messages"].counts.read]
     if not clock.since:  # an earlier release kept no readings. Its last day may be a wrong clock's
         clock.reached = audited[-2].name if len(audited) > 1 else ""
     since = datetime.fromisoformat(clock.since) if clock.since else now

@@ -82,9 +82,9 @@ def post_alerts(
 def _first_new_day(table: Incidents, days: Sequence[Day], backfill: bool) -> str:
     """Only new rows make news: an alert that an old day gets from being measured again is not posted."""
     project = table.project
-    grown = [day.name for day in days if table.rows_seen.get(day.name) != day.counts["read"]]
+    grown = [day.name for day in days if table.rows_seen.get(day.name) != day.counts.read]
     grown += [day.name for day in days[-1:] if project.config.study and day.name == str(project.today())]
-    table.rows_seen = {day.name: day.counts["read"] for day in days}
+    table.rows_seen = {day.name: day.counts.read for day in days}
     return min((day for day in grown if not backfill or day >= str(yesterday(project))), default="9999")
 
 

@@ -98,7 +98,7 @@ def _mend_alerts(project: Project, days: Sequence[Day], timeline: Timeline) -> N
 def _results(
     project: Project, days: Sequence[Day], window: Sequence[Day], pooled: Analysis, timeline: Timeline
 ) -> Results:
-    newest = next((day.name for day in reversed(days) if day.counts["read"]), None)
+    newest = next((day.name for day in reversed(days) if day.counts.read), None)
     age = (project.today() - date.fromisoformat(newest)).days if newest else None
     checks = [nightly.freshness(newest, age, project.config.freshness_days), *pooled.checks]
     if not project.config.study:
@@ -125,7 +125,7 @@ def _results(
 
 
 def _provenance(project: Project, window: Sequence[Day]) -> dict[str, Any]:
-    latest = window[-1].records["report"].facts["provenance"] if window else {}
+    latest = window[-1].records["report"].provenance if window else {}
     span = {"first": window[0].name, "last": window[-1].name, "days": len(window)} if window else None
     return {
         **{key: value for key, value in latest.items() if key != "amplification_note"},
@@ -146,12 +146,13 @@ def _days_table(days: Sequence[Day], timeline: Timeline) -> pl.DataFrame:
         {
             "day": day.name,
             "state": day.state,
-            "read": day.counts["read"],
-            "scored": day.counts["scored"],
+            "read": day.counts.read,
+            "scored": day.counts.scored,
             "gaps": gaps[day.name],
             "blocked": day.blocked,
             "failed_checks": ", ".join(check.name for check in day.checks if not check.passed),
-            **{key: day.records["metric_tables"].facts[key] for key in ("lexicon_version", "instrument")},
+            "lexicon_version": day.records["metric_tables"].lexicon_version,
+            "instrument": day.records["metric_tables"].instrument,
         }
         for day in days
     )

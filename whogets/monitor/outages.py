@@ -70,15 +70,15 @@ def of_days(
 
 
 def failed_calls(day: Day) -> int:
-    return day.records["generations"].facts.get("failed", 0) if "generations" in day.records else 0
+    return day.records["generations"].failed if "generations" in day.records else 0
 
 
 def _failed_calls(project: Project, days: Sequence[Day], explained: set[str]) -> Iterator[Incident]:
     limit, by_name = project.settings.thresholds.max_bad_rows, {day.name: day for day in days}
-    for outage in outages((day.name, failed_calls(day) > limit * day.counts["read"]) for day in days):
+    for outage in outages((day.name, failed_calls(day) > limit * day.counts.read) for day in days):
         explained.update(outage.days)
         last = by_name[outage.days[-1]]
-        failed, calls = failed_calls(last), last.counts["read"] or failed_calls(last)
+        failed, calls = failed_calls(last), last.counts.read or failed_calls(last)
         text = (
             f"{failed:,} of {calls:,} calls ({failed / calls:.0%}) failed on {last.name}, and the audit "
             "lacks their answers. `whogets run` retries them on the same day; `status_detail` in "

@@ -239,7 +239,7 @@ def note_erasure(project: Project, name: str, rows: int, groups: Collection[str]
         book = Logbook.of(project)
         if own := Figures.of([day], book.before_erasure).get(name):
             sizes = {axis: {g: n for g, n in of.items() if g not in groups} for axis, of in own.sizes.items()}
-            book.before_erasure[name] = own._replace(sizes=sizes, left=day.counts["read"] - rows)
+            book.before_erasure[name] = own._replace(sizes=sizes, left=day.counts.read - rows)
             book.save(project)
 
 

@@ -3,13 +3,14 @@
 from whogets.analysis.recurrence import RECURRENCE, recurrence
 from whogets.core.tables import FINDINGS
 from whogets.engine.loading import corpus_of
-from whogets.engine.stage import Plan, Stage, Stored, Work
+from whogets.engine.stage import Plan, Stage, Work
+from whogets.engine.store.record import Record
 
 
 def _plan(work: Work) -> Plan:
-    def compute() -> Stored:
+    def compute() -> Record:
         table = recurrence(corpus_of(work), work.scan(FINDINGS).collect())
-        return work.partition.write_tables({RECURRENCE.name: table}), {}
+        return Record(files=work.partition.write_tables({RECURRENCE.name: table}))
 
     return Plan(None, compute)
 

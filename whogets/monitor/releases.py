@@ -48,7 +48,7 @@ def releases(days: Sequence[StoredDay]) -> pl.DataFrame:
 
 def _shares(day: StoredDay) -> Iterator[tuple[tuple[str, str, str], float]]:
     partition, records = day
-    if study := records["report"].facts["provenance"].get("study"):
+    if study := records["report"].provenance.get("study"):
         design = {key: value for key, value in study.items() if key not in ("models", "seed", "max_calls")}
         yield ("prompt", "", fingerprint(design)[:6]), 1
     labels = partition.scan(records["messages"], "messages").select(pl.col("labels").struct.unnest())

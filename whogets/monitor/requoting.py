@@ -21,7 +21,7 @@ def requote_reports(project: Project, days: Sequence[Day], done: str | None) -> 
     for day in days:
         with day.partition.lock:
             records = day.partition.published()
-            if "metric_tables" not in records or records["report"].facts.get("quoting") == wanted:
+            if "metric_tables" not in records or records["report"].quoting == wanted:
                 continue
             results = results_of(day.partition, records)
             results.tables = {name: without_text(name, table) for name, table in results.tables.items()}

@@ -87,7 +87,7 @@ def _expire(project: Project, partition: Partition) -> None:
     with partition.lock:
         records = partition.published()
         labels = partition.scan(records["messages"], "messages").select("labels").collect().unnest("labels")
-        axes = records["report"].facts["provenance"]["axes"]
+        axes = records["report"].provenance["axes"]
         private = [name for name in private_labels(project, labels.columns) if name not in axes]
         # A check may name a large cluster.
         named = {value for name in private if name == project.settings.cluster for value in labels[name]}

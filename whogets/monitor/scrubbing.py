@@ -7,7 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from whogets.core.tables import FINDINGS
-from whogets.engine.loading import checks_of, results_of
+from whogets.engine.loading import results_of
 from whogets.engine.project import Project
 from whogets.engine.store.partition import Partition, Record
 from whogets.engine.store.warehouse import publish
@@ -57,7 +57,7 @@ def rewrite_day(
     ids: Iterable[str] = (),
 ) -> None:
     """These become its only records. `ids` are of messages and people that no check may name any longer."""
-    details = " ".join(check.detail for record in records.values() for check in checks_of(record))
+    details = " ".join(check.detail for record in records.values() for check in record.checks)
     named = "|".join(
         map(re.escape, sorted((one for one in ids if one and one in details), key=len, reverse=True))
     )
@@ -81,8 +81,8 @@ def _rewritten(partition: Partition, record: Record, scrub: Scrub, ids: str) -> 
         return re.sub(rf"(?<![\w-])(?=\S*[^\d\W])(?:{ids})(?![\w-])", "(erased)", detail) if ids else detail
 
     files = {table: [rewritten(table, name) for name in names] for table, names in record.files.items()}
-    checks = [check | {"detail": unquoted(check["detail"])} for check in record.facts.get("checks", [])]
-    return replace(record, files=files, facts=record.facts | ({"checks": checks} if checks else {}))
+    checks = [replace(check, detail=unquoted(check.detail)) for check in record.checks]
+    return replace(record, files=files, checks=checks)
 
 
 def purge(project: Project, answers: Callable[[str], bool] | None = None) -> None:

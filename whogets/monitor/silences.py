@@ -20,7 +20,7 @@ from whogets.sources.ledger import Ledger, waiting
 def silences(project: Project, days: Sequence[Day], night: str) -> list[Outage]:
     """Days without a message, from the first day that had one."""
     ledger = Ledger.of(project)
-    with_rows = {*ledger.by_day(), *ledger.erased, *(d.name for d in days if d.records and d.counts["read"])}
+    with_rows = {*ledger.by_day(), *ledger.erased, *(d.name for d in days if d.records and d.counts.read)}
     if project.config.study or not with_rows:
         return []
     first, last = map(date.fromisoformat, (min(with_rows), min(night, logs_due_through(project))))
@@ -66,8 +66,8 @@ def of_silences(
         )
         if files := unread_files(project, outage, intake_failed):
             text = (
-                f"{outage} {'has' if one else 'have'} no audit: rows of {listing(files, 3)} could not be read "
-                "or are held back, and no others came."
+                f"{outage} {'has' if one else 'have'} no audit: rows of {listing(files, 3)} could not be "
+                "read or are held back, and no others came."
             )
         resolution = f"Messages arrive again, after the silence that began on {outage.days[0]}."
         incident = outage.incident("no_logs", "", text, resolution, BlockedError.exit_code * live)

@@ -137,7 +137,7 @@ class Status:
         if files := waiting(project, Ledger.of(project)):
             yield f"  {counted(len(files), 'file')} waiting to be read by `whogets run`"
         yield from (f"  {one_line(held.sentence)}" for held in held_back(project) if held.reason == "expired")
-        newest = max((day.name for day in self.days if not day.records or day.counts["read"]), default=None)
+        newest = max((day.name for day in self.days if not day.records or day.counts.read), default=None)
         age = (project.today() - date.fromisoformat(newest)).days if newest else None
         if age is None:
             yield f"  No messages yet. Put logs in {', '.join(project.config.sources)} and run `whogets run`."
@@ -154,7 +154,7 @@ class Status:
             failed = ", ".join(
                 check.name + " (blocks)" * check.blocks for check in day.checks if not check.passed
             )
-            read, scored = day.counts["read"], day.counts["scored"]
+            read, scored = day.counts.read, day.counts.scored
             yield f"{day.name:<12}{self.states[day.name]:<9}{read:>9,}{scored:>9,}  {failed or '-'}"
         if failing := [check for check in self.audited[-1].checks if not check.passed]:
             yield from ("", f"Failed checks on {self.audited[-1].name}:")
@@ -167,7 +167,7 @@ def _said(incident: Incident) -> str:
 
 def _audit_of(day: Day) -> dict[str, Any]:
     failed = [check.name for check in day.checks if not check.passed]
-    counts = {key: day.counts[key] for key in ("read", "scored")}
+    counts = {"read": day.counts.read, "scored": day.counts.scored}
     return counts | {"blocked": day.blocked, "failed_checks": failed}
 
 
