@@ -1,15 +1,11 @@
 """The stages that look beyond their own day: its alerts, and what a backfill changed in it."""
 
-from dataclasses import asdict, replace
-from typing import Any, NamedTuple
+from dataclasses import asdict
 
 import polars as pl
 
-from whogets.core.hashing import fingerprint
-from whogets.engine.loading import StoredDay
 from whogets.engine.stage import Plan, Work
 from whogets.engine.store.partition import Partition, Record
-from whogets.engine.store.record import Drawing
 from whogets.expectations import nightly
 from whogets.monitor.marks import drawing_of
 from whogets.monitor.tables import CHANGES, SERIES
@@ -18,49 +14,17 @@ from whogets.monitor.timeline import Timeline
 UNCHANGED_SD = 0.02  # an estimate that moves less than this, under the same verdict, is not worth a row
 
 
-def alerts_plan(work: Work) -> Plan:
-    earlier: list[StoredDay] = [
-        (partition, records)
-        for partition in work.project.store.partitions()
-        if partition.day < work.day and (records := partition.published())
-    ]
-    timeline = Timeline(work.project, [*earlier, (work.partition, work.inputs)])
-    return storing(day_alerts(timeline, work.day), work)
+def alerts_plan(timeline: Timeline, partition: Partition) -> Plan:
+    """It depends on what is found, so a change in earlier days that alters nothing costs nothing."""
+    fired, group_changes = timeline.alerts_of(partition.day), timeline.group_changes(partition.day)
+    drawing = drawing_of(timeline.days[timeline.names.index(partition.day)][1])
 
+    def compute() -> Record:
+        checks = [nightly.drift_alerts(fired["message"].to_list())]
+        checks += [] if group_changes is None else [nightly.groups_stable(group_changes)]
+        return Record(files=partition.write_tables({"alerts": fired}), checks=checks, drawing=drawing)
 
-class DayAlerts(NamedTuple):
-    fired: pl.DataFrame
-    group_changes: list[str] | None
-    drawing: Drawing | None
-
-    @property
-    def content(self) -> list[Any]:
-        """What is fingerprinted, so that a change in earlier days that alters nothing costs nothing."""
-        return [self.fired.rows(), self.group_changes, *([asdict(self.drawing)] if self.drawing else [])]
-
-
-def day_alerts(timeline: Timeline, day: str) -> DayAlerts:
-    drawing = drawing_of(timeline.days[timeline.names.index(day)][1])
-    return DayAlerts(timeline.alerts_of(day), timeline.group_changes(day), drawing)
-
-
-def storing(found: DayAlerts, work: Work) -> Plan:
-    return Plan(found.content, lambda: _store(work.partition, found))
-
-
-def commit_alerts(partition: Partition, found: DayAlerts) -> Record:
-    """For a published day whose alerts have moved with the days before it."""
-    with partition.lock:
-        key, record = fingerprint(found.content), partition.record("alerts")
-        if record and record.fingerprint == key:
-            return record
-        return partition.commit("alerts", replace(_store(partition, found), fingerprint=key))
-
-
-def _store(partition: Partition, found: DayAlerts) -> Record:
-    checks = [nightly.drift_alerts(found.fired["message"].to_list())]
-    checks += [] if found.group_changes is None else [nightly.groups_stable(found.group_changes)]
-    return Record(files=partition.write_tables({"alerts": found.fired}), checks=checks, drawing=found.drawing)
+    return Plan([fired.rows(), group_changes, *([asdict(drawing)] if drawing else [])], compute)
 
 
 def changes_plan(work: Work) -> Plan:
@@ -77,9 +41,8 @@ def changes_plan(work: Work) -> Plan:
             .select(*SERIES, pl.col("verdict", "estimate", "sd").name.suffix(suffix))
             for record, suffix in ((before, "_before"), (after, "_after"))
         )
-        moved = (pl.col("estimate_after") - pl.col("estimate_before")).abs() > UNCHANGED_SD * pl.col(
-            "sd_after"
-        )
+        step = (pl.col("estimate_after") - pl.col("estimate_before")).abs()
+        moved = step > UNCHANGED_SD * pl.col("sd_after")
         changed = (
             old.join(new, on=SERIES, how="full", coalesce=True, nulls_equal=True)
             .filter(pl.col("verdict_before").ne_missing(pl.col("verdict_after")) | moved)

@@ -19,7 +19,7 @@ from whogets.engine.project import Project
 from whogets.engine.store.warehouse import publish
 from whogets.expectations import nightly
 from whogets.files.writing import read_json, scan, write_json
-from whogets.monitor import alerts
+from whogets.monitor.alerts import alerts_plan
 from whogets.monitor.days import Day, audited_days, history_fingerprint
 from whogets.monitor.releases import releases
 from whogets.monitor.report import day_outline, history_outline
@@ -77,21 +77,17 @@ def history(project: Project) -> Results:
 
 def _mend_alerts(project: Project, days: Sequence[Day], timeline: Timeline) -> None:
     """A late file, or days audited out of order, can change the alerts of the days after."""
-    for day in days:
-        found = alerts.day_alerts(timeline, day.name)
-        if day.state != "current" or day.records["alerts"].fingerprint == fingerprint(found.content):
+    for day in (day for day in days if day.state == "current"):
+        plan = alerts_plan(timeline, day.partition)
+        if day.records["alerts"].fingerprint == (key := fingerprint(plan.depends_on)):
             continue
         with day.partition.lock:
             if day.partition.published() != day.records:
                 continue  # another run has just audited it, and its own history follows
-            records = dict(day.records) | {"alerts": alerts.commit_alerts(day.partition, found)}
+            record = day.partition.commit("alerts", replace(plan.compute(), fingerprint=key))
+            results = results_of(day.partition, {**day.records, "alerts": record})
             corpus = corpus_of_days(project, [day.stored])
-            write_reports(
-                results_of(day.partition, records),
-                project.report_folder(day.name),
-                corpus,
-                day_outline(project),
-            )
+            write_reports(results, project.report_folder(day.name), corpus, day_outline(project))
             day.partition.publish(only="alerts")
 
 
