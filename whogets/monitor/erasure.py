@@ -246,7 +246,7 @@ class Erasure:
             except InputError:
                 unread.append(path)
         if (side := project.settings.side_table) and side.file.is_file():
-            table = read_table(side.file, [side.key])
+            table = read_table(side.file, [side.key], project.settings.encoding)
             name = name_key(side.key if self.column == side.on else self.column)
             columns = (table[column] for column in table.columns if name_key(column) == name)
             if any(self.people.among(values, self.wanted[self.column]).any() for values in columns):
@@ -254,7 +254,7 @@ class Erasure:
         return holding, unread
 
     def _is_in(self, path: Path) -> bool:
-        if is_request_file(path):
+        if is_request_file(path, self.project.settings.encoding):
             content = path.read_bytes()
             return any(one.encode() in content for value in self.values for one in spellings(value))
         settings = self.project.settings
