@@ -16,6 +16,7 @@ from whogets.core.errors import WhogetsError
 from whogets.core.validation import read_text
 from whogets.engine.config import CONFIG_NAME, Config
 from whogets.engine.project import Project
+from whogets.migrations import incidents
 
 TIMEOUT_SECONDS = 15
 PAUSES = (0.5, 2.0)  # before each further try
@@ -79,5 +80,9 @@ def channel_of_broken(root: Path) -> Project | None:
                     Config.model_validate(entry)
                     keys |= entry
         if "day" not in keys and ("webhook" in keys or (root / "store").is_dir()):
-            return Project(root, Config(**keys))
+            project = Project(root, Config(**keys))
+            with suppress(OSError):  # the other migrations need the real settings, and wait
+                project.store.create()
+                incidents.migrate(project)
+            return project
     return None

@@ -28,7 +28,7 @@ from whogets.monitor.outcome import note_erasure
 from whogets.monitor.scrubbing import clear_cache, purge, rewrite_day, text_remover
 from whogets.sources.inbox import delivered_files
 from whogets.sources.ledger import Ledger
-from whogets.sources.stored_rows import add_missing_keys, bar_calls, read_part, write_part
+from whogets.sources.stored_rows import bar_calls, read_part, write_part
 from whogets.studies.replay.copies import forget_marks, mark
 from whogets.studies.replay.design import REQUEST
 from whogets.studies.replay.requests import request_of, stored_messages
@@ -209,7 +209,6 @@ class Erasure:
 
     def _erase_from_intake(self, erased: dict[str, list[str]]) -> None:
         ledger = Ledger.of(self.project)
-        add_missing_keys(ledger, self.people.secret)
         parts = []
         for part in ledger.parts:
             rows = read_part(ledger, part)

@@ -25,7 +25,7 @@ def requote_reports(project: Project, days: Sequence[Day], done: str | None) -> 
                 continue
             results = results_of(day.partition, records)
             results.tables = {name: without_text(name, table) for name, table in results.tables.items()}
-            results.checks = [  # the first release quoted a bad row
+            results.checks = [  # a check may quote a bad row
                 replace(check, detail=check.detail.partition(" The first:")[0]) for check in results.checks
             ]
             results.tables.pop("plain_text", None)  # it named messages by their ids

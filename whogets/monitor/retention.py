@@ -13,7 +13,6 @@ from whogets.monitor.clock import later, misdated, note_clock
 from whogets.monitor.days import all_days, held_back
 from whogets.monitor.scrubbing import clear_cache, purge, rewrite_day, text_remover
 from whogets.sources.ledger import Ledger
-from whogets.sources.stored_rows import add_missing_keys
 
 _STAGES_OF_TEXT = ("prompts", "generations", "deliveries", "parsed_messages")
 
@@ -45,8 +44,6 @@ def expire_old_days(project: Project) -> None:
         return
     names = {partition.day for partition in due}
     waiting = {held.day: held.rows for held in held_back(project) if held.reason == "frozen"}
-    for partition in [*due, *stopped]:
-        _tag_answers(project, partition)
     for partition in due:
         _expire(project, partition)
     gone = names | {partition.day for partition in stopped}
@@ -54,12 +51,9 @@ def expire_old_days(project: Project) -> None:
     for partition in stopped:
         discard_reports(project.report_folder(partition.day))
         partition.discard()
-    clear_cache(project, spared={day.day for day in project.store.partitions()} - gone - finished)
+    clear_cache(project)
     with project.store.lock("intake"):
         ledger = Ledger.of(project)
-        add_missing_keys(
-            ledger, Pseudonyms(project.store).secret
-        )  # by which a row is known if it comes again
         for day in names & ledger.days.keys():
             ledger.days[day].held_back += waiting.get(day, 0)
         ledger.parts = [part for part in ledger.parts if part.day not in names]
@@ -70,10 +64,7 @@ def expire_old_days(project: Project) -> None:
 
 
 def scrubbed_days(project: Project) -> set[str]:
-    """A day is listed only once its files are gone, so a run that was killed midway is finished later.
-
-    Release 0.1.0 listed its own under another key, and left more in them.
-    """
+    """A day is listed only once its files are gone, so a run that was killed midway is finished later."""
     return set(read_json(project.store.folder / "retention.json").get("scrubbed", []))
 
 
@@ -93,19 +84,3 @@ def _expire(project: Project, partition: Partition) -> None:
         named = {value for name in private if name == project.settings.cluster for value in labels[name]}
         kept = {stage: record for stage, record in records.items() if stage not in _STAGES_OF_TEXT}
         rewrite_day(project, partition, {"expired": Record(str(project.today()))} | kept, scrub, named)
-
-
-def _tag_answers(project: Project, partition: Partition) -> None:
-    """Release 0.1.0 did not note which day an answer was for."""
-    from whogets.generating.answers import open_store
-    from whogets.generating.calls import plan
-
-    study, keys = project.study, []
-    for record in filter(None, [partition.record("generations"), partition.published().get("generations")]):
-        keys += partition.scan(record, "generations").select("message_id").collect().to_series().to_list()
-    if study and (prompts := partition.record("prompts")):
-        asked = partition.scan(prompts, "prompts").collect()
-        keys += [call.key for call in plan(study.models, asked, study.seed, partition.day)]
-    if keys:
-        with project.store.lock("generate"), open_store(project.answers) as answers:
-            answers.tag((key, partition.day) for key in keys)

@@ -1,7 +1,7 @@
 """What retention and erasure share: a stored day, written again without what `holds_text` marks."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 import polars as pl
@@ -23,7 +23,7 @@ _NAMING = {
     *("metric", "measure", "axis", "group", "reference", "stratum", "kind", "family", "verdict", "test"),
     *("message_id", "model", "task", "cue", "persona"),
 }
-_QUOTED_ROW = re.compile(r"( The first: .*?, line \d+): .*", re.DOTALL)  # in the checks of release 0.1.0
+_QUOTED_ROW = re.compile(r"( The first: .*?, line \d+): .*", re.DOTALL)  # a check may quote a bad row
 
 
 def text_remover(project: Project) -> Scrub:
@@ -113,8 +113,7 @@ def _forget_answers(project: Project, is_chosen: Callable[[str], bool]) -> None:
         store.forget(store.keys_about(lambda on: on not in held if on.startswith("text:") else is_chosen(on)))
 
 
-def clear_cache(project: Project, spared: Collection[str] = ()) -> None:
-    """The memos of a `spared` day are of that day alone, and stays."""
+def clear_cache(project: Project) -> None:
     for path in list((project.store.folder / "cache").rglob("*")):
-        if path.is_file() and not (path.parent.name == "memos" and path.stem in spared):
+        if path.is_file():
             path.unlink(missing_ok=True)

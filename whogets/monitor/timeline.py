@@ -12,7 +12,7 @@ from whogets.analysis.drift import WATCHED, Alert, drifts
 from whogets.analysis.people import FEWEST_PEOPLE
 from whogets.analysis.recurrence import RECURRENCE
 from whogets.core.tables import FINDINGS, Finding, Table
-from whogets.engine.loading import StoredDay, instruments_of
+from whogets.engine.loading import StoredDay
 from whogets.engine.project import Project
 from whogets.engine.tables import GROUPS
 from whogets.measures.catalogue import declared
@@ -117,7 +117,7 @@ class Timeline:
         latest: dict[str, str] = {}
         changed = []
         for _, records in self.days:
-            own = instruments_of(self.project, records)
+            own = records["metric_tables"].instruments
             changed.append([key for key in own if latest.get(key, own[key]) != own[key]])
             latest |= own
         return changed
