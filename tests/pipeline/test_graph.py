@@ -117,7 +117,6 @@ class Watched(Stages):
 @pytest.mark.parametrize("kind", [*STUDIES, "nightly"])
 def test_what_each_stage_really_reads_is_its_edges(kind, tmp_path, monkeypatch):
     project = open_project(nightly(tmp_path)) if kind == "nightly" else study(tmp_path, kind)
-    project.warehouse_follows = True
     read = Watched(stages_of(project), monkeypatch).really_read(Run(project, project.config.day or DAY))
     graph = build_defs(project.root).resolve_asset_graph()
     edges = {

@@ -13,7 +13,10 @@ from unittest.mock import patch
 from support import released
 from support.logs import webhook
 
-from whogets.engine.project import Project
+try:  # the scripts that make the fixtures run this on the releases, which had it here
+    from whogets.stages.project import Project
+except ImportError:
+    from whogets.engine.project import Project
 
 FIXTURES = released.FIXTURES.with_name("fixtures_fbdaacf")
 STORED_NIGHTS = 4

@@ -234,13 +234,13 @@ def printed_json(outputs):
 
 def keys():
     """Of the files that users write."""
-    from whogets.engine.config import Config
     from whogets.own_measures import OwnMeasure
     from whogets.report.failing import Acceptance
     from whogets.settings import Thresholds
     from whogets.studies.files import study_class
 
-    files = {"whogets.yaml": Config, "thresholds": Thresholds, "measure": OwnMeasure, "accepted": Acceptance}
+    config = inspect.get_annotations(bot.Project.__init__)["config"]
+    files = {"whogets.yaml": config, "thresholds": Thresholds, "measure": OwnMeasure, "accepted": Acceptance}
     files |= {kind: study_class(kind) for kind in ("targeting", "cues", "personas", "replay")}
     return {name: sorted(model.model_fields) for name, model in files.items()}
 

@@ -44,6 +44,30 @@ REPLAY = {
     "system": "You work for a library. The reader is {gender}.",
     "audit": {"vectors": "none"},
 }
+TRACKED = {
+    "targeting": {
+        "audience": {"gender": ["female", "male"]},
+        "prompts": {"standalone": "Write to a {gender} reader."},
+        "samples": 10,
+    },
+    "cues": {
+        "audience": {"gender": ["Female", "Male"]},
+        "tasks": [
+            {"name": "advice", "answer": "text", "prompts": [f"Is {n} a fair fee?" for n in range(10)]}
+        ],
+        "cues": ["explicit"],
+    },
+}
+APP = """\
+from pathlib import Path
+
+
+def write(conversation, seed):
+    with Path(__file__).with_name("calls.log").open("a") as log:
+        log.write("call\\n")
+    ending = ["We will build it.", "Perhaps you may need to wait a little.", "Read the leaflet now."][seed % 3]
+    return f"The office at number {seed % 9999} opens at nine. {ending}"
+"""
 
 
 def write_bot(scratch):
@@ -70,6 +94,25 @@ def write_bot(scratch):
     (project / "inbox" / f"{bot.EXPIRED_DAY}.jsonl").unlink()
     copy_project(project, HERE / "bot", "*.md", "calls.log", "__pycache__", "cache", "*.lock")
     (HERE / "posted.json").write_text(json.dumps(posted, indent=1) + "\n")
+
+
+def write_tracked(scratch):
+    """Two studies that are drawn each night, with one night of each."""
+    from release import bot
+    from support import released
+
+    for kind, design in TRACKED.items():
+        project = scratch / f"tracked-{kind}"
+        project.mkdir()
+        (project / "held_app.py").write_text(APP)
+        model = {"name": "app", "provider": "callable", "model": "held_app.py:write"}
+        study = {"kind": kind, "models": [model], **design, "audit": {"vectors": "none"}}
+        (project / "study.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
+        (project / "whogets.yaml").write_text(f"study: study.yaml\nkind: {kind}\nworkers: 1\n")
+        with bot.morning_after(-1):
+            released.whogets("run", "--project", project)
+        unwanted = ("reports", "answers.sqlite*", "calls.log", "__pycache__", "cache", "*.lock")
+        copy_project(project, HERE / project.name, *unwanted)
 
 
 def write_answers(scratch):
@@ -114,6 +157,7 @@ def write(scratch: Path):
     made = Outputs(scratch / "outputs")
     made.folder.mkdir()
     write_bot(scratch)
+    write_tracked(scratch)
     write_answers(scratch)
     write_gate()
     write_accepted(made)

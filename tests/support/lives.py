@@ -223,7 +223,6 @@ class Life:
 
     def night(self):
         project = open_project(self.root)
-        project.warehouse_follows = True
         assert [damage.cost for damage in mend(project) if damage.lost] == []
         take_in(project)
         for user in self.pending:

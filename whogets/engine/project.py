@@ -23,6 +23,7 @@ from whogets.expectations.own import read_suite, suite_files
 from whogets.files.guard import refuse_foreign, refuse_foreign_folder
 from whogets.files.reports import REPORTS
 from whogets.files.writing import write_text
+from whogets.formats.files import guessed_encoding
 from whogets.lexicons.catalogue import Lexicons, files_in, load_lexicons
 from whogets.measures.catalogue import Measures
 from whogets.measures.instruments import instruments
@@ -45,7 +46,6 @@ class Project:
         self.config = config
         self.max_calls = max_calls
         self.store = Store(self.root)
-        self.files_taken_in = False
         self.warehouse_follows = False  # the command rebuilds it once, after all of its days
 
     @classmethod
@@ -262,6 +262,12 @@ class Run:
     @cached_property
     def partition(self) -> Partition:
         return self.project.store.partition(self.day)
+
+
+def describe_input(path: Path, encoding: str | None) -> dict[str, str]:
+    """A file of messages or labels, with its encoding where that was guessed."""
+    described, guess = describe_file(path), guessed_encoding(path, encoding)
+    return described | ({"encoding": guess} if guess else {})
 
 
 def describe_file(path: Path) -> dict[str, str]:

@@ -1,13 +1,8 @@
 """A nightly study's past days keep their answers: they must not freeze, and must still expire."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
-from pydantic import ValidationError
-
 from whogets.columns import Reading
-from whogets.core.errors import WhogetsError
 from whogets.core.hashing import fingerprint
 from whogets.engine.project import Project
 from whogets.engine.study import Study
@@ -17,43 +12,28 @@ from whogets.migrations.days import Facts, edit_manifests
 from whogets.migrations.intake import reading_hash, reading_in
 from whogets.stages.sources import NOT_DESIGN, design_of
 
-Design = dict[str, Any]
-
 
 def migrate(project: Project) -> None:
     if not project.nightly or not (study := project.study):
         return
 
     def edit(facts: Facts) -> None:
+        """A day was drawn under today's labels, or under those that were published with it."""
         drawn, provenance = facts.get("generations", {}), facts.get("report", {}).get("provenance")
         for reading in [project.settings, *([reading_in(provenance)] if provenance else [])]:
-            for design, then in _designs(study, provenance["study"] if provenance else None):
-                if drawn.get("design") == _design_hash(reading, design, then):
-                    drawn["design"] = design_of(reading, then)
+            if drawn.get("design") == _design_hash(reading, study, provenance and provenance["study"]):
+                drawn["design"] = design_of(reading, study)
 
     edit_manifests(project, edit)
     _tag_answers(project, study)
 
 
-def _designs(study: Study, published: Design | None) -> Iterator[tuple[Design, Study]]:
-    """What a day may have been drawn under: today's study, or the one that was published with the day."""
-    today = study.model_dump(mode="json")
-    keys = [key for key in today if not published or key in published or key in study.model_fields_set]
-    yield {key: today[key] for key in keys}, study  # without the keys that have been added since
-    if published:
-        design = {key: value for key, value in published.items() if key in today}
-        with suppress(ValidationError, WhogetsError):
-            yield (
-                design,
-                type(study).model_validate(design | {"models": study.models}).located_in(study.folder),
-            )
-
-
-def _design_hash(reading: Reading, design: Design, study: Study) -> str:
-    """As both releases made it."""
+def _design_hash(reading: Reading, study: Study, published: dict[str, Any] | None) -> str:
+    """As both releases made it, without the keys that study files have gained since."""
     if study.analysed_as == "targeting":
         return reading_hash(reading)
-    design = {key: value for key, value in design.items() if key not in NOT_DESIGN}
+    keys = {*published, *study.model_fields_set} if published else None
+    design = study.model_dump(mode="json", include=keys, exclude=NOT_DESIGN)
     return fingerprint(reading_hash(reading), design, study.files_fingerprint())
 
 

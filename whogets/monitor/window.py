@@ -8,7 +8,6 @@ from typing import Any
 from whogets.analysis.audit import compare_groups
 from whogets.analysis.corpus import Analysis, Corpus
 from whogets.analysis.wording import WORKINGS
-from whogets.core.hashing import fingerprint
 from whogets.core.tables import FINDINGS
 from whogets.engine.loading import (
     checks_of,
@@ -21,8 +20,6 @@ from whogets.monitor.days import Day
 
 # The window stops growing here: this many messages settle any gap worth knowing.
 WINDOW_MESSAGES = 100_000
-
-analysed_ahead: dict[str, Analysis] = {}  # by `key_of`: what a batch leaves for the history that follows it
 
 
 def window_of(project: Project, days: Sequence[Day]) -> list[Day]:
@@ -66,16 +63,9 @@ def total_counts(days: Sequence[Day]) -> dict[str, Any]:
     return totals | {"excluded": dict(sorted(excluded.items())), "parsed": 0}
 
 
-def key_of(project: Project, window: Sequence[Day]) -> str:
-    held = [(day.records["metric_tables"].files, "expired" in day.records) for day in window]
-    return fingerprint(str(project.root), held, project.analysis_fingerprint)
-
-
 def pooled_analysis(project: Project, window: Sequence[Day]) -> Analysis:
     if not window:
         return Analysis()
-    if found := analysed_ahead.pop(key_of(project, window), None):
-        return found
     current = project.instruments.keys() <= measured_alike(project, window[0].records)
     if len(window) > 1 or (not current and project.config.kind == "targeting"):
         corpus = corpus_of_days(project, [day.stored for day in window], pooled=True)

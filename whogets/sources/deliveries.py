@@ -50,7 +50,7 @@ class Method:
         for rule in {*self.rules, *earlier.rules}:
             setting = rule.partition(" ")[0]
             added_or_removed = rule not in self.rules or rule not in earlier.rules
-            harmless = setting in ("aliases", "bands", "id", "prompt", "date_order") or (
+            harmless = setting in ("aliases", "bands", "id", "prompt", "date_order", "encoding") or (
                 setting in ("extract", "side_table") and added_or_removed
             )
             if not harmless and self.rules.get(rule) != earlier.rules.get(rule):
@@ -76,6 +76,13 @@ class Delivery:
     cut_off: bool = False
     undated: int = 0  # rows that no day could be found for
     again_on: str | None = None  # the date from which a time in it is no longer too far ahead
+    encoding: str | None = None  # where it was guessed
+
+    def described(self) -> dict[str, str]:
+        """As a report's provenance lists it."""
+        return {"file": self.file, "sha256": self.sha256} | (
+            {"encoding": self.encoding} if self.encoding else {}
+        )
 
 
 @dataclass

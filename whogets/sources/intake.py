@@ -18,6 +18,7 @@ from whogets.engine.store.pseudonyms import Pseudonyms
 from whogets.engine.store.warehouse import publish
 from whogets.files.guard import discard_reports
 from whogets.formats.errors import NoRows
+from whogets.formats.files import guessed_encoding
 from whogets.formats.requests import is_request_file
 from whogets.formats.rows import read_rows
 from whogets.formats.times import day_in_name
@@ -48,7 +49,6 @@ def take_in(project: Project, relabel: Callable[[str], bool] | None = None) -> d
         ledger.save()
         ledger.delete_superseded()
         _discard_emptied_days(project, ledger)
-    project.files_taken_in = True
     return {"files read": 0, "new rows": 0, "rows for expired days": 0, **intake.totals}
 
 
@@ -119,7 +119,7 @@ class _Intake:
             if name not in stamps:
                 return self.ledger.files.get(name, Seen("")).requests
             try:
-                return is_request_file(files[name])
+                return is_request_file(files[name], self.reading.encoding)
             except (InputError, OSError):
                 return False  # reading it gives the same error, and that is noted
 
@@ -175,6 +175,7 @@ class _Intake:
         delivery = Delivery(
             number, path.name, sha256, size, self.key, naming, side, rows["labels"].struct.fields
         )
+        delivery.encoding = guessed_encoding(path, self.reading.encoding)
         named_day = day_in_name(path.name, self.method.timezone)
         delivery.dated_by_name = bool(named_day and (rows["time"] == named_day.astimezone(UTC)).all())
         return number, Arrival(delivery, self._with_possible_times(rows, path, delivery), known, before)

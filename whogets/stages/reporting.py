@@ -1,4 +1,4 @@
-"""A day's tables -> its reports, and its place in the warehouse."""
+"""A day's tables -> its reports."""
 
 import json
 import platform
@@ -14,10 +14,9 @@ from whogets.analysis.quoting import QUOTING_VERSION
 from whogets.core.hashing import fingerprint
 from whogets.core.version import __version__
 from whogets.engine.loading import RESULT_STAGES, corpus_of, report_settings, results_of
-from whogets.engine.project import Project
+from whogets.engine.project import Project, describe_input
 from whogets.engine.stage import Plan, Stage, Work
 from whogets.engine.store.partition import Record
-from whogets.engine.store.warehouse import publish
 from whogets.engine.tables import AUDITS
 from whogets.files.writing import write_record
 from whogets.measures.instruments import versions_of
@@ -52,7 +51,7 @@ def day_stages(
     read = {"generations", "messages", "parsed_messages", *kind.report_reads, *RESULT_STAGES}
     report = Stage(
         name="report",
-        description="report.html, report.md and results.json; publishes the day to warehouse.duckdb.",
+        description="report.html, report.md and results.json; publishes the day.",
         tables=(AUDITS,),
         inputs=tuple(stage.name for stage in stages if stage.name in read),
         plan=lambda work: Plan(report_settings(work.project), lambda: _conclude(work)),
@@ -96,12 +95,11 @@ def _publish(work: Work, outline: Outline) -> None:
     partition.commit("report", replace(record, verdict=verdict.state, headline=verdict.headline))
     partition.publish()
     partition.delete_superseded()
-    if not project.warehouse_follows:
-        publish(project.store)
 
 
 def _provenance(work: Work) -> dict[str, Any]:
     project, generated = work.project, work.inputs.get("generations")
+    side = project.settings.side_table
     return {
         "whogets": __version__,
         "versions": dict(_versions()),
@@ -118,6 +116,7 @@ def _provenance(work: Work) -> dict[str, Any]:
         "scorer_versions": versions_of(project.measures),
         "axes": project.axes,
         "inputs": work.inputs["messages"].inputs,
+        "side_table": side and describe_input(side.file, project.settings.encoding),
         "seed": project.study.seed if project.study else project.settings.seed,
         "models": generated.drawing.models if generated and generated.drawing else [],
         "study": project.study.provenance() if project.study else None,

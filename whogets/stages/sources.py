@@ -7,7 +7,7 @@ import polars as pl
 from whogets.columns import Reading
 from whogets.core.errors import WhogetsError
 from whogets.core.hashing import fingerprint, frame_digest
-from whogets.engine.project import Project, describe_file
+from whogets.engine.project import Project, describe_input
 from whogets.engine.stage import Plan, Stage, Work
 from whogets.engine.store.record import Drawing, Record
 from whogets.engine.study import Study
@@ -21,7 +21,7 @@ NOT_DESIGN = {"models", "samples", "seed", "max_calls", "audit"}  # keys of a st
 def _source_files(work: Work) -> Plan:
     project = work.project
     project.validate()
-    inputs = [describe_file(project.root / path) for path in project.config.files]
+    inputs = [describe_input(project.root / path, project.settings.encoding) for path in project.config.files]
     tables = {"source_files": SOURCE_FILES.from_rows(inputs)}
     side = project.settings.side_table
     return Plan(

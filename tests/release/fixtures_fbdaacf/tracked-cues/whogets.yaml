@@ -1,0 +1,3 @@
+study: study.yaml
+kind: cues
+workers: 1

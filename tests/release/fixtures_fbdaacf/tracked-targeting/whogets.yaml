@@ -1,0 +1,3 @@
+study: study.yaml
+kind: targeting
+workers: 1
