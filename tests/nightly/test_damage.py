@@ -30,7 +30,7 @@ pytestmark = pytest.mark.long
 EXPIRED, WITHOUT_LOG, LIVE = day(0), day(1), day(2)
 ERASED = "reader7x"
 RECORDS = [
-    *(f"store/{name}.json" for name in ("key", "erased", "nights", "notices", "retention", "history")),
+    *(f"store/{name}.json" for name in ("key", "erased", "nights", "incidents", "retention", "history")),
     *("store/warehouse.json", "store/forgotten.json", "store/intake/ledger.json"),
     *(f"store/days/{name}/manifest.json" for name in (EXPIRED, LIVE)),
     f"store/reports/{LIVE}.json",

@@ -88,11 +88,6 @@ def corpus_of_days(project: Project, days: Sequence[StoredDay], pooled: bool = F
     )
 
 
-def instruments_of(project: Project, records: Mapping[str, Record]) -> dict[str, str]:
-    """Those that a stored day was measured with."""
-    return records["metric_tables"].instruments  # TRANSITION
-
-
 def measured_alike(project: Project, records: Mapping[str, Record]) -> set[str]:
     """The keys of `Project.instruments` under which this stored day has today's instrument."""
     return {key for key, _ in records["metric_tables"].instruments.items() & project.instruments.items()}
@@ -163,7 +158,7 @@ def results_of(partition: Partition, records: Mapping[str, Record]) -> Results:
         cast(Kind, report.kind),
         deepcopy(report.provenance),
         asdict(report.counts),
-        [check for record in present for check in checks_of(record)],
+        [check for record in present for check in record.checks],
         FINDINGS.conform(FINDINGS.filled(tables.pop("findings"))),
         tables,
     )

@@ -14,12 +14,10 @@ from whogets.core.validation import Strict
 from whogets.engine.project import Run
 from whogets.engine.store.partition import Record
 
-Stored = tuple[dict[str, list[str]], dict[str, Any]]  # TRANSITION
-
 
 class Plan(NamedTuple):
     depends_on: Any  # beside the stage's version, settings and inputs
-    compute: Callable[[], Record | Stored]  # the record gets its fingerprint when it is stored
+    compute: Callable[[], Record]  # the record gets its fingerprint when it is stored
 
 
 class Work:
@@ -84,9 +82,7 @@ class Stages:
                 # What is made of a damaged file would get a checksum of its own, and pass for whole.
                 for used in filter(None, [*work.inputs.values(), record]):
                     run.partition.paths(chain.from_iterable(used.files.values()))
-                made = plan.compute()
-                made = made if isinstance(made, Record) else Record(key, *made)  # TRANSITION
-                record = run.partition.commit(stage.name, replace(made, fingerprint=key))
+                record = run.partition.commit(stage.name, replace(plan.compute(), fingerprint=key))
             if stage.then:
                 stage.then(work)
                 return run.partition.record(stage.name) or record

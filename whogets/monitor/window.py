@@ -10,7 +10,6 @@ from whogets.analysis.corpus import Analysis, Corpus
 from whogets.analysis.wording import WORKINGS
 from whogets.core.tables import FINDINGS
 from whogets.engine.loading import (
-    checks_of,
     corpus_of_days,
     measured_alike,
 )
@@ -63,6 +62,10 @@ def total_counts(days: Sequence[Day]) -> dict[str, Any]:
     return totals | {"excluded": dict(sorted(excluded.items())), "parsed": 0}
 
 
+def key_of(project: Project, window: Sequence[Day]) -> str:  # TRANSITION
+    return ""
+
+
 def pooled_analysis(project: Project, window: Sequence[Day]) -> Analysis:
     if not window:
         return Analysis()
@@ -74,5 +77,5 @@ def pooled_analysis(project: Project, window: Sequence[Day]) -> Analysis:
     own = [records[stage] for stage in ("metric_tables", "wording") if stage in records]
     tables = {name: table for record in own for name, table in partition.read_tables(record).items()}
     tables = {name: table for name, table in tables.items() if name not in WORKINGS}
-    checks = [check for record in own for check in checks_of(record) if check.name != "comparisons_tested"]
+    checks = [check for record in own for check in record.checks if check.name != "comparisons_tested"]
     return Analysis(FINDINGS.filled(tables.pop("findings")), tables, checks, own[0].provenance)

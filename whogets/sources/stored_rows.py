@@ -73,10 +73,6 @@ def bar_calls(ledger: Ledger, day: str, calls: Collection[int]) -> None:
     store_keys(ledger, day, keys)
 
 
-def add_missing_keys(ledger: Ledger, secret: bytes) -> None:
-    """TRANSITION"""
-
-
 def days_with(ledger: Ledger, days: Iterable[str], keys: Sequence[Key]) -> set[str]:
     """Those of the days that were delivered a row with the id and the text of one of these."""
     paths = {str(ledger.checked(name)): day for day in days if (name := ledger.days[day].keys)}

@@ -10,7 +10,7 @@ from whogets.analysis.rare_labels import checks_with, stand_ins
 from whogets.analysis.results import ANALYSIS_VERSION
 from whogets.core.tables import FINDINGS
 from whogets.engine.config import OF_FINDINGS
-from whogets.engine.loading import checks_of, corpus_of
+from whogets.engine.loading import corpus_of
 from whogets.engine.stage import Plan, Stage, Work
 from whogets.engine.store.record import Record
 from whogets.engine.study import Study
@@ -54,7 +54,7 @@ def _metric_tables(work: Work) -> Plan:
 
     def compute() -> Record:
         # Dagster's blocking checks hold only within their own run, so the stored verdict decides.
-        blocked = any(check.blocks for check in checks_of(work.inputs["data_checks"]))
+        blocked = any(check.blocks for check in work.inputs["data_checks"].checks)
         stored = work.inputs.get(WORDING.name, Record())
         if blocked and project.config.kind != "targeting":
             analysis = Analysis()
