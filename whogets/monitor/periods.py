@@ -1,7 +1,6 @@
 """A period of a nightly project as one audit, written PROJECT@FIRST..LAST."""
 
 import re
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from whogets.analysis.results import Results
 from whogets.core.errors import InputError
 from whogets.files.reports import check_results
 from whogets.monitor.days import audited_days
-from whogets.monitor.window import poolable, pooled_analysis, total_counts
+from whogets.monitor.window import poolable, pooled_analysis, total_counts, warnings_of
 from whogets.studies.projects import open_project
 
 _PERIOD = re.compile(r"(?P<project>.*)@(?P<first>[^@./]*)(?:\.\.(?P<last>[^@./]*))?")
@@ -38,7 +37,7 @@ def results_at(place: str) -> Results:
         raise InputError(f"{project.root} holds one audit, which has no periods. Name the folder alone.")
     if lacking := project.store.lacking(first, last):
         raise InputError(f"In {place}: {lacking[0]} Choose a period without it.")
-    audited = [day for day in audited_days(project) if day.counts["read"]]
+    audited = [day for day in audited_days(project) if day.counts.read]
     days = [day for day in audited if first <= day.name <= last]
     if not days:
         held = f"Its days run from {audited[0].name} to {audited[-1].name}." if audited else "Run it first."
@@ -52,20 +51,12 @@ def results_at(place: str) -> Results:
         raise InputError(
             f"The days of a {project.config.kind} study are not pooled. Name one day: P@{days[-1].name}"
         )
-    pooled, span = (
-        pooled_analysis(project, days),
-        {"first": days[0].name, "last": days[-1].name, "days": len(days)},
-    )
+    pooled = pooled_analysis(project, days)
+    span = {"first": days[0].name, "last": days[-1].name, "days": len(days)}
     provenance = days[-1].records["report"].provenance | pooled.provenance
     provenance |= {"window": span, "partition": f"{span['first']} to {span['last']}", "inputs": []}
     provenance["settings"] = project.settings.model_dump(mode="json")  # a measure's `better` may be newer
-    warned = {
-        check.name: replace(check, detail=f"On {day.name}: {check.detail}")
-        for day in days
-        for check in day.checks
-        if not check.passed and check.name in ("material_mix", "exclusion_rates", "plain_text")
-    }
-    checks = [*pooled.checks, *warned.values()]
+    checks = [*pooled.checks, *warnings_of(days)]
     return with_stand_ins(
         Results(project.config.kind, provenance, total_counts(days), checks, pooled.findings, pooled.tables)
     )

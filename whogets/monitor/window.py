@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any
 
@@ -15,6 +16,7 @@ from whogets.engine.loading import (
 )
 from whogets.engine.project import Project
 from whogets.engine.store.partition import LOST
+from whogets.expectations.runner import Check
 from whogets.monitor.days import Day
 
 # The window stops growing here: this many messages settle any gap worth knowing.
@@ -23,22 +25,18 @@ WINDOW_MESSAGES = 100_000
 
 def window_of(project: Project, days: Sequence[Day]) -> list[Day]:
     """The latest days that some measure of today's was measured alike on."""
-    with_messages = [day for day in days if _read(day)]
+    with_messages = [day for day in days if day.counts.read]
     if not with_messages:
         return []
     first = str(date.fromisoformat(with_messages[-1].name) - timedelta(days=project.config.window_days - 1))
     window: list[Day] = []
     for day in reversed(with_messages):
-        if day.name < first or sum(map(_read, window)) >= WINDOW_MESSAGES:
+        if day.name < first or sum(one.counts.read for one in window) >= WINDOW_MESSAGES:
             break
         if poolable(project, day):
             window.insert(0, day)
     # A study's own analysis treats its prompts as asked once, so its days are not pooled.
     return window if project.config.kind == "targeting" else window[-1:]
-
-
-def _read(day: Day) -> int:
-    return day.records["messages"].counts.read
 
 
 def matched_on_day(corpus: Corpus) -> Corpus:
@@ -57,9 +55,20 @@ def poolable(project: Project, day: Day) -> bool:
 
 
 def total_counts(days: Sequence[Day]) -> dict[str, Any]:
-    totals = {key: sum(day.counts[key] for day in days) for key in ("read", "scored", "truncated")}
-    excluded = sum((Counter(day.counts["excluded"]) for day in days), Counter[str]())
+    totals = {key: sum(getattr(day.counts, key) for day in days) for key in ("read", "scored", "truncated")}
+    excluded = sum((Counter(day.counts.excluded) for day in days), Counter[str]())
     return totals | {"excluded": dict(sorted(excluded.items())), "parsed": 0}
+
+
+def warnings_of(days: Sequence[Day]) -> list[Check]:
+    """A confounded or lopsided sample must not look cleaner pooled than it did day by day."""
+    latest = {
+        check.name: replace(check, detail=f"On {day.name}: {check.detail}")
+        for day in days
+        for check in day.checks
+        if not check.passed and check.name in ("material_mix", "exclusion_rates", "plain_text")
+    }
+    return list(latest.values())
 
 
 def key_of(project: Project, window: Sequence[Day]) -> str:  # TRANSITION
