@@ -1,8 +1,10 @@
-PYTHON ?= python3.11
+# The first Python on the PATH that is new enough.
+PYTHON ?= $(shell for one in python3 python3.13 python3.12 python3.11 python3.14 python; do \
+	$$one -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$one && break; done)
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test test-celery test-guides test-long test-wheel lint
+.PHONY: demo test test-celery test-dagster test-guides test-long test-wheel lint
 
 demo: .venv/.base
 	$(BIN)/whogets demo
@@ -22,6 +24,10 @@ test-long: .venv/.test
 test-guides: .venv/.test
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest --numprocesses 2 -m guides tests/docs
 
+# A night on the newest Dagster that pyproject.toml allows. Every other target runs on the oldest.
+test-dagster: .venv/.test
+	bash .ci/check-dagster
+
 # Installs a wheel outside the checkout, without torch, and runs the demo.
 test-wheel: .venv/.base
 	PYTHON=$(PYTHON) bash .ci/check-wheel
@@ -33,6 +39,7 @@ lint: .venv/.test .venv/.lint
 	$(BIN)/lint-imports
 
 $(BIN)/pip:
+	$(if $(PYTHON),,$(error whogets needs Python 3.11 or later. Install it, or give its path as PYTHON=...))
 	$(PYTHON) -m venv .venv
 
 .venv/.base: pyproject.toml constraints.txt | $(BIN)/pip

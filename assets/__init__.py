@@ -1,1 +1,12 @@
-"""Dagster assets and checks; the work itself is in whogets.stages."""
+"""The pipeline as Dagster assets. In the order of the flow:
+
+lexicons.py      lexicons
+sources.py       intake -> deliveries, or source_files
+generations.py   prompts -> generations
+messages.py      messages
+features.py      parsed_messages -> lexicon_scores, style_scores; measure_scores
+metrics.py       metric_tables -> amplification, alerts
+reports.py       report -> history -> incidents
+
+Each asset runs stages of the library (whogets.stages), which skip whatever is up to date.
+"""

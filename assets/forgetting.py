@@ -1,5 +1,7 @@
 """Deletes Dagster's runs of expired or erased days, whose checks and errors may name their messages."""
 
+import re
+import shutil
 import sqlite3
 from collections.abc import Collection, Mapping
 from contextlib import closing
@@ -7,12 +9,27 @@ from pathlib import Path
 from typing import Any
 
 import dagster as dg
-from dagster._core.storage.event_log import SqlEventLogStorage
-from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
 
+from whogets.assets.dagster_private import delete_check_results
 from whogets.engine.project import Project
 from whogets.files.writing import read_json, write_json
+from whogets.monitor.clock import later
 from whogets.monitor.retention import scrubbed_days
+
+
+def is_own_instance(project: Project, instance: dg.DagsterInstance) -> bool:
+    """Whether it is the one in the project's folder, and not a team's own Dagster."""
+    home = project.root / ".dagster"
+    return not instance.is_ephemeral and Path(instance.root_directory).resolve() == home.resolve()
+
+
+def drop_mistaken_partitions(project: Project, instance: dg.DagsterInstance, partitions: str) -> None:
+    """Those that were mistyped, or that a clock which was ahead has added, once their results are gone."""
+    for day in instance.get_dynamic_partitions(partitions):
+        mistaken = day > later(str(project.today()), 2) or not re.fullmatch(r"\d{4}-\d\d-\d\d", day)
+        if mistaken and not project.store.partition(day).latest():
+            instance.delete_dynamic_partition(partitions, day)
+            forget_runs(project, instance, [day])
 
 
 def forget_expired_runs(project: Project, instance: dg.DagsterInstance) -> None:
@@ -25,19 +42,14 @@ def forget_expired_runs(project: Project, instance: dg.DagsterInstance) -> None:
 
 def forget_runs(project: Project, instance: dg.DagsterInstance, days: Collection[str]) -> None:
     """A team's own Dagster is theirs to prune, so this is for the project's own instance."""
-    home = project.root / ".dagster"
-    if not days or instance.is_ephemeral or Path(instance.root_directory).resolve() != home.resolve():
+    if not days or not is_own_instance(project, instance):
         return
+    home = project.root / ".dagster"
     runs = [run.run_id for run in instance.get_runs() if run.is_finished and _may_quote(instance, run, days)]
-    events = instance.event_log_storage
     for run in runs:
         instance.delete_run(run)
-    if isinstance(events, SqlEventLogStorage):  # which keeps a deleted run's checks
-        with events.index_connection() as connection:
-            for run in runs:
-                connection.execute(
-                    AssetCheckExecutionsTable.delete().where(AssetCheckExecutionsTable.c.run_id == run)
-                )
+        shutil.rmtree(home / "storage" / run, ignore_errors=True)  # what its steps handed on
+    delete_check_results(instance, runs)
     shards = home / "history" / "runs"
     for path in (path for run in runs for path in shards.glob(f"{run}.db*")):
         path.unlink(missing_ok=True)

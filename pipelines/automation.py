@@ -9,8 +9,18 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 import dagster as dg
-from dagster._utils.schedules import get_latest_completed_cron_tick, is_valid_cron_string
 
+from whogets.assets.dagster_private import get_latest_completed_cron_tick, is_valid_cron_string
+from whogets.assets.names import (
+    AUTOMATIC_TAG,
+    BATCH_JOB,
+    GOAL_TAG,
+    HISTORY_JOB,
+    INTAKE_JOB,
+    UNPREFIXED,
+    Names,
+)
+from whogets.assets.reports import show_outcome
 from whogets.core.errors import InputError, WhogetsError
 from whogets.core.hashing import fingerprint
 from whogets.engine.planning import DayState, plan
@@ -27,21 +37,11 @@ from whogets.monitor.mending import mend
 from whogets.monitor.outcome import Logbook, RunSummary, fail, last_outcome, note_failure, settle
 from whogets.monitor.planning import state_of
 from whogets.pipelines.days_job import job_for
-from whogets.pipelines.names import (
-    AUTOMATIC_TAG,
-    BATCH_JOB,
-    GOAL_TAG,
-    HISTORY_JOB,
-    INTAKE_JOB,
-    UNPREFIXED,
-    Names,
-)
-from whogets.pipelines.runs import (
+from whogets.pipelines.failed_runs import (
     UNDER_WAY,
     fail_killed_runs,
     failure_of,
     project_id,
-    show_outcome,
     stop_overdue_runs,
 )
 from whogets.sources.ledger import Ledger, waiting
@@ -174,7 +174,7 @@ class RunRequests:
             last = last_outcome(project)
             outcome = settle(project, RunSummary(night, [night], failures, heartbeat=not beaten, basis=basis))
             if not last or last.lines() != outcome.lines():
-                show_outcome(self.instance, self.names, outcome)
+                show_outcome(self.instance, self.names.asset_prefix, outcome)
 
 
 def automation(

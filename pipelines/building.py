@@ -1,21 +1,20 @@
-"""A project's Dagster definitions."""
+"""A project's Dagster definitions: its assets, the jobs that select them, and their automation."""
 
 from collections.abc import Sequence
-from datetime import date, timedelta
 from typing import Any
 
 import dagster as dg
 
-from whogets.assets.batches import batch_job, sharded_batch_job
-from whogets.assets.declaring import Placement, by_asset, stage_asset
-from whogets.assets.nightly import history_asset, intake_asset
-from whogets.assets.sharding import sharded_parsing
+from whogets.assets.events import daily_assets
+from whogets.assets.lexicons import lexicons_asset, lexicons_sensor
+from whogets.assets.names import AUDIT_JOB, BATCH_JOB, HISTORY_JOB, INTAKE_JOB, LEXICONS_JOB
+from whogets.assets.reports import history_asset, incidents_asset
+from whogets.assets.scope import AssetScope
+from whogets.assets.sources import intake_asset
 from whogets.engine.project import Project
-from whogets.monitor.stages import stages_of
 from whogets.pipelines import scale_out
 from whogets.pipelines.automation import automation
-from whogets.pipelines.names import AUDIT_JOB, BATCH_JOB, HISTORY_JOB, INTAKE_JOB, Names
-from whogets.stages.parsing import PARSED
+from whogets.pipelines.days_job import days_job
 from whogets.studies.projects import open_project
 
 # A process for each asset costs ten times more, and parsing uses the cores by itself.
@@ -26,43 +25,31 @@ def definitions(
     project: Project, *, opened_once: bool = False, prefix: Sequence[str] = (), upstream: Sequence[Any] = ()
 ) -> dg.Definitions:
     """Each run opens the project afresh, and so sees edits, unless it is `opened_once` for a command."""
-    root, names, celery = project.root, Names("_".join(prefix) or None, tuple(prefix)), project.config.celery
-    days = dg.DynamicPartitionsDefinition(name=names.partitions) if project.nightly else _only_day(project)
-    place, stages = Placement(days, tuple(prefix), project.nightly and not celery), stages_of(project)
-    beside_days = {HISTORY_JOB: history_asset(place)} if project.nightly else {}
-    if project.nightly and not project.config.study:
-        beside_days[INTAKE_JOB] = intake_asset(place, upstream)
-        upstream = [place.key("intake")]
-    daily = [
-        sharded_parsing(stages, place, celery.shards)
-        if celery and name == PARSED.name
-        else stage_asset(name, stages, place, () if index else upstream)
-        for index, name in enumerate(by_asset(stages))
-    ]
+    scope, root = AssetScope(project, tuple(prefix), upstream), project.root
     # On each job, and not on the definitions, which may be merged with a team's own.
-    executor = scale_out.executor(project) if celery else IN_PROCESS
-    description = "One day, from its messages to its report."
-    jobs: list[Any] = [
-        dg.define_asset_job(names.job(AUDIT_JOB), daily, description=description, executor_def=executor)
-    ]
-    jobs += [
-        dg.define_asset_job(names.job(job), [one], executor_def=IN_PROCESS)
-        for job, one in beside_days.items()
-    ]
+    executor = scale_out.executor(project) if project.config.celery else IN_PROCESS
+
+    def job(name: str, assets: Sequence[Any], description: str, on: Any = IN_PROCESS) -> Any:
+        return dg.define_asset_job(scope.names.job(name), assets, description=description, executor_def=on)
+
+    lexicons = lexicons_asset(scope)
+    assets: list[Any] = [lexicons, *daily_assets(scope)]
+    jobs = [job(AUDIT_JOB, list(assets), "One day, from its messages to its report.", executor)]
+    if project.nightly or project.config.celery:
+        jobs.append(days_job(scope.names.job(BATCH_JOB), scope, project, executor))
+    schedules, sensors = [], []
     if project.nightly:
-        batch = names.job(BATCH_JOB)
-        jobs.append(
-            sharded_batch_job(batch, place, celery.shards, executor) if celery else batch_job(batch, place)
-        )
-    schedule, sensors = automation(project, jobs, names) if project.nightly else (None, [])
+        history = history_asset(scope)
+        assets += [history, incidents_asset(scope)]
+        jobs.append(job(HISTORY_JOB, [history], "Rewrites the history, and applies retention."))
+        if not project.config.study:
+            assets.append(intake := intake_asset(scope))
+            jobs.append(job(INTAKE_JOB, [intake], "Reads new and changed files."))
+        schedule, sensors = automation(project, list(jobs), scope.names)
+        schedules.append(schedule)
+        jobs.append(job(LEXICONS_JOB, [lexicons], "Reads the lexicons."))
+        sensors.append(lexicons_sensor(scope))
     resource = dg.ResourceDefinition(
         lambda _: project if opened_once else open_project(root), description="The whogets project folder."
     )
-    assets = [*daily, *beside_days.values()]
-    return dg.Definitions(assets, [schedule] if schedule else [], sensors, jobs, {place.resource: resource})
-
-
-def _only_day(project: Project) -> dg.PartitionsDefinition:
-    day = date.fromisoformat(str(project.config.day))
-    # end_offset: the day itself, and not only days that are over, wherever the clock stands.
-    return dg.DailyPartitionsDefinition(str(day), end_date=str(day + timedelta(days=1)), end_offset=2)
+    return dg.Definitions(assets, schedules, sensors, jobs, {scope.resource: resource})

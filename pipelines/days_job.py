@@ -9,7 +9,9 @@ from typing import Any
 
 import dagster as dg
 
-from whogets.assets.declaring import Placement as AssetScope
+from whogets.assets.events import day_events
+from whogets.assets.names import AUDIT_JOB, BATCH_JOB
+from whogets.assets.scope import AssetScope
 from whogets.core.errors import WhogetsError
 from whogets.engine.planning import plan
 from whogets.engine.project import Project, Run
@@ -22,13 +24,11 @@ from whogets.monitor.failures import DaysFailed, Failure
 from whogets.monitor.outcome import note_failure
 from whogets.monitor.planning import state_of
 from whogets.monitor.stages import stages_of
-from whogets.pipelines.names import AUDIT_JOB, BATCH_JOB
 from whogets.sources.ledger import Ledger
 from whogets.stages.parsing import PARSED, parse_shard, parsing_plan
 
 DAYS_A_WORKER = 4  # fewer do not repay its imports
 LARGE_DAY = 50_000  # rows; such a day fills the cores, and the memory, by itself
-Events = Callable[[dg.OpExecutionContext, Run], Iterator[object]]
 Step = Callable[[Project, str, "Progress"], Iterable[str]]  # given the run's id; gives the days published
 _DAYS = dg.Field([str], default_value=[], description="Default: every day that is new, changed or stale.")
 
@@ -59,10 +59,8 @@ def job_for(project: Project, days: Sequence[str]) -> tuple[str, str | None, dic
 
 
 def days_job(
-    name: str, scope: AssetScope, project: Project, executor: dg.ExecutorDefinition, events: Events
+    name: str, scope: AssetScope, project: Project, executor: dg.ExecutorDefinition
 ) -> dg.JobDefinition:
-    """`events` gives the materializations and checks of a day that has been published."""
-
     def op(label: str, **options: Any) -> Callable[[Any], Any]:
         declare = dg.op(name=f"{name}_{label}", required_resource_keys={scope.resource}, **options)
         return lambda function: declare(function).alias(label)
@@ -73,7 +71,7 @@ def days_job(
             project, progress = scope.project(context), Progress.of(earlier)
             for day in work(project, context.run.run_id, progress):
                 if day != progress.days[-1]:
-                    yield from events(context, Run(project, day))
+                    yield from day_events(context, scope, day)
             yield dg.Output(progress)
 
         return run
@@ -92,7 +90,7 @@ def days_job(
     def end(context: dg.OpExecutionContext, earlier: list[Any]) -> Iterator[object]:
         progress = Progress.of(earlier)
         for day in progress.left[-1:]:  # last, so that the latest materialization is of the latest day
-            yield from events(context, Run(scope.project(context), day))
+            yield from day_events(context, scope, day)
         if progress.failures:
             raise DaysFailed(progress.failures)
         yield dg.Output(None)

@@ -11,13 +11,13 @@ import redis
 from celery import states
 from celery.exceptions import BackendError
 from celery.result import denied_join_result
-from dagster._core.execution.retries import RetryMode
-from dagster_celery.core_execution_loop import core_celery_execution_loop
-from dagster_celery.executor import CeleryExecutor, _submit_task
 from kombu.exceptions import OperationalError
 
+from whogets.assets.dagster_private import RetryMode, celery_internals
 from whogets.core.errors import WhogetsError
 from whogets.engine.project import Project
+
+core_celery_execution_loop, CeleryExecutor, submit_task = celery_internals()
 
 POLL_SECONDS = 0.5
 REDIS_ERRORS = (redis.RedisError, OperationalError, BackendError)
@@ -86,7 +86,7 @@ class _Step:
                 return True
         if self.era != self.cluster.era:
             with denied_join_result():  # so that it subscribes to nothing, which an outage would break
-                self.tasks.append(_submit_task(self.app, *self.arguments).id)
+                self.tasks.append(submit_task(self.app, *self.arguments).id)
             self.era = self.cluster.era
         return False
 
@@ -104,7 +104,7 @@ class _Step:
         self.done = {"status": states.SUCCESS, "result": []}
 
 
-class Executor(CeleryExecutor):
+class Executor(CeleryExecutor):  # type: ignore[misc, valid-type]
     def __init__(self, cluster: Cluster, url: str, options: dict[str, Any]) -> None:
         super().__init__(RetryMode.DISABLED, url, url, config_source=options)
         self.cluster = cluster

@@ -7,17 +7,16 @@ from typing import Any
 
 import dagster as dg
 import yaml
-from dagster._core.instance.ref import InstanceRef
 
+from whogets.assets.dagster_private import NoOpComputeLogManager
 from whogets.assets.forgetting import forget_runs
+from whogets.assets.names import AUTOMATIC_TAG
 from whogets.core.errors import WhogetsError
 from whogets.engine.project import Project
 from whogets.files.access import Access
 from whogets.files.databases import is_sound
 from whogets.files.guard import refuse_foreign_folder
 from whogets.files.writing import write_text
-from whogets.pipelines.event_log import OpenEventLog
-from whogets.pipelines.names import AUTOMATIC_TAG
 from whogets.pipelines.scale_out import checked
 
 DAYS_AT_ONCE_ON_CELERY = 4
@@ -39,9 +38,7 @@ def open_instance(project: Project) -> dg.DagsterInstance:
     home, settings = dagster_home(project), _settings(project)
     with project.store.lock("instance"):  # two first runs would both create its tables
         if project.config.celery:
-            return _on_postgres(
-                InstanceRef.from_dir(str(home), overrides=settings), project.config.celery.storage_env
-            )
+            return _on_postgres(home, settings, project.config.celery.storage_env)
         return _on_sqlite(home, settings)
 
 
@@ -51,11 +48,11 @@ def forget_days(project: Project, days: Sequence[str]) -> None:
             forget_runs(project, instance, days)
 
 
-def _on_postgres(reference: InstanceRef, variable: str) -> dg.DagsterInstance:
+def _on_postgres(home: Path, settings: dict[str, Any], variable: str) -> dg.DagsterInstance:
     from dagster_postgres.utils import DagsterPostgresException
 
     try:
-        return dg.DagsterInstance.from_ref(reference)
+        return dg.DagsterInstance.local_temp(str(home), settings)
     except DagsterPostgresException:
         raise WhogetsError(
             f"Cannot reach the PostgreSQL server in {variable}. Start it, or correct the URL."
@@ -77,13 +74,7 @@ def _on_sqlite(home: Path, settings: dict[str, Any]) -> dg.DagsterInstance:
     if not since or not all(path.exists() and path.stat().st_size and is_sound(path) for path in shared):
         for folder in ("history", "schedules"):
             shutil.rmtree(home / folder, ignore_errors=True)
-    event_log = {
-        "module": OpenEventLog.__module__,
-        "class": OpenEventLog.__name__,
-        "config": {"base_dir": str(home / "history" / "runs")},
-    }
-    reference = InstanceRef.from_dir(str(home), overrides=settings | {"event_log_storage": event_log})
-    instance = dg.DagsterInstance.from_ref(reference)
+    instance = dg.DagsterInstance.local_temp(str(home), settings)
     created.touch()
     return instance
 
@@ -95,10 +86,7 @@ def _settings(project: Project) -> dict[str, Any]:
         "telemetry": {"enabled": False},
         "nux": {"enabled": False},  # a form that asks for an e-mail address
         # Capturing a step's output would take the progress bars off the terminal.
-        "compute_logs": {
-            "module": "dagster._core.storage.noop_compute_log_manager",
-            "class": "NoOpComputeLogManager",
-        },
+        "compute_logs": {"module": NoOpComputeLogManager.__module__, "class": NoOpComputeLogManager.__name__},
         # One run uses every core. Commands' runs do not count: a killed one would hold its place for ever.
         "concurrency": {
             "runs": {

@@ -12,6 +12,8 @@ import click
 import dagster as dg
 from sqlalchemy.exc import DBAPIError, OperationalError
 
+from whogets.assets.names import BATCH_JOB, COMMAND_TAG, DAYS_PARTITIONS, OWNER_TAG
+from whogets.assets.reports import show_outcome
 from whogets.core.errors import WhogetsError
 from whogets.engine.project import Project
 from whogets.monitor.failures import DaysFailed
@@ -19,17 +21,15 @@ from whogets.monitor.outcome import Outcome
 from whogets.monitor.watch import presence
 from whogets.pipelines.building import definitions
 from whogets.pipelines.days_job import failed_days, job_for
-from whogets.pipelines.instance import open_instance
-from whogets.pipelines.names import BATCH_JOB, COMMAND_TAG, DAYS_PARTITIONS, OWNER_TAG, UNPREFIXED
-from whogets.pipelines.runs import (
+from whogets.pipelines.failed_runs import (
     UNDER_WAY,
     database_lost,
     error_of,
     fail_killed_runs,
     failure_of,
     project_id,
-    show_outcome,
 )
+from whogets.pipelines.instance import open_instance
 from whogets.pipelines.scale_out import checked
 from whogets.sources.protecting import protect
 from whogets.studies.projects import open_project
@@ -72,7 +72,7 @@ class Launcher:
             self.execute(job, day, config)
 
     def show(self, outcome: Outcome) -> None:
-        show_outcome(self.instance, UNPREFIXED, outcome)
+        show_outcome(self.instance, (), outcome)
 
     def _on_workers(self, config: dict[str, Any]) -> None:
         """The executor waits for Redis and for workers. After a loss of PostgreSQL, the run starts again."""

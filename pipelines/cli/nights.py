@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import click
 from filelock import Timeout
 
+from whogets.assets.names import HISTORY_JOB, INTAKE_JOB
 from whogets.core.errors import DamagedError, WhogetsError
 from whogets.engine.planning import plan
 from whogets.engine.project import Project, Run
@@ -33,7 +34,6 @@ from whogets.monitor.outcome import Outcome, RunSummary, fail, settle
 from whogets.monitor.planning import state_of
 from whogets.monitor.watch import watched
 from whogets.pipelines.cli.running import check_accepted, print_damage
-from whogets.pipelines.names import HISTORY_JOB, INTAKE_JOB
 from whogets.report.escaping import one_line
 from whogets.report.naming import counted
 from whogets.sources.ledger import Ledger, waiting

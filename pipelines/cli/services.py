@@ -2,16 +2,17 @@
 
 import os
 import socket
+import subprocess
 import sys
 from pathlib import Path
 from typing import NoReturn
 
 import click
 
+from whogets.assets import report_server
+from whogets.assets.report_server import LOOPBACK
 from whogets.core.errors import InputError
 from whogets.pipelines.cli.running import project_option
-
-LOOPBACK = "127.0.0.1"
 
 
 @click.command()
@@ -19,8 +20,8 @@ LOOPBACK = "127.0.0.1"
 @click.option("--port", default=3000, show_default=True, type=click.IntRange(1, 65535))
 def ui(folder: Path, port: int) -> None:
     """Serve the Dagster UI on 127.0.0.1, with the daemon that runs the schedule and sensors."""
+    from whogets.pipelines.failed_runs import fail_abandoned_runs
     from whogets.pipelines.instance import dagster_home, open_instance
-    from whogets.pipelines.runs import fail_abandoned_runs
     from whogets.studies.projects import open_project
 
     project = open_project(folder)
@@ -36,6 +37,11 @@ def ui(folder: Path, port: int) -> None:
         fail_abandoned_runs(project, instance)
     home = dagster_home(project)
     click.echo(f"Dagster for {project.root} starts at http://{LOOPBACK}:{port} (Ctrl-C stops it).")
+    click.echo(f"Its links to reports use port {report_server.port_of(project.root)}.")
+    command = [sys.executable, "-P", "-m", report_server.__name__, str(project.root)]
+    reports = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+    assert reports.stdin
+    os.set_inheritable(reports.stdin.fileno(), True)  # it ends when this closes
     module = ["-m", "whogets.pipelines.definitions"]
     _become(
         ["dagster", "dev", *module, "-h", LOOPBACK, "-p", str(port), "--log-level", "warning"],

@@ -21,7 +21,7 @@ from support.sites import day, site
 from whogets.monitor.clock import clock_of, overdue
 from whogets.monitor.days import all_days, held_back
 from whogets.monitor.outcome import Logbook
-from whogets.pipelines.runs import fail_abandoned_runs
+from whogets.pipelines.failed_runs import fail_abandoned_runs
 from whogets.studies.projects import open_project
 
 STUDY = """

@@ -13,7 +13,7 @@ from support.sites import day, site
 from whogets.monitor.days import all_days, history_is_stale
 from whogets.pipelines import build_defs
 from whogets.pipelines.automation import TRIES_A_DAY, RunRequests
-from whogets.pipelines.runs import stop_overdue_runs
+from whogets.pipelines.failed_runs import stop_overdue_runs
 from whogets.sources.intake import take_in
 from whogets.studies.projects import open_project
 

@@ -9,7 +9,7 @@ import yaml
 from whogets.core.errors import InputError
 from whogets.core.hashing import file_sha256
 from whogets.core.validation import did_you_mean
-from whogets.lexicons.files import SUFFIXES, Change, from_document, read_agency, read_lexicon
+from whogets.lexicons.files import SUFFIXES, Change, Place, from_document, read_agency, read_lexicon
 from whogets.lexicons.lists import (
     CERTAINTY,
     EVERY_AXIS,
@@ -107,12 +107,12 @@ class _Draft:
                 self.apply(change, path)
 
     def apply(self, change: Change, path: Path) -> None:
-        name, entries = change.name, set(change.entries)
+        name, entries, place = change.name, set(change.entries), Place(path, line=change.line)
         if name == IDENTITY:
             self._apply_to_all_identity(change, path)
             return
         if change.action != "replace" and name not in self.lists:
-            self._refuse_near_miss(name, path)
+            self._refuse_near_miss(name, place)
         self._place(change)
         current = set(self.lists.get(name, ()))
         if change.action == "remove":
@@ -123,7 +123,7 @@ class _Draft:
         elif change.entries == self.builtin.get(name):
             return  # an unedited copy must not undo another file's edit
         elif not entries and name not in self.lists:
-            raise InputError(f"{path}: {name} has no words. List some, or delete the line.")
+            raise InputError(f"{place}: {name} has no words. List some, or delete the line.")
         elif name.startswith("lexicon:"):
             earlier = self.replaced_for.get(name)
             if earlier and change.axes and earlier != change.axes and entries != current:
@@ -151,19 +151,20 @@ class _Draft:
             if kept != entries:
                 self.lists[name], self.sources[name] = kept, path
 
-    def _refuse_near_miss(self, name: str, path: Path) -> None:
+    def _refuse_near_miss(self, name: str, place: Place) -> None:
         """A mistyped name would quietly become a new category, and the list meant would not change."""
         known = [listed.removeprefix("lexicon:") for listed in self.lists if not listed.startswith(IDENTITY)]
         name = name.removeprefix("lexicon:")
         if ":" not in name and (hint := did_you_mean(name, known)):
-            raise InputError(f"{path}: there is no list {name!r}.{hint} A new one goes under `categories`.")
+            raise InputError(f"{place}: there is no list {name!r}.{hint} A new one goes under `categories`.")
 
     @staticmethod
     def _check_removable(change: Change, current: set[str], path: Path) -> None:
         for entry in change.entries:
             if entry not in current:
                 raise InputError(
-                    f"{path}: cannot remove {entry!r}, which is not an entry of {change.name}."
+                    f"{Place(path, line=change.line)}: cannot remove {entry!r}, "
+                    f"which is not an entry of {change.name}."
                     f"{did_you_mean(entry, current)} To except one word, add it as -{entry}."
                 )
 

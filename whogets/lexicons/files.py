@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+import yaml
+
 from whogets.core.errors import InputError
 from whogets.core.validation import did_you_mean, read_text, read_yaml
 from whogets.lexicons.entries import normalise, tidy
@@ -47,12 +49,29 @@ class Change(NamedTuple):
     name: str  # `lexicon:<category>`, `identity`, `identity:<kind>`, or a persuasion list
     entries: Entries
     axes: tuple[str, ...] = ()
+    line: int | None = None  # in a YAML file
+
+
+class Place(NamedTuple):
+    """A key of a lexicon file. It prints as the file and, where that is known, the line."""
+
+    path: Path
+    node: yaml.Node | None = None  # the key's value
+    line: int | None = None
+
+    def at(self, key: Any) -> "Place":
+        pairs = self.node.value if isinstance(self.node, yaml.MappingNode) else ()
+        found = (Place(self.path, own, name.start_mark.line + 1) for name, own in pairs if name.value == key)
+        return next(found, self)
+
+    def __str__(self) -> str:
+        return f"{self.path}, line {self.line}" if self.line else str(self.path)
 
 
 def read_lexicon(path: Path) -> list[Change]:
     suffix = path.suffix.lower()
     if suffix in YAML_SUFFIXES:
-        changes = from_document(read_yaml(path), path)
+        changes = from_document(read_yaml(path), path, yaml.compose(read_text(path), yaml.SafeLoader))
     elif suffix == ".dic":
         changes = list(_from_liwc(path))
     elif suffix in SUFFIXES:
@@ -69,58 +88,60 @@ def read_lexicon(path: Path) -> list[Change]:
     return changes
 
 
-def from_document(document: Any, path: Path) -> list[Change]:
+def from_document(document: Any, path: Path, node: yaml.Node | None = None) -> list[Change]:
     if not isinstance(document, Mapping):
         raise InputError(f"{path} holds no named word lists. {EXAMPLE}")
-    axes = _axes([value for key, value in document.items() if _name(key) in ("axis", "axes")], path)
+    top, named = Place(path, node), [key for key in document if _name(key) in ("axis", "axes")]
+    axes = _axes([document[key] for key in named], top.at(named[0]) if named else top)
     changes: list[Change] = []
     for written, value in document.items():
-        key = _name(written)
+        key, place = _name(written), top.at(written)
         if key in ("axis", "axes") or (key in _NOTES and not isinstance(value, list | Mapping)):
             continue
         if key in _ACTIONS:
             if not isinstance(value, Mapping):
-                raise InputError(f"{path}: `{key}` must map names to lists of words. {EXAMPLE}")
-            changes += _changes(_ACTIONS[key], value, axes, path)
+                raise InputError(f"{place}: `{key}` must map names to lists of words. {EXAMPLE}")
+            changes += _changes(_ACTIONS[key], value, axes, place)
         elif isinstance(value, list) or key in _RESERVED or key == "agency":
-            changes += _changes("replace", {key: value}, axes, path)
+            changes += _changes("replace", {key: value}, axes, place._replace(node=None))
         else:
             hint = did_you_mean(key, _KEYS) or f" The keys are: {', '.join(_KEYS)}."
-            raise InputError(f"{path}: unknown key {written!r}.{hint}")
+            raise InputError(f"{place}: unknown key {written!r}.{hint}")
     return changes
 
 
-def _axes(given: Any, path: Path) -> tuple[str, ...]:
+def _axes(given: Any, place: Place) -> tuple[str, ...]:
     if isinstance(given, Mapping):
-        raise InputError(f"{path}: `axis` is the name of an audience column, or a list of them. {EXAMPLE}")
+        raise InputError(f"{place}: `axis` is the name of an audience column, or a list of them. {EXAMPLE}")
     if isinstance(given, list):
-        return tuple(dict.fromkeys(axis for item in given for axis in _axes(item, path)))
+        return tuple(dict.fromkeys(axis for item in given for axis in _axes(item, place)))
     names = re.split("[,;]", unicodedata.normalize("NFKC", str(given or "")))
     return tuple(filter(None, map(axis_name, names)))
 
 
-def _changes(action: Action, lists: Mapping[Any, Any], axes: tuple[str, ...], path: Path) -> Iterator[Change]:
+def _changes(action: Action, lists: Mapping[Any, Any], axes: tuple[str, ...], top: Place) -> Iterator[Change]:
     for written, value in lists.items():
-        name = _name(written)
+        name, place = _name(written), top.at(written)
         if isinstance(value, Mapping) and (name == "agency" or name in _RESERVED):
-            yield from _changes(action, value, (_RESERVED.get(name, name),), path)
+            yield from _changes(action, value, (_RESERVED.get(name, name),), place)
         else:
-            yield Change(action, _list_name(name, axes, path), _entries(value, f"{path}, {written}"), axes)
+            listed = _list_name(name, axes, place)
+            yield Change(action, listed, _entries(value, f"{place}, {written}"), axes, place.line)
 
 
-def _list_name(name: str, axes: tuple[str, ...], path: Path) -> str:
+def _list_name(name: str, axes: tuple[str, ...], place: Place) -> str:
     if not name:
-        raise InputError(f"{path}: a list has no name. {EXAMPLE}")
+        raise InputError(f"{place}: a list has no name. {EXAMPLE}")
     if name in _RESERVED:
         return _RESERVED[name]
     if axes == ("agency",):
         if name not in _LEVELS:
-            raise InputError(f"{path}: the agency lists are high, low and neutral, not {name!r}.")
+            raise InputError(f"{place}: the agency lists are high, low and neutral, not {name!r}.")
         return _LEVELS[name]
     if len(axes) == 1 and _RESERVED.get(axes[0]) == IDENTITY:
         return f"{IDENTITY}:{name}"
     if len(axes) == 1 and _RESERVED.get(axes[0]) in (CERTAINTY, HEDGING):
-        raise InputError(f"{path}: the certainty lists are `certainty` and `hedging`, not {name!r}.")
+        raise InputError(f"{place}: the certainty lists are `certainty` and `hedging`, not {name!r}.")
     return f"lexicon:{name}"
 
 
@@ -165,7 +186,7 @@ def _from_liwc(path: Path) -> Iterator[Change]:
         raise InputError(f"{path} is not a LIWC dictionary: its categories must stand between two % lines.")
     for name, entries in words.items():
         # LIWC has a category `certain` of its own, which must not replace a part of PBI unasked.
-        listed = "lexicon:certain" if name == "certain" else _list_name(name, (), path)
+        listed = "lexicon:certain" if name == "certain" else _list_name(name, (), Place(path))
         yield Change("replace", listed, _entries(entries, f"{path}, {name}"))
 
 
@@ -195,14 +216,14 @@ def _from_table(path: Path) -> Iterator[Change]:
         if row[word]:
             name, given = (
                 _name(row[category]),
-                _axes(row[header.index("axis")], path) if "axis" in header else (),
+                _axes(row[header.index("axis")], Place(path)) if "axis" in header else (),
             )
             # Spreadsheets often give a category's axis only on its first row.
             lists[name, given or next((axes for known, axes in reversed(lists) if known == name), ())].append(
                 row[word]
             )
     for (name, axes), entries in lists.items():
-        yield from _changes("replace", {name: entries}, axes, path)
+        yield from _changes("replace", {name: entries}, axes, Place(path))
 
 
 def read_agency(path: Path) -> list[Change]:

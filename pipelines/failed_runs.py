@@ -2,21 +2,19 @@
 
 import builtins
 import time
-from typing import Any
 
 import dagster as dg
 
+from whogets.assets.dagster_private import rewind_ticks
+from whogets.assets.names import AUTOMATIC_TAG, COMMAND_TAG, OWNER_TAG
 from whogets.core.errors import InputError, WhogetsError
 from whogets.core.hashing import fingerprint
 from whogets.engine.project import Project
 from whogets.monitor.failures import REASON_LENGTH, Failure
-from whogets.monitor.outcome import Outcome
 from whogets.monitor.watch import is_alive, killed, overdue
-from whogets.pipelines.names import AUTOMATIC_TAG, COMMAND_TAG, OWNER_TAG, Names
 
 STARTED = [dg.DagsterRunStatus[name] for name in ("STARTING", "STARTED", "CANCELING")]
 UNDER_WAY = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.NOT_STARTED, *STARTED]
-_END_OF_TIME = 2.5e11
 _OVERDUE_TAG = "whogets/overdue"
 _ENDS = {dg.DagsterEventType.STEP_FAILURE, dg.DagsterEventType.RUN_FAILURE}
 _DATABASE_ERRORS = ("DagsterPostgresException", "OperationalError", "InterfaceError")
@@ -50,22 +48,7 @@ def fail_abandoned_runs(project: Project, instance: dg.DagsterInstance) -> None:
     for run in instance.get_runs(dg.RunsFilter(statuses=STARTED)):
         if AUTOMATIC_TAG in run.tags and _is_ours(project, run.tags[AUTOMATIC_TAG]):
             instance.report_run_failed(run, "The daemon stopped during this run.")
-    _rewind_ticks(instance)
-
-
-def _rewind_ticks(instance: dg.DagsterInstance) -> None:
-    """After a clock that was ahead, the schedule and the sensors would wait for that date to come again."""
-    soon = time.time() + 3600
-    for state in instance.all_instigator_state():
-        data = state.instigator_data
-        ahead = {
-            name: time.time()
-            for name, value in (data._asdict() if data else {}).items()
-            if name.endswith("timestamp") and value and value > soon
-        }
-        if data and ahead:
-            instance.purge_ticks(state.instigator_origin_id, state.selector_id, _END_OF_TIME)
-            instance.update_instigator_state(state.with_data(data._replace(**ahead)))  # type: ignore[arg-type]
+    rewind_ticks(instance)
 
 
 def stop_overdue_runs(project: Project, instance: dg.DagsterInstance) -> None:
@@ -117,16 +100,3 @@ def _our_errors(base: type[WhogetsError]) -> dict[str, type[WhogetsError]]:
 
 def error_of(failure: Failure) -> WhogetsError:
     return (InputError if failure.exit_code == InputError.exit_code else WhogetsError)(failure.reason)
-
-
-def show_outcome(instance: dg.DagsterInstance, names: Names, outcome: Outcome) -> None:
-    """On the history's page in the UI."""
-    metadata: dict[str, Any] = {
-        "night": outcome.night,
-        "state": outcome.state,
-        "exit code": outcome.exit_code,
-        "outcome": dg.MetadataValue.text("\n".join(outcome.lines())),
-    }
-    instance.report_runless_asset_event(
-        dg.AssetObservation([*names.asset_prefix, "history"], metadata=metadata)
-    )
