@@ -21,7 +21,7 @@ from whogets.core.errors import BlockedError, InputError
 from whogets.core.validation import validate
 from whogets.engine.config import Config, with_paths_from
 from whogets.engine.loading import StoredDay, corpus_of_days, results_of
-from whogets.engine.project import Project, describe_file
+from whogets.engine.project import Project, describe_input
 from whogets.engine.runner import run_day
 from whogets.engine.stage import Stage, Stages
 from whogets.files.guard import refuse_foreign
@@ -150,7 +150,8 @@ def _in_scratch_folder(
             rows, inputs = frame_rows(data, settings), []
         else:
             paths = _paths(data)
-            rows, inputs = read_rows(paths, settings), [describe_file(path) for path in paths]
+            rows = read_rows(paths, settings)
+            inputs = [describe_input(path, settings.encoding) for path in paths]
         messages = given_messages(prepared(rows, settings), inputs)
         run_day(project, day, lambda project: Stages(stages(project, messages)))
         partition = project.store.partition(day)

@@ -157,7 +157,7 @@ def delivered(project: Project, day: str) -> Record:
     return Record(
         parts=[ledger.checked(part.name).name for part in parts],
         rows=sum(part.rows for part in parts),
-        inputs=[{"file": source.file, "sha256": source.sha256} for source in ledger.sources(day)],
+        inputs=[source.described() for source in ledger.sources(day)],
     )
 
 

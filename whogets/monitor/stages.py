@@ -34,7 +34,7 @@ def stages_of(project: Project, together: Sequence[str] = ()) -> Stages:
 
     def find_alerts(work: Work) -> Plan:
         timeline = shared() if work.day in together else _timeline(project, stages, [work.day])
-        return alerts.storing(alerts.day_alerts(timeline, work.day), work)
+        return alerts.alerts_plan(timeline, work.partition)
 
     drift = Stage(
         name=ALERTS.name,
