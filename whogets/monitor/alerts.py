@@ -55,14 +55,3 @@ def changes_plan(work: Work) -> Plan:
         return Record(files=partition.write_tables({"changes": CHANGES.conform(changed.collect())}))
 
     return Plan(work.project.analysis_fingerprint, compute)
-
-
-DayAlerts = Timeline  # TRANSITION: these three, for monitor/batches.py and monitor/stages.py
-
-
-def day_alerts(timeline: Timeline, day: str) -> Timeline:
-    return timeline
-
-
-def storing(found: Timeline, work: Work) -> Plan:
-    return alerts_plan(found, work.partition)

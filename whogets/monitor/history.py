@@ -27,7 +27,7 @@ from whogets.monitor.requoting import requote_reports
 from whogets.monitor.retention import expire_old_days
 from whogets.monitor.tables import CHANGES, DAYS, SERIES
 from whogets.monitor.timeline import Timeline
-from whogets.monitor.window import pooled_analysis, total_counts, window_of
+from whogets.monitor.window import pooled_analysis, total_counts, warnings_of, window_of
 from whogets.monitor.window_gaps import note_window
 from whogets.report.writing import write_reports
 from whogets.sources.ledger import Ledger
@@ -99,13 +99,6 @@ def _results(
     checks = [nightly.freshness(newest, age, project.config.freshness_days), *pooled.checks]
     if not project.config.study:
         checks.append(nightly.deliveries_read(Ledger.of(project).errors))
-    # A confounded or lopsided sample must not look cleaner pooled than it did day by day.
-    warned = {
-        check.name: replace(check, detail=f"On {day.name}: {check.detail}")
-        for day in window
-        for check in day.checks
-        if not check.passed and check.name in ("material_mix", "exclusion_rates", "plain_text")
-    }
     tables = {
         **pooled.tables,
         "days": _days_table(days, timeline),
@@ -115,9 +108,8 @@ def _results(
         "releases": releases([day.stored for day in days]),
     }
     provenance = _provenance(project, window) | pooled.provenance
-    return Results(
-        "history", provenance, total_counts(window), [*checks, *warned.values()], pooled.findings, tables
-    )
+    checks += warnings_of(window)
+    return Results("history", provenance, total_counts(window), checks, pooled.findings, tables)
 
 
 def _provenance(project: Project, window: Sequence[Day]) -> dict[str, Any]:

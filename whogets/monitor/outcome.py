@@ -259,8 +259,3 @@ def acknowledge(project: Project) -> list[Incident]:
         seen = table.acknowledge()
         table.save()
     return seen
-
-
-def days_undone(project: Project) -> list[Day]:  # TRANSITION: for assets/batches.py
-    undone = (day for day in all_days(project) if day.state in ("new", "changed", "stale"))
-    return [day for day in undone if day.records or day.name <= tonight(project)]
