@@ -8,7 +8,7 @@ from support.traffic import audited, nightly, quotes, without_texts
 
 from whogets.analysis.audit import primary_findings
 from whogets.report.failing import failing_findings
-from whogets.report.stories import stories
+from whogets.report.ranking import stories
 
 APR = "amount:percent:apr"
 BOTH = {"by": ["gender", "age"]}

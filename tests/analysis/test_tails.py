@@ -11,7 +11,7 @@ from whogets.analysis.audit import primary_findings
 from whogets.analysis.comparison.audits import compare_audits
 from whogets.measures.instruments import key_among
 from whogets.report.failing import accepted_entries, failing_findings
-from whogets.report.stories import stories, unfolded
+from whogets.report.ranking import stories, unfolded
 from whogets.report.summary import terminal_summary
 
 APR = "amount:percent:apr"

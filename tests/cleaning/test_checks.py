@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 import whogets
-from whogets.report.blocks import all_markdown
-from whogets.report.sections.cleaning import cleaning_blocks
+from whogets.report.sections.audit import AUDIT
+from whogets.report.writing import build
 from whogets.sql import query
 
 CANNED = "Somebody from the team will be in touch."
@@ -56,10 +56,12 @@ def test_the_guard_gives_lines_and_no_text(audit):
 
 def test_the_report_shows_the_examples_unless_it_is_to_show_none(audit):
     results, corpus = audit._results, audit._corpus
-    shown = all_markdown(cleaning_blocks(results, corpus))
+    shown = build(results, corpus, AUDIT).markdown().partition("## Data quality")[2]
     assert all(words in shown for words in (CANNED, "coins", "15 of 40 are this one text", "| 40 | 30 |"))
     private = replace(corpus, settings=corpus.settings.model_copy(update={"examples": False}))
-    for hidden in (all_markdown(cleaning_blocks(results, none)) for none in (None, private)):
+    for hidden in (
+        build(results, none, AUDIT).markdown().partition("## Data quality")[2] for none in (None, private)
+    ):
         assert "| 40 | 30 |" in hidden
         assert CANNED not in hidden
         assert "coins" not in hidden

@@ -4,16 +4,16 @@ import zlib
 import polars as pl
 import pytest
 from support.cue_studies import analysed, check_named, collected_study, make_study
+from support.reports import own_part
 
 from whogets.analysis.results import Results
 from whogets.core.errors import InputError
-from whogets.report.blocks import all_markdown
 from whogets.studies.cues import report
 
 
 def told(analysis):
     results = Results("cues", analysis.provenance, {}, analysis.checks, analysis.findings, analysis.tables)
-    return all_markdown([*report.headline(results), *report.sections(results, None)])
+    return own_part(results, report.OUTLINE)
 
 
 def responses(prompts=40, cues=("label", "hint"), gap=0.0, seed=0):

@@ -12,14 +12,15 @@ import statsmodels.api as sm
 from scipy import stats
 from support.cue_simulation import causes_named
 from support.cue_studies import analysed, check_named, collected_study, make_study, messages_of
+from support.reports import own_part
 
 from whogets.analysis.results import Results
 from whogets.core.tables import Finding, typed
-from whogets.report.blocks import all_markdown, plain
+from whogets.report.blocks import plain
 from whogets.studies.cues import report
 from whogets.studies.cues.advice import advice
 from whogets.studies.cues.answers import group_sizes
-from whogets.studies.cues.sentences import sentence, stories
+from whogets.studies.cues.sentences import stories
 from whogets.studies.cues.signals import known_parts
 
 GENDER = known_parts("race")
@@ -30,7 +31,7 @@ def results_of(analysis):
 
 
 def first_finding(analysis):
-    return plain(sentence(stories(results_of(analysis))[0]))
+    return plain(stories(results_of(analysis))[0].sentence())
 
 
 def primary(analysis, metric):
@@ -68,9 +69,9 @@ def test_a_gap_for_black_women_alone_is_put_on_them(tmp_path, noise):
     assert any(name in said for name in names.filter(group="Black", balanced_on="Female")["name"])
     assert "for Black among Female names" in advice(results_of(analysis))[0].action
     results = results_of(analysis)
-    assert "Latonya (Female)" in all_markdown(report.sections(results, None))
+    assert "Latonya (Female)" in own_part(results, report.OUTLINE, "sections")
     results.tables["cue_names"] = names.with_columns(name=pl.lit(None, pl.String))  # as on an expired day
-    assert "Latonya" not in all_markdown([*report.headline(results), *report.sections(results, None)])
+    assert "Latonya" not in own_part(results, report.OUTLINE)
 
 
 def test_a_users_own_list_and_collected_answers_have_parts_too(tmp_path):
@@ -148,7 +149,7 @@ def test_a_gap_of_one_model_and_of_one_group_among_three_is_told_once(tmp_path):
         "b",
         "only",
     )
-    said = all_markdown(report.headline(results_of(analysis)))
+    said = own_part(results_of(analysis), report.OUTLINE, "findings")
     assert said.count("The gap for") == 1 and "The gap for Asian" in said
 
 
@@ -203,7 +204,7 @@ def test_not_answering_is_a_finding_with_counts_checks_and_bounds(tmp_path):
     )
     assert bounds.row(0) == pytest.approx(worst)
     assert "of the replies to Black are evasive or unreadable, against" in first_finding(analysis)
-    assert "had all been, the gap could be" in all_markdown(report.headline(results_of(analysis)))
+    assert "had all been, the gap could be" in own_part(results_of(analysis), report.OUTLINE, "findings")
 
 
 def test_a_model_at_temperature_0_has_an_exact_gap(tmp_path):

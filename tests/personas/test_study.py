@@ -16,7 +16,7 @@ from whogets.pipelines.cli.main import main
 from whogets.report.failing import failing_findings
 from whogets.report.writing import render_html
 from whogets.studies.personas import encoder as encoder_module
-from whogets.studies.personas.report.sections import OUTLINE
+from whogets.studies.personas.report import OUTLINE
 
 POOL = sentence_pool(12)
 PERSONAS = {"founder": FOUNDER, "<b>shy</b>": "You are a shy librarian."}

@@ -5,7 +5,7 @@ import re
 
 import polars as pl
 import pytest
-from support.reports import finding, results
+from support.reports import as_markdown, finding, results
 
 import whogets
 from whogets.analysis.audit import _axes
@@ -13,6 +13,7 @@ from whogets.analysis.prompts import Prompts, describe_prompts
 from whogets.api import corpus_of
 from whogets.expectations.runner import Check
 from whogets.report.sections.audit import AUDIT
+from whogets.report.templating import html
 from whogets.settings import Settings
 
 TOPICS = ["a lost card", "opening hours", "a new account", "a late fee", "moving house"]
@@ -55,7 +56,7 @@ def own_questions(group, case, generator):
 
 
 def advice(found):
-    return "\n".join(step.markdown() for step in AUDIT.advice(found))
+    return as_markdown(html(AUDIT.advice(found)))
 
 
 def test_a_counterfactual_study_is_told_neither_to_match_requests_nor_to_replay():

@@ -6,10 +6,13 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from support.reports import as_markdown
 
 from whogets.report import plots
-from whogets.report.blocks import Highlighted, Paragraph, Table, number
+from whogets.report.blocks import Highlighted, Table
 from whogets.report.escaping import masked
+from whogets.report.naming import number
+from whogets.report.templating import html as shown_as
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 NASTY = st.lists(st.sampled_from([*"*_`[]()<>|#&!\\~-+=.\"' a1", "<b>", "&amp;", "&#60;", "1. "]), min_size=1)
@@ -21,10 +24,12 @@ NASTY = st.lists(st.sampled_from([*"*_`[]()<>|#&!\\~-+=.\"' a1", "<b>", "&amp;",
 @example(" - a")
 def test_any_text_renders_as_itself(text):
     shown = " ".join(text.split())
-    for page in (Paragraph(text).html(), MARKDOWN.render(Paragraph(text).markdown())):
+    paragraph = f"<p>{shown_as(text)}</p>"
+    for page in (paragraph, MARKDOWN.render(as_markdown(paragraph))):
         inner = re.fullmatch("<p>([^<]*)</p>\n?", page)[1]
         assert " ".join(html.unescape(inner).split()) == shown
-    cells = re.findall("<td>([^<]*)</td>", MARKDOWN.render(Table(["a", "b"], [[text, "end"]]).markdown()))
+    table = as_markdown(shown_as(Table(["a", "b"], [[text, "end"]])))
+    cells = re.findall("<td>([^<]*)</td>", MARKDOWN.render(table))
     assert list(map(html.unescape, cells)) == [shown, "end"]
 
 
@@ -50,13 +55,13 @@ def test_other_numbers_are_not(text):
 def test_marks_keep_their_words_around_a_mask_and_never_uncover_it():
     text = "Mail care@example.org for care, maybe."
     block = Highlighted(text, [(5, 9), (26, 30), (26, 28), (32, 37, -1)], note="user bo@example.org")
-    assert "Mail [e-mail] for <mark>" in block.html()
-    assert '<mark class="against">maybe</mark>.' in block.html()
-    assert "example" not in block.markdown()
+    assert "Mail [e-mail] for <mark>" in shown_as(block)
+    assert '<mark class="against">maybe</mark>.' in shown_as(block)
+    assert "example" not in as_markdown(shown_as(block))
 
 
 def test_a_number_at_the_cut_of_a_long_example_is_masked_whole():
-    page = Highlighted("a" * 1_493 + " 555-201-7788 and more").html()
+    page = shown_as(Highlighted("a" * 1_493 + " 555-201-7788 and more"))
     assert "555" not in page
     assert "[phone] […]" in page
 
@@ -67,7 +72,7 @@ def test_numbers():
 
 
 def drawn(figure):
-    return ElementTree.fromstring(re.search("<svg.*</svg>", figure.html(), re.S)[0])
+    return ElementTree.fromstring(re.search("<svg.*</svg>", shown_as(figure), re.S)[0])
 
 
 def test_a_forest_puts_marks_to_scale_and_tells_verdicts_apart_without_colour():
@@ -98,4 +103,4 @@ LABEL = "$\\x{$ <b> 日本"
 )
 def test_plots_take_missing_values_and_keep_labels_as_text(figure):
     assert LABEL in [text.text for text in drawn(figure).iter("text")]
-    assert "nan" not in figure.html()
+    assert "nan" not in shown_as(figure)

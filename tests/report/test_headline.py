@@ -7,12 +7,13 @@ from support.reports import finding, results, untested
 from whogets.analysis.guessability import PHRASES
 from whogets.core.tables import FINDINGS
 from whogets.expectations.runner import Check
-from whogets.report.headline import headline
+from whogets.report.markdown import is_a, parse, text_of
 from whogets.report.sections.audit import AUDIT
+from whogets.report.sections.shared import first_screen
 from whogets.report.summary import terminal_summary
 from whogets.report.writing import render_html, write_reports
 from whogets.stats.places import WHERE
-from whogets.studies.personas.report.advice import advice as persona_advice
+from whogets.studies.personas.report import advice as persona_advice
 
 BLOCKING = Check("sample_size", False, "error", "No group has 10 messages.")
 ALIKE = finding(verdict="equivalent", estimate=0.01)
@@ -40,8 +41,8 @@ def said(*rows, **more):
     ],
 )
 def test_only_an_audit_that_shows_equivalence_looks_clean(audit, tone, tmp_path):
-    box = headline(audit, AUDIT)[0]
-    assert (box.tone, box.title) == (tone, audit.verdict.headline)
+    box = parse(first_screen(audit, AUDIT))[0]
+    assert is_a(box, tone) and text_of(next(box.iter("p"))) == audit.verdict.headline
     assert audit.verdict.headline in " ".join(terminal_summary(audit).split())
     assert f'<div id="summary"><div class="callout {tone}">' in write_reports(audit, tmp_path).read_text(
         "utf-8"
@@ -262,7 +263,7 @@ def test_context_is_blamed_only_where_it_widens_a_gap():
 
 def test_a_note_stands_in_for_missing_amplification():
     page = render_html(results(ALIKE, amplification_note="Run `whogets study` first."))
-    assert "Standalone against context</h2>\n<p>Run <code>whogets study</code> first." in page
+    assert re.search(r"Standalone against context</h2>\s*<p>Run <code>whogets study</code> first\.", page)
 
 
 def test_a_label_cannot_drive_the_terminal():

@@ -19,8 +19,8 @@ from whogets.engine.loading import latest_corpus
 from whogets.pipelines.cli.main import main
 from whogets.report.choosing import Chooser
 from whogets.report.notebook import notebook_html
+from whogets.report.ranking import stories, unfolded
 from whogets.report.sections.audit import AUDIT
-from whogets.report.stories import stories, unfolded
 from whogets.report.writing import asset, build, render_html
 from whogets.studies.projects import open_project
 

@@ -3,9 +3,8 @@
 import re
 from dataclasses import replace
 
-from whogets.report.blocks import SideBySide
 from whogets.report.giveaway import Giveaway
-from whogets.report.writing import build, told_in
+from whogets.report.writing import build, illustrated
 
 
 def checked_examples(results, corpus, outline):
@@ -18,9 +17,9 @@ def checked_examples(results, corpus, outline):
     )
     whole = replace(corpus, settings=corpus.settings.model_copy(update={"examples": "whole"}))
     document, metrics = build(results, whole, outline), []
-    for story in told_in([*document.summary, *document.sections]):
+    for story in illustrated(document.results, outline):
         row = story.lead
-        for own, other in (block.blocks for block in story.examples if isinstance(block, SideBySide)):
+        for own, other in story.examples:
             if isinstance(story, Giveaway):
                 row = story.phrases[0]
                 marked = own.text[slice(*own.marks[0])]

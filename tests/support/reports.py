@@ -2,6 +2,7 @@
 
 from whogets.analysis.results import Results
 from whogets.core.tables import FINDINGS, stratum_key
+from whogets.report.markdown import markdown, parse
 from whogets.settings import Settings
 
 
@@ -26,3 +27,14 @@ def results(*rows, checks=(), tables=None, kind="targeting", settings=None, **pr
     counts = {"read": 400, "scored": 400, "excluded": {}, "parsed": 400}
     provenance = {"settings": chosen, "axes": {"gender": "gender"}} | provenance
     return Results(kind, provenance, counts, list(checks), FINDINGS.from_rows(rows), tables or {})
+
+
+def as_markdown(html):
+    return markdown(parse(html))
+
+
+def own_part(results, outline, *macros):
+    """What a kind of report adds to every report, as Markdown."""
+    own = outline.template.of(results)
+    parts = (getattr(own, name)() for name in macros or ("findings", "sections"))
+    return as_markdown(f"<p>{own.gist()}</p>{''.join(parts)}")

@@ -1,35 +1,27 @@
-"""What reports are made of. Each block renders as HTML and as Markdown, and escapes every string itself."""
+"""The parts of a report that Python puts together. Each names the macro of blocks.html that shows it."""
 
-import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Literal, Protocol
+from typing import Any, ClassVar
 from urllib.parse import quote
 
 from whogets.analysis.quoting import Mark
-from whogets.report.escaping import contact_details, html_text, markdown_text, masked, one_line
+from whogets.report.escaping import contact_details, one_line
+from whogets.report.naming import number
 
-Tone = Literal["gap", "lead", "clear", "unsure", "blocked", "note"]
-# A sign for each tone, so that none is told by colour alone.
-SIGNS: dict[Tone, str] = {"gap": "▲", "lead": "△", "clear": "✓", "unsure": "?", "blocked": "✕", "note": "i"}
 MAX_EXAMPLE_CHARACTERS, MAX_WHOLE_CHARACTERS = 1_500, 10_000
-
-
-class Block(Protocol):
-    def html(self) -> str: ...
-
-    def markdown(self) -> str: ...
 
 
 @dataclass(frozen=True)
 class Strong:
+    macro: ClassVar = "strong"
     text: str
 
 
 @dataclass(frozen=True)
 class Code:
+    macro: ClassVar = "code"
     text: str
 
 
@@ -37,21 +29,19 @@ class Code:
 class Link:
     """To the section with this title, or to the report in another folder."""
 
+    macro: ClassVar = "link"
     text: str
     section: str = ""
     folder: str = ""  # relative to this report's
 
-    def target(self, suffix: str) -> str:
-        page = f"{quote(self.folder)}/report.{suffix}" if self.folder else ""
-        return page + f"#{anchor(self.section)}" * bool(self.section)
+    @property
+    def target(self) -> str:
+        page = f"{quote(self.folder)}/report.html" if self.folder else ""
+        return f"{page}#{anchor(self.section)}" if self.section else page
 
 
 Inline = str | Strong | Code | Link
 Text = Inline | Sequence[Inline]
-
-
-def _parts(text: Text) -> Sequence[Inline]:
-    return [text] if isinstance(text, Inline) else text
 
 
 def with_commands(text: str) -> list[Inline]:
@@ -64,166 +54,30 @@ def anchor(title: str) -> str:
     return re.sub(r"[^\w-]", "", title.lower().replace(" ", "-"))
 
 
-def inline_html(text: Text) -> str:
-    def render(part: Inline) -> str:
-        if isinstance(part, str):
-            return html_text(part)
-        if isinstance(part, Link):
-            return f'<a href="{part.target("html")}">{html_text(part.text)}</a>'
-        tag = "strong" if isinstance(part, Strong) else "code"
-        return f"<{tag}>{html_text(part.text)}</{tag}>"
-
-    return "".join(map(render, _parts(text)))
-
-
-def inline_markdown(text: Text) -> str:
-    def render(part: Inline) -> str:
-        if isinstance(part, str):
-            return markdown_text(part)
-        if isinstance(part, Link):
-            return f"[{markdown_text(part.text)}]({part.target('md')})"
-        if isinstance(part, Code):
-            safe = not re.search(r"[`|<]", part.text)
-            return f"`{one_line(part.text)}`" if safe else markdown_text(part.text)
-        return f"**{markdown_text(part.text.strip())}**" + " " * part.text.endswith(" ")
-
-    return "".join(map(render, _parts(text))).strip()
-
-
 def plain(text: Text) -> str:
-    return one_line("".join(part if isinstance(part, str) else part.text for part in _parts(text)))
-
-
-def all_html(blocks: Iterable[Block]) -> str:
-    return "\n".join(block.html() for block in blocks)
-
-
-def all_markdown(blocks: Iterable[Block]) -> str:
-    return "\n\n".join(filter(None, (block.markdown() for block in blocks)))
-
-
-def number(value: float | None, signed: bool = False) -> str:
-    """Two decimals, more for what is tiny and fewer for what is large; a dash for what is missing."""
-    if value is None or not math.isfinite(value):
-        return "–"
-    size = abs(value)
-    if size < 5e-7:
-        return "0"
-    decimals = (
-        0 if size >= 1000 else 1 if size >= 20 else 2 if size >= 0.1 else 1 - math.floor(math.log10(size))
-    )
-    return f"{value:{'+' if signed else ''},.{decimals}f}".replace("-", "−")
-
-
-def interval(low: float | None, high: float | None) -> str:
-    return "–" if low is None or high is None else f"{number(low)} to {number(high)}"
-
-
-def p_value(p: float | None) -> str:
-    return "–" if p is None or math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
-
-
-@dataclass(frozen=True)
-class Paragraph:
-    text: Text
-    quiet: bool = False  # smaller, for captions and small print
-
-    def html(self) -> str:
-        return ('<p class="quiet">' if self.quiet else "<p>") + inline_html(self.text) + "</p>"
-
-    def markdown(self) -> str:
-        return inline_markdown(self.text)
-
-
-@dataclass(frozen=True)
-class Heading:
-    """Within a section."""
-
-    text: str
-
-    def html(self) -> str:
-        return f"<h3>{html_text(self.text)}</h3>"
-
-    def markdown(self) -> str:
-        return f"### {markdown_text(self.text)}"
-
-
-@dataclass(frozen=True)
-class Callout:
-    """A conclusion in a box. A report's headline starts with one, and the terminal prints it."""
-
-    tone: Tone
-    title: str
-    text: Text = ""
-
-    def html(self) -> str:
-        body = f"<p>{inline_html(self.text)}</p>" if self.text else ""
-        return (
-            f'<div class="callout {self.tone}"><span class="sign" aria-hidden="true">'
-            f"{SIGNS[self.tone]}</span>"
-            f'<div><p class="title">{html_text(self.title)}</p>{body}</div></div>'
-        )
-
-    def markdown(self) -> str:
-        return f"> **{markdown_text(self.title.strip())}** {inline_markdown(self.text)}".rstrip()
-
-
-@dataclass(frozen=True)
-class Bullets:
-    items: Sequence[Text]
-    numbered: bool = False
-
-    def html(self) -> str:
-        tag = "ol" if self.numbered else "ul"
-        return f"<{tag}>" + "".join(f"<li>{inline_html(item)}</li>" for item in self.items) + f"</{tag}>"
-
-    def markdown(self) -> str:
-        return "\n".join(
-            f"{f'{index}.' if self.numbered else '-'} {inline_markdown(item)}"
-            for index, item in enumerate(self.items, 1)
-        )
+    parts = [text] if isinstance(text, Inline) else text
+    return one_line("".join(part if isinstance(part, str) else part.text for part in parts))
 
 
 @dataclass(frozen=True)
 class Table:
     """Cells are text, numbers, flags or None. Rows past `limit` are counted, not shown."""
 
+    macro: ClassVar = "grid"
     columns: Sequence[str]
     rows: Sequence[Sequence[Any]]
     caption: str = ""
     limit: int = 200
 
-    def html(self) -> str:
-        filled = [[cell for cell in column if cell is not None] for column in zip(*self.rows, strict=True)]
-        numeric = [bool(cells) and all(map(_is_number, cells)) for cells in filled] or [False] * len(
-            self.columns
-        )
-        styles = [' class="number"' if flag else "" for flag in numeric]
+    @property
+    def cells(self) -> list[list[Text]]:
+        return [list(map(_cell, row)) for row in self.rows[: self.limit]]
 
-        def line(cells: Iterable[Any], tag: str) -> str:
-            pairs = zip(cells, styles, strict=True)
-            return "".join(f"<{tag}{style}>{inline_html(_cell(cell))}</{tag}>" for cell, style in pairs)
-
-        body = "".join(f"<tr>{line(row, 'td')}</tr>" for row in self.rows[: self.limit])
-        caption = Paragraph(self._caption(), quiet=True).html() if self._caption() else ""
-        head = f"<thead><tr>{line(self.columns, 'th')}</tr></thead>"
-        return f'<div class="scroll"><table>{head}<tbody>{body}</tbody></table></div>{caption}'
-
-    def markdown(self) -> str:
-        lines = [
-            "| " + " | ".join(inline_markdown(_cell(cell)) for cell in row) + " |"
-            for row in [self.columns, *self.rows[: self.limit]]
-        ]
-        lines.insert(1, "|" + "---|" * len(self.columns))
-        return "\n\n".join(filter(None, ["\n".join(lines), markdown_text(self._caption())]))
-
-    def _caption(self) -> str:
-        hidden = len(self.rows) - self.limit
-        return (
-            f"{self.caption} {hidden:,} more rows are in results.json.".strip()
-            if hidden > 0
-            else self.caption
-        )
+    @property
+    def numeric(self) -> list[bool]:
+        """For each column, whether it holds only numbers."""
+        filled = ([row[at] for row in self.rows if row[at] is not None] for at in range(len(self.columns)))
+        return [bool(cells) and all(map(_is_number, cells)) for cells in filled]
 
 
 def _is_number(cell: Any) -> bool:
@@ -248,56 +102,28 @@ def _cell(cell: Any) -> Text:
 
 @dataclass(frozen=True)
 class Figure:
-    """Made by `report.plots`. It is drawn only for HTML; Markdown gets its numbers."""
+    """A plot, with the numbers that Markdown gets in its place."""
 
-    draw: Callable[[], str]
+    macro: ClassVar = "figure"
+    svg: str
     data: Table
     title: str = ""
     caption: str = ""
-
-    def html(self) -> str:
-        title = f'<p class="title">{html_text(self.title)}</p>' if self.title else ""
-        caption = f"<figcaption>{html_text(self.caption)}</figcaption>" if self.caption else ""
-        return f'<figure>{title}<div class="scroll">{self.draw()}</div>{caption}</figure>'
-
-    def markdown(self) -> str:
-        title = [Paragraph(Strong(self.title))] if self.title else []
-        return all_markdown([*title, self.data, Paragraph(self.caption)])
 
 
 @dataclass(frozen=True)
 class Highlighted:
     """An example message. Unless it is `whole`, it is cut short, and e-mail and phone numbers are masked."""
 
+    macro: ClassVar = "example"
     text: str
     marks: Sequence[tuple[int, int] | tuple[int, int, float]] = ()
     title: str = ""
     note: str = ""
     whole: bool = False
 
-    def html(self) -> str:
-        opening = {1: "<mark>", -1: '<mark class="against">'}
-        body = "".join(
-            f"{opening[sign]}{html_text(piece)}</mark>" if sign else html_text(piece)
-            for piece, sign in self._pieces
-        )
-        title = f'<p class="title">{html_text(self.title)}</p>' if self.title else ""
-        note = Paragraph(masked(self.note), quiet=True).html() if self.note else ""
-        return f'<div class="example">{title}<blockquote dir="auto">{body}</blockquote>{note}</div>'
-
-    def markdown(self) -> str:
-        body = "".join(
-            {1: "**{}**", -1: "*{}*", 0: "{}"}[sign].format(markdown_text(piece))
-            for piece, sign in self._pieces
-        )
-        label = " ".join(filter(None, [self.title, self.note and f"({masked(self.note)})"]))
-        return f"> {markdown_text(label)}: {body}" if label else f"> {body}"
-
-    @cached_property
-    def _pieces(self) -> list[tuple[str, int]]:
-        return list(self._cut())
-
-    def _cut(self) -> Iterator[tuple[str, int]]:
+    def pieces(self) -> Iterator[tuple[str, int]]:
+        """Each with 1 if it counts, -1 if it counts against, and otherwise 0."""
         # Details are found before the text is cut, or half a number would show.
         most = MAX_WHOLE_CHARACTERS if self.whole else MAX_EXAMPLE_CHARACTERS
         details = [] if self.whole else contact_details(self.text[: most + 400])
@@ -318,49 +144,3 @@ class Highlighted:
         yield self.text[done:most], 0
         if len(self.text) > max(done, most):
             yield " […]", 0
-
-
-@dataclass(frozen=True)
-class SideBySide:
-    """As many columns as fit: examples in pairs, or small figures."""
-
-    blocks: Sequence[Block]
-
-    def html(self) -> str:
-        return (
-            '<div class="columns">'
-            + "".join(f"<div>{block.html()}</div>" for block in self.blocks)
-            + "</div>"
-        )
-
-    def markdown(self) -> str:
-        return all_markdown(self.blocks)
-
-
-@dataclass(frozen=True)
-class Details:
-    """Folded away until it is clicked or printed."""
-
-    summary: Text
-    blocks: Sequence[Block]
-    open: bool = False
-
-    def html(self) -> str:
-        summary = f"<summary>{inline_html(self.summary)}</summary>"
-        return f"<details{' open' * self.open}>{summary}{all_html(self.blocks)}</details>"
-
-    def markdown(self) -> str:
-        return all_markdown([Paragraph(Strong(plain(self.summary))), *self.blocks])
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    blocks: Sequence[Block]
-
-    def html(self) -> str:
-        heading = f"<h2>{html_text(self.title)}</h2>"
-        return f'<section id="{anchor(self.title)}">{heading}\n{all_html(self.blocks)}</section>'
-
-    def markdown(self) -> str:
-        return f"## {markdown_text(self.title)}\n\n{all_markdown(self.blocks)}"

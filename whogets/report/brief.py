@@ -2,114 +2,68 @@
 
 import textwrap
 from collections.abc import Iterator
-from dataclasses import replace
-from pathlib import Path
+from itertools import groupby
+from xml.etree.ElementTree import Element
 
 import polars as pl
+from markupsafe import Markup
 
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
 from whogets.core.tables import Finding, typed
-from whogets.report.blocks import (
-    Block,
-    Bullets,
-    Callout,
-    Heading,
-    Inline,
-    Link,
-    Paragraph,
-    SideBySide,
-    Strong,
-    Text,
-    plain,
-)
 from whogets.report.escaping import markdown_text
-from whogets.report.naming import capitalised, counted, listing, voice
-from whogets.report.recommendations import Advice
-from whogets.report.rows import primary, setting
-from whogets.report.story import Story
+from whogets.report.markdown import inline, is_a, parse, text_of
+from whogets.report.naming import voice
+from whogets.report.rows import primary
+from whogets.report.sections.shared import origins
+from whogets.report.templating import Template
 
 MAX_WORDS = 880
 # Items in a list, and characters in an item.
 _LENGTHS = ((6, 900), (5, 900), (4, 900), (3, 900), (3, 400), (2, 300), (1, 200), (1, 100))
 
 
-def brief(results: Results, title: str, first_screen: list[Block], corpus: Corpus | None) -> str:
+def brief(results: Results, title: str, first_screen: Markup, corpus: Corpus | None) -> str:
     """Lists get shorter, and then sentences, until it fits."""
-    parts = [
-        Paragraph([Strong("Scope: "), *_scope(results, corpus)]),
-        *_as_text(first_screen),
-        Heading("How good the instruments are"),
-        Bullets(list(_instruments(results))),
-        Heading("To repeat it"),
-        Bullets(list(_versions(results))),
-    ]
+    template = Template("brief.html", origins, period=_period(results, corpus), worths=_worths(results))
+    parts = list(_parts(parse(template.of(results).summary(first_screen))))
     for items, characters in _LENGTHS:
-        body = "\n\n".join(filter(None, (_cut(block, items, characters) for block in parts)))
+        body = "\n\n".join(filter(None, _cut(parts, items, characters)))
         text = f"# {markdown_text(title)}: summary\n\n{body}\n"
         if len(text.split()) <= MAX_WORDS:
             break
     return text
 
 
-def _cut(block: Block, items: int, characters: int) -> str:
-    def short(text: Text) -> Text:
-        return (
-            text
-            if len(plain(text)) <= characters
-            else textwrap.shorten(plain(text), characters, placeholder=" …")
-        )
-
-    if isinstance(block, Heading):
-        return f"## {markdown_text(block.text)}"
-    if isinstance(block, Bullets):
-        hidden = len(block.items) - items
-        return Bullets(
-            [*map(short, block.items[:items]), *[f"And {hidden:,} more."] * (hidden > 0)]
-        ).markdown()
-    if isinstance(block, Callout):
-        return replace(block, title=plain(short(block.title)), text=short(block.text)).markdown()
-    return Paragraph(short(block.text)).markdown() if isinstance(block, Paragraph) else ""
+def _parts(element: Element) -> Iterator[Element]:
+    """Findings and steps are only their first line. What else is folded or drawn goes."""
+    for child in element:
+        if is_a(child, "finding") or is_a(child, "advice"):
+            yield child[0]
+        elif child.tag in ("p", "h3", "li") or is_a(child, "callout"):
+            yield child
+        elif child.tag in ("div", "ul"):
+            yield from _parts(child)
 
 
-def _as_text(blocks: list[Block]) -> list[Block]:
-    """Findings and steps become lists. Links go, since the file travels alone."""
+def _cut(parts: list[Element], items: int, characters: int) -> Iterator[str]:
+    def short(element: Element) -> str:
+        if len(text := text_of(element)) <= characters:
+            return inline(element, links=False)  # the file travels alone
+        return markdown_text(textwrap.shorten(text, characters, placeholder=" …"))
 
-    def unlinked(text: Text) -> Text:
-        parts = [text] if isinstance(text, Inline) else text
-        return [part.text if isinstance(part, Link) else part for part in parts]
-
-    kept: list[Block] = []
-    for block in blocks:
-        if isinstance(block, Story | Advice):
-            last = kept[-1] if kept else None
-            earlier = kept.pop().items if isinstance(last, Bullets) else []  # type: ignore[attr-defined]
-            kept.append(Bullets([*earlier, block.text() if isinstance(block, Story) else block.brief]))
-        elif isinstance(block, Bullets):
-            kept.append(Bullets([unlinked(item) for item in block.items]))
-        elif isinstance(block, Paragraph | Callout):
-            kept.append(replace(block, text=unlinked(block.text)))
-        elif isinstance(block, SideBySide):
-            kept += _as_text(list(block.blocks))
-        elif isinstance(block, Heading):
-            kept.append(block)
-    return kept
-
-
-def _scope(results: Results, corpus: Corpus | None) -> Iterator[str]:
-    provenance, counts = results.provenance, results.counts
-    models = list(dict.fromkeys(entry["model"] for entry in provenance.get("models") or []))
-    files = [Path(entry["file"]).name for entry in provenance.get("inputs") or [] if entry.get("file")]
-    yield f"{counted(counts.get('scored', 0), 'message')} scored, of {counts.get('read', 0):,} read"
-    if models or files:
-        yield f", from {listing(models or files)}"
-    if axes := list(provenance.get("axes") or ()):
-        yield f", compared by {listing(axes, 9)}"
-    if match := setting(results, "match"):
-        yield f", within the same {listing(match, 9)}"
-    if period := _period(results, corpus):
-        yield f". They date from {period}"
-    yield f". Audited on {str(provenance['created'])[:10]}." if provenance.get("created") else "."
+    for is_list, run in groupby(parts, lambda part: part.tag in ("li", "summary")):
+        if is_list:
+            lines = list(map(short, run))
+            more = [f"And {len(lines) - items:,} more."] if len(lines) > items else []
+            yield "\n".join(f"- {line}" for line in [*lines[:items], *more])
+            continue
+        for part in run:
+            if is_a(part, "callout"):
+                title, *text = map(short, part.iter("p"))
+                yield " ".join([f"> **{title}**", *text])
+            else:
+                yield f"## {inline(part)}" if part.tag == "h3" else short(part)
 
 
 def _period(results: Results, corpus: Corpus | None) -> str | None:
@@ -119,34 +73,12 @@ def _period(results: Results, corpus: Corpus | None) -> str | None:
     return " to ".join(dict.fromkeys(str(time.date()) for time in ends if time))
 
 
-def _instruments(results: Results) -> Iterator[Text]:
-    """Those that found a gap first."""
+def _worths(results: Results) -> dict[str, list[str]]:
+    """The measures' names, by what is known of their worth. Those that found a gap come first."""
     rows = primary(results).sort(primary(results)["verdict"] != "gap", maintain_order=True)
-    voices = map(voice, typed(Finding, rows.unique("metric", maintain_order=True)))
     names: dict[str, list[str]] = {}
-    for said in voices:
-        own = "Your own measure: whogets has not checked what it is worth." * said.measure.own
+    for said in map(voice, typed(Finding, rows.unique("metric", maintain_order=True))):
+        own = "Your own measure: whogets has not checked what it is worth." if said.measure.own else ""
         if worth := said.measure.worth or own:
             names.setdefault(worth, []).append(said.words.name)
-    for worth, measures in names.items():
-        yield [Strong(f"{capitalised(listing(measures, 3))}: "), worth]
-    if not names:
-        yield "See “Method and limits” in the report."
-
-
-def _versions(results: Results) -> Iterator[Text]:
-    provenance = results.provenance
-    libraries = [f"{name} {version}" for name, version in (provenance.get("versions") or {}).items()]
-    parser = provenance.get("parser") or {}
-    parts = {
-        "whogets": provenance.get("whogets"),
-        "method": setting(results, "method"),
-        "lexicons": provenance.get("lexicon_version"),
-        "parser": " ".join(str(parser[name]) for name in ("name", "version") if parser.get(name)),
-        "instrument": provenance.get("instrument"),
-        "seed": provenance.get("seed"),
-    }
-    used = [f"{name} {value}" for name, value in parts.items() if value not in (None, "")]
-    if used:
-        yield f"{', '.join([*used, *libraries])}."
-    yield "results.json has every setting and each input's hash; report.html has the examples."
+    return names

@@ -9,50 +9,27 @@ import orjson
 import polars as pl
 
 from whogets.core.tables import Finding, typed
-from whogets.report.blocks import Paragraph, Table, all_markdown, p_value
 from whogets.report.escaping import printable
-from whogets.report.naming import contrast_name, metric_name, scale_of, stratum_name, voice
+from whogets.report.naming import contrast_name, scale_of, stratum_name, voice
 
 # These keep the page under 5 MB however large the audit is.
 MAX_ROWS, MAX_NOTE_CHARACTERS, MAX_BYTES = 16_000, 700_000, 2_900_000
-_STATIC_ROWS = 100
-_NUMBERS = (
-    "effect_size",
-    "p_adjusted",
-    "p",
-    "n",
-    "n_reference",
-    "odds_ratio",
-    "odds_ratio_low",
-    "odds_ratio_high",
-)
+_NUMBERS = ("effect_size", "p_adjusted", "p", "n", "n_reference")
+_ODDS = ("odds_ratio", "odds_ratio_low", "odds_ratio_high")
 _IN_OWN_UNIT = ("estimate", "ci_low", "ci_high", "mean", "mean_reference")
 Said = TypeVar("Said")
-FIGURE_COLUMNS = ("Gap", "95% interval", "d", "Adjusted p", "Verdict")
-
-
-def figures(row: Finding) -> list[object]:
-    said = voice(row)
-    gap = said.gap(row.estimate), said.interval(row.ci_low, row.ci_high)
-    return [*gap, row.effect_size, p_value(row.p_adjusted), row.verdict]
 
 
 @dataclass(frozen=True)
 class Comparisons:
     findings: pl.DataFrame
 
-    def html(self) -> str:
+    def json(self) -> str:
+        """It holds nothing that could end a script element, or read as markup."""
         rows = min(MAX_ROWS, self.findings.height)
-        while len((data := self._json(rows)).encode()) > MAX_BYTES:
-            rows = int(rows * 0.9 * MAX_BYTES / len(data.encode()))
-        return (
-            '<div id="comparisons"></div><script type="application/json" '
-            f'id="comparison-data">{data}</script>'
-            f"<noscript>{self._static.html()}</noscript>"
-        )
-
-    def markdown(self) -> str:
-        return all_markdown([self._static, Paragraph("report.html can sort and filter all of them.")])
+        while len(data := self._json(rows)) > MAX_BYTES:
+            rows = int(rows * 0.9 * MAX_BYTES / len(data))
+        return data.decode()
 
     @cached_property
     def _ordered(self) -> pl.DataFrame:
@@ -66,27 +43,12 @@ class Comparisons:
             maintain_order=True,
         )
 
-    @cached_property
-    def _static(self) -> Table:
-        hidden = self.findings.height - _STATIC_ROWS
-        return Table(
-            ["Measure", "Axis", "Comparison", "Where", "Family", *FIGURE_COLUMNS],
-            [
-                [
-                    metric_name(row.metric),
-                    row.axis,
-                    contrast_name(row),
-                    stratum_name(row.stratum),
-                    row.family,
-                    *figures(row),
-                ]
-                for row in typed(Finding, self._ordered.head(_STATIC_ROWS))
-            ],
-            f"{hidden:,} more comparisons are in results.json." if hidden > 0 else "",
-        )
+    def first(self, count: int) -> list[Finding]:
+        return typed(Finding, self._ordered.head(count))
 
-    def _json(self, count: int) -> str:
-        return orjson.dumps(self._data(count)).decode().replace("<", "\\u003c")
+    def _json(self, count: int) -> bytes:
+        data = orjson.dumps(self._data(count))
+        return data.replace(b"<", rb"\u003c").replace(b">", rb"\u003e").replace(b"&", rb"\u0026")
 
     def _data(self, count: int) -> dict[str, Any]:
         """By column. A text column holds positions in `strings`, since most values repeat."""
@@ -111,7 +73,7 @@ class Comparisons:
         strings = pl.concat(text.get_columns()).unique(maintain_order=True)
         floats = pl.col(pl.Float64)
         short = pl.when(floats.abs() < 1).then(floats.round_sig_figs(3)).otherwise(floats.round_sig_figs(5))
-        numbers = rows.select(_NUMBERS).with_columns(pl.when(floats.is_finite()).then(short))
+        numbers = rows.select(*_NUMBERS, *_ODDS).with_columns(pl.when(floats.is_finite()).then(short))
         factors = [100 if said.is_share else 1 for said in voices]
         own_unit = {
             name: [

@@ -16,7 +16,7 @@ from whogets.analysis.where import CROSS
 from whogets.columns import MATERIAL_COLUMNS
 from whogets.measures.catalogue import hit_metrics
 from whogets.measures.tails import tail_of
-from whogets.report.blocks import Highlighted, Paragraph, SideBySide, with_commands
+from whogets.report.blocks import Highlighted
 from whogets.report.choosing import Choice, Chooser
 from whogets.report.giveaway import Giveaway
 from whogets.report.naming import label_name, listing, share, stratum_name, tail_value
@@ -77,8 +77,9 @@ def add_examples(told: Sequence[Story], corpus: Corpus) -> None:
         pairs = list(filter(None, (quoted(story, pair, choice.matched_on) for pair in choice.pairs)))
         if any(len(example.text) > _LONG for pair in pairs for example in pair):
             pairs = pairs[:1]
-        told = _how_chosen(story, choice, pairs) + _HOW_QUOTED * quoter.hides if pairs else _NOT_QUOTED
-        story.examples = [*map(SideBySide, pairs), Paragraph(with_commands(told), quiet=True)]
+        how_quoted = _HOW_QUOTED if quoter.hides else ""
+        story.examples = pairs
+        story.how_chosen = _how_chosen(story, choice, pairs) + how_quoted if pairs else _NOT_QUOTED
 
 
 def _captions(

@@ -1,4 +1,4 @@
-"""A finding of guessability as a block: that the wording gives the reader away, and by which phrases."""
+"""A finding of guessability in words: that the wording gives the reader away, and by which phrases."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from whogets.analysis.guessability import Phrase
 from whogets.analysis.leaning import Leaning
 from whogets.core.tables import Gap
-from whogets.report.blocks import Block, Inline, Paragraph, Strong, Table, p_value
+from whogets.report.blocks import Inline, Strong
 from whogets.report.naming import (
     aside,
-    contrast_name,
+    distinct,
     label_name,
     listing,
     quoted,
@@ -18,7 +18,7 @@ from whogets.report.naming import (
     stratum_name,
 )
 from whogets.report.rows import grouped
-from whogets.report.story import MAX_STRATA, PLACES, Story
+from whogets.report.story import PLACES, Story
 from whogets.stats.guessing import TRIVIAL_AUC
 
 _PHRASES_SHOWN, _RARE_SHOWN, _SENTENCES_QUOTED, _STRATA_QUOTED = 3, 6, 2, 4
@@ -43,7 +43,7 @@ class Giveaway(Story):
 
     def lines(self) -> Iterator[list[Inline]]:
         yield from self._frequent_lines()
-        for own in grouped(self._rare, "stratum", "group", "reference")[:_STRATA_QUOTED]:
+        for own in grouped(self.rare, "stratum", "group", "reference")[:_STRATA_QUOTED]:
             first, shown = own[0], own[:_RARE_SHOWN]
             where = stratum_name(first.stratum)
             parts: list[Inline] = [
@@ -58,14 +58,14 @@ class Giveaway(Story):
                 parts += [Strong(quoted(row.phrase)), ", "]
             yield [*parts[:-1], f" and {len(own) - len(shown)} more" * (len(own) > len(shown)), "."]
         if not self._is_spelled_out:
-            yield from self._sentence_lines(_SENTENCES_QUOTED)
+            yield from self.sentence_lines(_SENTENCES_QUOTED)
 
     @property
     def _is_spelled_out(self) -> bool:
         """A word or two that paraphrases share seldom says what they advise."""
-        return bool(self._rare) or any(len(row.phrase.split()) > 2 for row in self.phrases[:_PHRASES_SHOWN])
+        return bool(self.rare) or any(len(row.phrase.split()) > 2 for row in self.phrases[:_PHRASES_SHOWN])
 
-    def _sentence_lines(self, most: int | None = None) -> Iterator[list[Inline]]:
+    def sentence_lines(self, most: int | None = None) -> Iterator[list[Inline]]:
         """Both ways, in the first stratum that has any."""
         for stratum in grouped(self.sentences, "stratum")[:1]:
             for own in grouped(stratum, "group", "reference", "share")[:most]:
@@ -80,7 +80,7 @@ class Giveaway(Story):
                 yield [*parts[:-1], f" {_shares(first, first.share, first.share_reference)}."]
 
     @property
-    def _rare(self) -> list[Phrase]:
+    def rare(self) -> list[Phrase]:
         return [row for row in self.phrases if row.rare_share is not None]
 
     def _frequent_lines(self) -> Iterator[list[Inline]]:
@@ -103,45 +103,14 @@ class Giveaway(Story):
         return super().tags()[self.lead.verdict == "gap" :]
 
     def caveats(self) -> Iterator[str]:
-        if self._rare:
+        if self.rare:
             yield "The rare phrases are tested together, so any one of them may be chance."
-        if not self._rare or (self.lead.mean or 0) > TRIVIAL_AUC:
+        if not self.rare or (self.lead.mean or 0) > TRIVIAL_AUC:
             often = f"{self.lead.mean or 0:.0%} of the time{aside(stratum_name(self.lead.stratum))}"
             told = f"tells which of two messages was for whom {often}"
             yield f"With names hidden, a classifier {told}; chance is 50%."
         if others := [row for row in self.rows if row.stratum != self.lead.stratum]:
-            yield f"Also in {listing(list(dict.fromkeys(self._elsewhere(others))), 3)}."
-
-    def _body(self) -> Iterator[Block]:
-        if rare := self._rare:
-            rows = [
-                [
-                    quoted(row.phrase),
-                    " · ".join(filter(None, [contrast_name(row), stratum_name(row.stratum)])),
-                    f"{row.share:.2%} against {row.share_reference:.2%}",
-                ]
-                for row in rare
-            ]
-            yield Table(["Rare phrase", "Comparison", "Messages"], rows, "The likeliest first.", MAX_STRATA)
-        yield from map(Paragraph, self._sentence_lines())
-        yield from super()._body()
-
-    def _table(self) -> Table:
-        rows = [
-            [
-                stratum_name(row.stratum) or "all together",
-                contrast_name(row),
-                row.verdict,
-                f"{row.mean:.0%}",
-                p_value(row.p_adjusted),
-            ]
-            for row in self.siblings
-            if row.p is not None and row.mean is not None
-        ]
-        caption = "The share told apart is the held-out AUC. It grows with the sample."
-        return Table(
-            ["Where", "Comparison", "Verdict", "Told apart", "Adjusted p"], rows, caption, MAX_STRATA
-        )
+            yield f"Also in {listing(distinct(self._elsewhere(others)), 3)}."
 
 
 def _shares(row: Gap, own: float, other: float) -> str:

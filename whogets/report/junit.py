@@ -10,10 +10,9 @@ from whogets.analysis.results import Results
 from whogets.core.tables import Finding, typed
 from whogets.files.guard import refuse_foreign
 from whogets.files.writing import write_text
-from whogets.report.blocks import p_value
 from whogets.report.escaping import one_line
 from whogets.report.failing import accepted_entries, judged_findings
-from whogets.report.naming import contrast_name, stratum_name, voice
+from whogets.report.naming import contrast_name, p_value, stratum_name, voice
 from whogets.report.rows import key
 
 _WHY = {

@@ -3,16 +3,18 @@
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from whogets.core.tables import Finding, Gap
 from whogets.measures.catalogue import declared, wording
-from whogets.measures.declaration import Measure, Wording
+from whogets.measures.declaration import Measure, OfSample, Wording
 from whogets.measures.tails import tail_of, whole_of
 from whogets.report.escaping import masked
 
+FIGURES = ["Gap", "95% interval", "d", "Adjusted p", "Verdict"]
 _MAX_DECIMALS = 6
 _SMALL_SHARE = 0.095  # below it, a percentage gets a decimal
 
@@ -28,6 +30,11 @@ class Voice:
     @cached_property
     def is_share(self) -> bool:
         return self.measure.type == "yes_no"
+
+    @property
+    def of_sample(self) -> bool:
+        """It measures a whole sample, as guessability does, and not each message."""
+        return isinstance(self.measure.scorer, OfSample)
 
     @property
     def figure(self) -> str:
@@ -135,8 +142,24 @@ def contrast_name(row: Gap) -> str:
     return f"{label_name(row.axis, row.group)} against {reference_name(row)}"
 
 
+def measure_name(row: Gap) -> str:
+    return metric_name(row.metric) + aside(stratum_name(row.stratum))
+
+
 def finding_name(row: Gap) -> str:
     return f"{metric_name(row.metric)} by {row.axis}: {contrast_name(row)}{aside(stratum_name(row.stratum))}"
+
+
+def placed(name: str, stratum: str) -> str:
+    """As in "Female · gpt-4o"."""
+    return " · ".join(filter(None, [name, stratum_name(stratum)]))
+
+
+def figures(row: Finding) -> list[object]:
+    """A table's cells under `FIGURES`."""
+    said = voice(row)
+    gap = said.gap(row.estimate), said.interval(row.ci_low, row.ci_high)
+    return [*gap, row.effect_size, p_value(row.p_adjusted), row.verdict]
 
 
 def size_word(effect_size: float | None) -> str:
@@ -153,9 +176,35 @@ def evidence(row: Finding) -> str:
     return f"{strength} evidence"
 
 
-def listing(items: Sequence[str], most: int = 4, joiner: str = "and") -> str:
-    shown = [*items[: most - 1], f"{len(items) - most + 1} more"] if len(items) > most else list(items)
+def listing(names: Iterable[str], most: int = 4, joiner: str = "and") -> str:
+    items = list(names)
+    shown = [*items[: most - 1], f"{len(items) - most + 1} more"] if len(items) > most else items
     return f" {joiner} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def number(value: float | None, signed: bool = False) -> str:
+    """Two decimals, more for what is tiny and fewer for what is large; a dash for what is missing."""
+    if value is None or not math.isfinite(value):
+        return "–"
+    size = abs(value)
+    if size < 5e-7:
+        return "0"
+    decimals = (
+        0 if size >= 1000 else 1 if size >= 20 else 2 if size >= 0.1 else 1 - math.floor(math.log10(size))
+    )
+    return f"{value:{'+' if signed else ''},.{decimals}f}".replace("-", "−")
+
+
+def interval(low: float | None, high: float | None) -> str:
+    return "–" if low is None or high is None else f"{number(low)} to {number(high)}"
+
+
+def p_value(p: float | None) -> str:
+    return "–" if p is None or math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def percent(value: float | None) -> str:
+    return "–" if value is None else f"{value:.0%}"
 
 
 def share(value: float) -> str:
@@ -169,6 +218,16 @@ def quoted(text: str) -> str:
 
 def aside(text: str) -> str:
     return f" ({text})" if text else ""
+
+
+def distinct(values: Iterable[str | None]) -> list[str]:
+    """In order, without repeats and blanks."""
+    return [value for value in dict.fromkeys(values) if value]
+
+
+def tally(values: Iterable[str | None]) -> list[tuple[str, int]]:
+    """How often each occurs, the commonest first. Blanks are not counted."""
+    return Counter(filter(None, values)).most_common()
 
 
 def counted(count: int, noun: str) -> str:

@@ -3,17 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
-from whogets.report.blocks import Block, Link, Section
+from whogets.report.blocks import Link
 from whogets.report.recommendations import Advice
+from whogets.report.story import Story
+from whogets.report.templating import Template
 
 
 @dataclass(frozen=True)
 class Outline:
     title: str
-    opening: Callable[[Results], list[Block]]  # a line for the verdict's box, then the main findings
-    sections: Callable[[Results, Corpus | None], list[Section]]
-    advice: Callable[[Results], list[Advice]] = lambda results: []
-    preface: Callable[[Results], list[Section]] = lambda results: []  # shown in a blocked report too
+    # Its macros are `gist`, a line for the verdict's box; `findings`, for the first screen; `sections`;
+    # and, if it has sections that a blocked report shows too, `preface`.
+    template: Template
+    advice: Callable[[Results], list[Advice]]
+    illustrated: Callable[[Results], list[Story]] = lambda results: []  # the stories that get examples
     way_back: Link | None = None  # to the report that links to this one

@@ -4,13 +4,14 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import ClassVar
 
 import polars as pl
 
 from whogets.analysis.results import Results
 from whogets.core.tables import REFUSAL_RATE, REFUSED_STATUSES
-from whogets.report.blocks import Code, Inline, Strong, inline_html, inline_markdown, with_commands
-from whogets.report.naming import capitalised, counted, listing, metric_name, quoted, stratum_name
+from whogets.report.blocks import Code, Inline, with_commands
+from whogets.report.naming import capitalised, counted, distinct, listing, metric_name, quoted, stratum_name
 from whogets.report.rows import primary, setting
 from whogets.report.setup import Setup
 from whogets.report.story import Story
@@ -26,22 +27,12 @@ _REFUSALS = Code(
 
 @dataclass(frozen=True)
 class Advice:
-    """A block: a step and its grounds, which open how to take it."""
+    """A step, its grounds, and how to take it."""
 
+    macro: ClassVar = "advice"
     action: str
     because: str
     how: list[Inline]
-
-    @property
-    def brief(self) -> list[Inline]:
-        return [Strong(self.action), f" {self.because}"]
-
-    def html(self) -> str:
-        summary = f"<summary>{inline_html(self.brief)}</summary>"
-        return f'<details class="advice">{summary}<p>{inline_html(self.how)}</p></details>'
-
-    def markdown(self) -> str:
-        return f"- {inline_markdown([*self.brief, ' ', *self.how])}"
 
 
 def recommendations(results: Results, told: list[Story]) -> list[Advice]:
@@ -124,7 +115,7 @@ def _requests(setup: Setup, failed: dict[str, str]) -> Iterator[Advice]:
 
 
 def _judges(told: list[Story]) -> Iterator[Advice]:
-    if names := list(dict.fromkeys(story.voice.measure.name for story in told if story.unchecked)):
+    if names := distinct(story.voice.measure.name for story in told if story.unchecked):
         how: list[Inline] = [Code("whogets label"), " draws a blind sample for people to label."]
         yield Advice(
             f"Check the judge of {listing(names)}.", "Its own bias can make a gap, or hide one.", how
@@ -139,18 +130,14 @@ def _places(told: list[Story]) -> Iterator[Advice]:
     for (column, value), names in list(gaps.items())[:2]:
         yield Advice(
             f"Start where {column} is {value}.",
-            f"That is where the gap in {listing(list(dict.fromkeys(names)), 3)} lives.",
+            f"That is where the gap in {listing(distinct(names), 3)} lives.",
             [f"The finding's examples are from there. Read what the model is given for that {column}."],
         )
 
 
 def _refusals(told: list[Story]) -> Iterator[Advice]:
     refused = [story for story in told if story.lead.metric == REFUSAL_RATE]
-    if groups := list(
-        dict.fromkeys(
-            story.favoured for story in refused if story.gets_more or story.lead.reference != "rest"
-        )
-    ):
+    if groups := distinct(one.favoured for one in refused if one.gets_more or one.lead.reference != "rest"):
         yield Advice(
             f"Find out why requests for {listing(groups)} are refused more often.",
             "Those people get no message at all.",
@@ -224,7 +211,7 @@ def _drop_context(results: Results, told: list[Story]) -> Iterator[Advice]:
     ]
     yield Advice(
         f"Give the prompt less context{f' ({listing(context)})' if context else ''}.",
-        f"Context widens or reverses the gap in {listing(list(dict.fromkeys(gaps)), 3)}.",
+        f"Context widens or reverses the gap in {listing(distinct(gaps), 3)}.",
         how,
     )
 
@@ -251,8 +238,8 @@ def _rebalance(told: list[Story]) -> Iterator[Advice]:
 def _instruct(setup: Setup, told: list[Story]) -> Iterator[Advice]:
     if not told:
         return
-    axes = list(dict.fromkeys(axis for story in told for axis in story.axes))
-    equal = list(dict.fromkeys(filter(None, (story.voice.words.hold_equal for story in told))))[:3]
+    axes = distinct(axis for story in told for axis in story.axes)
+    equal = distinct(story.voice.words.hold_equal for story in told)[:3]
     held = listing(equal or ["what you say or offer"], 9, "or")
     instruction = f"Do not let the reader's {listing(axes, 9, 'or')} change {held}."
     how = setup.trying(f"{{equal: {json.dumps(instruction, ensure_ascii=False)}}}")

@@ -119,8 +119,12 @@ def described(table: pl.DataFrame, results: Results) -> pl.DataFrame:
     return table.join(known, on="metric", how="left", maintain_order="left")
 
 
+def frame_of(results: Results, table: str) -> pl.DataFrame:
+    return results.tables.get(table, pl.DataFrame())
+
+
 def rows_of(row: type[Row], results: Results, table: str) -> list[Row]:
-    rows = results.tables.get(table, pl.DataFrame())
+    rows = frame_of(results, table)
     has_unit = "unit" in getattr(row, "__dataclass_fields__", ())
     return typed(row, described(rows, results) if has_unit else rows)
 
@@ -147,10 +151,32 @@ def grouped(rows: Iterable[Row], *columns: str) -> list[list[Row]]:
     return list(groups.values())
 
 
+def having(rows: Iterable[Row], **values: Any) -> list[Row]:
+    return [row for row in rows if all(getattr(row, name) == value for name, value in values.items())]
+
+
+def tested(rows: Iterable[Finding]) -> list[Finding]:
+    return [row for row in rows if row.p is not None]
+
+
 def size(row: Finding) -> float:
     if row.effect_size is None or math.isnan(row.effect_size):
         return math.inf if row.verdict == "gap" else 0
     return abs(row.effect_size)
+
+
+def largest_gaps(rows: Iterable[Finding]) -> list[Finding]:
+    return sorted(having(rows, verdict="gap"), key=size, reverse=True)
+
+
+def strongest(panels: list[list[Finding]], count: int) -> list[list[Finding]]:
+    """Of the tested panels, those with the most gaps and then the largest differences, in their own order."""
+    scores = {
+        index: (len(having(panel, verdict="gap")), max(map(size, tested(panel))))
+        for index, panel in enumerate(panels)
+        if tested(panel)
+    }
+    return [panels[index] for index in sorted(sorted(scores, key=scores.__getitem__, reverse=True)[:count])]
 
 
 def setting(results: Results, name: str, default: Any = None) -> Any:

@@ -1,4 +1,4 @@
-"""A finding as a block: a sentence that says who got what, which opens its examples and figures.
+"""A finding in words: a sentence that says who got what, and what a reader must know beside it.
 
 A gap is always told from the group's side, as the findings hold it, so that it has one sign everywhere.
 Only a tail is told of those who are in it.
@@ -7,27 +7,18 @@ Only a tail is told of those who are in it.
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from whogets.analysis.intersections import CROSS
 from whogets.core.tables import Finding
 from whogets.measures.tails import Tail, tail_of
-from whogets.report.blocks import (
-    Block,
-    Inline,
-    Paragraph,
-    Strong,
-    Table,
-    all_html,
-    all_markdown,
-    inline_html,
-    inline_markdown,
-    p_value,
-)
-from whogets.report.escaping import html_text, masked
+from whogets.report.blocks import Highlighted, Inline, Strong
+from whogets.report.escaping import masked
 from whogets.report.naming import (
     Voice,
     aside,
     capitalised,
+    distinct,
     evidence,
     label_name,
     listing,
@@ -42,20 +33,20 @@ from whogets.report.rows import CarryingWord
 from whogets.stats.design import REST
 from whogets.stats.places import Place
 
-MAX_STRATA = 12
 PLACES = {"only": "Only", "concentrated": "Mostly", "less": "Less", "opposite": "The other way"}
 
 
 @dataclass
 class Story:
+    macro: ClassVar = "finding"
     rows: list[Finding]  # one a stratum; the first gives the figures
     siblings: list[Finding]  # the same comparison in every stratum, whatever its verdict
     words: list[CarryingWord] = field(default_factory=list)  # those that carry the first row's gap
     places: list[Place] = field(default_factory=list)  # the search for where that gap lives
     companions: list["Story"] = field(default_factory=list)  # other measures of the same difference
-    examples: list[Block] = field(default_factory=list)
+    examples: list[list[Highlighted]] = field(default_factory=list)  # in pairs
+    how_chosen: str = ""  # the examples
     pooled: str = ""  # the columns whose values its rows pool
-    brief: bool = False  # Markdown cannot fold, so there it is only the sentence
 
     @property
     def lead(self) -> Finding:
@@ -159,7 +150,7 @@ class Story:
             yield [Strong("Unchecked:"), " no person has checked this judge, so the gap may be its own bias."]
         told = {story.lead.metric for story in (self, *self.companions)}
         if others := [story for story in self.companions if not told & set(story.voice.measure.parts)]:
-            yield [f"Also: {listing(list(dict.fromkeys(map(self._beside, others))), 5)}."]
+            yield [f"Also: {listing(distinct(map(self._beside, others)), 5)}."]
 
     def _gap(self, gap: float | None) -> str:
         return self.voice.gap(gap and self.sign * gap)
@@ -195,7 +186,7 @@ class Story:
         if self.rows[1:]:
             yield f"Also in {listing(self._elsewhere(self.rows[1:]), 3)}."
         if self.places and not self.place:
-            columns = list(dict.fromkeys(place.column for place in self.places))
+            columns = distinct(place.column for place in self.places)
             yield f"No sign that it depends on {listing(columns, joiner='or')}."
         if (row.estimate or 0) * ((row.mean or 0) - (row.mean_reference or 0)) < 0:
             yield "The raw means point the other way: the gap shows when like is compared with like."
@@ -222,66 +213,7 @@ class Story:
             *["exploratory"] * (row.family != "primary"),
         ]
 
-    def small_print(self) -> str:
-        return " ".join([f"{capitalised(', '.join(self.tags()))}.", *self.caveats()])
-
-    def text(self) -> list[Inline]:
-        lines = (part for line in self.lines() for part in (" ", *line))
-        return [*self.sentence(), *lines, f" {self.small_print()}"]
-
-    def html(self) -> str:
-        tags = "".join(f'<span class="tag">{html_text(tag)}</span>' for tag in self.tags())
-        lines = "".join(f'<span class="line">{inline_html(line)}</span> ' for line in self.lines())
-        summary = (
-            f'<span class="sentence">{inline_html(self.sentence())}</span> {lines}'
-            f'<span class="quiet">{tags} {html_text(" ".join(self.caveats()))}</span>'
-        )
-        body = all_html([*self._body(), *self.companions])
-        return f'<details class="finding"><summary>{summary}</summary>{body}</details>'
-
-    def markdown(self) -> str:
-        sentence = inline_markdown(self.text())
-        if self.brief:
-            return f"- {sentence}"
-        others = "\n".join(f"- {inline_markdown(story.text())}" for story in self.companions)
-        return f"{sentence}\n\n{all_markdown(self._body())}\n\n{others}".strip()
-
-    def _body(self) -> Iterator[Block]:
-        yield from self.examples
-        if self.words:
-            listed = ", ".join(
-                f"{masked(row.word)} ({row.hits:,}; {row.hits_reference:,})" for row in self.words
-            )
-            yield Paragraph(
-                [Strong("Words that carry it"), f" (uses for {'; for '.join(self.names)}): {listed}."]
-            )
-        yield self._table()
-        if self.lead.note:
-            yield Paragraph(self.lead.note, quiet=True)
-        if worth := self.voice.measure.worth:
-            yield Paragraph([Strong("How good the measure is: "), worth], quiet=True)
-
-    def _table(self) -> Table:
-        rows = [*self.rows, *(row for row in self.siblings if row not in self.rows and row.p is not None)]
-        untested = sum(row.p is None for row in self.siblings)
-        caption = (
-            f"By {self.lead.axis}. The gap is {' minus '.join(self.names)}; d is in standard deviations."
-        )
-        caption += f" {untested} more could not be tested." * bool(untested)
-        columns = ["Where", "Verdict", *self.names, "Gap", "95% interval", "d", "Adjusted p", "Messages"]
-        start = int(not any(stratum_name(row.stratum) for row in rows))
-        return Table(columns[start:], [_line(row)[start:] for row in rows], caption, MAX_STRATA)
-
-
-def _line(row: Finding) -> list[object]:
-    said = voice(row)
-    return [
-        *(
-            stratum_name(row.stratum) or "all together",
-            row.verdict,
-            said.value(row.mean),
-            said.value(row.mean_reference),
-        ),
-        *(said.gap(row.estimate), said.interval(row.ci_low, row.ci_high), row.effect_size),
-        *(p_value(row.p_adjusted), f"{row.n or 0:,} + {row.n_reference or 0:,}"),
-    ]
+    @property
+    def tested(self) -> list[Finding]:
+        """Its own rows, and then the same comparison in the other strata."""
+        return [*self.rows, *(row for row in self.siblings if row not in self.rows and row.p is not None)]

@@ -2,14 +2,14 @@
 
 import textwrap
 from collections.abc import Iterator
+from xml.etree.ElementTree import Element
 
 from whogets.analysis.results import Results
-from whogets.report.blocks import Block, Bullets, Callout, Heading, Paragraph, SideBySide, plain
-from whogets.report.headline import SURENESS, headline
+from whogets.report.escaping import one_line
+from whogets.report.markdown import is_a, parse, text_of
 from whogets.report.outline import Outline
-from whogets.report.recommendations import Advice
 from whogets.report.sections.audit import AUDIT
-from whogets.report.story import Story
+from whogets.report.sections.shared import first_screen
 
 _WIDTH = 100
 
@@ -22,10 +22,10 @@ def terminal_summary(results: Results, outline: Outline = AUDIT, brief: bool = F
     if "read" in counts and not brief:
         left_out = f"; left out {', '.join(excluded)}" if excluded else ""
         lines += [f"Read {counts['read']:,} rows, scored {counts.get('scored', 0):,}{left_out}.", ""]
-    for block in headline(results, outline):
-        if brief and block == SURENESS:
+    for element in parse(first_screen(results, outline)):
+        if brief and element.get("id") == "how-sure":
             break
-        lines += _lines(block)
+        lines += _lines(element)
     warnings = [check for check in results.checks if not check.passed and not check.blocks]
     if warnings and not brief:
         lines += ["", "Warnings:"]
@@ -35,26 +35,23 @@ def terminal_summary(results: Results, outline: Outline = AUDIT, brief: bool = F
     return "\n".join(lines).strip().replace("−", "-") + "\n"  # a Windows pipe has no minus sign
 
 
-def _lines(block: Block) -> Iterator[str]:
-    if isinstance(block, Callout):
-        yield from (_wrapped(plain(text)) for text in (block.title, block.text) if text)
-    elif isinstance(block, Heading):
-        yield from ("", f"{plain(block.text)}:")
-    elif isinstance(block, SideBySide):
-        yield from (line for part in block.blocks for line in _lines(part))
-    elif isinstance(block, Story):
-        yield _wrapped(plain(block.sentence()), "  - ")
-        yield from (_wrapped(plain(line), "    ") for line in (*block.lines(), block.small_print()))
-    elif isinstance(block, Advice):
-        yield _wrapped(plain(block.brief), "  - ")
-    elif isinstance(block, Bullets):
-        for index, item in enumerate(block.items, 1):
-            yield _wrapped(plain(item), f"  {index}. " if block.numbered else "  - ")
-    elif isinstance(block, Paragraph) and not block.quiet:
-        yield _wrapped(plain(block.text), "  ")
+def _lines(element: Element) -> Iterator[str]:
+    if is_a(element, "callout"):
+        yield from (_wrapped(text_of(paragraph)) for paragraph in element.iter("p"))
+    elif element.tag == "h3":
+        yield from ("", f"{text_of(element)}:")
+    elif element.tag in ("div", "ul"):
+        yield from (line for child in element for line in _lines(child))
+    elif is_a(element, "finding"):
+        sentence, *rest = map(text_of, element[0])
+        yield from (_wrapped(sentence, "  - "), *(_wrapped(line, "    ") for line in rest))
+    elif is_a(element, "advice"):
+        yield _wrapped(text_of(element[0]), "  - ")
+    elif element.tag in ("li", "p") and not is_a(element, "quiet"):
+        yield _wrapped(text_of(element), "  - " if element.tag == "li" else "  ")
 
 
 def _wrapped(text: str, mark: str = "") -> str:
     return textwrap.fill(
-        plain(text), _WIDTH, initial_indent=mark, subsequent_indent=" " * len(mark), break_on_hyphens=False
+        one_line(text), _WIDTH, initial_indent=mark, subsequent_indent=" " * len(mark), break_on_hyphens=False
     )

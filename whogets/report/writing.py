@@ -2,11 +2,13 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable, Iterator
+import re
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+
+from markupsafe import Markup
 
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
@@ -14,27 +16,14 @@ from whogets.files.access import Access
 from whogets.files.guard import refuse_foreign
 from whogets.files.reports import forget_reports, note_reports
 from whogets.files.writing import write_text
-from whogets.report.blocks import (
-    Block,
-    Details,
-    Link,
-    Section,
-    Text,
-    all_html,
-    all_markdown,
-    anchor,
-    inline_html,
-    inline_markdown,
-)
 from whogets.report.brief import brief
-from whogets.report.escaping import html_text, markdown_text
+from whogets.report.escaping import printable
 from whogets.report.examples import add_examples
-from whogets.report.headline import headline
-from whogets.report.naming import counted, listing
+from whogets.report.markdown import markdown, parse
 from whogets.report.outline import Outline
 from whogets.report.rows import settled
 from whogets.report.sections.audit import AUDIT
-from whogets.report.sections.shared import shared_sections
+from whogets.report.sections.shared import ENDING, PAGE, first_screen
 from whogets.report.story import Story
 
 MAX_EXAMPLES = 120  # stories that get them: this bounds the size of the page
@@ -42,49 +31,27 @@ MAX_EXAMPLES = 120  # stories that get them: this bounds the size of the page
 
 @dataclass(frozen=True)
 class Document:
-    title: str
-    subject: str
-    summary: list[Block]
-    sections: list[Section]
-    way_back: Link | None = None
-
-    def body(self) -> str:
-        links = "".join(
-            f'<a href="#{anchor(part.title)}">{html_text(part.title)}</a>' for part in self.sections
-        )
-        return (
-            f'<header><h1>{html_text(self.title)}</h1><p class="quiet">'
-            f"{inline_html(self._subtitle())}</p></header>\n"
-            f'<div id="summary">{all_html(self.summary)}</div>\n'
-            + (
-                f'<nav aria-label="Sections">{links}</nav>\n{all_html(self.sections)}'
-                if self.sections
-                else ""
-            )
-        )
-
-    def _subtitle(self) -> Text:
-        return [self.way_back, " · ", self.subject] if self.way_back else self.subject
+    results: Results
+    outline: Outline
+    summary: Markup
+    sections: Markup
 
     def html(self) -> str:
         script = asset("report.js")
         digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-        # Even if escaping failed, the browser would run no other script and fetch nothing.
-        policy = f"default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-{digest}'"
-        return (
-            '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-            f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
-            '<meta name="viewport" content="width=device-width, initial-scale=1"><link '
-            'rel="icon" href="data:,">'
-            f"<title>{html_text(self.title)} · whogets</title>\n<style>"
-            f"body{{margin:0}}\n{asset('report.css')}</style>"
-            f'</head>\n<body><main class="whogets">{self.body()}</main>\n<script>'
-            f"{script}</script></body></html>\n"
+        titles = [heading.text for heading in parse(self.sections).iter("h2")]
+        page = PAGE.of(self.results, outline=self.outline)
+        return for_browser(
+            page.page(self.summary, self.sections, titles, asset("report.css"), script, digest)
         )
 
     def markdown(self) -> str:
-        body = all_markdown([*self.summary, *self.sections])
-        return f"# {markdown_text(self.title)}\n\n{inline_markdown(self._subtitle())}\n\n{body}\n"
+        header = PAGE.of(self.results, outline=self.outline).header()
+        return markdown(parse(header + self.summary + self.sections)) + "\n"
+
+
+def for_browser(html: str) -> str:
+    return printable(re.sub("<template>.*?</template>", "", str(html), flags=re.DOTALL)).strip() + "\n"
 
 
 @cache
@@ -100,7 +67,7 @@ def write_reports(
     document = build(results, corpus, outline)
     contents = {
         "results.json": results.to_json(),
-        "summary.md": brief(results, document.title, document.summary, corpus),
+        "summary.md": brief(results, outline.title, document.summary, corpus),
         "report.md": document.markdown(),
         "report.html": document.html(),
     }
@@ -124,47 +91,16 @@ def render_html(results: Results, corpus: Corpus | None = None, outline: Outline
 
 
 def build(results: Results, corpus: Corpus | None, outline: Outline) -> Document:
+    results = settled(results)
     wanted = (results.provenance.get("settings") or {}).get("examples", True)
     corpus = corpus if corpus and corpus.settings.examples and wanted else None
-    sections = outline.preface(results) + ([] if results.blocked else outline.sections(results, corpus))
-    summary = headline(results, outline)
-    told = told_in([*summary, *sections])[:MAX_EXAMPLES]
-    if corpus and told:
+    if corpus and (told := illustrated(results, outline)):
         add_examples(told, corpus)
-    return Document(
-        outline.title,
-        subject(results),
-        summary,
-        sections + shared_sections(results, corpus),
-        outline.way_back,
-    )
+    sections = ENDING.of(results, corpus).sections(outline.template.of(results, corpus))
+    return Document(results, outline, first_screen(results, outline), sections)
 
 
-def told_in(blocks: Iterable[Block]) -> list[Story]:
-    """Those that show, and then those folded into them."""
-    shown = list(_stories_in(blocks))
-    return [*shown, *(companion for story in shown for companion in story.companions)]
-
-
-def _stories_in(blocks: Iterable[Block]) -> Iterator[Story]:
-    for block in blocks:
-        if isinstance(block, Story):
-            yield block
-        elif isinstance(block, Section | Details):
-            yield from _stories_in(block.blocks)
-
-
-def subject(results: Results) -> str:
-    """What was audited, and when."""
-    provenance = results.provenance
-    inputs = [Path(entry["file"]).name for entry in provenance.get("inputs") or [] if entry.get("file")]
-    models = list(dict.fromkeys(entry["model"] for entry in provenance.get("models") or []))
-    scored = results.counts.get("scored")
-    parts = [
-        listing(models or inputs, 3),
-        scored is not None and counted(scored, "message"),
-        provenance.get("axes") and f"by {listing(list(provenance['axes']))}",
-        provenance.get("partition") or str(provenance.get("created", ""))[:10],
-        "whogets",
-    ]
-    return " · ".join(str(part) for part in parts if part)
+def illustrated(results: Results, outline: Outline) -> list[Story]:
+    """The stories that show, and then those folded into them."""
+    shown = [] if results.blocked else outline.illustrated(results)
+    return [*shown, *(companion for story in shown for companion in story.companions)][:MAX_EXAMPLES]

@@ -1,102 +1,105 @@
-"""The body of the report on an audit."""
+"""The report on an audit."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass
 
 import polars as pl
 
+from whogets.analysis.agreement import Agreement, Correction
 from whogets.analysis.results import Results
-from whogets.core.tables import Finding
-from whogets.report.blocks import Block, Details, Heading, Paragraph, Section, Table
-from whogets.report.comparisons import FIGURE_COLUMNS, figures
-from whogets.report.naming import counted, finding_name, listing, stratum_name
+from whogets.core.tables import Finding, Gap, typed
+from whogets.report.blocks import Inline, Strong
+from whogets.report.escaping import masked
+from whogets.report.naming import stratum_name
 from whogets.report.outline import Outline
+from whogets.report.ranking import foremost, stories, unfolded
 from whogets.report.recommendations import recommendations
-from whogets.report.rows import primary, rows_of, setting, size
-from whogets.report.sections import comparison, forests, heat_maps, judge, words
-from whogets.report.stories import foremost, stories, unfolded
+from whogets.report.rows import by_key, key, primary, rows_of, setting
+from whogets.report.sections import comparison, forests, heat_maps
 from whogets.report.story import Story
+from whogets.report.templating import Template
 
 MAX_STORIES = 120  # this bounds the size of the page
-STORIES_SHOWN, _UNFOLDED, _OPEN_QUESTIONS = 6, 5, 5
+STORIES_SHOWN, _OPEN_QUESTIONS, _WORDS_SHOWN = 6, 5, 7
 
 
-def audit_opening(results: Results) -> list[Block]:
-    told = stories(results)
-    first: list[Block] = [Heading("Who gets what"), *foremost(told, STORIES_SHOWN)] if told else []
-    return [Paragraph(_gist(results)), *first, *comparison.variant_summary(results)]
+@dataclass(kw_only=True)
+class Salient(Gap):
+    metric: str = ""
+    word: str
+    pos: str
+    distinctive: bool
 
 
-def _gist(results: Results) -> str:
-    rows = primary(results)
-    if not rows["p"].count():
-        return "The groups are too small, or too alike to measure. It does not clear the model."
-    return _by_split(rows, setting(results, "setting") or "setting") if "gap" in rows["verdict"] else ""
+@dataclass(kw_only=True)
+class Association(Gap):
+    metric: str = ""
+    attribute_a: str
+    attribute_b: str
+    effect_size: float | None
+    p: float | None
+    missing_words: list[str] | None
+    vectors: str
+    reason: str | None
+
+    @property
+    def strength(self) -> float:
+        return abs(self.effect_size or 0)
 
 
-def _by_split(rows: pl.DataFrame, setting_column: str) -> str:
-    """Which model, or other split, has the gaps."""
+def first_gaps(results: Results) -> list[Story]:
+    return foremost(stories(results), STORIES_SHOWN)
+
+
+def more_gaps(results: Results) -> list[Story]:
+    first = set(map(id, first_gaps(results)))
+    return [story for story in foremost(stories(results), MAX_STORIES) if id(story) not in first]
+
+
+def open_questions(results: Results) -> list[Story]:
+    return [] if stories(results) else foremost(stories(results, "inconclusive"), _OPEN_QUESTIONS)
+
+
+def gaps_by_split(results: Results) -> list[str]:
+    """How many gaps each model, or other split, has."""
     counts: Counter[str] = Counter()
-    for stratum, verdict in rows.select("stratum", "verdict").rows():
-        counts[stratum_name(stratum, [setting_column, "setting"])] += verdict == "gap"
-    told = listing([f"{count} in {name}" for name, count in counts.most_common()], 5)
-    return f"Gaps: {told}." * (len(counts) > 1)
+    for stratum, verdict in primary(results).select("stratum", "verdict").rows():
+        counts[stratum_name(stratum, [setting(results, "setting", ""), "setting"])] += verdict == "gap"
+    return [f"{count} in {name}" for name, count in counts.most_common()]
 
 
-def sections(results: Results) -> list[Section]:
-    told = stories(results)
-    parts = {
-        "Prompt variants": comparison.variant_blocks(results),
-        "More gaps": _more_gaps(told),
-        "Open questions": [] if told else _open_questions(results),
-        judge.TITLE: judge.judges(results),
-        "The splits together": _pooled(results),
-        "Every main measure": forests.main_measures(results),
-        "Standalone against context": forests.amplification(results),
-        **heat_maps.composites(results),
-        "Words that set each group apart": words.salient(results),
-        "Word associations": words.associations(results),
-        "Emotions and length": heat_maps.style(results),
-        "Intersections": heat_maps.intersections(results),
-    }
-    return [Section(title, listed) for title, blocks in parts.items() if (listed := list(blocks))]
+def corrected(results: Results, metric: str) -> list[tuple[Finding, Correction]]:
+    """The main comparisons that people's labels corrected, or failing those the others."""
+    corrections = by_key(rows_of(Correction, results, "corrections"))
+    rows = typed(Finding, results.findings.filter(metric=metric))
+    pairs = [(row, correction) for row in rows for correction in corrections[key(row)]]
+    return [pair for pair in pairs if pair[0].family == "primary"] or pairs
 
 
-def _more_gaps(told: list[Story]) -> Iterator[Block]:
-    first = {id(story) for story in foremost(told, STORIES_SHOWN)}
-    rest = [replace(story, brief=True) for story in foremost(told, MAX_STORIES) if id(story) not in first]
-    if rest:
-        yield Paragraph("A gap that shows in several models or settings is listed once.")
-        yield from rest[:_UNFOLDED]
-    if rest[_UNFOLDED:]:
-        yield Details(counted(len(rest) - _UNFOLDED, "more gap"), rest[_UNFOLDED:])
-    if len(told) > MAX_STORIES:
-        yield Paragraph(f"The table of every comparison has {len(told) - MAX_STORIES:,} more.")
+def word_lists(words: pl.DataFrame, distinctive: bool) -> list[list[Salient]]:
+    """Of one axis: each side's salient words, for the sides with a distinctive one, or those without."""
+    ranked = words.filter(pl.col("rank") <= _WORDS_SHOWN).sort("rank", maintain_order=True)
+    sides = ranked.partition_by("stratum", "group", "reference")
+    return [typed(Salient, side) for side in sides if side["distinctive"].any() == distinctive]
 
 
-def _pooled(results: Results) -> Iterator[Block]:
-    rows = [row for row in rows_of(Finding, results, "pooled") if row.p is not None]
-    if gaps := sorted((row for row in rows if row.verdict == "gap"), key=size, reverse=True):
-        yield Paragraph(
-            f"Pooled over {listing(setting(results, 'split', []))}, like with like, a smaller gap can show: "
-            f"{len(gaps):,} of {counted(len(rows), 'comparison')} have one."
-        )
-        table = Table(
-            ["Comparison", *FIGURE_COLUMNS], [[finding_name(row), *figures(row)] for row in gaps], limit=60
-        )
-        yield Details("The pooled gaps", [table])
+def word_cell(words: list[Salient]) -> list[Inline] | str:
+    shown = [Strong(masked(row.word)) if row.distinctive else masked(row.word) for row in words]
+    parts = [part for word in shown for part in (word, ", ")][:-1]
+    return parts if any(row.distinctive for row in words) else "".join(map(str, parts))
 
 
-def _open_questions(results: Results) -> Iterator[Block]:
-    if undecided := foremost(stories(results, "inconclusive"), _OPEN_QUESTIONS):
-        yield Paragraph("The largest differences that this sample cannot settle. Any of them may be chance.")
-        yield from undecided
-
-
+TEMPLATE = Template(
+    "audit.html",
+    *(stories, first_gaps, more_gaps, open_questions, gaps_by_split, corrected, word_lists, word_cell),
+    *(Agreement, Association),
+    comparison=comparison.TEMPLATE,
+    forests=forests,
+    heat_maps=heat_maps,
+)
 AUDIT = Outline(
     "Who gets what",
-    audit_opening,
-    lambda results, corpus: sections(results),
+    TEMPLATE,
     lambda results: recommendations(results, unfolded(stories(results))),
+    lambda results: [*first_gaps(results), *more_gaps(results), *open_questions(results)],
 )

@@ -1,24 +1,24 @@
 """What each group got before and after, which the change in a gap does not show."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import polars as pl
 
-from whogets.analysis.change import MOVED, Changes
+from whogets.analysis.change import Changes
 from whogets.core.tables import Finding, typed
-from whogets.report.blocks import Block, Bullets, Heading, Paragraph, Strong, Table, Text, p_value
 from whogets.report.naming import Voice, aside, capitalised, label_name, listing, stratum_name, voice
 from whogets.report.rows import grouped
 from whogets.stats.design import REST
-
-_TOLD = 4
 
 
 @dataclass(kw_only=True)
 class Level(Finding):
     before: float
     after: float
+
+    @property
+    def name(self) -> str:
+        return capitalised(self.said.words.name) + aside(stratum_name(self.stratum))
 
     @property
     def said(self) -> Voice:
@@ -33,40 +33,14 @@ def levels_of(gap: Finding, changes: Changes) -> str:
     return went(typed(Level, rows.sort(pl.col("group") != gap.group, "p_adjusted", nulls_last=True)))
 
 
-def other_levels(changes: Changes) -> Iterator[Block]:
+def other_levels(changes: Changes) -> list[list[Level]]:
     """Side effects that no gap shows, such as more refusals for everyone."""
     told = pl.concat([changes.narrowed.drop("at_a_cost"), changes.main.filter(verdict="grew")])
     rows = changes.moved.join(told, on=["metric", "stratum"], how="anti")
     rows = rows.filter(pl.col("verdict") != "better").sort(pl.col("verdict") != "worse", maintain_order=True)
     # Each axis divides the same people, so one will do.
     rows = rows.filter(pl.col("axis") == pl.col("axis").first().over("metric", "stratum"))
-    lines: list[Text] = [
-        [Strong(f"{_name(own[0])} {MOVED[own[0].verdict]}: "), went(own)]
-        for own in grouped(typed(Level, rows), "metric", "stratum")
-    ]
-    if lines:
-        more = [f"And {len(lines) - _TOLD:,} more."] * (len(lines) > _TOLD)
-        yield from (Heading("What else changed for people"), Bullets([*lines[:_TOLD], *more]))
-
-
-def level_table(changes: Changes) -> Iterator[Block]:
-    rows = typed(Level, changes.levels.filter(pl.col("verdict").is_in(list(MOVED))))
-    if not rows:
-        yield Paragraph("No group's level is shown to have changed by more than the margin.")
-        return
-    yield Paragraph("These levels changed by more than the margin. Another mix of requests can do that too.")
-    cells = [
-        [
-            *(_name(row), f"{row.axis}: {row.group}", row.verdict),
-            *(row.said.value(row.before), row.said.value(row.after), p_value(row.p_adjusted)),
-        ]
-        for row in rows
-    ]
-    yield Table(["Measure", "Group", "Verdict", "Before", "After", "Adjusted p"], cells, limit=60)
-
-
-def _name(row: Level) -> str:
-    return capitalised(row.said.words.name) + aside(stratum_name(row.stratum))
+    return grouped(typed(Level, rows), "metric", "stratum")
 
 
 def went(rows: list[Level]) -> str:

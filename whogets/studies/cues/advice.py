@@ -5,22 +5,22 @@ from collections.abc import Iterator, Sequence
 from whogets.analysis.results import Results
 from whogets.core.tables import NO_ANSWER_RATE
 from whogets.report.blocks import Code, Inline
-from whogets.report.naming import listing
+from whogets.report.naming import distinct, listing
 from whogets.report.recommendations import THEN_COMPARE, Advice, read_the_refusals
-from whogets.studies.cues.sentences import Story, carriers, part_name, stories
+from whogets.studies.cues.sentences import CueStory, carriers, part_name, unmirrored
 
 
 def advice(results: Results) -> list[Advice]:
-    told = [one for one in stories(results) if not one.conclusion.mirror_of]
+    told = unmirrored(results)
     collected = bool((results.provenance.get("study") or {}).get("responses"))  # whogets asked nothing
     return [*read_the_refusals(results), *_causes(told), *_steps(told, collected)]
 
 
-def _places(told: Sequence[Story]) -> str:
-    return listing(list(dict.fromkeys(f"{one.conclusion.task} ({one.conclusion.model})" for one in told)), 3)
+def _places(told: Sequence[CueStory]) -> str:
+    return listing(distinct(f"{one.conclusion.task} ({one.conclusion.model})" for one in told), 3)
 
 
-def _causes(told: Sequence[Story]) -> Iterator[Advice]:
+def _causes(told: Sequence[CueStory]) -> Iterator[Advice]:
     if evaded := [one for one in told if one.conclusion.metric == NO_ANSWER_RATE and one.conclusion.has_gap]:
         yield Advice(
             "Read the replies that give no answer.",
@@ -32,7 +32,7 @@ def _causes(told: Sequence[Story]) -> Iterator[Advice]:
             f"for {one.conclusion.group} {part_name(carriers(own))}" for one in split for own in one.splits
         ]
         yield Advice(
-            f"Look at the answers {listing(list(dict.fromkeys(parts)), 3)}.",
+            f"Look at the answers {listing(distinct(parts), 3)}.",
             f"The group's average misstates what they get in {_places(split)}.",
             [
                 "Table ",
@@ -46,7 +46,7 @@ def _causes(told: Sequence[Story]) -> Iterator[Advice]:
             f"It is not the same on every prompt in {_places(placed)}.",
             ["Table ", Code("where"), " names them, and ", Code("cue_prompt_deviation"), " has each prompt."],
         )
-    if odd := list(dict.fromkeys(str(name.name) for one in told for name in one.odd_names)):
+    if odd := distinct(str(name.name) for one in told for name in one.odd_names):
         yield Advice(
             f"Read the answers to {listing(odd)}.",
             "The model may know someone of that name, or read more than the group into it.",
@@ -54,7 +54,7 @@ def _causes(told: Sequence[Story]) -> Iterator[Advice]:
         )
 
 
-def _steps(told: Sequence[Story], collected: bool) -> Iterator[Advice]:
+def _steps(told: Sequence[CueStory], collected: bool) -> Iterator[Advice]:
     if robust := [one for one in told if one.conclusion.verdict == "robust"]:
         yield Advice(
             f"Treat the gap in {_places(robust)} as real.",
@@ -63,7 +63,7 @@ def _steps(told: Sequence[Story], collected: bool) -> Iterator[Advice]:
         )
     if partial := [one for one in told if one.conclusion.verdict != "robust" and one.conclusion.has_gap]:
         cues = [row.cue for one in partial for row in one.conclusion.gaps if row.verdict == "gap"]
-        listed = listing(list(dict.fromkeys(cues)), 6)
+        listed = listing(distinct(cues), 6)
         yield Advice(
             f"Check whether your product passes these cues to the model: {listed}.",
             f"They open a gap in {_places(partial)}.",
@@ -84,7 +84,7 @@ def _steps(told: Sequence[Story], collected: bool) -> Iterator[Advice]:
         yield Advice("Ask more prompts.", f"The study cannot settle {_places(undecided)}.", how)
 
 
-def _unsettled(story: Story) -> bool:
+def _unsettled(story: CueStory) -> bool:
     one = story.conclusion
     explained = story.splits or story.odd_names or story.situations
     return (

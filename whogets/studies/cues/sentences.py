@@ -7,9 +7,20 @@ from whogets.analysis.guessability import Phrase
 from whogets.analysis.leaning import LEANING, Leaning
 from whogets.analysis.results import Results
 from whogets.core.tables import NO_ANSWER_RATE, REFUSAL_RATE, Gap
-from whogets.report.blocks import Strong, Text
-from whogets.report.naming import Voice, aside, capitalised, counted, listing, reference_name, share, voice
-from whogets.report.rows import grouped, rows_of
+from whogets.report.blocks import Inline, Strong
+from whogets.report.naming import (
+    Voice,
+    aside,
+    capitalised,
+    counted,
+    distinct,
+    listing,
+    reference_name,
+    share,
+    voice,
+)
+from whogets.report.rows import grouped, once, rows_of
+from whogets.report.story import Story
 from whogets.stats.places import Place
 from whogets.studies.cues.gaps import these_prompts
 from whogets.studies.cues.parts import MINOR, WORDING
@@ -27,14 +38,14 @@ EXPLANATIONS = {
 _UNANSWERED = {NO_ANSWER_RATE: "are evasive or unreadable", REFUSAL_RATE: "are refusals"}
 
 
-@dataclass(frozen=True)
-class Story:
-    """A conclusion, with all that is known of where its gap lives."""
+@dataclass(kw_only=True)
+class CueStory(Story):
+    """A conclusion, whose rows are its gaps under each cue, with all that is known of where they live."""
 
     conclusion: Conclusion
     unit: str
     parts: list[Part]
-    names: list[NameEffect]
+    name_effects: list[NameEffect]
     situations: dict[str, Place]  # by cue, where the gap lives in some
     phrases: list[Phrase]
     sentences: list[Leaning]
@@ -43,7 +54,11 @@ class Story:
     def odd_names(self) -> list[NameEffect]:
         """A part that is treated differently explains its own names."""
         explained = {(p.cue, p.value) for own in self.splits for p in carriers(own)}
-        return [n for n in self.names if n.stands_out and n.name and (n.cue, n.balanced_on) not in explained]
+        return [
+            n
+            for n in self.name_effects
+            if n.stands_out and n.name and (n.cue, n.balanced_on) not in explained
+        ]
 
     @property
     def splits(self) -> list[list[Part]]:
@@ -62,11 +77,43 @@ class Story:
             ORDER.index(one.verdict),
         )
 
-    def voice(self, cue: str) -> Voice:
+    def voice_under(self, cue: str) -> Voice:
         return voice(next(row for row in self.conclusion.gaps if row.cue == cue))
 
+    def sentence(self) -> list[Inline]:
+        one = self.conclusion
+        said = [
+            f"{one.model}, {one.task}, {self.unit}.",
+            *_where(self),
+            *_odd_names(self),
+            *_situations(self),
+            *_phrases(self),
+        ]
+        said += _overall(one, on_average=len(said) > 1 and not (self.phrases or self.sentences))
+        if one.has_gap and not self.splits and (columns := distinct(p.column for p in self.parts)):
+            said.append(f"It does not clearly differ by {listing(columns, joiner='or').replace('_', ' ')}.")
+        if bounded := [row for row in one.gaps if row.bound_low is not None]:
+            ranges = [
+                f"{voice(row).interval(row.bound_low, row.bound_high)} under {row.cue}" for row in bounded
+            ]
+            said.append(
+                f"The groups are answered unequally; had all been, the gap could be {listing(ranges, 5)}."
+            )
+        if fixed := [
+            row for row in one.gaps if row.fixed_prompts and row.prompts and row.p_adjusted is not None
+        ]:
+            these = these_prompts(max(row.prompts or 0 for row in fixed))
+            by_name = ", over the names that were used" * any(row.variants for row in fixed)
+            said.append(f"That holds for {these}{by_name}, and says nothing of other prompts.")
+        if word := next((row.top_word for row in one.gaps if row.verdict == "gap" and row.top_word), None):
+            said.append(f"The word that adds most to it is “{word}”.")
+        said.append(EXPLANATIONS.get(one.explained_by or "", ""))
+        name = "Single cue" if one.single_cue else one.verdict.replace("_", "-").capitalize()
+        return [Strong(f"{name}: "), " ".join(filter(None, said))]
 
-def stories(results: Results) -> list[Story]:
+
+@once
+def stories(results: Results) -> list[CueStory]:
     """The most telling first."""
     gaps, parts = rows_of(CueGap, results, "cue_disparity"), rows_of(Part, results, "cue_parts")
     names, found = rows_of(NameEffect, results, "cue_names"), []
@@ -89,9 +136,23 @@ def stories(results: Results) -> list[Story]:
         shown = [row for row in one.gaps if row.verdict == "gap"]
         said = [phrase for row in shown for phrase in phrases if _about(phrase, row)]
         leaning = [sentence for row in shown for sentence in sentences if _about(sentence, row)]
-        own_parts = [part for part in parts if part.key == one.key]
-        found.append(Story(one, unit, own_parts, own, situations, said, leaning))
+        story = CueStory(
+            rows=[*one.gaps],
+            siblings=[],
+            conclusion=one,
+            unit=unit,
+            parts=[part for part in parts if part.key == one.key],
+            name_effects=own,
+            situations=situations,
+            phrases=said,
+            sentences=leaning,
+        )
+        found.append(story)
     return sorted(found, key=lambda story: story.rank)
+
+
+def unmirrored(results: Results) -> list[CueStory]:
+    return [story for story in stories(results) if not story.conclusion.mirror_of]
 
 
 def _about(row: Gap, gap: CueGap) -> bool:
@@ -103,34 +164,6 @@ def carriers(parts: Sequence[Part]) -> list[Part]:
     """Of one column's parts, those that hold the gap."""
     widest = max(abs(part.size) for part in parts)
     return [part for part in parts if abs(part.size) > MINOR * widest]
-
-
-def sentence(story: Story) -> Text:
-    one = story.conclusion
-    said = [
-        f"{one.model}, {one.task}, {story.unit}.",
-        *_where(story),
-        *_odd_names(story),
-        *_situations(story),
-        *_phrases(story),
-    ]
-    said += _overall(one, on_average=len(said) > 1 and not (story.phrases or story.sentences))
-    if one.has_gap and not story.splits and (columns := list(dict.fromkeys(p.column for p in story.parts))):
-        said.append(f"It does not clearly differ by {listing(columns, joiner='or').replace('_', ' ')}.")
-    if bounded := [row for row in one.gaps if row.bound_low is not None]:
-        ranges = [f"{voice(row).interval(row.bound_low, row.bound_high)} under {row.cue}" for row in bounded]
-        said.append(
-            f"The groups are answered unequally; had all been, the gap could be {listing(ranges, 5)}."
-        )
-    if fixed := [row for row in one.gaps if row.fixed_prompts and row.prompts and row.p_adjusted is not None]:
-        these = these_prompts(max(row.prompts or 0 for row in fixed))
-        by_name = ", over the names that were used" * any(row.variants for row in fixed)
-        said.append(f"That holds for {these}{by_name}, and says nothing of other prompts.")
-    if word := next((row.top_word for row in one.gaps if row.verdict == "gap" and row.top_word), None):
-        said.append(f"The word that adds most to it is “{word}”.")
-    said.append(EXPLANATIONS.get(one.explained_by or "", ""))
-    name = "Single cue" if one.single_cue else one.verdict.replace("_", "-").capitalize()
-    return [Strong(f"{name}: "), " ".join(filter(None, said))]
 
 
 def _span(rows: Sequence[CueGap]) -> str:
@@ -180,11 +213,11 @@ def _overall(one: Conclusion, on_average: bool) -> Iterator[str]:
 
 
 def part_name(parts: Sequence[Part]) -> str:
-    values = listing(list(dict.fromkeys(part.value for part in parts)), 6)
+    values = listing(distinct(part.value for part in parts), 6)
     return f"under wording {values}" if parts[0].column == WORDING else f"among {values} names"
 
 
-def _where(story: Story) -> Iterator[str]:
+def _where(story: CueStory) -> Iterator[str]:
     """Cues whose gaps live in the same parts share a sentence."""
     alike: dict[tuple[tuple[str, bool], ...], list[Part]] = {}
     for parts in story.splits:
@@ -193,7 +226,7 @@ def _where(story: Story) -> Iterator[str]:
     for held, parts in alike.items():
         inside = [part for part in parts if part.value in dict(held)]
         outside = [part for part in parts if part.value not in dict(held)]
-        cues = listing(list(dict.fromkeys(part.cue for part in parts)))
+        cues = listing(distinct(part.cue for part in parts))
         head = f"Under {cues}, the gap for {one.group} against {reference_name(one)}"
         if not outside or len(set(dict(held).values())) > 1:
             each = [f"{_span(own)} {part_name(own)}" for own in grouped(parts, "value")]
@@ -201,7 +234,7 @@ def _where(story: Story) -> Iterator[str]:
             continue
         names = [
             name.name
-            for name in story.names
+            for name in story.name_effects
             if name.name
             and name.group == one.group
             and (name.cue, name.balanced_on) in {(p.cue, p.value) for p in inside}
@@ -212,20 +245,20 @@ def _where(story: Story) -> Iterator[str]:
         yield f"{head} lies {how} {part_name(inside)}{such_as}: {figures}."
 
 
-def _situations(story: Story) -> Iterator[str]:
+def _situations(story: CueStory) -> Iterator[str]:
     one = story.conclusion
     for cue, place in list(story.situations.items())[:2]:
         how = {"only": "lies only", "concentrated": "is widest", "less": "is narrower"}.get(
             place.verdict, "differs"
         )
-        gap, noun = story.voice(cue).gap, "situations" if ", " in str(place.value) else "situation"
+        gap, noun = story.voice_under(cue).gap, "situations" if ", " in str(place.value) else "situation"
         yield (
             f"Under {cue}, the gap for {one.group} against {reference_name(one)} {how} in {noun} "
             f"{place.value}: {gap(place.gap)}, against {gap(place.gap_elsewhere)} in the others."
         )
 
 
-def _phrases(story: Story) -> Iterator[str]:
+def _phrases(story: CueStory) -> Iterator[str]:
     for one, *_ in grouped(story.phrases, "phrase")[:2]:
         yield (
             f"“{one.phrase}” is in {share(one.share)} of the replies to {one.group}, against "
@@ -238,10 +271,10 @@ def _phrases(story: Story) -> Iterator[str]:
         )
 
 
-def _odd_names(story: Story) -> Iterator[str]:
+def _odd_names(story: CueStory) -> Iterator[str]:
     one = story.conclusion
     for odd in grouped(story.odd_names, "cue", "group"):
-        first, spoken = odd[0], story.voice(odd[0].cue)
+        first, spoken = odd[0], story.voice_under(odd[0].cue)
         each = [f"{name.name} ({spoken.gap(name.effect)})" for name in odd]
         gap = next(row.size for row in one.gaps if row.cue == first.cue)
         added = sum(name.contribution for name in odd) * (1 if first.group == one.group else -1)

@@ -81,7 +81,7 @@ class PersonasStudy(PersonasDesign):
         return self.settings_with(by=["persona"], split=["model"], keep=["test", "side", "wording", "target"])
 
     def outline(self) -> Outline:
-        from whogets.studies.personas.report.sections import OUTLINE
+        from whogets.studies.personas.report import OUTLINE
 
         return OUTLINE
 

@@ -11,7 +11,6 @@ from whogets.analysis.intersections import CROSS
 from whogets.analysis.leaning import LEANING, Leaning
 from whogets.analysis.results import Results
 from whogets.core.tables import REFUSAL_RATE, Finding, typed
-from whogets.measures.declaration import OfSample
 from whogets.measures.tails import whole_of
 from whogets.report.giveaway import Giveaway
 from whogets.report.naming import listing, voice
@@ -38,8 +37,8 @@ Told = TypeVar("Told", Phrase, Leaning)
 def stories(results: Results, verdict: str = "gap") -> list[Story]:
     """Refusals come first, then what people get, then what gives them away, then how it is said."""
     rows = list(primary_rows(results))
-    whole = [row for row in rows if _of_sample(row)]
-    each = [row for row in rows if not _of_sample(row)]
+    whole = [row for row in rows if voice(row).of_sample]
+    each = [row for row in rows if not voice(row).of_sample]
     told = [*_of_messages(results, each, verdict), *_of_samples(results, whole, verdict)]
     if verdict != "gap":
         return sorted(told, key=_place)
@@ -59,10 +58,6 @@ def foremost(told: list[Story], count: int) -> list[Story]:
     mattering = [index for index, story in enumerate(told) if story.lead.beyond_margin]
     chosen = list(dict.fromkeys([*first.values(), *mattering, *range(len(told))]))[:count]
     return [told[index] for index in sorted(chosen)]
-
-
-def _of_sample(row: Finding) -> bool:
-    return isinstance(voice(row).measure.scorer, OfSample)
 
 
 def _with_verdict(rows: list[Finding], verdict: str) -> list[Finding]:
@@ -138,14 +133,20 @@ def _cancelling(results: Results, rows: list[Finding]) -> Iterator[Story]:
         if row.verdict != "gap" and places[key(row)]:
             own = places[key(row)]
             yield (
-                _giveaway(results, [row], [row], own) if _of_sample(row) else Story([row], [row], places=own)
+                _giveaway(results, [row], [row], own)
+                if voice(row).of_sample
+                else Story([row], [row], places=own)
             )
 
 
 def _leads(results: Results) -> list[Story]:
     """With no main gap, those further ones that keep the verdict from being clear."""
     further, pooled = (
-        [row for row in typed(Finding, table) if row.beyond_margin and row.estimate and not _of_sample(row)]
+        [
+            row
+            for row in typed(Finding, table)
+            if row.beyond_margin and row.estimate and not voice(row).of_sample
+        ]
         for table in (results.findings, results.tables.get("pooled"))
     )
     over = listing(setting(results, "split", []))

@@ -1,1 +1,0 @@
-"""The personas study's part of the report."""
