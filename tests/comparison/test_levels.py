@@ -13,8 +13,8 @@ from whogets.analysis.comparison.levels import judge_levels
 from whogets.analysis.drift import drifts
 from whogets.analysis.results import Results
 from whogets.monitor.levels import level_sentences
-from whogets.report.blocks import plain
-from whogets.report.sections.comparison import variant_summary
+from whogets.report.markdown import parse, text_of
+from whogets.report.sections.comparison import TEMPLATE
 from whogets.settings import Settings
 from whogets.stats.engine import Design, compare
 from whogets.stats.verdicts import conclude
@@ -86,7 +86,8 @@ def test_a_prompt_variant_that_levels_down_is_no_fix():
     variants = {"original": UNEQUAL, "strict": ALL_LOW, "kind": ALL_HIGH}
     rows = pl.concat(findings(shares, variant=name) for name, shares in variants.items())
     tables = variant_tables(rows, Settings(measures=[{"name": "approved", "better": "higher"}]))
-    strict, kind = map(plain, variant_summary(Results("targeting", {}, {}, [], rows, tables))[1].items)
+    summary = TEMPLATE.of(Results("targeting", {}, {}, [], rows, tables)).variant_summary()
+    strict, kind = map(text_of, parse(summary).iter("li"))
     assert "approved got worse for Female and Male" in strict
     assert "shrank, as approved got better for Female" in kind
 
