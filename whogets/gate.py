@@ -25,7 +25,7 @@ from whogets.measures.catalogue import Measures, declared, hit_metrics, wording
 from whogets.measures.counting.scoring import score_tokens
 from whogets.measures.instruments import versions_of
 from whogets.measures.values import columns, score_texts
-from whogets.settings import Settings
+from whogets.migrations import gates
 from whogets.text.masking import identity_mask
 from whogets.text.parsing import load_parser
 from whogets.text.status import judge
@@ -125,10 +125,7 @@ class Gate:
         return {name: value for name, value in vars(self).items() if name != "_measures"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # An earlier release's settings lack today's keys, and its scorers were all version 1.
-        settings = Settings.model_construct(**vars(state["_settings"]))
-        state.pop("_names", None)  # every reader's name, which an earlier release kept
-        vars(self).update({"_versions": {}} | state, _settings=settings)
+        vars(self).update(gates.migrate(state))
         self._warn_of_newer_scorers()
 
     @cached_property

@@ -6,7 +6,7 @@ import pytest
 from support import released
 from support.logs import new_project, rows, whogets, write
 
-from whogets.engine.store.partition import Record
+from whogets.engine.store.record import Record
 from whogets.formats.rows import read_rows
 from whogets.monitor.days import all_days, delivered, held_back, why_changed
 from whogets.monitor.erasure import Erasure
@@ -58,7 +58,7 @@ def as_audited(folder, *days, expired=False):
     """Publishes no more than the intake looks at."""
     project = open_project(folder)
     for day in days:
-        records = {"deliveries": Record(**delivered(project, day)), "report": Record("")}
+        records = {"deliveries": delivered(project, day), "report": Record("")}
         project.store.partition(day).replace_all(records | ({"expired": Record("")} if expired else {}))
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 from pydantic import create_model
 
+from whogets.columns import Reading
 from whogets.engine import project as projects
 from whogets.engine.config import OF_FINDINGS, Config, Running, Watching
 from whogets.engine.project import Project
@@ -44,6 +45,11 @@ def test_a_setting_that_a_release_adds_counts_only_once_it_is_set(tmp_path):
     config = create_model("Config", __base__=(Config, later))
     found = [Project(tmp_path, config(**given)).fingerprint_of(later) for given in ({}, {"added": 1})]
     assert found[0] == project(tmp_path).fingerprint_of(Watching) != found[1]
+
+
+def test_the_column_of_a_new_measure_makes_the_files_be_read_again(tmp_path):
+    plain, measuring = project(tmp_path), project(tmp_path, measures=["quality"])
+    assert plain.fingerprint_of(Reading) != measuring.fingerprint_of(Reading)
 
 
 def test_a_file_counts_by_its_content_and_not_by_its_place(tmp_path):

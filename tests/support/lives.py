@@ -31,8 +31,8 @@ from support.damage import HARMS
 from whogets.engine.loading import settings_fingerprint
 from whogets.engine.project import Run
 from whogets.engine.stage import Stages
-from whogets.engine.store.partition import Record
 from whogets.engine.store.pseudonyms import Pseudonyms
+from whogets.engine.store.record import Record
 from whogets.engine.store.spellings import plain
 from whogets.monitor.days import all_days, held_back
 from whogets.monitor.erasure import Erasure

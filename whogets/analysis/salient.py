@@ -105,9 +105,8 @@ def count_words(corpus: Corpus) -> WordCounts:
 def _uses(corpus: Corpus) -> pl.DataFrame:
     """A row for each noun and adjective that is not part of an identity term."""
     terms = corpus.hits.filter(pl.col("metric").is_in(["identity", "name"]))
-    tokens_in_term = pl.col("tokens").fill_null(1)  # days of an earlier release lack it
     hidden = terms.select(
-        "text_id", position=pl.int_ranges("position", pl.col("position") + tokens_in_term, dtype=pl.Int32)
+        "text_id", position=pl.int_ranges("position", pl.col("position") + pl.col("tokens"), dtype=pl.Int32)
     ).explode("position")
     return (
         corpus.tokens.filter(pl.col("pos").is_in(list(WORD_CLASSES)))

@@ -17,8 +17,9 @@ from whogets.core.hashing import fingerprint
 from whogets.core.tables import FINDINGS, MESSAGES, Table
 from whogets.engine.project import Project
 from whogets.engine.stage import Work
-from whogets.engine.store.partition import LOST, Partition, Record
+from whogets.engine.store.partition import LOST, Partition
 from whogets.engine.store.pseudonyms import Pseudonyms
+from whogets.engine.store.record import Record
 from whogets.expectations.own import suite_hashes
 from whogets.expectations.runner import Check
 from whogets.measures.style.tables import STYLE_SCORES
@@ -141,8 +142,8 @@ def latest_corpus(project: Project) -> Corpus:
     raise InputError(f"{project.root} holds no audited messages. Run the audit first.")
 
 
-def checks_of(record: Record) -> list[Check]:
-    return record.checks  # TRANSITION
+def checks_of(record: Record) -> list[Check]:  # TRANSITION
+    return record.checks
 
 
 def results_of(partition: Partition, records: Mapping[str, Record]) -> Results:

@@ -46,7 +46,6 @@ class Project:
         self.config = config
         self.max_calls = max_calls
         self.store = Store(self.root)
-        self.warehouse_follows = False  # the command rebuilds it once, after all of its days
 
     @classmethod
     def open(cls, root: Path) -> Self:
@@ -150,7 +149,7 @@ class Project:
             chosen = self.config.model_fields_set & (
                 Settings.model_fields.keys() - Reading.model_fields.keys()
             )
-            own = with_paths_from(self.study.audit_settings(), self.study.folder.resolve())
+            own = self.study.audit_settings()
             settings = own.model_copy(update={name: getattr(settings, name) for name in chosen})
         measures = [measure.with_labels_of(self.root) for measure in settings.measures]
         return settings.model_copy(update={"measures": measures})
@@ -237,10 +236,12 @@ def _vectors(project: Project) -> Any:
     return vectors.name, vectors.is_file() and vectors.stat().st_size
 
 
-# A setting that can name a file counts by what the file holds, since a move changes every path.
+# Settings that count by more than their value. One that names a file counts by what that holds, since a
+# move changes every path.
 _CONTENTS: dict[str, Callable[[Project], Any]] = {
     "study": lambda project: project.study_fingerprint,
     "side_table": lambda project: None,  # it labels rows as they are read, so it counts among their files
+    "keep": lambda project: (project.settings.keep, project.settings.value_columns),  # measures keep theirs
     "lexicon": lambda project: project.lexicons.fingerprint,
     "agency_lexicon": lambda project: project.lexicons.fingerprint,
     "parser": lambda project: project.parser,

@@ -12,7 +12,7 @@ from whogets.core.hashing import fingerprint
 from whogets.core.tables import Table
 from whogets.core.validation import Strict
 from whogets.engine.project import Run
-from whogets.engine.store.partition import Record
+from whogets.engine.store.record import Record
 
 
 class Plan(NamedTuple):

@@ -15,6 +15,7 @@ from whogets.analysis.tables import AUDIT_TABLES
 from whogets.core.errors import InputError
 from whogets.core.tables import Table
 from whogets.core.validation import Strict, did_you_mean, validate
+from whogets.engine.config import with_paths_from
 from whogets.generating.models import Model
 from whogets.report.outline import Outline
 from whogets.report.sections.audit import AUDIT
@@ -100,13 +101,7 @@ class Study(Strict):
     def settings_with(self, **defaults: Any) -> Settings:
         """A kind's own settings under the study file's `audit`, with paths made absolute."""
         settings = validate(Settings, {"seed": self.seed, **defaults, **self.audit}, "The study's `audit`")
-        settings.lexicon = [self.folder / path for path in settings.lexicon]
-        settings.measures = [measure.found_from(self.folder) for measure in settings.measures]
-        settings.agency_lexicon = settings.agency_lexicon and self.folder / settings.agency_lexicon
-        for key in ("parser", "formality_model", "emotion_model", "vectors"):
-            if (name := getattr(settings, key)) and (self.folder / name).exists():
-                setattr(settings, key, str(self.folder / name))
-        return settings
+        return with_paths_from(settings, self.folder.resolve())
 
     @abstractmethod
     def build_prompts(self, ask: "Ask") -> pl.DataFrame:

@@ -20,7 +20,7 @@ def checksum(path: Path) -> str:
 
 
 def is_whole(path: Path, expected: str | None) -> bool:
-    """A Parquet file from before checksums were kept has none, and is decoded instead."""
+    """A Parquet file with no checksum, such as one that a killed run left, is decoded instead."""
     try:
         return checksum(path) == expected if expected else _decodes(path, _identity(path))
     except FileNotFoundError:

@@ -1,7 +1,7 @@
 """Writes that a crash or a full disk cannot leave half done, and small records that outlive any one file.
 
 A record has a twin, NAME.copy, which begins with its checksum. The twin is written first and is believed
-while it is whole. The plain file stands in for it otherwise, as in a store from before there were twins.
+while it is whole. The plain file stands in for it otherwise.
 """
 
 import json

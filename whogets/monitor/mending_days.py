@@ -16,7 +16,8 @@ from whogets.engine.loading import corpus_of_days, results_of, settings_fingerpr
 from whogets.engine.project import Project, Run
 from whogets.engine.store import warehouse
 from whogets.engine.store.aside import set_aside
-from whogets.engine.store.partition import LOST, Partition, Record, Store
+from whogets.engine.store.partition import LOST, Partition, Store
+from whogets.engine.store.record import Record
 from whogets.expectations.runner import Check
 from whogets.files import reports
 from whogets.files.checksums import is_whole

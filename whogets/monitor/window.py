@@ -71,10 +71,6 @@ def warnings_of(days: Sequence[Day]) -> list[Check]:
     return list(latest.values())
 
 
-def key_of(project: Project, window: Sequence[Day]) -> str:  # TRANSITION
-    return ""
-
-
 def pooled_analysis(project: Project, window: Sequence[Day]) -> Analysis:
     if not window:
         return Analysis()

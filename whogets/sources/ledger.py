@@ -9,7 +9,8 @@ from typing import Any
 
 from whogets.core.hashing import fingerprint
 from whogets.engine.project import Project
-from whogets.engine.store.partition import GRACE_SECONDS, Record, sealed, unnamed
+from whogets.engine.store.partition import GRACE_SECONDS, sealed, unnamed
+from whogets.engine.store.record import Record
 from whogets.files.checksums import checked, damaged
 from whogets.files.writing import read_json, read_record, write_json
 from whogets.formats.rows import READING_VERSION

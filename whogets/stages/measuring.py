@@ -3,6 +3,7 @@
 import polars as pl
 
 from whogets.analysis.missing import lopsided
+from whogets.columns import Reading
 from whogets.core.errors import InputError
 from whogets.core.hashing import fingerprint, frame_digest
 from whogets.core.progress import progress
@@ -41,6 +42,7 @@ MEASURED = Stage(
     description="Your own measures, and those of ours that need no parser. Each has its own fingerprint.",
     tables=(MEASURE_SCORES,),
     inputs=("messages", JUDGEMENTS.name),
+    settings=(Reading,),
     plan=_measure_scores,
     version={name: measure.version for name, measure in built_in().items() if measure.stored},
     checks={"measure_values": "Every value of your own measures could be read."},

@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from whogets.columns import Reading
 from whogets.core.errors import InputError
 from whogets.core.progress import progress
 from whogets.core.tables import MESSAGES, ROWS, SCORED_STATUSES
@@ -30,7 +31,7 @@ def messages_stage(*sources: str, plan: Callable[[Work], Plan] | None = None) ->
         description="Every row, cleaned down to what the reader got, with one status.",
         tables=(MESSAGES,),
         inputs=sources,
-        settings=(Cleaning,),
+        settings=(Reading, Cleaning),
         plan=plan or _from_source,
         version=CLEANING_VERSION,
     )
@@ -65,7 +66,7 @@ def _from_source(work: Work) -> Plan:
     if project.study:  # its file says how collected responses are read
         inputs = project.study_inputs
         return _storing(work, batches, inputs, inputs and project.study_fingerprint)
-    depends_on = sorted(settings.label_columns) if project.nightly else people.erased or None
+    depends_on = None if project.nightly else people.erased or None  # the intake leaves the erased out itself
     return _storing(work, batches, source.inputs, depends_on)
 
 

@@ -16,7 +16,7 @@ from whogets.core.version import __version__
 from whogets.engine.loading import RESULT_STAGES, corpus_of, report_settings, results_of
 from whogets.engine.project import Project, describe_input
 from whogets.engine.stage import Plan, Stage, Work
-from whogets.engine.store.partition import Record
+from whogets.engine.store.record import Record
 from whogets.engine.tables import AUDITS
 from whogets.files.writing import write_record
 from whogets.measures.instruments import versions_of

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from whogets.columns import Reading
 from whogets.core.hashing import fingerprint
 from whogets.core.progress import progress
 from whogets.core.tables import MESSAGES
@@ -48,6 +49,7 @@ LEXICON = Stage(
     description="The scores that come from word lists and grammar, with every word counted.",
     tables=(LEXICON_SCORES, HITS),
     inputs=("messages", "parsed_messages"),
+    settings=(Reading,),
     plan=_lexicon_scores,
     version=_versions("lexicon_scores"),
 )
@@ -56,6 +58,7 @@ STYLE = Stage(
     description="Formality and emotions, with identity masked.",
     tables=(STYLE_SCORES,),
     inputs=("messages", "parsed_messages"),
+    settings=(Reading,),
     plan=_style_scores,
     version=_versions("style_scores"),
 )
@@ -85,7 +88,7 @@ def _score(work: Work, tables: list[str], score_chunk: ChunkScorer, workers: int
                 bar.update()
         return Record(files=files)
 
-    return Plan([parsed.files, depends_on, project.settings.name], compute)
+    return Plan([parsed.files, depends_on], compute)
 
 
 def _readers_in(chunk: Path, readers: pl.DataFrame | None) -> pl.DataFrame | None:

@@ -13,7 +13,7 @@ import polars as pl
 from filelock import FileLock
 
 from whogets.core.errors import DamagedError, InputError
-from whogets.engine.store.record import Record as Record
+from whogets.engine.store.record import Record
 from whogets.files.access import Access, is_store
 from whogets.files.checksums import checked, checksum, damaged, is_whole
 from whogets.files.writing import (

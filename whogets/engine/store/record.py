@@ -1,6 +1,6 @@
 """What a stage leaves in a day's manifest."""
 
-from dataclasses import InitVar, asdict, dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -17,9 +17,6 @@ class Counts:
     excluded: dict[str, int] = field(default_factory=dict)  # by status
     truncated: int = 0
     parsed: int = 0  # by the run that wrote the report
-
-    def __getitem__(self, name: str) -> Any:  # TRANSITION
-        return getattr(self, name)
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,6 @@ class Record:
 
     fingerprint: str = ""
     files: dict[str, list[str]] = field(default_factory=dict)  # by table
-    facts: InitVar[Any] = None  # TRANSITION
     checks: list[Check] = field(default_factory=list)
     provenance: dict[str, Any] = field(default_factory=dict)  # its part of results.json; a report has all
     incomplete: bool = False  # something could not be had, so the day's next run tries the stage again
@@ -85,11 +81,6 @@ class Record:
 
     loss: str = ""  # lost: a sentence on what damage took
 
-    def __post_init__(self, facts: Any) -> None:  # TRANSITION
-        if type(facts) is dict:
-            given = _RECORD.validate_python(facts)
-            vars(self).update({name: getattr(given, name) for name in facts})
-
     def to_json(self) -> dict[str, Any]:
         facts = asdict(self)
         own = {"fingerprint": facts.pop("fingerprint"), "files": facts.pop("files")}
@@ -106,21 +97,3 @@ class Record:
 
 
 _RECORD, _BLANK = TypeAdapter(Record), Record()
-
-
-class _Facts(dict[str, Any]):  # TRANSITION
-    def __init__(self, record: Record) -> None:
-        known = record.to_json()["facts"]
-        self.drawing = {name: value for name, value in known.get("drawing", {}).items() if value}
-        super().__init__(known)
-        self.update({"drawing": self.drawing} if self.drawing else {})
-        self.record = record
-
-    def __missing__(self, key: str) -> Any:
-        return self.drawing[key] if key in self.drawing else getattr(self.record, key)
-
-    def __contains__(self, key: object) -> bool:
-        return super().__contains__(key) or key in self.drawing
-
-
-Record.facts = property(_Facts)  # type: ignore[attr-defined]
