@@ -76,6 +76,7 @@ def test_one_name_a_group_is_not_tested():
 
 def test_the_regressions_agree_with_statsmodels(monkeypatch):
     monkeypatch.setattr(regression, "_VALUES_AT_ONCE", 20)
+    monkeypatch.setattr(regression, "_ROWS_AT_ONCE", 50)
     rng = np.random.default_rng(1)
     answers = matched_answers().sample(fraction=0.8, shuffle=True, seed=1)
     answers = answers.with_columns(

@@ -42,6 +42,11 @@ class Contrast(NamedTuple):
         return inside, (groups >= 0) & ~inside if self.reference is None else groups == self.reference
 
 
+class Terms(NamedTuple):
+    names: list[str]
+    values: sparse.csr_array  # one row a message
+
+
 @dataclass(frozen=True)
 class Layout:
     design: Design
@@ -58,17 +63,10 @@ class Layout:
     covariates: Sequence[pl.Series] = ()
 
     @cached_property
-    def _terms(self) -> list[tuple[list[str], sparse.csr_array]]:
-        return [terms for column in self.covariates for terms in _terms_of(column)]
-
-    @cached_property
-    def terms(self) -> sparse.csr_array:
+    def terms(self) -> Terms:
         """The covariates as columns of a regression."""
-        return sparse.hstack([columns for _, columns in self._terms], format="csr")
-
-    @property
-    def term_names(self) -> list[str]:
-        return [name for names, _ in self._terms for name in names]
+        names, columns = zip(*(part for column in self.covariates for part in _terms_of(column)), strict=True)
+        return Terms([name for own in names for name in own], sparse.hstack(columns, format="csc").tocsr())
 
     @cached_property
     def stratum(self) -> np.ndarray:
@@ -216,20 +214,20 @@ def _ranks(column: pl.Series) -> np.ndarray:
     return text.cast(pl.Enum(levels)).to_physical().cast(pl.Int64).to_numpy()
 
 
-def _terms_of(column: pl.Series) -> Iterator[tuple[list[str], sparse.csr_array]]:
+def _terms_of(column: pl.Series) -> Iterator[tuple[list[str], sparse.csc_array]]:
     """A missing value is a value of its own, so that a covariate takes no message out."""
     name, column = column.name, column.alias("label")
     if not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
         levels, code = _code(column.cast(pl.String).fill_null(""))
-        yield [f"{name}={level}" for level in levels], adder(code, len(levels)).T
+        yield [f"{name}={level}" for level in levels], adder(code, len(levels)).T.tocsc()
         return
     values = column.cast(pl.Float64).to_numpy()
     known = np.isfinite(values)
     # Centred, or a number far from zero would lose its digits in the sums of squares.
     centre = np.median(values[known]) if known.any() else 0
-    yield [name], sparse.csr_array(np.where(known, values - centre, 0)[:, None])
+    yield [name], sparse.csc_array(np.where(known, values - centre, 0)[:, None])
     if not known.all():
-        yield [f"{name}="], sparse.csr_array(1.0 * ~known[:, None])
+        yield [f"{name}="], sparse.csc_array(1.0 * ~known[:, None])
 
 
 def _crossed(codes: np.ndarray, columns: Iterable[pl.Series]) -> np.ndarray:

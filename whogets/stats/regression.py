@@ -18,7 +18,7 @@ from whogets.stats.ttest import TTest
 from whogets.stats.two_way import TwoWay
 
 _COLLINEAR = 1e-9
-_VALUES_AT_ONCE = 3_000_000
+_ROWS_AT_ONCE, _VALUES_AT_ONCE = 200_000, 3_000_000
 
 
 class Regression:
@@ -30,8 +30,10 @@ class Regression:
         self.cluster = np.arange(len(rows)) if layout.cluster is None else renumber(layout.cluster[rows])
         self.clusters, self.size = self.cluster.max() + 1, np.bincount(self.cell, self.weight)
         self._averager = adder(self.cell, len(self.size), self.weight / self.size[self.cell])
-        means = self._averager @ terms
-        raw = (terms.T @ terms.multiply(self.weight[:, None])).toarray()
+        means, raw = self._averager @ terms, np.zeros((terms.shape[1], terms.shape[1]))
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            block = slice(start, start + _ROWS_AT_ONCE)
+            raw += (terms[block].T @ terms[block].multiply(self.weight[block, None])).toarray()
         products = raw - (means.T @ means.multiply(self.size[:, None])).toarray()
         self.kept, left = list[int](), products.copy()
         for place in range(len(left)):
@@ -82,7 +84,7 @@ def adjust(sides: Sides, contrast: Contrast, values: np.ndarray) -> Adjusted:
     for stratum in np.unique(layout.stratum[used]):
         rows = used[layout.stratum[used] == stratum]
         indicator = sparse.csr_array(1.0 * inside[rows, None])
-        terms = sparse.hstack([layout.terms[rows], indicator], format="csr")
+        terms = sparse.hstack([layout.terms.values[rows], indicator], format="csr")
         regression = Regression(layout, rows, terms)
         if terms.shape[1] - 1 in regression.kept:
             two_way = None if layout.second is None else TwoWay.of_messages(layout, rows, inside)
@@ -140,12 +142,12 @@ class Coefficients:
 def coefficients(layout: Layout, values: pl.Series) -> Coefficients | None:
     """The covariates' own effects over all messages, with the clustered errors of Stata and fixest."""
     n = len(values)
-    regression = Regression(layout, np.arange(n), layout.terms)
+    regression = Regression(layout, np.arange(n), layout.terms.values)
     count, clusters, bread = len(regression.kept), int(regression.clusters), regression.bread
     if not count or clusters < 2 or n <= count + 1:
         return None
     estimates, residuals = regression.fit(values.cast(pl.Float64).to_numpy()[:, None])
     meat = sum(sums.T @ sums for _, sums in regression.by_cluster(residuals[:, 0]))
     factor = clusters / (clusters - 1) * (n - 1) / (n - count - 1)
-    names = [layout.term_names[place] for place in regression.kept]
+    names = [layout.terms.names[place] for place in regression.kept]
     return Coefficients(names, estimates[:, 0], factor * bread @ meat @ bread, n, clusters)
