@@ -13,7 +13,6 @@ from whogets.assets.dagster_private import check_target
 from whogets.assets.links import report_link
 from whogets.assets.scope import AssetScope, Context, checked_days, column_schema
 from whogets.core.tables import Column, Table
-from whogets.engine.loading import checks_of
 from whogets.engine.project import Run
 from whogets.engine.runner import run_days
 from whogets.engine.stage import Stage
@@ -104,7 +103,7 @@ def check_evaluations(
 ) -> Iterator[dg.AssetCheckEvaluation]:
     """One day's results. A check that a block kept from running has none, so it shows as skipped."""
     stages = scope.stages[asset.key.path[-1]]
-    checks = {check.name: check for record in _records(run, stages) for check in checks_of(record)}
+    checks = {check.name: check for record in _records(run, stages) for check in record.checks}
     if not any(check.blocks for check in (run.partition.record("data_checks") or Record()).checks):
         for spec in asset.check_specs:
             checks.setdefault(spec.name, Check(spec.name, True, "warn", "It does not apply to this day."))
