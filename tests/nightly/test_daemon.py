@@ -1,11 +1,17 @@
 """The schedule and sensors, under a real Dagster daemon."""
 
-import json
-import urllib.request
+import shutil
 from datetime import UTC, datetime, timedelta
 
 import dagster as dg
 import pytest
+from support.dagster_ui import (
+    assert_checks_match_status,
+    check_statuses,
+    instigators,
+    report_behind_check,
+    server,
+)
 from support.logs import day_name, new_project, outcome, results, rows, webhook, whogets, write
 from support.processes import COMMAND, free_port, running, wait_until
 from support.sites import day, site
@@ -18,59 +24,80 @@ from whogets.sources.intake import take_in
 from whogets.studies.projects import open_project
 
 DAYS = [day_name(5), day_name(4)]
+NIGHT, BLOCKED = day_name(1), day_name(3)
 LEXICON = "axis: gender\ncategories:\n  communal: [office, leaflet, roof]\n"
+LATE_FILES = """{sensorName: "late_files", repositoryName: "__repository__",
+repositoryLocationName: "whogets.pipelines.definitions"}"""
 
 
-def settled(folder):
-    project = open_project(folder)
-    return [day.state for day in all_days(project)] == ["current"] * len(DAYS) and not history_is_stale(
-        project
-    )
-
-
-def deliver(folder):
-    write(folder / "inbox/log.jsonl", [row for day in DAYS for row in rows(day, 30)])
+def runs(ask, job):
+    """The newest first."""
+    found = ask("{runsOrError {... on Runs {results {jobName status tags {key value}}}}}")["runsOrError"]
+    return [run for run in found["results"] if run["jobName"] == job]
 
 
 @pytest.mark.long
-def test_files_are_audited_and_a_lexicon_edit_backfills_them_without_parsing(tmp_path):
+def test_the_daemon_audits_a_night_late_files_and_an_edit_and_the_ui_shows_each_days_checks(tmp_path):
     log, port = tmp_path / "daemon.log", free_port()
+    ask, folder = server(port), tmp_path / "project"
+    config, lexicon = folder / "whogets.yaml", folder / "lexicons/ours.yaml"
+
+    def after(job, count):
+        wait_until(lambda: [run["status"] for run in runs(ask, job)] == ["SUCCESS"] * count, log, every=2)
+        assert {day.state for day in all_days(open_project(folder))} == {"current"}
+        assert_checks_match_status(check_statuses(ask), folder)
+
     with webhook() as hook:
-        # A night that falls during the test would call the heartbeat again.
-        folder = new_project(tmp_path / "project", config=f"webhook: {hook.url}\nheartbeat: {hook.url}")
-        config = folder / "whogets.yaml"
-        config.write_text(config.read_text().replace("0 2 * * *", f"0 {_hour_far_away()} * * *"))
+        new_project(folder, config=f"webhook: {hook.url}\nheartbeat: {hook.url}")
+        config.write_text(config.read_text().replace("0 2 * * *", "* * * * *"))
         with running([*COMMAND, "ui", "--project", folder, "--port", port], log):
-            deliver(folder)
-            wait_until(lambda: settled(folder), log, every=1)
+            # The sensor would catch up on the night before the schedule's next tick.
+            states = wait_until(lambda: instigators(ask), log, every=2)
+            ask(f'mutation {{stopSensor(id: "{states["late_files"]}") {{__typename}}}}')
+            write(folder / "inbox/night.jsonl", rows(NIGHT, 60, (0.95, 0.05)))
+            take_in(open_project(folder))
+            after("audit", 1)
+            assert {"key": "dagster/schedule_name", "value": "nightly"} in runs(ask, "audit")[0]["tags"]
+            ask(f'mutation {{stopRunningSchedule(id: "{states["nightly"]}") {{__typename}}}}')
+            # Another night that fell during the test would call the heartbeat again.
+            config.write_text(config.read_text().replace("* * * * *", f"0 {_hour_far_away()} * * *"))
+
+            ask(f"mutation {{startSensor(sensorSelector: {LATE_FILES}) {{__typename}}}}")
+            write(folder / "inbox/earlier.jsonl", [*rows(DAYS[0], 30), *rows(DAYS[1], 30), *rows(BLOCKED, 2)])
+            after("audit_days", 1)
+            wait_until(lambda: hook.calls and any(BLOCKED in text for text in hook.texts), log)
             first = [results(folder, day) for day in DAYS]
             assert [found["counts"]["parsed"] for found in first] == [60, 60]
-            wait_until(lambda: hook.calls, log)
-            assert ["are empty" in text for text in hook.texts] == [True]
 
-            (folder / "lexicons/ours.yaml").write_text("categories: [unclosed")
-            wait_until(lambda: any("ours.yaml" in text for text in hook.texts), log)
+            lexicon.write_text("axis: gender\ncategories: [unclosed")
+            wait_until(lambda: runs(ask, "load_lexicons")[0]["status"] == "FAILURE", log, every=2)
+            wait_until(lambda: any("ours.yaml, line 2" in text for text in hook.texts), log)
             assert [results(folder, day) for day in DAYS] == first
 
-            (folder / "lexicons/ours.yaml").write_text(LEXICON)
-            wait_until(lambda: settled(folder), log, every=1)
-            wait_until(lambda: "Resolved: The run works again" in hook.texts[-1], log)
-            assert (len(hook.texts), len(hook.calls)) == (3, 1)
-            query = json.dumps({"query": "{runsOrError {... on Runs {results {jobName status}}}}"}).encode()
-            request = urllib.request.Request(
-                f"http://127.0.0.1:{port}/graphql", query, {"Content-Type": "application/json"}
-            )
-            with urllib.request.urlopen(request) as response:
-                runs = json.load(response)["data"]["runsOrError"]["results"]
-            assert [run["status"] for run in runs if run["jobName"] == "audit_days"] == ["SUCCESS"] * 2
+            lexicon.write_text(LEXICON)
+            after("audit_days", 2)
+            assert [results(folder, day)["counts"]["parsed"] for day in DAYS] == [0, 0]
+            assert runs(ask, "load_lexicons")[0]["status"] == "SUCCESS"
+
+            write(folder / "inbox/late.jsonl", rows(BLOCKED, 1, seed=1))
+            after("audit", 2)
+            assert results(folder, BLOCKED)["counts"]["read"] == 6
+            wait_until(lambda: not history_is_stale(open_project(folder)), log, every=2)
+            wait_until(lambda: any("Resolved: The run works again" in text for text in hook.texts), log)
+            assert (sum("ours.yaml" in text for text in hook.texts), len(hook.calls)) == (1, 1)
+            assert check_statuses(ask)[BLOCKED]["sample_size"] == "failed"
+            assert report_behind_check(port, "messages", "sample_size", BLOCKED) == page_of(folder, BLOCKED)
 
     fresh = new_project(tmp_path / "fresh")
-    (fresh / "lexicons/ours.yaml").write_text(LEXICON)
-    deliver(fresh)
+    shutil.copy(lexicon, fresh / "lexicons")
+    write(fresh / "inbox/log.jsonl", [row for day in DAYS for row in rows(day, 30)])
     whogets("run", "--project", fresh)
     for name in DAYS:
-        assert results(folder, name)["counts"]["parsed"] == 0
         assert outcome(folder, name) == outcome(fresh, name)
+
+
+def page_of(folder, day):
+    return (folder / "reports" / day / "report.html").read_bytes()
 
 
 def _hour_far_away():
