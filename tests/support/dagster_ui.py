@@ -6,9 +6,7 @@ import urllib.request
 from contextlib import suppress
 
 import pytest
-from click.testing import CliRunner
-
-from whogets.pipelines.cli.main import main
+from support.logs import whogets
 
 QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 CHECKS = """{assetNodes {assetChecksOrError {... on AssetChecks {checks {name partitionStatuses {
@@ -50,9 +48,7 @@ def check_statuses(ask):
 
 def assert_checks_match_status(statuses, folder):
     """Every check of a day has failed or succeeded as `whogets status` says, unless a block kept it back."""
-    told = json.loads(
-        CliRunner().invoke(main, ["status", "--project", str(folder), "--format", "json"]).stdout
-    )["days"]
+    told = json.loads(whogets("status", "--project", folder, "--format", "json"))["days"]
     audited = {day["day"]: day for day in told if "failed_checks" in day}
     assert statuses.keys() == audited.keys()
     every = {name for checks in statuses.values() for name in checks}
