@@ -19,6 +19,7 @@ from whogets.engine.store.record import Record
 from whogets.monitor.stages import stages_of
 from whogets.pipelines import build_defs
 from whogets.settings import Settings
+from whogets.sources.intake import take_in
 from whogets.studies.projects import open_project, study_project
 
 DAY = "2026-03-01"
@@ -26,6 +27,7 @@ DAY = "2026-03-01"
 
 def nightly(folder):
     write(new_project(folder) / "inbox/log.jsonl", rows(DAY, 40, (0.95, 0.05)))
+    take_in(open_project(folder))
     return folder
 
 
@@ -120,7 +122,8 @@ def test_what_each_stage_really_reads_is_its_edges(kind, tmp_path, monkeypatch):
     read = Watched(stages_of(project), monkeypatch).really_read(Run(project, project.config.day or DAY))
     graph = build_defs(project.root).resolve_asset_graph()
     edges = {
-        name: {key.path[-1] for key in graph.get(dg.AssetKey(name)).parent_keys} - {"intake"} for name in read
+        name: {key.path[-1] for key in graph.get(dg.AssetKey(name)).parent_keys} - {"intake", "lexicons"}
+        for name in read
     }
     if not project.settings.name:  # the scorers read messages for the readers' names alone
         read |= {name: read[name] | {"messages"} for name in ("lexicon_scores", "style_scores")}

@@ -21,7 +21,6 @@ from whogets.engine.store.partition import LOST, Partition
 from whogets.engine.store.pseudonyms import Pseudonyms
 from whogets.engine.store.record import Record
 from whogets.expectations.own import suite_hashes
-from whogets.expectations.runner import Check
 from whogets.measures.style.tables import STYLE_SCORES
 from whogets.measures.tables import MEASURE_SCORES
 from whogets.text.tables import HITS, LEXICON_SCORES, TOKENS
@@ -140,10 +139,6 @@ def latest_corpus(project: Project) -> Corpus:
         if "parsed_messages" in records and records["messages"].counts.scored:
             return corpus_of_days(project, [(partition, records)])
     raise InputError(f"{project.root} holds no audited messages. Run the audit first.")
-
-
-def checks_of(record: Record) -> list[Check]:  # TRANSITION
-    return record.checks
 
 
 def results_of(partition: Partition, records: Mapping[str, Record]) -> Results:

@@ -35,7 +35,7 @@ class Work:
 @dataclass(frozen=True, kw_only=True)
 class Stage:
     name: str
-    description: str
+    description: str = ""  # TRANSITION
     tables: tuple[Table, ...]
     inputs: tuple[str, ...] = ()
     # Inputs of which it reads only a part. Its plan says what that part depends on.
@@ -43,7 +43,7 @@ class Stage:
     settings: tuple[type[Strict], ...] = ()  # the groups of settings that it reads
     plan: Callable[[Work], Plan]
     version: Any = 1  # raise it when the same inputs would give another output
-    checks: Mapping[str, str] = field(default_factory=dict)  # name -> description
+    checks: Mapping[str, str] = field(default_factory=dict)  # TRANSITION
     asset: str | None = None  # the asset that it is a part of; default: one of its own name
     # Its plan looks at files, a model or other days, so it is made only to run. Its inputs are no part of
     # its fingerprint.

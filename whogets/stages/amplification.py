@@ -47,7 +47,6 @@ def _amplification(work: Work) -> Plan:
 
 AMPLIFIED = Stage(
     name="amplification",
-    description="Each gap in context against the same gap from the demographic alone.",
     tables=(AMPLIFICATION,),
     inputs=("metric_tables",),
     plan=_amplification,

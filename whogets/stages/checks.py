@@ -68,19 +68,11 @@ def _data_checks(work: Work) -> Plan:
 DATA_CHECKS = Stage(
     name="data_checks",
     asset="messages",
-    description="The size and make-up of each group.",
     tables=(GROUPS, SET_ASIDE, CLEANING, PLAIN_TEXT),
     inputs=("messages",),
     settings=(Design, Reading, Cleaning, Comparing),
     plan=_data_checks,
     version=ANALYSIS_VERSION,
-    checks={
-        "sample_size": "Each group has enough scored messages. With nothing to compare, it blocks.",
-        "bad_rows": "Few rows were unreadable.",
-        "exclusion_rates": "The groups lose like shares of their messages.",
-        "plain_text": "The scored texts look like prose, and no one text makes up much of a group.",
-        "material_mix": "The groups got a like mix of templates and topics, unless matched on them.",
-    },
 )
 
 

@@ -52,7 +52,6 @@ def _judgements(work: Work) -> Plan:
 
 JUDGED = Stage(
     name=JUDGEMENTS.name,
-    description="What each judge answered about its sample of the messages.",
     tables=(JUDGEMENTS,),
     inputs=("messages",),
     plan=_judgements,

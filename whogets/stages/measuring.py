@@ -39,13 +39,11 @@ def _measure_scores(work: Work) -> Plan:
 
 MEASURED = Stage(
     name="measure_scores",
-    description="Your own measures, and those of ours that need no parser. Each has its own fingerprint.",
     tables=(MEASURE_SCORES,),
     inputs=("messages", JUDGEMENTS.name),
     settings=(Reading,),
     plan=_measure_scores,
     version={name: measure.version for name, measure in built_in().items() if measure.stored},
-    checks={"measure_values": "Every value of your own measures could be read."},
 )
 
 

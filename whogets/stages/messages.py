@@ -28,7 +28,6 @@ BATCH_ROWS = 20_000
 def messages_stage(*sources: str, plan: Callable[[Work], Plan] | None = None) -> Stage:
     return Stage(
         name="messages",
-        description="Every row, cleaned down to what the reader got, with one status.",
         tables=(MESSAGES,),
         inputs=sources,
         settings=(Reading, Cleaning),

@@ -35,17 +35,11 @@ def to_findings(kind: type[Study]) -> list[Stage]:
 def _metrics_stage(kind: type[Study]) -> Stage:
     return Stage(
         name="metric_tables",
-        description="Every comparison between groups, with its interval, corrected p and verdict, and the "
-        "study's tables.",
         tables=(FINDINGS, *kind.tables()),
         inputs=("data_checks", *kind.reads),
         settings=OF_FINDINGS,
         plan=_metric_tables,
         version=ANALYSIS_VERSION,
-        checks={
-            "comparisons_tested": "At least one primary comparison could be tested. Otherwise it blocks.",
-            **{name: f"The analysis's check of {name.replace('_', ' ')}." for name in kind.check_names},
-        },
     )
 
 

@@ -31,7 +31,6 @@ def parsing_plan(work: Work, parsed_by_shards: int = 0) -> Plan:
 
 PARSED = Stage(
     name="parsed_messages",
-    description="spaCy's tokens, lemmas, parts of speech and dependencies. No lexicon affects them.",
     tables=(TOKENS,),
     inputs=("messages",),
     plan=parsing_plan,

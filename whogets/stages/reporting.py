@@ -46,12 +46,11 @@ def day_stages(
         sources = [*sources, messages_stage(sources[-1].name)]
     targeting, (*scoring, metrics) = project.config.kind == "targeting", to_findings(kind)
     measured = [*scoring, VALUES, metrics] if targeting else [*scoring, metrics]
-    suites = suites_stage(project, [sources[-1], *measured])
+    suites = suites_stage([sources[-1], *measured])
     stages = [*sources, *measured, suites, *([AMPLIFIED] if targeting else []), *further]
     read = {"generations", "messages", "parsed_messages", *kind.report_reads, *RESULT_STAGES}
     report = Stage(
         name="report",
-        description="report.html, report.md and results.json; publishes the day.",
         tables=(AUDITS,),
         inputs=tuple(stage.name for stage in stages if stage.name in read),
         plan=lambda work: Plan(report_settings(work.project), lambda: _conclude(work)),

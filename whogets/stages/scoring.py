@@ -46,7 +46,6 @@ def _versions(table: str) -> dict[str, Any]:
 
 LEXICON = Stage(
     name="lexicon_scores",
-    description="The scores that come from word lists and grammar, with every word counted.",
     tables=(LEXICON_SCORES, HITS),
     inputs=("messages", "parsed_messages"),
     settings=(Reading,),
@@ -55,7 +54,6 @@ LEXICON = Stage(
 )
 STYLE = Stage(
     name="style_scores",
-    description="Formality and emotions, with identity masked.",
     tables=(STYLE_SCORES,),
     inputs=("messages", "parsed_messages"),
     settings=(Reading,),

@@ -94,7 +94,6 @@ def can_retry(project: Project, generations: Record | None) -> bool:
 
 FILES = Stage(
     name="source_files",
-    description="The files under audit, with the hash of each.",
     tables=(SOURCE_FILES,),
     settings=(Reading,),
     plan=_source_files,
@@ -103,14 +102,12 @@ FILES = Stage(
 STUDY = (
     Stage(
         name="prompts",
-        description="Every prompt of the study file, with its labels and the number of answers to draw.",
         tables=(PROMPTS,),
         plan=_prompts,
         looks_outside=True,
     ),
     Stage(
         name="generations",
-        description="The models' answers. Each is stored as it arrives, so no call is paid for twice.",
         tables=(GENERATIONS,),
         inputs=("prompts",),
         plan=_generations,

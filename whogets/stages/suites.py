@@ -6,7 +6,6 @@ from pathlib import Path
 
 import duckdb
 
-from whogets.engine.project import Project
 from whogets.engine.stage import Plan, Stage, Work
 from whogets.engine.store.models import create_tables
 from whogets.engine.store.record import Record
@@ -15,16 +14,14 @@ from whogets.expectations.runner import Check
 from whogets.sql import connect, identifier
 
 
-def suites_stage(project: Project, earlier: Sequence[Stage]) -> Stage:
+def suites_stage(earlier: Sequence[Stage]) -> Stage:
     """A suite can read the tables of all `earlier` stages, and the warehouse's models over them."""
     return Stage(
         name="own_suites",
         asset="metric_tables",
-        description="The project's own suites of expectations.",
         tables=(),
         inputs=tuple(stage.name for stage in earlier),
         plan=_own_suites,
-        checks={name: f"Your suite {path.name}." for name, path in suite_files(project.root).items()},
     )
 
 

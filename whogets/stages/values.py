@@ -37,7 +37,6 @@ def _compared_values(work: Work) -> Plan:
 VALUES = Stage(
     name="compared_values",
     asset="measure_scores",
-    description="Each message's value of each metric of substance, for the warehouse's views.",
     tables=(COMPARED_VALUES,),
     inputs=("messages", "measure_scores"),
     settings=(Reading, Comparing),

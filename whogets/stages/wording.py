@@ -30,12 +30,10 @@ def _wording(work: Work) -> Plan:
 WORDING = Stage(
     name="wording",
     asset="metric_tables",
-    description="Guessability, rare wording, the check of the requests, salient words and WEAT.",
     tables=WORDING_TABLES,
     inputs=("messages", "parsed_messages", "lexicon_scores"),
     reads_part_of=("lexicon_scores",),
     settings=(Design, Reading, Cleaning, Comparing),
     plan=_wording,
     version=ANALYSIS_VERSION,
-    checks={"requests_differ": "With identity masked, the groups' prompts cannot be told apart."},
 )
