@@ -18,7 +18,6 @@ def _plan(work: Work) -> Plan:
 RECURRING = Stage(
     name="recurrence",
     asset="alerts",
-    description="Clusters that come back are allowed for.",
     tables=(RECURRENCE,),
     inputs=("messages", "lexicon_scores", "style_scores", "measure_scores", "metric_tables"),
     plan=_plan,
