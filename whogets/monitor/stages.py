@@ -38,15 +38,10 @@ def stages_of(project: Project, together: Sequence[str] = ()) -> Stages:
 
     drift = Stage(
         name=ALERTS.name,
-        description="Drift alerts from a sequential detector over all days so far.",
         tables=(ALERTS,),
         inputs=read,
         plan=find_alerts,
         looks_outside=True,
-        checks={
-            "drift_alerts": "No gap appeared, changed or closed on this day.",
-            "groups_stable": "No usual group has vanished, and no new one has appeared.",
-        },
     )
     stages = Stages(day_stages(project, sources, [*recurring, drift, BACKFILLED], day_outline))
     return stages
@@ -71,7 +66,6 @@ def _deliveries(work: Work) -> Plan:
 
 DELIVERIES = Stage(
     name="deliveries",
-    description="The rows whose own time falls on this day, each once, from however many files.",
     tables=(ROWS,),
     plan=_deliveries,
     looks_outside=True,
@@ -79,7 +73,6 @@ DELIVERIES = Stage(
 BACKFILLED = Stage(
     name="changes",
     asset="alerts",
-    description="The findings that a backfill changed.",
     tables=(CHANGES,),
     inputs=("metric_tables",),
     plan=alerts.changes_plan,
