@@ -95,10 +95,8 @@ LABEL = "$\\x{$ <b> 日本"
             [plots.Estimate(LABEL, None), plots.Estimate("b", float("nan"), 0, float("inf"))], x_label="d"
         ),
         plots.heat_map([LABEL], ["a", "b"], [[None, 1e6]], marked=[(0, 1)]),
-        plots.bars([LABEL], {"a": [None], "b": [-1.0]}, x_label="d", reference=0.5),
-        plots.lines(
-            ["1", "2", "3"], [plots.Line("a", [1, None, 2], [0, None, 1], [2, None, 3])], y_label=LABEL
-        ),
+        plots.bars([LABEL], {"a": [None], "b": [-1.0]}, x_label="d"),
+        plots.over_time(["1", "2", "3"], plots.Line([1, None, 2], [0, None, 1], [2, None, 3]), y_label=LABEL),
     ],
 )
 def test_plots_take_missing_values_and_keep_labels_as_text(figure):

@@ -274,3 +274,16 @@ def test_a_personas_study_names_the_persona_to_rewrite():
     table = pl.DataFrame({"persona": ["boss", "monk"], "verdict": ["amplified", "dampened"]})
     advice = persona_advice(results(kind="personas", tables={"personas": table}))
     assert [step.action for step in advice] == ["Rewrite or drop boss."]
+
+
+@pytest.mark.parametrize(("test", "unchecked"), [("t", True), ("prediction_powered", False)])
+def test_a_judge_is_unchecked_until_labels_correct_it_whatever_its_note_says(test, unchecked):
+    audit = results(finding("rude", test=test, type="number", note="Unchecked" * (not unchecked)))
+    audit.provenance["settings"]["measures"] = [{"name": "rude", "judge": {"question": "Is it rude?"}}]
+    assert ("no person has checked this judge" in " ".join(terminal_summary(audit).split())) == unchecked
+
+
+def test_a_guessed_encoding_is_named_on_the_first_screen(tmp_path):
+    audit = results(finding(), inputs=[{"file": "in/<b>.csv", "encoding": "cp1251"}, {"file": "plain.csv"}])
+    assert "whogets read &lt;b&gt;.csv as cp1251." in write_reports(audit, tmp_path).read_text("utf-8")
+    assert "&lt;b&gt;.csv as cp1251." in (tmp_path / "summary.md").read_text("utf-8")

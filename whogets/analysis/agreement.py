@@ -1,9 +1,14 @@
 """The tables of the measures that people's labels can correct."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
+
+import polars as pl
 
 from whogets.core.tables import STRATUM, Gap, Table
+
+CORRECTED = "prediction_powered"  # the `test` of a corrected row
 
 
 @dataclass(kw_only=True)
@@ -36,3 +41,11 @@ AGREEMENT = Table.of(
 )
 CORRECTIONS = Table.of(Correction, "corrections", "One row for each finding that people's labels corrected.")
 LABEL_TABLES = (AGREEMENT, CORRECTIONS)
+
+
+def is_unchecked(provenance: Mapping[str, Any]) -> pl.Expr:
+    """Findings of a judge, or of another measure that needs labels, which no labels have corrected."""
+    measures = (provenance.get("settings") or {}).get("measures") or []
+    names = pl.Series([own["name"] for own in measures if own.get("judge") or own.get("labels")], dtype=str)
+    needs_labels = pl.col("metric").str.split(":").list.first().is_in(names.implode())
+    return needs_labels & ~pl.col("test").eq_missing(CORRECTED).any().over("metric", "stratum")

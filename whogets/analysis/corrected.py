@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtri
 
-from whogets.analysis.agreement import AGREEMENT, CORRECTIONS, Agreement, Correction
+from whogets.analysis.agreement import AGREEMENT, CORRECTED, CORRECTIONS, Agreement, Correction
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.labels import Label, one_for_each, places_of, read_labels
@@ -23,7 +23,6 @@ from whogets.stats.ppi import MIN_LABELS, Fit, Rectified, labels_needed, widened
 from whogets.stats.verdicts import POWER, margin
 
 CHECK_NAME = "labels"
-CORRECTED = "prediction_powered"  # the `test` of a corrected row
 UNCHECKED = "Unchecked: no labels show that the judge errs alike for both groups."
 _TOO_FEW = f"Unchecked: a correction needs {MIN_LABELS} random labels in each group."
 _WITHHELD = "Not tested: the labels cannot correct this comparison."

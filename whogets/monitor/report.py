@@ -6,6 +6,7 @@ from datetime import date, timedelta
 
 import polars as pl
 
+from whogets.analysis.drift import Alert
 from whogets.analysis.results import Results
 from whogets.core.tables import Finding, Gap, typed
 from whogets.engine.project import Project
@@ -16,7 +17,7 @@ from whogets.report.blocks import Figure, Link
 from whogets.report.naming import capitalised, finding_name, voice
 from whogets.report.outline import Outline
 from whogets.report.recommendations import Advice
-from whogets.report.rows import KEY, Alert, described, grouped, key, once, primary, rows_of
+from whogets.report.rows import KEY, described, frame_of, grouped, key, once, primary, rows_of
 from whogets.report.templating import Template
 
 DAYS_PLOTTED = 120
@@ -42,7 +43,7 @@ def is_tested(results: Results) -> bool:
 
 
 def alerts_of(results: Results) -> list[Alert]:
-    return rows_of(Alert, results, "alerts")
+    return typed(Alert, frame_of(results, "alerts"))
 
 
 def history_outline(project: Project) -> Outline:
@@ -106,9 +107,9 @@ def plot(results: Results, series: Gap) -> Figure:
     unit = said.gap_figure.replace("{}", "").strip() + " " + said.words.unit * (not said.is_share)
     factor = 100 if said.is_share else 1
     gaps, low, high = ((line[end] * factor).to_list() for end in ("estimate", "ci_low", "ci_high"))
-    return plots.lines(
+    return plots.over_time(
         calendar,
-        [plots.Line("", gaps, low, high)],
+        plots.Line(gaps, low, high),
         y_label=f"Gap, {unit.strip()}".removesuffix(", "),
         title=capitalised(finding_name(series)),
         caption="; ".join(f"{day}: {names}" for day, names in list(marks.items())[-6:]),

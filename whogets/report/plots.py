@@ -26,10 +26,9 @@ Scale = Callable[[float], float]
 
 WIDTH, MAX_LABEL_WIDTH = 340, 140
 WARM, COOL = "#b34700", "#0a66a8"
-# After Okabe and Ito's palette, darkened for paper. Each series also has its own shape and dashes.
+# After Okabe and Ito's palette, darkened for paper. Each series also has its own shape.
 COLOURS = (COOL, WARM, "#00795a", "#a2508a", INK, "#8a6d00")
 SHAPES = ("o", "s", "D", "^", "v", "P", "X")
-DASHES = ("-", "--", ":", "-.")
 _UNDECIDED = (None, "inconclusive", "equivalent", "descriptive")
 
 
@@ -46,12 +45,11 @@ class Estimate(NamedTuple):
 
 
 class Line(NamedTuple):
-    """A series of a line plot, with an optional band. None leaves a hole."""
+    """The values of a line plot, and the ends of its band. None leaves a hole."""
 
-    name: str
     values: Sequence[float | None]
-    low: Sequence[float | None] | None = None
-    high: Sequence[float | None] | None = None
+    low: Sequence[float | None]
+    high: Sequence[float | None]
 
 
 def forest(
@@ -60,11 +58,10 @@ def forest(
     x_label: str,
     title: str = "",
     caption: str = "",
-    zero: float | None = 0.0,
     margin: float | None = None,
     limits: tuple[float, float] | None = None,
 ) -> Figure:
-    """Estimates with intervals. `margin` shades a band around `zero`; what passes `limits` gets an arrow."""
+    """Estimates with intervals. `margin` shades a band around zero; what passes `limits` gets an arrow."""
     cells = [
         [", ".join(filter(None, [r.label, r.series])), number(r.estimate), interval(r.low, r.high), r.verdict]
         for r in rows
@@ -73,13 +70,9 @@ def forest(
     names = list(dict.fromkeys(row.series for row in rows))
     labels = list(dict.fromkeys(row.label for row in rows))
     by_verdict = len(names) < 2
-    band = [] if margin is None else [(zero or 0) - margin, (zero or 0) + margin]
-    low, high = limits or _range(
-        [zero, *band, *(v for row in rows for v in (row.estimate, row.low, row.high))]
-    )
-    canvas, x, centres = _rows(
-        labels, [] if by_verdict else names, 10 * len(names), low, high, x_label, band, zero
-    )
+    band = [] if margin is None else [-margin, margin]
+    low, high = limits or _range([0, *band, *(v for row in rows for v in (row.estimate, row.low, row.high))])
+    canvas, x, centres = _rows(labels, [] if by_verdict else names, 10 * len(names), low, high, x_label, band)
     for index, name in enumerate(names):
         shift = 10 * (index - (len(names) - 1) / 2)
         placed = [(row, centres[labels.index(row.label)] + shift) for row in rows if row.series == name]
@@ -111,21 +104,18 @@ def bars(
     x_label: str,
     title: str = "",
     caption: str = "",
-    reference: float | None = None,
 ) -> Figure:
-    """Horizontal bars, one for each label and series, with their values. `reference` draws a dashed line."""
+    """Horizontal bars, one for each label and series, with their values."""
     data = Table(
         ["", *(name or x_label for name in series)],
         [[label, *(values[row] for values in series.values())] for row, label in enumerate(labels)],
     )
-    low, high = _range([0, reference, *(value for values in series.values() for value in values)])
+    low, high = _range([0, *(value for values in series.values() for value in values)])
     room = 0.35 * (high - low)  # for the printed values
     negative = any(_known(value) and value < 0 for values in series.values() for value in values)
     names = list(series) if len(series) > 1 else []
     low, high = (low - room if negative else 0), high + room
-    canvas, x, centres = _rows(labels, names, 14 * len(series), low, high, x_label, [], 0)
-    if reference is not None and centres:
-        canvas.lines([[(x(reference), centres[0] - 10), (x(reference), centres[-1] + 10)]], INK, 1, "--")
+    canvas, x, centres = _rows(labels, names, 14 * len(series), low, high, x_label, [])
     for index, values in enumerate(series.values()):
         shift = 14 * (index - (len(series) - 1) / 2)
         placed = [(value, y + shift) for value, y in zip(values, centres, strict=True) if _known(value)]
@@ -204,33 +194,28 @@ def heat_map(
     return Figure(canvas.svg(title or caption or "heat map"), data, title, caption)
 
 
-def lines(
+def over_time(
     labels: Sequence[str],
-    series: Sequence[Line],
+    line: Line,
     *,
     y_label: str,
     title: str = "",
     caption: str = "",
-    zero: float | None = 0.0,
     events: Sequence[tuple[int, str]] = (),
 ) -> Figure:
-    """Series over evenly spaced `labels`, such as days. An event is an index into them and a short name."""
-    table = [[label, *(line.values[row] for line in series)] for row, label in enumerate(labels)]
-    data = Table(["", *(line.name or y_label for line in series)], table[::-1], limit=31)
-    names = [line.name for line in series] if len(series) > 1 else []
-    top = 16 * len(names) + 22 + 14 * min(len(events), 2)
+    """A line over evenly spaced `labels`, such as days. An event is an index into them and a short name."""
+    data = Table(["", y_label], list(zip(labels, line.values, strict=True))[::-1], limit=31)
+    top = 22 + 14 * min(len(events), 2)
     left, right, bottom = 46, WIDTH - 8, top + 150
     canvas = Canvas(WIDTH, bottom + 22)
-    _legend(canvas, names, 0)
-    canvas.text(0, 16 * len(names) + 8, wrap(y_label, WIDTH, 1), colour=QUIET, size=11)
-    low, high = _range([zero, *(v for line in series for part in line[1:] for v in part or ())])
+    canvas.text(0, 8, wrap(y_label, WIDTH, 1), colour=QUIET, size=11)
+    low, high = _range([0, *line.values, *line.low, *line.high])
     x, y = _scale(-0.5, len(labels) - 0.5, left, right), _scale(low, high, bottom, top)
     marks = ticks(low, high)
     canvas.lines([[(left, y(mark)), (right, y(mark))] for mark in marks], RULE)
     for mark in marks:
         canvas.text(left - 6, y(mark), _tick(mark), "right", QUIET, size=11)
-    if zero is not None:
-        canvas.lines([[(left, y(zero)), (right, y(zero))]], INK)
+    canvas.lines([[(left, y(0)), (right, y(0))]], INK)
     last = len(labels) - 1
     if labels:
         canvas.text(left, bottom + 12, wrap(labels[0], 95, 1), "left", QUIET, size=11)
@@ -248,22 +233,17 @@ def lines(
                 centre, top - 11 - 14 * level, wrap(label, 21 * CHARACTER_WIDTH, 1), "center", size=11
             )
             free_from[level] = centre + half
-    for index, line in enumerate(series):
-        if line.low and line.high:
-            bands = zip(_runs(line.low, line.high), _runs(line.high, line.low), strict=True)
-            shapes = [
-                [(x(at), y(value)) for at, value in under + over[::-1]]
-                if len(under) > 1
-                else box(x(under[0][0]) - 2, y(over[0][1]), x(under[0][0]) + 2, y(under[0][1]))
-                for under, over in bands
-            ]
-            canvas.polygons(shapes, _colour(index), alpha=0.16)
-        paths = [[(x(at), y(value)) for at, value in run] for run in _runs(line.values, line.values)]
-        canvas.lines(paths, _colour(index), 1.5, DASHES[index % len(DASHES)])
-        every = max(1, len(labels) // 20)
-        canvas.markers(
-            [point for path in paths for point in path[::every]], _shape(index), _colour(index), True, 3.5
-        )
+    shapes = [
+        [(x(at), y(value)) for at, value in under + over[::-1]]
+        if len(under) > 1
+        else box(x(under[0][0]) - 2, y(over[0][1]), x(under[0][0]) + 2, y(under[0][1]))
+        for under, over in zip(_runs(line.low, line.high), _runs(line.high, line.low), strict=True)
+    ]
+    canvas.polygons(shapes, COOL, alpha=0.16)
+    paths = [[(x(at), y(value)) for at, value in run] for run in _runs(line.values, line.values)]
+    canvas.lines(paths, COOL, 1.5)
+    every = max(1, len(labels) // 20)
+    canvas.markers([point for path in paths for point in path[::every]], "o", COOL, True, 3.5)
     return Figure(canvas.svg(title or caption or "lines"), data, title, caption)
 
 
@@ -275,7 +255,6 @@ def _rows(
     high: float,
     x_label: str,
     band: Sequence[float],
-    zero: float | None,
 ) -> tuple[Canvas, Scale, list[float]]:
     """Labelled rows over a horizontal scale, under a legend: the canvas, the scale and each row's y."""
     left, wrapped = _labels(labels)
@@ -286,14 +265,15 @@ def _rows(
     bottom, x_lines = edges[-1], wrap(x_label, WIDTH)
     canvas = Canvas(WIDTH, bottom + 22 + LINE_HEIGHT * len(x_lines))
     x = _scale(low, high, left + 4, WIDTH - 12)
-    _legend(canvas, names, 0)
+    for index, name in enumerate(names):
+        canvas.markers([(8, 16 * index + 8)], _shape(index), _colour(index), True, 6.5)
+        canvas.text(18, 16 * index + 8, wrap(name, WIDTH - 18, 1), size=11)
     canvas.polygons([box(0, edges[row], WIDTH, edges[row + 1]) for row in range(0, len(labels), 2)], WASH)
     if band:
         canvas.polygons([box(x(band[0]), top, x(band[1]), bottom)], COOL, alpha=0.14)
     marks = ticks(low, high, 4 if max(abs(low), abs(high)) < 1000 and high - low > 0.05 else 3)
     canvas.lines([[(x(mark), top), (x(mark), bottom + 3)] for mark in marks], RULE)
-    if zero is not None:
-        canvas.lines([[(x(zero), top), (x(zero), bottom + 3)]], INK)
+    canvas.lines([[(x(0), top), (x(0), bottom + 3)]], INK)
     for mark in marks:
         canvas.text(x(mark), bottom + 11, _tick(mark), "center", QUIET, size=11)
     half = max(map(len, x_lines)) * CHARACTER_WIDTH / 2
@@ -308,12 +288,6 @@ def _rows(
 def _labels(labels: Sequence[str]) -> tuple[float, list[list[str]]]:
     wrapped = [wrap(label, MAX_LABEL_WIDTH) for label in labels]
     return max((text_width(line) for label in wrapped for line in label), default=0) + 10, wrapped
-
-
-def _legend(canvas: Canvas, names: Sequence[str], top: float) -> None:
-    for index, name in enumerate(names):
-        canvas.markers([(8, top + 16 * index + 8)], _shape(index), _colour(index), True, 6.5)
-        canvas.text(18, top + 16 * index + 8, wrap(name, WIDTH - 18, 1), size=11)
 
 
 def _known(value: float | None) -> TypeGuard[float]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
+from whogets.analysis.agreement import is_unchecked
 from whogets.analysis.guessability import Phrase
 from whogets.analysis.intersections import CROSS
 from whogets.analysis.leaning import LEANING, Leaning
@@ -70,11 +71,14 @@ def _of_messages(results: Results, rows: list[Finding], verdict: str) -> Iterato
     """A gap that several models or settings have is one story."""
     words = by_key(row for row in rows_of(CarryingWord, results, "carrying_words") if row.word)
     places = by_key(rows_of(Place, results, "where"))
+    unchecked = set(results.findings.filter(is_unchecked(results.provenance))["metric", "stratum"].rows())
     for siblings in grouped(rows, *KEY[:-1]):
         matching = _with_verdict(siblings, verdict)
         for positive in (True, False):
             if chosen := [row for row in matching if ((row.estimate or 0) > 0) == positive]:
-                yield Story(chosen, siblings, words[key(chosen[0])], places[key(chosen[0])])
+                lead = chosen[0]
+                in_doubt = (lead.metric, lead.stratum) in unchecked
+                yield Story(chosen, siblings, words[key(lead)], places[key(lead)], unchecked=in_doubt)
 
 
 def _of_samples(results: Results, rows: list[Finding], verdict: str) -> Iterator[Story]:

@@ -29,16 +29,6 @@ class CarryingWord(Gap):
 
 
 @dataclass(kw_only=True)
-class Alert(Gap):
-    kind: str
-    fired: str
-    since: str
-    message: str
-    before: float | None = None
-    after: float | None = None
-
-
-@dataclass(kw_only=True)
 class Amplified(Finding):
     standalone_gap: float | None = None
     standalone_se: float | None = None

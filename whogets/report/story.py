@@ -46,6 +46,7 @@ class Story:
     companions: list["Story"] = field(default_factory=list)  # other measures of the same difference
     examples: list[list[Highlighted]] = field(default_factory=list)  # in pairs
     how_chosen: str = ""  # the examples
+    unchecked: bool = False  # it rests on a judge that no labels have corrected
     pooled: str = ""  # the columns whose values its rows pool
 
     @property
@@ -101,11 +102,6 @@ class Story:
     @property
     def is_length(self) -> bool:
         return self.lead.explained_by == "length"
-
-    @property
-    def unchecked(self) -> bool:
-        """It rests on a judge whose answers no person has labelled."""
-        return (self.lead.note or "").startswith("Unchecked")
 
     def sentence(self) -> list[Inline]:
         row, said, (subject, other) = self.lead, self.voice, self.names
