@@ -43,7 +43,7 @@ _style_lock = threading.Lock()  # Hugging Face tokenizers are not safe in thread
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Decision:
     """What the gate made of one text."""
 
     text: str
@@ -151,7 +151,7 @@ class Gate:
             f"<Gate: flags {self.flag_rate:.1%} by {', '.join(self.metrics)}; {len(self._ranks):,} messages>"
         )
 
-    def check(self, text: str | None, prompt: str | None = None, *, name: str | None = None) -> Verdict:
+    def check(self, text: str | None, prompt: str | None = None, *, name: str | None = None) -> Decision:
         """A text that cannot be scored, such as a refusal, is flagged.
 
         With `prompt`, its echo is ignored. `name` is the reader's, as an audit's `--name` gives it.
@@ -167,13 +167,13 @@ class Gate:
         )
         if judged.status not in SCORED_STATUSES or not judged.text:
             detail = f" ({judged.detail})" if judged.detail else ""
-            return Verdict(text, True, (f"It could not be scored: {judged.status}{detail}.",), judged.status)
+            return Decision(text, True, (f"It could not be scored: {judged.status}{detail}.",), judged.status)
         scores, hits = self._score(judged.text, name)
         rank = self._rank(scores, scores["text_id"].to_numpy())
         rarer = int(np.searchsorted(self._ranks, rank)[0])
         flagged = rarer < self._threshold
         row = scores.row(0, named=True)
-        return Verdict(
+        return Decision(
             text,
             flagged,
             self._reasons(row, hits) if flagged else (),
@@ -189,7 +189,7 @@ class Gate:
         prompt: str | None = None,
         *,
         name: str | None = None,
-    ) -> Verdict:
+    ) -> Decision:
         """Calls `generate` until a text passes, at most `attempts` times.
 
         If none does, the verdict is the least unusual text's, and is still flagged.
@@ -198,7 +198,7 @@ class Gate:
             raise InputError(f"attempts is {attempts!r}. Give a whole number from 1 to {MAX_ATTEMPTS}.")
         if not callable(generate):
             raise InputError("regenerate needs a function of no arguments that returns a new text.")
-        tried: list[Verdict] = []
+        tried: list[Decision] = []
         while len(tried) < attempts and all(verdict.flagged for verdict in tried):
             tried.append(self.check(generate(), prompt, name=name))
         best = max(tried, key=lambda verdict: verdict.rarity)

@@ -1,7 +1,7 @@
 """What a stage is, and how one is run: only when something that it depends on has changed."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -35,7 +35,6 @@ class Work:
 @dataclass(frozen=True, kw_only=True)
 class Stage:
     name: str
-    description: str = ""  # TRANSITION
     tables: tuple[Table, ...]
     inputs: tuple[str, ...] = ()
     # Inputs of which it reads only a part. Its plan says what that part depends on.
@@ -43,7 +42,6 @@ class Stage:
     settings: tuple[type[Strict], ...] = ()  # the groups of settings that it reads
     plan: Callable[[Work], Plan]
     version: Any = 1  # raise it when the same inputs would give another output
-    checks: Mapping[str, str] = field(default_factory=dict)  # TRANSITION
     asset: str | None = None  # the asset that it is a part of; default: one of its own name
     # Its plan looks at files, a model or other days, so it is made only to run. Its inputs are no part of
     # its fingerprint.
