@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol
 
 import polars as pl
 
+from whogets.analysis.agreement import is_unchecked
 from whogets.analysis.change import Changes
 from whogets.analysis.unread import Unread, in_words
 from whogets.core.tables import FINDINGS, REFUSAL_RATE, REFUSED_STATUSES, SCORED_STATUSES, Finding, typed
@@ -112,7 +113,7 @@ def _difference(results: Judged, rows: pl.DataFrame) -> tuple[State, str] | None
         else ", but so does their material" * ("material_mix" in failed)
     )
     gaps = rows.filter(_PRIMARY, _GAP)
-    if len(gaps) and gaps["note"].fill_null("").str.starts_with("Unchecked").all():
+    if len(gaps) and rows.filter(_PRIMARY, _GAP, ~is_unchecked(results.provenance)).is_empty():
         caveat = caveat or ", according to a judge that is unchecked"
     if len(beyond := rows.filter(_PRIMARY, _BEYOND)):
         return (
