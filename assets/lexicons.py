@@ -52,6 +52,6 @@ def lexicons_sensor(scope: AssetScope) -> dg.SensorDefinition:
         if state == context.cursor:
             return dg.SkipReason("The lexicons have not changed.")
         context.update_cursor(state)
-        return dg.RunRequest()
+        return dg.RunRequest(run_config={"loggers": {"console": {"config": {"log_level": "WARNING"}}}})
 
     return changed_lexicons
