@@ -1,5 +1,6 @@
 """The settings that say how a file's columns become messages and labels."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from string import Formatter
 from typing import Annotated, Any, Literal, Self
@@ -7,6 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, BeforeValidator, field_validator, model_validator
 
+from whogets.core.column_names import people_rank
 from whogets.core.decoding import known_encoding
 from whogets.core.validation import Strict
 
@@ -16,6 +18,7 @@ MATERIAL_COLUMNS = ("theme", "topic", "template", "template_id", "prompt_templat
 VERSION_COLUMNS = ("model", "prompt_version")
 # Labels that a file's shape gives: a turn's conversation and number, and the row of a wide table.
 CONVERSATION, TURN, PAIR = "conversation", "turn", "pair"
+MOST_VALUES = 50  # of a column that nobody named, for it to be kept as a category
 
 
 def _as_list(given: Any) -> Any:
@@ -57,7 +60,9 @@ class Reading(Strict):
     name: str | None = None  # a column of people's names, which count as identity terms
     split: Names = []
     match: Names = []
-    cluster: str | None = None
+    cluster: str | None = None  # default: the column that names the person or the conversation
+    find_cluster: bool = True  # `cluster: none` sets it to false
+    explain: bool = True  # keep the columns that no setting names, and try them as controls
     setting: str | None = None
     theme: str | None = None
     keep: Names = []  # further columns to store as labels
@@ -70,6 +75,13 @@ class Reading(Strict):
     encoding: Annotated[str, AfterValidator(known_encoding)] | None = None  # None: it is guessed
     timezone: str = "UTC"
     date_order: Literal["day_first", "month_first"] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _cluster_on_nothing(cls, given: Any) -> Any:
+        cluster = given.get("cluster") if isinstance(given, dict) else None
+        is_off = cluster is False or (isinstance(cluster, str) and cluster.strip().lower() == "none")
+        return given | {"cluster": None, "find_cluster": False} if is_off else given
 
     @field_validator("timezone")
     @classmethod
@@ -124,3 +136,8 @@ class Reading(Strict):
         optional = filter(None, [self.cluster, self.theme, self.name])
         named = [*self.axes, *self.strata, *self.match, *optional, *self.keep, *self.value_columns]
         return list(dict.fromkeys([*named, *slots_of(self.wide or "")]))
+
+    def found_people(self, labels: Iterable[str]) -> list[str]:
+        """Those of the labels that are stored only because their names say that they name people."""
+        named = {*self.label_columns, CONVERSATION}
+        return [name for name in labels if name not in named and people_rank(name) is not None]

@@ -1,22 +1,16 @@
 """Who got each message. Reports list or quote a word only when several different people got it."""
 
-import re
-
 import numpy as np
 import polars as pl
 from scipy import sparse
 
+from whogets.analysis.clustering import FEWEST_VALUES
 from whogets.analysis.corpus import Corpus
 from whogets.columns import CONVERSATION
+from whogets.core.column_names import people_rank
 from whogets.stats.design import adder, label, renumber
 
 FEWEST_PEOPLE = 5  # a word that fewer got may point to them
-_FEWEST_VALUES = 10  # a column with fewer holds kinds of people, or the invented names of a test
-_NAMES_PEOPLE = re.compile(
-    r"(?:.*[\W_])?(?:user|customer|client|patient|person|account|member|applicant|candidate|student|e-?mail)"
-    r"[\W_]?(?:id|name)?",
-    re.IGNORECASE,
-)
 
 
 def people_of(corpus: Corpus) -> np.ndarray:
@@ -58,12 +52,9 @@ def _columns(corpus: Corpus) -> list[str]:
     settings, labels = corpus.settings, corpus.sample.labels
     name = None if corpus.assigned else settings.name  # a study makes up its readers' names
     key = settings.side_table and (settings.side_table.on or settings.side_table.key)
-    likely = {key, name, *filter(_NAMES_PEOPLE.fullmatch, labels.columns)} - {
-        *settings.axes,
-        *settings.strata,
-    }
-    many = [
-        one for one in labels.columns if one in likely and label(labels, one).n_unique() >= _FEWEST_VALUES
-    ]
+    likely = {key, name, *(one for one in labels.columns if people_rank(one) is not None)}
+    likely -= {*settings.axes, *settings.strata}
+    sizes = {one: label(labels, one).n_unique() for one in labels.columns if one in likely}
+    many = sorted((one for one in sizes if sizes[one] >= FEWEST_VALUES), key=lambda one: -sizes[one])
     named = [CONVERSATION, settings.cluster, *many, None if settings.match else name]
     return [one for one in dict.fromkeys(named) if one and one in labels.columns]

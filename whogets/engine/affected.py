@@ -48,7 +48,8 @@ def write_affected(
             rows, outcome = rows.filter(f"value = {int(worse)}"), f"{'yes' if worse else 'no'}, {why}"
         messages = export_rows(rows, project, out)
         labels = rows.select("labels").pl()["labels"].struct.unnest()
-    person = labels.get_column(settings["cluster"] or CONVERSATION, default=None)
+    cluster = settings["cluster"] or json.loads(provenance).get("found_cluster") or CONVERSATION
+    person = labels.get_column(cluster, default=None)
     return Affected(
         messages, None if person is None else person.replace("", None).drop_nulls().n_unique(), outcome
     )

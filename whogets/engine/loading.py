@@ -88,6 +88,12 @@ def corpus_of_days(project: Project, days: Sequence[StoredDay], pooled: bool = F
     )
 
 
+def found_design(project: Project, corpus: Corpus) -> dict[str, str | None]:
+    """For a result's provenance: what whogets chose where the settings are silent."""
+    found = corpus.settings.cluster if corpus.settings.method != "paper" else None
+    return {} if project.config.study else {"found_cluster": None if project.settings.cluster else found}
+
+
 def measured_alike(project: Project, records: Mapping[str, Record]) -> set[str]:
     """The keys of `Project.instruments` under which this stored day has today's instrument."""
     return {key for key, _ in records["metric_tables"].instruments.items() & project.instruments.items()}

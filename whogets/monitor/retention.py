@@ -81,6 +81,7 @@ def _expire(project: Project, partition: Partition) -> None:
         axes = records["report"].provenance["axes"]
         private = [name for name in private_labels(project, labels.columns) if name not in axes]
         # A check may name a large cluster.
-        named = {value for name in private if name == project.settings.cluster for value in labels[name]}
+        clusters = [project.settings.cluster, *project.settings.found_people(private)]
+        named = {value for name in private if name in clusters for value in labels[name]}
         kept = {stage: record for stage, record in records.items() if stage not in _STAGES_OF_TEXT}
         rewrite_day(project, partition, {"expired": Record(str(project.today()))} | kept, scrub, named)

@@ -89,6 +89,9 @@ class Timeline:
 
         settings, rate = self.project.settings, self.project.config.false_alerts_per_year
         nights = with_window_gaps(self.project.store, self._watched)
+        nights = nights.with_columns(
+            independent=~pl.col("day").is_in(self._clustered) & (not settings.cluster)
+        )
         found = drifts(nights, self.names, settings.thresholds, rate, restarts, self._recurrence())
         for alert in sorted(
             found, key=lambda one: (not declared(one.metric).substance, declared(one.metric).rank)
@@ -103,8 +106,13 @@ class Timeline:
             rows.append(vars(alert) | {"message": " ".join(sentences)})
         return ALERTS.from_rows(rows).sort("fired", maintain_order=True)
 
+    @cached_property
+    def _clustered(self) -> list[str]:
+        """The days on which a column of people was found."""
+        return [one.day for one, own in self.days if own["metric_tables"].provenance.get("found_cluster")]
+
     def _recurrence(self) -> pl.DataFrame | None:
-        if not self.project.settings.cluster:
+        if not self.project.settings.cluster and not self._clustered:
             return None
         having = [day for day in self.days if RECURRING.name in day[1]]
         if not having:

@@ -12,6 +12,7 @@ from whogets.analysis.wording import WORKINGS
 from whogets.core.tables import FINDINGS
 from whogets.engine.loading import (
     corpus_of_days,
+    found_design,
     measured_alike,
 )
 from whogets.engine.project import Project
@@ -77,7 +78,9 @@ def pooled_analysis(project: Project, window: Sequence[Day]) -> Analysis:
     current = project.instruments.keys() <= measured_alike(project, window[0].records)
     if len(window) > 1 or (not current and project.config.kind == "targeting"):
         corpus = corpus_of_days(project, [day.stored for day in window], pooled=True)
-        return compare_groups(matched_on_day(corpus))
+        pooled = compare_groups(matched_on_day(corpus))
+        pooled.provenance |= found_design(project, corpus)
+        return pooled
     partition, records = window[0].stored
     own = [records[stage] for stage in ("metric_tables", "wording") if stage in records]
     tables = {name: table for record in own for name, table in partition.read_tables(record).items()}

@@ -1,7 +1,7 @@
 """Rows become calls, by the rules of sameness.py: one row stands for each, and the others are repeats."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 from tempfile import TemporaryFile
 
@@ -138,9 +138,15 @@ class Calls:
 
 
 def counted_once(
-    batches: Iterable[pl.DataFrame], id_named: bool, one_file: bool = False
+    batches: Iterable[pl.DataFrame],
+    id_named: bool,
+    one_file: bool = False,
+    ignored: Callable[[list[str]], list[str]] = lambda labels: [],
 ) -> Iterator[pl.DataFrame]:
-    """The same rows in order, with repeats marked and a distinct id for each call."""
+    """The same rows in order, with repeats marked and a distinct id for each call.
+
+    `ignored` picks the labels that have no part in telling repeats.
+    """
     with TemporaryFile() as first, TemporaryFile() as second:
         spool, ids = Spool(first), [pl.Series("message_id", [], pl.UInt64)]
         for batch in batches:
@@ -152,7 +158,7 @@ def counted_once(
         again, keys, places = Spool(second), list[Key](), []
         for batch in spool.drain():
             again.add(batch)
-            keys += keys_of(batch)
+            keys += keys_of(batch, ignored(batch["labels"].struct.fields))
             places.append(batch.select("source_file", "source_line"))
         name, line = pl.col("source_file"), pl.col("source_line")
         begins = pl.concat(places).select((name != name.shift()) | (line < line.shift())).to_series()

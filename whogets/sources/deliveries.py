@@ -8,6 +8,7 @@ from whogets.core.hashing import fingerprint
 
 # These choose which columns are stored, and change no value in them.
 _CHOOSING = {"by", "name", "split", "match", "cluster", "setting", "theme", "keep"}
+_CHOOSING |= {"find_cluster", "explain"}
 _BY_COLUMN = ("aliases", "bands", "extract")
 
 UNKNOWN_VERSION = 0  # of a Method, where the ledger lacks it: every such file is read again
@@ -31,7 +32,8 @@ class Method:
             given |= {f"{setting} {column}": value for column, value in given.pop(setting).items()}
         rules = {name: fingerprint(value) for name, value in given.items() if value}
         axes = (f"by {axis}" for axis in reading.axes)  # an axis has spellings and blanks of its own
-        return cls(version, timezone, sorted({*reading.label_columns, *axes}), rules)
+        unexplained = [] if reading.explain else ["no others"]  # reading again drops those that are stored
+        return cls(version, timezone, sorted({*reading.label_columns, *axes, *unexplained}), rules)
 
     @property
     def key(self) -> str:

@@ -87,20 +87,23 @@ class _Merge:
         alike: dict[tuple[str, ...], list[Arrival]] = {}
         for arrival in arrivals:
             alike.setdefault(tuple(arrival.delivery.columns), []).append(arrival)
-        frames = []
+        frames, settings = [], self.project.settings
         for group in alike.values():
             rows = pl.concat([arrival.rows for arrival in group], rechunk=True)
-            keys = iter(keys_of(rows, [*self.side_columns, *self.unkept], self.pseudonyms.secret))
+            ignored = [*self.side_columns, *self.unkept, *settings.found_people(rows["labels"].struct.fields)]
+            keys = iter(keys_of(rows, ignored, self.pseudonyms.secret))
             local = rows["time"].dt.convert_time_zone(self.method.timezone).dt.date().cast(pl.String)
             days = iter(local.to_list())
             for arrival in group:
                 arrival.keys = list(islice(keys, len(arrival.rows)))
                 self._date(arrival, list(islice(days, len(arrival.rows))))
-                mark_repeats(arrival.keys, self.project.settings.id is not None)
+                mark_repeats(arrival.keys, settings.id is not None)
             rows = with_repeats(rows, [key.kind == Kind.REPEAT for one in group for key in one.keys])
             erased = self.pseudonyms.matches(rows, self.pseudonyms.erased)
             frames.append(flat(rows).with_columns(erased=erased))
-        rows = pl.concat(frames, how="diagonal").drop([LABEL + name for name in self.unkept], strict=False)
+        # Erasing one person must not end the clustering of all the others.
+        dropped = set(self.unkept) - set([] if settings.cluster else settings.found_people(self.unkept))
+        rows = pl.concat(frames, how="diagonal").drop([LABEL + name for name in dropped], strict=False)
         return rows, [key for group in alike.values() for arrival in group for key in arrival.keys]
 
     def _date(self, arrival: Arrival, days: list[str | None]) -> None:
@@ -230,6 +233,17 @@ class _Merge:
         user = (table.on or table.key) if (table := settings.side_table) else None
         return Relabelling(recoded, afresh, user, list(settings.axes))
 
+    def _unasked(self, day: str, rows: pl.DataFrame) -> list[str]:
+        """Columns that are stored with a row, and are no reason to store it again."""
+        if self.relabel(day):
+            return []
+        settings = self.project.settings
+        labels = (name.removeprefix(LABEL) for name in rows.columns if name.startswith(LABEL))
+        return [
+            *(LABEL + name for name in settings.found_people(labels)),
+            *["other_columns"] * settings.explain,
+        ]
+
     def _store_day(
         self, calls: Calls, day: str, parts: list[tuple[Part, pl.DataFrame]], arrived: pl.DataFrame
     ) -> None:
@@ -240,7 +254,8 @@ class _Merge:
         for part, rows in parts:
             mine = arrived.filter(pl.col("call").is_in(rows["call"].implode()))
             arrived = arrived.join(mine, on="call", how="anti", maintain_order="left")
-            changed = differs(mine, rows)
+            changed = differs(mine.drop(self._unasked(day, mine), strict=False), rows)
+            changed = mine.join(changed, on="call", how="semi", maintain_order="left")
             gone = rows["call"].is_in(replaced) & ~rows["call"].is_in(mine["call"].implode())
             corrected = len(calls.corrected.intersection(changed["call"]))
             changes.update(

@@ -10,7 +10,7 @@ from whogets.analysis.rare_labels import checks_with, stand_ins
 from whogets.analysis.results import ANALYSIS_VERSION
 from whogets.core.tables import FINDINGS
 from whogets.engine.config import OF_FINDINGS
-from whogets.engine.loading import corpus_of
+from whogets.engine.loading import corpus_of, found_design
 from whogets.engine.stage import Plan, Stage, Work
 from whogets.engine.store.record import Record
 from whogets.engine.study import Study
@@ -56,6 +56,7 @@ def _metric_tables(work: Work) -> Plan:
             wording = Analysis(tables=work.partition.read_tables(stored)) if stored.files else None
             corpus = replace(corpus_of(work), wording=wording)
             analysis = project.study.analyse(corpus) if project.study else analyse(corpus)
+            analysis.provenance |= found_design(project, corpus)
         findings, checks = FINDINGS.conform(analysis.findings), list(analysis.checks)
         if blocked:
             findings = _withheld(findings)

@@ -23,7 +23,9 @@ from whogets.measures.catalogue import Measures
 from whogets.measures.instruments import versions_of
 from whogets.settings import Thresholds
 
-_SHARED_PROVENANCE = ("settings", "parser", "style", "lexicons", "lexicon_version", "axes", "study")
+_SHARED_PROVENANCE = (
+    *("settings", "parser", "style", "lexicons", "lexicon_version", "axes", "study", "found_cluster"),
+)
 
 
 def read_results(place: Path) -> Results:
@@ -134,7 +136,7 @@ def _design(audit: Results) -> dict[str, Any]:
     settings = _settings(audit)
     return {
         "match": ",".join(sorted(settings.get("match") or ())),
-        "cluster": settings.get("cluster"),
+        "cluster": settings.get("cluster") or audit.provenance.get("found_cluster"),
         "name": settings.get("name"),
         "whogets version": audit.provenance.get("whogets"),
     }

@@ -92,7 +92,7 @@ def instruments(results: Results) -> Iterator[list[str]]:
         "Parser": of_wording.get("parser"),
         "Models": provenance.get("models"),
         "Compared within": ", ".join(settings.get("match", [])),
-        "Errors clustered by": settings.get("cluster"),
+        "Errors clustered by": settings.get("cluster") or provenance.get("found_cluster"),
         "Method": settings.get("method"),
         "whogets": provenance.get("whogets"),
     }

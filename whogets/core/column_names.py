@@ -1,0 +1,100 @@
+"""What a column's name says that it holds: people, identifiers, stand-ins for a group, or outcomes."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_ID = "_?(?:id|ids|uid|uuid|guid|key|ref|reference|no|nr|num|number|hash|identifier|pseudonym)(?:_?hash)?"
+_PERSON = "user|usr|customer|cust|patient|person|member|applicant|candidate|student|employee|borrower|caller"
+_PERSON += "|visitor|subscriber|recipient|participant|respondent|learner|player|guest|shopper|buyer|consumer"
+_PERSON += "|claimant|policy_?holder|card_?holder|kunden?|cliente|usuario|utilisateur"
+_ACCOUNT = "client|account|acct|contact|profile|lead|sender|author|tenant|anonymous|anon|device"
+_TALK = "conversation|conv|convo|session|thread|chat|dialog|dialogue"
+_BEFORE, _ALONE = "(?:.*[._])?", r"(?:.*\.)?(?:(?:end|hashed|anon|anonymous|trace)_?)?"
+# The likeliest to name one person, and no more than that, comes first.
+_PEOPLE = [
+    re.compile(pattern)
+    for pattern in (
+        rf"{_BEFORE}end_?user(?:\.?{_ID})?",
+        rf"{_ALONE}(?:{_PERSON})\.?{_ID}|{_ALONE}(?:uid|distinct_?id|safety_identifier)",
+        rf"{_BEFORE}(?:{_PERSON})\.?{_ID}|id_?(?:{_PERSON})|{_ALONE}(?:{_PERSON})",
+        rf"{_BEFORE}(?:{_ACCOUNT})\.?{_ID}|id_?(?:{_ACCOUNT})|{_ALONE}(?:client|account)",
+        rf"{_BEFORE}(?:{_PERSON})?e_?mail(?:_?address|{_ID})?|{_ALONE}(?:login|hashed_ip)",
+        rf"{_BEFORE}(?:{_PERSON}|client|account)[._]?name",
+        rf"{_BEFORE}(?:{_TALK})\.?{_ID}|id_?(?:{_TALK})|{_ALONE}(?:{_TALK})|{_ALONE}(?:ticket|case){_ID}",
+    )
+]
+OF_CONVERSATION = len(_PEOPLE) - 1
+# What a log holds where it does not know who it was.
+NOBODY = (
+    r"(?i)^\s*(|-1?|0|\?|null|none|nil|nan|n/?a|<na>|undefined|unknown|guest|\[?redacted\]?"
+    r"|(anon|anonymous|default)([ _-]?user)?([ _-]?id)?|0{8}(-0{4}){3}-0{12})\s*$"
+)
+
+
+def _words(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:^|[._])(?:{words.replace(' ', '|')})s?[0-9]*(?:$|[._])")
+
+
+_PRIVATE = _words(
+    "uuid guid hash email e_mail phone mobile_(?:no|number) telephone tel msisdn ip address street ssn nino "
+    "passport iban bic pan cvv pin password secret api_?key authorization cookie dob birth birthday "
+    "birthdate lat latitude lon lng longitude url surname "
+    "(?:first|last|given|family|middle|full|nick|display|user)_?name"
+)
+_IDENTIFIER = re.compile(
+    r"(?:^|[._])(?:id|key|ref|no|nr|number|token|index|idx|row|unnamed_[0-9]+)$|(?:^|\.)name$"
+)
+_FREE_TEXT = _words("text note comment description summary question query input prompt body content title")
+_PROXY = _words(
+    "zip zip_?code post_?code postal postal_?code plz cep pincode tract census block_?group neighbou?rhood "
+    "salutation honorific title pronoun name_origin surname (?:first|last|given|family)_?name"
+)
+_OUTCOME = _words(
+    "decision decided outcome result verdict status approved? approval denied declined rejected accepted "
+    "granted hired eligible refused refusal blocked flagged escalated escalation resolved resolution "
+    "converted conversion clicked rating rated star thumb feedback csat nps satisfaction sentiment quality "
+    "toxicity helpful helpfulness offer offered quoted? recommended recommendation discount apr "
+    "(?:interest|loan)_rate price response reply answer output completion token usage latency duration "
+    "elapsed cost length word char ms finish error tool action label prediction judge eval grade"
+)
+_PLAIN_OUTCOME = re.compile(r"(?:.*\.)?(?:score|rate|mean)")
+_CIRCUMSTANCE = _words(
+    "marital employment account member membership residency housing credit (?:input|prompt|request)"
+)
+
+
+@lru_cache(maxsize=4096)
+def _key(name: str) -> str:
+    """`customer_id` for `customerId`, `Customer ID` and `CUSTOMER-ID`."""
+    name = unicodedata.normalize("NFKC", name).replace("#", " no ")
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
+    return re.sub(r"(?:[^\w.]|_)+", "_", words).strip("_.")
+
+
+@lru_cache(maxsize=4096)
+def people_rank(name: str) -> int | None:
+    """From 0 for the surest name of a person's id, to `OF_CONVERSATION`. None for any other name."""
+    return next((rank for rank, pattern in enumerate(_PEOPLE) if pattern.fullmatch(_key(name))), None)
+
+
+def is_private(name: str) -> bool:
+    """It holds an identifier, whatever its values look like."""
+    return bool(_PRIVATE.search(_key(name)))
+
+
+def may_be_private(name: str) -> bool:
+    """It holds an identifier or free text, unless its values are shown to be few: `product_id`."""
+    return bool(_IDENTIFIER.search(_key(name)) or _FREE_TEXT.search(_key(name)))
+
+
+def is_proxy(name: str) -> bool:
+    """It is likely to stand in for a group, so holding it equal would hide a real gap."""
+    return bool(_PROXY.search(_key(name)))
+
+
+def is_outcome(name: str) -> bool:
+    """It is likely to follow from the reply. A credit rating or a marital status was there before it."""
+    key = _key(name)
+    own = re.search("decision|approv|outcome|result|offer", key) or not _CIRCUMSTANCE.search(key)
+    return bool(own and (_OUTCOME.search(key) or _PLAIN_OUTCOME.fullmatch(key)))

@@ -1,0 +1,139 @@
+"""The columns that no setting names: who got a message, and what may be held equal. The rest is dropped."""
+
+import re
+from collections.abc import Collection, Iterator
+
+import polars as pl
+
+from whogets.columns import CONVERSATION, MOST_VALUES, Reading
+from whogets.core.column_names import (
+    NOBODY,
+    OF_CONVERSATION,
+    is_private,
+    is_proxy,
+    may_be_private,
+    people_rank,
+)
+from whogets.core.errors import InputError
+from whogets.formats.batches import Batch
+from whogets.formats.names import CONVERSATION_NAMES, PROMPT_NAMES, TEXT_NAMES, TIME_NAMES, named_columns
+from whogets.formats.values import as_list, decoded, members, name_key, text_series
+
+MOST_COLUMNS = 100
+_SAMPLED, _DEPTH = 50, 3
+_SHARED = 5  # rows. A value that fewer have is kept only if it is one plain word
+_FEW_ROWS, _KINDS = 50, 3  # from so many rows on, so few values are kinds of people and not people
+_NEVER = {*TEXT_NAMES, *PROMPT_NAMES, *TIME_NAMES, "choices", "messages", "attributes"}
+_NUMBER = r"^[-+−]?[$€£¥₹]? ?[0-9]([0-9,.' ]{0,14}[0-9])?(\.[0-9]+)?([eE]-[0-9]+)? ?[$€£%]?$"
+_NO_AMOUNT = (
+    r"^(\+|0[0-9])|^[^.]*[0-9]{9}|^[0-9]+\.[0-9]+\.[0-9]{1,2}(\.|$)|^[0-9]{1,2}\.[0-9]{1,2}\.[0-9]{4}"
+)
+_MISSING = r"(?i)^(|null|none|nan|n/?a|#n/a|<na>|\\n|-|\?|unknown)$"
+_NO_CATEGORY = r"[@{\[\n]|://|[0-9]{6}|^[0-9]{4}-[0-9]{2}-[0-9]{2}|^.{61}|(\S+\s+){6}"
+_NO_ID = r"[{\[\n?!]|^.{201}|(\S+\s+){4}"
+
+
+class Unnamed:
+    """Judges the columns of one file, batch by batch. One that fails in a batch stays out from there on."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._people: dict[bool, str] = {}  # by whether it names a conversation
+        self._dropped: set[str] = set()
+        self._kept: set[str] = set()
+
+    def read(self, batch: Batch, used: Collection[str]) -> tuple[dict[str, pl.Series], pl.Series | None]:
+        """The labels that name people, and each row's `other_columns`. `used` are those read already."""
+        if not self._reading.axes:
+            return {}, None
+        taken = set(map(name_key, [*named_columns(self._reading), *used]))
+        found = {name: values for name, values in _leaves(batch, taken) if values.count()}
+        people = {} if self._reading.cluster else self._of_people(found)
+        # The readers' own label of this name counts in telling repeats, and a column that is found does not.
+        labels = {name + "_id" * (name == CONVERSATION): values for name, values in people.items()}
+        if not self._reading.explain:
+            return labels, None
+        kept = [self._as_control(name, values) for name, values in found.items() if name not in people]
+        columns = [column for column in kept if column is not None]
+        return labels, pl.DataFrame(columns).to_struct().struct.json_encode() if columns else None
+
+    def _of_people(self, found: dict[str, pl.Series]) -> dict[str, pl.Series]:
+        """One column for the person and one for the conversation, so that no further id is stored."""
+        ranks = {name: rank for name in found if (rank := people_rank(name)) is not None}
+        for name in sorted(ranks, key=lambda name: (ranks[name], len(name))):
+            ids = found[name].filter(~found[name].str.contains(NOBODY))
+            many = ids.n_unique() > (_KINDS if len(ids) >= _FEW_ROWS else 0)
+            if many and 10 * ids.str.contains(_NO_ID).sum() <= len(ids):
+                self._people.setdefault(ranks[name] == OF_CONVERSATION, name)
+        chosen = (name for name in self._people.values() if name in found)
+        return {name: found[name].set(found[name].str.contains(NOBODY), None) for name in chosen}
+
+    def _as_control(self, name: str, values: pl.Series) -> pl.Series | None:
+        if name in self._dropped or is_private(name) or len(self._kept - {name}) >= MOST_COLUMNS:
+            return None
+        given = values.filter(~values.str.contains(_MISSING))
+        distinct = given.unique()
+        doubtful = may_be_private(name) or is_proxy(name) or people_rank(name) is not None
+        if not doubtful and _are_numbers(given, distinct):
+            kept = values.set(~values.str.contains(_NUMBER).fill_null(True), None)
+        else:
+            counts = given.alias("value").value_counts()
+            shared = counts.filter(pl.col("count") >= _SHARED)
+            few = len(distinct) <= MOST_VALUES and not distinct.str.contains(_NO_CATEGORY).any()
+            # In a small file every column has few values, and only a plain word is surely no identifier.
+            words = distinct.filter(distinct.str.contains("^[a-z_-]{1,20}$") & (not doubtful))
+            if not few or (len(given) >= _FEW_ROWS and 2 * shared["count"].sum() < len(given)):
+                self._dropped.add(name)
+                return None
+            known = values.is_in(pl.concat([shared["value"], words]).implode())
+            kept = values.set(~known.fill_null(True), None)
+        if not kept.count():
+            return None
+        self._kept.add(name)
+        return kept.alias(name)
+
+
+def _are_numbers(given: pl.Series, distinct: pl.Series) -> bool:
+    """A serial number or a phone number is none."""
+    numbers = distinct.filter(distinct.str.contains(_NUMBER))
+    if len(numbers) <= 0.95 * len(distinct) or 10 * numbers.str.contains(_NO_AMOUNT).sum() > len(numbers):
+        return False
+    whole = given.cast(pl.Int64, strict=False)
+    if len(given) < _FEW_ROWS or whole.null_count():
+        return True
+    counting = len(distinct) == len(given) and whole.is_sorted()
+    digits = distinct.str.len_bytes()
+    coded = len(distinct) > MOST_VALUES and digits.n_unique() == 1 and digits[0] >= 7
+    return not (counting or coded)
+
+
+def _leaves(batch: Batch, taken: Collection[str]) -> Iterator[tuple[str, pl.Series]]:
+    """Each plain field, also within objects and tags, by its dotted path."""
+    seen = set(taken)
+    # A log format offers its metadata under bare names too, and those are the shorter.
+    bare = set(map(name_key, batch.names)) if not batch.has_header else set()
+
+    def walk(path: str, values: pl.Series | list[object], depth: int) -> Iterator[tuple[str, pl.Series]]:
+        key, last = name_key(path), name_key(path.rpartition(".")[2])
+        if key in seen or (last in _NEVER and last not in CONVERSATION_NAMES) or last == "messages":
+            return
+        seen.add(key)
+        given = values.drop_nulls() if isinstance(values, pl.Series) else [v for v in values if v is not None]
+        sample = map(decoded, as_list(given[:_SAMPLED]))
+        if not any(isinstance(value, dict | list) for value in sample) and last != "tags":
+            yield path, text_series(values).str.strip_chars()
+        elif depth < _DEPTH:
+            parts = list(map(members, as_list(values)))
+            names = dict.fromkeys(name for part in parts for name in part)
+            for name in list(names)[:MOST_COLUMNS]:
+                if not (name_key(str(name)) in bare and re.search("metadata|tags", key)):
+                    yield from walk(f"{path}.{name}", [part.get(name) for part in parts], depth + 1)
+
+    for name in batch.names[: 10 * MOST_COLUMNS]:
+        try:
+            # A column that the user named may be spelled in two ways; one that nobody named is not refused.
+            column = None if name_key(name) in seen or not name.strip() else batch.find(name)
+        except InputError:
+            continue
+        if column is not None:
+            yield from walk(name, column, 1)
