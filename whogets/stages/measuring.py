@@ -55,6 +55,8 @@ def _scored(work: Work, measure: Measure, earlier: Scored | None) -> Scored:
     """The key is of what the measure reads, so a change to other columns or measures costs it nothing."""
     scorer, settings = measure.scorer, work.project.settings
     covered = pl.col("status").is_in(measure.covers)
+    if not isinstance(scorer, OfMessages):
+        covered &= pl.col("text_id").is_not_null()
     name = pl.col("labels").struct.field(settings.name) if settings.name else pl.lit(None, pl.String)
     messages = work.scan(MESSAGES).filter(covered)
     read = scorer.columns if isinstance(scorer, OfMessages) else (pl.col("text_id"), name.alias("name"))
