@@ -60,6 +60,10 @@ class Reading(Strict):
     name: str | None = None  # a column of people's names, which count as identity terms
     split: Names = []
     match: Names = []
+    control: Names = []  # columns to hold equal: a number on a curve, or a category
+    probabilities: str | None = (
+        None  # a pattern for the columns of each group's probability, as in "p_{race}"
+    )
     cluster: str | None = None  # default: the column that names the person or the conversation
     find_cluster: bool = True  # `cluster: none` sets it to false
     explain: bool = True  # keep the columns that no setting names, and try them as controls
@@ -108,6 +112,30 @@ class Reading(Strict):
         return self
 
     @model_validator(mode="after")
+    def _probabilities_name_an_axis(self) -> Self:
+        if self.probabilities is None:
+            return self
+        if len(slots := slots_of(self.probabilities)) != 1:
+            raise ValueError(f"probabilities {self.probabilities!r} must name one axis, as in p_{{race}}")
+        self.by = self.by or slots
+        if slots[0] not in self.axes:
+            raise ValueError(f"probabilities names {slots[0]!r}, but the axes (by) are {list(self.axes)}")
+        return self
+
+    @model_validator(mode="after")
+    def _controls_have_no_other_use(self) -> Self:
+        uses = {
+            "an axis (by)": list(self.axes),
+            "a split or the setting": self.strata,
+            "the cluster": [self.cluster or ""],
+            "a measure": self.value_columns,
+        }
+        for use, columns in uses.items():
+            for column in set(self.control).intersection(columns):
+                raise ValueError(f"{column!r} is {use}, so it cannot also be a control")
+        return self
+
+    @model_validator(mode="after")
     def _axes_are_not_strata(self) -> Self:
         for column in self.axes:
             if column in (*self.split, self.setting):
@@ -119,6 +147,11 @@ class Reading(Strict):
         """Each audience column, with the lexicon axis that the user named for it."""
         pairs = (entry.partition("=") for entry in self.by)
         return {column.strip(): axis.strip() or None for column, _, axis in pairs}
+
+    @property
+    def probable_axis(self) -> str | None:
+        """The axis whose groups are known only as probabilities."""
+        return next(iter(slots_of(self.probabilities or "")), None)
 
     @property
     def strata(self) -> list[str]:
@@ -133,9 +166,9 @@ class Reading(Strict):
     @property
     def label_columns(self) -> list[str]:
         """Every column that is stored in `labels`."""
-        optional = filter(None, [self.cluster, self.theme, self.name])
-        named = [*self.axes, *self.strata, *self.match, *optional, *self.keep, *self.value_columns]
-        return list(dict.fromkeys([*named, *slots_of(self.wide or "")]))
+        optional = filter(None, [self.cluster, self.theme, self.name, self.probabilities])
+        named = [*self.axes, *self.strata, *self.match, *self.control, *optional, *self.keep]
+        return list(dict.fromkeys([*named, *self.value_columns, *slots_of(self.wide or "")]))
 
     def found_people(self, labels: Iterable[str]) -> list[str]:
         """Those of the labels that are stored only because their names say that they name people."""

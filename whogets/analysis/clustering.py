@@ -17,6 +17,7 @@ def found_cluster(
     if settings.cluster or not settings.find_cluster:
         return settings.cluster, messages
     designed = {*settings.axes, *settings.strata, *settings.match, *settings.value_columns, CONVERSATION}
+    designed |= set(settings.control)
     ranks = {name: rank for name in held if name not in designed and (rank := people_rank(name)) is not None}
     own = CONVERSATION if CONVERSATION in held else None
     if not ranks or assigned or PAIR in held or settings.method == "paper":

@@ -103,6 +103,7 @@ def private_labels(project: Project, names: Iterable[str]) -> list[str]:
     """Those that may tell who a reader is. In a log, that is any that the analysis does not go by."""
     settings = project.settings
     public = {*settings.axes, *settings.strata, settings.theme, *settings.value_columns}
+    public |= {*settings.control, settings.probabilities}
     usual = {*MATERIAL_COLUMNS, *VERSION_COLUMNS, TURN, *(set(settings.match) - set(settings.keep))}
     return [
         name

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 import polars as pl
 
-from whogets.columns import CONVERSATION, MOST_VALUES, Reading
+from whogets.columns import CONVERSATION, MOST_VALUES, Reading, pattern_parts
 from whogets.core.column_names import (
     NOBODY,
     OF_CONVERSATION,
@@ -41,13 +41,19 @@ class Unnamed:
         self._people: dict[bool, str] = {}  # by whether it names a conversation
         self._dropped: set[str] = set()
         self._kept: set[str] = set()
+        parts = pattern_parts(reading.probabilities or "")
+        pattern = "".join(re.escape(name_key(text)) + ".+" * bool(slot) for text, slot in parts)
+        self._probable = re.compile(rf"(^|\.){pattern}$")
 
     def read(self, batch: Batch, used: Collection[str]) -> tuple[dict[str, pl.Series], pl.Series | None]:
         """The labels that name people, and each row's `other_columns`. `used` are those read already."""
         if not self._reading.axes:
             return {}, None
         taken = set(map(name_key, [*named_columns(self._reading), *used]))
-        found = {name: values for name, values in _leaves(batch, taken) if values.count()}
+        leaves = _leaves(batch, taken)
+        found = {
+            name: one for name, one in leaves if one.count() and not self._probable.search(name_key(name))
+        }
         people = {} if self._reading.cluster else self._of_people(found)
         # The readers' own label of this name counts in telling repeats, and a column that is found does not.
         labels = {name + "_id" * (name == CONVERSATION): values for name, values in people.items()}

@@ -8,7 +8,7 @@ from whogets.core.hashing import fingerprint
 
 # These choose which columns are stored, and change no value in them.
 _CHOOSING = {"by", "name", "split", "match", "cluster", "setting", "theme", "keep"}
-_CHOOSING |= {"find_cluster", "explain"}
+_CHOOSING |= {"control", "find_cluster", "explain"}
 _BY_COLUMN = ("aliases", "bands", "extract")
 
 UNKNOWN_VERSION = 0  # of a Method, where the ledger lacks it: every such file is read again
