@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from whogets.columns import CONVERSATION, PAIR
+from whogets.analysis.clustering import found_cluster
+from whogets.columns import PAIR
 from whogets.core.tables import FINDINGS, MESSAGES, SCORED_STATUSES
 from whogets.expectations.runner import Check
 from whogets.measures.catalogue import Measures
@@ -62,11 +63,13 @@ class Corpus:
     wording: "Analysis | None" = None  # what the stage `wording` stored of these messages
 
     def __post_init__(self) -> None:
-        """A file's own design holds where the user has named none: conversations, and a wide row's pair."""
+        """A file's own design holds where the user has named none: its people, and a wide row's pair."""
         held = {one.name for one in getattr(self.messages.collect_schema().get("labels"), "fields", ())}
         settings, changes = self.settings, dict[str, Any]()
-        if CONVERSATION in held and not settings.cluster:
-            changes["cluster"] = CONVERSATION
+        cluster, messages = found_cluster(settings, self.messages, self.assigned)
+        if cluster != settings.cluster:
+            changes["cluster"] = cluster
+            object.__setattr__(self, "messages", messages)
         if PAIR in held and PAIR not in settings.match:
             changes["match"] = [*settings.match, PAIR]
         object.__setattr__(self, "settings", settings.model_copy(update=changes) if changes else settings)

@@ -60,7 +60,7 @@ def drifts(
     restarts: Callable[[int, str], bool] = lambda night, metric: False,
     recurrence: pl.DataFrame | None = None,
 ) -> list[Alert]:
-    """Both frames have a `day`. `recurrence` is None where the project names no cluster."""
+    """Both frames have a `day`. `recurrence` is None where no night is clustered."""
     nights = nightly_evidence(findings.filter(WATCHED), thresholds.min_group).drop_nulls("effect")
     if nights.is_empty():
         return []
@@ -130,6 +130,8 @@ def _with_users(
     known = nights["errors"].is_not_null().to_numpy()
     errors = np.full((len(nights), USER_BUCKETS), USER_BUCKETS**-0.5, np.float32)
     errors[known] = nights["errors"].drop_nulls().to_numpy().reshape(-1, USER_BUCKETS)
+    if "independent" in nights.columns:  # the log of such a night named nobody
+        errors[nights["independent"].to_numpy() & ~known] = 0
     users = np.zeros((*shape, USER_BUCKETS), np.float32)
     users[nights["night"], nights["series"]] = errors * np.sqrt(nights["variance"].to_numpy())[:, None]
     by_design = 1 / pl.col("n") + 1 / pl.col("n_reference")
