@@ -32,6 +32,7 @@ class Axis:
     further: bool = False
     answer_of: pl.Series | None = None  # as `copy_of`, for measures of substance
     second_cluster: str | None = None
+    tried: Sequence[str] = ()  # held equal beside the user's own controls
 
     @property
     def classical(self) -> bool:
@@ -42,9 +43,16 @@ class Axis:
         match = [] if self.classical else [name for name in self.settings.match if name not in self.unmatched]
         clusters = [] if self.classical else [*filter(None, [self.settings.cluster, self.second_cluster])]
         strata = [*self.settings.strata, *self.within]
-        return lay_out(
-            self.sample.labels, Design(self.name, self.reference, strata, match, clusters, self.further)
-        )
+        design = Design(self.name, self.reference, strata, match, clusters, self.further)
+        if not self.classical:
+            design = replace(design, controls=self.settings.control, tried=self.tried)
+        if self.name == self.settings.probable_axis:
+            design = replace(design, probabilities=self.settings.probabilities)
+        return lay_out(self.sample.labels, design)
+
+    def holding(self, column: str) -> "Axis":
+        """The same comparisons, with one more label held equal."""
+        return replace(self, tried=(*self.tried, column))
 
     @cached_property
     def contrasts(self) -> list[Contrast]:
@@ -103,7 +111,7 @@ class Axis:
     def with_odds_ratios(self, findings: pl.DataFrame) -> pl.DataFrame:
         metrics = findings["metric"].unique(maintain_order=True).to_list()
         categories = [name for name in metrics if name.startswith(LEXICON)]
-        if not categories:
+        if not categories or self.layout.probabilities is not None:
             return findings
         hits, words = self.hits(categories), self.sample.words_scored
         with np.errstate(all="ignore"):

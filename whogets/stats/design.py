@@ -1,5 +1,6 @@
 """Who is compared with whom: labels turned into integer codes for strata, cells, groups and clusters."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,6 +12,7 @@ import polars as pl
 from scipy import sparse
 
 from whogets.core.tables import stratum_key
+from whogets.stats import controls
 
 REST = "rest"
 MAX_PAIRWISE_GROUPS = 12  # 66 pairs; beyond that, pairs bury everything else
@@ -30,6 +32,15 @@ class Design:
     clusters: Sequence[str] = ()  # one column, or two that cross, such as situations and names
     further: bool = True  # with more than two groups, add omnibus and pairwise rows
     covariates: Sequence[str] = ()  # held equal by regression: a number on a line, any other as a category
+    controls: Sequence[str] = ()  # held equal as `stats.controls` says. A message with no number is left out
+    tried: Sequence[str] = ()  # the same, but a missing number is a value of its own
+    probabilities: str | None = (
+        None  # a column of JSON objects, each group's probability, in the axis's place
+    )
+
+    @property
+    def held(self) -> list[str]:
+        return [name for name in dict.fromkeys([*self.controls, *self.tried]) if name != self.axis]
 
 
 class Contrast(NamedTuple):
@@ -61,11 +72,19 @@ class Layout:
     weight: np.ndarray | None = None  # under 1 in a heavy cluster of the design's own; None if there is none
     second: np.ndarray | None = None  # the second clustering; -1 where a message has none
     covariates: Sequence[pl.Series] = ()
+    curves: Sequence[sparse.csr_array] = ()  # of the controls that are numbers
+    uncontrolled: "Layout | None" = None  # the same with the cells of `match` alone, if there are controls
+    probabilities: np.ndarray | None = None  # messages x groups. Then no message has a `group`
+
+    @property
+    def has_terms(self) -> bool:
+        return bool(self.covariates or self.curves)
 
     @cached_property
     def terms(self) -> Terms:
         """The covariates as columns of a regression."""
-        names, columns = zip(*(part for column in self.covariates for part in _terms_of(column)), strict=True)
+        parts = [part for column in self.covariates for part in _terms_of(column)]
+        names, columns = zip(*parts, *(([""] * own.shape[1], own) for own in self.curves), strict=True)
         return Terms([name for own in names for name in own], sparse.hstack(columns, format="csc").tocsr())
 
     @cached_property
@@ -74,7 +93,11 @@ class Layout:
 
     @cached_property
     def lacks_reference(self) -> bool:
-        return self.reference is not None and not (self.group == self.reference).any()
+        return self.reference is not None and not self.members(self.reference).any()
+
+    def members(self, group: int) -> np.ndarray:
+        """For each message, 1 or 0, or else its probability of being the group's."""
+        return 1.0 * (self.group == group) if self.probabilities is None else self.probabilities[:, group]
 
     def clustered_by(self, column: pl.Series) -> "Layout":
         return replace(self, cluster=_clusters(self.stratum, column))
@@ -91,7 +114,7 @@ class Layout:
 
     @property
     def has_omnibus(self) -> bool:
-        return self.design.further and len(self.groups) > 2
+        return self.design.further and len(self.groups) > 2 and self.probabilities is None
 
     def names(self, contrast: Contrast) -> tuple[str, str]:
         reference = REST if contrast.reference is None else self.groups[contrast.reference]
@@ -140,6 +163,12 @@ class Units:
 
 def lay_out(labels: pl.DataFrame, design: Design) -> Layout:
     groups, group = _code(label(labels, design.axis))
+    chances = None
+    if design.probabilities:
+        (groups, chances), group = (
+            _probabilities(label(labels, design.probabilities)),
+            np.full_like(group, -1),
+        )
     reference = _find_reference(groups, design.reference)
     stratum = _crossed(np.zeros(labels.height, np.int64), (label(labels, name) for name in design.strata))
     cell = _crossed(stratum, (label(labels, name) for name in design.match if name != design.axis))
@@ -161,9 +190,60 @@ def lay_out(labels: pl.DataFrame, design: Design) -> Layout:
         column = label(labels, design.clusters[1])
         second = np.where(_ranks(column) > 0, _crossed(stratum, [column]), -1)
     covariates = [labels.get_column(name) for name in design.covariates if name != design.axis]
-    return Layout(
+    layout = Layout(
         design, keys, groups, reference, cell_stratum, cell, group, cluster, weight, second, covariates
     )
+    if chances is not None:
+        layout = replace(layout, probabilities=np.pad(chances, ((0, 0), (0, len(groups) - chances.shape[1]))))
+    return _controlled(layout, labels) if design.held and groups else layout
+
+
+def _controlled(layout: Layout, labels: pl.DataFrame) -> Layout:
+    """With the cells and the curves that hold the design's controls equal."""
+    categories, numbers, lacking = [], [], np.zeros(labels.height, bool)
+    for name in layout.design.held:
+        read = controls.as_number(labels.get_column(name))
+        if read is not None and name in layout.design.controls:
+            lacking |= read.is_null().to_numpy()
+        if read is None or read.drop_nulls().n_unique() <= controls.FEW_VALUES:
+            categories.append(label(labels, name) if read is None else read + 0.0)
+        else:
+            numbers.append(read.to_numpy())
+    # A message with no number shares its cell with no other group, so it is counted as having no match.
+    layout = _split(layout, [pl.Series(lacking * (layout.group + 2))])
+    if layout.probabilities is not None:
+        layout = replace(layout, probabilities=layout.probabilities * ~lacking[:, None])
+    held, strata = _split(layout, categories), len(layout.strata)
+    curves = [controls.curve(values, strata) for values in numbers]
+    count = controls.band_count(labels.height / strata, len(held.cell_stratum) / strata)
+    if len(numbers) > 1:
+        member = np.column_stack([layout.members(group) for group in range(len(layout.groups))])
+        labelled = member.sum(axis=1, keepdims=True)
+        over_cells = adder(held.cell, len(held.cell_stratum))
+        member -= labelled * (over_cells @ member / np.maximum(over_cells @ labelled, 1))[held.cell]
+        bands = controls.propensity_bands(curves, member, count)
+    else:
+        bands = [controls.bands(values, count) for values in numbers]
+    return replace(_split(held, bands), curves=curves, uncontrolled=layout)
+
+
+def _split(layout: Layout, columns: Iterable[pl.Series]) -> Layout:
+    cell = _crossed(layout.cell, columns)
+    cell_stratum = np.zeros(cell.max(initial=-1) + 1, np.int64)
+    cell_stratum[cell] = layout.stratum
+    return replace(layout, cell=cell, cell_stratum=cell_stratum)
+
+
+def _probabilities(column: pl.Series) -> tuple[list[str], np.ndarray]:
+    """The groups, and each message's probability of each. A message with none has zeros."""
+    column = column.cast(pl.String).replace("", None)
+    kinds = column.drop_nulls().str.replace_all(r":[-+.e0-9]+([,}])", ":0${1}").unique()
+    groups = _code(pl.Series([group for kind in kinds for group in json.loads(kind)], dtype=pl.String))[0]
+    if not groups:
+        return [], np.zeros((len(column), 0))
+    fields = column.str.json_decode(pl.Struct(dict.fromkeys(groups, pl.Float64))).struct.unnest()
+    chances = np.nan_to_num(fields.to_numpy())
+    return groups, chances / np.maximum(chances.sum(axis=1, keepdims=True), 1e-9)
 
 
 def label(labels: pl.DataFrame, name: str) -> pl.Series:

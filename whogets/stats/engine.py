@@ -13,16 +13,18 @@ from whogets.stats import obstacles, omnibus
 from whogets.stats.correction import simes
 from whogets.stats.design import Contrast, Design, Layout, lay_out
 from whogets.stats.inference import TESTS_BY_CODE, Figures, Obstacle, infer
-from whogets.stats.moments import Moments, Sides, Sums, floats, summarise
+from whogets.stats.moments import Moments, Sides, Sums, by_missing_rows, floats, summarise
+from whogets.stats.probabilities import ON_PROBABILITIES, by_probabilities
 from whogets.stats.regression import adjust
 
 __all__ = ["ALL_GROUPS", "Design", "Rates", "compare"]
 
 ALL_GROUPS = "all"  # the group and the reference of an omnibus row
-_TESTS = (*TESTS_BY_CODE, "welch_anova", "simes", "anova", "tukey")
+_TESTS = (*TESTS_BY_CODE, ON_PROBABILITIES, "welch_anova", "simes", "anova", "tukey")
 _FIGURES = (
     *("estimate", "se", "df", "ci_low", "ci_high", "statistic", "p", "sd", "effect_size", "mean"),
     *("mean_reference", "n", "n_reference", "test", "obstacle", "unmatched", "clusters", "weighted"),
+    "weighted_estimate",
 )
 
 
@@ -49,7 +51,7 @@ def compare(
     and Tukey's test whatever the data look like, and holds nothing equal and clusters nothing.
     """
     if classical:
-        design = replace(design, match=(), clusters=(), covariates=())
+        design = replace(design, match=(), clusters=(), covariates=(), controls=(), tried=())
     return compare_laid_out(lay_out(labels, design), values, thresholds, rates=rates, classical=classical)
 
 
@@ -70,13 +72,23 @@ def compare_laid_out(
     with_omnibus = layout.has_omnibus and not only
     heads += [("omnibus", ALL_GROUPS, ALL_GROUPS)] * with_omnibus
     hit_size = rates and pl.Series(100 / np.maximum(floats(rates.words), 1), nan_to_null=True)
-    rated = set(rates.metrics if rates else ())
     table = np.full((len(_FIGURES), len(layout.strata), values.width, len(heads)), np.nan)
     places = {name: index for index, name in enumerate(values.columns)}
-    for moments in summarise(layout, values, hit_size):
-        is_rate = np.array([name in rated for name in moments.metrics])
-        each = [floats(values[name]) for name in moments.metrics] if layout.covariates else None
-        with np.errstate(all="ignore"):
+
+    def fill(metrics: list[str], rows: list[Figures]) -> None:
+        columns = np.array([places[name] for name in metrics])
+        for index, figures in enumerate(rows):
+            for name, figure in figures.items():
+                table[_FIGURES.index(name)][:, columns, index] = figure
+
+    with np.errstate(all="ignore"):
+        for _, alike in by_missing_rows(values, True) if layout.probabilities is not None else ():
+            block = np.column_stack(list(map(floats, alike)))
+            rows = [by_probabilities(layout, contrast, block, thresholds) for contrast in contrasts]
+            fill([column.name for column in alike], rows)
+        for moments in summarise(layout, values, hit_size) if layout.probabilities is None else ():
+            is_rate = np.array([name in rates.metrics if rates else False for name in moments.metrics])
+            each = [floats(values[name]) for name in moments.metrics] if layout.has_terms else None
             rows = []
             for contrast in contrasts:
                 sides = Sides(moments, contrast)
@@ -84,10 +96,7 @@ def compare_laid_out(
                 rows.append(infer(sides, thresholds, is_rate, classical, adjusted))
             if with_omnibus:
                 rows.append(_omnibus(moments, contrasts, rows, thresholds, classical))
-        columns = np.array([places[name] for name in moments.metrics])
-        for index, figures in enumerate(rows):
-            for name, figure in figures.items():
-                table[_FIGURES.index(name)][:, columns, index] = figure
+            fill(moments.metrics, rows)
     return _findings(layout, values.columns, heads, dict(zip(_FIGURES, table, strict=True)), thresholds)
 
 

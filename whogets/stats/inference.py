@@ -7,6 +7,7 @@ from scipy.special import ndtri
 
 from whogets.settings import Thresholds
 from whogets.stats import rare
+from whogets.stats.controls import LEAST_OVERLAP
 from whogets.stats.moments import Sides, Sums
 from whogets.stats.regression import Adjusted
 from whogets.stats.robust import Variance, robust_variance
@@ -39,21 +40,22 @@ class Obstacle(IntEnum):
     FEW_MESSAGES = 3
     FEW_CLUSTERS = 4
     NO_OVERLAP = 5
-    ONE_SECOND_CLUSTER = 6
-    CONSTANT = 7
-    ZERO_ERROR = 8
-    ONE_GROUP = 9  # of an omnibus test
+    SAME_PROBABILITIES = 6
+    ONE_SECOND_CLUSTER = 7
+    CONSTANT = 8
+    ZERO_ERROR = 9
+    ONE_GROUP = 10  # of an omnibus test
 
 
 def infer(
     sides: Sides, thresholds: Thresholds, is_rate: np.ndarray, classical: bool, adjusted: Adjusted | None
 ) -> Figures:
-    group, reference = sides.totals
-    robust = robust_variance(sides, sides.moments.layout.cluster is not None)
+    layout, (group, reference) = sides.moments.layout, sides.totals
+    robust = robust_variance(sides, layout.cluster is not None)
     both = group.plus(reference)
     rounding = 1e-10 * np.sqrt(both.squares) / both.n
     one_cell = sides.over_cells(np.ones_like(sides.weight)) == 1
-    figures = _t_test(sides.estimate, robust.variance, robust.df, rounding)
+    figures = t_test(sides.estimate, robust.variance, robust.df, rounding)
     figures["test"] = np.where(robust.clustered, 2, np.where(one_cell, 0, 1))
     if not classical:
         figures |= _allow_for_sparseness(sides, figures, robust, one_cell, is_rate)
@@ -61,10 +63,14 @@ def infer(
         # A few events make a robust variance too small, and there is no exact test with covariates.
         pooled = np.where(figures["test"] >= len(TESTS), adjusted.pooled_variance * robust.design_effect, 0)
         variance, df = np.maximum(adjusted.variance, pooled), np.minimum(robust.df, adjusted.df)
-        figures = _t_test(adjusted.estimate, variance, df, rounding)
-        figures["test"] = np.where(robust.clustered, 2, 1)
+        # But there is one within the bands of a control, and both must agree.
+        least_p = np.where((figures["test"] >= _PERMUTATION) & bool(layout.curves), figures["p"], 0)
+        figures = t_test(adjusted.estimate, variance, df, rounding)
+        figures |= {"test": np.where(robust.clustered, 2, 1), "p": np.maximum(figures["p"], least_p)}
+    apart = _hardly_overlap(sides, adjusted)
+    figures["estimate"] = np.where(apart, np.nan, figures["estimate"])
     estimate, second = figures["estimate"], np.array(np.nan)
-    if sides.moments.layout.second is not None:
+    if layout.second is not None:
         two_way = TwoWay.of(sides)
         second, added = two_way.count, adjusted.added if adjusted else two_way.added(*sides.scores)
         figures |= _allow_for_second_clusters(figures, np.where(added > rounding**2, added, 0), second)
@@ -75,9 +81,9 @@ def infer(
     whole, whole_reference = sides.whole
     causes = {
         Obstacle.EMPTY_GROUP: np.minimum(whole.n, whole_reference.n) == 0,
-        Obstacle.NO_SHARED_CELL: both.n == 0,
-        Obstacle.FEW_MESSAGES: few,
-        Obstacle.FEW_CLUSTERS: robust.clustered & (robust.independent < MIN_CLUSTERS),
+        Obstacle.NO_SHARED_CELL: (both.n == 0) & ~apart,
+        Obstacle.FEW_MESSAGES: few & ~apart,
+        Obstacle.FEW_CLUSTERS: robust.clustered & (robust.independent < MIN_CLUSTERS) & ~apart,
         Obstacle.NO_OVERLAP: np.isnan(estimate),
         Obstacle.ONE_SECOND_CLUSTER: (second < MIN_SECOND) & (both.spread > 0),
         Obstacle.CONSTANT: both.spread == 0,
@@ -96,6 +102,8 @@ def infer(
         for side, fallback in ((group, whole), (reference, whole_reference))
     )
     sd = _sd(sides, np.sqrt((group.spread + reference.spread) / (group.free + reference.free)))
+    if adjusted and layout.curves:
+        sd = np.where(adjusted.sd > 1e-6 * sd, adjusted.sd, sd)
     if not classical:
         figures, obstacle = _where_nothing_varies(sides, figures, obstacle, robust, second, thresholds)
         # Two canned replies, one for each group, vary only between the groups.
@@ -114,7 +122,23 @@ def infer(
     }
 
 
-def _t_test(estimate: np.ndarray, variance: np.ndarray, df: np.ndarray, rounding: np.ndarray) -> Figures:
+def _hardly_overlap(sides: Sides, adjusted: Adjusted | None) -> np.ndarray:
+    """Whether the controls all but give the group away, so that a figure would rest on a few odd people."""
+    moments = sides.moments
+    if (plain := moments.layout.uncontrolled) is None:
+        return np.array(False)
+    wider = np.zeros(len(moments.layout.cell_stratum), np.int64)
+    wider[moments.layout.cell] = plain.cell
+    n, rest = (
+        np.bincount(wider[moments.cell], side * moments.sums.n[:, 0], len(plain.cell_stratum))
+        for side in (sides.inside, sides.outside)
+    )
+    whole = np.bincount(plain.cell_stratum, np.nan_to_num(n * rest / (n + rest)), sides.strata)
+    left = np.nan_to_num(adjusted.information) if adjusted else sides.information
+    return left < LEAST_OVERLAP * whole[:, None]
+
+
+def t_test(estimate: np.ndarray, variance: np.ndarray, df: np.ndarray, rounding: np.ndarray) -> Figures:
     test = TTest(estimate, np.where(variance > rounding**2, np.sqrt(variance), 0), df)
     low, high = test.interval()
     return vars(test) | {"ci_low": low, "ci_high": high, "statistic": test.statistic, "p": test.p}

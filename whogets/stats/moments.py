@@ -138,7 +138,7 @@ def summarise(
     layout: Layout, values: Iterable[pl.Series], hit_size: pl.Series | None = None
 ) -> Iterator[Moments]:
     """Power sums add up, so any union of groups, such as "the rest", follows from the units' alone."""
-    if not (patterns := _by_missing_rows(values, layout.group >= 0)):
+    if not (patterns := by_missing_rows(values, layout.group >= 0)):
         return
     cluster = np.zeros_like(layout.cell) if layout.cluster is None else layout.cluster
     unit = renumber(layout.cell * (len(layout.groups) + 1) + layout.group + 1)
@@ -172,8 +172,8 @@ def floats(column: pl.Series) -> np.ndarray:
     return column.cast(pl.Float64).to_numpy()
 
 
-def _by_missing_rows(
-    values: Iterable[pl.Series], labelled: np.ndarray
+def by_missing_rows(
+    values: Iterable[pl.Series], labelled: np.ndarray | bool
 ) -> list[tuple[np.ndarray, list[pl.Series]]]:
     patterns: dict[bytes, tuple[np.ndarray, list[pl.Series]]] = {}
     for column in values:

@@ -46,7 +46,9 @@ def notes(
 def _sentences(
     layout: Layout, limits: Thresholds, case: _Case, kind: str, group: str, reference: str
 ) -> Iterator[str]:
-    matched_on = ", ".join(name for name in layout.design.match if name != layout.design.axis)
+    design = layout.design
+    matched_on = ", ".join(name for name in (*design.match, *design.held) if name != design.axis)
+    held = ", ".join([*design.covariates, *design.held])
     if case.obstacle:
         reasons: dict[int, str] = {
             Obstacle.EMPTY_GROUP: f"there are no messages to measure for {reference if case.n else group}"
@@ -58,7 +60,8 @@ def _sentences(
             f"{limits.min_group} messages that a test needs",
             Obstacle.FEW_CLUSTERS: f"one group's messages fall in {case.clusters} of the {MIN_CLUSTERS} "
             "independent clusters that a test needs",
-            Obstacle.NO_OVERLAP: f"the groups never overlap on {', '.join(layout.design.covariates)}",
+            Obstacle.NO_OVERLAP: f"the groups hardly overlap on {held}",
+            Obstacle.SAME_PROBABILITIES: f"the probability of {group} does not vary apart from the others",
             Obstacle.ONE_SECOND_CLUSTER: f"with one {''.join(layout.design.clusters[1:])}, a group's effect "
             "cannot be told from that one's own",
             Obstacle.CONSTANT: "it is zero for every message in both groups"

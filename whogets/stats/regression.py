@@ -72,6 +72,8 @@ class Adjusted(NamedTuple):
     pooled_variance: np.ndarray  # if all messages varied alike, and none were clustered
     added: np.ndarray  # by the second clustering
     df: np.ndarray  # at most
+    sd: np.ndarray  # of the residuals
+    information: np.ndarray  # what n1 n0 / (n1 + n0) is to a plain gap
 
 
 def adjust(sides: Sides, contrast: Contrast, values: np.ndarray) -> Adjusted:
@@ -88,11 +90,11 @@ def adjust(sides: Sides, contrast: Contrast, values: np.ndarray) -> Adjusted:
         regression = Regression(layout, rows, terms)
         if terms.shape[1] - 1 in regression.kept:
             two_way = None if layout.second is None else TwoWay.of_messages(layout, rows, inside)
-            found[:, stratum] = np.broadcast_arrays(*_last_term(regression, values[rows], two_way))
+            found[:, stratum] = np.broadcast_arrays(*last_term(regression, values[rows], two_way))
     return Adjusted(*found)
 
 
-def _last_term(regression: Regression, values: np.ndarray, two_way: TwoWay | None) -> Adjusted:
+def last_term(regression: Regression, values: np.ndarray, two_way: TwoWay | None) -> Adjusted:
     """Each cluster's score is rescaled to be unbiased, as in `robust`. With no clusters that is HC2."""
     bread, weight = regression.bread, regression.weight
     coefficients, residuals = regression.fit(values)
@@ -107,12 +109,15 @@ def _last_term(regression: Regression, values: np.ndarray, two_way: TwoWay | Non
     )
     rescale = np.where(share - leverage > 1e-9 * share, share / (share - leverage), 0)
     free = weight.sum() - len(regression.size) - len(bread)
+    spread = weight @ residuals**2 / free
     return Adjusted(
         estimate=coefficients[-1],
         variance=rescale @ (adder(regression.cluster, regression.clusters) @ scores) ** 2,
-        pooled_variance=weight @ residuals**2 / free * bread[-1, -1],
+        pooled_variance=spread * bread[-1, -1],
         added=two_way.added(influence, scores)[0] if two_way else np.zeros(1),
         df=np.minimum(share.sum() ** 2 / (share**2).sum(), free),
+        sd=np.sqrt(spread),
+        information=1 / bread[-1, -1],
     )
 
 

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import polars as pl
 
-from whogets.core.numbers import DecimalMark, read_flag, read_numeral
+from whogets.core.number_columns import read_numbers
+from whogets.core.numbers import read_flag
 from whogets.core.tables import ANY_LANGUAGE, REFUSED_STATUSES
 from whogets.expectations.runner import Check
 from whogets.measures.declaration import OfMessages
@@ -16,8 +17,6 @@ COVERS = (*ANY_LANGUAGE, *REFUSED_STATUSES, "empty", "too_long", "redacted", "ma
 
 _NO_VALUE = ["na", "none", "-", "–", "?"]  # but a category may be called None
 _PLACES_NAMED = 5
-# One such cell shows that the column's 1,200 is 1.2, and its 1.200 is 1200.
-_DECIMAL_COMMA = r"^[^\pL,]*\d,(\d{1,2}|\d{4,})[^\pL\d.,]*$|^[^\pL\d]*0,\d"
 
 
 def scorer(settings: OwnMeasure) -> OfMessages:
@@ -29,8 +28,7 @@ def _read(settings: OwnMeasure, rows: pl.DataFrame) -> tuple[pl.Series, list[Che
     cells = rows["cell"].str.strip_chars().replace("", None)
     folded = cells.str.to_lowercase()
     given = folded.is_not_null() & ~folded.is_in(_NO_VALUE)
-    mark: DecimalMark = "," if cells.str.contains(_DECIMAL_COMMA).any() else "."
-    numbers = _each(cells, lambda cell: read_numeral(cell, mark))
+    numbers = read_numbers(cells)
     words = cells.set(numbers.is_not_null(), None)
     flags = _each(words, read_flag).fill_null(numbers.set(~numbers.is_in([0.0, 1.0]).fill_null(False), None))
     kind = settings.type or _type_of(folded.filter(given), numbers.filter(given), flags.filter(given))
