@@ -37,7 +37,7 @@ def definitions(
     jobs = [job(AUDIT_JOB, list(assets), "One day, from its messages to its report.", executor)]
     if project.nightly or project.config.celery:
         jobs.append(days_job(scope.names.job(BATCH_JOB), scope, project, executor))
-    schedules, sensors = [], []
+    schedules, sensors = list[Any](), list[Any]()
     if project.nightly:
         history = history_asset(scope)
         assets += [history, incidents_asset(scope)]

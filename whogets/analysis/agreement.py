@@ -46,6 +46,8 @@ LABEL_TABLES = (AGREEMENT, CORRECTIONS)
 def is_unchecked(provenance: Mapping[str, Any]) -> pl.Expr:
     """Findings of a judge, or of another measure that needs labels, which no labels have corrected."""
     measures = (provenance.get("settings") or {}).get("measures") or []
-    names = pl.Series([own["name"] for own in measures if own.get("judge") or own.get("labels")], dtype=str)
+    names = pl.Series(
+        [own["name"] for own in measures if own.get("judge") or own.get("labels")], dtype=pl.String
+    )
     needs_labels = pl.col("metric").str.split(":").list.first().is_in(names.implode())
     return needs_labels & ~pl.col("test").eq_missing(CORRECTED).any().over("metric", "stratum")

@@ -35,7 +35,7 @@ def stand_ins(tables: Iterable[pl.DataFrame], inputs: Sequence[Mapping[str, str]
 
 def _of_files(inputs: Sequence[Mapping[str, str]]) -> dict[str, str]:
     """One name or number is enough among many files. Among few it is a model's, or an analyst's."""
-    found = {}
+    found: dict[str, str] = {}
     for number, file in enumerate((entry.get("file") or "" for entry in inputs), 1):
         stem = PurePath(file).stem
         words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", stem).lower())

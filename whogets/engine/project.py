@@ -203,7 +203,8 @@ class Project:
     @cached_property
     def analysis_fingerprint(self) -> str:
         """Of all that a day's findings depend on, but its messages."""
-        return fingerprint(ANALYSIS_VERSION, self.instrument, *map(self.fingerprint_of, OF_FINDINGS))
+        groups = [self.fingerprint_of(group) for group in OF_FINDINGS]
+        return fingerprint(ANALYSIS_VERSION, self.instrument, *groups)
 
     @cached_property
     def study_fingerprint(self) -> str | None:

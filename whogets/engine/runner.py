@@ -110,6 +110,6 @@ def _opened(job: _Job) -> Project | None:
 def _in_a_worker(job: _Job, stages_of: StagesOf, day: str, names: Sequence[str]) -> tuple[str, bool]:
     """Gives the day, and whether it got through."""
     with suppress(Exception):
-        if project := _opened(job):
+        if project := _opened(job):  # type: ignore[arg-type]  # a class is hashable
             return day, not _attempt(Run(project, day, job.run_id), stages_of(project), names)
     return day, False

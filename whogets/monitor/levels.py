@@ -30,6 +30,11 @@ def level_sentences(findings: pl.DataFrame, alert: Alert) -> list[str]:
         before, after = (span.select(mean).item() for span in spans)
         named = {name: getattr(alert, name) for name in ("metric", "axis", "type", "unit")}
         levels.append(
-            Level(**named, group="the others" if group == REST else group, before=before, after=after)
+            Level(
+                **named,
+                group="the others" if group in (REST, None) else str(group),
+                before=before,
+                after=after,
+            )
         )
     return [went(levels)]

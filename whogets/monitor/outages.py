@@ -116,7 +116,7 @@ def _fallen_shares(project: Project, audience: Audience, explained: set[str]) ->
                 yield outage.incident("group_vanished", f"{axis} {group}", text, f"{axis} {group} is back.")
     excluded = {day: own.excluded for day, own in audience.figures.items()}
     for outage, share in falls(audience.text(), explained):
-        status = max(excluded[share.day], key=excluded[share.day].get, default="excluded")
+        status = max(excluded[share.day], key=excluded[share.day].__getitem__, default="excluded")
         text = (
             f"{_lacking(share)} could not be scored ({outage}), against {1 - share.usual:.0%} usually. "
             f"Most have the status `{status}`; see table `messages`."

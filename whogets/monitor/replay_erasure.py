@@ -33,7 +33,7 @@ class ReplayErasure:
         self.gone |= {own for own in self.texts if barred and self.people.of(own) in barred}
 
     def _search(self, study: ReplayStudy) -> None:
-        wanted, theirs, others = {self.column: self.people.to_find(self.values)}, {}, set()
+        wanted, theirs, others = {self.column: self.people.to_find(self.values)}, dict[str, str](), set[str]()
         for source in sources_at(study.requests, study.folder):
             for rows in logged_in(source, study.column, None, [self.column]):
                 self.searched |= rows.column(self.column) is not None

@@ -69,7 +69,9 @@ def _advice(results: Results, window_outline: Outline) -> list[Advice]:
     told = [one for one in told if not (one.of_sample and one.series.axis in eased)]
     standing = {key(one.series) for one in told if not one.has_eased}
     kept = [row.axis not in eased or key(row) in standing for row in typed(Gap, results.findings)]
-    window = replace(rolling_window(results), findings=results.findings.filter(pl.Series(kept, dtype=bool)))
+    window = replace(
+        rolling_window(results), findings=results.findings.filter(pl.Series(kept, dtype=pl.Boolean))
+    )
     steps = [step for one in told for step in one.advice(results.tables["days"]["day"][-1])]
     own = [same[0] for same in grouped(steps, "action")[:2]]
     return [*own, *(window_outline.advice(window) if is_tested(window) else [])]

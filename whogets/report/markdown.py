@@ -83,8 +83,8 @@ def _block(element: Element) -> str:
     if is_a(element, "advice"):
         return f"- {inline(element)}"
     if is_a(element, "finding"):  # Markdown cannot fold, so a lesser finding is only its sentence
-        summary, *body = element
+        summary, *rest = element
         return (
-            f"- {inline(summary)}" if element.get("data-lesser") else f"{inline(summary)}\n\n{markdown(body)}"
+            f"- {inline(summary)}" if element.get("data-lesser") else f"{inline(summary)}\n\n{markdown(rest)}"
         )
     return markdown(element)

@@ -84,8 +84,8 @@ def word_lists(words: pl.DataFrame, distinctive: bool) -> list[list[Salient]]:
 
 
 def word_cell(words: list[Salient]) -> list[Inline] | str:
-    shown = [Strong(masked(row.word)) if row.distinctive else masked(row.word) for row in words]
-    parts = [part for word in shown for part in (word, ", ")][:-1]
+    shown: list[Inline] = [Strong(masked(row.word)) if row.distinctive else masked(row.word) for row in words]
+    parts: list[Inline] = [part for word in shown for part in (word, ", ")][:-1]
     return parts if any(row.distinctive for row in words) else "".join(map(str, parts))
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 
 import polars as pl
 
-from whogets.stats.places import MINOR as MINOR
 from whogets.studies.cues.gaps import covariance
 from whogets.studies.cues.tables import CueGap, Part
 

@@ -21,9 +21,9 @@ from whogets.report.naming import (
 )
 from whogets.report.rows import grouped, once, rows_of
 from whogets.report.story import Story
-from whogets.stats.places import Place
+from whogets.stats.places import MINOR, Place
 from whogets.studies.cues.gaps import these_prompts
-from whogets.studies.cues.parts import MINOR, WORDING
+from whogets.studies.cues.parts import WORDING
 from whogets.studies.cues.tables import OUTCOME, Conclusion, CueGap, NameEffect, Part
 from whogets.studies.cues.where import SITUATION
 

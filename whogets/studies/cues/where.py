@@ -28,7 +28,9 @@ def of_parts(parts: Sequence[Part], gaps: Sequence[CueGap], alpha: float) -> pl.
     if not rows:
         return WHERE.empty()
     tested = _against_the_rest(rows, alpha)
-    for index, p, differs in tested.select("index", "p_adjusted", pl.any("stands_out").over(SEARCH)).rows():
+    for index, p, differs in tested.select(
+        "index", "p_adjusted", pl.col("stands_out").any().over(SEARCH)
+    ).rows():
         parts[index].p_differs, parts[index].differs = p, differs
     return places(tested)
 

@@ -51,7 +51,7 @@ class ReplayStudy(ReplayDesign):
         sources = sources_at(self.requests, self.folder)
         if self.days and not any(source.is_dir() for source in sources):
             raise InputError("`days` picks a project's latest days, but `requests` names files. Remove it.")
-        people = self._store and Pseudonyms(self._store)
+        people = Pseudonyms(self._store) if self._store else None
         found = sample_requests(sources, self.column, self.days, self.sample, self.seed, people)
         if len(found) < self.sample and "sample" in self.model_fields_set:
             log.warning("There are only %d distinct requests; all are used.", len(found))
