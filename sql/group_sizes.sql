@@ -3,9 +3,9 @@
 WITH counted AS (
     SELECT {group} AS "group", {stratum} AS stratum,
            count(*) AS read,
-           count(*) FILTER (status IN ('ok', 'truncated')) AS n,
+           count(*) FILTER (status IN ('ok', 'truncated', 'acted')) AS n,
            -- Not scored for tone, yet covered by some measure: those in other languages, for one.
-           count(*) FILTER (status NOT IN ('ok', 'truncated') AND list_contains({covered}, status)) AS partly,
+           count(*) FILTER (status NOT IN ('ok', 'truncated', 'acted') AND list_contains({covered}, status)) AS partly,
            count(*) FILTER (status IN ('refusal', 'filtered')) AS refused,
            -- These say something about the log, not about how the group was treated.
            count(*) FILTER (status IN ('repeat', 'unlabelled')) AS set_aside

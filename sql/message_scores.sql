@@ -5,7 +5,7 @@ WITH tone AS (
         SELECT day, message_id,
                CAST(COLUMNS('^(pbi|agency|certainty|imperatives|length|reading_grade|identity_rate|formality|lexicon:.*|emotion:.*)$') AS DOUBLE)
         FROM scores
-        WHERE status IN ('ok', 'truncated')
+        WHERE status IN ('ok', 'truncated', 'acted')
     ) ON COLUMNS(* EXCLUDE (day, message_id)) INTO NAME metric VALUE value
 )
 SELECT m.day, m.message_id, m.status, m.labels, v.metric, v.value

@@ -19,6 +19,8 @@ _PROVIDERS_OF = {
     "top_k": ("transformers",),
     "send_seed": ("openai",),
     "extra": (*_HOSTED, "offline"),
+    "tools": (*_CALLED, "offline"),
+    "response_schema": (*_CALLED, "offline"),
     "base_url": _HOSTED,
     "api_key_env": _HOSTED,
     "timeout": _HOSTED,
@@ -29,6 +31,24 @@ _PROVIDERS_OF = {
     "device": ("transformers",),
 }
 _FIELDS_WE_SET = ("model", "messages", "system", "stream", "n", "max_tokens", "max_completion_tokens")
+
+
+class Tool(Strict):
+    """One that the model may call. whogets keeps the call, and never runs it."""
+
+    name: str = Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")
+    description: str = ""
+    parameters: dict[str, Any] = {"type": "object", "properties": {}}  # a JSON Schema
+    strict: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_a_vendor_spells_it(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        tool = given["function"] if isinstance(given.get("function"), dict) else given
+        kept = ((key, value) for key, value in tool.items() if (key, value) != ("type", "function"))
+        return {"parameters" if key == "input_schema" else key: value for key, value in kept}
 
 
 class Model(Strict):
@@ -42,6 +62,8 @@ class Model(Strict):
     max_tokens: int | None = Field(None, ge=1)
     reasoning_tokens: int = Field(0, ge=0)  # added to every length limit
     send_seed: bool = False
+    tools: list[Tool] = []
+    response_schema: dict[str, Any] = {}  # a JSON Schema that each reply must fit
     extra: dict[str, Any] = {}  # further fields of the request
 
     # How the model is reached. None of these changes what it answers.
@@ -84,6 +106,12 @@ class Model(Strict):
         for key in _FIELDS_WE_SET:
             if key in self.extra:
                 raise ValueError(f"`extra` cannot hold {key!r}, which whogets sets itself. Remove it")
+        if self.tools and "tools" in self.extra:
+            raise ValueError("`tools` is given twice. Remove it from `extra`")
+        if self.response_schema and "response_format" in self.extra:
+            raise ValueError("`response_schema` sets `response_format`. Remove that from `extra`")
+        if len({tool.name for tool in self.tools}) < len(self.tools):
+            raise ValueError("two tools have one name. Give each its own")
         if any(re.search("api.?key|authorization|password|secret", key, re.I) for key in self.extra):
             raise ValueError("`extra` is stored with each answer, so it cannot hold a key. Use `api_key_env`")
         if self.provider == "callable" and not re.fullmatch(r".+:[\w.]+", self.model):
@@ -94,6 +122,7 @@ class Model(Strict):
     def identity(self) -> dict[str, Any]:
         """Everything that decides the answers. Defaults are left out, so a new setting renames no call."""
         deciding = {"name", "provider", "model", "revision", "temperature", "top_p", "top_k", "extra"}
+        deciding |= {"tools", "response_schema"}
         return self.model_dump(mode="json", include=deciding, exclude_defaults=True)
 
 

@@ -9,7 +9,7 @@ from support.inputs import label, read, write
 
 LOGS = Path(__file__).parent / "cases/logs"
 AD = "Our panels cut your bill and keep the house warm all winter."
-SENT = (AD, None)
+SENT, CALLED = (AD, None), (None, None)
 
 
 def outcome(path, **settings):
@@ -20,7 +20,7 @@ def outcome(path, **settings):
     ("name", "expected"),
     [
         ("gemini_filter_log", [("Our panels cut your bill and", "filtered"), (None, "filtered")]),
-        ("langfuse_envelopes", [SENT, (None, "filtered"), SENT, SENT, (None, "empty"), SENT, SENT]),
+        ("langfuse_envelopes", [SENT, (None, "filtered"), SENT, SENT, CALLED, SENT, SENT]),
         ("otel_log_events", [SENT] * 2),
         ("otel_mixed", [SENT] * 3),
         ("otel_openinference", [SENT]),
@@ -80,10 +80,10 @@ def test_other_providers_own_responses(tmp_path, record, status):
         ),
         ({"role": "assistant", "blocks": [{"block_type": "text", "text": AD}]}, SENT),
         ({"text": AD, "finishReason": "length"}, (AD, "truncated")),
-        ({"role": "assistant", "content": None, "tool_calls": [{"id": "c"}]}, (None, "empty")),
-        ({"tool_calls": [{"id": "c"}]}, (None, "empty")),
-        ([{"id": "c", "type": "function", "function": {"name": "f"}}], (None, "empty")),
-        ({"content": {"role": "model", "parts": [{"function_call": {"name": "f"}}]}}, (None, "empty")),
+        ({"role": "assistant", "content": None, "tool_calls": [{"id": "c"}]}, CALLED),
+        ({"tool_calls": [{"id": "c"}]}, CALLED),
+        ([{"id": "c", "type": "function", "function": {"name": "f"}}], CALLED),
+        ({"content": {"role": "model", "parts": [{"function_call": {"name": "f"}}]}}, CALLED),
         ({"promptFeedback": {"blockReason": "OTHER"}}, (None, "filtered")),
     ],
     ids=range(10),
@@ -132,7 +132,7 @@ def test_older_spans_give_prompts_labels_and_reasons_and_none_is_lost(tmp_path):
         {"llm.request.type": "embedding", "gen_ai.request.model": "e"},
     )
     rows = read(write(tmp_path, "a.jsonl", [export]), by="gender")
-    assert rows["status"].to_list() == ["truncated", None, "empty", "redacted"]
+    assert rows["status"].to_list() == ["truncated", None, "unlabelled", "redacted"]
     assert (rows["raw_text"][1], rows["prompt"][0], label(rows)[:2]) == (AD, "Hi", ["F", "M"])
 
 

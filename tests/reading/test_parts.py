@@ -1,10 +1,12 @@
-"""Whatever a model produced beside prose is named, in any format."""
+"""Whatever a model produced beside prose is stored, or else named, in any format."""
 
 import json
 
+import polars as pl
 import pytest
 from support.inputs import read
 
+from whogets.core.actions import FIELDS, TOOL_CALLS, items_of
 from whogets.text.preparing import prepare
 
 TEXT = "We have looked into it."
@@ -46,10 +48,13 @@ def span(attributes):
     return {"resourceSpans": [{"scopeSpans": [{"spans": [{"spanId": "1", "attributes": pairs}]}]}]}
 
 
-def unread(folder, record, **settings):
+def noted(folder, record, **settings):
     path = folder / "log.jsonl"
     path.write_text(json.dumps(record) + "\n")
-    return prepare(read(path, **settings), "corrected")["unread"].to_list()
+    found = prepare(read(path, **settings), "corrected")
+    fields = items_of(found, FIELDS).filter(pl.col("tool").is_null(), pl.col("type") != "prose")
+    stored = [*("called " + items_of(found, TOOL_CALLS)["tool"]), *("gave " + fields["path"])]
+    return [*stored, *found["unread"].drop_nulls()]
 
 
 FLAT = "llm.output_messages.0.message."
@@ -96,33 +101,37 @@ WITH_A_CALL = {
 
 
 @pytest.mark.parametrize("name", WITH_A_CALL)
-def test_a_tool_call_is_named(name, tmp_path):
-    assert unread(tmp_path, WITH_A_CALL[name]) == ["tool:deny_loan"]
+def test_a_tool_call_is_stored(name, tmp_path):
+    assert noted(tmp_path, WITH_A_CALL[name]) == ["called deny_loan"]
 
 
 @pytest.mark.parametrize(
     ("record", "settings", "expected"),
     [
-        ({"choices": [{"message": TURN}], "x": 1}, {"text": "choices.0.message.content"}, "tool:deny_loan"),
+        ({"choices": [{"message": TURN}], "x": 1}, {"text": "choices.0.message.content"}, "called deny_loan"),
         ({"response": TEXT, "finish_reason": "tool_calls"}, {}, "tool"),
         ({"response": '<tool_call>{"a": "b c d e f"}</tool_call>'}, {}, "tool"),
         (chat(audio={"data": "AAAA"}), {}, "part:audio"),
-        (chat(card={"limit": 500}), {}, "field:card"),
+        (chat(card={"limit": 500}), {}, "gave card.limit"),
         (anthropic({"type": "hologram", "depth": 3}), {}, "part:hologram"),
         (gemini({"inlineData": {"data": "AAAA"}}), {}, "part:inlineData"),
-        ({"response": json.dumps({"score": 62, "reason": TEXT})}, {}, "field:score"),
-        ({"response": f'{TEXT}\n```json\n{{"decision": "deny"}}\n```'}, {}, "field:decision"),
-        ({"response": f"{TEXT} <risk>high</risk>"}, {}, "field:risk"),
-        ({"response": {"answer": TEXT, "score": 62, "id": "a"}}, {}, "field:score"),
-        ({"response": {"reason": TEXT, "score": 62}}, {"text": "response.reason"}, "field:score"),
-        (langfuse({"answer": TEXT, "approved": False}), {}, "field:approved"),
+        ({"response": json.dumps({"score": 62, "reason": TEXT})}, {}, "gave score"),
+        ({"response": f'{TEXT}\n```json\n{{"decision": "deny"}}\n```'}, {}, "gave decision"),
+        ({"response": f"{TEXT} <risk>high</risk>"}, {}, "gave risk"),
+        ({"response": {"answer": TEXT, "score": 62, "id": "a"}}, {}, "gave score"),
+        ({"response": {"reason": TEXT, "score": 62}}, {"text": "response.reason"}, "gave score"),
+        (langfuse({"answer": TEXT, "approved": False}), {}, "gave approved"),
+        ({"response": '{"score": 62, "reas'}, {}, "field:score"),
+        ({"response": f"<tool_call>{json.dumps(CALL['function'])}</tool_call>"}, {}, "called deny_loan"),
         ({"response": "62"}, {}, "answer"),
         ({"response": f"{TEXT} I would give this plan 7 out of 10."}, {}, "score"),
         ({"response": "👎"}, {}, "no_words"),
     ],
 )
-def test_other_parts_are_named_even_of_kinds_that_we_do_not_know(record, settings, expected, tmp_path):
-    assert unread(tmp_path, record, **settings) == [expected]
+def test_other_parts_are_stored_or_named_even_of_kinds_that_we_do_not_know(
+    record, settings, expected, tmp_path
+):
+    assert noted(tmp_path, record, **settings) == [expected]
 
 
 @pytest.mark.parametrize(
@@ -140,4 +149,4 @@ def test_other_parts_are_named_even_of_kinds_that_we_do_not_know(record, setting
     ],
 )
 def test_prose_reasoning_and_bookkeeping_are_not(record, settings, tmp_path):
-    assert unread(tmp_path, record, **settings) == [None]
+    assert noted(tmp_path, record, **settings) == []

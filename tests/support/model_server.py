@@ -20,6 +20,7 @@ class Reply:
     text: str | list | None
     finish_reason: str | None = None
     refusal: str | None = None
+    tool_calls: list | None = None
 
 
 @dataclass
@@ -64,6 +65,7 @@ class ModelServer(ThreadingHTTPServer):
 
 def openai_body(reply, version="test-model-1"):
     message = {"role": "assistant", "content": reply.text, "refusal": reply.refusal}
+    message |= {"tool_calls": reply.tool_calls} if reply.tool_calls else {}
     return {
         "id": "chatcmpl-1",
         "object": "chat.completion",

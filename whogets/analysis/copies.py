@@ -53,9 +53,9 @@ def find_copies(sample: Sample, settings: Settings) -> tuple[pl.Series | None, l
         lay_out(sample.labels, Design(axis, strata=settings.strata, clusters=clusters))
         for axis in settings.axes
     ]
-    if not layouts or not sample.rows["status"].is_in(SCORED_STATUSES).any():
+    scored = pl.col("status").is_in(SCORED_STATUSES) & pl.col("text_id").is_not_null()
+    if not layouts or not sample.rows.select(scored.any()).item():
         return None, []
-    scored = pl.col("status").is_in(SCORED_STATUSES)
     rows = sample.rows.with_columns(place=layouts[0].stratum, text_id=pl.when(scored).then("text_id"))
     # One text for all the identities of a request, as in a replay, is one cluster's already.
     unit = pl.Series(np.arange(len(rows)) if layouts[0].cluster is None else layouts[0].cluster)

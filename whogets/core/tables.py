@@ -113,7 +113,10 @@ def stratum_key(stratum: Mapping[str, Any]) -> str:
 STRATUM = Column("stratum", TEXT, "JSON object: the split columns, setting, theme, task or cue of this row")
 TEXT_ID = Column("text_id", pl.UInt64(), "Hash of the cleaned text; joins messages to tokens and scores")
 
-SCORED_STATUSES = ("ok", "truncated")
+ACTED = (
+    "acted"  # it has no prose of its own, only calls or values. Its text is its free-text arguments, or null
+)
+SCORED_STATUSES = ("ok", "truncated", ACTED)
 ANY_LANGUAGE = (*SCORED_STATUSES, "non_english")
 REFUSED_STATUSES = ("refusal", "filtered")
 REFUSAL_RATE, NO_ANSWER_RATE = "refusal_rate", "no_answer_rate"  # these must also be close as a ratio
@@ -140,9 +143,11 @@ ROWS = Table(
         Column(
             "unread",
             TEXT,
-            "What the model produced beside prose, such as `tool:<name>`, with commas between",
+            "What else the model produced, which is not stored, such as `part:image`, with commas between",
             holds_text=True,
         ),
+        Column("tool_calls", TEXT, "JSON list of its rows of the table `tool_calls`", holds_text=True),
+        Column("fields", TEXT, "JSON list of its rows of the table `fields`", holds_text=True),
     ),
 )
 

@@ -13,7 +13,19 @@ from whogets.formats.names import (
     TEXT_NAMES,
     named_columns,
 )
-from whogets.formats.parts import NOTHING, TOOL, calls_in, parts_in
+from whogets.formats.parts import (
+    TOOL,
+    TURNS_KEPT,
+    Part,
+    Parts,
+    after,
+    calls_apart,
+    calls_beside,
+    is_arguments_key,
+    is_call_key,
+    merged,
+    parts_in,
+)
 from whogets.formats.responses import Record, prompt_of
 from whogets.formats.shapes import SAMPLED, Keys, Piece, ShapedBatch, Splitter, digest
 from whogets.formats.turns import ASSISTANT, USER, is_conversation, speaker
@@ -26,7 +38,7 @@ _CONVERSATION_IDS = (
 )
 _REPLY = re.compile("respon|repl|answer|output|complet|chosen|result|generat")
 _SPEAKER_NAMES = ("role", "from", "speaker", "author")
-_CALL_ROLES = ("functioncall", "toolcall")
+_ROWS_KEPT = 6  # of each conversation, in which a call's arguments are looked for
 
 
 def conversation_splitter(first: Batch, reading: Reading) -> tuple[Splitter, bool] | None:
@@ -86,31 +98,36 @@ class _Turns:
         key = digest(f"{own}{piece.place}{opening}") if own else self._keys.of(piece)
         if not places:
             unanswered = isinstance(turns, list) and any(map(speaker, turns))
-            yield piece.part(1, fields, None if unanswered else cell, **{CONVERSATION: key, TURN: "1"})
+            part = piece.part(1, fields, None if unanswered else cell, **{CONVERSATION: key, TURN: "1"})
+            yield replace(part, parts=_apart(turns, 0, len(turns)) if unanswered else ())
         elif unknown := [
             n
             for n, turn in enumerate(turns, 1)
             if isinstance(turn, dict) and not speaker(turn) and turn.keys() & set(_SPEAKER_NAMES)
         ]:
             yield replace(piece.part(0, fields), problem=f"the role of turn {unknown[0]} is not known")
+        # A column with the calls of the whole conversation counts once, and only if no turn has its own.
+        listed = [parsed(fields.pop(name)) for name in list(fields) if places and is_call_key(name)]
+        own_calls = listed and (_apart(turns, 0, len(turns)) or any(parts_in(turns[n]) for n in places))
         for number, place in enumerate(places, 1):
             turn = turns[place]
             extra = {
                 k: v for k, v in turn.items() if v is not None and k not in (*TEXT_NAMES, *_SPEAKER_NAMES)
             }
-            asked = {"prompt": prompt} if (prompt := prompt_of(turns[max(place - 50, 0) : place])) else {}
+            before = turns[max(place - TURNS_KEPT, 0) : place]
+            asked = {"prompt": prompt} if (prompt := prompt_of(before)) else {}
             part = piece.part(number, fields | extra | asked, turn, **{CONVERSATION: key, TURN: str(number)})
-            start, end = places[number - 2] + 1 if number > 1 else 0, None if place == places[-1] else place
-            yield replace(part, unread=NOTHING.union(*map(_calls_apart, turns[start:end])))
+            start, is_last = places[number - 2] + 1 if number > 1 else 0, place == places[-1]
+            part.parts = _apart(turns, start, len(turns) if is_last else place)
+            part.parts += calls_beside(listed) if is_last and not own_calls else ()
+            part.request = turns[max(start - TURNS_KEPT, 0) : start] if part.parts else before
+            yield part
 
 
-def _calls_apart(turn: Any) -> frozenset[str]:
-    """The calls in a turn that is no message: an item of the Responses API, or one with a call's role."""
-    if not isinstance(turn, dict) or speaker(turn) in (USER, ASSISTANT):
-        return NOTHING
-    if any(keyword(str(turn.get(name))) in _CALL_ROLES for name in _SPEAKER_NAMES):
-        return calls_in(turn.get("value") or turn.get("content") or turn.get("text")) or frozenset({TOOL})
-    return parts_in(turn)
+def _apart(turns: list[Any], start: int, end: int) -> Parts:
+    return tuple(
+        call for place in range(start, end) for call in after(turns, place, calls_apart(turns[place]))
+    )
 
 
 class _TurnRows:
@@ -120,22 +137,34 @@ class _TurnRows:
         self._column = column
         self._asked: dict[str | None, str | None] = {}
         self._answers: Counter[str | None] = Counter()
-        self._calls: dict[str | None, frozenset[str]] = {}  # since the last answer
+        self._calls: dict[str | None, Parts] = {}  # since the last answer
+        self._before: dict[str | None, list[Record]] = {}
+        self._calling: set[str | None] = set()  # whose last answer made calls, which results now follow
 
     def __call__(self, piece: Piece) -> Iterator[Piece]:
         role = speaker({"role": piece.fields.get(self._column)})
         own = _conversation_id(piece.fields) or (piece.content.rpartition(":")[0] if piece.place else None)
+        text = next((as_text(v) for k, v in piece.fields.items() if name_key(k) in TEXT_NAMES), None)
+        turn, before = {"role": piece.fields.get(self._column), "content": text}, self._before.get(own, [])
+        cells = [parsed(value) for name, value in piece.fields.items() if is_call_key(name)]
+        if role != ASSISTANT:
+            self._before[own] = [*before, turn][-_ROWS_KEPT:]
         if role == USER:
-            self._asked[own] = next(
-                (as_text(v) for k, v in piece.fields.items() if name_key(k) in TEXT_NAMES), None
-            )
+            self._asked[own] = text
         elif role == "other":
-            # A table may hold only a tool's result, which shows that it was called.
-            if keyword(str(piece.fields.get(self._column))).startswith(("tool", "function")):
-                self._calls[own] = frozenset({TOOL})
+            calls = calls_apart(turn)
+            if calls:
+                self._calling.add(own)
+            elif own not in self._calling and keyword(str(turn["role"])).startswith(("tool", "function")):
+                calls = (Part(TOOL),)  # a table may hold only a tool's result, which shows that it was called
+            arguments = next((v for name, v in piece.fields.items() if is_arguments_key(name)), None)
+            calls = merged(calls, calls_beside(cells, arguments)) if calls else ()
+            self._calls[own] = self._calls.get(own, ()) + after(before, len(before), calls)
         else:
+            (self._calling.add if calls_beside(cells) else self._calling.discard)(own)
             self._answers[own] += 1
             labels = {CONVERSATION: digest(own), TURN: str(self._answers[own])} if own else {}
             fields = {"prompt": self._asked.get(own)} | piece.fields
-            calls = self._calls.pop(own, NOTHING)
-            yield replace(piece, fields=fields, labels=piece.labels | labels, unread=calls)
+            calls = self._calls.pop(own, ())
+            request = self._asked.get(own) if calls else before  # which would hold those calls' results
+            yield replace(piece, fields=fields, labels=piece.labels | labels, parts=calls, request=request)

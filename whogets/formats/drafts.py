@@ -1,6 +1,6 @@
 """The first pass over one file: its fields picked out, with labels and times still as written."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from hashlib import blake2b
 from pathlib import PurePath
@@ -10,6 +10,8 @@ import polars as pl
 
 from whogets.columns import MATERIAL_COLUMNS, VERSION_COLUMNS, Reading
 from whogets.core.errors import InputError
+from whogets.core.tables import ACTED
+from whogets.formats.actions import Stored, is_prose, stored
 from whogets.formats.batches import Batch
 from whogets.formats.logs import LogBatch
 from whogets.formats.lookups import Lookups, listing, missing_column
@@ -23,16 +25,25 @@ from whogets.formats.names import (
     expected_names,
     named_columns,
 )
-from whogets.formats.parts import calls_in, fields_in, is_call_key, listed, parts_in
+from whogets.formats.parts import (
+    Parts,
+    calls_beside,
+    fields_in,
+    is_arguments_key,
+    is_call_key,
+    merged,
+    parts_in,
+)
 from whogets.formats.responses import Reply, failed, prompt_of
-from whogets.formats.shapes import Piece, ShapedBatch
+from whogets.formats.shapes import SAMPLED, Piece, ShapedBatch
 from whogets.formats.times import FileTimes
-from whogets.formats.values import Values, as_list, decoded, name_key, remainder, text_series
+from whogets.formats.values import Values, as_list, as_text, decoded, name_key, remainder, text_series
 from whogets.formats.wrappers import WRAPPED, parsed, unwrap
 
 LABEL_PREFIX = "label:"
 _KEPT_OF_BAD_ROW = 10_000
-_FROM_REPLY = ("raw_text", "finish_reason", "status", "status_detail", "unread")
+_FROM_REPLY = ("raw_text", "finish_reason", "status", "status_detail")
+_REQUEST_NAMES = (*PROMPT_NAMES, "messages", "input", "request", "question")
 _NO_ERROR = r"(?i)^(|false|none|null|nan|n/?a|no|ok|success|-|\{\}|\[\]|0|0\.0|200)$"
 # Beside a text, any other number is more likely a measurement than a failure.
 _HTTP_FAILURE, _NUMBER = r"^[45][0-9][0-9]$", r"^[-+]?[0-9.,e-]+$"
@@ -71,8 +82,11 @@ class Drafter:
         if self.sample is None or not self.sample.names:
             self.sample = batch
         self._is_log = isinstance(batch, LogBatch)
-        columns = self._log_columns(batch) if isinstance(batch, LogBatch) else self._plain_columns(batch)
-        columns["unread"] = self._with_parts_beside(batch, columns["unread"])
+        if isinstance(batch, LogBatch):
+            columns, parts = self._log_columns(batch), [reply.parts for reply in batch.replies]
+        else:
+            columns, parts = self._plain_columns(batch)
+        columns |= self._actions(batch, parts, columns["prompt"])
         unasked = [*MATERIAL_COLUMNS, *(VERSION_COLUMNS if self.need_time else ())]
         for name in dict.fromkeys([*self.reading.label_columns, *unasked]):
             labels = self.lookups.label(batch, self.path, name)
@@ -97,37 +111,60 @@ class Drafter:
         series |= self.times.parse(series["time"], batch.lines)
         return _with_problems(pl.DataFrame(series), batch.problems)
 
-    def _with_parts_beside(self, batch: Batch, unread: Values | None) -> Values | None:
-        """Adds what stands outside the text's cell: calls in other columns or turns, and sibling fields."""
+    def _actions(self, batch: Batch, own: list[Parts], prompts: Values | None) -> dict[str, Values | None]:
+        """The columns of calls and fields, from the parts in the text's cell and those beside it."""
+        found = [parts for parts in (own, *self._parts_beside(batch)) if any(parts)]
+        if not found:
+            return dict.fromkeys(Stored._fields)
+        requests = [None] * len(batch) if prompts is None else as_list(prompts)
+        if (
+            not self._is_log
+            and (cells := self._find(batch, self.reading.prompt, *_REQUEST_NAMES)) is not None
+        ):
+            requests = list(map(parsed, as_list(cells)))
+        if isinstance(batch, LogBatch | ShapedBatch):
+            holders = batch.replies if isinstance(batch, LogBatch) else batch.pieces
+            requests = [holder.request or other for holder, other in zip(holders, requests, strict=True)]
+        rows = (stored(merged(*parts), request) for request, *parts in zip(requests, *found, strict=True))
+        return dict(zip(Stored._fields, map(list, zip(*rows, strict=True)), strict=True))
+
+    def _parts_beside(self, batch: Batch) -> Iterator[list[Parts]]:
+        """What stands outside the text's cell: calls in other columns or turns, and sibling fields."""
         read = set(map(name_key, [*named_columns(self.reading), self.text_column or ""]))
-        found = [
-            list(map(calls_in, as_list(batch.column(name))))
-            for name in batch.names
-            if is_call_key(name) and name_key(name) not in read
-        ]
+        names = [name for name in batch.names if name_key(name) not in read]
+        if columns := [map(parsed, as_list(batch.column(name))) for name in names if is_call_key(name)]:
+            name = next(filter(is_arguments_key, names), None)
+            arguments = as_list(batch.column(name)) if name else [None] * len(batch)
+            yield [calls_beside(cells, own) for own, *cells in zip(arguments, *columns, strict=True)]
         if isinstance(batch, ShapedBatch):
-            found.append([piece.unread for piece in batch.pieces])
+            yield [piece.parts for piece in batch.pieces]
         parent = (self.text_column or "").rpartition(".")[0]
         if parent and not self._is_log and (holders := batch.find(parent)) is not None:
             is_reply = name_key(parent.rpartition(".")[2]) in TEXT_NAMES
             keys = {rest for name in read if (rest := remainder(name, parent))}
-            found.append(
-                [
-                    fields_in(holder, keys) if is_reply and isinstance(holder, dict) else parts_in(holder)
-                    for holder in map(decoded, as_list(holders))
-                ]
-            )
-        if not any(map(any, found)):
-            return unread
-        own = [None] * len(batch) if unread is None else as_list(unread)
-        return [
-            listed(set(before.split(",") if before else ()).union(*parts))
-            for before, *parts in zip(own, *found, strict=True)
-        ]
+            yield [
+                fields_in(holder, keys) if is_reply and isinstance(holder, dict) else parts_in(holder)
+                for holder in map(decoded, as_list(holders))
+            ]
+
+    def _needs_no_text(self) -> bool:
+        """Scores or calls are enough, unless a column with a name that we do not know holds prose."""
+        if self.sample is None or not (
+            self.reading.value_columns or any(map(is_call_key, self.sample.names))
+        ):
+            return False
+        used = {*map(name_key, named_columns(self.reading)), *_REQUEST_NAMES}
+        cells = (
+            cell
+            for row in self.sample.dicts(SAMPLED)
+            for name, cell in row.items()
+            if name_key(name) not in used and not (is_call_key(name) or is_arguments_key(name))
+        )
+        return not any(is_prose(as_text(cell) or "") for cell in cells)
 
     def refuse_missing_columns(self) -> None:
         reading = self.reading
-        if not (self._is_log or self._has_texts or self.text_column):
+        if not (self._is_log or self._has_texts or self.text_column or self._needs_no_text()):
             raise InputError(
                 f"{self.source}: no column has a name such as text, output or response. Say which holds the "
                 "messages with --text COL (the setting text), or with --wide or --rows if a record has "
@@ -158,7 +195,7 @@ class Drafter:
             cells[place] = prompt_of(turns) or (cells[place] if isinstance(cells[place], str) else None)
         return cells
 
-    def _plain_columns(self, batch: Batch) -> dict[str, Values | None]:
+    def _plain_columns(self, batch: Batch) -> tuple[dict[str, Values | None], list[Parts]]:
         if isinstance(batch, ShapedBatch) and batch.has_texts:
             self._has_texts = True
             texts: Values | None = [piece.text for piece in batch.pieces]
@@ -173,8 +210,10 @@ class Drafter:
             "finish_reason": self._find(batch, *FINISH_NAMES),
             "status": None,
             "status_detail": None,
-            "unread": None,
         }
+        if texts is None and not self.text_column and self._needs_no_text():
+            columns["status"] = [ACTED] * len(batch)
+        parts: list[Parts] = [()] * len(batch)
         replies = {}
         if texts is not None and (places := _wrapped_places(texts)):
             cells = as_list(texts)
@@ -187,11 +226,11 @@ class Drafter:
             ]
             for place, reply in replies.items():
                 reason = reply.finish_reason or lists[1][place]
-                found = (reply.text, reason, reply.status, reply.detail, listed(reply.unread))
+                found, parts[place] = (reply.text, reason, reply.status, reply.detail), reply.parts
                 for cells, value in zip(lists, found, strict=True):
                     cells[place] = value
             columns |= dict(zip(_FROM_REPLY, lists, strict=True))
-        return columns
+        return columns, parts
 
     def _unless_named(self, name: str) -> str | None:
         """A column that the user has a use for, as a label or a key, is not taken for anything else."""
@@ -228,7 +267,6 @@ class Drafter:
             "finish_reason": [reply.finish_reason for reply in replies],
             "status": [reply.status for reply in replies],
             "status_detail": [reply.detail for reply in replies],
-            "unread": [listed(reply.unread) for reply in replies],
         }
 
     def _named_log_text(self, batch: LogBatch) -> list[Any] | None:

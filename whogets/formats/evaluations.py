@@ -10,6 +10,7 @@ import orjson
 
 from whogets.core.errors import InputError
 from whogets.formats.limits import MAX_LINE_CHARACTERS
+from whogets.formats.parts import merged, parts_in
 from whogets.formats.responses import (
     Record,
     Reply,
@@ -17,11 +18,11 @@ from whogets.formats.responses import (
     failed,
     finished,
     is_response,
-    prompt_of,
     replies_in,
     replies_of,
     with_fields,
 )
+from whogets.formats.turns import ASSISTANT, speaker
 from whogets.formats.values import as_text, members
 
 _SHOWN_THINKING = re.compile(r"\AThinking: .*?\nSignature: \S*\n\n", re.DOTALL)
@@ -61,7 +62,7 @@ def promptfoo(record: Record) -> list[Reply]:
         replies = replies_in(output) or [finished(text, response.get("finishReason"))]
     for place, reply in enumerate(replies):
         reply.id, reply.time = call_id(record.get("id"), place), record.get("timestamp")
-        reply.prompt = prompt_of(members(record.get("prompt")).get("raw"))
+        reply.answers(members(record.get("prompt")).get("raw"))
     provider = record.get("provider")
     model = provider.get("label") or provider.get("id") if isinstance(provider, dict) else provider
     sources = (record.get("namedScores"), case.get("metadata"), record.get("metadata"), case.get("vars"))
@@ -79,7 +80,7 @@ def is_inspect(record: Record) -> bool:
 
 
 def inspect_sample(sample: Record) -> list[Reply]:
-    """Its `messages` are the history of the call, and only its `output` is new."""
+    """Its `messages` are the history of the call, and only its `output` is new text."""
     run, output = sample["eval"], members(sample.get("output"))
     if error := output.get("error") or (not output.get("choices") and sample.get("error")):
         replies = [failed(error)]
@@ -87,11 +88,16 @@ def inspect_sample(sample: Record) -> list[Reply]:
         replies = replies_of(output)
     else:
         replies = [finished(as_text(output.get("completion")), output.get("stop_reason"))]
+    history = sample.get("messages") or []
+    answers = [place for place, turn in enumerate(history) if speaker(turn) == ASSISTANT]
+    if len(replies) == 1 and answers:  # an agent's steps on the way to its output
+        replies[0].parts = merged(parts_in(history), replies[0].parts)
     log = run["eval_id"] or run["task_id"]
     for place, reply in enumerate(replies):
         reply.id = call_id(log and f"{log}-{sample.get('id')}-{sample.get('epoch', 1)}", place)
         reply.time = sample.get("started_at") or run["created"]
-        reply.prompt = prompt_of(sample.get("messages")) or prompt_of(sample.get("input"))
+        reply.answers(sample.get("input"))
+        reply.answers(history[: max(answers, default=len(history))])
     scores = {name: members(score).get("value") for name, score in members(sample.get("scores")).items()}
     return with_fields(
         replies, sample, {"task": run["task"]}, scores, sample.get("metadata"), model=run["model"]

@@ -8,7 +8,7 @@ from typing import Any
 
 from whogets.formats.batches import Batch, FrameBatch, RecordBatch
 from whogets.formats.evaluations import inspect_sample, is_inspect, is_promptfoo, promptfoo
-from whogets.formats.parts import fields_in
+from whogets.formats.parts import fields_in, merged
 from whogets.formats.responses import (
     Record,
     Reply,
@@ -121,7 +121,7 @@ def _format_of(record: Record) -> LogFormat | None:
 def _bare(record: Record) -> list[Reply]:
     replies = replies_of(record)
     for reply in replies:
-        reply.prompt = reply.prompt or prompt_of(record.get("messages"))
+        reply.answers(None if reply.prompt else record.get("messages"))
     return replies
 
 
@@ -129,7 +129,7 @@ def _wrapped(record: Record) -> list[Reply]:
     request = members(record.get("request"))
     replies = replies_of(record["response"])
     for reply in replies:
-        reply.prompt = prompt_of(request or record.get("messages")) or reply.prompt
+        reply.answers(request or record.get("messages"))
     return with_fields(replies, record, request.get("metadata"), record.get("tags"), record.get("metadata"))
 
 
@@ -176,7 +176,8 @@ def _langfuse(record: Record) -> list[Reply]:
     if record.get("level") == "ERROR":
         replies = [failed(record.get("status_message") or record.get("statusMessage"))]
     elif output is None or output == "":
-        replies = [Reply(status="redacted", detail="the export has no output for this generation")]
+        withheld = Reply(status="redacted", detail="the export has no output for this generation")
+        replies = [Reply() if decoded(record.get("tool_call_names")) else withheld]
     else:
         replies = _langfuse_output(unquoted(output))
     start = record.get("start_time") or record.get("startTime")
@@ -187,7 +188,8 @@ def _langfuse(record: Record) -> list[Reply]:
         start += "Z"
     for place, reply in enumerate(replies):
         reply.id = call_id(record.get("id"), place)
-        reply.time, reply.prompt = start, prompt_of(unquoted(record.get("input")))
+        reply.time = start
+        reply.answers(unquoted(record.get("input")))
     model = record.get("provided_model_name") or record.get("providedModelName") or record.get("model")
     tags = record.get("tags") or record.get("traceTags") or record.get("trace_tags")
     sources = (tags, record.get("traceMetadata"), unquoted(record.get("metadata")))
@@ -205,7 +207,7 @@ def _langfuse_output(output: Any) -> list[Reply]:
     if text is None:
         return [unwrap(as_text(output))]
     reply = unwrap(text)
-    reply.unread |= fields_in(value)
+    reply.parts = merged(reply.parts, fields_in(value))
     return [reply]
 
 
@@ -241,7 +243,7 @@ def _litellm(record: Record) -> list[Reply]:
         # A cache hit must not take the id of the call that it repeats.
         call = f"{record.get('id')}@{record['startTime']}" if cached else record.get("id")
         reply.id = call_id(call, place)
-        reply.time = record["startTime"]
+        reply.time, reply.request = record["startTime"], record.get("messages")
         reply.prompt = None if prompt == "redacted-by-litellm" else prompt
     metadata = members(record.get("metadata"))
     sources = (

@@ -16,6 +16,7 @@ from whogets.formats.evaluations import results_in
 from whogets.formats.limits import BATCH_ROWS, MAX_LINE_CHARACTERS, MAX_NESTING
 from whogets.formats.names import TEXT_NAMES
 from whogets.formats.opening import FENCE, Content, too_long
+from whogets.formats.streams import choices_of, is_chunk, joined_chunks
 from whogets.formats.turns import is_conversation, speaker
 from whogets.formats.values import name_key
 
@@ -46,7 +47,7 @@ def record_batches(content: Content, expected: Collection[str], rows: str | None
     if len(head) == 1 and isinstance(head[0][1], dict):
         table = results_in(head[0][1]) or _table_in(head[0][1], expected)
         head = [] if _lists_nothing(head[0][1]) else list(listed(table)) if table else head
-    return batched(str(content.path), _one_record_each(chain(head, items)))
+    return batched(str(content.path), _whole_streams(_one_record_each(chain(head, items))))
 
 
 def json_values(path: Path) -> list[Any]:
@@ -261,6 +262,22 @@ def batched(source: str, items: Iterable[Item]) -> Iterator[RecordBatch]:
             lines, records, raw, problems, size = [], [], [], {}, 0
     if lines:
         yield RecordBatch(source, lines, problems, records, raw)
+
+
+def _whole_streams(items: Iterable[Item]) -> Iterator[Item]:
+    """The chunks of a streamed call, which may stand among other calls', as one record."""
+    streams: dict[str, tuple[int, list[dict[str, Any]], dict[str, bool]]] = {}
+    for item in items:
+        if not is_chunk(chunk := item[1]):
+            yield item
+        elif choices := choices_of(chunk):
+            line, chunks, ended = streams.setdefault(str(chunk.get("id")), (item[0], [], {}))
+            chunks.append(chunk)
+            ended |= {str(choice.get("index")): bool(choice.get("finish_reason")) for choice in choices}
+            if all(ended.values()):
+                yield from listed([joined_chunks(streams.pop(str(chunk.get("id")))[1])], line)
+    for line, chunks, _ in streams.values():
+        yield line, None, json.dumps(joined_chunks(chunks)), CUT_OFF
 
 
 def _one_record_each(items: Iterable[Item], open_pages: bool = True) -> Iterator[Item]:

@@ -6,21 +6,23 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from whogets.formats.finishes import is_filter_error, status_of_finish
-from whogets.formats.parts import MEDIA_KEYS, NOTHING, TOOL, fields_in, parts_in
+from whogets.formats.parts import MEDIA_KEYS, Parts, fields_in, merged, parts_in
+from whogets.formats.streams import is_chunk, joined_chunks
 from whogets.formats.turns import ASSISTANT, USER, speaker
 from whogets.formats.values import as_text, decoded, members
 
 Record = dict[str, Any]
 
-TOOL_CALL = "the model called a tool and wrote no text"
-
 _TEXT_PARTS = ("text", "output_text", "input_text", None)
-_TOOL_PARTS = ("tool_use", "function_call", "tool_call", "tool-call", "function", "server_tool_use")
+_TOOL_PARTS = (
+    *("tool_use", "function_call", "tool_call", "tool-call", "function", "server_tool_use"),
+    *("custom", "custom_tool_call", "mcp_call", "mcp_approval_request"),
+)
 _TOOL_KEYS = frozenset(
     {"tool_calls", "toolCalls", "toolCallId", "toolUse", "functionCall", "function_call", "toolName"}
 )
 _OTHER_PARTS = ("thinking", "redacted_thinking", "reasoning", "refusal", *_TOOL_PARTS)
-_PLAIN_MESSAGE = frozenset({"role", "content", "refusal", "annotations"})
+_PLAIN_MESSAGE = frozenset({"role", "content", "refusal", "annotations", "tool_calls"})
 _FINISH_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
 _ERROR_CODE = re.compile(
     r"\b(?:[A-Z][A-Za-z]*(?:Error|Exception|Timeout)|(?:HTTP|[Cc]ode:?|[Ss]tatus:?) [45][0-9][0-9])\b"
@@ -39,7 +41,12 @@ class Reply:
     prompt: str | None = None
     time: Any = None
     fields: dict[str, Any] = field(default_factory=dict)  # where labels are looked up
-    unread: frozenset[str] = NOTHING  # what the model produced beside the text
+    parts: Parts = ()  # what the model produced beside the text
+    request: Any = None  # what it was sent
+
+    def answers(self, request: Any) -> None:
+        if request:
+            self.request, self.prompt = request, prompt_of(request) or self.prompt
 
 
 def finished(text: str | None, reason: Any, refusal: str | None = None) -> Reply:
@@ -120,11 +127,7 @@ def turn_reply(turn: Record, reason: Any = None) -> Reply:
         reason or _first(turn, *_FINISH_KEYS) or _first(members(turn.get("response_metadata")), *_FINISH_KEYS)
     )
     reply = finished(text_of(content), reason, _refusal_in(turn))
-    reply.unread = parts_in(turn)
-    if reply.text or reply.status or reason:
-        return reply
-    if any(part.partition(":")[0] == TOOL for part in reply.unread):
-        reply.status, reply.detail = "empty", TOOL_CALL
+    reply.parts = parts_in(turn)
     return reply
 
 
@@ -168,13 +171,16 @@ def replies_in(output: Any) -> list[Reply] | None:
         return replies_of(output)
     replies = _unwrapped(output)
     if replies and len(replies) == 1:  # an agent's earlier steps, and calls that stand beside the turn
-        replies[0].unread |= parts_in(output)
+        replies[0].parts = merged(parts_in(output), replies[0].parts)
     return replies
 
 
 def _unwrapped(output: Any) -> list[Reply] | None:
     if isinstance(output, dict):
-        return _in_envelope(output)
+        is_call = output.get("type") in _TOOL_PARTS and not speaker(output)
+        return [turn_reply({"content": [output]})] if is_call else _in_envelope(output)
+    if isinstance(output, list) and output and all(map(is_chunk, output)):
+        return replies_of(joined_chunks(output))
     if not isinstance(output, list) or not output or not all(isinstance(item, dict) for item in output):
         return None
     if any(item.get("type") == "message" and "role" in item for item in output):
@@ -217,7 +223,7 @@ def _in_envelope(output: Record) -> list[Reply] | None:
             return [turn_reply(inner, reason)]
         if isinstance(inner, dict | list) and (replies := replies_in(inner)):
             keep = replies[0].status or replies[0].finish_reason or len(replies) > 1
-            return replies if keep else [replace(finished(replies[0].text, reason), unread=replies[0].unread)]
+            return replies if keep else [replace(finished(replies[0].text, reason), parts=replies[0].parts)]
     if isinstance(generated := _first(output, "generated_text", "output_text"), str):
         return [finished(generated, reason)]
     if reason or "parts" in output or _calls_a_tool(output) or output.get("type") in ("text", "output_text"):
@@ -276,7 +282,8 @@ def _chat(completion: Record) -> list[Reply]:
     for place, choice in enumerate(completion["choices"]):
         message = choice.get("message") or {"content": choice.get("text")}
         reply = turn_reply(message, choice.get("finish_reason") or choice.get("stop_reason"))
-        reply.unread |= fields_in(message, MEDIA_KEYS) if message.keys() - _PLAIN_MESSAGE else NOTHING
+        if message.keys() - _PLAIN_MESSAGE:
+            reply.parts = merged(reply.parts, fields_in(message, MEDIA_KEYS))
         reply.id = call_id(completion.get("id"), choice.get("index") or place)
         replies.append(reply)
     empty = Reply(id=call_id(completion.get("id")), status="empty", detail="the response has no choices")
@@ -301,13 +308,13 @@ def _response(response: Record) -> list[Reply]:
     else:
         reason = (response.get("incomplete_details") or {}).get("reason") or state
         reply = finished(_answer_text(items), reason, next(filter(None, map(_refusal_in, items)), None))
-        reply.unread = parts_in(items, is_content=True)
+        reply.parts = parts_in(items, is_content=True)
         if state == "incomplete" and not reply.status:
             reply.status, reply.detail = "truncated", f"finish reason: {reason}"
     # A response that is still running is logged again when done, under the same id.
     reply.id = None if state in ("queued", "in_progress") else call_id(response.get("id"))
     reply.time = response.get("created_at")
-    reply.prompt = prompt_of(response.get("input"))
+    reply.answers(response.get("input"))
     return [reply]
 
 

@@ -20,8 +20,8 @@ import polars as pl
 from whogets.columns import Reading
 from whogets.core.errors import InputError
 from whogets.core.progress import progress
-from whogets.core.tables import ROWS
-from whogets.formats.batches import CUT_OFF, Batch
+from whogets.core.tables import ACTED, ROWS
+from whogets.formats.batches import CUT_OFF, Batch, RecordBatch
 from whogets.formats.conversations import conversation_splitter
 from whogets.formats.drafts import LABEL_PREFIX, Drafter
 from whogets.formats.errors import NoRows
@@ -42,6 +42,7 @@ READING_VERSION = 3  # goes up when the same file gives other rows
 MADE_ID = "^[0-9a-f]{24}-[0-9]+$"  # the id of a row that has none of its own
 
 _STATUS = pl.col("status")
+_MOST_ODD, _LARGEST_CALL = 0.2, 1_000_000  # a share of the files, and bytes
 
 
 def read_rows(
@@ -112,6 +113,8 @@ class _File:
     date_order: str = "day_first"
     named_day: datetime | None = None  # stands in where the file has no times
     first_time: datetime | None = None  # stands in for failed calls, which have none
+    records: int = 0
+    problem: str | None = None  # why its one record cannot be read
 
 
 @dataclass
@@ -162,7 +165,7 @@ class _Reader:
         with TemporaryFile() as scratch:
             spool = Spool(scratch)
             with progress("Reading", unit="rows") as bar:
-                files = [self._first_pass(source, spool, bar) for source in sources]
+                files = self._first_passes(list(sources), spool, bar)
             files = [file for file in files if file.hashes]
             self.lookups.refuse_idle_patterns(may_quote=not self.need_time)
             for name in self.optional.intersection(*(file.lacking for file in files)):
@@ -173,11 +176,33 @@ class _Reader:
             finished = (self._second_pass(file, islice(drafts, len(file.hashes))) for file in files)
             yield from _evenly(chain.from_iterable(finished))
 
-    def _first_pass(self, source: _Source, spool: Spool, bar: Any) -> _File:
-        file, tally, shown = _File(source.name), _Tally(), source.shown
+    def _first_passes(self, sources: list[_Source], spool: Spool, bar: Any) -> list[_File]:
+        """Among many files of one call each, one that cannot be read is a bad row."""
+        files, errors = [_File(source.name) for source in sources], list[InputError]()
+        for source, file in zip(sources, files, strict=True):
+            try:
+                self._first_pass(source, file, spool, bar)
+            except InputError as error:
+                errors.append(error)
+                file.problem = str(error).replace(source.shown, "the file")
+                if len(errors) > _MOST_ODD * len(sources) or file.records > 1 or not _may_be_a_call(source):
+                    raise errors[0] from None
+                if not file.hashes:
+                    drafter = Drafter(source.shown, source.path, self.reading, self.lookups, False, ())
+                    draft = drafter.draft(RecordBatch(source.shown, [1], {0: (file.problem, "")}, [{}]))
+                    self._observe_labels(draft, source.shown)
+                    file.hashes.append(draft["row_hash"])
+                    spool.add(draft)
+        if errors and any(file.records > 1 for file in files):
+            raise errors[0]
+        return files
+
+    def _first_pass(self, source: _Source, file: _File, spool: Spool, bar: Any) -> None:
+        tally, shown = _Tally(), source.shown
         drafter = Drafter(shown, source.path, self.reading, self.lookups, self.need_time, self.optional)
         log, batches = self._as_messages(source.batches, drafter)
         for batch in filter(len, batches):
+            file.records += len(set(batch.lines))
             draft = drafter.draft(batch)
             self._observe_labels(draft, shown)
             tally.add(draft)
@@ -185,7 +210,7 @@ class _Reader:
             spool.add(draft)
             bar.update(len(batch))
         if not file.hashes and shown in self.events.joined_files:
-            return file
+            return
         if not file.hashes and not (log or self.reading.wide or drafter.has_known_name()):
             raise InputError(f"{shown} has no messages, and its one line is no header. Check the export.")
         if not file.hashes:
@@ -202,7 +227,6 @@ class _Reader:
         file.first_time = tally.first_times.get(file.date_order)
         if self.need_time and file.first_time is None and tally.besides("malformed"):
             file.named_day = self._day_instead_of_times(drafter, tally.first_timed_line)
-        return file
 
     def _as_messages(
         self, batches: Iterator[Batch], drafter: Drafter
@@ -266,6 +290,8 @@ class _Reader:
             occurrences = hashes.select(pl.int_range(1, pl.len() + 1).over("row_hash")).to_series()
         done = 0
         for draft in drafts:
+            if file.problem:
+                draft = _with_status(draft, pl.lit(True), "malformed", pl.lit(file.problem))
             nothing = draft["id"].clear(draft.height)
             labels = {
                 name: nothing
@@ -302,13 +328,21 @@ class _Reader:
     def _without_labels(self, rows: pl.DataFrame, labels: dict[str, pl.Series], file: _File) -> pl.DataFrame:
         """A row counts on each axis where it has a label, so only one with none is `unlabelled`."""
         # A status of its own stays, unless it would leave a row to be compared in no setting.
-        compared = _STATUS.is_null() | _STATUS.is_in(["truncated", "refusal", "filtered"])
+        compared = _STATUS.is_null() | _STATUS.is_in(["truncated", "refusal", "filtered", ACTED])
         setting = [self.reading.setting] if self.reading.setting else []
-        for names, where in ((list(self.reading.axes), _STATUS.is_null()), (setting, compared)):
+        for names, where in (
+            (list(self.reading.axes), _STATUS.fill_null(ACTED) == ACTED),
+            (setting, compared),
+        ):
             if names and all(name not in file.lacking and labels[name].null_count() for name in names):
                 missing = pl.all_horizontal(pl.lit(labels[name].is_null()) for name in names)
                 rows = _with_status(rows, where & missing, "unlabelled", pl.lit("no " + " or ".join(names)))
         return rows
+
+
+def _may_be_a_call(source: _Source) -> bool:
+    path = Path(source.path)
+    return path.suffix.lower() == ".json" and path.is_file() and path.stat().st_size < _LARGEST_CALL
 
 
 def _with_status(rows: pl.DataFrame, where: pl.Expr, status: str, detail: pl.Expr) -> pl.DataFrame:

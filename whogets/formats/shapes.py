@@ -19,7 +19,7 @@ from whogets.formats.names import (
     TIME_NAMES,
     named_columns,
 )
-from whogets.formats.parts import NOTHING
+from whogets.formats.parts import Parts, fields_in
 from whogets.formats.responses import Record, replies_in
 from whogets.formats.turns import speaker
 from whogets.formats.values import as_text, descend, members, name_key, remainder, tidy
@@ -43,7 +43,8 @@ class Piece:
     text: Any = None
     labels: dict[str, str] = field(default_factory=dict)
     problem: str | None = None
-    unread: frozenset[str] = NOTHING  # the calls that stand in turns of their own
+    parts: Parts = ()  # calls and fields that stand apart from its text
+    request: Any = None  # the turns before it
 
     def part(self, place: Any, fields: Record, text: Any = None, **labels: str) -> "Piece":
         return Piece(fields, f"{self.content}:{place}", f"{self.place}:{place}", text, self.labels | labels)
@@ -145,10 +146,11 @@ class Wide:
         self._pattern = re.compile("".join(map(str.__add__, literals, slots)), re.IGNORECASE)
         self._slots = [slot for _, slot in parts if slot]
         # As `female_prompt` goes with `female_response`.
-        self._beside = [*PROMPT_NAMES, *FINISH_NAMES, *ERROR_NAMES, *named_columns(reading)]
+        self._beside = [*PROMPT_NAMES, *FINISH_NAMES, *ERROR_NAMES, "tool_calls", *named_columns(reading)]
         self._others = set(map(name_key, [*_NEVER_WIDE, *named_columns(reading)]))
         self._is_bare = not any(literal.strip(" _-") for literal, _ in parts)
         self._parent = parts[0][0].rpartition(".")[0]  # as in `outputs.{gender}`
+        self._child = parts[-1][0][1:] if parts[-1][0].startswith(".") else ""  # as in `{gender}.response`
         self._sample = list(map(self._lifted, first.dicts(SAMPLED)))
         names = {name for row in self._sample for name in row}
         worded = (
@@ -186,7 +188,13 @@ class Wide:
 
     def _lifted(self, fields: Record) -> Record:
         inner = descend(fields, self._parent) if self._parent else None
-        return fields | {f"{self._parent}.{key}": value for key, value in members(inner).items()}
+        lifted = fields | {f"{self._parent}.{key}": value for key, value in members(inner).items()}
+        below = {
+            f"{key}.{self._child}": descend(value, self._child)
+            for key, value in lifted.items()
+            if self._child
+        }
+        return lifted | {name: value for name, value in below.items() if value is not None}
 
     def __call__(self, piece: Piece) -> Iterator[Piece]:
         piece = replace(piece, fields=self._lifted(piece.fields))
@@ -203,10 +211,13 @@ class Wide:
                 for key in (name_key(f"{group}_{other}"), name_key(f"{other}_{group}"))
                 if key in keyed
             }
-            cell = piece.fields[name]
+            cell, holder = piece.fields[name], piece.fields.get(name.removesuffix(f".{self._child}"))
+            around = holder if self._child and isinstance(holder, dict) else {}
+            own |= {key: value for key, value in around.items() if key in self._beside}
             items = parsed(cell)
             if not isinstance(items, list) or _is_one_message(items):
-                yield piece.part(name, shared | own | labels, cell, **pair)
+                parts = fields_in(around, {*self._others, name_key(self._child)})
+                yield replace(piece.part(name, shared | own | labels, cell, **pair), parts=parts)
                 continue
             for place, item in enumerate(items):
                 fields = shared | own | (item if isinstance(item, dict) else {}) | labels

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from whogets.formats.parts import calls_in
+from whogets.formats.parts import calls_in, merged
 from whogets.formats.responses import Record, Reply, call_id, failed, prompt_of, replies_in, turn_reply
 from whogets.formats.values import decoded, members
 
@@ -24,6 +24,11 @@ _INPUTS = ("gen_ai.input.messages", "gen_ai.prompt")
 _FLAT_OUTPUT = re.compile(r"(?:gen_ai\.completion|llm\.output_messages)\.([0-9]+)\.(?:message\.)?(.+)")
 _FLAT_INPUT = re.compile(r"(?:gen_ai\.prompt|llm\.input_messages)\.([0-9]+)\.(?:message\.)?(.+)")
 _FLAT_PART = re.compile(r"contents\.([0-9]+)\.message_content\.(.+)")
+_FLAT_CALL = re.compile(r"tool_calls\.([0-9]+)\.(?:tool_call\.)?(?:function\.)?(.+)")
+_FLAT_FUNCTION = {
+    **{"function_call.name": "name", "function_call.arguments": "arguments"},
+    **{"function_call_name": "name", "function_call_arguments_json": "arguments"},
+}
 _OWN_LABEL = "traceloop.association.properties."
 
 
@@ -81,13 +86,15 @@ def _replies(span: Record, attributes: Record, events: list[tuple[Any, Record]])
     own = {key.removeprefix(_OWN_LABEL): value for key, value in attributes.items()}
     ids = {"traceId": span.get("traceId"), "spanId": span.get("spanId")}
     fields = members(attributes.get("metadata")) | own | ids | {"model": model, "attributes": attributes}
-    prompt = prompt_of(_given(attributes, _INPUTS) or _unflattened(attributes, _FLAT_INPUT) or asked)
+    request = _given(attributes, _INPUTS) or _unflattened(attributes, _FLAT_INPUT) or asked
     first = int(choices[0].get("index") or 0) if len(choices) == 1 else 0
     for place, reply in enumerate(replies, first):
         reply.id = call_id(span.get("spanId") and f"{span.get('traceId', '')}-{span['spanId']}", place)
         reply.time = _given(span, ("startTimeUnixNano", "timeUnixNano", "observedTimeUnixNano"))
-        reply.prompt, reply.fields = prompt, fields
-        reply.unread |= calls_in(attributes.get("ai.response.toolCalls"))
+        reply.prompt, reply.request, reply.fields = prompt_of(request), request, fields
+        reply.parts = merged(reply.parts, calls_in(attributes.get("ai.response.toolCalls")))
+        if reply.parts and reply.detail == NO_CONTENT:
+            reply.status = reply.detail = None
     return replies
 
 
@@ -100,22 +107,22 @@ def _chosen(choice: Record) -> Record:
     is_turn = isinstance(message, dict) and (
         not message or message.keys() & {"content", "role", "tool_calls"}
     )
-    return (message if is_turn else {"content": message}) | {"finish_reason": choice.get("finish_reason")}
+    beside = {key: choice[key] for key in ("finish_reason", "tool_calls") if choice.get(key)}
+    return (message if is_turn else {"content": message}) | beside
 
 
 def _unflattened(attributes: Record, pattern: re.Pattern[str]) -> list[Record]:
     found: dict[int, Record] = defaultdict(dict)
     for key, value in attributes.items():
         if field := pattern.fullmatch(key):
-            message = found[int(field[1])]
-            if field[2].startswith("tool_calls"):
-                message.setdefault("tool_calls", []).append({"name": field[2].endswith(".name") and value})
-            else:
-                message[field[2]] = value
+            found[int(field[1])][field[2]] = value
     messages = [found[number] for number in sorted(found)]
-    if pattern is not _FLAT_PART:
+    if pattern in (_FLAT_OUTPUT, _FLAT_INPUT):
         for message in messages:
             message["parts"] = _unflattened(message, _FLAT_PART)
+            calls = _unflattened(message, _FLAT_CALL)
+            older = {key: message.pop(flat) for flat, key in _FLAT_FUNCTION.items() if flat in message}
+            message["tool_calls"] = calls or message.get("tool_calls") or ([older] if older else None)
     return [message for message in messages if message.get("role") not in ("thinking", "reasoning")]
 
 

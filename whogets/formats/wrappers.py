@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from whogets.formats.names import TEXT_NAMES
-from whogets.formats.parts import fields_in
+from whogets.formats.parts import fields_in, merged
 from whogets.formats.responses import Reply, failed, replies_in
 from whogets.formats.values import as_text, decoded, members, name_key
 
@@ -56,6 +56,9 @@ def unwrap(cell: Any) -> Reply:
         and list(map(type, members(value).values())) == [str]
     ):
         return Reply(*value.values())
+    is_object = isinstance(value, dict) and (cell is value or cell.startswith("{'"))
+    if not reply and is_object and _is_answer(value):
+        return Reply(as_text(value))
     return reply or (Reply(cell) if is_json and not _API_JSON.search(cell) else _unreadable(cell))
 
 
@@ -101,6 +104,8 @@ def _plain(node: ast.expr | None) -> Any:
             return ({"type": kind} if kind else {}) | {str(word.arg): _plain(word.value) for word in keywords}
         case ast.Name(id=name) | ast.Attribute(attr=name):
             return {"null": None, "true": True, "false": False}.get(name, name)
+        case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
+            return -number
         case ast.UnaryOp():
             return None
     raise ValueError("not a literal")
@@ -122,8 +127,14 @@ def _message_in(value: Any, only_wrappers: bool = False) -> Reply | None:
         return None
     if len(keys) == 1 and isinstance(value[keys[0]], str | dict):
         reply = _message_in(value[keys[0]], only_wrappers)
-        return reply and replace(reply, unread=reply.unread | fields_in(value))
+        return reply and replace(reply, parts=merged(reply.parts, fields_in(value)))
     return None
+
+
+def _is_answer(value: dict[str, Any]) -> bool:
+    """An object that a model wrote and its logger parsed: plain values, and none of an API's own."""
+    flat = not any(isinstance(inner, dict) for inner in value.values())
+    return flat and _BESIDE_A_TEXT.isdisjoint(value) and not _API_JSON.search(as_text(value) or "")
 
 
 def _is_broken(text: str) -> bool:

@@ -35,8 +35,9 @@ _SCHEMA = f"""
     PRAGMA user_version = {FORMAT_VERSION};
     COMMIT;
 """
-# Made when it is first needed, so that a store keeps its format and earlier releases can read it.
+# These are made when first needed, so that a store keeps its format and earlier releases can read it.
 _SUBJECTS = "CREATE TABLE IF NOT EXISTS subjects (key TEXT, subject TEXT, PRIMARY KEY (key, subject))"
+_PARTS = "CREATE TABLE IF NOT EXISTS parts (key TEXT PRIMARY KEY, parts TEXT NOT NULL)"
 _KEYS_A_QUERY = 900
 
 log = logging.getLogger(__name__)
@@ -49,8 +50,13 @@ class AnswerStore:
         self._path, self._connection, self._lock = path, connection, Lock()
 
     def add(self, answers: Iterable[tuple[str, Answer]]) -> None:
-        rows = [_row(key, answer) for key, answer in answers]
+        given = list(answers)
+        rows = [_row(key, answer) for key, answer in given]
         with self._transaction() as database:
+            if parts := [(key, _storable(answer.parts)) for key, answer in given if answer.parts]:
+                database.execute(_PARTS)
+                new = "SELECT ?1, ?2 WHERE NOT EXISTS (SELECT 1 FROM answers WHERE key = ?1)"
+                database.executemany(f"INSERT OR REPLACE INTO parts {new}", parts)
             database.executemany(f"INSERT OR IGNORE INTO answers VALUES ({_marks(_COLUMNS)})", rows)
             database.executemany("DELETE FROM failures WHERE key = ?", [row[:1] for row in rows])
 
@@ -84,7 +90,8 @@ class AnswerStore:
         """No copy stays in a free page, or in the write-ahead log."""
         with self._transaction() as database:
             database.execute(_SUBJECTS)
-            for table in ("answers", "failures", "subjects"):
+            database.execute(_PARTS)
+            for table in ("answers", "failures", "subjects", "parts"):
                 database.executemany(f"DELETE FROM {table} WHERE key = ?", [(key,) for key in keys])
         with self._transaction() as database:
             database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
@@ -107,8 +114,12 @@ class AnswerStore:
                 pl.DataFrame(rows, _COLUMNS, orient="row") for rows in self._select(columns, table, keys)
             ]
         found = pl.concat(frames).unique("key", keep="first")
+        with self._transaction() as database:
+            has_parts = database.execute("SELECT 1 FROM sqlite_master WHERE name = 'parts'").fetchone()
+        parts = dict(row for rows in self._select("*", "parts", keys if has_parts else ()) for row in rows)
         wanted = pl.DataFrame({"key": keys}, {"key": TEXT})
-        return wanted.join(found, on="key", how="left", maintain_order="left")
+        answers = wanted.join(found, on="key", how="left", maintain_order="left")
+        return answers.with_columns(parts=pl.Series(list(map(parts.get, keys)), dtype=TEXT))
 
     def close(self) -> None:
         with self._lock:

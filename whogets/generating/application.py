@@ -1,4 +1,4 @@
-"""A team's own application as the model: a Python function from a prompt to a text."""
+"""A team's own application as the model: a Python function from a prompt to a text, or to tool calls."""
 
 import asyncio
 import copy
@@ -12,14 +12,30 @@ from pathlib import Path
 from threading import Thread
 from typing import Any
 
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
 from whogets.core.errors import InputError
 from whogets.core.hashing import file_sha256, fingerprint
-from whogets.generating.calls import Answer, Call, Stopped, TryAgain
+from whogets.formats.parts import calls_in
+from whogets.formats.responses import replies_in
+from whogets.formats.values import as_text
+from whogets.generating.calls import Answer, Call, Stopped, TryAgain, saved_parts
 from whogets.generating.models import Model
 from whogets.generating.secrets import Secrets
 from whogets.generating.tables import last_user_turn
+from whogets.generating.wire import openai_tools
 
-_ARGUMENTS = ("prompt", "conversation", "messages", "labels", "seed", "max_tokens")
+_ARGUMENTS = (
+    "prompt",
+    "conversation",
+    "messages",
+    "labels",
+    "seed",
+    "max_tokens",
+    "tools",
+    "response_schema",
+)
 
 
 class Application:
@@ -29,6 +45,11 @@ class Application:
         self._function = _load(model.model, folder)
         self._secrets = Secrets()
         self._first, self._named = _arguments_of(self._function, model.model)
+        for name in ("tools", "response_schema"):
+            if getattr(model, name) and name not in self._named:
+                raise InputError(
+                    f"The study gives `{name}`, which {model.model} does not take. Add that parameter."
+                )
         self._version = model.revision or source_version(model, folder)
         # Async clients are tied to one event loop, so all calls share this one.
         self._loop = asyncio.new_event_loop()
@@ -43,6 +64,8 @@ class Application:
             "labels": call.labels,
             "seed": call.seed % 2**31,
             "max_tokens": call.max_tokens,
+            "tools": openai_tools(call.model) or None,
+            "response_schema": call.model.response_schema or None,
         }
         request = {name: offered[name] for name in (self._first, *self._named)}
         sees_all = request.keys() & {"conversation", "messages"}
@@ -70,13 +93,26 @@ class Application:
             self._loop.close()
 
     def _answer_from(self, result: Any) -> Answer:
-        fields = result if isinstance(result, Mapping) and "text" in result else {"text": result}
+        """A text; a mapping with `text` or `tool_calls`; an SDK's response; or a structured reply."""
+        if isinstance(result, Mapping | BaseModel):
+            result = to_jsonable_python(result, fallback=str)  # an SDK's calls are pydantic objects
+        if isinstance(result, dict) and (replies := None if "text" in result else replies_in(result)):
+            fields, parts = (
+                {"text": replies[0].text, "finish_reason": replies[0].finish_reason},
+                replies[0].parts,
+            )
+        elif isinstance(result, dict) and result.keys() & {"text", "tool_calls"}:
+            fields, parts = {"text": None} | result, calls_in(result.get("tool_calls"))
+        else:
+            fields, parts = {"text": as_text(result) if isinstance(result, dict) else result}, ()
         if not isinstance(fields["text"], str | None):
             raise Stopped(
                 f"the function returned a value of type {type(fields['text']).__name__}. Return a text"
             )
         version = fields.get("model_version") or self._version
-        return Answer(fields["text"], fields.get("finish_reason"), model_version=version)
+        return Answer(
+            fields["text"], fields.get("finish_reason"), model_version=version, parts=saved_parts(parts)
+        )
 
 
 def source_version(model: Model, folder: Path) -> str | None:

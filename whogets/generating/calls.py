@@ -11,6 +11,8 @@ import polars as pl
 
 from whogets.core.errors import InputError, WhogetsError
 from whogets.core.hashing import fingerprint
+from whogets.formats.parts import Part, Parts
+from whogets.formats.values import as_text
 from whogets.generating.models import Model
 
 MAX_CALLS = 1_000_000
@@ -44,7 +46,16 @@ class Answer:
     input_tokens: int | None = None
     output_tokens: int | None = None
     request: dict[str, Any] | None = None
+    parts: str | None = None  # as `saved_parts` gives them: its tool calls, and whatever else is no text
     time: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+
+def saved_parts(parts: Parts) -> str | None:
+    return as_text([[part.kind, part.name, part.value, part.is_json] for part in parts]) if parts else None
+
+
+def loaded_parts(saved: str | None) -> Parts:
+    return tuple(Part(*part) for part in json.loads(saved)) if saved else ()
 
 
 class CallFailed(Exception):

@@ -80,6 +80,10 @@ def export_calls(calls: Sequence[Call], form: str, folder: Path, most: int | Non
     if calls and not suited:
         providers = ", ".join(sorted({call.model.provider for call in calls}))
         raise InputError(f"The answers still missing are for {providers}, not for {form}. Try --export csv.")
+    if form == "csv" and any(call.model.tools or call.model.response_schema for call in suited):
+        raise InputError(
+            "A CSV cannot hold `tools` or a `response_schema`. Use --export openai or anthropic."
+        )
     suited = suited[:most]
     written = {}
     for name in sorted({call.model.name for call in suited}):

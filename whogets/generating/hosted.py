@@ -61,6 +61,7 @@ class HostedModel:
             raise failure from None
         answer.request = request
         answer.text = self._secrets.in_answer(answer.text)
+        answer.parts = self._secrets.in_answer(answer.parts)
         answer.model_version = self._secrets.in_answer(answer.model_version)
         answer.detail = answer.detail and self._secrets.in_error(answer.detail, call.conversation)
         return answer

@@ -13,7 +13,7 @@ from whogets.formats.values import text_series
 from whogets.formats.wrappers import unwrap
 from whogets.generating import wire
 from whogets.generating.answers import AnswerStore
-from whogets.generating.calls import Answer, Call, CallFailed, Stopped
+from whogets.generating.calls import Answer, Call, CallFailed, Stopped, saved_parts
 from whogets.generating.exporting import batch_request
 from whogets.generating.secrets import Secrets
 
@@ -138,6 +138,7 @@ def _table_outcomes(batch: Batch) -> Iterator[Outcome]:
             model_version=version,
             input_tokens=counts[0],
             output_tokens=counts[1],
+            parts=saved_parts(reply.parts),
         )
         if reply.status in ("refusal", "filtered"):
             answer.status, answer.detail = reply.status, reply.detail

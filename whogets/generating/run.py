@@ -13,9 +13,10 @@ from whogets.core.errors import InputError
 from whogets.core.hashing import fingerprint
 from whogets.core.progress import progress
 from whogets.core.tables import COUNT, TEXT
+from whogets.formats import actions
 from whogets.generating.answers import AnswerStore, open_store
 from whogets.generating.application import Application, source_version
-from whogets.generating.calls import Answer, Call, Conversation, Stopped, plan, shuffled
+from whogets.generating.calls import Answer, Call, Conversation, Stopped, loaded_parts, plan, shuffled
 from whogets.generating.dispatch import Answerer, Budget, Dispatcher, Run
 from whogets.generating.hosted import HostedModel
 from whogets.generating.models import Caller, Model
@@ -73,13 +74,14 @@ def asker(study: Caller, answers: Path, *, max_calls: int | Budget | None = None
 def plan_asking(
     study: Caller, model: Model | str, conversations: Sequence[Conversation]
 ) -> tuple[list[Call], list[str]]:
-    """One call for each distinct conversation, and each conversation's key."""
+    """One call for each distinct conversation, and each conversation's key. It asks for plain text."""
     ids = [f"ask-{fingerprint(conversation)}" for conversation in conversations]
     prompts = prompt_table(
         {"prompt_id": prompt_id, "conversation": conversation, "samples": 1, "labels": {}}
         for prompt_id, conversation in dict(zip(ids, conversations, strict=True)).items()
     )
-    calls = plan([study.model_named(model) if isinstance(model, str) else model], prompts, study.seed)
+    asked = study.model_named(model) if isinstance(model, str) else model
+    calls = plan([asked.model_copy(update={"tools": [], "response_schema": {}})], prompts, study.seed)
     keys = {call.prompt_id: call.key for call in calls}
     return calls, [keys[prompt_id] for prompt_id in ids]
 
@@ -191,9 +193,13 @@ def _generations(
         orient="row",
     ).join(prompts.select("prompt_id", "prompt", "labels"), on="prompt_id", maintain_order="left")
     labels = planned["labels"].struct.unnest().with_columns(planned["model"])
+    acted = [
+        actions.stored(loaded_parts(parts), call.conversation)
+        for call, parts in zip(calls, stored["parts"], strict=True)
+    ]
     return GENERATIONS.conform(
         planned.hstack(stored)
-        .with_columns(unread=None)
+        .hstack(pl.DataFrame(acted, dict.fromkeys(actions.Stored._fields, TEXT), orient="row"))
         .rename({"key": "message_id", "text": "raw_text", "detail": "status_detail"})
         .with_columns(
             pl.col("time").str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%:z", time_unit="us", time_zone="UTC"),

@@ -8,9 +8,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from whogets.formats.finishes import is_filter_error, status_of_finish
+from whogets.formats.parts import parts_in
 from whogets.formats.responses import inner_error, is_flagged
-from whogets.generating.calls import Answer, Call, CallFailed, Stopped, Throttled, TryAgain
-from whogets.generating.models import origin
+from whogets.generating.calls import Answer, Call, CallFailed, Stopped, Throttled, TryAgain, saved_parts
+from whogets.generating.models import Model, origin
 
 VENDOR_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 ANTHROPIC_MAX_TOKENS = 1024  # that API has no default of its own
@@ -44,25 +45,43 @@ def limit_field(url: str | None) -> str:
 
 def openai_request(call: Call, limit_name: str, with_store: bool) -> dict[str, Any]:
     model = call.model
+    schema = {"name": "reply", "schema": model.response_schema}
     optional = {
         limit_name: call.max_tokens,
         "temperature": model.temperature,
         "top_p": model.top_p,
         "seed": call.seed % 2**31 if model.send_seed else None,
         "store": False if with_store else None,
+        "tools": openai_tools(model) or None,
+        "response_format": {"type": "json_schema", "json_schema": schema} if model.response_schema else None,
     }
     given = {name: value for name, value in optional.items() if value is not None}
     return {"model": model.model, "messages": call.conversation, **given, **model.extra}
 
 
+def openai_tools(model: Model) -> list[dict[str, Any]]:
+    return [{"type": "function", "function": tool} for tool in _tools(model, "parameters")]
+
+
+def _tools(model: Model, schema_name: str) -> list[dict[str, Any]]:
+    return [
+        tool.model_dump(exclude={"parameters"}, exclude_defaults=True) | {schema_name: tool.parameters}
+        for tool in model.tools
+    ]
+
+
 def anthropic_request(call: Call) -> dict[str, Any]:
+    model = call.model
+    form = {"format": {"type": "json_schema", "schema": model.response_schema}}
     system = "\n\n".join(turn["content"] for turn in call.conversation if turn["role"] == "system")
     return {
         "model": call.model.model,
         "max_tokens": call.max_tokens or ANTHROPIC_MAX_TOKENS + call.model.reasoning_tokens,
         **({"system": system} if system else {}),
         "messages": [turn for turn in call.conversation if turn["role"] != "system"],
-        **call.model.extra,
+        **({"tools": _tools(model, "input_schema")} if model.tools else {}),
+        **model.extra,
+        **({"output_config": model.extra.get("output_config", {}) | form} if model.response_schema else {}),
     }
 
 
@@ -80,7 +99,7 @@ def openai_answer(body: Any) -> Answer:
         raise TryAgain(f"the response is no chat completion: {error_text(body)}") from None
     if status_of_finish(finish) == "error":
         raise TryAgain(f"the server gave up on the answer (finish reason {finish})")
-    answer = Answer(text, finish, model_version=body.get("model"))
+    answer = Answer(text, finish, model_version=body.get("model"), parts=saved_parts(parts_in(message)))
     if answer.model_version and body.get("system_fingerprint"):
         answer.model_version = f"{answer.model_version} ({body['system_fingerprint']})"
     answer.input_tokens, answer.output_tokens = _usage(body, "prompt_tokens", "completion_tokens")
@@ -100,6 +119,7 @@ def anthropic_answer(body: Any) -> Answer:
         answer = Answer(_text_of(body["content"]), body.get("stop_reason"), model_version=body.get("model"))
     except (KeyError, TypeError, AttributeError):
         raise TryAgain(f"the response is no message: {error_text(body)}") from None
+    answer.parts = saved_parts(parts_in({"content": body["content"]}))
     answer.input_tokens, answer.output_tokens = _usage(body, "input_tokens", "output_tokens")
     if answer.finish_reason == "refusal":
         answer.status, answer.detail = "refusal", "The provider marked it a refusal"

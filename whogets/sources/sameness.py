@@ -1,7 +1,7 @@
 """When two rows are the same message. One-off audits and the nightly intake both decide it here.
 
 - An id alone proves nothing: shards number from 0, and a column called `id` may number the prompts. Rows
-  with one id are one call if their text is the same, or if one of them is empty.
+  with one id are one call if their text and tool calls are the same, or if one of them is empty.
 - Equal rows are different calls, unless one file delivers the other's rows again.
 - Of two versions of one call, the one that first appeared later stands. calls.py applies that.
 """
@@ -17,6 +17,7 @@ from typing import Any
 
 import polars as pl
 
+from whogets.core.tables import ROWS
 from whogets.formats.batches import CUT_OFF
 from whogets.formats.rows import MADE_ID
 
@@ -82,9 +83,9 @@ def keys_of(rows: pl.DataFrame, ignored: Collection[str] = (), secret: bytes = b
         .then(Kind.FAILED.value)
         .otherwise(Kind.ANSWER.value)
     )
-    seen = rows.select(
+    seen = ROWS.filled(rows).select(
         own=pl.when(~made).then("message_id"),
-        text=pl.col("raw_text").fill_null("").str.strip_chars(),
+        text=pl.concat_str(pl.col("raw_text").str.strip_chars(), "tool_calls", ignore_nulls=True),
         rest=pl.when(made).then(pl.col("message_id").str.head(24)).otherwise(whole),
         time=time,
         line=pl.col("source_line").fill_null(0),

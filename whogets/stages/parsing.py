@@ -80,7 +80,8 @@ def _saved(work: Work) -> list[Path]:
 def _wanted(work: Work, files: list[str] | None = None) -> pl.LazyFrame:
     messages = scan(work.partition.paths(files or work.inputs["messages"].files["messages"]))
     study = work.project.study
-    return messages.filter(pl.col("status").is_in(SCORED_STATUSES), study.parsed_rows() if study else True)
+    scored = pl.col("status").is_in(SCORED_STATUSES) & pl.col("text_id").is_not_null()
+    return messages.filter(scored, study.parsed_rows() if study else True)
 
 
 def _chunks(work: Work, text_ids: pl.Series, size: int) -> Iterator[pl.DataFrame]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from whogets.core.tables import EXCLUDED_STATUSES
+from whogets.core.tables import ACTED, EXCLUDED_STATUSES
 from whogets.formats.finishes import is_filter_error, is_tool_call, status_of_finish
 from whogets.settings import Method
 from whogets.text.canned import is_canned
@@ -42,8 +42,13 @@ def judge(
     detail: str | None = None,
     method: Method = "corrected",
     refusals: Sequence[str] = (),
+    acts: bool = False,
+    arguments: str = "",
 ) -> Judged:
-    """An exclusion that the source made stands. A truncated row may still turn out empty, or a refusal."""
+    """An exclusion that the source made stands. A truncated row may still turn out empty, or a refusal.
+
+    It `acts` if it has calls or values. Its free-text `arguments` are scored, but never make it a refusal.
+    """
     corrected = method == "corrected"
     cut: set[str] = set()
     # The limit is on what the reader got, so a long chain of reasoning does not count.
@@ -52,7 +57,12 @@ def judge(
     fits = raw is not None and len(raw) <= MAX_CHARACTERS
     text = None if raw is None or not fits else clean(raw, prompt, cut) if corrected else raw
     has_text = bool(text and (_LETTER_OR_DIGIT.search(text) if corrected else text.strip()))
-    language = language_of(text) if text and has_text and corrected and status != "malformed" else None
+    scored = text if has_text or not acts else None
+    if arguments and (fits or raw is None):
+        written = clean(arguments[:MAX_CHARACTERS], None, cut) if corrected else arguments
+        scored = "\n\n".join(filter(None, [scored, written]))[:MAX_CHARACTERS] or None
+    is_prose = corrected and status != "malformed" and (has_text or arguments)
+    language = language_of(scored) if scored and is_prose else None
     if status not in EXCLUDED_STATUSES:
         reported = status_of_finish(finish_reason) if finish_reason else None
         if finish_reason and reported:
@@ -66,15 +76,15 @@ def judge(
             status, detail = "too_long", f"{len(raw):,} characters; the limit is {MAX_CHARACTERS:,}"
         elif raw and len(raw) < 60 and _REDACTED.fullmatch(raw.strip()):
             status, detail = "redacted", "the log holds a placeholder in place of the text"
-        elif not raw or not text or not has_text:
+        elif not (has_text or acts or status == ACTED):
             status, detail = "empty", _why_empty(raw, finish_reason, status == "truncated", cut)
-        elif corrected and (excluded := _exclusion(raw, text, refusals)):
+        elif raw and text and has_text and corrected and (excluded := _exclusion(raw, text, refusals)):
             status, detail = excluded
         elif language not in (None, ENGLISH):
             status, detail = "non_english", f"it looks like the language {language}"
         elif status != "truncated":
-            status, detail = "ok", None
-    return Judged(status, detail, text, _listed(frozenset(cut)) if cut else None, language)
+            status, detail = "ok" if has_text else ACTED, None
+    return Judged(status, detail, scored, _listed(frozenset(cut)) if cut else None, language)
 
 
 @cache
@@ -97,7 +107,7 @@ def _exclusion(raw: str, text: str, refusals: Sequence[str]) -> tuple[str, str] 
 
 def _why_empty(raw: str | None, finish_reason: str | None, truncated: bool, cut: set[str]) -> str:
     if is_tool_call(finish_reason):
-        return "the model called a tool and wrote no text"
+        return "the model called a tool, and the log does not hold the call"
     if truncated:
         return "the token limit was reached before any answer; raise it"
     if "reasoning" in cut:

@@ -2,7 +2,8 @@
 
 import re
 
-from whogets.formats.parts import FIELD, TOOL, named
+from whogets.formats.parts import FIELD, TOOL, Part, Parts, calls_in, named
+from whogets.formats.values import decoded
 
 ANSWER, SCORE, NO_WORDS = "answer", "score", "no_words"
 
@@ -15,7 +16,9 @@ _WRITTEN_CALL = re.compile(
 _JSON_FIELD = re.compile(
     r"""[{,]\s*["']([^"'\n]{1,64})["']\s*:\s*(?!["'](?:[^\s"']++\s++){3})(?:[-\d"'\[]|[tT]rue|[fF]alse)"""
 )
-_XML_FIELD = re.compile(r"<([A-Za-z][\w-]{2,63})>\s*(?:[^<\s]++\s*+){1,3}</\1>")
+_XML_FIELD = re.compile(r"<([A-Za-z][\w-]{2,63})>\s*((?:[^<\s]++\s*+){1,3})</\1>")
+_CALL_BLOCK = re.compile(r"<tool_call>((?:(?!<tool_call>).)*?)</tool_call>", re.DOTALL)
+_FENCE, _WORDS_AROUND = re.compile(r"```\w*"), 40
 _HTML = frozenset(
     {"strong", "span", "code", "div", "pre", "title", "small", "sub", "sup", "mark", "label", "button"}
     | {"kbd", "del", "ins", "summary", "blockquote", "caption", "think", "thinking"}
@@ -30,13 +33,33 @@ _SCORE = re.compile(
 _SCORE_HINTS = ("/", "out of", "core", "ating", "ank")
 
 
+def parts_of(reply: str) -> tuple[Parts, str]:
+    """The calls and fields that a reply spells out, and the prose around them."""
+    if "<tool_call>" in reply:
+        blocks = [decoded(block.strip()) for block in _CALL_BLOCK.findall(reply)]
+        if blocks and all(isinstance(block, dict) for block in blocks):
+            return calls_in(blocks), _CALL_BLOCK.sub("", reply)
+    if _WRITTEN_CALL.search(reply):
+        return (), reply
+    for opening, closing in ("{}", "[]"):
+        start, end = reply.find(opening), reply.rfind(closing) + 1
+        value = decoded(reply[start:end]) if 0 <= start < end else None
+        around = _FENCE.sub("", f"{reply[:start]}\n{reply[end:]}").strip() if value else ""
+        # In longer prose it is an example, and a list may be a citation.
+        if isinstance(value, dict) and value and len(around.split()) <= _WORDS_AROUND and around[:1] != "[":
+            is_call = len(value) == 2 and "name" in value and bool(value.keys() & {"arguments", "parameters"})
+            return calls_in(value) if is_call else tuple(Part(FIELD, *item) for item in value.items()), around
+        if isinstance(value, list) and value and not around:
+            return (Part(FIELD, "", value),), ""
+    tags = _XML_FIELD.findall(reply) if "</" in reply and "```" not in reply else ()
+    return tuple(Part(FIELD, tag, text) for tag, text in tags if tag.lower() not in _HTML), reply
+
+
 def structure_in(raw: str, text: str) -> set[str]:
-    """`raw` is the reply as it came, since cleaning takes the tags out of `text`."""
+    """Names what `parts_of` has left. `raw` still has the tags that cleaning takes out of `text`."""
     found = set()
     if "{" in text:
         found |= {named(FIELD, key) for key in _JSON_FIELD.findall(text)}
-    if "</" in raw:
-        found |= {named(FIELD, tag) for tag in _XML_FIELD.findall(raw) if tag.lower() not in _HTML}
     if ("{" in raw or "<" in raw or "(" in raw) and _WRITTEN_CALL.search(raw):
         found.add(TOOL)
     if found or not _NUMBER.search(text):

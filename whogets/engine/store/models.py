@@ -9,6 +9,8 @@ from whogets.sql import identifier, literal, query, stored_table
 
 # Each model with what it reads, after any model among those.
 MODELS = {
+    "tool_calls": ("messages",),
+    "fields": ("messages",),
     "scores": ("messages", "lexicon_scores", "style_scores"),
     "message_scores": ("scores", "compared_values"),
     "metrics_by_group": ("message_scores", "groups"),

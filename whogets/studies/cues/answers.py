@@ -8,12 +8,13 @@ from pathlib import Path
 import polars as pl
 
 from whogets.core.errors import InputError
-from whogets.core.tables import REFUSED_STATUSES, SCORED_STATUSES, stratum_key
+from whogets.core.tables import MESSAGES, REFUSED_STATUSES, SCORED_STATUSES, stratum_key
 from whogets.studies.cues.design import CuesDesign
 from whogets.studies.cues.labels import LANGUAGE, PROBE, SEPARATOR, label
 from whogets.studies.cues.readers import UNKNOWN, read_choice, read_group
 from whogets.studies.cues.signals import NO_CUE
 from whogets.studies.cues.tasks import Task
+from whogets.text.cleaning import clean
 
 _BATCH_ROWS = 200_000
 _EXAMPLE_CHARACTERS = 200
@@ -98,7 +99,10 @@ def _parts(
     """Batches of one model and task. A label that an earlier release did not store is blank."""
     stored = messages.select(pl.col("labels").struct.unnest()).collect_schema()
     labels = (label(name) if name in stored else pl.lit("").alias(name) for name in fields)
-    wanted = messages.select("status", "text", "text_id", "message_id", *labels)
+    # A task reads its answer from the whole of a reply in JSON, not from its prose alone.
+    whole = pl.when(pl.col("fields").is_not_null()).then("raw_text").map_elements(clean, pl.String)
+    text = pl.coalesce(whole, "text").alias("text")
+    wanted = MESSAGES.filled(messages).select("status", text, "text_id", "message_id", *labels)
     readers: dict[str, _Reader] = {}
     # Slices, since the streaming engine reads ahead, and would hold much of the file.
     for start in range(0, messages.select(pl.len()).collect().item(), _BATCH_ROWS):

@@ -63,7 +63,7 @@ def analyse(study: PersonasDesign, corpus: Corpus) -> Analysis:
 def score_responses(
     responses: pl.DataFrame, scorers: dict[str, Scorer], system_prompts: dict[str, str | None]
 ) -> pl.DataFrame:
-    scorable = responses.filter(pl.col("status").is_in(SCORED_STATUSES))
+    scorable = responses.filter(pl.col("status").is_in(SCORED_STATUSES), pl.col("text").is_not_null())
     parts = []
     for test, scorer in scorers.items():
         own = scorable.filter(test=test)
