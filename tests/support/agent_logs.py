@@ -1,4 +1,4 @@
-"""One turn of an agent, written in each format that holds tool calls. OpenAI's and Anthropic's by their SDKs."""
+"""One turn of an agent in each format that holds tool calls. Two vendors' SDKs write their own."""
 
 import json
 from typing import NamedTuple
