@@ -148,6 +148,12 @@ ROWS = Table(
         ),
         Column("tool_calls", TEXT, "JSON list of its rows of the table `tool_calls`", holds_text=True),
         Column("fields", TEXT, "JSON list of its rows of the table `fields`", holds_text=True),
+        Column(
+            "other_columns",
+            TEXT,
+            "JSON object: the categories and plain numbers that no setting names",
+            holds_text=True,
+        ),
     ),
 )
 
@@ -221,7 +227,8 @@ class Finding(Gap):
         bool | None, "False where a word list found too little, or a measure has few values"
     ] = None
     explained_by: Annotated[
-        str | None, "`length`, `mean` for a tail, or the other group whose difference this row mirrors"
+        str | None,
+        "`length`, `mean` for a tail, the group whose difference this row mirrors, or a column of `adjusted`",
     ] = None
     cut: Annotated[float | None, "Of a `tail:` metric: the value at which the tail begins"] = None
     cut_relative: Annotated[bool | None, "`cut` is a distance from the median of the match cell"] = None

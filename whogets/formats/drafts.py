@@ -37,6 +37,7 @@ from whogets.formats.parts import (
 from whogets.formats.responses import Reply, failed, prompt_of
 from whogets.formats.shapes import SAMPLED, Piece, ShapedBatch
 from whogets.formats.times import FileTimes
+from whogets.formats.unnamed import Unnamed
 from whogets.formats.values import Values, as_list, as_text, decoded, name_key, remainder, text_series
 from whogets.formats.wrappers import WRAPPED, parsed, unwrap
 
@@ -62,6 +63,7 @@ class Drafter:
         self.source, self.path = source, path
         self.reading, self.lookups, self.need_time, self.optional = reading, lookups, need_time, optional
         self.times = FileTimes(source, reading)
+        self.unnamed = Unnamed(reading)
         self.text_column = reading.text
         self.time_column = reading.time
         self.found: set[str] = set()
@@ -100,6 +102,10 @@ class Drafter:
         )
         if batch.has_header:
             self.refuse_missing_columns()
+        calls = [name for name in batch.names if is_call_key(name) or is_arguments_key(name)]
+        used = [*self.found, self.text_column or "", *calls]
+        people, columns["other_columns"] = self.unnamed.read(batch, used)
+        columns |= {LABEL_PREFIX + name: ids for name, ids in people.items()}
         nothing = pl.Series(dtype=pl.String).clear(len(batch))
         series = {
             name: nothing if values is None else text_series(values) for name, values in columns.items()

@@ -47,6 +47,7 @@ class LabelColumn:
         self.required = self.is_axis or self.is_setting
         # Ids and people's names may differ by case alone.
         free = name in (reading.cluster, reading.name, *reading.keep, CONVERSATION, TURN, PAIR)
+        free = free or bool(reading.found_people([name]))
         grouping = self.required or name in (*reading.split, *reading.match, reading.theme)
         self.aliases = {_key(label): tidy(group) for label, group in reading.aliases.get(name, {}).items()}
         self.edges = sorted(set(reading.bands.get(name, ())))

@@ -199,6 +199,7 @@ def _generations(
     ]
     return GENERATIONS.conform(
         planned.hstack(stored)
+        .with_columns(other_columns=None)
         .hstack(pl.DataFrame(acted, dict.fromkeys(actions.Stored._fields, TEXT), orient="row"))
         .rename({"key": "message_id", "text": "raw_text", "detail": "status_detail"})
         .with_columns(

@@ -93,8 +93,8 @@ def prepared(
 ) -> Iterator[pl.DataFrame]:
     """Small batches are joined first, so that many small deliveries do not become many small files."""
     held: list[pl.DataFrame] = []
-    for batch in counted_once(filter(len, rows), settings.id is not None, one_file):
-        held.append(batch)
+    for batch in counted_once(filter(len, rows), settings.id is not None, one_file, settings.found_people):
+        held.append(batch if settings.explain else batch.with_columns(other_columns=pl.lit(None, pl.String)))
         if sum(map(len, held)) >= BATCH_ROWS:
             yield prepare(pl.concat(held), settings.method, settings.refusals)
             held = []
