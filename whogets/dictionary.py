@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
+from whogets.core.actions import FIELDS, TOOL_CALLS
 from whogets.core.tables import CHECKS, FINDINGS, LABELS, MESSAGES, Table
 from whogets.measures.catalogue import built_in
 from whogets.measures.own.judge import JUDGEMENTS
@@ -32,7 +33,7 @@ whogets sql --project demo "SELECT lemma, count(*) AS n FROM tokens WHERE pos = 
 
 
 def data_dictionary() -> str:
-    groups = {"Messages and findings": [MESSAGES, FINDINGS, CHECKS]} | {
+    groups = {"Messages and findings": [MESSAGES, TOOL_CALLS, FIELDS, FINDINGS, CHECKS]} | {
         title: [table for home in homes for table in import_module(f"whogets.{home}.tables").TABLES]
         for title, homes in _HOMES.items()
     }
