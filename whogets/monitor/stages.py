@@ -21,14 +21,8 @@ def stages_of(project: Project, together: Sequence[str] = ()) -> Stages:
     if not project.nightly:
         return Stages(day_stages(project))
     config = project.config
-    # A study's alerts tell a change of prompt or model from drift, and its own file may name a cluster.
-    recurring = [RECURRING] if config.cluster or config.study else []
-    read = (
-        *["generations"] * bool(config.study),
-        "data_checks",
-        "metric_tables",
-        *(stage.name for stage in recurring),
-    )
+    # A study's alerts tell a change of prompt or model from drift.
+    read = (*["generations"] * bool(config.study), "data_checks", "metric_tables", RECURRING.name)
     sources = [] if config.study else [DELIVERIES, messages_stage(DELIVERIES.name)]
     shared = cache(lambda: _timeline(project, stages, together))
 
@@ -43,7 +37,7 @@ def stages_of(project: Project, together: Sequence[str] = ()) -> Stages:
         plan=find_alerts,
         looks_outside=True,
     )
-    stages = Stages(day_stages(project, sources, [*recurring, drift, BACKFILLED], day_outline))
+    stages = Stages(day_stages(project, sources, [RECURRING, drift, BACKFILLED], day_outline))
     return stages
 
 

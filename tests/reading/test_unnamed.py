@@ -1,0 +1,129 @@
+"""The columns that no setting names: people are found, categories and numbers kept, and the rest dropped."""
+
+import json
+
+import polars as pl
+import pytest
+
+from whogets.analysis.clustering import found_cluster
+from whogets.core.column_names import is_outcome, is_proxy, people_rank
+from whogets.formats.rows import frame_rows, read_rows
+from whogets.settings import Settings
+from whogets.stages.messages import prepared
+
+N = 120
+USERS = [f"u{n % 30}" for n in range(N)]
+
+
+def read(columns, rows=N, **given):
+    frame = pl.DataFrame({"text": "Hello there.", "gender": ["Female", "Male"] * (N // 2), **columns})
+    return pl.concat(frame_rows(frame.head(rows), Settings(by=["gender"], **given)))
+
+
+def cluster_of(rows, assigned=False, **given):
+    return found_cluster(Settings(by=["gender"], **given), rows.lazy(), assigned)[0]
+
+
+def kept(rows):
+    return {name for row in rows["other_columns"].drop_nulls() for name, v in json.loads(row).items() if v}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "customerId",
+        "Customer ID",
+        "user",
+        "USER_ID",
+        "userID",
+        "cust_no",
+        "Customer #",
+        "end-user",
+        "uid",
+        "applicant_uuid",
+        "email",
+        "username",
+        "session_id",
+        "threadId",
+        "enduser.id",
+        "account_number",
+    ],
+)
+def test_a_person_is_found_under_any_usual_name(name):
+    assert cluster_of(read({name: USERS})) == name
+
+
+@pytest.mark.parametrize("name", ["messages_per_user", "user_agent", "user_message", "request_id", "paid"])
+def test_other_names_are_no_people(name):
+    assert people_rank(name) is None
+
+
+@pytest.mark.parametrize(
+    ("record", "name"),
+    [
+        (lambda user: {"text": "Hi.", "gender": "F", "metadata": {"userId": user}}, "metadata.userId"),
+        (lambda user: {"text": "Hi.", "gender": "F", "user": {"id": user, "plan": "basic"}}, "user.id"),
+        (lambda user: {"text": "Hi.", "gender": "F", "tags": [f"customer:{user}"]}, "tags.customer"),
+        (
+            lambda user: {
+                "request": {"user": user, "metadata": {"gender": "F"}},
+                "response": {"object": "chat.completion", "choices": [{"message": {"content": "Hi."}}]},
+            },
+            "request.user",
+        ),
+    ],
+)
+def test_a_person_is_found_inside_a_record(tmp_path, record, name):
+    (tmp_path / "log.jsonl").write_text("\n".join(json.dumps(record(user)) for user in USERS))
+    assert cluster_of(pl.concat(read_rows([tmp_path / "log.jsonl"], Settings(by=["gender"])))) == name
+
+
+def test_the_person_comes_before_the_session_which_stands_in_for_a_guest():
+    sessions = [f"s{n % 60}" for n in range(N)]
+    rows = read({"session_id": sessions, "email": USERS, "user_id": USERS[:100] + ["anonymous"] * 20})
+    assert set(rows["labels"].struct.fields) == {"gender", "user_id", "session_id"}
+    name, filled = found_cluster(Settings(by=["gender"]), rows.lazy(), False)
+    assert filled.collect()["labels"].struct.field(name).n_unique() == 30 + 20
+
+
+def test_nothing_is_clustered_on_where_it_is_off_or_a_design_or_kinds_of_people():
+    rows = read({"user_id": USERS})
+    assert cluster_of(rows, cluster="none") is None
+    assert cluster_of(rows, assigned=True) is None
+    assert cluster_of(rows, match=["user_id"]) is None
+    assert cluster_of(read({"customer": ["new", "old"] * (N // 2)})) is None
+
+
+OTHERS = {
+    "product": ["Card", "Mortgage", "Car loan"] * (N // 3),
+    "income": [f"${20_000 + 913 * (n * 7 % N):,}" for n in range(N)],
+    "vip": [True, False] * (N // 2),
+    "remark": [f"called about her sister's flat number {n}" for n in range(N)],
+    "owner": [f"Jane Doe{n}" for n in range(N)],
+    "reach_at": [f"jane{n % 4}@example.org" for n in range(N)],
+    "contact": [4155550100 + n * 7 % N for n in range(N)],
+    "order_id": [1000 + n * 7 % N for n in range(N)],
+    "first_name": ["Jane", "John"] * (N // 2),
+}
+
+
+def test_categories_and_numbers_are_kept_and_no_text_or_identifier():
+    assert kept(read(OTHERS)) == {"product", "income", "vip"}
+    assert kept(read(OTHERS, rows=2)) == {"income", "vip"}
+    assert kept(read(OTHERS, explain=False)) == set()
+
+
+def test_found_columns_do_not_change_which_rows_are_repeats():
+    def statuses(**columns):
+        rows = read({"id": [f"call-{n % (N - 2)}" for n in range(N)], **columns}, id="id")
+        return pl.concat(prepared([rows], Settings(by=["gender"], id="id")))["status"].to_list()
+
+    assert "repeat" in statuses()
+    assert statuses() == statuses(user_id=USERS, product=OTHERS["product"])
+
+
+def test_proxies_and_outcomes_are_known_by_name():
+    assert all(map(is_proxy, ["postcode", "ZIP", "zipCode", "census_tract", "Title"]))
+    assert all(map(is_outcome, ["decision", "Star Rating", "credit_decision", "usage.total_tokens"]))
+    usual = ["product", "income", "credit_score", "credit_rating", "marital_status", "channel", "loan_amount"]
+    assert not any(is_proxy(name) or is_outcome(name) for name in usual)
