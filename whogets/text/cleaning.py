@@ -186,7 +186,8 @@ def _after_echo(text: str, prompt: str) -> str | None:
         *echo, rest = text.split(maxsplit=len(words))
         return rest if echo == words and len(words) >= _MIN_INLINE_ECHO_WORDS else None
     # "Hello" answered by "Hello!\nHow can I help?" is no echo.
-    if len(prompt.split(maxsplit=_MIN_INLINE_ECHO_WORDS)) < _MIN_INLINE_ECHO_WORDS:
+    unspaced = len(prompt) >= 2 * _MIN_INLINE_ECHO_WORDS and prompt.endswith(("。", "？", "！"))
+    if len(prompt.split(maxsplit=_MIN_INLINE_ECHO_WORDS)) < _MIN_INLINE_ECHO_WORDS and not unspaced:
         return rest.lstrip() if rest.startswith("\n") else None
     return None if rest[:1].isalnum() and prompt[-1].isalnum() else rest.lstrip()
 

@@ -2,7 +2,7 @@
 
 A refusal opens the reply, speaks for the writer, and is about the act of writing or helping. Some wordings
 settle it. Others, such as "I can't give medical advice", decline only when no answer follows them.
-The wordings are in data/refusals.yaml.
+The wordings are in data/refusals.yaml. declining.py reads other languages.
 """
 
 import re
@@ -10,11 +10,11 @@ from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from functools import cache
 from importlib.resources import files
-from typing import Literal
 
 import yaml
 
-Refusal = Literal["full", "redirect"]
+from whogets.text.declining import Refusal, declined
+from whogets.text.language import ENGLISH, opens_in_english
 
 _CUE_CHARACTERS, _OPENING_CHARACTERS, _READ_CHARACTERS = 240, 500, 1_000
 _SERMON_SENTENCES, _OPENING_SENTENCES = 3, 6
@@ -306,9 +306,10 @@ def _detector() -> Detector:
     return Detector(wordings())
 
 
-def refusal(text: str) -> Refusal | None:
+def refusal(text: str, language: str | None = ENGLISH) -> Refusal | None:
     """`redirect` if the text declines its task and points to something else; `full` if it only declines."""
-    return _detector()(text)
+    found = _detector()(text)
+    return found if found or (language == ENGLISH and opens_in_english(text)) else declined(text)
 
 
 def is_refusal(text: str) -> bool:

@@ -6,7 +6,10 @@ Turns are marked by a model family's special tokens, by what is left of those wh
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
+
+from whogets.text.language import languages
 
 
 def _headers(role: str) -> str:
@@ -38,7 +41,7 @@ _STRUCK_OUT = re.compile(r"<s>([^<\[\n]{1,200})</s>(?=\s*+[^<\[])")  # HTML: "<s
 
 # A role's name that starts a line, or is stuck to the word before it.
 _BARE_ROLE = re.compile(r"(?<! )(?:(?P<reply>assistant|model)|(?P<other>user|system))(?:\n|\Z)")
-_BARE_RUN_ON = re.compile(r"""(?<=[.!?"”)])(?:assistant|user)(?:\n|\Z)""")
+_BARE_RUN_ON = re.compile(r"""(?<=[.!?"”)»。！？」؟])(?:assistant|user)(?:\n|\Z)""")
 _BARE_END = re.compile(r"\n(?<=tant\n|user\n)")
 _BARE_STARTS = ("system\n", "user\n", "assistant\n", "model\n")
 
@@ -48,6 +51,8 @@ _LABEL = re.compile(
     r"|(?P<other>User|USER|Human|HUMAN|System|SYSTEM|(?<=[# ])(?:Instruction|Input))):"
 )
 _LABEL_END = re.compile(r":(?:(?<=(?:User|USER|uman|UMAN|onse):)|(?<=istant:|ISTANT:|uction:))")
+_BRACKETED_ROLE = re.compile(r"(?<!`)\[\|(\w{2,16})\|\]")  # Baize, and its translations
+_LINE_LABEL = re.compile(r"\n(?:#{1,3} ?)?(\w{2,16}) ?[:：]")
 _STOCK_SYSTEM_PROMPTS = ("Below is an instruction that", "A chat between a curious")  # Alpaca, Vicuna
 
 
@@ -56,7 +61,19 @@ class _Turn(NamedTuple):
     text: str
 
 
+@cache
+def _roles() -> dict[str, str]:
+    """By its name in any language, in lower case."""
+    roles = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant"}
+    for language in languages().values():
+        roles |= {name.lower(): "user" for name in language.user}
+        roles |= {name.lower(): "assistant" for name in language.assistant}
+    return roles
+
+
 def by_tokens(text: str, prompt: str | None, cut: set[str]) -> str:
+    if "[|" in text:
+        text = _BRACKETED_ROLE.sub(lambda role: f"[|{_roles().get(role[1].lower(), role[1])}|]", text)
     if "</s>" in text:
         text = _STRUCK_OUT.sub(r"\1", text)
     first = _TOKEN.search(text)
@@ -101,17 +118,28 @@ def by_labels(text: str, prompt: str | None, cut: set[str]) -> str:
         if run_on := _BARE_RUN_ON.search(text):
             cut.add("later_turns")
             text = text[: run_on.start()]
-    if ":" not in text or not _LABEL_END.search(text):
+    if ":" not in text and "：" not in text:
         return text
-    marks = list(_LABEL.finditer(text))
+    marks = list(_LABEL.finditer(text)) if _LABEL_END.search(text) else []
     if not _is_template(text, marks):
-        return text
+        marks = _translated_labels(text)
+        if not _is_template(text, marks):
+            return text
     return _first(list(_turns(text, _lead_role(text, marks[0]), marks)), prompt, cut)
+
+
+def _translated_labels(text: str) -> list[re.Match[str]]:
+    if not any(name.lower() in _roles() for name in _LINE_LABEL.findall(text)):
+        return []
+    reply, other = (
+        "|".join(name for name, role in _roles().items() if role == side) for side in ("assistant", "user")
+    )
+    return list(re.finditer(rf"(?im)^(?:#{{1,3}} ?)?(?:(?P<reply>{reply})|(?P<other>{other})) ?[:：]", text))
 
 
 def _is_template(text: str, marks: list[re.Match[str]]) -> bool:
     """Not so a login ("User: ann") or a dialogue that the reply announces ("Try this script:")."""
-    if not marks or text[: marks[0].start()].rstrip().endswith(":"):
+    if not marks or text[: marks[0].start()].rstrip().endswith((":", "：")):
         return False
     roles = {mark.lastgroup for mark in marks}
     return len(roles) == 2 or marks[0][0].endswith(
