@@ -101,7 +101,9 @@ def read_yaml(path: Path) -> Any:
         _refuse_oversized(text, path)
         return yaml.load(text, _Loader)
     except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
+        # An unclosed bracket or quote is noticed only later, so name the line where it opens.
+        unclosed = any(word in (getattr(error, "context", None) or "") for word in ("flow", "quoted"))
+        mark = getattr(error, "context_mark" if unclosed else "problem_mark", None)
         place = f", line {mark.line + 1}" if mark else ""
         problem = getattr(error, "problem", None) or error
         raise InputError(
