@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol
 
 import polars as pl
 
+from whogets.analysis.adjusted import ADJUSTED, AND, EXPLAINS, with_effect
 from whogets.analysis.agreement import is_unchecked
 from whogets.analysis.change import Changes
 from whogets.analysis.unread import Unread, in_words
@@ -15,6 +16,7 @@ from whogets.expectations.runner import Check
 from whogets.measures.catalogue import declared, wording
 from whogets.settings import Thresholds
 from whogets.stats.design import REST
+from whogets.stats.places import GAP
 from whogets.stats.verdicts import size_for_equivalence
 
 State = Literal["differs", "may_matter", "clear", "undecided", "blocked"]
@@ -120,6 +122,9 @@ def _difference(results: Judged, rows: pl.DataFrame) -> tuple[State, str] | None
             "differs",
             f"What people get differs by {_listed(beyond['axis'])}{caveat or ', by enough to matter'}.",
         )
+    mixed = with_effect(results.tables.get(ADJUSTED.name), EXPLAINS)
+    if len(mixed) and gaps.join(mixed, on=GAP, how="anti", nulls_equal=True).is_empty():
+        caveat = f", but so does their {_listed(mixed['column'].str.split(AND).explode())}"
     if len(gaps):
         return "may_matter", f"What people get differs by {_listed(gaps['axis'])}{caveat}. It may matter."
     places = _rows(results, "where", pl.col("value").is_not_null() & (pl.col("matched") | _BEYOND))

@@ -18,6 +18,7 @@ from whogets.monitor.failures import INTAKE, Failure, still_failing
 from whogets.monitor.gap_alerts import of_alerts, post_alerts
 from whogets.monitor.incidents import WORK_UNDONE, Incident, Incidents, now
 from whogets.monitor.outages import as_expected, of_days
+from whogets.monitor.questions import of_mixes
 from whogets.monitor.silences import of_silences
 from whogets.monitor.timeline import Timeline
 from whogets.report.escaping import one_line
@@ -120,6 +121,7 @@ def detect(
         *(of_silences(project, days, due, book.first_night or due, INTAKE in book.failures) if due else ()),
         *of_days(project, [day for day in days if day.name <= through], book.before_erasure),
         *of_alerts(timeline.alerts),
+        *of_mixes(project.settings, timeline.explained),
     ]
     told = book.looked_through or later(tonight(project), -FIRST_LOOK_DAYS)
     return [one for one in found if one.stands or (night and str(one.since) > told)]

@@ -8,7 +8,9 @@ from typing import Any
 
 import polars as pl
 
+from whogets.analysis.adjusted import ADJUSTED
 from whogets.analysis.drift import WATCHED, Alert, drifts
+from whogets.analysis.mix_drift import drifts_beside_mix
 from whogets.analysis.people import FEWEST_PEOPLE
 from whogets.analysis.recurrence import RECURRENCE
 from whogets.core.tables import FINDINGS, Finding, Table
@@ -82,17 +84,7 @@ class Timeline:
             {"kind": one.kind, "fired": day, "since": day, "message": one.message}
             for day, one in restarting.items()
         ]
-
-        def restarts(night: int, metric: str) -> bool:
-            changed = self._changed_instruments[night]
-            return self.names[night] in restarting or key_among(changed, metric) in changed
-
-        settings, rate = self.project.settings, self.project.config.false_alerts_per_year
-        nights = with_window_gaps(self.project.store, self._watched)
-        nights = nights.with_columns(
-            independent=~pl.col("day").is_in(self._clustered) & (not settings.cluster)
-        )
-        found = drifts(nights, self.names, settings.thresholds, rate, restarts, self._recurrence())
+        found = self._drifts[0]
         for alert in sorted(
             found, key=lambda one: (not declared(one.metric).substance, declared(one.metric).rank)
         ):
@@ -106,6 +98,34 @@ class Timeline:
             rows.append(vars(alert) | {"message": " ".join(sentences)})
         return ALERTS.from_rows(rows).sort("fired", maintain_order=True)
 
+    @property
+    def explained(self) -> pl.DataFrame:
+        """The `day`, `column` and `mix` of each gap that a column accounts for."""
+        return self._drifts[1]
+
+    @cached_property
+    def _drifts(self) -> tuple[list[Alert], pl.DataFrame]:
+        settings, rate = self.project.settings, self.project.config.false_alerts_per_year
+        restarting, users = {mark.day for mark in marks(self.days) if mark.restarts}, self._recurrence()
+        independent = ~pl.col("day").is_in(self._clustered) & (not settings.cluster)
+
+        def restarts(night: int, metric: str) -> bool:
+            changed = self._changed_instruments[night]
+            return self.names[night] in restarting or key_among(changed, metric) in changed
+
+        def detect(nights: pl.DataFrame) -> list[Alert]:
+            nights = with_window_gaps(self.project.store, nights).with_columns(independent=independent)
+            return drifts(nights, self.names, settings.thresholds, rate, restarts, users)
+
+        return drifts_beside_mix(self._watched, self._where_held("metric_tables", ADJUSTED), detect)
+
+    def _where_held(self, stage: str, table: Table) -> pl.DataFrame:
+        """Of a table that the days of an earlier release may lack."""
+        having = [day for day in self.days if stage in day[1] and table.name in day[1][stage].files]
+        if not having:
+            return table.empty().with_columns(day=pl.lit(""))
+        return Timeline(self.project, having)._table(stage, table).collect()
+
     @cached_property
     def _clustered(self) -> list[str]:
         """The days on which a column of people was found."""
@@ -114,10 +134,7 @@ class Timeline:
     def _recurrence(self) -> pl.DataFrame | None:
         if not self.project.settings.cluster and not self._clustered:
             return None
-        having = [day for day in self.days if RECURRING.name in day[1]]
-        if not having:
-            return RECURRENCE.empty().with_columns(day=pl.lit(""))
-        return Timeline(self.project, having)._table(RECURRING.name, RECURRENCE).collect()
+        return self._where_held(RECURRING.name, RECURRENCE)
 
     @cached_property
     def _changed_instruments(self) -> list[list[str]]:

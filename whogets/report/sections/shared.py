@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 from markupsafe import Markup
 
+from whogets.analysis.adjusted import question
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.measured import Measured
 from whogets.analysis.quoting import Quoter
@@ -16,6 +17,7 @@ from whogets.analysis.unread import in_words, remedy
 from whogets.measures.catalogue import declared
 from whogets.report.blocks import Highlighted
 from whogets.report.comparisons import Comparisons
+from whogets.report.mixes import explained, revealed
 from whogets.report.naming import distinct, label_name
 from whogets.report.outline import Outline
 from whogets.report.rows import rows_of
@@ -41,7 +43,9 @@ class Counted:
 
 def first_screen(results: Results, outline: Outline) -> Markup:
     """Is anything wrong, who got what, since when, how sure we are, and what to do."""
-    template = Template("first_screen.html", in_words, remedy, guessed_encodings)
+    template = Template(
+        "first_screen.html", in_words, remedy, guessed_encodings, explained, revealed, question
+    )
     return template.of(results, outline=outline).first_screen()
 
 
