@@ -32,6 +32,9 @@ class Coverage:
         over_groups = adder(layout.stratum * shape[1] + layout.group + 1, shape[0] * shape[1])
 
         def totals(values: np.ndarray) -> np.ndarray:
+            if layout.probabilities is not None:
+                each = [adder(layout.stratum, shape[0], own) @ values for own in layout.probabilities.T]
+                return np.array(each).reshape(-1, shape[0], values.shape[1]).swapaxes(0, 1).round()
             return (over_groups @ values).reshape(*shape, values.shape[1])[:, 1:]
 
         counts = axis.sample.scores.select(

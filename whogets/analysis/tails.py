@@ -31,7 +31,8 @@ def with_tails(corpus: Corpus) -> tuple[Corpus, pl.DataFrame]:
     if not metrics or not settings.axes:
         return corpus, pl.DataFrame(schema=_CUTS)
     match = [name for name in settings.match if name not in settings.axes]
-    layout = lay_out(sample.labels, Design(next(iter(settings.axes)), strata=settings.strata, match=match))
+    design = Design(next(iter(settings.axes)), strata=settings.strata, match=match, tried=settings.control)
+    layout = lay_out(sample.labels, design)
     columns: dict[str, np.ndarray] = {}
     cuts = []
     for metric in metrics:

@@ -247,6 +247,32 @@ def over_time(
     return Figure(canvas.svg(title or caption or "lines"), data, title, caption)
 
 
+def curves(
+    series: Mapping[str, Sequence[tuple[float, float]]], *, x_label: str, y_label: str, title: str = ""
+) -> Figure:
+    """A line through each series' points, which are in the order of x."""
+    data = Table(["", x_label, y_label], [[name, *point] for name, own in series.items() for point in own])
+    top = 16 * len(series) + 24
+    left, right, bottom = 56, WIDTH - 20, top + 150
+    canvas = Canvas(WIDTH, bottom + 38)
+    across, up = (_range(point[at] for own in series.values() for point in own) for at in (0, 1))
+    x, y = _scale(*across, left, right), _scale(*up, bottom, top)
+    canvas.lines([[(left, y(mark)), (right, y(mark))] for mark in ticks(*up)], RULE)
+    canvas.lines([[(x(mark), top), (x(mark), bottom + 3)] for mark in ticks(*across)], RULE)
+    for mark in ticks(*up):
+        canvas.text(left - 6, y(mark), _tick(mark), "right", QUIET, size=11)
+    for mark in ticks(*across):
+        canvas.text(x(mark), bottom + 12, _tick(mark), "center", QUIET, size=11)
+    canvas.text(0, top - 12, wrap(y_label, WIDTH, 1), colour=QUIET, size=11)
+    canvas.text((left + right) / 2, bottom + 28, wrap(x_label, right - left, 1), "center", QUIET, size=11)
+    for index, (name, own) in enumerate(series.items()):
+        path = [(x(at), y(value)) for at, value in own]
+        canvas.lines([path], _colour(index), 1.5)
+        canvas.markers([(8, 16 * index + 8), *path], _shape(index), _colour(index), True, 6)
+        canvas.text(18, 16 * index + 8, wrap(name, WIDTH - 18, 1), size=11)
+    return Figure(canvas.svg(title or "curves"), data, title)
+
+
 def _rows(
     labels: Sequence[str],
     names: Sequence[str],
