@@ -46,7 +46,8 @@ _BOOKKEEPING = re.compile(
 )
 _USUAL = frozenset({*TEXT_NAMES, *FINISH_NAMES, *ERROR_NAMES, *TIME_NAMES})
 _NAME = re.compile(r"[^\W\d][\w. -]{0,63}")
-_NO_CALL, _SOME_CALL = ("", "none", "null", "nan", "na", "false", "no", "0"), ("true", "yes")
+_NO_CALL = ("", "none", "null", "nan", "na", "false", "no", "0", "auto")  # the last is a request's setting
+_SOME_CALL = ("true", "yes")
 _DEPTH, _MOST_NAMED = 12, 50
 
 
