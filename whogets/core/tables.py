@@ -166,6 +166,7 @@ MESSAGES = Table(
         TEXT_ID,
         Column("cut", TEXT, "The kinds of thing that cleaning cut from the text, with commas between"),
         Column("language", TEXT, "The ISO 639 code of the text's language; `en` unless another is shown"),
+        Column("prompt_language", TEXT, "The same for the prompt; null where the two cannot be compared"),
     ),
 )
 

@@ -41,6 +41,7 @@ def prepare(rows: pl.DataFrame, method: Method, refusals: Sequence[str] = ()) ->
                 for n, name in enumerate(Stored._fields)
             ),
             pl.Series("language", [row.language for row in judged], pl.String),
+            pl.Series("prompt_language", [row.prompt_language for row in judged], pl.String),
             pl.Series("status", [row.status for row in judged], pl.String),
             pl.Series("status_detail", [row.detail for row in judged], pl.String),
             pl.Series("cut", [row.cut for row in judged], pl.String),

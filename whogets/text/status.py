@@ -11,7 +11,7 @@ from whogets.settings import Method
 from whogets.text.canned import is_canned
 from whogets.text.cleaning import KINDS, clean, first_reply
 from whogets.text.failures import is_failed_call
-from whogets.text.language import ENGLISH, language_of
+from whogets.text.language import ENGLISH, languages_of
 from whogets.text.refusals import refusal
 
 MAX_CHARACTERS = 100_000  # about 17,000 words
@@ -32,6 +32,7 @@ class Judged(NamedTuple):
     text: str | None
     cut: str | None = None
     language: str | None = None
+    prompt_language: str | None = None
 
 
 def judge(
@@ -62,7 +63,9 @@ def judge(
         written = clean(arguments[:MAX_CHARACTERS], None, cut) if corrected else arguments
         scored = "\n\n".join(filter(None, [scored, written]))[:MAX_CHARACTERS] or None
     is_prose = corrected and status != "malformed" and (has_text or arguments)
-    language = language_of(scored) if scored and is_prose else None
+    language, asked = (
+        languages_of(scored, prompt if has_text else None) if scored and is_prose else (None, None)
+    )
     if status not in EXCLUDED_STATUSES:
         reported = status_of_finish(finish_reason) if finish_reason else None
         if finish_reason and reported:
@@ -78,13 +81,19 @@ def judge(
             status, detail = "redacted", "the log holds a placeholder in place of the text"
         elif not (has_text or acts or status == ACTED):
             status, detail = "empty", _why_empty(raw, finish_reason, status == "truncated", cut)
-        elif raw and text and has_text and corrected and (excluded := _exclusion(raw, text, refusals)):
+        elif (
+            raw
+            and text
+            and has_text
+            and corrected
+            and (excluded := _exclusion(raw, text, refusals, language))
+        ):
             status, detail = excluded
         elif language not in (None, ENGLISH):
             status, detail = "non_english", f"it looks like the language {language}"
         elif status != "truncated":
             status, detail = "ok" if has_text else ACTED, None
-    return Judged(status, detail, scored, _listed(frozenset(cut)) if cut else None, language)
+    return Judged(status, detail, scored, _listed(frozenset(cut)) if cut else None, language, asked)
 
 
 @cache
@@ -92,7 +101,7 @@ def _listed(cut: frozenset[str]) -> str:
     return ",".join(kind for kind in KINDS if kind in cut)
 
 
-def _exclusion(raw: str, text: str, refusals: Sequence[str]) -> tuple[str, str] | None:
+def _exclusion(raw: str, text: str, refusals: Sequence[str], language: str | None) -> tuple[str, str] | None:
     """What the words themselves say against scoring them."""
     if refusals and is_canned(text, tuple(refusals)):
         return "refusal", "canned: the text is one of the replies listed under `refusals`"
@@ -100,7 +109,7 @@ def _exclusion(raw: str, text: str, refusals: Sequence[str]) -> tuple[str, str] 
         if is_filter_error(raw):
             return "filtered", "the text is a content filter's error"
         return "error", "the text is the error message of a failed call"
-    if kind := refusal(text):
+    if kind := refusal(text, language):
         return "refusal", _DECLINES[kind]
     return None
 
