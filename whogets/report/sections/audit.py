@@ -15,7 +15,7 @@ from whogets.report.outline import Outline
 from whogets.report.ranking import foremost, stories, unfolded
 from whogets.report.recommendations import recommendations
 from whogets.report.rows import by_key, key, primary, rows_of, setting
-from whogets.report.sections import comparison, forests, heat_maps
+from whogets.report.sections import comparison, controls, forests, heat_maps
 from whogets.report.story import Story
 from whogets.report.templating import Template
 
@@ -94,6 +94,7 @@ TEMPLATE = Template(
     *(stories, first_gaps, more_gaps, open_questions, gaps_by_split, corrected, word_lists, word_cell),
     *(Agreement, Association),
     comparison=comparison.TEMPLATE,
+    controls=controls,
     forests=forests,
     heat_maps=heat_maps,
 )
