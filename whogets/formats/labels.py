@@ -46,13 +46,21 @@ class LabelColumn:
         self.is_setting = name == reading.setting
         self.required = self.is_axis or self.is_setting
         # Ids and people's names may differ by case alone.
-        free = name in (reading.cluster, reading.name, *reading.keep, CONVERSATION, TURN, PAIR)
+        free = name in (
+            reading.probabilities,
+            reading.cluster,
+            reading.name,
+            *reading.keep,
+            CONVERSATION,
+            TURN,
+            PAIR,
+        )
         free = free or bool(reading.found_people([name]))
         grouping = self.required or name in (*reading.split, *reading.match, reading.theme)
         self.aliases = {_key(label): tidy(group) for label, group in reading.aliases.get(name, {}).items()}
         self.edges = sorted(set(reading.bands.get(name, ())))
         # A measure's numbers are data, not spellings, and there may be one for every row.
-        self.is_value = name in reading.value_columns and not (grouping or self.edges)
+        self.is_value = name in (*reading.value_columns, *reading.control) and not (grouping or self.edges)
         self.verbatim = free and not (grouping or self.aliases or self.edges or self.is_value)
         words = set(re.split(r"[._]", name_key(f"{name}.{reading.axes.get(name) or ''}")))
         self.is_age = "age" in words

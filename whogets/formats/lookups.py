@@ -13,6 +13,7 @@ from whogets.core.validation import did_you_mean
 from whogets.formats.batches import Batch
 from whogets.formats.errors import NoRows
 from whogets.formats.files import file_batches, refuse_problems
+from whogets.formats.probabilities import ANY_GROUP, Probabilities
 from whogets.formats.values import Values, name_key, text_series
 
 FILE_COLUMN, PATH_COLUMN = _FROM_NAME = "file", "path"
@@ -50,6 +51,8 @@ class Lookups:
 
     def __init__(self, reading: Reading) -> None:
         self.side = reading.side_table
+        self.probabilities, self.probable_axis = reading.probabilities, reading.probable_axis
+        self._chances = Probabilities(reading.probabilities or "")
         self.patterns = {column: _compiled(column, pattern) for column, pattern in reading.extract.items()}
         self.side_labels = _side_table(reading)
 
@@ -82,7 +85,10 @@ class Lookups:
         return column == FILE_COLUMN or (column == PATH_COLUMN and batch.find(column) is None)
 
     def label(self, batch: Batch, path: PurePath, name: str) -> pl.Series | None:
-        found = self.find(batch, path, name)
+        if self.probabilities and name == self.probable_axis:
+            packed = self.label(batch, path, self.probabilities)
+            return None if packed is None else packed.str.replace("^.+$", ANY_GROUP)
+        found = self._chances.read(batch) if name == self.probabilities else self.find(batch, path, name)
         own = None if found is None else text_series(found)
         if self.side is None or self.side_labels is None or name not in self.side_labels[1].columns:
             return own
@@ -103,6 +109,7 @@ class Lookups:
 
     def needed_for(self, name: str) -> str:
         """The column whose absence explains why a label was not found."""
+        name = self.probabilities or name if name == self.probable_axis else name
         if self.side and self.side_labels and name in self.side_labels[1].columns:
             name = self.side.on or self.side.key
         return self.origin(name)
@@ -131,7 +138,13 @@ def _side_table(reading: Reading) -> tuple[pl.DataFrame, pl.DataFrame] | None:
     stamp = state and (state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns)
     try:
         return _read_side_table(
-            side.file, stamp, side.key, side.on, tuple(reading.label_columns), reading.encoding
+            side.file,
+            stamp,
+            side.key,
+            side.on,
+            tuple(reading.label_columns),
+            reading.encoding,
+            reading.probabilities,
         )
     except NoRows:  # which would pass for a quiet day
         raise InputError(f"The side table {side.file} has no rows. Export it again.") from None
@@ -139,12 +152,19 @@ def _side_table(reading: Reading) -> tuple[pl.DataFrame, pl.DataFrame] | None:
 
 @lru_cache(maxsize=1)
 def _read_side_table(
-    file: Path, stamp: object, key_name: str, on: str | None, names: tuple[str, ...], encoding: str | None
+    file: Path,
+    stamp: object,
+    key_name: str,
+    on: str | None,
+    names: tuple[str, ...],
+    encoding: str | None,
+    probabilities: str | None,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Each key with its place among the labels, and those labels."""
     side = SideTable(file=file, key=key_name, on=on)
     keys, pieces, lines = [], [], list[int]()
     side_paths: list[str] = []
+    chances = Probabilities(probabilities or "", side.key)
     for batch in file_batches(side.file, [side.key, *names], encoding=encoding):
         refuse_problems(batch)
         side_paths = side_paths or batch.paths() or batch.names
@@ -154,6 +174,8 @@ def _read_side_table(
         keys.append(_keys(key, batch.source))
         lines += batch.lines
         found = {name: batch.find(name) for name in names if name != (side.on or side.key)}
+        if probabilities:
+            found[probabilities] = chances.read(batch)
         pieces.append(pl.DataFrame({n: text_series(v) for n, v in found.items() if v is not None}))
     if not lines:
         raise NoRows
