@@ -4,7 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from support.traffic import Traffic
+from support.traffic import Traffic, without_texts
+
+from whogets.analysis.audit import _axes, primary_findings
+from whogets.analysis.drift import drifts
+from whogets.analysis.explaining import explain_gaps
+from whogets.analysis.mix_drift import drifts_beside_mix
+from whogets.analysis.recurrence import recurrence
+from whogets.analysis.tails import with_tails
 
 PRODUCTS = {"mortgage": "For a mortgage, your APR is {:.1f}%.", "card": "On this card, your APR is {:.1f}%."}
 
@@ -33,7 +40,30 @@ def lending(pool, random, mix=0.5, bias=0.0, days=1, each=600, noise=0, column="
 
 
 def corpus_with(pool, draws, others, **settings):
-    corpus = pool.corpus(draws if "split" in settings else draws.drop("day"), **settings)
+    corpus = pool.corpus(draws.drop("day"), **settings)
     return replace(
         corpus, messages=corpus.messages.with_columns(other_columns=others.to_struct().struct.json_encode())
     )
+
+
+def watched(pool, random, days, **given):
+    """The alerts of such nights, and the gaps that a column explains. Each night is audited on its own."""
+    draws, others = lending(pool, random, days=days, **given)
+    nights = []
+    for day in range(days):
+        own = draws["day"] == day
+        corpus = without_texts(corpus_with(pool, draws.filter(own), others.filter(own)))
+        findings, tables = with_columns_tried(corpus)
+        tables = (findings, tables["adjusted"], recurrence(corpus, findings))
+        nights.append([table.with_columns(day=pl.lit(f"{day:02}")) for table in tables])
+    findings, adjusted, users = map(pl.concat, zip(*nights, strict=True))
+    names, thresholds = [f"{day:02}" for day in range(days)], corpus.settings.thresholds
+    return drifts_beside_mix(
+        findings, adjusted, lambda rows: drifts(rows, names, thresholds, 0.05, recurrence=users)
+    )
+
+
+def with_columns_tried(corpus):
+    """The primary findings and table `adjusted`, at a fraction of a full audit's cost."""
+    tailed = with_tails(corpus)[0]
+    return explain_gaps(tailed, _axes(tailed, further=False)[0], primary_findings(corpus))
