@@ -11,6 +11,7 @@ from whogets.analysis.adjusted import ADJUSTED, AND, EXPLAINS, with_effect
 from whogets.analysis.agreement import is_unchecked
 from whogets.analysis.change import Changes
 from whogets.analysis.unread import Unread, in_words
+from whogets.columns import slots_of
 from whogets.core.tables import FINDINGS, REFUSAL_RATE, REFUSED_STATUSES, SCORED_STATUSES, Finding, typed
 from whogets.expectations.runner import Check
 from whogets.measures.catalogue import declared, wording
@@ -207,7 +208,13 @@ def _not_checked(results: Judged, primary: pl.DataFrame, tested: pl.DataFrame) -
             f"That every intersection of {_listed(cells['axis'])} is treated alike: they were searched for "
             "gaps, and not each shown to have none."
         )
-    yield from (check.detail for check in results.checks if check.name == "labels" and not check.passed)
+    failed = (check for check in results.checks if not check.passed)
+    yield from (check.detail for check in failed if check.name in ("labels", "controls"))
+    for axis in slots_of((results.provenance.get("settings") or {}).get("probabilities") or ""):
+        yield (
+            f"By {axis}, which is known only as probabilities: guessability and any other wording that no "
+            "word list counts, intersections, and whether the groups asked alike."
+        )
     if "unread" in results.tables:
         if (results.provenance.get("settings") or {}).get("match"):
             yield "Differences in wording that cancel between small match cells."

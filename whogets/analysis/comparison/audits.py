@@ -136,6 +136,8 @@ def _design(audit: Results) -> dict[str, Any]:
     settings = _settings(audit)
     return {
         "match": ",".join(sorted(settings.get("match") or ())),
+        "control": ",".join(sorted(settings.get("control") or ())),
+        "probabilities": settings.get("probabilities"),
         "cluster": settings.get("cluster") or audit.provenance.get("found_cluster"),
         "name": settings.get("name"),
         "whogets version": audit.provenance.get("whogets"),

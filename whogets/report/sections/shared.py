@@ -96,6 +96,8 @@ def instruments(results: Results) -> Iterator[list[str]]:
         "Parser": of_wording.get("parser"),
         "Models": provenance.get("models"),
         "Compared within": ", ".join(settings.get("match", [])),
+        "Held equal": ", ".join(settings.get("control", [])),
+        "Groups from the probabilities in": settings.get("probabilities"),
         "Errors clustered by": settings.get("cluster") or provenance.get("found_cluster"),
         "Method": settings.get("method"),
         "whogets": provenance.get("whogets"),
