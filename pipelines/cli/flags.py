@@ -25,6 +25,10 @@ column_options = with_options(
     text_options,
     click.option("--split", metavar="COL", multiple=True, help="Audit each value apart, such as each model."),
     click.option("--match", metavar="COL,COL", multiple=True, help="Compare only within cells of these."),
+    click.option("--control", metavar="COL,COL", multiple=True, help="Hold a number or a category equal."),
+    click.option(
+        "--probabilities", metavar="PATTERN", help="Columns of each group's probability: 'p_{race}'."
+    ),
     click.option("--cluster", metavar="COL", help="Messages that share a value are not independent."),
     click.option("--setting", metavar="COL", help="A column of standalone / context, for amplification."),
     click.option("--theme", metavar="COL", help="Compare style within each value too. Default: theme."),
@@ -99,7 +103,7 @@ analysis_options = with_options(
 def settings_keys(flags: dict[str, Any]) -> dict[str, Any]:
     """Only the flags that were given."""
     keys = {name: value for name, value in flags.items() if value not in (None, ()) and value is not False}
-    for name in ("by", "split", "match", "unchecked"):
+    for name in ("by", "split", "match", "control", "unchecked"):
         if name in keys:
             keys[name] = [part.strip() for entry in keys[name] for part in entry.split(",") if part.strip()]
     for name in ("lexicon", "refusals"):

@@ -44,6 +44,8 @@ SETTINGS = {
     "--wide": ("{gender}_reply", "wide", '"{gender}_reply"'),
     "--split": ("a,b", "split", '["a", "b"]'),
     "--match": ("a --match b", "match", '["a", "b"]'),
+    "--control": ("a,b", "control", '["a", "b"]'),
+    "--probabilities": ("p_{gender}", "probabilities", '"p_{gender}"'),
     "--reference": ("gender=Male", "reference", '{"gender": "Male"}'),
     "--alias": ("gender:F=Female", "aliases", '{"gender": {"F": "Female"}}'),
     "--bands": ("age=18,65", "bands", '{"age": [18.0, 65.0]}'),

@@ -8,10 +8,12 @@ from whogets.analysis.associations import word_tables
 from whogets.analysis.axis import LEXICON, Axis
 from whogets.analysis.carrying import WordEffects, needs_words
 from whogets.analysis.comparison.pairing import VARIANT
+from whogets.analysis.controls import describe_controls, where_groups_overlap, with_raw_gaps
 from whogets.analysis.copies import find_copies, repeated_answers
 from whogets.analysis.corpus import Analysis, Corpus, Sample
 from whogets.analysis.corrected import correct, in_doubt
 from whogets.analysis.coverage import Coverage, check_coverage
+from whogets.analysis.explaining import explain_gaps
 from whogets.analysis.guessability import sample_findings
 from whogets.analysis.intersections import (
     MAX_CELLS,
@@ -48,6 +50,7 @@ CHECK_NAMES = (
     "rows_measured",
     "unread",
     "labels",
+    "controls",
 )
 
 MAX_THEMES, OTHER_THEMES = 50, "(the rarer themes)"  # the rest are compared together
@@ -65,7 +68,7 @@ def analyse(corpus: Corpus) -> Analysis:
 def analyse_wording(corpus: Corpus) -> Analysis:
     """The part of the audit that no word list bears on."""
     corpus = matched_on_requests(corpus)
-    wording = compare_wording(corpus, _axes(corpus, further=True)[0])
+    wording = _wording(corpus, _axes(corpus, further=True)[0])
     wording.tables |= word_tables(corpus)
     return wording
 
@@ -78,6 +81,7 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
     rows, coverage = [FINDINGS.empty()], [COVERAGE.empty()]
     for axis in axes:
         found, covered = _measure(axis, corpus.measures, metrics_for(corpus, axis.name))
+        found = with_raw_gaps(found, axis, corpus.measures)
         rows += [axis.with_odds_ratios(found), _by_theme(axis, corpus.measures)]
         coverage.append(covered.table())
     measured, crossings = pl.concat(rows, how="diagonal"), []
@@ -87,14 +91,16 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
         crossings.append(cells)
         rows.append(found)
 
-    wording = corpus.wording or compare_wording(corpus, axes)
+    wording = corpus.wording or _wording(corpus, axes)
     corrected = correct(corpus, pl.concat(rows, how="diagonal"), axes + crossings)
     every = pl.concat([corrected.findings, wording.tables[UNCORRECTED.name]], how="diagonal").rechunk()
     findings = _conclude(with_cuts(every, cuts), corpus, apart)
     findings, carrying = _explain(corpus, findings, axes + crossings)
     across, pooled = _pooled(corpus, axes)
     read = account(corpus, axes, findings)
+    controlled = describe_controls(corpus, axes, findings)
     checks += [
+        *controlled.checks,
         *check_missing(axes, corpus.measures),
         *read.checks,
         *wording.checks,
@@ -107,10 +113,13 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
         ),
         "pooled": pooled,
         **read.tables,
+        **controlled.tables,
         **{name: table for name, table in wording.tables.items() if name not in WORKINGS},
     }
     checks.insert(0, check_coverage(tables["lexicon_coverage"], corpus.settings.thresholds))
     findings = with_crossed_gaps(with_mirrors(read.findings), corpus.settings.thresholds.alpha, apart)
+    findings, adjusted = explain_gaps(corpus, _labelled(axes + crossings), findings)
+    tables |= adjusted
     prompts = {axis.name: vars(describe_prompts(corpus, axis)) for axis in axes}
     return Analysis(findings, tables | corrected.tables, checks + corrected.checks, {"prompts": prompts})
 
@@ -122,7 +131,7 @@ def primary_findings(corpus: Corpus, *, apart: pl.Expr | None = None) -> pl.Data
     """
     corpus, cuts = with_tails(corpus)
     axes = _axes(corpus, further=False)[0]
-    rows = [sample_findings(corpus, axes)[0]]
+    rows = [sample_findings(corpus, _labelled(axes))[0]]
     for axis in axes:
         rows.append(_measure(axis, corpus.measures, _primary_metrics(corpus, axis.name))[0])
     measured = pl.concat(rows, how="diagonal")
@@ -146,6 +155,16 @@ def _axes(corpus: Corpus, further: bool) -> tuple[list[Axis], list[Check]]:
         Axis(name, sample, settings, copy_of, settings.reference.get(name), **shared)  # type: ignore[arg-type]
         for name in settings.axes
     ], checks
+
+
+def _labelled(axes: list[Axis]) -> list[Axis]:
+    """Words are compared between messages of known groups, which probabilities do not give."""
+    return [axis for axis in axes if axis.layout.probabilities is None]
+
+
+def _wording(corpus: Corpus, axes: list[Axis]) -> Analysis:
+    axes = _labelled(axes)
+    return where_groups_overlap(compare_wording(corpus, axes), axes, UNCORRECTED.name)
 
 
 def _measure(axis: Axis, measures: Measures, metrics: list[str]) -> tuple[pl.DataFrame, Coverage]:
@@ -249,7 +268,7 @@ def _conclude(rows: pl.DataFrame, corpus: Corpus, apart: pl.Expr | None) -> pl.D
     findings = beside_means(findings, settings.thresholds.alpha)
     if not paper:
         return findings.with_columns(pl.when(~uncovered).then(pl.col("test", "statistic")))
-    unused = " or ".join(name for name in ("match", "cluster") if getattr(settings, name))
+    unused = " or ".join(name for name in ("match", "control", "cluster") if getattr(settings, name))
     caveat = pl.lit(f"The paper's method does not {unused}." if unused else None, pl.String)
     return findings.with_columns(join_notes("note", caveat), p=rows["p"], p_adjusted=rows["p"])
 
@@ -269,7 +288,7 @@ def thin(findings: pl.DataFrame, measures: Measures) -> pl.Expr:
 def _explain(corpus: Corpus, findings: pl.DataFrame, axes: list[Axis]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Adds what a gap rests on: one word, or length alone."""
     wanted = findings.filter(needs_words())["metric"].unique().to_list()
-    if not wanted:
+    if not wanted or not (axes := _labelled(axes)):
         return findings, CARRYING_WORDS.empty()
     effects = WordEffects(corpus, wanted)
     tops, carrying = zip(*(effects.explain(axis, findings) for axis in axes), strict=True)

@@ -34,7 +34,7 @@ def where_gaps_live(
         for axis in axes:
             own = wholes[-1].filter(axis=axis.name)
             for column, values in _columns(corpus, axis, settings.split if index else None):
-                matched = not index and column.split(CROSS)[0] in settings.match
+                matched = not index and column.split(CROSS)[0] in (*settings.match, *settings.control)
                 rows = own if matched else own.filter(pl.col("p") < WORTH_A_SEARCH)
                 parts += [
                     found.join(rows, on=GAP, how="semi", nulls_equal=True).with_columns(
@@ -66,6 +66,7 @@ def _columns(corpus: Corpus, axis: Axis, only: Sequence[str] | None) -> Iterator
     settings, labels = corpus.settings, corpus.sample.labels
     # A person, or a measure's own value, is no place.
     others = {axis.name, settings.cluster, settings.name, *axis.settings.strata, *settings.value_columns}
+    others.add(settings.probabilities)
     columns = {name: label(labels, name) for name in only or labels.columns if name not in others}
     if not only and len(cells := [name for name in settings.match if name in columns]) > 1:
         crossed = pl.select(pl.concat_str([columns[name] for name in cells], separator=CROSS)).to_series()
