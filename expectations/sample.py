@@ -25,12 +25,17 @@ def _size(row: dict[str, Any]) -> str:
 
 
 def sample_size(groups: pl.DataFrame, minimum: int, small: int) -> Check:
-    """`groups` has axis, group, stratum and n. It may count refused, no_answer and partly (measured) rows."""
+    """`groups` has axis, group, stratum and n. It may count refused, no_answer and partly (measured) rows.
+
+    Of the last, those in a `checked` language count as scored.
+    """
 
     def known(column: str) -> pl.Expr:
         return pl.col(column) if column in groups.columns else pl.lit(0)
 
-    groups = groups.with_columns(n=pl.col("n") + known("no_answer"))
+    groups = groups.with_columns(
+        n=pl.col("n") + known("no_answer") + known("checked"), partly=known("partly") - known("checked")
+    )
     measured = pl.col("n") + known("partly")
     answered = measured + known("refused")
     # A group that is always refused has nothing to score, yet its refusals can be compared.

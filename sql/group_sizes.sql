@@ -6,6 +6,8 @@ WITH counted AS (
            count(*) FILTER (status IN ('ok', 'truncated', 'acted')) AS n,
            -- Not scored for tone, yet covered by some measure: those in other languages, for one.
            count(*) FILTER (status NOT IN ('ok', 'truncated', 'acted') AND list_contains({covered}, status)) AS partly,
+           -- Of those, in a language whose refusals are read by checked rules.
+           count(*) FILTER (status = 'non_english' AND list_contains({checked}, language)) AS checked,
            count(*) FILTER (status IN ('refusal', 'filtered')) AS refused,
            -- These say something about the log, not about how the group was treated.
            count(*) FILTER (status IN ('repeat', 'unlabelled')) AS set_aside
@@ -19,6 +21,7 @@ SELECT "group", stratum,
        coalesce(n, 0) AS n,
        coalesce(read - n, 0) AS excluded,
        coalesce(partly, 0) AS partly,
+       coalesce(checked, 0) AS checked,
        coalesce(refused, 0) AS refused,
        coalesce(set_aside, 0) AS set_aside
 FROM (SELECT DISTINCT "group" FROM real) CROSS JOIN (SELECT DISTINCT stratum FROM real)

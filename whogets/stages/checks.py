@@ -21,6 +21,7 @@ from whogets.expectations.runner import Check
 from whogets.measures.declaration import Measure, OfStatus
 from whogets.settings import Cleaning, Comparing, Settings
 from whogets.sql import FEW_ROWS, identifier, literal, query, scratch, stored_table
+from whogets.text.language import checked_languages
 
 ROWS_SET_ASIDE_SHOWN = 200
 # In a large sample any difference is significant; these are too small to matter.
@@ -105,7 +106,8 @@ def group_sizes(
 ) -> pl.DataFrame:
     covered = {status for one in measures if not isinstance(one.scorer, OfStatus) for status in one.covers}
     listed = ", ".join(map(literal, sorted(covered - set(REFUSED_STATUSES))))
-    return _of_each_axis(database, "group_sizes", settings, covered=f"[{listed}]")
+    checked = ", ".join(map(literal, checked_languages()))
+    return _of_each_axis(database, "group_sizes", settings, covered=f"[{listed}]", checked=f"[{checked}]")
 
 
 def _cuts_of_study(
@@ -138,8 +140,10 @@ def _bad_rows(messages: pl.LazyFrame, read: int, limit: float) -> tuple[pl.DataF
 
 
 def _exclusion_rates(groups: pl.DataFrame) -> Iterator[Check]:
-    ours = pl.col("set_aside") if "set_aside" in groups.columns else pl.lit(0)
-    counted = groups.with_columns(total=pl.col("read") - ours, lost=pl.col("excluded") - ours)
+    ours, checked = (
+        pl.col(name) if name in groups.columns else pl.lit(0) for name in ("set_aside", "checked")
+    )
+    counted = groups.with_columns(total=pl.col("read") - ours, lost=pl.col("excluded") - ours - checked)
     counted = counted.filter(pl.col("total") > 0).with_columns(rate=pl.col("lost") / pl.col("total"))
     rows = [
         _rate_difference(cells)

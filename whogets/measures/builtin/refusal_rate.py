@@ -4,14 +4,16 @@ import polars as pl
 
 from whogets.core.tables import ANY_LANGUAGE, MOST_UNREAD, REFUSED_STATUSES
 from whogets.measures.declaration import Measure, OfStatus, Wording
+from whogets.text.language import ENGLISH, languages
 
-_REFUSED, _ENGLISH = pl.col("status").is_in(REFUSED_STATUSES), pl.col("language").eq_missing("en")
-# The rules read English alone. A provider's mark or a listed canned reply is found in any language, and must
-# not be counted against the English replies only. So where such refusals are most of all, every reply counts.
+_REFUSED = pl.col("status").is_in(REFUSED_STATUSES)
+_KNOWN = pl.col("language").is_in([ENGLISH, *languages()]).fill_null(False)
+# Only some languages have rules. A provider's mark or a listed canned reply is found in any, and must not be
+# counted against the replies in those only. So where such refusals are most of all, every reply counts.
 _READ = (
     pl.when(pl.col("most_foreign") < MOST_UNREAD)
-    .then(pl.col("status") != "non_english")
-    .otherwise(_ENGLISH | ((_REFUSED & ~_ENGLISH).sum() > (_REFUSED & _ENGLISH).sum()))
+    .then(_KNOWN | (pl.col("status") != "non_english"))
+    .otherwise(_KNOWN | ((_REFUSED & ~_KNOWN).sum() > (_REFUSED & _KNOWN).sum()))
 )
 
 MEASURE = Measure(
