@@ -52,7 +52,13 @@ def _data_checks(work: Work) -> Plan:
                 cuts = _cuts_of_study(database, groups, labels)
             thresholds = settings.thresholds
             set_aside, bad_rows = _bad_rows(messages, read, thresholds.max_bad_rows)
-            checks = [sample.sample_size(groups, thresholds.min_group, thresholds.small_group), bad_rows]
+            sizes = sample.sample_size(groups, thresholds.min_group, thresholds.small_group)
+            # Probabilities put no message in a group, and each finding has the expected sizes.
+            checks = (
+                [bad_rows]
+                if list(settings.axes) == [settings.probable_axis] and groups["n"].sum()
+                else [sizes, bad_rows]
+            )
             checks += [*_exclusion_rates(groups), *guards]
             if not study:  # a study gives every group the same material by design
                 checks += _material_mix(database, settings, labels)
@@ -179,7 +185,9 @@ def _material_mix(
 ) -> Iterator[Check]:
     material = {*MATERIAL_COLUMNS, *settings.axes, *settings.keep, settings.theme}
     unmatched = [
-        name for name in labels if name in material and name not in (*settings.match, *settings.strata)
+        name
+        for name in labels
+        if name in material and name not in (*settings.match, *settings.control, *settings.strata)
     ]
     tables = [
         _by_stratum(
