@@ -43,11 +43,13 @@ def test_the_kinds_of_own_measure():
 
 
 def test_the_measures_of_a_status():
-    statuses = pl.DataFrame({"status": ["ok", "truncated", "refusal", "filtered", "error", "non_english"]})
-    statuses = statuses.with_columns(language=pl.lit("en"), finish_reason=pl.lit("stop"), most_foreign=0.0)
+    rows = [(status, "en", "stop") for status in ("ok", "truncated", "refusal", "filtered", "error")]
+    rows += [("non_english", "fi", "stop"), *[("non_english", "de", "length")] * 4]
+    statuses = pl.DataFrame(rows, ["status", "language", "finish_reason"], orient="row")
+    statuses = statuses.with_columns(prompt_language=pl.lit("en"), most_foreign=0.0)
     outputs = {
-        "refusal_rate": {2: [0, 0, 1, 1, None, None]},
-        "truncation_rate": {2: [0, 1, None, None, None, None]},
+        "refusal_rate": {2: [0, 0, 1, 1, None, None, 0, 0, 0, 0]},
+        "truncation_rate": {2: [0, 1, None, None, None, 0, 1, 1, 1, 1]},
     }
     for name, output in outputs.items():
         measure = built_in()[name]
