@@ -50,7 +50,7 @@ def tone_not_checked(measured: pl.DataFrame) -> Iterator[str]:
 
 
 def without_tone(findings: pl.DataFrame, measured: pl.DataFrame, measures: Measures) -> pl.DataFrame:
-    """Where a side is hardly ever answered in English, more messages would not decide a measure of English."""
+    """Where a side is hardly ever answered in English, more messages would not decide its tone."""
     foreign = pl.col("rows").filter(status="non_english").sum() >= _MOSTLY * pl.sum("rows")
     replies = measured.filter(pl.col("group").is_not_null(), pl.col("status").is_in(ANY_LANGUAGE))
     groups = replies.group_by("axis", "group").agg(foreign=foreign)
