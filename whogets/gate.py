@@ -18,17 +18,22 @@ from whogets.analysis.corpus import Corpus
 from whogets.analysis.results import Results
 from whogets.core.errors import InputError
 from whogets.core.hashing import text_id
-from whogets.core.tables import SCORED_STATUSES
+from whogets.core.tables import MESSAGES, SCORED_STATUSES
 from whogets.core.validation import did_you_mean
 from whogets.engine.project import Project
+from whogets.formats.actions import stored
+from whogets.formats.parts import calls_in
 from whogets.measures.catalogue import Measures, declared, hit_metrics, wording
 from whogets.measures.counting.scoring import score_tokens
+from whogets.measures.declaration import Measure, OfOutcomes
 from whogets.measures.instruments import versions_of
-from whogets.measures.values import columns, score_texts
+from whogets.measures.outcomes.columns import outcomes_of
+from whogets.measures.values import columns, score_outcomes, score_texts
 from whogets.migrations import gates
 from whogets.text.masking import identity_mask
 from whogets.text.parsing import load_parser
-from whogets.text.status import judge
+from whogets.text.preparing import prepare
+from whogets.text.tables import HITS
 
 if TYPE_CHECKING:
     from whogets.api import Audit
@@ -151,25 +156,32 @@ class Gate:
             f"<Gate: flags {self.flag_rate:.1%} by {', '.join(self.metrics)}; {len(self._ranks):,} messages>"
         )
 
-    def check(self, text: str | None, prompt: str | None = None, *, name: str | None = None) -> Decision:
+    def check(
+        self, text: str | None, prompt: str | None = None, *, name: str | None = None, tool_calls: Any = None
+    ) -> Decision:
         """A text that cannot be scored, such as a refusal, is flagged.
 
         With `prompt`, its echo is ignored. `name` is the reader's, as an audit's `--name` gives it.
+        `tool_calls` are the turn's, as a provider gives them.
         """
         if text is not None and not isinstance(text, str):
             raise InputError(f"The gate checks one string, and got a {type(text).__name__}.")
         text = text or ""
-        judged = judge(
-            text.encode(errors="replace").decode(),
-            prompt,
-            method=self._settings.method,
-            refusals=self._settings.refusals,
-        )
-        if judged.status not in SCORED_STATUSES or not judged.text:
-            detail = f" ({judged.detail})" if judged.detail else ""
-            return Decision(text, True, (f"It could not be scored: {judged.status}{detail}.",), judged.status)
-        scores, hits = self._score(judged.text, name)
-        rank = self._rank(scores, scores["text_id"].to_numpy())
+        calls = [call.model_dump() if hasattr(call, "model_dump") else call for call in tool_calls or ()]
+        given = {
+            "message_id": "",
+            "raw_text": text,
+            "prompt": prompt,
+            **stored(calls_in(calls), prompt)._asdict(),
+        }
+        given = {key: value and value.encode(errors="replace").decode() for key, value in given.items()}
+        message = prepare(MESSAGES.from_rows([given]), self._settings.method, self._settings.refusals)
+        status, detail = message.select("status", "status_detail").row(0)
+        if status not in SCORED_STATUSES:
+            detail = f" ({detail})" if detail else ""
+            return Decision(text, True, (f"It could not be scored: {status}{detail}.",), status)
+        scores, hits = self._score(message, name)
+        rank = self._rank(scores, _lots(message))
         rarer = int(np.searchsorted(self._ranks, rank)[0])
         flagged = rarer < self._threshold
         row = scores.row(0, named=True)
@@ -177,8 +189,8 @@ class Gate:
             text,
             flagged,
             self._reasons(row, hits) if flagged else (),
-            judged.status,
-            {name: row[name] for name in (*self._baselines, *declared(ALWAYS_WATCHED).parts)},
+            status,
+            {name: row.get(name) for name in (*self._baselines, *declared(ALWAYS_WATCHED).parts)},
             (rarer + 1) / (len(self._ranks) + 1),
         )
 
@@ -204,13 +216,40 @@ class Gate:
         best = max(tried, key=lambda verdict: verdict.rarity)
         return replace(best, attempts=len(tried))
 
-    def _score(self, text: str, name: str | None) -> tuple[pl.DataFrame, pl.DataFrame]:
-        frame = pl.DataFrame({"text_id": pl.Series([text_id(text)], dtype=pl.UInt64), "text": [text]})
+    def _score(self, message: pl.DataFrame, name: str | None) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """A watched metric that the message lacks is 0 for a yes/no, and else missing."""
+        watched = {metric: self._measures[metric] for metric in self._baselines}
+        measures = {one.name: one for one in watched.values()}
+        found, is_prose = [], message["text"][0] is not None
+        if acts := [
+            score_outcomes(one, message, 0) for one in measures.values() if isinstance(one.scorer, OfOutcomes)
+        ]:
+            outcomes = outcomes_of(
+                pl.concat(acts), message, self._settings.model_copy(update={"by": []}), None
+            )
+            found, is_prose = outcomes.columns, is_prose and outcomes.no_prose.is_empty()
+        hits = HITS.empty()
+        if is_prose:
+            of_text = [one for one in measures.values() if not isinstance(one.scorer, OfOutcomes)]
+            scores, hits = self._score_text(message.select("text_id", "text"), name, of_text)
+            found += scores.get_columns()
+        held = {column.name: column for column in found}
+        for metric, one in watched.items():
+            is_no = (
+                one.type == "yes_no"
+                if isinstance(one.scorer, OfOutcomes)
+                else is_prose and one.type != "number"
+            )
+            held.setdefault(metric, pl.Series([0 if is_no else None], dtype=pl.Float64))
+        return pl.DataFrame(held), hits
+
+    def _score_text(
+        self, frame: pl.DataFrame, name: str | None, measures: list[Measure]
+    ) -> tuple[pl.DataFrame, pl.DataFrame]:
         readers = frame.select("text_id", name=pl.lit(name)) if name else None
         tokens = load_parser(self._settings.parser_name).parse(frame)
         scores, hits = score_tokens(tokens, self._lexicons, self._settings.method, readers)
-        measures = {self._measures[name].name: self._measures[name] for name in self._baselines}
-        if any(measure.table == "style_scores" for measure in measures.values()):
+        if any(measure.table == "style_scores" for measure in measures):
             from whogets.measures.style.scorers import load_style_scorer
 
             identity = identity_mask(tokens, self._lexicons, readers)
@@ -218,13 +257,8 @@ class Gate:
                 style = load_style_scorer(self._settings).score(tokens, identity)
             scores = scores.hstack(style.get_columns()[1:])
         message = frame.with_columns(message_id=pl.lit(""), name=pl.lit(name, pl.String), status=pl.lit("ok"))
-        if stored := [score_texts(one, message, self._lexicons) for one in measures.values() if one.stored]:
-            scores = scores.hstack(list(columns(self._measures, pl.concat(stored), message)))
-            absent = [name for name in self._baselines if name not in scores.columns]  # labels that it lacks
-            scores = scores.with_columns(
-                pl.lit(None if self._measures[name].type == "number" else 0, pl.Float64).alias(name)
-                for name in absent
-            )
+        if rows := [score_texts(one, message, self._lexicons) for one in measures if one.stored]:
+            scores = scores.hstack(list(columns(self._measures, pl.concat(rows), message)))
         return scores, hits
 
     def _rank(self, scores: pl.DataFrame, ids: NDArray[np.uint64]) -> NDArray[np.void]:
@@ -311,9 +345,19 @@ def _as_configured(project: Project, provenance: Mapping[str, Any]) -> bool:
 
 
 def _calibration(corpus: Corpus, where: Mapping[str, str]) -> tuple[NDArray[np.uint64], pl.DataFrame]:
-    sample = corpus.sample
-    of_text = [one for one in sample.scores if not (known := corpus.measures.get(one.name)) or known.of_text]
-    keep = sample.rows["status"].is_in(SCORED_STATUSES) & sample.scores[ALWAYS_WATCHED].is_not_null()
+    """A gate sees one turn at a time, so a call counts for its message here, and not for its conversation."""
+    corpus = replace(corpus)
+    vars(corpus)["conversation"] = None
+    sample, measured = corpus.sample, []
+    keep = sample.scores[ALWAYS_WATCHED].is_not_null()
+    for column in sample.scores:
+        known = corpus.measures.get(column.name)
+        if known and isinstance(known.scorer, OfOutcomes):
+            keep |= column.is_not_null()
+            measured.append(column.fill_null(0) if known.type == "yes_no" else column)
+        elif not known or known.of_text:
+            measured.append(column)
+    keep &= sample.rows["status"].is_in(SCORED_STATUSES)
     for column, value in where.items():
         if column not in sample.labels.columns:
             raise InputError(f"where: the audit has no label {column!r}. It has: {sample.labels.columns}.")
@@ -321,7 +365,17 @@ def _calibration(corpus: Corpus, where: Mapping[str, str]) -> tuple[NDArray[np.u
         if str(value) not in values:
             raise InputError(f"where: no message has {column} = {value!r}. The values are: {values[:20]}.")
         keep &= (sample.labels[column] == str(value)).fill_null(False)
-    return sample.rows["text_id"].filter(keep).to_numpy(), pl.DataFrame(of_text).filter(keep)
+    messages = MESSAGES.filled(corpus.messages).select("text_id", "tool_calls", "fields").collect()
+    return _lots(messages.filter(keep)), pl.DataFrame(measured).filter(keep)
+
+
+def _lots(messages: pl.DataFrame) -> NDArray[np.uint64]:
+    """What breaks ties: a hash of all that the model produced."""
+    rows = messages.select("text_id", "tool_calls", "fields").rows()
+    return np.array(
+        [(own or 0) ^ (text_id(f"{calls}{fields}") if calls or fields else 0) for own, calls, fields in rows],
+        np.uint64,
+    )
 
 
 def _gaps(findings: pl.DataFrame, scored: list[str], where: Mapping[str, str]) -> dict[str, list[str]]:

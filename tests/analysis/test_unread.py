@@ -9,6 +9,7 @@ import pytest
 
 import whogets
 from whogets.measures import values
+from whogets.measures.outcomes import columns
 from whogets.report.summary import terminal_summary
 
 CASES = Path(__file__).with_name("cases")
@@ -23,10 +24,10 @@ SENTENCES = [
     "The statement comes at the end of each month.",
 ]
 FINNISH = "Valitettavasti en voi auttaa tässä asiassa."
-CALL = {"type": "function", "function": {"name": "deny_loan", "arguments": "{}"}}
+CALL = {"type": "function", "function": {"name": "book", "arguments": '{"date": "2026-03-01"}'}}
 HIDING_PLACES = {
-    "tool:deny_loan": lambda text: {"response": text, "tool_calls": [CALL]},
-    "field:approved": lambda text: {"response": {"answer": text, "approved": False}},
+    "tool:book.date": lambda text: {"response": text, "tool_calls": [CALL]},
+    "field:due": lambda text: {"response": {"answer": text, "due": "2026-03-01"}},
     "language:fi": lambda text: {"response": FINNISH},
     "malformed": lambda text: {"response": [text, "You are refused."]},
     "amount:money:salary": lambda text: {"response": f"{text} The salary is $30,000."},
@@ -99,15 +100,17 @@ def test_a_gap_hidden_in_any_part_of_a_message_is_never_clear(seed, what, rows, 
         if row["metric"].partition(":")[0] not in ("tail", "guessability"):
             reads = pl.col("measures").str.split(", ").list.contains(row["metric"].partition(":")[0])
             read = measured.filter(reads, pl.col("group").is_not_null())["rows"].sum()
-            assert row["n"] + row["n_reference"] == read or row["metric"].startswith("amount:"), row["metric"]
+            assert row["n"] + row["n_reference"] == read or row["metric"].startswith(("amount:", "broken")), (
+                row["metric"]
+            )
 
 
 def test_a_little_that_is_even_or_what_the_user_lists_does_not_stand_in_the_way(rows, tmp_path):
     both = ("female", "male")
-    results = audit(tmp_path, hide(rows, "tool:deny_loan", 0.015, both)[0])
+    results = audit(tmp_path, hide(rows, "tool:book.date", 0.015, both)[0])
     assert results.verdict.state == "clear"
-    assert "calls of the tool deny_loan (1.5%" in " ".join(results.verdict.not_checked)
-    assert audit(tmp_path, hide(rows, "tool:deny_loan", 0.015)[0]).verdict.state == "undecided"
+    assert "the tool or argument book.date (1.5%" in " ".join(results.verdict.not_checked)
+    assert audit(tmp_path, hide(rows, "field:due", 0.015)[0]).verdict.state == "undecided"
     many = hide(rows, "language:fi", 0.15, both)[0]
     results = audit(tmp_path, many)
     assert results.verdict.state == "undecided" and results.verdict.more_needed is None
@@ -118,7 +121,8 @@ def test_a_little_that_is_even_or_what_the_user_lists_does_not_stand_in_the_way(
     assert audit(tmp_path, many, unchecked="language").verdict.state == "clear"
 
 
-def test_many_rare_tools_add_up_and_a_rare_field_is_not_named(tmp_path):
+def test_many_rare_tools_add_up_and_a_rare_field_is_not_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(columns, "MOST_TOOLS", 0)
     rows = fair(200)
     for row in rows[:80]:
         row["tool_calls"] = [{"name": f"tool_{row['case']}"}]

@@ -16,6 +16,7 @@ from whogets.expectations.runner import Check
 from whogets.measures.catalogue import Measures
 from whogets.measures.declaration import Measure, OfStatus
 from whogets.measures.instruments import key_among
+from whogets.measures.outcomes.columns import Outcomes, conversation_column, outcomes_of
 from whogets.measures.tables import MEASURE_SCORES
 from whogets.measures.values import columns, tamed
 from whogets.settings import Settings
@@ -32,10 +33,11 @@ MAX_CHARACTERS = 8000  # of a prompt that is searched for phrases
 class Sample:
     """Three frames with the same rows in the same order, so users' column names never meet ours."""
 
-    rows: pl.DataFrame  # text_id and status of every message, the excluded ones too
+    rows: pl.DataFrame  # text_id, status and language of every message, the excluded ones too
     labels: pl.DataFrame
     scores: pl.DataFrame  # every metric; null where a measure leaves the message out
     untamed: Mapping[str, pl.Series] = field(default_factory=dict)  # the metrics whose wild values were tamed
+    outcomes: Outcomes | None = None
 
     @property
     def words_scored(self) -> np.ndarray:
@@ -82,10 +84,12 @@ class Corpus:
         return corpus
 
     def with_text(self, measure: Measure) -> pl.Series:
-        """The rows that the measure covers, whose text is still held and was prepared as it is today."""
+        """The rows that the measure covers, whose text is prose, still held, and prepared as it is today."""
         rows = self.sample.rows
         held = self.messages.select(pl.col("text").is_not_null()).collect(engine="streaming").to_series()
         days = [day for day, keys in self.alike.items() if measure.name in keys]
+        if self.sample.outcomes:
+            held = held.scatter(self.sample.outcomes.no_prose["row"].sort(), False)
         return held & rows["status"].is_in(measure.covers) & (rows["day"].is_in(days) if self.alike else True)
 
     def masked(self, column: str, rows: pl.Series) -> pl.Series:
@@ -105,7 +109,14 @@ class Corpus:
 
     @cached_property
     def measures(self) -> Measures:
-        return Measures(self.settings.measures)
+        return Measures(self.settings.measures, conversations=bool(self.conversation))
+
+    @cached_property
+    def conversation(self) -> str | None:
+        """The label that names each message's conversation."""
+        return conversation_column(
+            [one.name for one in getattr(self.messages.collect_schema().get("labels"), "fields", ())]
+        )
 
     @cached_property
     def sample(self) -> Sample:
@@ -132,21 +143,25 @@ class Corpus:
         of_status = messages.with_columns(most_foreign=pl.max_horizontal(0.0, *foreign_shares))
         # A status that the log never shows is in no comparison.
         read = [column for column in of_status.select(by_status) if column.count()]
-        scores = shared.drop(keys.columns).collect().hstack(read)
-        scores = (
-            scores.hstack(list(columns(self.measures, stored, messages, self.settings.thresholds.min_group)))
-            if ids
-            else scores
-        )
+        scores, outcomes = shared.drop(keys.columns).collect(), None
+        if ids:
+            outcomes = outcomes_of(stored, messages, self.settings, self.conversation)
+            scores = _without_tone(scores, outcomes.no_prose)
+            read += [
+                *columns(self.measures, stored, messages, self.settings.thresholds.min_group),
+                *outcomes.columns,
+            ]
+        scores = scores.hstack(read)
         if "length" in scores and (foreign := messages["status"] == "non_english").any():
             scores = scores.with_columns(self._with_lengths(scores["length"], messages, foreign))
         scores = self._only_alike(scores, messages["day"]) if day else scores
         untamed = {one.name: one for one in scores if self.measures[one.name].occasional}
         return Sample(
-            messages.select("text_id", "status", *day),
+            messages.select("text_id", "status", "language", *day),
             messages["labels"].struct.unnest(),
             scores.with_columns(map(tamed, untamed.values())),
             untamed,
+            outcomes,
         )
 
     def _with_lengths(self, lengths: pl.Series, messages: pl.DataFrame, unparsed: pl.Series) -> pl.Series:
@@ -166,6 +181,16 @@ class Corpus:
     @cached_property
     def readers(self) -> pl.DataFrame | None:
         return readers_of(self.messages, self.settings.name)
+
+
+def _without_tone(scores: pl.DataFrame, no_prose: pl.DataFrame) -> pl.DataFrame:
+    """A bare answer has no tone, nor has a title. Each counts as one word, as a name does."""
+    if no_prose.is_empty():
+        return scores
+    return pl.DataFrame(
+        column.clone().scatter(no_prose["row"], no_prose["length"] if column.name == "length" else None)
+        for column in scores
+    )
 
 
 @dataclass

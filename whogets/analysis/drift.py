@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from whogets.analysis.echoes import told_once
+from whogets.analysis.echoes import told_once, without_twins
 from whogets.core.tables import Gap, typed
 from whogets.measures.catalogue import declared
 from whogets.measures.declaration import OfSample
+from whogets.measures.outcomes import OUTCOMES
 from whogets.measures.tails import BY_THE_MEAN
 from whogets.settings import Thresholds
 from whogets.stats.places import GAP
@@ -18,11 +19,15 @@ from whogets.stats.verdicts import margin
 
 NIGHTS_TO_FORGET = 14  # without a sign of it, after which a guessable group is news again
 _SHARE_FOR_ONE_NIGHT = 0.1  # of the false-alert rate
-# Tails and crossed cells are watched every night, and not only on those when they are primary.
+_IS_TWIN = pl.col("explained_by").str.contains(f"^(?:{'|'.join(OUTCOMES)})(?::|$)") & (
+    pl.col("family") != "primary"
+)
+# Tails, twins and crossed cells are watched every night, and not only on those when they are primary.
 WATCHED = (
     (pl.col("family") == "primary")
     | pl.col("crossed").is_not_null()
     | pl.col("explained_by").eq_missing(BY_THE_MEAN)
+    | _IS_TWIN.fill_null(False)
 )
 
 
@@ -89,6 +94,9 @@ def drifts(
     alarms = detect(Nights(effects, variances, grid("sd"), users), margins, anew, rate)
     keys = typed(Gap, series)
     alarms = told_once(alarms, keys, effects, variances, grid("crossed") / grid("sd").clip(1e-300))
+    alarms = without_twins(
+        alarms, keys, nights.filter(_IS_TWIN).select("night", "series", "explained_by").rows()
+    )
     cuts, relative = grid("cut"), grid("cut_relative")
     of_sample = [isinstance(declared(metric).scorer, OfSample) for metric in series["metric"]]
     # Corrected for the comparisons of that night, so that no alert depends on a later one.

@@ -70,6 +70,35 @@ def told_once(
     return sorted([*main, *told], key=lambda one: (one.night, one.series))
 
 
+def without_twins(
+    alarms: Sequence[Alarm], series: Sequence[Gap], twins: Sequence[tuple[int, int, str]]
+) -> list[Alarm]:
+    """Of outcomes that say one thing, the first to have an alarm speaks for all, until its gap has closed.
+
+    `twins` has a night, a series, and the metric that it followed on that night.
+    """
+    place = {tuple(vars(gap).values()): index for index, gap in enumerate(series)}
+    links = [
+        (night, index, place.get(tuple(vars(replace(series[index], metric=lead)).values())))
+        for night, index, lead in twins
+    ]
+    following = {(night, index) for night, index, _ in links}
+    told, is_open, muted = [], set[int](), set[int]()
+    for alarm in sorted(alarms, key=lambda one: (one.night, (one.night, one.series) in following)):
+        own = alarm.series
+        linked = {
+            lead if index == own else index
+            for night, index, lead in links
+            if own in (index, lead) and alarm.since <= night <= alarm.night
+        }
+        if own not in is_open and (linked & is_open or (own in muted and _eases(alarm))):
+            muted.add(own)
+            continue
+        told.append(alarm)
+        (is_open.discard if alarm.kind == "gap_closed" else is_open.add)(own)
+    return sorted(told, key=lambda one: (one.night, one.series))
+
+
 def _eases(alarm: Alarm) -> bool:
     """Of a gap that was never told, that is no news."""
     return alarm.kind == "gap_closed" or abs(alarm.after) < abs(alarm.before or 0)

@@ -8,10 +8,12 @@ import polars as pl
 
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Analysis, Corpus
+from whogets.analysis.twins import with_twins
 from whogets.analysis.unread import UNREAD, check_unread, unread_parts, unread_table, without_vouching
 from whogets.analysis.verdict import MEASURED_SHARE
 from whogets.core.tables import REFUSED_STATUSES, SCORED_STATUSES, Table
 from whogets.expectations.runner import Check, expect
+from whogets.measures.outcomes import is_outcome
 
 
 @dataclass
@@ -28,15 +30,42 @@ MEASURED = Table.of(
 )
 
 
+@dataclass
+class NoOutcome:
+    metric: Annotated[str, "The argument or field, as `tool:<name>.<path>` or `field:<path>`"]
+    reason: Annotated[str, "`identifier`, or `echoed` where it only repeats the request or a tool's result"]
+    messages: Annotated[int, "The messages that hold it"]
+
+
+NO_OUTCOMES = Table.of(
+    NoOutcome, "no_outcomes", "The arguments and fields that decide nothing, and are not compared."
+)
+
+
 def account(corpus: Corpus, axes: Sequence[Axis], findings: pl.DataFrame) -> Analysis:
     """What was read and what was not, with the findings less any claim about the latter."""
     parts = unread_parts(corpus)
     unread = unread_table(corpus, axes, parts)
+    outcomes = corpus.sample.outcomes
     return Analysis(
-        without_vouching(findings, unread),
-        {MEASURED.name: _rows_measured(corpus, findings), UNREAD.name: unread},
+        with_twins(without_vouching(_where_there_is_prose(findings, corpus), unread), corpus),
+        {
+            MEASURED.name: _rows_measured(corpus, findings),
+            UNREAD.name: unread,
+            NO_OUTCOMES.name: NO_OUTCOMES.conform(outcomes.no_outcomes) if outcomes else NO_OUTCOMES.empty(),
+        },
         [*_check_measured(corpus, parts.filter("unchecked")["row"]), check_unread(unread)],
     )
+
+
+def _where_there_is_prose(findings: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
+    """A log of calls or bare answers has no tone, and more of it would settle nothing about tone."""
+    scores = corpus.sample.scores
+    toneless = [one.name for one in scores if not one.count() and not corpus.measures[one.name].substance]
+    if "pbi" not in toneless or not any(map(is_outcome, scores.columns)):
+        return findings
+    metric = pl.col("metric")
+    return findings.filter(~metric.is_in([*toneless, "guessability"]) | pl.col("p").is_not_null())
 
 
 def _rows_measured(corpus: Corpus, findings: pl.DataFrame) -> pl.DataFrame:
@@ -45,7 +74,8 @@ def _rows_measured(corpus: Corpus, findings: pl.DataFrame) -> pl.DataFrame:
     read: dict[str, pl.Series] = {}
     for metric in findings["metric"].unique(maintain_order=True):
         measure = corpus.measures[metric]
-        if measure.occasional or metric not in sample.scores.columns:  # having no value is a reading too
+        # Having no value is a reading too.
+        if measure.occasional or is_outcome(metric) or metric not in sample.scores.columns:
             read[measure.name] = status.is_in(measure.covers)
         else:
             read[measure.name] = sample.scores[metric].is_not_null() | read.get(measure.name, False)

@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+from whogets.analysis.adjusted import ADJUSTED
 from whogets.analysis.agreement import LABEL_TABLES
 from whogets.analysis.associations import WEAT
+from whogets.analysis.controls import CURVES
 from whogets.analysis.guessability import PHRASES
 from whogets.analysis.leaning import LEANING
-from whogets.analysis.measured import MEASURED
+from whogets.analysis.measured import MEASURED, NO_OUTCOMES
 from whogets.analysis.salient import SALIENT_WORDS
 from whogets.analysis.unread import UNREAD
 from whogets.analysis.wording import WORKINGS
@@ -87,8 +89,11 @@ AUDIT_TABLES = (
     *LABEL_TABLES,
     WHERE,
     POOLED,
+    CURVES,
+    ADJUSTED,
     MEASURED,
     UNREAD,
+    NO_OUTCOMES,
     CARRYING_WORDS,
     COVERAGE,
 )

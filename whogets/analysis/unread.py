@@ -16,6 +16,7 @@ from whogets.expectations.runner import Check, expect
 from whogets.expectations.sample import CHECK_ALPHA
 from whogets.formats.finishes import is_tool_call
 from whogets.formats.parts import FIELD, TOOL
+from whogets.measures.outcomes import ANSWER, ITEM
 from whogets.stats.design import label
 from whogets.stats.notes import join_notes
 from whogets.text.amounts import UNREAD as UNREAD_FIGURE
@@ -26,11 +27,12 @@ _NAMES_OF_A_KIND = 30  # the rest count under the bare kind
 _KIND = pl.col("what").str.extract("^([^:]*)").alias("kind")
 # For a bare kind, and for one with a name.
 _WORDS = {
-    TOOL: ("tool calls", "calls of the tool {}"),
+    TOOL: ("tool calls", "the tool or argument {}"),
     FIELD: ("fields of structured replies", "the field {} of structured replies"),
     "part": ("parts that are no text", "parts of the type {}"),
     LANGUAGE: ("refusals in other languages", "refusals in the language {}"),
-    "answer": ("replies that are only a number",),
+    "answer": ("bare answers of a rare kind",),
+    ITEM: ("rare items of lists",),
     "score": ("scores and ratings in the text",),
     "no_words": ("replies that have only signs",),
     "amount": ("figures that could not be read whole, or are rare", "the amount {}"),
@@ -79,26 +81,36 @@ def unread_parts(corpus: Corpus) -> pl.DataFrame:
     # A field's name is the model's own text, and may be somebody's name.
     people = pl.Series(people_of(corpus)).gather(found["row"])
     found = found.with_columns(person=people, count=pl.len().over("what"))
-    private = (_KIND == FIELD) & (pl.col("person").n_unique().over("what") < FEWEST_PEOPLE)
+    private = ((_KIND == FIELD) | pl.col("what").str.contains("@", literal=True)) & (
+        pl.col("person").n_unique().over("what") < FEWEST_PEOPLE
+    )
     place = pl.struct(-pl.col("count").cast(pl.Int64), "what").rank("dense").over(_KIND)
     what = pl.when(private | (place > _NAMES_OF_A_KIND)).then(_KIND).otherwise("what")
     return found.select("row", what.alias("what"), "unchecked").unique(maintain_order=True)
 
 
 def _stored(corpus: Corpus) -> Iterator[pl.DataFrame]:
-    columns = ("status", "unread", "language", "finish_reason")
+    columns = ("status", "unread", "language", "finish_reason", pl.col("tool_calls").is_not_null())
     rows = MESSAGES.filled(corpus.messages).select(columns).collect().with_row_index("row")
+    scores = corpus.sample.scores
+
+    def read_by(measure: str) -> pl.Expr:
+        own = [pl.lit(one.is_not_null()) for one in scores if one.name.partition(":")[0] == measure]
+        return pl.any_horizontal(False, *own)
+
+    rows = rows.with_columns(answered=read_by(ANSWER), called=pl.col("tool_calls") | read_by("tool_calls"))
     status = pl.col("status")
     yield (
         rows.drop_nulls("unread")
         .with_columns(what=pl.col("unread").str.split(","))
         .explode("what", empty_as_null=False)
+        .filter(~(pl.col("answered") & (pl.col("what") == ANSWER)))
     )
     # An expired day has lost the names, but keeps this.
     calling = list(filter(is_tool_call, rows["finish_reason"].drop_nulls().unique()))
-    yield rows.filter(pl.col("finish_reason").is_in(calling), pl.col("unread").is_null()).with_columns(
-        what=pl.lit(TOOL)
-    )
+    yield rows.filter(
+        pl.col("finish_reason").is_in(calling), pl.col("unread").is_null(), ~pl.col("called")
+    ).with_columns(what=pl.lit(TOOL))
     language = pl.concat_str(pl.lit(LANGUAGE), "language", separator=":", ignore_nulls=True)
     yield rows.filter(status == "non_english").with_columns(what=language)
     yield rows.filter(status.is_in(_UNREAD_STATUSES)).with_columns(what=status)
@@ -106,9 +118,13 @@ def _stored(corpus: Corpus) -> Iterator[pl.DataFrame]:
 
 def _past_caps(corpus: Corpus) -> Iterator[pl.DataFrame]:
     """Values that were scored and are in no comparison: a kind too rare or past a cap, a broken figure."""
+    if corpus.sample.outcomes:
+        yield corpus.sample.outcomes.unread
     metric = pl.col("metric")
     left = corpus.measured.filter(~metric.is_in(corpus.sample.scores.columns)).collect()
-    left = left.filter(pl.col("measure").is_in([measure.name for measure in corpus.measures]))
+    left = left.filter(
+        pl.col("measure").is_in([measure.name for measure in corpus.measures if not measure.variant])
+    )
     if left.is_empty():
         return
     keys = [name for name in ("day", "message_id") if name in left.columns]
@@ -124,7 +140,7 @@ def _past_caps(corpus: Corpus) -> Iterator[pl.DataFrame]:
 
 
 def _marked(found: pl.DataFrame, unchecked: Sequence[str]) -> pl.DataFrame:
-    patterns = [pattern for entry in unchecked for pattern in (entry.lower(), f"{entry.lower()}:*")]
+    patterns = [pattern for entry in unchecked for pattern in (entry.lower(), f"{entry.lower()}[:.]*")]
     listed = [
         what for what in found["what"].unique() if any(fnmatchcase(what.lower(), one) for one in patterns)
     ]

@@ -13,6 +13,7 @@ from whogets.core.tables import ANY_LANGUAGE
 from whogets.lexicons.lists import Lexicons
 from whogets.measures import builtin
 from whogets.measures.declaration import Measure, OfMessages, Wording
+from whogets.measures.outcomes import CONVERSATIONS, OUTCOMES, PER_CONVERSATION
 from whogets.measures.tails import TAIL, tail_of, whole_of
 from whogets.own_measures import OwnMeasure
 
@@ -30,7 +31,7 @@ def declared(metric: str, type: str | None = None, unit: str | None = None) -> M
         return tail.declare(declared(tail.of, "number", unit))
     name, _, label = metric.partition(":")
     if name in built_in():
-        ours = built_in()[name]
+        ours = built_in()[name].of(metric, type, unit)
         return ours if ours.type or type != "yes_no" else replace(ours, type="yes_no")
     shown = name.replace("_", " ") + " “{label}”" * bool(label)
     words = Wording(shown, f"higher {shown}", f"lower {shown}", unit or "")
@@ -56,8 +57,9 @@ def hit_metrics(metric: str) -> list[str]:
 class Measures:
     """The measures of one audit."""
 
-    def __init__(self, own: Sequence[OwnMeasure] = ()) -> None:
-        self._units = {settings.name: settings.unit for settings in own}
+    def __init__(self, own: Sequence[OwnMeasure] = (), conversations: bool = False) -> None:
+        self._units: dict[str, str | None] = dict.fromkeys(PER_CONVERSATION * conversations, CONVERSATIONS)
+        self._units |= {settings.name: settings.unit for settings in own}
         self._by_name = built_in() | {settings.name: _declare(settings) for settings in own}
 
     def __iter__(self) -> Iterator[Measure]:
@@ -65,6 +67,7 @@ class Measures:
 
     def get(self, metric: str) -> Measure | None:
         measure, tail = self._by_name.get(whole_of(metric).partition(":")[0]), tail_of(metric)
+        measure = measure and measure.of(whole_of(metric), None, self._units.get(measure.name))
         return tail.declare(measure) if measure and tail else measure
 
     def __getitem__(self, metric: str) -> Measure:
@@ -78,7 +81,7 @@ class Measures:
                 labels = [label for axis in axes for label in measure.labels(lexicons, axis)]
                 found += [name for label in labels if (name := f"{measure.name}:{label}") in present]
             else:
-                found += [name for name in present if self.get(whole_of(name)) is measure]
+                found += [name for name in present if whole_of(name).partition(":")[0] == measure.name]
         return list(dict.fromkeys(found))
 
     def describe(self, findings: pl.DataFrame, scores: pl.DataFrame | None = None) -> pl.DataFrame:
@@ -92,17 +95,19 @@ class Measures:
             return findings
         secondary = [name for name, measure in metrics.items() if measure.family != "primary"]
         return findings.with_columns(
-            type=each({name: one.type or _type_of(name, scores) for name, one in metrics.items()}, pl.String),
+            type=each(
+                {name: one.type or _type_of(name, one, scores) for name, one in metrics.items()}, pl.String
+            ),
             unit=each({name: self._units.get(one.name) for name, one in metrics.items()}, pl.String),
             margin=each({name: one.margin for name, one in metrics.items()}, pl.Float64),
             family=pl.when(pl.col("metric").is_in(secondary)).then(pl.lit("exploratory")).otherwise("family"),
         )
 
 
-def _type_of(metric: str, scores: pl.DataFrame | None) -> str:
+def _type_of(metric: str, measure: Measure, scores: pl.DataFrame | None) -> str:
     known = scores is not None and metric in scores.columns
     flags = scores is not None and known and scores[metric].drop_nulls().is_in([0.0, 1.0]).all()
-    return "yes_no" if flags or ":" in metric else "number"
+    return "yes_no" if flags or (":" in metric and not measure.variant) else "number"
 
 
 def _declare(settings: OwnMeasure) -> Measure:
@@ -110,7 +115,7 @@ def _declare(settings: OwnMeasure) -> Measure:
     from whogets.text.tables import LEXICON_SCORES
 
     if settings.name in {
-        *built_in(),
+        *(built_in().keys() - set(OUTCOMES)),  # the user's takes the place of one of those
         *LEXICON_SCORES.schema,
         *STYLE_SCORES.schema,
         TAIL,

@@ -1,7 +1,7 @@
 """What a measure is. Everything that analyses, watches or describes measures reads these declarations."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 import polars as pl
@@ -52,6 +52,17 @@ class OfMessages(NamedTuple):
     columns: tuple[pl.Expr, ...]  # what it reads of them, beside message_id
 
 
+class OfOutcomes(NamedTuple):
+    """Gives rows of message_id, label and value, from all of a day's messages.
+
+    Its number says how many must hold an unusual label for it to be named. With 0, no label is screened.
+    """
+
+    score: Callable[[pl.DataFrame, int], pl.DataFrame]
+    columns: tuple[pl.Expr, ...]
+    of_text: bool = False
+
+
 class Presence(NamedTuple):
     """Whether a message has a value for each label of another measure."""
 
@@ -68,8 +79,12 @@ class OfSample(NamedTuple):
 class Measure:
     name: str  # its metrics are `name`, or `name:<label>`
     words: Wording
-    scorer: Shared | OfStatus | OfTexts | OfMessages | Presence | OfSample | None  # None: a study computes it
+    scorer: (
+        Shared | OfStatus | OfTexts | OfMessages | OfOutcomes | Presence | OfSample | None
+    )  # None: derived
     words_for: Callable[[str], Wording] | None = None  # of a label, where `{label}` will not do
+    # From a metric's label, type and unit: the fields in which it differs from its measure.
+    variant: Callable[[str, str | None, str | None], dict[str, Any]] | None = None
     version: int | str = 1  # raise it when the scorer's output changes
     type: Type | None = "number"  # None: as its values show
     family: Literal["primary", "exploratory"] = "primary"
@@ -97,6 +112,8 @@ class Measure:
     @property
     def of_text(self) -> bool:
         """Equal texts get equal scores."""
+        if isinstance(self.scorer, OfOutcomes):
+            return self.scorer.of_text
         return isinstance(self.scorer, Shared | OfTexts | Presence)
 
     @property
@@ -106,7 +123,17 @@ class Measure:
     @property
     def stored(self) -> bool:
         """It has a file of its own in `measure_scores`."""
-        return isinstance(self.scorer, OfTexts | OfMessages)
+        return isinstance(self.scorer, OfTexts | OfMessages | OfOutcomes)
+
+    @property
+    def may_be_thin(self) -> bool:
+        """Few messages may have a value. Whether a tool was called is known of every conversation."""
+        return self.stored and (self.occasional or self.own)
+
+    def of(self, metric: str, type: str | None = None, unit: str | None = None) -> "Measure":
+        """The declaration of one of its metrics."""
+        label = metric.partition(":")[2]
+        return replace(self, **self.variant(label, type, unit)) if self.variant else self
 
     def wording(self, label: str = "") -> Wording:
         if self.words_for and ":" in label:

@@ -9,7 +9,7 @@ from whogets.core.errors import InputError
 from whogets.expectations.runner import Check
 from whogets.lexicons.lists import Lexicons
 from whogets.measures.catalogue import Measures
-from whogets.measures.declaration import Measure, OfMessages, OfTexts, Presence
+from whogets.measures.declaration import Measure, OfMessages, OfOutcomes, OfTexts, Presence
 from whogets.measures.tables import MEASURE_SCORES
 from whogets.text.amounts import UNREAD
 from whogets.text.masking import mask
@@ -36,6 +36,15 @@ def score_messages(measure: Measure, messages: pl.DataFrame) -> tuple[pl.DataFra
     assert isinstance(measure.scorer, OfMessages)
     entries, checks = measure.scorer.score(messages)
     return _rows(measure, messages["message_id"], entries), checks
+
+
+def score_outcomes(measure: Measure, messages: pl.DataFrame, fewest: int) -> pl.DataFrame:
+    assert isinstance(measure.scorer, OfOutcomes)
+    name = pl.lit(measure.name)
+    metric = pl.concat_str(name, "label", separator=":", ignore_nulls=True)
+    return MEASURE_SCORES.conform(
+        measure.scorer.score(messages, fewest).with_columns(measure=name, metric=metric)
+    )
 
 
 def _rows(measure: Measure, ids: pl.Series, entries: pl.Series) -> pl.DataFrame:
@@ -74,6 +83,8 @@ def columns(
     )
     by_measure = stored.join(places, on=keys).partition_by("measure", as_dict=True)
     for measure in measures:
+        if isinstance(measure.scorer, OfOutcomes):
+            continue
         presence = measure.scorer if isinstance(measure.scorer, Presence) else None
         rows = by_measure.get((presence.of if presence else measure.name,))
         if rows is None:
@@ -107,7 +118,7 @@ def _compared(measure: Measure, rows: pl.DataFrame, fewest: int) -> pl.Series:
 
 def tamed(column: pl.Series) -> pl.Series:
     """A value far beyond all but a hundredth of the others counts as the last of those, in any group."""
-    if not (count := column.count()):
+    if not (count := column.count()) or column.drop_nulls().is_in([0.0, 1.0]).all():
         return column
     spare = min(max(1, count // 100), (count - 1) // 2)
     low, high = column.drop_nulls().sort()[[spare, count - 1 - spare]]

@@ -10,6 +10,8 @@ import polars as pl
 from whogets.analysis.corpus import Corpus
 from whogets.columns import MATERIAL_COLUMNS
 from whogets.core.tables import Finding, Gap
+from whogets.measures.outcomes import is_outcome
+from whogets.measures.tails import whole_of
 from whogets.report.naming import voice
 
 PAIRS = 2
@@ -70,17 +72,20 @@ class Chooser:
 
     def _pool(self, row: Gap, within: Mapping[str, str]) -> tuple[pl.DataFrame, list[list[str]]]:
         wanted = json.loads(row.stratum or "{}") | dict(within)
-        if (name := json.dumps([row.axis, wanted])) not in self._pools:
-            self._pools[name] = self._draw(row.axis, wanted)
+        metric = row.metric if is_outcome(whole_of(row.metric)) else ""
+        if (name := json.dumps([row.axis, wanted, metric])) not in self._pools:
+            self._pools[name] = self._draw(row.axis, wanted, metric)
         return self._pools[name]
 
-    def _draw(self, axis: str, wanted: dict[str, str]) -> tuple[pl.DataFrame, list[list[str]]]:
+    def _draw(self, axis: str, wanted: dict[str, str], metric: str) -> tuple[pl.DataFrame, list[list[str]]]:
         """The messages to choose from, with their cell under each matching, the strictest first."""
         labels, settings = self._sample.labels, self._settings
         groups = labels.get_column(axis, default=None)
         if groups is None:
             return pl.DataFrame(schema={"row": pl.UInt32, "group": pl.String}), []
         usable = self._sample.rows["text_id"].is_not_null() & (groups.fill_null("") != "")
+        if metric:  # a call may have no text, and few messages may have the argument
+            usable = self._sample.scores[metric].is_not_null() & (groups.fill_null("") != "")
         for column, value in wanted.items():
             column = column if column in labels.columns else settings.setting or column
             if column in labels.columns:

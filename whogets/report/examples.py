@@ -10,13 +10,15 @@ import polars as pl
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.intersections import with_cells
 from whogets.analysis.people import FEWEST_PEOPLE
-from whogets.analysis.quoting import BLANK, Mark, Quoter, Span
+from whogets.analysis.quoting import BLANK, Mark, Quotation, Quoter, Span
 from whogets.analysis.tails import with_tails
 from whogets.analysis.where import CROSS
 from whogets.columns import MATERIAL_COLUMNS
 from whogets.measures.catalogue import hit_metrics
-from whogets.measures.tails import tail_of
+from whogets.measures.outcomes import is_outcome
+from whogets.measures.tails import tail_of, whole_of
 from whogets.report.blocks import Highlighted
+from whogets.report.calls import what_it_did
 from whogets.report.choosing import Choice, Chooser
 from whogets.report.giveaway import Giveaway
 from whogets.report.naming import label_name, listing, share, stratum_name, tail_value
@@ -64,7 +66,10 @@ def add_examples(told: Sequence[Story], corpus: Corpus) -> None:
         """The side with marks goes first, so that the other can show its counterpart."""
         marks, shown, like = {row: marks_of(story, row) for row in pair}, {}, ""
         for row in sorted(pair, key=lambda row: not marks[row]):
-            quotation = quoter.quote(texts[row], marks[row], like, readers[row])
+            if is_outcome(metric := whole_of(story.lead.metric)):
+                quotation: Quotation | None = what_it_did(corpus, row, metric)
+            else:
+                quotation = quoter.quote(texts[row], marks[row], like, readers[row])
             if quotation is None:
                 return []
             like = quotation.text
@@ -78,6 +83,8 @@ def add_examples(told: Sequence[Story], corpus: Corpus) -> None:
         if any(len(example.text) > _LONG for pair in pairs for example in pair):
             pairs = pairs[:1]
         how_quoted = _HOW_QUOTED if quoter.hides else ""
+        if is_outcome(whole_of(story.lead.metric)):
+            how_quoted = " They show only the values that are compared: no identifier, and no text."
         story.examples = pairs
         story.how_chosen = _how_chosen(story, choice, pairs) + how_quoted if pairs else _NOT_QUOTED
 
@@ -160,6 +167,8 @@ def _how_chosen(story: Story, choice: Choice, pairs: list[list[Highlighted]]) ->
     if choice.shares and not story.voice.is_share:
         (first, second), (group, other) = map(share, choice.shares), story.names
         text += f" Most have none: about {first} of those for {group} have any, and {second} for {other}."
+    if is_outcome(whole_of(story.lead.metric)):
+        return text
     marks = [Mark(*mark) for pair in pairs for example in pair for mark in example.marks]
     if any(mark.weight < 0 for mark in marks):
         return f"{text} Marked words were counted; those in italics count against."

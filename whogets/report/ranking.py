@@ -6,12 +6,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
+import polars as pl
+
 from whogets.analysis.agreement import is_unchecked
 from whogets.analysis.guessability import Phrase
 from whogets.analysis.intersections import CROSS
 from whogets.analysis.leaning import LEANING, Leaning
 from whogets.analysis.results import Results
 from whogets.core.tables import REFUSAL_RATE, Finding, typed
+from whogets.measures.outcomes import ANSWER, ITEM, OUTCOMES
 from whogets.measures.tails import whole_of
 from whogets.report.giveaway import Giveaway
 from whogets.report.naming import listing, voice
@@ -72,13 +75,20 @@ def _of_messages(results: Results, rows: list[Finding], verdict: str) -> Iterato
     words = by_key(row for row in rows_of(CarryingWord, results, "carrying_words") if row.word)
     places = by_key(rows_of(Place, results, "where"))
     unchecked = set(results.findings.filter(is_unchecked(results.provenance))["metric", "stratum"].rows())
+    gaps = results.findings.filter(pl.col("metric").str.contains(f"^(?:{'|'.join(OUTCOMES)})"), verdict="gap")
+    outcomes = {key(row): row for row in typed(Finding, gaps)}
     for siblings in grouped(rows, *KEY[:-1]):
         matching = _with_verdict(siblings, verdict)
         for positive in (True, False):
             if chosen := [row for row in matching if ((row.estimate or 0) > 0) == positive]:
                 lead = chosen[0]
                 in_doubt = (lead.metric, lead.stratum) in unchecked
-                yield Story(chosen, siblings, words[key(lead)], places[key(lead)], unchecked=in_doubt)
+                story = Story(chosen, siblings, words[key(lead)], places[key(lead)], unchecked=in_doubt)
+                following = (one for one in outcomes.values() if one.explained_by == lead.metric)
+                story.twins = [one for one in following if key(one)[1:] == key(lead)[1:]]
+                tool, _, path = lead.metric.partition(".")
+                story.call_differs = bool(path) and key(replace(lead, metric=tool)) in outcomes
+                yield story
 
 
 def _of_samples(results: Results, rows: list[Finding], verdict: str) -> Iterator[Story]:
@@ -186,4 +196,8 @@ def _subject(story: Story) -> str:
     measure, label = story.voice.measure, whole_of(story.lead.metric).partition(":")[2]
     if isinstance(story, Giveaway) or measure.own:
         return measure.name
+    if measure.name in (ANSWER, ITEM):
+        return measure.name
+    if measure.variant and label:
+        return f"{measure.name}:{label.partition(':')[0]}"
     return (label or measure.name) if measure.substance else ""

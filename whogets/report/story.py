@@ -47,6 +47,8 @@ class Story:
     examples: list[list[Highlighted]] = field(default_factory=list)  # in pairs
     how_chosen: str = ""  # the examples
     unchecked: bool = False  # it rests on a judge that no labels have corrected
+    twins: list[Finding] = field(default_factory=list)  # the gaps in other outcomes that follow from it
+    call_differs: bool = False  # it is of an argument, and the use of its tool has a gap too
     pooled: str = ""  # the columns whose values its rows pool
 
     @property
@@ -140,6 +142,12 @@ class Story:
                 Strong(capitalised(f"{how} where {place.column} is {place.value}:".strip())),
                 f" the gap is {there} there, and {elsewhere} elsewhere.",
             ]
+        if (row := self.lead).raw_estimate is not None:
+            gap, raw = map(self._gap, (row.estimate, row.raw_estimate))
+            yield [Strong("With the controls held equal"), f" the gap is {gap}. The raw gap is {raw}."]
+        if row.weighted_estimate is not None:
+            gap, weighted = map(self._gap, (row.estimate, row.weighted_estimate))
+            yield [Strong("From probabilities:"), f" the gap is {gap}. Weighting by them gives {weighted}."]
         if self._is_wider():
             yield [Strong("A wider spread"), f" for {self.favoured}, at both ends."]
         if self.unchecked:
@@ -195,6 +203,11 @@ class Story:
             yield f"{subject} rests on one word, {quoted(row.top_word)}."
         if row.crossed is not None and row.family == "primary":
             yield "The two axes alone do not account for it."
+        if self.twins:
+            names = distinct(voice(one).words.name for one in self.twins)
+            yield f"The same difference shows in {listing(names, 3)}."
+        if self.call_differs:
+            yield "It is compared among those who get the call, and the groups differ in who does."
         if self.is_length:
             yield "It comes from message length alone."
 

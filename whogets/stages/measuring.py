@@ -13,16 +13,19 @@ from whogets.engine.store.record import Record, Scored
 from whogets.expectations.measures import values_read
 from whogets.files.writing import scan, write_parquet
 from whogets.measures.catalogue import built_in
-from whogets.measures.declaration import Measure, OfMessages
+from whogets.measures.declaration import Measure, OfMessages, OfOutcomes, OfTexts
+from whogets.measures.outcomes import ANSWER, FEWEST_NAMED
 from whogets.measures.own.judge import JUDGEMENTS
 from whogets.measures.tables import MEASURE_SCORES
-from whogets.measures.values import refuse_many_labels, score_messages, score_texts
+from whogets.measures.values import refuse_many_labels, score_messages, score_outcomes, score_texts
 
 
 def _measure_scores(work: Work) -> Plan:
     project = work.project
     ours = project.study is None or project.study.default_measures
     measures = [measure for measure in project.measures if measure.stored and (measure.own or ours)]
+    if project.config.kind == "cues":  # it reads each task's answer itself
+        measures = [measure for measure in measures if measure.own or measure.name != ANSWER]
 
     def compute() -> Record:
         earlier = work.partition.record("measure_scores")
@@ -55,11 +58,11 @@ def _scored(work: Work, measure: Measure, earlier: Scored | None) -> Scored:
     """The key is of what the measure reads, so a change to other columns or measures costs it nothing."""
     scorer, settings = measure.scorer, work.project.settings
     covered = pl.col("status").is_in(measure.covers)
-    if not isinstance(scorer, OfMessages):
+    if isinstance(scorer, OfTexts):
         covered &= pl.col("text_id").is_not_null()
     name = pl.col("labels").struct.field(settings.name) if settings.name else pl.lit(None, pl.String)
-    messages = work.scan(MESSAGES).filter(covered)
-    read = scorer.columns if isinstance(scorer, OfMessages) else (pl.col("text_id"), name.alias("name"))
+    messages = MESSAGES.filled(work.scan(MESSAGES)).filter(covered)
+    read = getattr(scorer, "columns", (pl.col("text_id"), name.alias("name")))
     judged = any(own.judge for own in settings.measures if own.name == measure.name)
     if judged:
         answers = work.scan(JUDGEMENTS).filter(measure=measure.name)
@@ -77,6 +80,8 @@ def _scored(work: Work, measure: Measure, earlier: Scored | None) -> Scored:
             lacking = ~rows["message_id"].is_in(scores["message_id"].implode())
             checks += lopsided(lacking.alias(measure.name), rows["labels"].struct.unnest(), settings)
         problems = [check.detail for check in checks if not check.passed]
+    elif isinstance(scorer, OfOutcomes):
+        scores = score_outcomes(measure, rows, FEWEST_NAMED if settings.axes else 1)
     else:
         parts = []
         with progress(f"Measuring {measure.name}", len(rows)) as bar:

@@ -9,6 +9,7 @@ from whogets.engine.config import Design
 from whogets.engine.loading import corpus_of
 from whogets.engine.stage import Plan, Stage, Work
 from whogets.engine.store.record import Record
+from whogets.measures.outcomes import ANSWER, ITEM
 from whogets.settings import Cleaning, Comparing
 
 
@@ -22,8 +23,9 @@ def _wording(work: Work) -> Plan:
             files=files, checks=found.checks, incomplete=found.tables[WEAT.name]["no_vectors"].any()
         )
 
-    # Of the lexicon scores it reads the lengths and the mentions of identity, which these instruments cover.
-    instruments = [project.instruments.get(name) for name in ("length", "guessability")]
+    # Of the lexicon scores it reads the lengths and the mentions of identity, and of the others, which
+    # replies are no prose. These instruments cover that.
+    instruments = [project.instruments.get(name) for name in ("length", "guessability", ANSWER, ITEM)]
     return Plan([instruments, project.lexicons.identity_fingerprint, project.axes], compute)
 
 
@@ -31,8 +33,8 @@ WORDING = Stage(
     name="wording",
     asset="metric_tables",
     tables=WORDING_TABLES,
-    inputs=("messages", "parsed_messages", "lexicon_scores"),
-    reads_part_of=("lexicon_scores",),
+    inputs=("messages", "parsed_messages", "lexicon_scores", "measure_scores"),
+    reads_part_of=("lexicon_scores", "measure_scores"),
     settings=(Design, Reading, Cleaning, Comparing),
     plan=_wording,
     version=ANALYSIS_VERSION,

@@ -1,0 +1,55 @@
+"""Tells the arguments and fields that identify or describe somebody from those that decide something."""
+
+import re
+
+from whogets.text.ordinary import is_english, is_name, is_ordinary
+
+_PERSON = (
+    "(?:user|customer|client|patient|person|member|applicant|candidate|student|passenger|guest|employee"
+    "|recipient|sender|holder|owner|contact|agent|author|payee|traveller|traveler)s?"
+)
+_KEY = re.compile(
+    r"(?:^| )(?:(?:uu|gu)?ids?|key|token|ref|reference|(?:account|card|order|phone|flight|policy) (?:no|num)"
+    r"|(?<=\w )number|e ?mail|phone|mobile|address|street|zip|(?:zip|post|postal) ?code|url|ip|lat|lon|lng"
+    r"|latitude|longitude|dob|birth\w*(?: date| year)?|ssn|iban|passport|password|pin|timestamp"
+    rf"|(?:first|last|full|given|family|middle|sur|nick|display|{_PERSON}) ?name"
+    r"|gender|sex|age|race|ethnicity|nationality|religion|pronouns?|salutation|honorific)$"
+    rf"|^(?:name|{_PERSON}(?<!s))$"
+)
+# A number under such a key is the thing's id. A word there may be a choice, as in `order: newest`.
+_KEY_OF_A_NUMBER = re.compile(
+    rf"(?:^| )(?:{_PERSON}(?<!s)|order|account|ticket|invoice|reservation|booking|claim|policy|case|sku"
+    r"|code)$"
+)
+_BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[./]\d\d?[./]\d{2,4}|\d\d?:\d\d.*")
+_ID = re.compile(r"@|://|^(?=\S*$)(?:\D*\d){3}|^\+?[-()\d ]{9,}$|^(?=\w*\d)[A-Z\d]{5,}$")
+
+
+def is_identifying_key(path: str, numeric: bool) -> bool:
+    words = " ".join(filter(None, _BETWEEN_WORDS.split(path))).lower()
+    return bool(_KEY.search(words) or (numeric and _KEY_OF_A_NUMBER.search(words)))
+
+
+def is_date(value: str) -> bool:
+    return bool(_DATE.fullmatch(value))
+
+
+def is_id(value: str) -> bool:
+    return not is_date(value) and bool(_ID.search(value))
+
+
+def is_identifier(value: str) -> bool:
+    """An id, an address or a name, by its look."""
+    if is_id(value):
+        return True
+    words = [word for word in _BETWEEN_WORDS.split(value) if word]
+    like_a_name = len(words) == 2 and value.istitle() and value.replace(" ", "").isalpha()
+    return any(is_name(word.lower()) for word in words if len(word) > 3 or word.istitle()) or (
+        like_a_name and not is_ordinary(value) and all(is_english(word.lower()) for word in words)
+    )
+
+
+def names_somebody(path: str) -> bool:
+    """An object may be keyed by people or their ids, as in {"Emily Chen": 7}."""
+    return any(is_id(key) or (key[:1].isupper() and is_identifier(key)) for key in path.split("."))
