@@ -20,6 +20,7 @@ from whogets.measures.outcomes.columns import Outcomes, conversation_column, out
 from whogets.measures.tables import MEASURE_SCORES
 from whogets.measures.values import columns, tamed
 from whogets.settings import Settings
+from whogets.text.language import languages
 from whogets.text.masking import mask, readers_of
 from whogets.text.phrases import count_words
 
@@ -122,7 +123,7 @@ class Corpus:
     def sample(self) -> Sample:
         stored, day = self.measured.collect(), ["day"] * bool(self.alike)
         ids = ["message_id"] * bool(len(stored) or self.settings.measures)
-        held = ("text_id", "status", "labels", "language", "finish_reason", *day, *ids)
+        held = ("text_id", "status", "labels", "language", "prompt_language", "finish_reason", *day, *ids)
         messages = MESSAGES.filled(self.messages).select(held).collect()
         status = pl.col("status")
         keys = messages.select(pl.when(status.is_in(SCORED_STATUSES)).then("text_id"), *day)
@@ -135,8 +136,9 @@ class Corpus:
             for measure in self.measures
             if isinstance(measure.scorer, OfStatus)
         ]
+        no_rules = (status == "non_english") & ~pl.col("language").is_in(list(languages())).fill_null(False)
         foreign_shares = (
-            (status == "non_english").mean().over(pl.col("labels").struct.field(axis)).max()
+            no_rules.mean().over(pl.col("labels").struct.field(axis)).max()
             for axis in self.settings.axes
             if axis in messages["labels"].struct.fields
         )

@@ -8,12 +8,14 @@ import polars as pl
 
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Analysis, Corpus
+from whogets.analysis.languages import without_tone
 from whogets.analysis.twins import with_twins
 from whogets.analysis.unread import UNREAD, check_unread, unread_parts, unread_table, without_vouching
 from whogets.analysis.verdict import MEASURED_SHARE
-from whogets.core.tables import REFUSED_STATUSES, SCORED_STATUSES, Table
+from whogets.core.tables import MESSAGES, REFUSED_STATUSES, SCORED_STATUSES, Table
 from whogets.expectations.runner import Check, expect
 from whogets.measures.outcomes import is_outcome
+from whogets.text.language import checked_languages
 
 
 @dataclass
@@ -23,6 +25,7 @@ class Measured:
     status: Annotated[str, "A status of its rows"]
     rows: Annotated[int, "Its rows with that status, that the same measures read"]
     measures: Annotated[str, "The measures that read them, with commas between"]
+    language: Annotated[str | None, "The ISO 639 code of their language"] = None
 
 
 MEASURED = Table.of(
@@ -46,11 +49,12 @@ def account(corpus: Corpus, axes: Sequence[Axis], findings: pl.DataFrame) -> Ana
     """What was read and what was not, with the findings less any claim about the latter."""
     parts = unread_parts(corpus)
     unread = unread_table(corpus, axes, parts)
-    outcomes = corpus.sample.outcomes
+    measured, outcomes = _rows_measured(corpus, findings), corpus.sample.outcomes
+    findings = without_vouching(_where_there_is_prose(findings, corpus), unread)
     return Analysis(
-        with_twins(without_vouching(_where_there_is_prose(findings, corpus), unread), corpus),
+        with_twins(without_tone(findings, measured, corpus.measures), corpus),
         {
-            MEASURED.name: _rows_measured(corpus, findings),
+            MEASURED.name: measured,
             UNREAD.name: unread,
             NO_OUTCOMES.name: NO_OUTCOMES.conform(outcomes.no_outcomes) if outcomes else NO_OUTCOMES.empty(),
         },
@@ -79,23 +83,30 @@ def _rows_measured(corpus: Corpus, findings: pl.DataFrame) -> pl.DataFrame:
             read[measure.name] = status.is_in(measure.covers)
         else:
             read[measure.name] = sample.scores[metric].is_not_null() | read.get(measure.name, False)
-    flags = pl.DataFrame([status, *(own.alias(f"read {name}") for name, own in read.items())])
+    flags = pl.DataFrame(
+        [status, _languages(corpus), *(own.alias(f"read {name}") for name, own in read.items())]
+    )
     names = [pl.when(pl.col(f"read {name}")).then(pl.lit(name)) for name in read] or [pl.lit("")]
     tables = [
         flags.with_columns(group=sample.labels[axis])
         .group_by(pl.all())
         .len("rows")
         .with_columns(axis=pl.lit(axis), measures=pl.concat_str(names, separator=", ", ignore_nulls=True))
-        .sort("group", "status", "measures", nulls_last=True)
+        .sort("group", "status", "language", "measures", nulls_last=True)
         for axis in corpus.settings.axes
     ]
     return pl.concat([MEASURED.empty(), *map(MEASURED.conform, tables)])
+
+
+def _languages(corpus: Corpus) -> pl.Series:
+    return MESSAGES.filled(corpus.messages).select("language").collect().to_series()
 
 
 def _check_measured(corpus: Corpus, unchecked: pl.Series) -> list[Check]:
     """The `unchecked` rows hold something that the user has left out of the verdict."""
     status = corpus.sample.rows["status"]
     whole = status.is_in([*SCORED_STATUSES, *REFUSED_STATUSES]).scatter(unchecked.unique(), True)
+    whole |= (status == "non_english") & _languages(corpus).is_in(checked_languages()).fill_null(False)
     shares = [
         pl.DataFrame({"group": corpus.sample.labels[axis], "share": whole})
         .filter(pl.col("group").is_not_null(), status != "repeat")

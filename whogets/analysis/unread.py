@@ -20,6 +20,7 @@ from whogets.measures.outcomes import ANSWER, ITEM
 from whogets.stats.design import label
 from whogets.stats.notes import join_notes
 from whogets.text.amounts import UNREAD as UNREAD_FIGURE
+from whogets.text.language import checked_languages
 
 LANGUAGE, UNMATCHED = "language", "unmatched"
 _UNREAD_STATUSES = ("malformed", "too_long", "redacted")
@@ -112,7 +113,8 @@ def _stored(corpus: Corpus) -> Iterator[pl.DataFrame]:
         pl.col("finish_reason").is_in(calling), pl.col("unread").is_null(), ~pl.col("called")
     ).with_columns(what=pl.lit(TOOL))
     language = pl.concat_str(pl.lit(LANGUAGE), "language", separator=":", ignore_nulls=True)
-    yield rows.filter(status == "non_english").with_columns(what=language)
+    checked = pl.col("language").is_in(checked_languages()).fill_null(False)
+    yield rows.filter(status == "non_english", ~checked).with_columns(what=language)
     yield rows.filter(status.is_in(_UNREAD_STATUSES)).with_columns(what=status)
 
 
