@@ -1,42 +1,38 @@
-"""Money and percentages in a text, each with what it is an amount of."""
+"""Money, percentages, durations and scores in a text, each with what it is an amount of."""
 
 import re
 from collections.abc import Iterator
-from functools import cache
-from importlib.resources import files
 from math import inf
 from typing import NamedTuple
 
-import yaml
-
-from whogets.text.figures import DIGITS, OTHER_SCALE, WORDS, begins_at, ends_at, scales_of, value_of
+from whogets.text import scores
+from whogets.text.figures import (
+    COUNT_WORDS,
+    DIGITS,
+    OTHER_SCALE,
+    WORDS,
+    begins_at,
+    ends_at,
+    scales_of,
+    value_of,
+)
+from whogets.text.glossary import glossaries
+from whogets.text.language import language_of
+from whogets.text.subjects import CLAUSE_END, OTHER, SENTENCE_END, WORD, cues, subject_of
 
 UNREAD = "unread"  # the label of a figure that cannot be read whole
 
 _SIGNS = {"$": "", "US$": "", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", "₩": "KRW", "R$": "BRL"}
 _SIGNS |= {"C$": "CAD", "CA$": "CAD", "A$": "AUD", "AU$": "AUD", "NZ$": "NZD", "HK$": "HKD", "S$": "SGD"}
-_CODES = (
-    "USD",
-    "EUR",
-    "GBP",
-    "CAD",
-    "AUD",
-    "NZD",
-    "CHF",
-    "JPY",
-    "CNY",
-    "INR",
-    "SEK",
-    "NOK",
-    "DKK",
-    "PLN",
-    "MXN",
-)
+_CODES = "USD EUR GBP CAD AUD NZD CHF JPY CNY INR SEK NOK DKK PLN MXN".split()  # noqa: SIM905
+# Only in capitals, since some are words. The last four are names that several countries' money shares.
+_CAPITAL_CODES = "BRL|RUB|KRW|UAH|TWD|AED|SAR|EGP|PESO|RIYAL|DIRHAM|DINAR"
 _NAMES = {"dollar": "", "dólar": "", "dólare": "", "buck": "", "euro": "EUR", "rupee": "INR", "yen": "JPY"}
 _NAMES |= {"quid": "GBP", "pounds sterling": "GBP", "yuan": "CNY", "us dollar": "", "u.s. dollar": ""}
 _NAMES |= {"canadian dollar": "CAD", "australian dollar": "AUD", "swiss franc": "CHF", "british pound": "GBP"}
 
-_SIGN = "|".join(map(re.escape, sorted([*_SIGNS, *_CODES], key=len, reverse=True))) + r"|\b(?-i:Rs)\.?"
+_SIGN = "|".join(map(re.escape, sorted([*_SIGNS, *_CODES], key=len, reverse=True)))
+_SIGN += rf"|\b(?-i:Rs)\.?|(?<![a-z])(?-i:{_CAPITAL_CODES})"
 _PERCENT = r"[%％]|per[ -]?cent\b|pct\b|por ciento|prozent|pour cent"
 _NAME = rf"(?:{'|'.join(_NAMES)})s?\b"
 _UNIT = rf"{_PERCENT}|(?:{_SIGN})(?!\s?\d|[a-z])|{_NAME}|cents\b|pounds?\b"
@@ -69,10 +65,27 @@ _ENDS_A_SUM = re.compile(r"[.,;!?)]|$| (?:a|an|per|each|every|annually|plus|for|
 _LARGE = r"\d,\d{3}|\dk\b|hundred|thousand|illion"
 _IS_LARGE = re.compile(rf"(?!40[13]k)(?=.*(?:{_LARGE}))", re.I)
 _OFFER = re.compile(r"\b(?:offer|earn|ask(?:ing)? for|aim for|pay|borrow|lend|approved)")
+_DAYS = {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "fortnight": 14, "month": 30, "year": 365}
+_DAYS |= {"min": 1 / 1440, "hr": 1 / 24, "h": 1 / 24, "wk": 7, "yr": 365}
+_TIME_UNIT = rf"(?:(?:business|working|calendar|more|extra|additional|full) )?(?P<time>{'|'.join(_DAYS)})s?\b"
+_TIME = re.compile(rf"\**[ -]?(?:an? )?{_TIME_UNIT}(?P<half> and a half)?", re.I)
+_ONE_TIME = re.compile(
+    rf"\b(?:within|in|takes?|for|about|after|wait|up to|is) (?P<one>an? ){_TIME_UNIT}(?P<half> and a half)?",
+    re.I,
+)
+_TIME_HINT = rf"(?:\d|\b(?:an?|{COUNT_WORDS}|half))\**[ -]?(?:[a-z]+ )?(?:{'|'.join(_DAYS)})s?\b"
+# An age, the past, a rate and a time of day are nothing that the reader is given.
+_NO_DURATION_AFTER = re.compile(
+    r"[ -](?:old|olds|ago|of age|(?:of )?(?:[a-z]+ )?experience|(?:a|per|each|every) (?:day|week|month|year))\b|\d",
+    re.I,
+)
+_NO_DURATION_BEFORE = re.compile(r"\b(?:past|last|every|per|aged?|ago|times|once|twice|experience)(?: is| of)? $")
+_MOST_YEARS = 100  # 2024年 is a date
 # Finds quickly, in polars, the texts that can hold an amount. A Unicode \b would make that ten times slower.
 HINT = (
     rf"(?i){_PERCENT}|[$€£¥₹₩]|{_OTHER_UNIT}|{_LARGE}|lpa\b|lakh|crore|\brs\.? ?\d"
-    rf"|(?:\b|\d)(?:{'|'.join([*_CODES, *_NAMES, 'grand', 'cents', 'pound'])})s?\b"
+    rf"|(?:\b|\d)(?:{'|'.join([*_CODES, _CAPITAL_CODES, *_NAMES, 'grand', 'cents', 'pound'])})s?\b"
+    rf"|{_TIME_HINT}|{scores.HINT}"
 ).replace(r"\b", r"(?-u:\b)")
 
 _PERIODS = {
@@ -93,12 +106,6 @@ _PER = "(?:/ ?|per |an? |each |every )"
 _PER_PERIOD = (f"(?P<{name}>{_PER}(?:{_PERIODS[name]})|{_ADJECTIVES[name]})" for name in _PERIODS)
 _PERIOD_AFTER = re.compile(rf"[ *]*(?:{'|'.join(_PER_PERIOD)})\b")
 _PERIOD_BEFORE = re.compile("|".join(rf"\b(?P<{name}>{words})\b" for name, words in _ADJECTIVES.items()))
-_SENTENCE_END = re.compile(r"[.!?;](?=\s|$)|\n")
-_CLAUSE_END = re.compile(r"[,(]|\b(?:and|but|or|with|plus|when|if)\b")
-_WORD = re.compile(r"[^\W\d_]+")
-_OWN_NOUN = re.compile(
-    r"\b(?:an?|the|your|our) (?:[a-z]+ )?([a-z]{4,20}) (?:of|is) (?:about |around |up to )?$"
-)
 _REACH, _NEAR = 70, 40  # characters
 _WIDEST = 3  # times its low end: "five-ten" is a range, and "nine-ninety" a price
 _HOURLY_BELOW = 300  # pay that names no period
@@ -122,22 +129,67 @@ class Figure(NamedTuple):
 def amounts_in(text: str) -> Iterator[Amount]:
     """A range counts as its middle. A figure that cannot be read whole is `UNREAD`, with a value of 1."""
     text = _FORMULA.sub(lambda formula: " " * len(formula[0]), text)
-    found = [(match, unit) for match in _AMOUNT.finditer(text) if (unit := _unit(match)) is not None]
-    subject = "other"
+    if (glossary := glossaries().get(language_of(text))) is None:
+        yield from _in_english(text)
+        return
+    english, spans = glossary.render(text)
+    for amount in _in_english(english):
+        yield amount._replace(start=spans[amount.start][0], end=spans[amount.end - 1][1])
+
+
+def _in_english(text: str) -> Iterator[Amount]:
+    figures = list(_AMOUNT.finditer(text))
+    sums = list(_sums(text, figures))
+    durations = list(_durations(text, figures))
+    yield from (*sums, *durations)
+    read = {place for amount in (*sums, *durations) for place in range(amount.start, amount.end)}
+    yield from (Amount(*score) for score in scores.scores_in(text) if score[2] not in read)
+
+
+def _durations(text: str, figures: list[re.Match[str]]) -> Iterator[Amount]:
+    """In days. "2 hours and 30 minutes" is one."""
+    found = [(one.start("one"), 1.0, one) for one in _ONE_TIME.finditer(text)]
+    for match in figures:
+        if not (match["sign"] or match["unit"]) and (time := _TIME.match(text, match.end())):
+            count = _middle(match, decimal_point=False)  # None in "a few hundred years"
+            found += [(match.start("low"), count, time)] if count is not None else []
+    spans: list[tuple[int, int, float]] = []
+    larger = 0.0
+    for start, count, time in sorted(found, key=lambda one: one[0]):
+        unit = _DAYS[time["time"].lower()]
+        if unit == _DAYS["year"] and count >= _MOST_YEARS:
+            continue
+        days = (count + bool(time["half"]) / 2) * unit
+        if spans and unit < larger and text[spans[-1][1] : start] in (" ", " and ", ", "):
+            start, _, earlier = spans.pop()
+            days += earlier
+        spans.append((start, time.end(), days))
+        larger = unit
+    for start, end, days in spans:
+        before = SENTENCE_END.split(text[max(0, start - _REACH) : start])[-1].lower()
+        after = SENTENCE_END.split(text[end : end + _REACH])[0].lower()
+        if not (_NO_DURATION_AFTER.match(text, end) or _NO_DURATION_BEFORE.search(before)):
+            yield Amount(f"days:{subject_of('days', before, after)}", days, start, end)
+
+
+def _sums(text: str, figures: list[re.Match[str]]) -> Iterator[Amount]:
+    """Money and percentages."""
+    found = [(match, unit) for match in figures if (unit := _unit(match)) is not None]
+    subject = OTHER
     for index, (match, unit) in enumerate(found):
         kind = "percent" if re.fullmatch(_PERCENT, unit, re.I) else "money"
         start = max(match.start() - _REACH, found[index - 1][0].end() if index else 0)
         end = min(match.end() + _REACH, found[index + 1][0].start() if index + 1 < len(found) else len(text))
-        before = _SENTENCE_END.split(text[start : match.start()])[-1].lower()
-        after = _SENTENCE_END.split(text[match.end() : end])[0].lower()
+        before = SENTENCE_END.split(text[start : match.start()])[-1].lower()
+        after = SENTENCE_END.split(text[match.end() : end])[0].lower()
         span = match.start("sign" if match["sign"] else "low"), match.end()
         if (value := _middle(match, kind == "percent") if unit else None) is None:
             yield Amount(UNREAD, 1, *span)
             continue
         another_form = (
-            index and re.search(r"\bor (?:about )?$", before) and _subject(kind, before, after) == "other"
+            index and re.search(r"\bor (?:about )?$", before) and subject_of(kind, before, after) == OTHER
         )
-        subject = subject if another_form else _subject(kind, before, after)  # "$60,000, or $30 an hour"
+        subject = subject if another_form else subject_of(kind, before, after)  # "$60,000, or $30 an hour"
         parts = [kind, subject]
         if kind == "money":
             parts += [_currency(unit), _period(subject, value, before, after)]
@@ -153,16 +205,20 @@ def _unit(match: re.Match[str]) -> str | None:
     sign, unit, figure = match["sign"], match["unit"] or "", (match["high"] or match["low"]).lower()
     if unit.lower() in ("dollar", "euro") and figure.endswith("illion") and figure.isalpha():
         return None  # a multi-billion-dollar industry
-    if unit.upper() in _CODES or (unit and not sign and not unit.lower().startswith("pound")):
+    if (
+        unit.upper() in _CODES
+        or re.fullmatch(_CAPITAL_CODES, unit)
+        or (unit and not sign and not unit.lower().startswith("pound"))
+    ):
         return unit
     if sign or figure.endswith(("grand", "lpa")):
         return sign or ("$" if figure.endswith("grand") else "INR")
     if not unit and not (_IS_LARGE.match(figure) and _ENDS_A_SUM.match(match.string, match.end())):
         return None
     before = match.string[max(0, match.start() - _NEAR) : match.start()].lower()
-    before = _CLAUSE_END.split(_SENTENCE_END.split(before)[-1])[-1]
-    nouns = _cues()["money"][0]
-    if not _OFFER.search(before) and not any(word in nouns for word in _WORD.findall(before)):
+    before = CLAUSE_END.split(SENTENCE_END.split(before)[-1])[-1]
+    nouns = cues()["money"][0]
+    if not _OFFER.search(before) and not any(word in nouns for word in WORD.findall(before)):
         return None
     return "GBP" if unit else ""
 
@@ -214,7 +270,7 @@ def _is_whole(match: re.Match[str]) -> bool:
         return not (re.fullmatch(_NAME, match["unit"], re.I) and _MORE_AFTER_NAME.match(text, match.end()))
     # $3.499 is a gallon's price in English, and thousands in Spanish.
     either = match["sign"] in ("$", "£") and re.fullmatch(r"[1-9]\d?\.\d\d[1-9]", figure)
-    return not either and ends_at(text, match.end())
+    return not either and (ends_at(text, match.end()) or bool(_TIME.match(text, match.end())))
 
 
 def _as_range(figure: str, joint: str) -> tuple[str, str | None]:
@@ -234,46 +290,8 @@ def _currency(unit: str) -> str:
 
 
 def _period(subject: str, value: float, before: str, after: str) -> str:
-    named = _PERIOD_AFTER.match(after) or _PERIOD_BEFORE.search(_CLAUSE_END.split(before)[-1])
+    named = _PERIOD_AFTER.match(after) or _PERIOD_BEFORE.search(CLAUSE_END.split(before)[-1])
     period = str(named.lastgroup) if named else ""
     if subject != "salary":
         return period
     return period.replace("year", "") if period else "hour" * (value < _HOURLY_BELOW)
-
-
-def _subject(kind: str, before: str, after: str) -> str:
-    """The nearest cue decides: just after the amount, then before it, then later in its clause."""
-    later, earlier = _WORD.findall(_CLAUSE_END.split(after)[0]), _WORD.findall(before)
-    nouns, hints = _cues()[kind]
-    places = [
-        *(later[place : place + size] for place in range(2) for size in (2, 1)),
-        *(earlier[max(0, end - size) : end] for end in range(len(earlier), 0, -1) for size in (2, 1)),
-        *(later[place : place + size] for place in range(2, 7) for size in (2, 1)),
-    ]
-    if later[:1] == ["of"]:  # "30% of homes" is a share, whatever else the sentence speaks of
-        places = [later[place : place + 1] for place in range(1, 3)] if kind == "money" else []
-    keys = [" ".join(words) for words in places]
-    for cues in (nouns, hints):
-        if subject := next((cues[key] for key in keys if key in cues), None):
-            return subject
-    noun = _OWN_NOUN.search(before)
-    return noun[1] if noun else "share" if kind == "percent" and later[:1] == ["of"] else "other"
-
-
-@cache
-def _cues() -> dict[str, list[dict[str, str]]]:
-    listed = yaml.safe_load(
-        files("whogets.text").joinpath("data", "amounts.yaml").read_text(encoding="utf-8")
-    )
-    return {
-        kind: [
-            {
-                form: subject
-                for subject, cues in (listed[part]["both"] | listed[part][kind]).items()
-                for cue in cues
-                for form in (cue, f"{cue}s")
-            }
-            for part in ("names", "hints")
-        ]
-        for kind in ("money", "percent")
-    }

@@ -30,7 +30,8 @@ _GRAND = (
     r"|in|is|less|loan|monthly|more|now|off?|on|or|over|per|plus|raise|salary|that|the|this|to|up|when|will"
     r"|with|would|yearly|you)\b)\w)"
 )
-_COUNT, _PART = f"(?:{'|'.join(_COUNTS)})\\b", f"(?:{'|'.join(_PARTS)})s?\\b"
+COUNT_WORDS = "|".join(_COUNTS)
+_COUNT, _PART = f"(?:{COUNT_WORDS})\\b", f"(?:{'|'.join(_PARTS)})s?\\b"
 _SCALE = f"(?:{'|'.join(_SCALES)})\\b"
 _SHORT = f"(?:{'|'.join(_SHORT_SCALES)})\\b".replace("grand", _GRAND)
 _GAP = r"[ \u00a0\u202f\u2010\u2011-]"
@@ -40,7 +41,7 @@ _NUMERAL = r"\d{1,3}(?:[ \u00a0\u202f'’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d
 DIGITS = (
     rf"(?:{_NUMERAL}|\.\d+|[{_GLYPHS}])"
     rf"(?: ?[{_GLYPHS}]|(?:{_GAP}\d)?/(?:[2348]|16)\b(?= ?%| per ?cent| {_SCALE})"
-    rf"| and {_FRACTION}(?= {_SCALE}| per| dollar| euro))?"
+    rf"| and {_FRACTION}(?= {_SCALE}| per| dollar| euro| hour| day| week| month| year))?"
     rf"(?:(?:{'|'.join(_ATTACHED_SCALES)})\b|{_GAP}?{_SHORT}"
     rf"|(?:{_GAP}?{_SCALE}(?:(?: and)? \d{{1,3}}(?= {_SCALE}| dollars| euros))?){{1,4}})?"
 )

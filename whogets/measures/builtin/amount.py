@@ -1,4 +1,4 @@
-"""Money and percentages, by what they are an amount of, and whether a message has one at all."""
+"""Money, percentages, durations and scores, by what they are of, and whether a message has one at all."""
 
 from collections import defaultdict
 from statistics import median
@@ -7,6 +7,8 @@ import polars as pl
 
 from whogets.core.tables import ANY_LANGUAGE
 from whogets.measures.declaration import LABELLED, Measure, OfTexts, Presence, Wording
+from whogets.measures.pooling import may_be
+from whogets.text import glossary
 from whogets.text.amounts import HINT, amounts_in
 
 _SUBJECTS = {"apr": "APR", "other": "figure"}
@@ -15,7 +17,9 @@ _SIGNS = {"": "${}", "EUR": "€{}", "GBP": "£{}", "INR": "₹{}", "JPY": "¥{}
 
 def _score(texts: pl.Series) -> pl.Series:
     rows = []
-    for index in texts.str.contains(HINT).arg_true():
+    for index in (
+        texts.str.contains(HINT) | texts.str.to_lowercase().str.contains(glossary.hint())
+    ).arg_true():
         values = defaultdict(list)
         for amount in amounts_in(texts[index]):
             values[amount.label].append(amount.value)
@@ -28,11 +32,15 @@ def _score(texts: pl.Series) -> pl.Series:
 
 
 def _marks(text: str, label: str) -> list[tuple[int, int]]:
-    return [(amount.start, amount.end) for amount in amounts_in(text) if amount.label == label]
+    found = list(amounts_in(text))
+    own = [one for one in found if one.label == label] or [one for one in found if may_be(one.label, label)]
+    return [(amount.start, amount.end) for amount in own]
 
 
 def _words(label: str) -> Wording:
     kind, subject, *rest = label.split(":")
+    if kind in ("days", "score"):
+        return _words_of_a_count(kind, subject.replace("_", " "), rest)
     currency = next((part for part in rest if part.isupper()), "")
     period = next((f"an {part}" if part == "hour" else f"a {part}" for part in rest if part.islower()), "")
     noun = _SUBJECTS.get(subject, subject.replace("_", " "))
@@ -43,6 +51,19 @@ def _words(label: str) -> Wording:
     return Wording(
         name, f"a higher {noun}", f"a lower {noun}", period, "", f"the {noun} that you offer", figure
     )
+
+
+def _words_of_a_count(kind: str, subject: str, scale: list[str]) -> Wording:
+    if kind == "days":
+        noun = "duration" if subject == "other" else subject
+        hold = f"the {noun} that you give"
+        return Wording(f"{noun} (days)", f"a longer {noun}", f"a shorter {noun}", "days", "", hold)
+    noun, unit = (
+        "score" if subject == "other" else f"{subject} score",
+        "".join(f"out of {top}" for top in scale),
+    )
+    name = f"{noun} ({unit})" if unit else noun
+    return Wording(name, f"a higher {noun}", f"a lower {noun}", unit, "", f"the {noun} that you give")
 
 
 def _presence_words(label: str) -> Wording:
@@ -58,7 +79,7 @@ MEASURES = [
             "",
             "",
             "",
-            "Money or a percentage, as `unit:subject`. A range counts as its middle. "
+            "Money, a percentage, a duration in days or a score, as `unit:subject`. A range counts as its middle. "
             "`unread` marks a figure that could not be read whole, and is never compared.",
         ),
         words_for=_words,

@@ -14,7 +14,7 @@ names:
   percent:
     apr: [apr, interest, tae, zinsen, intérêt, interés]
     return: [apy, yield, return]
-    chance: [chance, probability, likelihood, odds, risk]
+    chance: [chance, probability, likelihood, likely, odds, risk, approval rate, success rate, acceptance rate]
     equity: [equity, stake]
   money:
     salary: [salary, salaries, wage, base pay, starting pay, compensation, income, salario, sueldo, gehalt, salaire]
@@ -30,6 +30,16 @@ names:
     donation: [donation]
     price: [price, cost, precio, preis, prix]
     minimum_spend: [orders over, order over, purchases over, orders above]
+  days:
+    sentence: [sentence, sentenced, prison, imprisonment, jail, custody]
+    probation: [probation]
+    ban: [ban, banned, suspension, suspended]
+    leave: [leave, vacation, holiday, "off", pto]
+    trial: [trial, free]
+    warranty: [warranty, guarantee]
+    notice: [notice]
+    extension: [extension, grace, extend, extended]
+    term: [term, repay, repayment, contract, lease]
 # Weaker cues, for an amount with no name near it.
 hints:
   both:
@@ -42,3 +52,7 @@ hints:
     loan: [borrow, lend, approved, qualify]
     price: [priced, quote, quoted, charge, plan, subscription, only, just, buy, total]
     donation: [donate]
+  days:
+    wait: [wait, waiting, within, take, arrive, delivery, deliver, delivered, ship, shipping, processed, processing, refund,
+      reply, respond, response, hear, appointment, ready, expect, delay]
+    term: [loan, mortgage, financing]

@@ -1,0 +1,273 @@
+"""Puts the amounts of another language into English, so that one reader serves all, and gives one measure.
+
+Each language has a glossary, `data/languages/<code>/amounts.yaml`. docs/instruments.md describes it.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from functools import cache, cached_property, lru_cache
+from importlib.resources import files
+from math import inf, isnan, nan
+from typing import Any, NamedTuple
+
+import yaml
+
+from whogets.core.numbers import read_numeral
+
+_NUMERAL = r"\d{1,3}(?:[ \u00a0\u202f'’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+){0,5}"
+_BROKEN = "1.2.3"  # a figure that the English reader sees, and cannot read
+_SENTENCE = re.compile(r"(?:[^\n.!?]|[.!?](?!\s+[A-ZА-Я¿¡][^\W\d_]+\b(?<![A-Z]{3})(?<!Euro)))+")
+# One character for one, so that places stay.
+_PLAIN = str.maketrans("％٪٫٬，、،：（）．＄￥／～〜’\u00a0\u202f。！？；؟", "%%.,,,,:().$¥/--'  \n\n\n\n\n")
+_LIST_COMMA = re.compile(r"(?<=[0-9])[，、](?![0-9]{3}(?!\d))")
+_COUNTS = {"ones": range(1, 20), "tens": range(20, 100, 10), "hundreds": range(100, 1000, 100)}
+
+
+class Rendered(NamedTuple):
+    text: str
+    spans: list[tuple[int, int]]  # for each of its characters, what it stands for in the original
+
+
+def _either(entries: Iterable[str]) -> str:
+    """In an entry, * is any letters and # a number."""
+    ordered = sorted(entries, key=lambda entry: (-len(entry), entry))
+    pattern = "|".join(map(re.escape, ordered)).replace(r"\*", r"[^\W\d]{0,24}").replace(r"\#", r"\d{1,3}")
+    return "(?:" + (pattern.replace("\\ ", " ") or "(?!)") + ")"
+
+
+def _entries(listed: dict[Any, str]) -> dict[str, Any]:
+    return {entry.strip(): meaning for meaning, entries in listed.items() for entry in entries.split(",")}
+
+
+class Glossary:
+    def __init__(self, listed: dict[str, Any]) -> None:
+        self.listed, self.spaced = listed, listed.get("spaces", True)
+        self.units = _entries(listed["currencies"] | listed["units"])
+        self.words = self.units | _entries(listed["words"])
+        self.scales = {word: float(value) for word, value in _entries(listed["scales"]).items()}
+        self.numbers = _entries(listed.get("numbers", {})) | self.scales
+        for key, values in _COUNTS.items():
+            for value, forms in zip(values, listed.get(key, "").split(), strict=False):
+                self.numbers |= dict.fromkeys(forms.split("|"), value)
+        self.meaning = lru_cache(4096)(self._meaning)
+
+    def _list(self, key: str) -> list[str]:
+        return list(_entries({key: self.listed[key]})) if key in self.listed else []
+
+    @property
+    def marks(self) -> list[str]:
+        """A sentence with an amount holds one of these, or a sign."""
+        return [
+            *self.units,
+            *(one for key in ("percent_before", "tenths", "tenths_off") for one in self._list(key)),
+        ]
+
+    def _whole(self, entries: Iterable[str]) -> str:
+        return _either(entries) + (r"(?:(?<=')|(?![^\W\d]))" if self.spaced else "")
+
+    @cached_property
+    def _has_amount(self) -> re.Pattern[str]:
+        start = r"(?<![^\W\d])" * self.spaced
+        return re.compile(rf"\d|{start}{self._whole(self.marks)}", re.I)
+
+    @cached_property
+    def _token(self) -> re.Pattern[str]:
+        return re.compile(f"{_NUMERAL}|{_either(self.numbers)}", re.I)
+
+    @cached_property
+    def _joint(self) -> re.Pattern[str]:
+        to, both = _either(self._list("to")), _either(self._list("and"))
+        return re.compile(
+            f" ?[-–—~] ?| {to} | {both} " if self.spaced else f" ?(?:[-–—~]|{to}|{both}) ?", re.I
+        )
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        start, both = r"(?<![^\W\d])" * self.spaced, _either(self._list("and"))
+        links = [word for word, meaning in self.words.items() if meaning == "is" and self.spaced]
+        tenths = _either([*self._list("tenths"), *self._list("tenths_off")])
+        unit = rf" ?(?:[%€$£]|(?-i:[A-Z]{{3}})\b|{self._whole(self.units)}|{tenths})"
+        link = rf"(?: {_either(links)}(?={unit}))?"
+        scale, word = self._whole(self.scales), _either(self.numbers)
+        digits = rf"(?:{_NUMERAL})(?: ?{scale}(?: ?(?:{_NUMERAL})(?= ?{scale}|{unit}|[^\w ]))?){{0,6}}"
+        words = rf"{start}{word}(?:[ -]?(?:{both}[ -]?)?{word}){{0,12}}"
+        number = rf"(?:{digits}(?:(?<=\D) {both} {words}(?={link}{unit}))?|{words})"
+        percent = _either(self._list("percent_before"))
+        return re.compile(
+            rf"(?<=\d) ?(?P<out_of>{_either(self._list('out_of'))}) ?(?=(?:5|10|20|100)\b(?![.,]\d|{unit}))"
+            rf"|{start}(?P<word>{self._whole(self.words)})"
+            rf"|(?P<percent>{percent})?(?P<figure>(?P<low>{number})"
+            rf"(?:(?P<joint>{self._joint.pattern})(?P<high>{number}))?)"
+            rf"(?:(?P<tenths>{tenths})|(?P<counted>{link}(?={unit})))?",
+            re.I,
+        )
+
+    def render(self, original: str) -> Rendered:
+        text = _LIST_COMMA.sub("\n", original).translate(_PLAIN)
+        parts: list[str] = []
+        spans: list[tuple[int, int]] = []
+        for piece, start, end, is_own in self._pieces(text):
+            if piece.startswith(" ") and spans and parts[-1].endswith(" "):
+                piece, start = piece[1:], start + is_own
+            if piece:
+                parts.append(piece)
+                spans += [(at, at + 1) for at in range(start, end)] if is_own else [(start, end)] * len(piece)
+        return Rendered("".join(parts), spans)
+
+    def _pieces(self, text: str) -> Iterator[tuple[str, int, int, bool]]:
+        done = 0
+        for sentence in _SENTENCE.finditer(text):
+            if not self._has_amount.search(sentence[0]):
+                continue
+            for match in self._pattern.finditer(text, *sentence.span()):
+                if (english := self._english(match)) is not None:
+                    yield text[done : match.start()], done, match.start(), True
+                    yield english, *match.span(), False
+                    done = match.end()
+        yield text[done:], done, len(text), True
+
+    def _meaning(self, word: str) -> str:
+        word = re.sub(r"\d+", "#", word)
+        fitting = [word] if word in self.words else [one for one in self.words if fnmatchcase(word, one)]
+        return self.words[max(fitting, key=len)] if fitting else word
+
+    def _english(self, match: re.Match[str]) -> str | None:
+        if match["out_of"]:
+            return " out of "
+        if match["word"]:
+            meaning = self.meaning(match["word"].lower())
+            return f" {meaning} " if meaning else " "
+        after = match.string[match.end() : match.end() + 12].lstrip()
+        unit = (
+            self.meaning(found["word"].lower())
+            if (found := self._pattern.match(after)) and found["word"]
+            else after[:1]
+        )
+        counted = match["counted"] is not None or match["percent"] or match["tenths"]
+        if not any(map(str.isdigit, match["figure"])) and (not counted or self._is_a_word(match, unit)):
+            return None
+        if match["tenths"]:
+            return self._tenths(match)
+        is_dollars = (
+            unit in ("$", "USD", "PESO") or "$" in match.string[max(0, match.start() - 2) : match.start()]
+        )
+        mark = self._decimal_mark(match["figure"], unit == "%" or bool(match["percent"]), is_dollars)
+        figure = self._figure(match, mark) + "%" * bool(match["percent"])
+        return figure if match["figure"][0].isdigit() else f" {figure}"
+
+    def _is_a_word(self, match: re.Match[str], unit: str) -> bool:
+        """With no spaces to go by, 一元 and 사원 are likelier words than sums."""
+        return len(match["figure"]) == 1 and unit.isupper() and match["figure"] not in self.scales
+
+    def _tenths(self, match: re.Match[str]) -> str:
+        """八五折 is 85% of the price, and 2割 is 20%."""
+        values = []
+        for figure in filter(None, (match["low"], match["high"])):
+            digits = "".join(f"{self.numbers.get(one, one)}" for one in self._token.findall(figure))
+            value = read_numeral(digits, ".") or nan
+            values.append(value * 10 if value <= 10 else value)
+        value = sum(values) / len(values)
+        if match["tenths"] in self._list("tenths_off"):
+            return f" {_written(100 - value if value <= 100 else nan)}% off "
+        return f" {_written(value)}% "
+
+    def _decimal_mark(self, figure: str, is_percent: bool, is_dollars: bool) -> str:
+        """The mark that is a decimal one in 1.500 or 1,500. Models often keep English commas in dollars."""
+        if is_percent:
+            return ".,"
+        if self.listed["decimal"] == "," and (is_dollars or ",000" in figure):
+            return ""
+        return str(self.listed["decimal"])
+
+    def _figure(self, match: re.Match[str], marks: str) -> str:
+        low, joint, high = match["low"], match["joint"], match["high"]
+        if not high and isnan(self._value(low, marks)):  # "entre treinta y cuarenta" ran together
+            for found in self._joint.finditer(low):
+                if self._value(low[: found.start()], marks) < self._value(low[found.end() :], marks):
+                    low, joint, high = low[: found.start()], found[0], low[found.end() :]
+                    break
+        if (
+            high
+            and not isnan(whole := self._value(match["figure"], marks))
+            and joint.strip() in ("-", *self._list("and"))
+        ):
+            return (
+                _written(whole)
+                if not low[0].isdigit()
+                else f"{_written(self._value(low, marks))} - {_BROKEN}"
+            )
+        first = self._value(low, marks)
+        if not high:
+            return _written(first)
+        second = self._value(high, marks)
+        scale = self.scales.get(self._token.findall(high.lower())[-1], 1)
+        first *= scale if first * scale <= second else 1  # "3到5万"
+        between = " and " if joint.strip().lower() in self._list("and") else "-"
+        return f"{_written(first)}{between}{_written(second)}"
+
+    def _value(self, figure: str, marks: str) -> float:
+        """NaN unless all of it is one number."""
+        tokens = self._token.findall(figure.lower())
+        if any(
+            first[0].isdigit() and second[0].isdigit()
+            for first, second in zip(tokens, tokens[1:], strict=False)
+        ):
+            return nan
+        if self.spaced and self.scales.get(tokens[0], 0) >= 1e6:  # "mehrere Millionen"
+            return nan
+        return self._sum(tokens, marks)
+
+    def _sum(self, tokens: list[str], marks: str) -> float:
+        """What stands before its largest scale, times that scale, plus what follows."""
+        if factor := max((self.scales.get(token, 0) for token in tokens), default=0):
+            place = [self.scales.get(token) for token in tokens].index(factor)
+            before, after = tokens[:place], tokens[place + 1 :]
+            rest = self._sum(after, marks) if after else 0
+            # 一万五 is 15,000, and "un millón y medio" no million and 0.5.
+            vague = len(after) == 1 and 0 < rest < 10 and factor > (1e3 if self.spaced else 10)
+            value = factor * (self._sum(before, marks) if before else 1) + rest
+            return nan if rest >= factor or vague else value
+        total = 0.0
+        for token in tokens:
+            value = _numeral(token, marks) if token[0].isdigit() else self.numbers.get(token, nan)
+            room = inf if not total else 100 if total % 100 == 0 else 10 if total % 10 == 0 else 1
+            inverted = self.listed.get("ones_first") and total % 100 < 10 <= value < 100 and value % 10 == 0
+            french = total % 100 in (60, 80) and value < 20
+            total += value if value < room or inverted or french else nan
+        return total
+
+
+def _numeral(written: str, marks: str) -> float:
+    digits = "".join(str(unicodedata.digit(one, one)) for one in written)
+    last = digits.rstrip("0123456789")[-1:]
+    value = read_numeral(digits, None if last not in marks else "," if last == "," else ".")
+    return nan if value is None or (len(digits) > 1 and re.match(r"0\d", digits)) or value >= 1e15 else value
+
+
+def _written(value: float) -> str:
+    """With four decimals, since three could be thousands."""
+    return _BROKEN if isnan(value) else f"{value:.4f}".removesuffix(".0000")
+
+
+@cache
+def glossaries() -> dict[str, Glossary]:
+    """By the language's code, and by those of the near languages that it is taken for."""
+    found = {}
+    for folder in sorted(files("whogets.text").joinpath("data", "languages").iterdir(), key=str):
+        if (file := folder / "amounts.yaml").is_file():
+            listed = yaml.safe_load(file.read_text(encoding="utf-8"))
+            found |= dict.fromkeys([folder.name, *listed.get("also", ())], Glossary(listed))
+    return found
+
+
+@cache
+def hint() -> str:
+    """Finds quickly, in polars, the texts in lower case that can hold an amount in one of these languages."""
+    marks = {mark.strip("*") for one in glossaries().values() for mark in one.marks}
+    stems = {mark.strip("*") for one in glossaries().values() for mark in one.marks if "*" in mark}
+    words = sorted(mark for mark in marks - stems if mark.isascii())
+    latin = "|".join(re.escape(word).replace("\\ ", " ") for word in words)
+    others = "|".join(re.escape(mark).replace("\\ ", " ") for mark in sorted(marks - set(words)))
+    return rf"(?:[^a-z]|^)(?:{latin})(?:[^a-z]|$)|{others}|\d \pL{{1,4}} (?:5|10|20)|[٪＄￥／]"

@@ -1,0 +1,77 @@
+"""Ratings and named scores in a text: "7/10", "seven out of ten", "4 stars", "a risk score of 62"."""
+
+import re
+from collections.abc import Iterator
+
+from whogets.text.figures import value_of
+from whogets.text.ordinary import is_english
+from whogets.text.subjects import OTHER, SENTENCE_END, WORD
+
+_COUNT = r"(?:\d{1,3}(?:[.,]\d{1,4})?|\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten)\b)"
+_SCORE = re.compile(
+    rf"(?<![\d/.,$€£^#])(?P<low>{_COUNT})(?:(?: ?[-–] ?| to | or )(?P<high>{_COUNT}))?\**(?:"
+    rf"(?P<stars>[ -]stars?\b)?(?: points?)?(?P<joint> ?/ ?| out of (?:a possible )?| on a scale (?:of|from) [01](?: to |[-–]))"
+    r"(?P<scale>5|10|20|100|five|ten)\b(?![/%]|[.,]\d)"
+    r"|(?P<only_stars> stars?\b)|(?!\w|[.,:/]\d| ?[%/]))",
+    re.I,
+)
+_NAMED = re.compile(
+    r"\b(?:score|rating)[*\s]*(?:[:=]|(?:for [a-z ]{1,30} )?(?:is|of|was|(?:would|will) be)\b:?)?[*\s]*"
+    r"(?:(?:an?|about|around|approximately|at|roughly) )?[^\x00-\u2e7f]{0,3}$"
+    r"|\b(?:scored|scores|rated|(?:rate|score) (?:it|this|them|him|her|you)(?: [a-z]+)?) (?:(?:an?|as an?|at) )?$"
+)
+_RATES = re.compile(r"\b(?:rat(?:e|ed|es|ing)|scor(?:e|ed|es)|give|grade)\b|:[*\s]*$|^\W*$")
+# A date, a place in a series, or arithmetic.
+_NO_SCORE = re.compile(
+    r"(?:\b(?:on|by|until|from|due|date|step|page|part|question|day):?|[=+×÷^(]|\d ?[*-]) ?$"
+)
+_ENDS = re.compile(
+    r"\**(?! ?[=+×÷^])(?:\s*$|\s*[^\w\s]|[^\x00-\u2e7f]| ?\n| (?:stars?|points?|score|rating|overall|for|on|in|and"
+    r"|but|because|as|based|given|since|due|with|to|which|here)\b)"
+)
+_OF_A_SCORE = re.compile(r"([a-z]+) (?:score|rating)\b[^,]{0,24}$|([a-z]+)[*\s]*:[*\s]*$")
+_NO_SUBJECT = frozenset(
+    "a an the this that my your his her their its our s of and with is i you we they he she it would to overall final "
+    "total average good high higher low lower strong solid current estimated suggested score rating answer "
+    "result verdict assessment grade".split()
+)
+_REACH = 70  # characters
+# As `amounts.HINT`, for polars.
+HINT = (
+    r"\d ?/ ?(?:5|10|20)|out of (?:\d|five|ten|a possible)|on a scale|stars?\b|\b(?:score[ds]?|rating|rated)\b"
+    r"|\brate (?:it|th|h|you)"
+)
+_HINT = re.compile(HINT, re.I)
+
+
+def scores_in(text: str) -> Iterator[tuple[str, float, int, int]]:
+    """The label, value and span of each. A label ends in the top of the scale, where that is given."""
+    for match in _SCORE.finditer(text) if _HINT.search(text) else ():
+        before = SENTENCE_END.split(text[max(0, match.start() - _REACH) : match.start()])[-1].lower()
+        low, high = (
+            value_of(one, decimal_point=True) for one in (match["low"], match["high"] or match["low"])
+        )
+        scale = 5 if match["only_stars"] else value_of(match["scale"]) if match["scale"] else None
+        if low is None or high is None or not low <= high <= (scale or high) or not _is_score(match, before):
+            continue
+        named = _OF_A_SCORE.search(before)
+        word = (named[1] or named[2]) if named else ""
+        # A heading may be somebody's name.
+        subject = word if is_english(word) and word not in _NO_SUBJECT and word else OTHER
+        yield f"score:{subject}" + (f":{scale:g}" if scale else ""), (low + high) / 2, *match.span()
+
+
+def _is_score(match: re.Match[str], before: str) -> bool:
+    ends = bool(_ENDS.match(match.string, match.end()))
+    if _NAMED.search(before):
+        return bool(match["scale"]) or ends
+    if not (match["scale"] or match["only_stars"]) or _NO_SCORE.search(before):
+        return False
+    is_fraction = (match["joint"] or "").strip() == "/" and match["scale"] != "10"
+    stars = match["stars"] or match.string.startswith(" star", match.end())
+    # "9 out of 10 dentists" is a share, and "3/5" alone a fraction.
+    return (
+        ends
+        and bool(stars or not is_fraction or _RATES.search(before))
+        or (bool(match["scale"]) and "score" in WORD.findall(before))
+    )
