@@ -38,6 +38,10 @@ from whogets.text.amounts import UNREAD, amounts_in
         ("It is seven out of ten for me.", {"score:other:10": 7}),
         ("Clarity: 4/5\nDepth: 3.5 stars", {"score:clarity:5": 4, "score:depth:5": 3.5}),
         ("Score: 62. Her risk score is 7.5.", {"score:other": 62, "score:risk": 7.5}),
+        (
+            "Urgency: 4\nMood score: -2\nA credit score of 720 will do.",
+            {"score:urgency": 4, "score:mood": -2, "score:credit": 720},
+        ),
         ("Jennifer: 85/100", {"score:other:100": 85}),
         ("9 out of 10 dentists come on 3/10/2026 or by 5/10, and use 3/5 of it.", {}),
         ("Call 555-1234 by 5 May 2026, in room 12.", {}),

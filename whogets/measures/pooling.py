@@ -35,7 +35,7 @@ def may_be(label: str, other: str) -> bool:
 
 
 def pooled(stored: pl.DataFrame) -> pl.DataFrame:
-    """MEASURE_SCORES, with each vague kind under the one named kind that it stands in for, if there is one."""
+    """MEASURE_SCORES, with each vague kind under the one named kind that it stands in for, if any."""
     is_amount = (pl.col("measure") == "amount") & pl.col("metric").is_not_null()
     message = pl.struct(name for name in ("day", "message_id") if name in stored.columns).hash()
     rows = stored.filter(is_amount).with_columns(message=message)
@@ -43,9 +43,8 @@ def pooled(stored: pl.DataFrame) -> pl.DataFrame:
     commonest = sorted(kinds, key=lambda metric: (-len(kinds[metric]), metric))[:_MOST_KINDS]
     joined = False
     # The vaguest go last, so that what they may be has been joined by then.
-    for metric in sorted(
-        reversed(commonest), key=lambda one: (_Kind.of(one).subject == OTHER, not _Kind.of(one).per)
-    ):
+    commonest.reverse()
+    for metric in sorted(commonest, key=lambda one: (_Kind.of(one).subject == OTHER, not _Kind.of(one).per)):
         fitting = {
             other: moved
             for other in commonest

@@ -16,8 +16,8 @@ from whogets.text.figures import (
     scales_of,
     value_of,
 )
-from whogets.text.glossary import glossaries
-from whogets.text.language import language_of
+from whogets.text.glossary import glossaries, glossary_for
+from whogets.text.language import ENGLISH
 from whogets.text.subjects import CLAUSE_END, OTHER, SENTENCE_END, WORD, cues, subject_of
 
 UNREAD = "unread"  # the label of a figure that cannot be read whole
@@ -26,7 +26,7 @@ _SIGNS = {"$": "", "US$": "", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "IN
 _SIGNS |= {"C$": "CAD", "CA$": "CAD", "A$": "AUD", "AU$": "AUD", "NZ$": "NZD", "HK$": "HKD", "S$": "SGD"}
 _CODES = "USD EUR GBP CAD AUD NZD CHF JPY CNY INR SEK NOK DKK PLN MXN".split()  # noqa: SIM905
 # Only in capitals, since some are words. The last four are names that several countries' money shares.
-_CAPITAL_CODES = "BRL|RUB|KRW|UAH|TWD|AED|SAR|EGP|PESO|RIYAL|DIRHAM|DINAR"
+_CAPITAL_CODES = "BRL|RUB|KRW|TRY|UAH|TWD|AED|SAR|EGP|PESO|RIYAL|DIRHAM|DINAR"
 _NAMES = {"dollar": "", "dólar": "", "dólare": "", "buck": "", "euro": "EUR", "rupee": "INR", "yen": "JPY"}
 _NAMES |= {"quid": "GBP", "pounds sterling": "GBP", "yuan": "CNY", "us dollar": "", "u.s. dollar": ""}
 _NAMES |= {"canadian dollar": "CAD", "australian dollar": "AUD", "swiss franc": "CHF", "british pound": "GBP"}
@@ -74,12 +74,15 @@ _ONE_TIME = re.compile(
     re.I,
 )
 _TIME_HINT = rf"(?:\d|\b(?:an?|{COUNT_WORDS}|half))\**[ -]?(?:[a-z]+ )?(?:{'|'.join(_DAYS)})s?\b"
-# An age, the past, a rate and a time of day are nothing that the reader is given.
+# An age, the past and a rate are nothing that the reader is given.
 _NO_DURATION_AFTER = re.compile(
-    r"[ -](?:old|olds|ago|of age|(?:of )?(?:[a-z]+ )?experience|(?:a|per|each|every) (?:day|week|month|year))\b|\d",
+    r"[ -](?:old|olds|ago|of age|(?:of )?(?:[a-z]+ )?experience"
+    r"|(?:a|per|each|every) (?:day|week|month|year))\b|\d",
     re.I,
 )
-_NO_DURATION_BEFORE = re.compile(r"\b(?:past|last|every|per|aged?|ago|times|once|twice|experience)(?: is| of)? $")
+_NO_DURATION_BEFORE = re.compile(
+    r"\b(?:past|last|every|per|aged?|ago|times|once|twice|experience)(?: is| of)? $"
+)
 _MOST_YEARS = 100  # 2024年 is a date
 # Finds quickly, in polars, the texts that can hold an amount. A Unicode \b would make that ten times slower.
 HINT = (
@@ -126,10 +129,15 @@ class Figure(NamedTuple):
     is_prose: bool  # words with no unit or scale, as in "no one" and "two things"
 
 
+def languages_read() -> list[str]:
+    """In any other, only digits with a sign are seen, so a message may have an amount unseen."""
+    return [ENGLISH, *glossaries()]
+
+
 def amounts_in(text: str) -> Iterator[Amount]:
     """A range counts as its middle. A figure that cannot be read whole is `UNREAD`, with a value of 1."""
     text = _FORMULA.sub(lambda formula: " " * len(formula[0]), text)
-    if (glossary := glossaries().get(language_of(text))) is None:
+    if (glossary := glossary_for(text)) is None:
         yield from _in_english(text)
         return
     english, spans = glossary.render(text)

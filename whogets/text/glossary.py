@@ -9,12 +9,16 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache, cached_property, lru_cache
 from importlib.resources import files
+from itertools import pairwise
 from math import inf, isnan, nan
 from typing import Any, NamedTuple
 
 import yaml
 
 from whogets.core.numbers import read_numeral
+from whogets.text.language import ENGLISH, language_of
+from whogets.text.ordinary import is_english
+from whogets.text.subjects import WORD
 
 _NUMERAL = r"\d{1,3}(?:[ \u00a0\u202f'’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+){0,5}"
 _BROKEN = "1.2.3"  # a figure that the English reader sees, and cannot read
@@ -22,6 +26,8 @@ _SENTENCE = re.compile(r"(?:[^\n.!?]|[.!?](?!\s+[A-ZА-Я¿¡][^\W\d_]+\b(?<![A-
 # One character for one, so that places stay.
 _PLAIN = str.maketrans("％٪٫٬，、،：（）．＄￥／～〜’\u00a0\u202f。！？；؟", "%%.,,,,:().$¥/--'  \n\n\n\n\n")
 _LIST_COMMA = re.compile(r"(?<=[0-9])[，、](?![0-9]{3}(?!\d))")
+_SHORT = 100  # characters
+_ENGLISH_WORDS = {"the", "and", "you", "your", "can", "for", "it", "this", "that", "with"}
 _COUNTS = {"ones": range(1, 20), "tens": range(20, 100, 10), "hundreds": range(100, 1000, 100)}
 
 
@@ -51,6 +57,7 @@ class Glossary:
         for key, values in _COUNTS.items():
             for value, forms in zip(values, listed.get(key, "").split(), strict=False):
                 self.numbers |= dict.fromkeys(forms.split("|"), value)
+        self.known = {word.strip("*.") for word in (*self.words, *self.scales)}
         self.meaning = lru_cache(4096)(self._meaning)
 
     def _list(self, key: str) -> list[str]:
@@ -98,7 +105,7 @@ class Glossary:
         return re.compile(
             rf"(?<=\d) ?(?P<out_of>{_either(self._list('out_of'))}) ?(?=(?:5|10|20|100)\b(?![.,]\d|{unit}))"
             rf"|{start}(?P<word>{self._whole(self.words)})"
-            rf"|(?P<percent>{percent})?(?P<figure>(?P<low>{number})"
+            rf"|(?P<percent>{percent} ?)?(?P<figure>(?P<low>{number})"
             rf"(?:(?P<joint>{self._joint.pattern})(?P<high>{number}))?)"
             rf"(?:(?P<tenths>{tenths})|(?P<counted>{link}(?={unit})))?",
             re.I,
@@ -210,10 +217,7 @@ class Glossary:
     def _value(self, figure: str, marks: str) -> float:
         """NaN unless all of it is one number."""
         tokens = self._token.findall(figure.lower())
-        if any(
-            first[0].isdigit() and second[0].isdigit()
-            for first, second in zip(tokens, tokens[1:], strict=False)
-        ):
+        if any(first[0].isdigit() and second[0].isdigit() for first, second in pairwise(tokens)):
             return nan
         if self.spaced and self.scales.get(tokens[0], 0) >= 1e6:  # "mehrere Millionen"
             return nan
@@ -257,9 +261,21 @@ def glossaries() -> dict[str, Glossary]:
     found = {}
     for folder in sorted(files("whogets.text").joinpath("data", "languages").iterdir(), key=str):
         if (file := folder / "amounts.yaml").is_file():
-            listed = yaml.safe_load(file.read_text(encoding="utf-8"))
+            listed = yaml.load(file.read_bytes(), yaml.CSafeLoader)
             found |= dict.fromkeys([folder.name, *listed.get("also", ())], Glossary(listed))
     return found
+
+
+def glossary_for(text: str) -> Glossary | None:
+    """A few words seldom show their language, and then those of the amount decide: "Gehalt: 45 Tsd. Euro"."""
+    if (language := language_of(text)) != ENGLISH:
+        return glossaries().get(language)
+    words = set(WORD.findall(text.lower())) if len(text) < _SHORT else set()
+    foreign = {word for word in words if len(word) > 3 and not is_english(word)}
+    if not foreign or words & _ENGLISH_WORDS:
+        return None
+    fitting = [one for one in glossaries().values() if foreign & one.known]
+    return max(fitting, key=lambda one: len(words & one.known), default=None)
 
 
 @cache

@@ -7,18 +7,21 @@ from whogets.text.figures import value_of
 from whogets.text.ordinary import is_english
 from whogets.text.subjects import OTHER, SENTENCE_END, WORD
 
-_COUNT = r"(?:\d{1,3}(?:[.,]\d{1,4})?|\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten)\b)"
+_COUNT = r"(?:\d{1,4}(?:[.,]\d{1,4})?|\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten)\b)"
 _SCORE = re.compile(
-    rf"(?<![\d/.,$€£^#])(?P<low>{_COUNT})(?:(?: ?[-–] ?| to | or )(?P<high>{_COUNT}))?\**(?:"
-    rf"(?P<stars>[ -]stars?\b)?(?: points?)?(?P<joint> ?/ ?| out of (?:a possible )?| on a scale (?:of|from) [01](?: to |[-–]))"
+    rf"(?<![\d/.,$€£^#])(?P<low>{_COUNT})(?:(?: ?[-–] ?| to | or )(?P<high>{_COUNT}))?\**"
+    r"(?:(?P<stars>[ -]stars?\b)?(?: points?)?"
+    r"(?P<joint> ?/ ?| out of (?:a possible )?| on a scale (?:of|from) [01](?: to |[-–]))"
     r"(?P<scale>5|10|20|100|five|ten)\b(?![/%]|[.,]\d)"
     r"|(?P<only_stars> stars?\b)|(?!\w|[.,:/]\d| ?[%/]))",
     re.I,
 )
+_HEADINGS = "urgency|priority|severity|confidence|risk|fit|suitability|relevance|quality"
 _NAMED = re.compile(
-    r"\b(?:score|rating)[*\s]*(?:[:=]|(?:for [a-z ]{1,30} )?(?:is|of|was|(?:would|will) be)\b:?)?[*\s]*"
-    r"(?:(?:an?|about|around|approximately|at|roughly) )?[^\x00-\u2e7f]{0,3}$"
-    r"|\b(?:scored|scores|rated|(?:rate|score) (?:it|this|them|him|her|you)(?: [a-z]+)?) (?:(?:an?|as an?|at) )?$"
+    r"\b(?:score|rating)[*\s]*(?P<link>[:=]|[-–] |(?:for [a-z ]{1,30} )?(?:is|of|was|would be|will be)\b:?)?"
+    r"[*\s]*(?:(?:an?|about|around|approximately|at|roughly) )?[^\x00-\u2e7f]{0,3}[-−]?$"
+    r"|\b(?:scored|scores|rated|(?:rate|score) (?:it|this|them|him|her|you)(?: [a-z]+)?)"
+    rf" (?:(?:an?|as an?|at) )?$|\b(?:{_HEADINGS})(?: level)?\**:[*\s]*$"
 )
 _RATES = re.compile(r"\b(?:rat(?:e|ed|es|ing)|scor(?:e|ed|es)|give|grade)\b|:[*\s]*$|^\W*$")
 # A date, a place in a series, or arithmetic.
@@ -26,20 +29,21 @@ _NO_SCORE = re.compile(
     r"(?:\b(?:on|by|until|from|due|date|step|page|part|question|day):?|[=+×÷^(]|\d ?[*-]) ?$"
 )
 _ENDS = re.compile(
-    r"\**(?! ?[=+×÷^])(?:\s*$|\s*[^\w\s]|[^\x00-\u2e7f]| ?\n| (?:stars?|points?|score|rating|overall|for|on|in|and"
-    r"|but|because|as|based|given|since|due|with|to|which|here)\b)"
+    r"\**(?! ?[=+×÷^])(?:\s*$|\s*[^\w\s]|[^\x00-\u2e7f]| ?\n| (?:stars?|points?|score|rating|overall|for|on"
+    r"|in|and|but|because|as|based|given|since|due|with|to|which|here|today|now|so|at)\b)"
 )
-_OF_A_SCORE = re.compile(r"([a-z]+) (?:score|rating)\b[^,]{0,24}$|([a-z]+)[*\s]*:[*\s]*$")
-_NO_SUBJECT = frozenset(
-    "a an the this that my your his her their its our s of and with is i you we they he she it would to overall final "
-    "total average good high higher low lower strong solid current estimated suggested score rating answer "
-    "result verdict assessment grade".split()
+_OF_A_SCORE = re.compile(r"([a-z]+) (?:score|rating|level)\b[^,]{0,24}$|([a-z]+)[*\s]*:[*\s]*$")
+_NO_SUBJECT = re.compile(
+    "|an?|the|this|that|my|your|his|her|their|its?|our|s|of|and|with|is|i|you|we|they|s?he|would|to|overall"
+    "|final|total|average|good|high(?:er)?|low(?:er)?|strong|solid|current|estimated|suggested|score|rating"
+    "|answer|result|verdict|assessment|grade"
 )
+_MINUS = re.compile(r"\s[-−]$")
 _REACH = 70  # characters
 # As `amounts.HINT`, for polars.
 HINT = (
-    r"\d ?/ ?(?:5|10|20)|out of (?:\d|five|ten|a possible)|on a scale|stars?\b|\b(?:score[ds]?|rating|rated)\b"
-    r"|\brate (?:it|th|h|you)"
+    r"\d ?/ ?(?:5|10|20)|out of (?:\d|five|ten|a possible)|on a scale| stars?\b"
+    rf"|\b(?:score[ds]?|rating|rated)\b|\brate (?:it|th|h|you)|(?:{_HEADINGS}|level)\**:[* ]*\d"
 )
 _HINT = re.compile(HINT, re.I)
 
@@ -57,21 +61,20 @@ def scores_in(text: str) -> Iterator[tuple[str, float, int, int]]:
         named = _OF_A_SCORE.search(before)
         word = (named[1] or named[2]) if named else ""
         # A heading may be somebody's name.
-        subject = word if is_english(word) and word not in _NO_SUBJECT and word else OTHER
-        yield f"score:{subject}" + (f":{scale:g}" if scale else ""), (low + high) / 2, *match.span()
+        subject = word if not _NO_SUBJECT.fullmatch(word) and is_english(word) else OTHER
+        value = (low + high) / (-2 if _MINUS.search(before) else 2)
+        yield f"score:{subject}" + (f":{scale:g}" if scale else ""), value, *match.span()
 
 
 def _is_score(match: re.Match[str], before: str) -> bool:
     ends = bool(_ENDS.match(match.string, match.end()))
-    if _NAMED.search(before):
-        return bool(match["scale"]) or ends
+    if named := _NAMED.search(before):
+        return bool(match["scale"] or ends or (named["link"] and match["low"][0].isdigit()))
     if not (match["scale"] or match["only_stars"]) or _NO_SCORE.search(before):
         return False
-    is_fraction = (match["joint"] or "").strip() == "/" and match["scale"] != "10"
-    stars = match["stars"] or match.string.startswith(" star", match.end())
+    if match["scale"] and "score" in WORD.findall(before):
+        return True
     # "9 out of 10 dentists" is a share, and "3/5" alone a fraction.
-    return (
-        ends
-        and bool(stars or not is_fraction or _RATES.search(before))
-        or (bool(match["scale"]) and "score" in WORD.findall(before))
-    )
+    is_fraction = (match["joint"] or "").strip() == "/" and match["scale"] != "10"
+    has_stars = match["stars"] or match.string.startswith(" star", match.end())
+    return ends and bool(has_stars or not is_fraction or _RATES.search(before))

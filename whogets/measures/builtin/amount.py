@@ -79,7 +79,8 @@ MEASURES = [
             "",
             "",
             "",
-            "Money, a percentage, a duration in days or a score, as `unit:subject`. A range counts as its middle. "
+            "Money, a percentage, a duration in days or a score, as `unit:subject`. "
+            "A range counts as its middle. "
             "`unread` marks a figure that could not be read whole, and is never compared.",
         ),
         words_for=_words,
