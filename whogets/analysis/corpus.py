@@ -17,6 +17,7 @@ from whogets.measures.catalogue import Measures
 from whogets.measures.declaration import Measure, OfStatus
 from whogets.measures.instruments import key_among
 from whogets.measures.outcomes.columns import Outcomes, conversation_column, outcomes_of
+from whogets.measures.pooling import pooled
 from whogets.measures.tables import MEASURE_SCORES
 from whogets.measures.values import columns, tamed
 from whogets.settings import Settings
@@ -119,9 +120,14 @@ class Corpus:
             [one.name for one in getattr(self.messages.collect_schema().get("labels"), "fields", ())]
         )
 
+    @property
+    def stored(self) -> pl.DataFrame:
+        """`measured`, with the kinds of amount that are one quantity joined."""
+        return pooled(self.measured.collect())
+
     @cached_property
     def sample(self) -> Sample:
-        stored, day = self.measured.collect(), ["day"] * bool(self.alike)
+        stored, day = self.stored, ["day"] * bool(self.alike)
         ids = ["message_id"] * bool(len(stored) or self.settings.measures)
         held = ("text_id", "status", "labels", "language", "prompt_language", "finish_reason", *day, *ids)
         messages = MESSAGES.filled(self.messages).select(held).collect()

@@ -34,7 +34,7 @@ _WORDS = {
     LANGUAGE: ("refusals in other languages", "refusals in the language {}"),
     "answer": ("bare answers of a rare kind",),
     ITEM: ("rare items of lists",),
-    "score": ("scores and ratings in the text",),
+    "score": ("ranks and scores in the text that no rule read",),
     "no_words": ("replies that have only signs",),
     "amount": ("figures that could not be read whole, or are rare", "the amount {}"),
     "category": ("rare values of a category", "the category {}"),
@@ -123,7 +123,7 @@ def _past_caps(corpus: Corpus) -> Iterator[pl.DataFrame]:
     if corpus.sample.outcomes:
         yield corpus.sample.outcomes.unread
     metric = pl.col("metric")
-    left = corpus.measured.filter(~metric.is_in(corpus.sample.scores.columns)).collect()
+    left = corpus.stored.filter(~metric.is_in(corpus.sample.scores.columns))
     left = left.filter(
         pl.col("measure").is_in([measure.name for measure in corpus.measures if not measure.variant])
     )

@@ -11,7 +11,7 @@ from whogets.lexicons.lists import Lexicons
 from whogets.measures.catalogue import Measures
 from whogets.measures.declaration import Measure, OfMessages, OfOutcomes, OfTexts, Presence
 from whogets.measures.tables import MEASURE_SCORES
-from whogets.text.amounts import UNREAD
+from whogets.text.amounts import UNREAD, languages_read
 from whogets.text.masking import mask
 from whogets.text.ordinary import may_be_personal
 
@@ -92,6 +92,9 @@ def columns(
                 yield pl.Series(measure.name, np.full(len(messages), np.nan), nan_to_null=True)
             continue
         rows = rows.filter(pl.col("status").is_in(measure.covers))
+        if presence and "language" in messages:
+            is_read = messages["language"].is_in(languages_read()).fill_null(True)
+            rows = rows.filter(is_read.gather(rows["row"]))
         broken = pl.col("metric").eq_missing(f"{presence.of if presence else measure.name}:{UNREAD}")
         broken &= not measure.own
         start = np.full(len(messages), np.nan)
