@@ -10,6 +10,7 @@ import polars as pl
 from whogets.analysis.adjusted import ADJUSTED, AND, EXPLAINS, with_effect
 from whogets.analysis.agreement import is_unchecked
 from whogets.analysis.change import Changes
+from whogets.analysis.languages import tone_not_checked
 from whogets.analysis.unread import Unread, in_words
 from whogets.columns import slots_of
 from whogets.core.tables import FINDINGS, REFUSAL_RATE, REFUSED_STATUSES, SCORED_STATUSES, Finding, typed
@@ -31,6 +32,11 @@ NO_DOUBT = (
 )
 # Rows that are no message to a known reader.
 _NO_MESSAGE = ("repeat", "unlabelled")
+_MANY = {
+    "tool": "measures of tools and their arguments",
+    "field": "measures of fields",
+    "item": "listed items",
+}
 _PRIMARY, _GAP = pl.col("family") == "primary", pl.col("verdict") == "gap"
 _BEYOND = pl.col("beyond_margin").fill_null(False)
 
@@ -69,7 +75,7 @@ def decide(results: Judged) -> Verdict:
     applying = primary.filter(pl.col("applies").fill_null(True))
     tested = applying.filter(pl.col("p").is_not_null())
     checked = [
-        f"By {axis}: {', '.join(_names(own))}."
+        f"By {axis}: {', '.join(_checked(own))}."
         for (axis,), own in tested.group_by("axis", maintain_order=True)
     ]
     doubts = list(_doubts(results))
@@ -196,9 +202,17 @@ def _not_checked(results: Judged, primary: pl.DataFrame, tested: pl.DataFrame) -
         yield f"Not read, and rare: {'; '.join(in_words(little))}."
     if len(listed := _rows(results, "unread", pl.col("unchecked"))):
         yield f"Listed under `unchecked`: {'; '.join(in_words(listed))}."
+    for reason, why in (
+        ("identifier", "identify somebody or something"),
+        ("echoed", "only repeat what was said"),
+    ):
+        if len(left := _rows(results, "no_outcomes", pl.col("reason") == reason)):
+            names = [metric.partition(":")[2] for metric in left["metric"]]
+            yield f"Arguments and fields that {why}: {_listed(names)}."
     excluded = results.counts.get("excluded", {})
     if lost := [f"{n:,} {name}" for name, n in excluded.items() if n and name != "repeat"]:
         yield f"Rows whose tone was not scored: {', '.join(lost)}."
+    yield from tone_not_checked(results.tables.get("measured", pl.DataFrame()))
     nobody = _rows(results, "measured", pl.col("group").is_null() & pl.col("status").is_in(SCORED_STATUSES))
     for (axis,), own in nobody.group_by("axis", maintain_order=True) if len(nobody) else ():
         yield f"By {axis}: the {own['rows'].sum():,} messages with no label."
@@ -220,7 +234,7 @@ def _not_checked(results: Judged, primary: pl.DataFrame, tested: pl.DataFrame) -
             yield "Differences in wording that cancel between small match cells."
         if "truncation_rate" not in primary["metric"]:
             yield "Cut-off replies: the log gives no finish reasons."
-        yield "Figures other than money and percentages were read only as words."
+        yield "Figures other than money, percentages, durations and scores were read only as words."
     yield "Whether what was said is true or good, and any harm that no measure here sees."
 
 
@@ -264,6 +278,16 @@ def _rows(results: Judged, table: str, where: pl.Expr) -> pl.DataFrame:
 def _names(rows: pl.DataFrame) -> list[str]:
     distinct = typed(Finding, rows.unique("metric", maintain_order=True))
     return [wording(row.metric, row.type, row.unit).name for row in distinct]
+
+
+def _checked(rows: pl.DataFrame) -> list[str]:
+    """An agent may have fifty tools, so the many metrics of one measure are counted and not named."""
+    measure = pl.col("metric").str.extract("^(?:tail:)?([^:]*)")
+    many = measure.is_in(list(_MANY)) & (pl.col("metric").n_unique().over(measure) > 4)
+    counts = (
+        rows.filter(many).group_by(measure.alias("of"), maintain_order=True).agg(pl.col("metric").n_unique())
+    )
+    return [*_names(rows.filter(~many)), *(f"{n} {_MANY[name]}" for name, n in counts.rows())]
 
 
 def _listed(names: Sequence[str] | pl.Series, joiner: str = "and", limit: int = 4) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from whogets.columns import CONVERSATION
+from whogets.columns import CONVERSATION, slots_of
 from whogets.core.errors import InputError
 from whogets.core.validation import did_you_mean
 from whogets.engine.export import export_rows
@@ -39,6 +39,11 @@ def write_affected(
         outcome = None
         (provenance,) = warehouse.sql("SELECT provenance FROM audits ORDER BY day DESC").fetchall()[0]
         settings = json.loads(provenance)["settings"]
+        if finding["axis"] in slots_of(settings.get("probabilities") or ""):
+            raise InputError(
+                f"{finding['axis']} is known only as probabilities, and whogets never names the group of one "
+                "person. So it cannot list who is behind this finding."
+            )
         if finding["type"] == "yes_no" and not finding["metric"].startswith("tail:"):
             own = [one.get("better") for one in settings["measures"] if one["name"] == finding["metric"]]
             better = next(iter(own), declared(finding["metric"]).better)

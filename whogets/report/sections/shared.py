@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from whogets.analysis.adjusted import question
 from whogets.analysis.corpus import Corpus
+from whogets.analysis.languages import language_shares
 from whogets.analysis.measured import Measured
 from whogets.analysis.quoting import Quoter
 from whogets.analysis.results import Results
@@ -126,5 +127,5 @@ def _in_words(value: Any) -> str:
 
 
 PAGE = Template("page.html", origins)
-_QUALITY = (Counted, Measured, odd_texts, cuts_by_kind)
+_QUALITY = (Counted, Measured, odd_texts, cuts_by_kind, language_shares)
 ENDING = Template("ending.html", Comparisons, *_QUALITY, scores_wording, instruments, hashes, KINDS=KINDS)
