@@ -277,7 +277,7 @@ def thin(findings: pl.DataFrame, measures: Measures) -> pl.Expr:
     """An occasional amount, or a judge's sample, that shows no gap and has too few values to rule one out."""
     values = pl.col("n") + pl.col("n_reference")
     return (
-        pl.col("metric").is_in([name for name in findings["metric"].unique() if measures[name].stored])
+        pl.col("metric").is_in([name for name in findings["metric"].unique() if measures[name].may_be_thin])
         & (pl.col("verdict") == "inconclusive")
         & (pl.col("p").fill_null(1) >= SUSPICIOUS)
         & (pl.min_horizontal("n", "n_reference") < ENOUGH_FOR_EQUIVALENCE)
