@@ -257,9 +257,9 @@ def curves(
     canvas = Canvas(WIDTH, bottom + 38)
     across, up = (_range(point[at] for own in series.values() for point in own) for at in (0, 1))
     x, y = _scale(*across, left, right), _scale(*up, bottom, top)
-    canvas.lines([[(left, y(mark)), (right, y(mark))] for mark in ticks(*up)], RULE)
+    canvas.lines([[(left, y(mark)), (right, y(mark))] for mark in ticks(*up, 6)], RULE)
     canvas.lines([[(x(mark), top), (x(mark), bottom + 3)] for mark in ticks(*across)], RULE)
-    for mark in ticks(*up):
+    for mark in ticks(*up, 6):
         canvas.text(left - 6, y(mark), _tick(mark), "right", QUIET, size=11)
     for mark in ticks(*across):
         canvas.text(x(mark), bottom + 12, _tick(mark), "center", QUIET, size=11)
