@@ -17,6 +17,7 @@ from whogets.core.tables import REFUSAL_RATE, Finding, typed
 from whogets.measures.outcomes import ANSWER, ITEM, OUTCOMES
 from whogets.measures.tails import whole_of
 from whogets.report.giveaway import Giveaway
+from whogets.report.mixes import explained
 from whogets.report.naming import listing, voice
 from whogets.report.rows import (
     KEY,
@@ -47,7 +48,8 @@ def stories(results: Results, verdict: str = "gap") -> list[Story]:
     if verdict != "gap":
         return sorted(told, key=_place)
     told += _cancelling(results, rows)
-    return _folded(sorted(told or _leads(results), key=_place))
+    # Where a column explains the main gaps, it is likely behind the further ones too.
+    return _folded(sorted(told or ([] if explained(results) else _leads(results)), key=_place))
 
 
 def unfolded(told: Iterable[Story]) -> list[Story]:
