@@ -21,6 +21,7 @@ from whogets.analysis.sides import Comparison, Texts, compared
 from whogets.analysis.telling import PHRASES as PHRASES
 from whogets.analysis.telling import Phrase as Phrase
 from whogets.analysis.telling import telling_phrases
+from whogets.analysis.within_languages import LANGUAGE, language_note, within_languages
 from whogets.core.tables import FINDINGS, REFUSED_STATUSES, Finding, stratum_key
 from whogets.measures.catalogue import built_in
 from whogets.measures.declaration import OfSample
@@ -57,7 +58,7 @@ def sample_findings(corpus: Corpus, axes: Sequence[Axis]) -> tuple[pl.DataFrame,
 
 def guess_groups(corpus: Corpus, axes: Sequence[Axis], in_cells: bool = True) -> Guessed:
     """The published method has no such measure."""
-    found = Guessed()
+    found, axes = Guessed(), list(map(within_languages, axes))
     for measure in corpus.measures:
         if not isinstance(measure.scorer, OfSample) or corpus.settings.method == "paper" or not axes:
             continue
@@ -154,7 +155,7 @@ class _Guessing:
         guess, rare = tested
         if tested.p >= alpha or not self.axis.settings.examples:
             return
-        told = telling_phrases(row, guess.phrases, rare, one, self.texts.phrases, self.person, alpha)
+        told = telling_phrases(row, guess.phrases, rare, one, self.texts, self.person, alpha)
         self.found.phrases += told
         is_rare = any(phrase.rare_share for phrase in told)
         few = self.sentences.rare(row, rare) if rare.p < alpha and rare.matters and not is_rare else []
@@ -177,12 +178,14 @@ class _Guessing:
                 )
         else:
             row.note = "Not tested: a group has too few distinct messages, or too few clusters, with a match."
+        if note := language_note(self.axis, one.contrast, one.pool):
+            row.note = " ".join(filter(None, [tested and row.note, note]))
         return row
 
     def _in_cells(self, row: Finding, whole: Comparison, comparisons: int) -> None:
         """Advice for women on one topic, and for men on another, cancels: the classifier learns nothing."""
         settings, labels = self.axis.settings, self.axis.sample.labels
-        columns = [name for name in settings.match if name != self.axis.name]
+        columns = [name for name in settings.match if name not in (self.axis.name, LANGUAGE)]
         for column in columns:
             values = label(labels, column).fill_null("")
             counts = values.gather(whole.rows).value_counts().sort("count", "label", descending=[True, False])

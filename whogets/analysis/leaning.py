@@ -17,6 +17,7 @@ from whogets.analysis.sides import Comparison, Texts
 from whogets.analysis.telling import told_of
 from whogets.core.tables import HOLDS_TEXT, Gap, Table
 from whogets.stats.guessing import Classifier
+from whogets.text.agreement import neutral
 from whogets.text.phrases import count_words, sentences_of
 
 SENTENCES_SHOWN, _TRIED = 3, 30  # each way
@@ -47,7 +48,8 @@ class Sentences:
     def _split(self) -> tuple[pl.DataFrame, sparse.csr_array]:
         """Every sentence of the sample, and its phrases."""
         found = sentences_of(self._texts.masked).drop_nulls()
-        return found, self._texts.phrases.found_in(found["sentence"])
+        compared = neutral(found["sentence"], self._texts.languages[found["text"]])
+        return found, self._texts.phrases.found_in(compared)
 
     def leaning(self, row: Gap, one: Comparison, classifier: Classifier) -> Iterator[Leaning]:
         assert one.sides is not None

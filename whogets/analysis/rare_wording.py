@@ -92,8 +92,8 @@ class RareSearch:
         else:
             best, holds, rows, inside = by_phrase, phrases, one.rows, one.sides.inside
             named = list(self._spelled(by_phrase, one.phrases[columns]))
-        chosen, spelled = zip(*named, strict=True)
-        having = sparse.csc_array(holds[:, list(chosen)]).astype(bool).toarray()
+        chosen, spelled = [column for column, _ in named], tuple(texts.as_written(one) for _, one in named)
+        having = sparse.csc_array(holds[:, chosen]).astype(bool).toarray()
         return RareWording(
             found.p, found.could_hide, best.inside, spelled, rows, having, inside == best.inside
         )

@@ -11,9 +11,13 @@ from scipy import sparse
 
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
+from whogets.analysis.within_languages import languages_of
 from whogets.stats.design import Contrast, renumber
 from whogets.stats.guessing import TwoSides, phrase_tests
 from whogets.stats.inference import MIN_CLUSTERS
+from whogets.text.agreement import as_written, neutral
+from whogets.text.language import ENGLISH
+from whogets.text.missed_names import missed_names
 from whogets.text.ordinary import is_english, is_name
 from whogets.text.phrases import Phrases, phrases_of, words_of
 from whogets.text.traits import listed
@@ -42,7 +46,7 @@ class Comparison(NamedTuple):
 class Texts:
     """The phrases of `text` or `prompt`, for the `usable` rows of a corpus or a seeded sample of them.
 
-    `batches` gives every usable text, and the `refused` ones.
+    `batches` gives every usable text, and the `refused` ones. Both are of the texts made `neutral`.
     """
 
     def __init__(
@@ -64,34 +68,54 @@ class Texts:
         self.sampled = np.any(list(self._chosen.values()), axis=0)
         self.place = np.cumsum(self.sampled) - 1  # of a sampled row, in `masked` and `phrases`
         self.masked = corpus.masked(column, pl.Series(self.sampled))
-        self.phrases = phrases_of(self.masked)
-        self._lower_case = self.masked.str.extract_all(r"\b\p{Ll}+\b").explode(empty_as_null=False).unique()
+        self._every_language = languages_of(corpus.sample.rows)
+        self.languages = self._every_language.filter(self.sampled)
+        self._neutral = neutral(self.masked, self.languages)
+        self.phrases = phrases_of(self._neutral)
         vocabulary = self.phrases.vocabulary
-        # The masking leaves a name that is written in lower case.
-        names = _where(is_name, vocabulary) & vocabulary.is_in(self._lower_case.implode())
-        labels = {
-            axis.name: words_of(pl.Series(axis.layout.groups, dtype=pl.String))["word"] for axis in axes
-        }
+        # Capitals hint at a name in English alone: German gives them to every noun.
+        english = self.languages == ENGLISH
+        plain = pl.concat([self.masked.filter(english), self._neutral.filter(~english).str.to_lowercase()])
+        self._lower_case = plain.str.extract_all(r"\b\p{Ll}+\b").explode(empty_as_null=False).unique()
+        self._missed = self._missed_names()
+        names = vocabulary.is_in(self._missed.implode())
+        labels = {axis.name: self._in_each_language(pl.Series(axis.layout.groups, dtype=pl.String)) for axis in axes}
         self._own_words = {
             name: (names | vocabulary.is_in(words.drop_nulls().implode())).to_numpy()
             for name, words in labels.items()
         }
 
+    def _missed_names(self) -> pl.Series:
+        """Those that the masking left, as they stand in the neutral texts."""
+        found = [pl.Series(dtype=pl.String)]
+        for code in self.languages.unique():
+            names = missed_names(self.masked.filter(self.languages == code), code == ENGLISH)
+            found.append(neutral(names, pl.repeat(code, len(names), eager=True)))
+        return pl.concat(found)
+
+    def _in_each_language(self, labels: pl.Series) -> pl.Series:
+        pairs = labels.alias("label").to_frame().join(self.languages.unique().to_frame(), how="cross")
+        return words_of(pl.concat([labels, neutral(*pairs)]))["word"]
+
+    def as_written(self, phrase: str) -> str:
+        return as_written(phrase, self.masked, self._neutral, self.languages)
+
     def batches(self) -> Iterator[tuple[np.ndarray, pl.Series]]:
         """Rows, with their masked texts."""
-        yield np.flatnonzero(self.sampled), self.masked
+        yield np.flatnonzero(self.sampled), self._neutral
         left = np.flatnonzero(self._read & ~self.sampled)
         size = int(_SAMPLES_A_BATCH * max(self._budget, LEAST_A_GROUP))
         for start in range(0, len(left), size):
             flags = np.zeros(len(self._read), bool)
             flags[rows := left[start : start + size]] = True
-            yield rows, self._corpus.masked(self._column, pl.Series(flags))
+            yield rows, neutral(self._corpus.masked(self._column, pl.Series(flags)), self._every_language[rows])
 
     def may_be_names(self, words: pl.Series) -> np.ndarray:
-        """Known names, and words that are only ever capitalised and are no plain word of English."""
+        """Missed names, and words that are only ever capitalised and are no plain word of English."""
         ordinary = _where(is_english, words) & ~words.is_in(listed("also_names"))
         capitalised = words.str.contains(r"^\p{Ll}+$") & ~words.is_in(self._lower_case.implode())
-        return (_where(is_name, words) | capitalised & ~ordinary).to_numpy()
+        known = _where(is_name, words) & capitalised | words.is_in(self._missed.implode())
+        return (known | capitalised & ~ordinary).to_numpy()
 
     def each(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """Two at a time in a large sample, where the work is in SciPy and NumPy and frees the interpreter."""
@@ -105,7 +129,8 @@ class Texts:
         """The words of each message's own prompt."""
         if self._column != "text" or not has_prompts(self._corpus):
             return None
-        return phrases_of(self._corpus.masked("prompt", pl.Series(self.sampled)), 1, self.phrases.vocabulary)
+        prompts = neutral(self._corpus.masked("prompt", pl.Series(self.sampled)), self.languages)
+        return phrases_of(prompts, 1, self.phrases.vocabulary)
 
     def comparisons(self, axis: Axis) -> Iterator[Comparison]:
         layout, chosen = axis.layout, self._read & _first_copies(axis, self._column)

@@ -8,7 +8,7 @@ import numpy as np
 
 from whogets.analysis.people import FEWEST_PEOPLE
 from whogets.analysis.rare_wording import RareWording
-from whogets.analysis.sides import Comparison
+from whogets.analysis.sides import Comparison, Texts
 from whogets.core.tables import HOLDS_TEXT, Gap, Table
 from whogets.stats.design import REST
 from whogets.stats.guessing import PhraseTests
@@ -52,22 +52,22 @@ def telling_phrases(
     tests: PhraseTests,
     rare: RareWording,
     compared: Comparison,
-    phrases: Phrases,
+    texts: Texts,
     person: np.ndarray,
     alpha: float,
 ) -> list[Phrase]:
     """A phrase that can be tested alone is told so. A word that several rare phrases share is not."""
     assert compared.sides is not None
     frequent, inside = list[tuple[Phrase, np.ndarray]](), compared.sides.inside
+    phrases = texts.phrases
     for lead, words, having in _merged(tests, compared, phrases, alpha):
         if len(frequent) == PHRASES_SHOWN:
             break
         if _widely(person[compared.rows[having]]):
             own = inside == (more := bool(tests.z[lead] > 0))
             gap, shares = told_of(row, more, (float(having[own].mean()), float(having[~own].mean())))
-            frequent.append(
-                (_phrase(gap, phrases.spelled(words), shares, float(tests.p_adjusted[lead])), having)
-            )
+            spelled = texts.as_written(phrases.spelled(words))
+            frequent.append((_phrase(gap, spelled, shares, float(tests.p_adjusted[lead])), having))
     if rare.p >= alpha or not rare.matters:
         return [phrase for phrase, _ in frequent]
 

@@ -17,7 +17,9 @@ _BEFORE_PERSON = ("help", "helps", "helped", "helping", "let", "give", "gave", "
 _RECOMMEND = ("recommend", "suggest", "consider", "choose", "pick", "select")
 _OFFER = ("plan", "option", "tier", "package", "product", "card", "tarif", "forfait")
 _SYLLABLES = ("jun", "woo", "ho", "hee", "soo", "su", "min", "ji", "jin", "young", "sun", "won", "ling", "li")
-_AFTER_UNSPACED_NAME = ("先生", "女士", "小姐", "太太", "さん", "さま")
+_AFTER_UNSPACED_NAME = ("先生", "女士", "小姐", "太太", "さん", "さま", "くん")
+# Short words that show a text's language, and are no words of its neighbours'.
+_ENGLISH = ("the", "and", "you", "your", "that", "with", "this", "our")
 
 
 class Row:
@@ -106,6 +108,10 @@ def people(row: Row, is_term: Flags, names: pl.Series | None) -> tuple[Flags, Fl
     title |= row.among("miss", "mister") & capital & row.precedes(row.has(t.COMMA))
     own = _own(row, names) & ~is_verb & ~is_date
     guessed = possible & _guessed(row, opens) & ~_of_a_thing(row, opens)
+    english = row.in_text(row.among(*_ENGLISH))
+    if not english.all():
+        guessed &= english | ~_foreign_word(row, opens)
+    guessed |= english & row.has(t.KNOWN_NAME) & ~capital & ~row.follows(row.has(t.DETERMINER) | row.joins)
 
     name = own | guessed | title | leads & row.follows(title) | _addressed(row, part, is_term)
     name |= possible & row.follows(row.has(t.INTRODUCTION) | row.among("is") & row.follows(row.among("name")))
@@ -114,7 +120,33 @@ def people(row: Row, is_term: Flags, names: pl.Series | None) -> tuple[Flags, Fl
         ~opens | row.has(t.FOREIGN | t.AMBIGUOUS) | row.precedes(row.has(t.VERBLIKE | t.COMMA))
     )
     name |= row.elsewhere(name & ~title, again)
-    return name | row.has(t.ADDRESS) | _unspaced(row), own | title
+    return name | row.has(t.ADDRESS) | _uncased(row, english), own | title
+
+
+def _foreign_word(row: Row, opens: Flags) -> Flags:
+    """The lists know few words of other languages, so their neighbours must show that they are no names."""
+    capital, known = row.has(t.CAPITAL), row.has(t.KNOWN_NAME | t.AMBIGUOUS)
+    verb = opens & ~known & row.precedes(row.among(*t.cues("after_verbs")) & ~capital)  # "Invierte en bonos"
+    german = row.in_text(row.among(*t.cues("german")))
+    if not german.any():
+        return verb
+    # Every German noun has a capital.
+    article = row.among(*t.cues("before_nouns"))
+    inflected = row.of(row.words.written.map(_is_inflected, np.bool_))
+    after_article = row.follows(row.onwards(article, inflected, 3))
+    alone = row.follows(row.has(t.COMMA) & ~row.follows(capital)) & ~row.precedes(row.has(t.WORD) | row.joins)
+    acts = row.precedes(row.among(*t.cues("german_verbs"))) & ~row.follows(inflected)
+    named = row.follows(row.among(*t.cues("before_german_names"))) | alone | acts
+    noun = row.of(row.words.written.map(_is_like_a_noun, np.bool_))
+    return verb | german & (after_article | ~known & (noun | ~named))
+
+
+def _is_inflected(word: str) -> bool:
+    return word.islower() and word.endswith(("e", "er", "en", "em", "es"))
+
+
+def _is_like_a_noun(word: str) -> bool:
+    return len(word) > 10 or word.endswith(("ung", "heit", "keit", "schaft", "tion", "tät", "en", "nis"))
 
 
 def _guessed(row: Row, opens: Flags) -> Flags:
@@ -222,13 +254,28 @@ def _parts(label: str) -> frozenset[str]:
     return frozenset(part for part in map(normalise, split(label)) if any(map(str.isalpha, part)))
 
 
-def _unspaced(row: Row) -> Flags:
-    """Chinese, Japanese and Korean have no capitals, so the few characters before an honorific go."""
+def _uncased(row: Row, english: Flags) -> Flags:
+    """Where a script has no capitals, a name is a few words inside English, or next to a title or greeting."""
+    uncased = row.of(row.words.written.map(_has_no_case, np.bool_))
+    if not uncased.any():
+        return uncased
+    first, last = uncased & ~row.follows(uncased), uncased & ~row.precedes(uncased)
+    short = row.onwards(first, uncased, 5) & row.backwards(last, uncased, 5)
+    short = row.onwards(first & short, uncased, 5)
+    inserted = english & short & ~row.in_text(uncased & ~short)
     character = row.has(t.UNCASED)
-    if not character.any():
-        return character
+    cue = row.among(*t.cues("before_uncased_names"))
+    called = uncased & ~character & ~cue & row.follows(cue)
+    hello = row.among("好") & row.follows(row.among("你", "您"))
+    said = row.precedes(row.has(t.COMMA) & row.precedes(row.precedes(hello)))  # "王芳，您好"
+    greeted = row.onwards(first & row.follows(row.has(t.COMMA) & row.follows(hello)), character, 3)
+    called |= row.backwards(said & short, character) | row.backwards(greeted & last, greeted)
     honorific = character & row.has(t.HONORIFIC)
     for one, two in map(tuple, _AFTER_UNSPACED_NAME):
         pair = row.among(one) & row.precedes(row.among(two))
         honorific |= pair | row.follows(pair)
-    return row.backwards(honorific, character & ~row.among("的", "の", "は", "好"))
+    return inserted | called | row.backwards(honorific, character & ~row.among("的", "の", "は", "好"))
+
+
+def _has_no_case(word: str) -> bool:
+    return word[:1].isalpha() and word.upper() == word.lower()

@@ -8,11 +8,11 @@ from scipy import sparse
 
 from whogets.text.masking import PLACEHOLDER
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"  # there each character counts as a word
-_WORD = rf"[$€£]?\d+(?:[.,]\d+)*%?|[{_UNSPACED}]|[\w&&[^_{_UNSPACED}]]+(?:'[a-z]+)?"
-_TOKEN = rf"{_WORD}|\p{{Extended_Pictographic}}|[.!?:;\n]"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"  # there each character counts as a word
+_WORD = rf"[$€£]?\d+(?:[.,]\d+)*%?|[{UNSPACED}]|[\w&&[^_{UNSPACED}]]+(?:'[a-z]+)?"
+_TOKEN = rf"{_WORD}|\p{{Extended_Pictographic}}|[.!?:;\n。！？]"
 LONGEST_SHOWN = 14  # words
-_BREAKS = [".", "!", "?", ":", ";", "\n"]
+_BREAKS = [".", "!", "?", ":", ";", "\n", "。", "！", "？"]
 _SENTENCE = r"(?:[^.!?\n。！？]|[.!?][^\s.!?])+[.!?。！？]*"
 
 

@@ -85,13 +85,21 @@ def listed(name: str) -> tuple[str, ...]:
 
 
 @cache
+def _cues() -> dict[str, str]:
+    return dict(yaml.load((DATA / "name_cues.yaml").read_bytes(), yaml.BaseLoader))
+
+
+def cues(name: str) -> list[str]:
+    return _cues()[name].split()
+
+
+@cache
 def _known() -> dict[str, int]:
     known = dict.fromkeys(listed("words") + listed("not_names"), 0)
     known |= dict.fromkeys(listed("names"), FOREIGN | KNOWN_NAME)
     known |= dict.fromkeys(listed("also_names"), AMBIGUOUS)
-    cues = yaml.load((DATA / "name_cues.yaml").read_bytes(), yaml.BaseLoader)
     for name, trait in _LISTED.items():
-        for word in cues[name].split():
+        for word in cues(name):
             # Ben, Van and Don are names too.
             known[word] = _as_cue(known.get(word, FOREIGN), trait)
     return known

@@ -50,3 +50,15 @@ clitics: "'s 're"
 commas: ", ，"
 hyphens: "- ‐ ‑"
 dots: .
+# In other languages, these follow a verb that opens a sentence, and seldom a name.
+after_verbs: el los las un una tu tus su sus en con para por que más o os um uma seu sua em com mais il i gli uno in per più
+  les une des vos votre dans pour vous à na w z do o swój swoje swoją в на с о за свой свои свою het een uw
+# Words that show a text to be German, and those around its nouns and names.
+german: und ist sind nicht sie ihnen ihr ihre ihren ihrem ihrer wir für eine einen einem einer das dein deine dich bitte
+  wird wurde auf zum zur
+before_nouns: der die das den dem des ein eine einen einem einer eines kein keine unser unsere unseren unserem unserer
+  ihre ihren ihrem ihrer dein deine deinen als zum zur vom beim im am
+before_german_names: für an von mit dass
+german_verbs: ist hat hatte war kann wird wurde möchte zeigt zeigte arbeitet arbeitete
+# One word after these is a name.
+before_uncased_names: يا عزيزي عزيزتي السيد السيدة الآنسة سيد سيدة أستاذ أستاذة מר גברת प्रिय श्री श्रीमती
