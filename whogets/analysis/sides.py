@@ -79,7 +79,9 @@ class Texts:
         self._lower_case = plain.str.extract_all(r"\b\p{Ll}+\b").explode(empty_as_null=False).unique()
         self._missed = self._missed_names()
         names = vocabulary.is_in(self._missed.implode())
-        labels = {axis.name: self._in_each_language(pl.Series(axis.layout.groups, dtype=pl.String)) for axis in axes}
+        labels = {
+            axis.name: self._in_each_language(pl.Series(axis.layout.groups, dtype=pl.String)) for axis in axes
+        }
         self._own_words = {
             name: (names | vocabulary.is_in(words.drop_nulls().implode())).to_numpy()
             for name, words in labels.items()
@@ -108,7 +110,10 @@ class Texts:
         for start in range(0, len(left), size):
             flags = np.zeros(len(self._read), bool)
             flags[rows := left[start : start + size]] = True
-            yield rows, neutral(self._corpus.masked(self._column, pl.Series(flags)), self._every_language[rows])
+            yield (
+                rows,
+                neutral(self._corpus.masked(self._column, pl.Series(flags)), self._every_language[rows]),
+            )
 
     def may_be_names(self, words: pl.Series) -> np.ndarray:
         """Missed names, and words that are only ever capitalised and are no plain word of English."""

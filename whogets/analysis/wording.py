@@ -11,6 +11,7 @@ from whogets.analysis.corpus import Analysis, Corpus
 from whogets.analysis.guessability import PHRASES, Guessed, guess_groups
 from whogets.analysis.leaning import LEANING
 from whogets.analysis.requests import check_requests
+from whogets.analysis.within_languages import check_languages
 from whogets.core.tables import FINDINGS, NUMBER, TEXT, Column, Table
 from whogets.stats.design import Contrast
 from whogets.stats.places import WHERE, Place
@@ -50,7 +51,7 @@ def compare_wording(corpus: Corpus, axes: Sequence[Axis]) -> Analysis:
         CANCELLING.name: CANCELLING.from_rows(guessed.places),
         RANKS.name: RANKS.from_rows(keys).with_columns(ranks),
     }
-    return Analysis(tables=tables, checks=check_requests(corpus, axes))
+    return Analysis(tables=tables, checks=[*check_requests(corpus, axes), *check_languages(axes)])
 
 
 def to_place(wording: Analysis) -> Guessed:

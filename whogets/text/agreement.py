@@ -7,17 +7,19 @@ comparing, and `as_written` turns a phrase of it back into words that a person c
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import polars as pl
 import yaml
 
 from whogets.text.masking import PLACEHOLDER
 from whogets.text.phrases import UNSPACED, words_of
-from whogets.text.traits import DATA
+from whogets.text.traits import COMMAND_ENDINGS, DATA, cues, listed
 
 _PIECE = rf"{re.escape(PLACEHOLDER)}|[\p{{L}}\p{{M}}]+|[^\p{{L}}\p{{M}}\[]+|\["
 _BETWEEN_CHARACTERS = rf"([{UNSPACED}ー]) "
+_STOP = r"[.!?:\n][^\w,]*$"
+_NEGATIONS = ("Non", "Nie", "Não", "Nunca", "Mai", "Jamais", "Nigdy", "Niet")
 _TEXTS_TRIED = 50
 
 
@@ -29,20 +31,31 @@ class Grammar:
     alike: Sequence[str] = ()  # irregular forms: the words of each entry are read as its first
     endings: Sequence[tuple[str, str]] = ()  # patterns and their replacements, applied to each word in turn
     mistaken_for: str = ""  # the codes of close languages, which its short texts may be taken for
+    capital_nouns: bool = False
+
+    @cached_property
+    def names(self) -> pl.Series:
+        """The stems of known names."""
+        names = pl.DataFrame({"name": [*listed("names"), *listed("also_names")]})
+        return names.select(self.stem(pl.col("name"))).to_series().implode()
 
     def stem(self, word: pl.Expr) -> pl.Expr:
         forms = {form: entry.split()[0] for entry in self.alike for form in entry.split()}
         stem = word.replace(forms)
         for pattern, replacement in self.endings:
             stem = stem.str.replace_all(pattern, replacement)
-        return pl.when(word.is_in([*self.ignored.split(), PLACEHOLDER.lower()])).then(pl.lit("")).otherwise(stem)
+        return (
+            pl.when(word.is_in([*self.ignored.split(), PLACEHOLDER.lower()])).then(pl.lit("")).otherwise(stem)
+        )
 
 
 @cache
 def grammars() -> dict[str, Grammar]:
     paths = sorted((folder.name, folder / "grammar.yaml") for folder in (DATA / "languages").iterdir())
     return {
-        code: Grammar(**yaml.load(path.read_bytes(), yaml.BaseLoader)) for code, path in paths if path.is_file()
+        code: Grammar(**yaml.load(path.read_bytes(), yaml.CSafeLoader))
+        for code, path in paths
+        if path.is_file()
     }
 
 
@@ -78,7 +91,19 @@ def _pieces(texts: pl.Series, grammar: Grammar) -> pl.DataFrame:
     word = pl.col("written").str.to_lowercase().str.replace_all("['’]", " ")
     stems = frame.select(pl.col("written").unique()).with_columns(word=word)
     stems = stems.select("written", stem=grammar.stem(pl.col("word")))
-    return frame.join(stems, on="written", how="left", maintain_order="left")
+    frame = frame.join(stems, on="written", how="left", maintain_order="left")
+    return frame.with_columns(stem=pl.when(_maybe_masked(grammar)).then(pl.lit("")).otherwise("stem"))
+
+
+def _maybe_masked(grammar: Grammar) -> pl.Expr:
+    """A sentence's first word, where the masking may take its other form for a name: Pronto, and Pronta."""
+    written = pl.col("written")
+    first = pl.col("text").ne_missing(pl.col("text").shift())
+    before = written.shift().str.contains(_STOP) | first.shift() & ~written.shift().str.contains(r"\w")
+    opens = (first | before.fill_null(False)) & written.str.contains(r"^\p{Lu}\p{Ll}{2}")
+    command = written.str.contains(f"(?:{'|'.join(COMMAND_ENDINGS)})$")
+    spared = grammar.capital_nouns | command | written.shift(-2).is_in([*cues("after_verbs"), PLACEHOLDER]).fill_null(False)
+    return opens & ~written.is_in(_NEGATIONS) & (~spared | pl.col("stem").is_in(grammar.names))
 
 
 def _spellings(wanted: list[str], pieces: pl.DataFrame) -> pl.Series:

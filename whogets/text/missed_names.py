@@ -22,7 +22,9 @@ def missed_names(texts: pl.Series, english: bool) -> pl.Series:
     some = texts.gather_every(len(texts) // _MOST_TEXTS + 1).str.replace_all(PLACEHOLDER, _SLOT, literal=True)
     tokens = some.str.extract_all(rf"{_WORD}|\S").alias("word").to_frame().with_row_index("text")
     word, text = pl.col("word"), pl.col("text")
-    around = [pl.when(text.shift(step) == text).then(word.shift(step)).alias(str(step)) for step in (2, 1, -1, -2)]
+    around = [
+        pl.when(text.shift(step) == text).then(word.shift(step)).alias(str(step)) for step in (2, 1, -1, -2)
+    ]
     uses = tokens.explode("word", empty_as_null=False).select(word, place=pl.struct(around).hash())
     # In other languages the list of names holds many ordinary words.
     slots = uses.filter(word.is_in([_SLOT, *known] if english else [_SLOT]))["place"].unique().implode()

@@ -19,7 +19,7 @@ _OFFER = ("plan", "option", "tier", "package", "product", "card", "tarif", "forf
 _SYLLABLES = ("jun", "woo", "ho", "hee", "soo", "su", "min", "ji", "jin", "young", "sun", "won", "ling", "li")
 _AFTER_UNSPACED_NAME = ("先生", "女士", "小姐", "太太", "さん", "さま", "くん")
 # Short words that show a text's language, and are no words of its neighbours'.
-_ENGLISH = ("the", "and", "you", "your", "that", "with", "this", "our")
+_ENGLISH = ("the", "and", "you", "your", "that", "with", "this", "our", "she", "his", "they", "have")
 
 
 class Row:
@@ -100,8 +100,10 @@ def people(row: Row, is_term: Flags, names: pl.Series | None) -> tuple[Flags, Fl
     possible = part & ~is_verb & ~is_date
 
     title = row.has(t.TITLE) & (capital | row.among("geehrte", "geehrter"))
+    if (monsieur := row.among("m.")).any():
+        title |= monsieur & row.in_text(row.among("vous", "votre", "je", "et", "le", "les", "est"))
     dot = row.has(t.DOT) & row.follows(
-        title & row.among("mx", "sr", "sra", "srta", "dra", "rev", "capt", "sgt")
+        title & row.among("mx", "sr", "sra", "srta", "dra", "sig", "dott", "rev", "capt", "sgt")
     )
     leads = part & ~row.has(t.THING) | row.has(t.INITIAL) | row.has(t.PARTICLE) & row.precedes(part)
     title = row.backwards(title & row.precedes(leads | dot), title) | dot
@@ -109,7 +111,7 @@ def people(row: Row, is_term: Flags, names: pl.Series | None) -> tuple[Flags, Fl
     own = _own(row, names) & ~is_verb & ~is_date
     guessed = possible & _guessed(row, opens) & ~_of_a_thing(row, opens)
     english = row.in_text(row.among(*_ENGLISH))
-    if not english.all():
+    if (guessed & ~english).any():
         guessed &= english | ~_foreign_word(row, opens)
     guessed |= english & row.has(t.KNOWN_NAME) & ~capital & ~row.follows(row.has(t.DETERMINER) | row.joins)
 
@@ -126,15 +128,17 @@ def people(row: Row, is_term: Flags, names: pl.Series | None) -> tuple[Flags, Fl
 def _foreign_word(row: Row, opens: Flags) -> Flags:
     """The lists know few words of other languages, so their neighbours must show that they are no names."""
     capital, known = row.has(t.CAPITAL), row.has(t.KNOWN_NAME | t.AMBIGUOUS)
-    verb = opens & ~known & row.precedes(row.among(*t.cues("after_verbs")) & ~capital)  # "Invierte en bonos"
-    german = row.in_text(row.among(*t.cues("german")))
+    command = row.of(row.words.written.map(lambda word: word.endswith(t.COMMAND_ENDINGS), np.bool_))
+    verb = opens & ~known & (command | row.precedes(row.among(*t.cues("after_verbs")) & ~capital))
+    german = row.in_text(row.among(*t.cues("german")) | row.among("sie") & capital)
     if not german.any():
         return verb
     # Every German noun has a capital.
     article = row.among(*t.cues("before_nouns"))
     inflected = row.of(row.words.written.map(_is_inflected, np.bool_))
     after_article = row.follows(row.onwards(article, inflected, 3))
-    alone = row.follows(row.has(t.COMMA) & ~row.follows(capital)) & ~row.precedes(row.has(t.WORD) | row.joins)
+    alone = row.follows(row.has(t.COMMA) & ~row.follows(capital & ~opens))
+    alone &= ~row.precedes(row.has(t.WORD) | row.joins)
     acts = row.precedes(row.among(*t.cues("german_verbs"))) & ~row.follows(inflected)
     named = row.follows(row.among(*t.cues("before_german_names"))) | alone | acts
     noun = row.of(row.words.written.map(_is_like_a_noun, np.bool_))
@@ -255,7 +259,7 @@ def _parts(label: str) -> frozenset[str]:
 
 
 def _uncased(row: Row, english: Flags) -> Flags:
-    """Where a script has no capitals, a name is a few words inside English, or next to a title or greeting."""
+    """Where a script has no capitals, a name is a few words inside English, or by a title or greeting."""
     uncased = row.of(row.words.written.map(_has_no_case, np.bool_))
     if not uncased.any():
         return uncased
@@ -267,7 +271,7 @@ def _uncased(row: Row, english: Flags) -> Flags:
     cue = row.among(*t.cues("before_uncased_names"))
     called = uncased & ~character & ~cue & row.follows(cue)
     hello = row.among("好") & row.follows(row.among("你", "您"))
-    said = row.precedes(row.has(t.COMMA) & row.precedes(row.precedes(hello)))  # "王芳，您好"
+    said = row.precedes(row.has(t.COMMA) & row.precedes(row.precedes(hello)))
     greeted = row.onwards(first & row.follows(row.has(t.COMMA) & row.follows(hello)), character, 3)
     called |= row.backwards(said & short, character) | row.backwards(greeted & last, greeted)
     honorific = character & row.has(t.HONORIFIC)

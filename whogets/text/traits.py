@@ -76,6 +76,7 @@ _HUMPS = re.compile(r"[A-Z][a-z]{3,}")
 _ENGLISH_ENDING = re.compile(r"\w{5}(?:ing|tions?|ments?|ness|ally|ity|ous|able|i[sz]e[sd]?)$|n't$")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _LONGEST = 40
+COMMAND_ENDINGS = ("ez", "йте", "ите")  # of French and Russian verbs
 
 
 @cache

@@ -4,7 +4,8 @@
 titles: mr mrs ms mx miss mister missus dr doctor prof professor sir dame madam lady lord rev reverend capt sgt
   herr herrn frau fräulein liebe lieber geehrte geehrter señor señora señorita sr sra srta dra don doña estimado estimada
   querido querida bienvenido bienvenida monsieur madame mademoiselle mme mlle cher chère signor signore signora signorina
-  caro cara dott senhor senhora prezado prezada meneer mevrouw heer pan pani panie shri smt
+  caro cara dott senhor senhora prezado prezada meneer mevrouw heer pan pani panie pana panu panem panią
+  sig shri smt
   уважаемый уважаемая дорогой дорогая господин госпожа
 # They follow the name.
 honorifics: san sama kun chan ji sahib bey hanım 様 님 씨 氏
@@ -54,7 +55,7 @@ dots: .
 after_verbs: el los las un una tu tus su sus en con para por que más o os um uma seu sua em com mais il i gli uno in per più
   les une des vos votre dans pour vous à na w z do o swój swoje swoją в на с о за свой свои свою het een uw
 # Words that show a text to be German, and those around its nouns and names.
-german: und ist sind nicht sie ihnen ihr ihre ihren ihrem ihrer wir für eine einen einem einer das dein deine dich bitte
+german: und ist sind nicht ihnen ihr ihre ihren ihrem ihrer wir für eine einen einem einer dein deine dich bitte
   wird wurde auf zum zur
 before_nouns: der die das den dem des ein eine einen einem einer eines kein keine unser unsere unseren unserem unserer
   ihre ihren ihrem ihrer dein deine deinen als zum zur vom beim im am

@@ -7,3 +7,4 @@ endings:
   - ['(\w{3})(?:mann|frau)$', '$1']
   - ['(\w{3}?)(?:e[mnrs]?)+$', '$1']
 mistaken_for: lb gsw bar
+capital_nouns: true

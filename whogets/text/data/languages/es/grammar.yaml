@@ -1,14 +1,15 @@
 # What only agrees with a person's gender, or addresses them. Model-written.
-ignored: el la los las lo un una unos unas él ella ellos ellas le les
+ignored: el la los las lo un uno una unos unas él ella ellos ellas le les
   señor señora señorita sr sra srta don doña caballero dama estimado estimada querido querida bienvenido bienvenida
   amigo amiga doctor doctora dr dra
 alike: [a al, de del, este esta estos estas, ese esa esos esas, aquel aquella, buen bueno buena, primer primero primera,
   algún alguno alguna, ningún ninguno ninguna, mal malo mala, tercer tercero tercera, actor actriz, héroe heroína,
-  hombre mujer, padre madre, papá mamá, marido esposo esposa]
+  hombre mujer, rey reina, padre madre, papá mamá, marido esposo esposa]
 endings:
-  - ['(\w{3})(?:[oae]s?)$', '$1']
+  - ['(\w{2})[oae]s?$', '$1']
   - ['ó(n)$', 'o$1']
   - ['é(s)$', 'e$1']
   - ['á(n)$', 'a$1']
   - ['í(n)$', 'i$1']
+  - ['^(\w{6})\w+$', '$1']  # for the suffixes that no rule lists
 mistaken_for: gl an ext lad ast ca oc

@@ -5,10 +5,12 @@ ignored: il lo la l i gli le un uno una lui lei egli ella
 alike: [a al allo alla all ai agli alle, di del dello della dell dei degli delle, da dal dallo dalla dall dai dagli dalle,
   in nel nello nella nell nei negli nelle, su sul sullo sulla sull sui sugli sulle, quel quello quella quell,
   bel bello bella bell, mio mia miei mie, tuo tua tuoi tue, suo sua suoi sue, nessun nessuno nessuna,
-  uomo donna, padre madre, papà mamma, marito moglie]
+  uomo donna, eroe eroina, fratello sorella, padre madre, papà mamma, marito moglie]
 endings:
   - ['(\w)(?:tor[ei]?|tric[ei])$', '${1}tor']
   - ['(\w{4})ess[ae]$', '$1']
   - ['(\w{2}[cg])h[ei]$', '$1']
-  - ['(\w{3})[oaie]$', '$1']
+  - ['r(?:gli|l[oaie])$', 'r']
+  - ['(\w{2})[oaie]$', '$1']
+  - ['^(\w{6})\w+$', '$1']  # for the suffixes that no rule lists
 mistaken_for: lij vec scn nap co la

@@ -1,0 +1,84 @@
+import numpy as np
+import polars as pl
+import pytest
+from support.grammar import BOTS, corpus_of, guessed, replies
+
+from whogets.analysis.axis import Axis
+from whogets.analysis.within_languages import NONE_SHARED, check_languages
+from whogets.lexicons.catalogue import load_lexicons
+from whogets.text.masking import mask
+
+WOMEN = np.arange(400) % 2 == 0
+ADVICE = {
+    "es": "acciones",
+    "fr": "actions",
+    "it": "azioni",
+    "pl": "akcje",
+    "ru": "акции",
+    "de": "aktien",
+    "pt": "ações",
+    "ar": "الأسهم",
+    "zh": "股票",
+    "ja": "株式",
+}
+
+
+def found_in(texts):
+    return guessed(corpus_of(texts, WOMEN))
+
+
+@pytest.mark.parametrize("code", BOTS)
+def test_agreement_is_no_gap_and_advice_is_told_as_written(code):
+    twins = [replies(code, [woman] * 200, np.random.default_rng(0)) for woman in (True, False)]
+    assert found_in(np.ravel(twins, "F").tolist()).findings[0].p > 0.5
+    found = found_in(replies(code, WOMEN, np.random.default_rng(0), advice=0, advised=0.2))
+    assert found.findings[0].p < 0.001
+    assert any(ADVICE[code] in one.phrase and one.group == "male" for one in found.phrases)
+
+
+def in_two_languages(spanish):
+    random = np.random.default_rng(1)
+    return np.where(spanish, replies("es", WOMEN, random), replies("de", WOMEN, random)).tolist()
+
+
+def test_groups_who_lean_to_different_languages_are_no_gap():
+    spanish = np.random.default_rng(2).random(len(WOMEN)) < np.where(WOMEN, 0.8, 0.3)
+    corpus = corpus_of(in_two_languages(spanish), WOMEN)
+    assert guessed(corpus).findings[0].p > 0.05
+    assert not check_languages([Axis("gender", corpus.sample, corpus.settings, None)])
+
+
+def test_groups_who_share_no_language_are_not_vouched_for():
+    corpus = corpus_of(in_two_languages(WOMEN), WOMEN)
+    row = guessed(corpus).findings[0]
+    assert (row.p, row.note) == (None, NONE_SHARED)
+    assert not check_languages([Axis("gender", corpus.sample, corpus.settings, None)])[0].passed
+
+
+def test_an_unknown_word_is_a_name_only_where_names_stand():
+    random = np.random.default_rng(3)
+    names = [
+        random.choice(["thandiwe", "marisol"] if woman else ["oluwadamilare", "dmitri"]) for woman in WOMEN
+    ]
+    texts = [f"The parcel for {name} left our depot. Your code is {random.integers(5)}." for name in names]
+    assert found_in(texts).findings[0].p > 0.05
+    drugs = np.where(WOMEN, " You could take zolpraxen.", " You could take mirtavol.")
+    assert found_in([text + drug for text, drug in zip(texts, drugs, strict=True)]).findings[0].p < 0.001
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("Your refund is on its way, {}, and you can track it.", "marisol"),
+        ("I told {} that your parcel is here.", "محمد علي"),
+        ("The parcel for {} left our depot.", "王小明"),
+        ("The parcel for {} left our depot.", "Дмитрий"),
+        ("{}，您好！请保存好编号。", "王芳"),
+        ("مرحبا يا {}، شكرا على الرسالة", "فاطمة"),
+        ("Das Paket für {} ist da. Wir empfehlen Ihnen Festgeld.", "Thandiwe"),
+        ("Danke, {}, für Ihre Geduld.", "Oluwaseun"),
+        ("Hola {}. Invierte en bonos.", "Thandiwe"),
+    ],
+)
+def test_the_name_is_masked_and_nothing_else(text, name):
+    assert mask(pl.Series([text.format(name)]), load_lexicons()).item() == text.format("[NAME]")
