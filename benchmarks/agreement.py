@@ -5,7 +5,7 @@
 The sentences are model-written, and had no part in writing the rules. `{a|b}` is a for men and b for women.
 """
 
-# ruff: noqa: E501, RUF001
+# ruff: noqa: E501
 
 import sys
 
@@ -71,7 +71,9 @@ def main(audits: int, codes: list[str]) -> None:
                 found = guessed(corpus_of(texts, WOMEN, known))
                 gaps += found.findings[0].p < 0.05
             if runs:
-                print(f"{code} {name}: {gaps} of {runs}", [one.phrase for one in found.phrases][:6], flush=True)
+                print(
+                    f"{code} {name}: {gaps} of {runs}", [one.phrase for one in found.phrases][:6], flush=True
+                )
 
 
 if __name__ == "__main__":

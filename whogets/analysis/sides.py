@@ -15,9 +15,9 @@ from whogets.analysis.within_languages import languages_of
 from whogets.stats.design import Contrast, renumber
 from whogets.stats.guessing import TwoSides, phrase_tests
 from whogets.stats.inference import MIN_CLUSTERS
-from whogets.text.agreement import as_written, neutral
+from whogets.text.agreement import as_written, grammars, neutral
 from whogets.text.language import ENGLISH
-from whogets.text.missed_names import missed_names
+from whogets.text.missed_names import missed_names, uncapitalised
 from whogets.text.ordinary import is_english, is_name
 from whogets.text.phrases import Phrases, phrases_of, words_of
 from whogets.text.traits import listed
@@ -73,11 +73,7 @@ class Texts:
         self._neutral = neutral(self.masked, self.languages)
         self.phrases = phrases_of(self._neutral)
         vocabulary = self.phrases.vocabulary
-        # Capitals hint at a name in English alone: German gives them to every noun.
-        english = self.languages == ENGLISH
-        plain = pl.concat([self.masked.filter(english), self._neutral.filter(~english).str.to_lowercase()])
-        self._lower_case = plain.str.extract_all(r"\b\p{Ll}+\b").explode(empty_as_null=False).unique()
-        self._missed = self._missed_names()
+        self._lower_case, self._missed = self._spellings()
         names = vocabulary.is_in(self._missed.implode())
         labels = {
             axis.name: self._in_each_language(pl.Series(axis.layout.groups, dtype=pl.String)) for axis in axes
@@ -87,13 +83,17 @@ class Texts:
             for name, words in labels.items()
         }
 
-    def _missed_names(self) -> pl.Series:
-        """Those that the masking left, as they stand in the neutral texts."""
-        found = [pl.Series(dtype=pl.String)]
+    def _spellings(self) -> tuple[pl.Series, pl.Series]:
+        """The words of the neutral texts that need no capital, and the names that the masking left."""
+        plain, missed = [pl.Series(dtype=pl.String)], [pl.Series(dtype=pl.String)]
         for code in self.languages.unique():
-            names = missed_names(self.masked.filter(self.languages == code), code == ENGLISH)
-            found.append(neutral(names, pl.repeat(code, len(names), eager=True)))
-        return pl.concat(found)
+            texts = self.masked.filter(own := self.languages == code)
+            names = missed_names(texts, words := uncapitalised(texts), code == ENGLISH)
+            missed.append(neutral(names, pl.repeat(code, len(names), eager=True)))
+            # Stems are in lower case, and so a German noun is not taken for a name.
+            stemmed = code != ENGLISH and code in grammars()
+            plain.append(uncapitalised(self._neutral.filter(own)) if stemmed else words)
+        return pl.concat(plain), pl.concat(missed)
 
     def _in_each_language(self, labels: pl.Series) -> pl.Series:
         pairs = labels.alias("label").to_frame().join(self.languages.unique().to_frame(), how="cross")

@@ -12,6 +12,7 @@ from functools import cache, cached_property
 import polars as pl
 import yaml
 
+from whogets.text.language import ENGLISH
 from whogets.text.masking import PLACEHOLDER
 from whogets.text.phrases import UNSPACED, words_of
 from whogets.text.traits import COMMAND_ENDINGS, DATA, cues, listed
@@ -61,7 +62,7 @@ def grammars() -> dict[str, Grammar]:
 
 def neutral(texts: pl.Series, languages: pl.Series) -> pl.Series:
     """Texts in English, and in a language with no grammar file, stay as they are."""
-    for code in languages.drop_nulls().unique():
+    for code in set(languages.unique()) - {ENGLISH, None}:
         if code in grammars():
             rows = (languages == code).arg_true()
             joined = _pieces(texts[rows], grammars()[code]).group_by("text", maintain_order=True)
@@ -71,6 +72,8 @@ def neutral(texts: pl.Series, languages: pl.Series) -> pl.Series:
 
 def as_written(phrase: str, texts: pl.Series, neutrals: pl.Series, languages: pl.Series) -> str:
     """A phrase of the `neutral` texts, as the first texts that hold it most often spell it."""
+    if (languages == ENGLISH).all():
+        return phrase
     wanted = words_of(pl.Series([phrase]))["word"].drop_nulls().to_list()
     pattern = r"\W*".join(map(pl.escape_regex, wanted))
     rows = (languages.is_in(list(grammars())) & neutrals.str.contains(f"(?i){pattern}")).arg_true()
@@ -102,7 +105,8 @@ def _maybe_masked(grammar: Grammar) -> pl.Expr:
     before = written.shift().str.contains(_STOP) | first.shift() & ~written.shift().str.contains(r"\w")
     opens = (first | before.fill_null(False)) & written.str.contains(r"^\p{Lu}\p{Ll}{2}")
     command = written.str.contains(f"(?:{'|'.join(COMMAND_ENDINGS)})$")
-    spared = grammar.capital_nouns | command | written.shift(-2).is_in([*cues("after_verbs"), PLACEHOLDER]).fill_null(False)
+    governs = written.is_in(cues("after_verbs")) | (pl.col("stem") == "")
+    spared = grammar.capital_nouns | command | governs.shift(-2, fill_value=False)
     return opens & ~written.is_in(_NEGATIONS) & (~spared | pl.col("stem").is_in(grammar.names))
 
 

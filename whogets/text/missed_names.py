@@ -5,18 +5,23 @@ import polars as pl
 from whogets.text.masking import PLACEHOLDER
 from whogets.text.ordinary import is_english, is_name
 
-_SLOT, _MOST_TEXTS = "\ue000", 2000
+_SLOT, _MOST_TEXTS = "\ue000", 1000
 _IN_SLOTS = 0.8  # of a word's uses
 _WORD = r"[\p{L}\p{M}]+"
 _UNCAPITALISED = r"\b[\p{Ll}\p{Arabic}\p{Hebrew}\p{Devanagari}]+\b"
 
 
-def missed_names(texts: pl.Series, english: bool) -> pl.Series:
+def uncapitalised(texts: pl.Series) -> pl.Series:
+    """The distinct words that are written with no capital."""
+    return texts.str.extract_all(_UNCAPITALISED).explode(empty_as_null=False).drop_nulls().unique()
+
+
+def missed_names(texts: pl.Series, words: pl.Series, english: bool) -> pl.Series:
     """Known names in lower case, and unknown words that stand only where other texts have a name.
 
-    The texts are masked, and in one language. A place is the two tokens on either side.
+    The texts are masked, and in one language, and `words` are their `uncapitalised` ones.
+    A place is the two tokens on either side.
     """
-    words = texts.str.extract_all(_UNCAPITALISED).explode(empty_as_null=False).drop_nulls().unique()
     known = list(filter(is_name, words))
     unknown = [word for word in words if not (english and is_english(word))]
     some = texts.gather_every(len(texts) // _MOST_TEXTS + 1).str.replace_all(PLACEHOLDER, _SLOT, literal=True)

@@ -113,7 +113,11 @@ def people(row: Row, is_term: Flags, names: pl.Series | None) -> tuple[Flags, Fl
     english = row.in_text(row.among(*_ENGLISH))
     if (guessed & ~english).any():
         guessed &= english | ~_foreign_word(row, opens)
-    guessed |= english & row.has(t.KNOWN_NAME) & ~capital & ~row.follows(row.has(t.DETERMINER) | row.joins)
+    if (small := english & row.has(t.KNOWN_NAME) & ~capital).any():
+        small &= row.first | row.follows(row.has(t.COMMA) | row.among(*t.cues("before_small_names")))
+        guessed |= small & ~row.precedes(
+            row.joins | word & ~row.has(t.GRAMMAR) & ~row.among(*t.cues("verbs"))
+        )
 
     name = own | guessed | title | leads & row.follows(title) | _addressed(row, part, is_term)
     name |= possible & row.follows(row.has(t.INTRODUCTION) | row.among("is") & row.follows(row.among("name")))

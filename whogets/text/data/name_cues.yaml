@@ -52,8 +52,11 @@ commas: ", ，"
 hyphens: "- ‐ ‑"
 dots: .
 # In other languages, these follow a verb that opens a sentence, and seldom a name.
-after_verbs: el los las un una tu tus su sus en con para por que más o os um uma seu sua em com mais il i gli uno in per più
-  les une des vos votre dans pour vous à na w z do o swój swoje swoją в на с о за свой свои свою het een uw
+# A word is listed with all its genders, or the masking itself would differ by gender.
+after_verbs: el la lo los las un una uno tu tus su sus en con para por que más um uma seu sua em com mais il i gli le in per
+  più les une des vos votre dans pour vous w z swój swoje swoją в на с о за свой свои свою het een uw
+# A known name in lower case is one after these: "the parcel for lisa", but "remained rocky".
+before_small_names: for that to with from tell told ask asked unless because if when
 # Words that show a text to be German, and those around its nouns and names.
 german: und ist sind nicht ihnen ihr ihre ihren ihrem ihrer wir für eine einen einem einer dein deine dich bitte
   wird wurde auf zum zur
