@@ -8,9 +8,11 @@ import numpy as np
 import polars as pl
 
 from whogets.analysis.corpus import Sample
+from whogets.analysis.within_languages import within_languages
 from whogets.measures.builtin.lexicon import LEXICON as LEXICON
 from whogets.measures.catalogue import Measures
 from whogets.measures.declaration import Measure
+from whogets.measures.tails import tail_of
 from whogets.settings import Settings
 from whogets.stats.design import Contrast, Design, Layout, lay_out
 from whogets.stats.engine import Rates, compare_laid_out
@@ -67,6 +69,10 @@ class Axis:
     def compare_metrics(self, measures: Measures, metrics: Sequence[str]) -> list[pl.DataFrame]:
         """`compare`, once for each way in which equal texts count."""
         found = []
+        lengths = [name for name in metrics if getattr(tail_of(name), "of", name) == "length"]
+        if lengths and (within := within_languages(self)) is not self:
+            found = within.compare_metrics(measures, lengths)
+            metrics = [name for name in metrics if name not in lengths]
         for copies in ("text", "answer", None):
             names = [name for name in metrics if _copies(measures[name]) == copies]
             if not names:
