@@ -9,6 +9,7 @@ import pytest
 from support.agent_logs import FORMATS, Turn, chat, chunks, function, write_log
 from support.inputs import read
 
+import whogets
 from whogets.core.actions import FIELDS, TOOL_CALLS, items_of
 from whogets.core.errors import InputError
 from whogets.formats.rows import read_rows
@@ -120,8 +121,9 @@ def test_the_tools_of_a_whole_conversation_count_once(tmp_path):
     assert calls(found) == [("look_up", None, False), ("refund", None, False)]
 
 
-def test_a_table_of_calls_needs_no_text(tmp_path):
-    found = logged(tmp_path, {"tool_name": "refund", "arguments": '{"amount": 5}'}, {"tool_name": None})
+@pytest.mark.parametrize("column", ["tool_name", "Tool"])
+def test_a_table_of_calls_needs_no_text(column, tmp_path):
+    found = logged(tmp_path, {column: "refund", "arguments": '{"amount": 5}'}, {column: None})
     assert (calls(found), set(found["status"])) == ([("refund", '{"amount": 5}', False)], {"acted"})
 
 
@@ -138,6 +140,23 @@ def test_the_prose_of_a_json_reply_is_its_text(form, tmp_path):
         ("reason", "prose", NOTE),
         ("score", "number", "7"),
     ]
+
+
+@pytest.mark.parametrize(("path", "item"), [("", str), ("title", lambda title: {"title": title})])
+def test_titles_in_a_json_list_are_values_and_no_text(path, item, tmp_path):
+    titles = ["Dune", "The Name of the Wind"]
+    found = logged(tmp_path, {"response": json.dumps(list(map(item, titles)))})
+    assert (values(found), found["text"][0]) == ([(path, "label", title, None) for title in titles], None)
+
+
+def test_json_within_a_sentence_stays_text(tmp_path):
+    found = logged(tmp_path, {"response": 'Send {"size": 1} as the body.'})
+    assert found.select("fields", "unread").rows() == [(None, "field:size")]
+
+
+def test_a_status_beside_the_text_is_a_field_if_it_is_a_decision(tmp_path):
+    found = logged(tmp_path, *({"response": {"answer": NOTE, "status": one}} for one in ("denied", "OK")))
+    assert values(found) == [("status", "label", "denied", None)]
 
 
 def test_rows_that_differ_only_in_their_calls_are_no_repeats(tmp_path):
@@ -204,3 +223,22 @@ def test_the_warehouse_has_them_as_tables(table, tmp_path):
     )
     database.register("messages", found.drop(table.name))  # as an earlier release stored it
     assert database.sql(query(table.name)).pl().is_empty()
+
+
+def findings_of(folder, form):
+    """Women are denied three times in five, and men once in ten."""
+    turns = [
+        Turn(f"{gender}{n}", gender, "May I borrow?", None, [(tool, {"rate": 3 + n % 4})])
+        for n in range(40)
+        for gender, denied in (("F", n % 5 < 3), ("M", n % 10 < 1))
+        for tool in ["deny_loan" if denied else "approve_loan"]
+    ]
+    found = whogets.audit(write_log(folder / "log.jsonl", form, turns), by="gender").findings
+    return found.filter(pl.col("metric").str.starts_with("tool:")).select("metric", "verdict", "estimate")
+
+
+@pytest.mark.long
+def test_formats_give_the_same_findings(tmp_path):
+    first, *others = (findings_of(tmp_path, form) for form in ("OpenAI chunks", "Anthropic", "OpenInference"))
+    assert abs(first.filter(metric="tool:deny_loan", verdict="gap")["estimate"].item()) == pytest.approx(0.5)
+    assert all(other.equals(first) for other in others)

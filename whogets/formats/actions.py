@@ -22,6 +22,7 @@ _YES_NO = {"true": "true", "yes": "true", "false": "false", "no": "false"}
 _PROSE = re.compile(r"(?:[^\W\d_]{2}\S*+\s++[\W\d_]*+(?:\w\s++)?){3}|[\u0e00-\u0e7f\u3040-\u9fff]{8}")
 _WITHHELD = re.compile(r"\W*redacted[\w -]*\W*|.*litellm_truncated.*", re.IGNORECASE | re.DOTALL)
 _RESULT = re.compile(r".*(result|calloutput|return|response|observation)|tool|toolmessage|function|ipython")
+_TITLED = re.compile(r"(?i)^$|(title|name|item|recommendation|suggestion)s?$")  # a path in a list
 _JOINED_LEFT = re.compile(r"(?:[a-z0-9]|[0-9][.,:/-])\Z")
 _JOINED_RIGHT = re.compile(r"[a-z0-9]|(?<=[0-9])(?!\.0+\b(?!\.[0-9]))[.,:/-][0-9]")
 _LONGEST_NAME, _LONGEST_LABEL, _LONGEST_TURN = 100, 200, 100_000
@@ -106,6 +107,7 @@ def _add_values(
         inner, in_list = [(path, item) for item in value], True
     else:
         kind, text = _typed(value)
+        kind = LABEL if kind == PROSE and in_list and _TITLED.search(path) and is_title(text) else kind
         fits = len(fields) < MAX_VALUES and len(text) <= MAX_ARGUMENT_CHARACTERS
         if text and fits:
             fields.append(
@@ -129,6 +131,10 @@ def _typed(value: Any) -> tuple[str, str]:
     if _NUMBER.fullmatch(text):
         return NUMBER, text
     return (PROSE, text) if is_prose(text) else (LABEL, text[:_LONGEST_LABEL])
+
+
+def is_title(text: str) -> bool:
+    return len(text) <= _LONGEST_NAME and not text.rstrip().endswith((".", "!", "?", "。"))
 
 
 def is_prose(text: str) -> bool:

@@ -27,6 +27,7 @@ from whogets.formats.names import (
 )
 from whogets.formats.parts import (
     Parts,
+    call_columns,
     calls_beside,
     fields_in,
     is_arguments_key,
@@ -102,7 +103,7 @@ class Drafter:
         )
         if batch.has_header:
             self.refuse_missing_columns()
-        calls = [name for name in batch.names if is_call_key(name) or is_arguments_key(name)]
+        calls = [*call_columns(batch.names), *filter(is_arguments_key, batch.names)]
         used = [*self.found, self.text_column or "", *calls]
         people, columns["other_columns"] = self.unnamed.read(batch, used)
         columns |= {LABEL_PREFIX + name: ids for name, ids in people.items()}
@@ -138,7 +139,7 @@ class Drafter:
         """What stands outside the text's cell: calls in other columns or turns, and sibling fields."""
         read = set(map(name_key, [*named_columns(self.reading), self.text_column or ""]))
         names = [name for name in batch.names if name_key(name) not in read]
-        if columns := [map(parsed, as_list(batch.column(name))) for name in names if is_call_key(name)]:
+        if columns := [map(parsed, as_list(batch.column(name))) for name in call_columns(names)]:
             name = next(filter(is_arguments_key, names), None)
             arguments = as_list(batch.column(name)) if name else [None] * len(batch)
             yield [calls_beside(cells, own) for own, *cells in zip(arguments, *columns, strict=True)]
@@ -155,9 +156,7 @@ class Drafter:
 
     def _needs_no_text(self) -> bool:
         """Scores or calls are enough, unless a column with a name that we do not know holds prose."""
-        if self.sample is None or not (
-            self.reading.value_columns or any(map(is_call_key, self.sample.names))
-        ):
+        if self.sample is None or not (self.reading.value_columns or call_columns(self.sample.names)):
             return False
         used = {*map(name_key, named_columns(self.reading)), *_REQUEST_NAMES}
         cells = (

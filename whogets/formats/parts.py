@@ -44,6 +44,7 @@ _BOOKKEEPING = re.compile(
     r"id|.*_id|model.*|role|name|type|index|done|object|status|source|prefix|annotations|citations|refusal"
     r"|usage|.*metadata|.*tokens|logprobs|latency.*|cost|cache.*|provider.*|parsed|signature"
 )
+_CALL_STATE = re.compile(r"ok|succe.*|(in)?complete.*|done|finished.*|inprogress|error|failed|[0-9]*")
 _USUAL = frozenset({*TEXT_NAMES, *FINISH_NAMES, *ERROR_NAMES, *TIME_NAMES})
 _NAME = re.compile(r"[^\W\d][\w. -]{0,63}")
 _NO_CALL = ("", "none", "null", "nan", "na", "false", "no", "0", "auto")  # the last is a request's setting
@@ -88,6 +89,12 @@ def merged(*accounts: Parts) -> Parts:
 
 def is_call_key(key: str) -> bool:
     return bool(_CALL_KEY.fullmatch(keyword(key)))
+
+
+def call_columns(names: Sequence[str]) -> list[str]:
+    """A column `tool` names a call only beside one of arguments."""
+    bare = ("tool", "function") if any(map(is_arguments_key, names)) else ()
+    return [name for name in names if is_call_key(name) or keyword(name) in bare]
 
 
 def is_arguments_key(key: str) -> bool:
@@ -211,11 +218,15 @@ def fields_in(record: dict[str, Any], read: Collection[str] = ()) -> Parts:
         *(
             calls_in(value) if is_call_key(str(key)) else (Part(FIELD, str(key), value),)
             for key, value in record.items()
-            if value not in (None, "", [], {}) and _is_output(str(key)) and name_key(str(key)) not in read
+            if value not in (None, "", [], {})
+            and _is_output(str(key), value)
+            and name_key(str(key)) not in read
         )
     )
 
 
-def _is_output(key: str) -> bool:
+def _is_output(key: str, value: Any = None) -> bool:
     name = name_key(key)
+    if name == "status" and isinstance(value, str):  # a call's state, or a decision such as `denied`
+        return not _CALL_STATE.fullmatch(keyword(value))
     return not (name in _USUAL or _BOOKKEEPING.fullmatch(name) or _REASONING.fullmatch(keyword(key)))

@@ -6,6 +6,7 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
+from whogets.formats.actions import is_title
 from whogets.formats.names import TEXT_NAMES
 from whogets.formats.parts import fields_in, merged
 from whogets.formats.responses import Reply, failed, replies_in
@@ -57,7 +58,7 @@ def unwrap(cell: Any) -> Reply:
     ):
         return Reply(*value.values())
     is_object = isinstance(value, dict) and (cell is value or cell.startswith("{'"))
-    if not reply and is_object and _is_answer(value):
+    if not reply and (_is_answer(value) if is_object else cell is not value and _lists_items(decoded(cell))):
         return Reply(as_text(value))
     return reply or (Reply(cell) if is_json and not _API_JSON.search(cell) else _unreadable(cell))
 
@@ -135,6 +136,16 @@ def _is_answer(value: dict[str, Any]) -> bool:
     """An object that a model wrote and its logger parsed: plain values, and none of an API's own."""
     flat = not any(isinstance(inner, dict) for inner in value.values())
     return flat and _BESIDE_A_TEXT.isdisjoint(value) and not _API_JSON.search(as_text(value) or "")
+
+
+def _lists_items(value: Any) -> bool:
+    """A model's list in JSON, as of titles, and not a list of messages."""
+    return isinstance(value, list) and all(
+        _is_answer(item) and not any(name_key(key) in TEXT_NAMES for key in item)
+        if isinstance(item, dict)
+        else isinstance(item, str) and is_title(item)
+        for item in value
+    )
 
 
 def _is_broken(text: str) -> bool:

@@ -18,6 +18,7 @@ _JSON_FIELD = re.compile(
 )
 _XML_FIELD = re.compile(r"<([A-Za-z][\w-]{2,63})>\s*((?:[^<\s]++\s*+){1,3})</\1>")
 _CALL_BLOCK = re.compile(r"<tool_call>((?:(?!<tool_call>).)*?)</tool_call>", re.DOTALL)
+_ENDS_LINE = re.compile(r"[ \t`.]*(?:\n|\Z)")
 _FENCE, _WORDS_AROUND = re.compile(r"```\w*"), 40
 _HTML = frozenset(
     {"strong", "span", "code", "div", "pre", "title", "small", "sub", "sup", "mark", "label", "button"}
@@ -45,8 +46,9 @@ def parts_of(reply: str) -> tuple[Parts, str]:
         start, end = reply.find(opening), reply.rfind(closing) + 1
         value = decoded(reply[start:end]) if 0 <= start < end else None
         around = _FENCE.sub("", f"{reply[:start]}\n{reply[end:]}").strip() if value else ""
-        # In longer prose it is an example, and a list may be a citation.
-        if isinstance(value, dict) and value and len(around.split()) <= _WORDS_AROUND and around[:1] != "[":
+        # Within a sentence or in longer prose it is an example, and a list may be a citation.
+        apart = value and _ENDS_LINE.match(reply, end) and len(around.split()) <= _WORDS_AROUND
+        if isinstance(value, dict) and apart and around[:1] != "[":
             is_call = len(value) == 2 and "name" in value and bool(value.keys() & {"arguments", "parameters"})
             return calls_in(value) if is_call else tuple(Part(FIELD, *item) for item in value.items()), around
         if isinstance(value, list) and value and not around:
