@@ -4,6 +4,7 @@ import re
 
 from whogets.formats.parts import FIELD, TOOL, Part, Parts, calls_in, named
 from whogets.formats.values import decoded
+from whogets.text.amounts import amounts_in
 
 ANSWER, SCORE, NO_WORDS = "answer", "score", "no_words"
 
@@ -25,7 +26,7 @@ _HTML = frozenset(
     | {"kbd", "del", "ins", "summary", "blockquote", "caption", "think", "thinking"}
 )
 _BARE_WORDS, _BARE_CHARACTERS = 3, 60
-_NUMBER, _WORD, _AMOUNT = re.compile(r"\d"), re.compile(r"[^\W\d_]+"), re.compile(r"[%$€£¥₹]")
+_NUMBER, _WORD = re.compile(r"\d"), re.compile(r"[^\W\d_]+")
 _SCORE = re.compile(
     r"(?<![\d/])\d(?:\d?\d?|[.,]\d)\s?(?:/|out of)\s?(?:5|10|100)\b(?!/)"
     r"|\b(?:score|rating|rank)(?: is| of)?\s?[:=]?\s?\d",
@@ -66,6 +67,9 @@ def structure_in(raw: str, text: str) -> set[str]:
         found.add(TOOL)
     if found or not _NUMBER.search(text):
         return found
-    if len(text) < _BARE_CHARACTERS and len(_WORD.findall(text)) <= _BARE_WORDS and not _AMOUNT.search(text):
-        return {ANSWER}
-    return {SCORE} if any(hint in text for hint in _SCORE_HINTS) and _SCORE.search(text) else found
+    if len(text) < _BARE_CHARACTERS and len(_WORD.findall(text)) <= _BARE_WORDS:
+        return found if any(amounts_in(text)) else {ANSWER}
+    if any(hint in text for hint in _SCORE_HINTS) and (scores := list(_SCORE.finditer(text))):
+        read = [range(amount.start, amount.end + 1) for amount in amounts_in(text)]
+        return found if all(any(score.end() in span for span in read) for score in scores) else {SCORE}
+    return found
