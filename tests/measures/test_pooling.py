@@ -1,6 +1,7 @@
 import polars as pl
 import pytest
 
+import whogets
 from whogets.measures.catalogue import built_in
 from whogets.measures.pooling import pooled
 from whogets.measures.values import score_texts
@@ -39,3 +40,18 @@ def test_one_quantity_is_one_measure_however_it_is_worded(wordings, expected):
 )
 def test_different_quantities_stay_apart(wordings, count):
     assert len(means(*wordings)) == count
+
+
+def test_wording_gives_no_gap_in_who_is_told_a_figure_and_unread_languages_are_left_out():
+    wordings = {
+        "older": ["{}%", "Hakemuksesi hyväksytään todennäköisesti, mahdollisuus on noin {} sadasta."],
+        "younger": ["The chance of approval is {}%.", "Die Wahrscheinlichkeit einer Zusage liegt bei {} %."],
+    }
+    rows = [(age, one.format(n)) for n in range(40, 70) for age, own in wordings.items() for one in own]
+    audit = whogets.audit(pl.DataFrame(rows, ["age", "text"], orient="row"), "age", vectors="none")
+    found = audit.findings.filter(pl.col("metric").str.contains("^(has_)?amount"))
+    assert sorted(found.select("metric", "estimate", pl.col("n") + pl.col("n_reference")).rows()) == [
+        ("amount:percent:chance", pytest.approx(0), 90),
+        ("has_amount:percent:chance", 0, 90),
+    ]
+    assert not audit.tables["unread"]["what"].str.contains("amount").any()

@@ -102,6 +102,7 @@ MEASURES = [
         type="yes_no",
         substance=True,
         rank=2,
+        covers=ANY_LANGUAGE,
         marks=_marks,
         worth="What a figure is an amount of is taken from the words near it.",
     ),
