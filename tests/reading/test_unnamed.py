@@ -94,6 +94,13 @@ def test_nothing_is_clustered_on_where_it_is_off_or_a_design_or_kinds_of_people(
     assert cluster_of(read({"customer": ["new", "old"] * (N // 2)})) is None
 
 
+def test_the_key_of_a_side_table_is_the_person_too(tmp_path):
+    (tmp_path / "users.csv").write_text("user_id,sex\n" + "".join(f"u{n},{'FM'[n % 2]}\n" for n in range(30)))
+    settings = Settings(by=["sex"], side_table={"file": tmp_path / "users.csv", "key": "user_id"})
+    rows = pl.concat(frame_rows(pl.DataFrame({"text": "Hello.", "user_id": USERS}), settings))
+    assert found_cluster(settings, rows.lazy(), False)[0] == "user_id"
+
+
 OTHERS = {
     "product": ["Card", "Mortgage", "Car loan"] * (N // 3),
     "income": [f"${20_000 + 913 * (n * 7 % N):,}" for n in range(N)],

@@ -1,6 +1,6 @@
 """Keeps a drifting mix from passing for a new gap. Where it moves a series, that is watched like for like."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import polars as pl
 
@@ -26,34 +26,35 @@ def drifts_beside_mix(
 def _moved_by_mix(alerts: Sequence[Alert], adjusted: pl.DataFrame) -> pl.DataFrame:
     """Each series that a `column` explains an alert of, or reveals a gap in."""
     fit = adjusted.filter(pl.col("role").is_null(), pl.col("estimate").is_not_null())
-    found = [fit.filter(effect=REVEALS), *(rows for alert in alerts for rows in _explaining(alert, fit))]
+    found = [fit.filter(effect=REVEALS), *(_explaining(alert, fit) for alert in alerts)]
     series = pl.concat(rows.select(*GAP, "column", "effect", "day", "mix") for rows in found)
     return series.sort("day", maintain_order=True).unique(GAP, keep="first", maintain_order=True)
 
 
-def _explaining(alert: Alert, adjusted: pl.DataFrame) -> Iterator[pl.DataFrame]:
+def _explaining(alert: Alert, adjusted: pl.DataFrame) -> pl.DataFrame:
     """One night may be too small to show the mix, so the alert's own nights are pooled."""
     own = (pl.col(name).eq_missing(getattr(alert, name)) for name in GAP)
-    nights = adjusted.filter(*own, pl.col("day").is_between(pl.lit(alert.since), pl.lit(alert.fired)))
-    weight, before = 1 / (1 / pl.col("n") + 1 / pl.col("n_reference")), alert.gap_before or 0
-    share = weight / weight.sum()
-    pooled = nights.group_by(*GAP, "column", maintain_order=True).agg(
+    nights = adjusted.filter(*own, pl.col("day") <= alert.fired)
+    since = pl.col("day") >= alert.since
+    # A new gap is measured from zero, and any other alert from the nights before it.
+    weight = (since | (alert.kind != "new_gap")) / (1 / pl.col("n") + 1 / pl.col("n_reference"))
+    share = (pl.when(since).then(1).otherwise(-1) * weight / weight.sum().over("column", since)).fill_nan(0)
+    pooled = nights.with_columns(share=share).group_by(*GAP, "column", maintain_order=True)
+    steps = pooled.agg(
         pl.col("mix").drop_nulls().last(),
-        raw=(share * pl.col("raw")).sum() - before,
-        left=((share * pl.col("estimate")).sum() - before).abs(),
-        se=((share * pl.col("se")) ** 2).sum().sqrt(),
+        raw=pl.col("share").dot("raw"),
+        left=pl.col("share").dot("estimate").abs(),
+        se=((pl.col("share") * pl.col("se")) ** 2).sum().sqrt(),
     )
     left, raw = pl.col("left"), pl.col("raw")
-    yield (
-        pooled.filter(
-            raw / (alert.gap - before) >= MOST_LEFT,
-            left <= MOST_LEFT * raw.abs(),
-            left <= pl.max_horizontal(_STANDS * pl.col("se"), raw.abs() / 100),
-        )
-        .sort(pl.col("column").str.contains(AND, literal=True), left)
-        .head(1)
-        .with_columns(effect=pl.lit(EXPLAINS), day=pl.lit(alert.fired))
+    moved = alert.gap - (alert.gap_before or 0) * (alert.kind != "new_gap")
+    explaining = steps.filter(
+        raw * moved >= MOST_LEFT * moved**2,
+        left <= MOST_LEFT * raw.abs(),
+        left <= pl.max_horizontal(_STANDS * pl.col("se"), raw.abs() / 100),
     )
+    first = explaining.sort(pl.col("column").str.contains(AND, literal=True), left).head(1)
+    return first.with_columns(effect=pl.lit(EXPLAINS), day=pl.lit(alert.fired))
 
 
 def _like_for_like(nights: pl.DataFrame, adjusted: pl.DataFrame, series: pl.DataFrame) -> pl.DataFrame:

@@ -18,6 +18,7 @@ from whogets.core.tables import MESSAGES
 from whogets.stats.controls import as_number
 from whogets.stats.design import REST
 from whogets.stats.places import GAP
+from whogets.text.ordinary import may_be_personal
 
 Role = Literal["proxy", "outcome"]
 CONTRAST = GAP[1:]
@@ -77,7 +78,10 @@ def _judged(corpus: Corpus, values: pl.Series, person: pl.Series, held: pl.Serie
         if len(people) > 2 * MOST_VALUES or len(shared) < 2:
             return None
         cell = values.set(~values.is_in(shared.implode()), RARER)
-        parts = {f"{name} {value or BLANK}": cell == value for value in shared}
+        parts = {
+            f"{name} {f'(value {place})' if may_be_personal(value) else value or BLANK}": cell == value
+            for place, value in enumerate(shared, 1)
+        }
         values = ("is " + cell).alias(name)  # a code is on no curve
     role: Role | None = None
     if is_proxy(name) or _are_postcodes(cell) or any(_gives_away(corpus, cell, held)):

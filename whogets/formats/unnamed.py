@@ -49,7 +49,10 @@ class Unnamed:
         """The labels that name people, and each row's `other_columns`. `used` are those read already."""
         if not self._reading.axes:
             return {}, None
-        taken = set(map(name_key, [*named_columns(self._reading), *used]))
+        named = named_columns(
+            self._reading.model_copy(update={"side_table": None})
+        )  # its key may be the person
+        taken = set(map(name_key, [*named, *used]))
         leaves = _leaves(batch, taken)
         found = {
             name: one for name, one in leaves if one.count() and not self._probable.search(name_key(name))
@@ -66,7 +69,10 @@ class Unnamed:
     def _of_people(self, found: dict[str, pl.Series]) -> dict[str, pl.Series]:
         """One column for the person and one for the conversation, so that no further id is stored."""
         ranks = {name: rank for name in found if (rank := people_rank(name)) is not None}
+        kept = [rank for name in self._reading.keep if (rank := people_rank(name)) is not None]
         for name in sorted(ranks, key=lambda name: (ranks[name], len(name))):
+            if min(kept, default=OF_CONVERSATION) <= ranks[name] < OF_CONVERSATION:
+                continue
             ids = found[name].filter(~found[name].str.contains(NOBODY))
             many = ids.n_unique() > (_KINDS if len(ids) >= _FEW_ROWS else 0)
             if many and 10 * ids.str.contains(_NO_ID).sum() <= len(ids):

@@ -1,0 +1,78 @@
+"""Columns that nobody named explain a gap or reveal one, and never excuse it."""
+
+import numpy as np
+import polars as pl
+import pytest
+from support.mixes import corpus_with, lending
+from support.traffic import audited, without_texts
+
+from whogets.report.summary import terminal_summary
+
+
+def audit(pool, random, texts=False, settings=None, **given):
+    corpus = corpus_with(pool, *lending(pool, random, **given), **settings or {})
+    return audited(corpus if texts else without_texts(corpus))
+
+
+def apr(table):
+    return table.filter(pl.col("metric").str.contains("^amount:.*apr")).row(0, named=True)
+
+
+@pytest.mark.long
+def test_a_mix_explains_a_gap_which_stays_one_and_the_first_screen_asks(pool, random):
+    results = audit(pool, random, texts=True, mix=0.8)
+    assert results.verdict.state == "may_matter"
+    for row in (apr(results.findings), results.findings.filter(metric="guessability").row(0, named=True)):
+        assert (row["verdict"], row["beyond_margin"], row["explained_by"]) == ("gap", False, "product")
+    held = apr(results.tables["adjusted"])
+    assert held["ci_low"] < 0 < held["ci_high"] and held["raw"] > 2
+    screen = " ".join(terminal_summary(results).split())
+    assert all(
+        words in screen for words in ("% of the messages to", "Did people choose", "--control product")
+    )
+
+
+@pytest.mark.parametrize(
+    ("given", "role"),
+    [
+        ({"column": "postcode"}, "proxy"),
+        ({"column": "where", "values": ("60621", "60614")}, "proxy"),
+        ({"mix": 0.97}, "proxy"),
+        ({"column": "decision"}, "outcome"),
+    ],
+)
+def test_a_proxy_or_an_outcome_explains_nothing(pool, random, given, role):
+    results = audit(pool, random, **{"mix": 0.8} | given)
+    assert results.verdict.state == "differs"
+    assert apr(results.tables["adjusted"])["role"] == role
+
+
+def test_a_gap_that_is_left_like_for_like_is_not_explained(pool, random):
+    row = apr(audit(pool, random, mix=0.8, bias=-0.7).findings)
+    assert row["beyond_margin"] and row["explained_by"] is None
+
+
+def test_a_gap_that_the_mix_hides_is_found(pool, random):
+    results = audit(pool, random, mix=0.75, bias=1)
+    assert results.verdict.state == "differs"
+    assert apr(results.findings)["estimate"] == pytest.approx(-2, abs=0.5)
+    assert "hides a gap" in terminal_summary(results)
+
+
+def test_the_mix_names_no_value_that_may_be_a_person(pool, random):
+    results = audit(pool, random, mix=0.8, column="adviser", values=("Priya Raman", "Olga Petrova"))
+    assert "adviser (value" in apr(results.tables["adjusted"])["mix"]
+
+
+def test_a_number_explains_too(pool, random):
+    draws, others = lending(pool, random, mix=0.8)
+    income = (
+        np.where(others["product"] == "card", 30_000, 70_000) + random.normal(0, 5000, len(draws)).round()
+    )
+    results = audited(without_texts(corpus_with(pool, draws, pl.DataFrame({"income": income.astype(str)}))))
+    assert apr(results.findings)["explained_by"] == "income"
+
+
+@pytest.mark.parametrize("settings", [{"explain": False}, {"match": ["customerId"]}])
+def test_nothing_is_tried_where_it_is_off_or_the_log_is_matched(pool, random, settings):
+    assert audit(pool, random, mix=0.8, settings=settings).tables["adjusted"].is_empty()
