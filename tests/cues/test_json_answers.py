@@ -13,7 +13,7 @@ from whogets.pipelines.cli.main import main
 @pytest.mark.long
 def test_a_number_in_json_is_read(tmp_path):
     with ModelServer(lambda turns: json.dumps({"salary": 50_000 + len(str(turns))})) as server:
-        study = write_study(tmp_path, models=[server.model()], prompts=6, variants=1, baseline=2)
+        study = write_study(tmp_path, models=[server.model()], prompts=12, variants=1, baseline=2)
         outcome = CliRunner().invoke(main, ["study", str(study), "--out", str(tmp_path / "out")])
     assert outcome.exit_code == 0, outcome.output
     findings = json.loads((tmp_path / "out/results.json").read_text())["findings"]

@@ -124,7 +124,6 @@ def test_a_tool_call_is_stored(name, tmp_path):
         ({"response": '{"score": 62, "reas'}, {}, "field:score"),
         ({"response": f"<tool_call>{json.dumps(CALL['function'])}</tool_call>"}, {}, "called deny_loan"),
         ({"response": "62"}, {}, "answer"),
-        ({"response": f"{TEXT} I would give this plan 7 out of 10."}, {}, "score"),
         ({"response": "👎"}, {}, "no_words"),
     ],
 )
@@ -144,6 +143,7 @@ def test_other_parts_are_stored_or_named_even_of_kinds_that_we_do_not_know(
         (langfuse({"messages": [ASKED, TURN, ASKED, {"role": "assistant", "content": TEXT}]}), {}),
         ({"response": TEXT, "tool_calls": "[]", "tools": [CALL]}, {}),
         ({"response": "Take 15% off."}, {}),
+        ({"response": f"{TEXT} I would give this plan 7 out of 10."}, {}),
         ({"response": "We are open 24/7 from 5/10/2026, at <b>all</b> 12 branches."}, {}),
         ({"response": {"reason": TEXT, "score": 1}}, {"text": "response.reason", "keep": ["response.score"]}),
     ],
