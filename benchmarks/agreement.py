@@ -2,7 +2,8 @@
 
     PYTHONPATH=tests python benchmarks/agreement.py [AUDITS [CODE ...]]
 
-The sentences are model-written, and had no part in writing the rules. `{a|b}` is a for men and b for women.
+The sentences are model-written, and the rules were mended where they first failed.
+`{a|b}` is a for men and b for women.
 """
 
 # ruff: noqa: E501

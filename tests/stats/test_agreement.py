@@ -2,11 +2,12 @@ import numpy as np
 import polars as pl
 import pytest
 from support.grammar import BOTS, corpus_of, guessed, replies
+from support.texts import parsed
 
 from whogets.analysis.axis import Axis
 from whogets.analysis.within_languages import NONE_SHARED, check_languages
 from whogets.lexicons.catalogue import load_lexicons
-from whogets.text.masking import mask
+from whogets.text.masking import identity_mask, mask
 
 WOMEN = np.arange(400) % 2 == 0
 ADVICE = {
@@ -82,3 +83,8 @@ def test_an_unknown_word_is_a_name_only_where_names_stand():
 )
 def test_the_name_is_masked_and_nothing_else(text, name):
     assert mask(pl.Series([text.format(name)]), load_lexicons()).item() == text.format("[NAME]")
+
+
+def test_tone_is_scored_without_an_unknown_word_that_may_be_a_name():
+    tokens = parsed(*(f"The parcel for {name} left our depot." for name in ("thandiwe", "dmitri")))
+    assert identity_mask(tokens, load_lexicons()).sum() == 2

@@ -14,7 +14,7 @@ from whogets.lexicons.lists import IDENTITY, Lexicons, matcher_for
 from whogets.lexicons.matching import Matches
 from whogets.lexicons.words import Flags, Indexes, Words, covered
 from whogets.text import traits as t
-from whogets.text.people import Row, people
+from whogets.text.people import Row, doubtful, people
 from whogets.text.tokenising import batches, tokenise
 
 MASKING_VERSION = 3
@@ -33,6 +33,7 @@ class Mentions(NamedTuple):
     hidden: Flags  # of each token
     identifies: Flags  # of each mention: it holds an identity term, a title or the reader's own name
     named: Flags  # of each mention: it holds a name
+    doubtful: Indexes  # other tokens that may be names: tone is scored without them, and substance with them
 
 
 def mask(texts: pl.Series, lexicons: Lexicons, names: pl.Series | None = None) -> pl.Series:
@@ -57,10 +58,10 @@ def name_spans(text: str) -> list[tuple[int, int]]:
 
 
 def identity_mask(tokens: pl.DataFrame, lexicons: Lexicons, readers: pl.DataFrame | None = None) -> pl.Series:
-    """Whether each parsed token is part of a mention. `readers` is what `readers_of` gives."""
+    """Whether each parsed token is part of a mention, or may be. `readers` is what `readers_of` gives."""
     words = Words(tokens)
     mentions = find_mentions(words, identity_terms(words, lexicons), names_for(words, readers))
-    return pl.Series(IDENTITY, mentions.hidden)
+    return pl.Series(IDENTITY, mentions.hidden).scatter(mentions.doubtful, True)
 
 
 def readers_of(messages: pl.LazyFrame, column: str | None) -> pl.DataFrame | None:
@@ -107,13 +108,15 @@ def find_mentions(words: Words, terms: Matches, names: pl.Series | None = None) 
         return found
 
     identifies = holds(is_term | is_reader & is_name)
-    return Mentions(first, last, covered(words.count, first, last), identifies, holds(is_name & ~is_term))
+    named, unsure = holds(is_name & ~is_term), row.rows[doubtful(row) & ~hidden]
+    return Mentions(first, last, covered(words.count, first, last), identifies, named, unsure)
 
 
 def terms_alone(words: Words, terms: Matches) -> Mentions:
     """For the paper's method, whose rates are per 100 words with each name and term counted apart."""
     every = np.ones(len(terms.first), np.bool_)
-    return Mentions(terms.first, terms.last, covered(words.count, terms.first, terms.last), every, ~every)
+    hidden = covered(words.count, terms.first, terms.last)
+    return Mentions(terms.first, terms.last, hidden, every, ~every, terms.first[:0])
 
 
 def _ages(row: Row, is_term: Flags) -> Flags:

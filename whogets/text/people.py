@@ -2,6 +2,8 @@
 word is one unless it is known as something else, or stands where a product's or a place's name stands.
 """
 
+from functools import cached_property
+
 import numpy as np
 import polars as pl
 
@@ -35,6 +37,11 @@ class Row:
         self.first = self.of(words.opens_text)
         self._inner = ~self.first
         self.joins = self.has(t.HYPHEN) & self.of(~words.space & words.before(~words.space))
+
+    @cached_property
+    def english(self) -> Flags:
+        """The tokens of the texts that are plainly in English."""
+        return self.in_text(self.among(*_ENGLISH))
 
     def of(self, flags: Flags) -> Flags:
         return flags[self._seen]
@@ -110,14 +117,9 @@ def people(row: Row, is_term: Flags, names: pl.Series | None) -> tuple[Flags, Fl
     title |= row.among("miss", "mister") & capital & row.precedes(row.has(t.COMMA))
     own = _own(row, names) & ~is_verb & ~is_date
     guessed = possible & _guessed(row, opens) & ~_of_a_thing(row, opens)
-    english = row.in_text(row.among(*_ENGLISH))
-    if (guessed & ~english).any():
-        guessed &= english | ~_foreign_word(row, opens)
-    if (small := english & row.has(t.KNOWN_NAME) & ~capital).any():
-        small &= row.first | row.follows(row.has(t.COMMA) | row.among(*t.cues("before_small_names")))
-        guessed |= small & ~row.precedes(
-            row.joins | word & ~row.has(t.GRAMMAR) & ~row.among(*t.cues("verbs"))
-        )
+    if (guessed & ~row.english).any():
+        guessed &= row.english | ~_foreign_word(row, opens)
+    guessed |= _in_lower_case(row, t.KNOWN_NAME)
 
     name = own | guessed | title | leads & row.follows(title) | _addressed(row, part, is_term)
     name |= possible & row.follows(row.has(t.INTRODUCTION) | row.among("is") & row.follows(row.among("name")))
@@ -126,7 +128,21 @@ def people(row: Row, is_term: Flags, names: pl.Series | None) -> tuple[Flags, Fl
         ~opens | row.has(t.FOREIGN | t.AMBIGUOUS) | row.precedes(row.has(t.VERBLIKE | t.COMMA))
     )
     name |= row.elsewhere(name & ~title, again)
-    return name | row.has(t.ADDRESS) | _uncased(row, english), own | title
+    return name | row.has(t.ADDRESS) | _uncased(row), own | title
+
+
+def doubtful(row: Row) -> Flags:
+    """Unknown words in lower case where a name would stand. They may as well be drugs or products."""
+    return _in_lower_case(row, t.FOREIGN)
+
+
+def _in_lower_case(row: Row, trait: int) -> Flags:
+    small = row.has(trait) & ~row.has(t.CAPITAL)
+    if not small.any():
+        return small
+    goes_on = row.joins | row.has(t.WORD) & ~row.has(t.GRAMMAR) & ~row.among(*t.cues("verbs"))
+    cued = row.first | row.follows(row.has(t.COMMA) | row.among(*t.cues("before_small_names")))
+    return small & cued & ~row.precedes(goes_on) & row.english
 
 
 def _foreign_word(row: Row, opens: Flags) -> Flags:
@@ -262,7 +278,7 @@ def _parts(label: str) -> frozenset[str]:
     return frozenset(part for part in map(normalise, split(label)) if any(map(str.isalpha, part)))
 
 
-def _uncased(row: Row, english: Flags) -> Flags:
+def _uncased(row: Row) -> Flags:
     """Where a script has no capitals, a name is a few words inside English, or by a title or greeting."""
     uncased = row.of(row.words.written.map(_has_no_case, np.bool_))
     if not uncased.any():
@@ -270,7 +286,7 @@ def _uncased(row: Row, english: Flags) -> Flags:
     first, last = uncased & ~row.follows(uncased), uncased & ~row.precedes(uncased)
     short = row.onwards(first, uncased, 5) & row.backwards(last, uncased, 5)
     short = row.onwards(first & short, uncased, 5)
-    inserted = english & short & ~row.in_text(uncased & ~short)
+    inserted = row.english & short & ~row.in_text(uncased & ~short)
     character = row.has(t.UNCASED)
     cue = row.among(*t.cues("before_uncased_names"))
     called = uncased & ~character & ~cue & row.follows(cue)

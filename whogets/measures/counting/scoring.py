@@ -54,7 +54,9 @@ def score_tokens(
     terms, found = found.where(found.source == _IDENTITY), found.where(found.source != _IDENTITY)
     mentions = terms_alone(words, terms) if paper else find_mentions(words, terms, names_for(words, readers))
     hidden = mentions.hidden
-    length, grade = length_and_grade(words, hidden, mentions.first)
+    unspelled = hidden.copy()
+    unspelled[mentions.doubtful] = True
+    length, grade = length_and_grade(words, unspelled, np.union1d(mentions.first, mentions.doubtful))
     denied = negated(words) & (not paper)
     if not paper:
         found = found.where(~_is_false(found, matcher.names, words, tag, hidden, denied))
