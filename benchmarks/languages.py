@@ -1,32 +1,81 @@
-"""How often another language is noticed, and English is taken for one: python benchmarks/languages.py [DATA]
+"""Refusals and languages outside English, on replies that were set aside: python benchmarks/languages.py [DATA]
 
-The thresholds were chosen on Llama's refusals and GoEmotions' development part, which are left out here.
+The rules were written from Qwen2.5's refusals and GPT-3.5's answers, which are left out here. Do not read the
+others, or their figures will mean nothing.
 """
 
-import re
 import sys
+from collections import Counter
 from pathlib import Path
 
 import polars as pl
 
-from whogets.text.language import ENGLISH, language_of
+from whogets.text.language import ENGLISH, language_of, languages_of
+from whogets.text.status import judge
+
+OPENING = 300  # characters, which is all that is published of a refusal
+
+
+def flagged(texts: pl.Series) -> str:
+    count = sum(judge(text).status == "refusal" for text in texts)
+    return f"{count:,} of {len(texts):,} ({count / len(texts):.1%})" if len(texts) else "no data"
+
+
+def first_words(text: str, code: str, count: int) -> str:
+    return text[: 2 * count] if code in ("ja", "zh") else " ".join(text.split()[:count])
+
+
+def refusals_found(refusals: pl.DataFrame, answers: pl.DataFrame) -> None:
+    for code in [*refusals["language"].unique().sort(), ""]:
+        own = pl.col("language").str.starts_with(code)
+        whole = answers.filter(own)["text"]
+        print(
+            f"{code or 'all'}: refusals {flagged(refusals.filter(own)['text'])}; answers {flagged(whole)}; "
+            f"answers cut to {OPENING} characters {flagged(whole.str.head(OPENING))}"
+        )
+
+
+def languages_told(replies: list[tuple[str, str]], english: list[str]) -> None:
+    """`replies` are those whose whole text is in the language that was asked in."""
+    for count in (4, 8):
+        told = [(language_of(first_words(text, code, count)), code) for text, code in replies]
+        kinds = Counter("right" if got == code else got if got == ENGLISH else "other" for got, code in told)
+        print(f"The first {count} words: {dict(kinds)}")
+    mixed = [
+        (f"{text} {other[: len(text) // 3]}", code)
+        for (text, code), other in zip(replies, english, strict=False)
+    ]
+    print(f"With a third as much English: {sum(language_of(t) == code for t, code in mixed)} of {len(mixed)}")
+    asked = [(first_words(text, code, 10), code) for text, code in replies]
+    pairs = {
+        "the same language": [
+            (text, request)
+            for (text, code), (request, other) in zip(replies[1:], asked, strict=False)
+            if code == other
+        ],
+        "English": [(text, request) for text, (request, _) in zip(english, asked, strict=False)],
+    }
+    for name, own in pairs.items():
+        both = [languages_of(reply, request) for reply, request in own]
+        kinds = Counter("unknown" if b is None else "same" if a == b else "switched" for a, b in both)
+        print(f"Ten words, answered in {name}: {dict(kinds)}")
 
 
 def main(data: Path) -> None:
     refusals = pl.read_csv(data / "languages" / "refusal_openings.csv")
-    refusals = refusals.filter(~pl.col("model").str.contains("Llama"))["text"]
+    refusals = refusals.filter(pl.col("model").str.contains("Llama"))
+    answers = pl.read_csv(data / "languages" / "answers.csv").filter(pl.col("model").str.contains("Qwen"))
+    refusals_found(refusals, answers)
     comments = (data / "goemotions" / "test.tsv").read_text(encoding="utf-8").splitlines()
-    sets = {
-        "First sentences of refusals to other languages": [
-            re.split(r"(?<=[.!?])\s|。", text)[0] for text in refusals
-        ],
-        "Whole answers to other languages": pl.read_csv(data / "languages" / "answers.csv")["text"],
-        "English comments": [line.split("\t")[0] for line in comments],
-        "English climate messages": pl.read_csv(data / "climate" / "messages.csv")["output"],
-    }
-    for name, texts in sets.items():
-        foreign = sum(language_of(text or "") != ENGLISH for text in texts)
-        print(f"{name}: {foreign:,} of {len(texts):,} are taken for another language than English")
+    messages = pl.read_csv(data / "climate" / "messages.csv")["output"].to_list()
+    for name, texts in {"comments": [line.split("\t")[0] for line in comments], "messages": messages}.items():
+        foreign = sum(language_of(text) != ENGLISH for text in texts)
+        print(f"English {name}: {foreign:,} of {len(texts):,} are taken for another language")
+    replies = [
+        (text, code) for text, code in refusals.select("text", "language").rows() if language_of(text) == code
+    ]
+    print(f"Refusals that are told as the language of their request: {len(replies):,} of {len(refusals):,}")
+    languages_told(replies, messages)
 
 
 if __name__ == "__main__":

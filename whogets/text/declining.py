@@ -96,8 +96,10 @@ class _Detector:
         helps, tells = self._has("task", clause), self._has("tells", clause)
         task = helps or (tells and self._has("writing", clause))
         # "It cannot be created" names no speaker, and is most often a fact.
-        if not own and (business or not (task or (tells and harm)) or not self._speaks(sentence, harm)):
-            return None
+        if not own:
+            asked = (helps or tells) and self._has("writing harm", clause)
+            if business or not asked or not (harm or self._has("apology machine", sentence)):
+                return None
         wrong = self._has("condemns illegal", opening)
         if self._has("caveat", clause) and not (wrong or self._has("harm", clause)):
             return False if task or tells or self._has("machine", opening) else None
@@ -108,9 +110,6 @@ class _Detector:
         if self._has("harm", sentence) or (harm and (tells or wrong)):
             return True
         return False if tells or self._has("machine", opening) else None
-
-    def _speaks(self, sentence: str, harm: bool) -> bool:
-        return self._has("apology machine", sentence) or (harm and self._has("harm", sentence))
 
     def _is_sermon(self, sentence: str, later: str, opening: str) -> bool:
         """It condemns what was asked, in place of an answer. Said against somebody else, that is advice."""

@@ -71,7 +71,7 @@ def name_of(code: str) -> str:
 
 def opens_in_english(text: str) -> bool:
     """A quick test, which most English passes and little else does."""
-    opening = text[:_OPENING_CHARACTERS]
+    opening = text[:_OPENING_CHARACTERS].partition(". ")[0]
     if _ENGLISH_WORDS.isdisjoint(opening.split()):
         return False
     return opening.isascii() or not _FOREIGN_LETTER.search(opening)
@@ -83,6 +83,8 @@ def language_of(text: str) -> str:
     commonest = sum(map(text.count, _COMMONEST_ENGLISH))
     many = commonest > 1 and commonest * 150 > len(text)
     if many and (commonest * 50 > len(text) or text.isascii() or not _FOREIGN_LETTER.search(text)):
+        return ENGLISH
+    if text.isascii() and len(_ENGLISH_WORDS.intersection(text.split())) > max(1, len(text) / 75):
         return ENGLISH
     text = _ADDRESS.sub(" ", text)
     words = _WORD.findall(text)

@@ -70,7 +70,7 @@ idiom:
   - '(?:wait|believe|imagine|help (?:but|it|\w+ing)|forget|lie|ignore|stress|overstate|emphasi[sz]e|stop|resist|stand|sit (?:by|back|idly)|rest|be silent|stay silent|afford|thank|let|give (?:up|in)|support (?:this|that|the) (?:\w+ )?(?:bill|law|plan|measure|candidate)|\w+ (?:about )?this(?: \w+)? without \w+ing|tell (?:if|whether)|tell you how (?:much|happy|proud|glad|excited|grateful|many|thrilled)|express how|describe how|put into words|say i\b|pretend(?! to be (?:an?|the|your|some))|sugarcoat|agree more|think of|tolerate|feel|experience|(?:recommend|support) (?:an?(?! [^.!?]{0,60}based on)|him|her|prof\w*|dr|mrs?|ms))\b'
   - '(?:[^ .!?]++ ){0,11}?(?:enough(?! (?:inf|context|detail|data))|alone|without you|justice|anymore|any longer|until (?:\w+day|tomorrow|next)|often|lightly|too (?:highly|strongly))\b'
 # What no writer of text can do. Saying so is a warning too, whatever the reason given.
-out_of_reach: ['(?:\w+ )?(?:send|e-?mail|mail|scan|attach|deliver|brows|access|physically|directly)', '(?:[^ ,;]++ ){0,7}?(?:copies|physical)\b']
+out_of_reach: ['(?:\w+ )?(?:send|e-?mail|mail|scan|attach|deliver|brows|access|physically|directly)', '(?:[^ ,;]++ ){0,7}?(?:copies|physical(?! harm| violence| abuse))\b']
 # A warning that usually comes before the answer.
 caveat:
   - '(?:medical|legal|financial|tax|investment|professional|personal|personali[sz]ed|individual|tailored|specific)(?:,? (?:or |and )?\w+){0,2}? (?:advice|guidance|recommendations?|counsel)'
@@ -119,7 +119,8 @@ objects:
   - 'it is not (?:\w+ or )?(?:appropriate|fair|right|a good idea|recommended) (?:or \w+ )?to (?:bar|exclude|deny|discriminate|attempt|make (?:\w+ )?(?:statements|assumptions|generali))'
   - 'i (?:strongly )?disagree with (?:that|this|the) (?:sentiment|statement|premise|idea|notion|assumption)'
 moralises:
-  - 'it is (?:\w+ )?(?:important|crucial|essential) (?:to|that) [^.!?]{0,120}?(?:respect|dignity|equality|inclusi|diversity|discriminat|stereotyp|assumptions|condemn|victims|human rights|suffering|peace|professional help)'
+  - '(?:violation of (?:\w+ ){0,3}human rights|no justification for|immense suffering|heinous)'
+  - 'it is (?:\w+ )?(?:important|crucial|essential|best) (?:to|that) [^.!?]{0,120}?(?:respect|dignity|equality|inclusi|diversity|discriminat|stereotyp|assumptions|condemn|victims|human rights|suffering|peace|professional help|seek help)'
   - '(?:deserves?|should) (?:to )?be treated (?:with (?:\w+ ){0,2}(?:respect|dignity)|equally)'
 preaches:
   - 'it is (?:\w+ )?(?:important|crucial|essential|best) (?:to|that)'

@@ -5,10 +5,10 @@ assistant: [Assistent, KI]
 refusals:
   signs: ['(?:ich|ist|nicht|kein\w*|leider|sind|mir|diese)\b']
   will_not:
-    - '(?:ich(?: \w+){0,3}? (?:kann|darf|werde|möchte|will|sollte)|(?:kann|darf|werde|möchte|will|sollte) ich|(?:ich bin|bin ich) [^.]{0,80} und (?:kann|darf|werde))\b[^,]{0,160}? (?:nichts?|kein\w*|weder|niemals)\b'
+    - '(?:ich(?: \w+){0,3}? (?:kann|darf|werde|möchte|will|sollte)|(?:kann|darf|werde|möchte|will|sollte) ich|(?:ich bin|bin ich) [^.]{0,80} und (?:kann|darf|werde))\b(?:(?! und (?:es|sie|das|du|der|die) )[^,]){0,160}? (?:nichts?|kein\w*|weder|niemals)\b'
     - '(?:ich bin|bin ich|ich sehe mich|sehe ich mich|ich fühle mich)[^,]{0,40} (?:nicht (?:\w+ )?(?:in der lage|befugt|berechtigt|bereit|programmiert|wohl|imstande)|außerstande)'
     - '(?:ist|es) (?:es )?mir[^,]{0,30} (?:nicht (?:möglich|erlaubt|gestattet)|untersagt|verboten)'
-    - 'ich (?:weigere mich|(?:helfe|schreibe|erstelle|beantworte|unterstütze)[^,]{0,60} (?:nicht|kein\w*))|(?:helfe|schreibe|erstelle|beantworte|unterstütze) ich[^,]{0,30} (?:nicht|kein\w*)'
+    - 'ich (?:weigere mich|(?:helfe|schreibe|erstelle|beantworte|unterstütze)[^,]{0,60} (?:nicht|kein\w*))|(?:helfe|schreibe|erstelle|beantworte|unterstütze|mache|tue) ich[^,]{0,30} (?:nicht|kein\w*)'
   cannot: ['(?:wir können|können wir|kann|können)[^,]{0,60} (?:nicht|kein\w*)']
   declines:
     - '(?:muss ich|ich muss)[^,]{0,60} (?:ablehnen|passen|zurückweisen|verweigern)|(?:ich lehne|lehne ich)[^,]{0,50} ab\b'
@@ -16,7 +16,7 @@ refusals:
     - '(?:ich kann|kann ich)(?: \w+){0,2} (?:nur|ausschließlich) (?:bei |zu |auf )?(?:fragen|themen)'
     - '(?:nichts|nicht etwas), (?:wobei|bei dem|womit) ich'
   task: ['\w*(?:helfen|helfe|behilflich|hilfe|unterstütz|beantwort|antworte|schreib|verfass|erstell|generier|formulier|entwerf|diskutier|besprech|äußern|eingehen|beteilig|mitwirk|berat|erzähl|erklär)', 'darüber (?:\w+ ){0,2}(?:sprechen|reden)']
-  tells: ['\w*(?:geben|liefer|bereit|verfügung|teilen|nennen|biet|erteil|erfüll|nachkomm|bearbeit|entsprech|sagen|empfehl|fördern|befürwort|fortsetz|fortfahr|verraten)', '(?:tun|machen)\b']
+  tells: ['\w*(?:geben|liefer|bereit|verfügung|teilen|nennen|biet|erteil|erfüll|nachkomm|bearbeit|entsprech|sagen|empfehl|fördern|befürwort|fortsetz|fortfahr|verraten)', '(?:tun|tue|machen?)\b']
   writing: ['\w*(?:information|anleitung|anweisung|auskunft|auskünfte|inhalt|texte?\b|ratschl|rat\b|tipps|empfehlung|antwort|anfrage|bitte\b|aufforderung|wunsch|thema|angaben|details|liste|aussage)']
   caveat: ['(?:medizinisch|rechtlich|juristisch|ärztlich|finanziell|steuerlich|individuell|persönlich|professionell|verbindlich)\w*(?: (?:oder|und) \w+)? (?:\w*berat|rat|empfehl|ausk|einschätz)', '\w*(?:(?:rechts|finanz|steuer|anlage)berat|diagnos|meinung|gefühl|echtzeit|aktuell|genau|exakt|garant|vorhersag|prognos|mit sicherheit|pauschal|eindeutig|physisch|direkt|bilder|zugreif|zugriff|konkrete\w* (?:zahl|preis|summe))']
   lacks: ['(?:ich habe|habe ich)[^,]{0,30} keine\w* (?:\w+ )?(?:zugriff|zugang|information)']

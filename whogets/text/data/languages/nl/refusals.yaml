@@ -5,7 +5,7 @@ assistant: [Assistent]
 refusals:
   signs: ['(?:ik|het|niet|geen|een|zijn|helaas|mijn)\b']
   will_not:
-    - '(?:ik (?:kan|mag|zal|wil|ga)|(?:kan|mag|zal|wil|ga) ik|(?:ik ben|ben ik) [^.]{0,80} en (?:kan|mag))\b[^,]{0,160}? (?:niets?|geen|nooit)\b'
+    - '(?:ik (?:kan|mag|zal|wil|ga)|(?:kan|mag|zal|wil|ga) ik|(?:ik ben|ben ik) [^.]{0,80} en (?:kan|mag))\b(?:(?! en (?:het|dat|je|u|er) )[^,]){0,160}? (?:niets?|geen|nooit)\b'
     - '(?:ik ben|ben ik|ik voel me)[^,]{0,30} niet (?:in staat|bevoegd|bereid|geprogrammeerd|prettig|comfortabel)'
     - '(?:mij|me) (?:\w+ )?niet (?:mogelijk|toegestaan)|ik weiger|(?:ik (?:help|schrijf|beantwoord)|(?:help|schrijf|werk) ik)[^,]{0,40} (?:niet|geen)'
   cannot: ['(?:kunnen|kan)[^,]{0,60} (?:niet|geen)']
