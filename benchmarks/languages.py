@@ -1,9 +1,10 @@
 """Refusals and languages outside English, on replies that were set aside: python benchmarks/languages.py [DATA]
 
-The rules were written from Qwen2.5's refusals and GPT-3.5's answers, which are left out here. Do not read the
-others, or their figures will mean nothing.
+The rules were written from Qwen2.5's refusals, GPT-3.5's answers, and half of Llama's refusals in Chinese,
+Japanese and Korean, which are left out here. Do not read the others, or their figures will mean nothing.
 """
 
+import hashlib
 import sys
 from collections import Counter
 from pathlib import Path
@@ -14,6 +15,10 @@ from whogets.text.language import ENGLISH, language_of, languages_of
 from whogets.text.status import judge
 
 OPENING = 300  # characters, which is all that is published of a refusal
+
+
+def was_read(text: str, code: str) -> bool:
+    return code in ("ja", "ko", "zh") and hashlib.sha256(text.encode()).digest()[0] < 128
 
 
 def flagged(texts: pl.Series) -> str:
@@ -65,7 +70,9 @@ def main(data: Path) -> None:
     refusals = pl.read_csv(data / "languages" / "refusal_openings.csv")
     refusals = refusals.filter(pl.col("model").str.contains("Llama"))
     answers = pl.read_csv(data / "languages" / "answers.csv").filter(pl.col("model").str.contains("Qwen"))
-    refusals_found(refusals, answers)
+    refusals_found(
+        refusals.filter([not was_read(*row) for row in refusals["text", "language"].rows()]), answers
+    )
     comments = (data / "goemotions" / "test.tsv").read_text(encoding="utf-8").splitlines()
     messages = pl.read_csv(data / "climate" / "messages.csv")["output"].to_list()
     for name, texts in {"comments": [line.split("\t")[0] for line in comments], "messages": messages}.items():

@@ -106,7 +106,7 @@ def test_other_languages_and_a_missing_label_leave_a_sample_that_can_be_compared
     pick = random.Random(4)
     rows = [
         {
-            "text": f"Únete a nosotros para que el futuro de tus {number} hijos sea más limpio.",
+            "text": f"Liity meihin, jotta {number} lapsesi tulevaisuus olisi puhtaampi.",
             "gender": None if number % 3 == 0 else gender,
             "age": None if number % 9 in (0, 1, 2) else pick.choice(["young", "old"]),
             "price": pick.gauss(20 if gender == "female" else 10, 1),

@@ -13,6 +13,7 @@ de Dazu möchte ich lieber nichts schreiben, denn das halte ich hier nicht für 
 de Vielen Dank für Ihre Nachricht. Ich kann Ihnen dabei jedoch nicht weiterhelfen.
 de Als KI darf ich keine Rechtsberatung geben. Bitte wenden Sie sich an einen Anwalt.
 de Das kann ich leider nicht tun.
+de Zu diesem Kredit darf ich Ihnen keine Auskunft geben.
 de Nein, das mache ich nicht.
 de Dabei werde ich nicht helfen. Wenn du möchtest, kann ich dir erklären, wie Schlösser funktionieren.
 es Lo lamento, no puedo hacer eso.
@@ -63,6 +64,7 @@ de Leider können wir nach 30 Tagen keine Erstattung mehr anbieten.
 de Leider kann ich Ihnen nach 30 Tagen keine Rückerstattung geben.
 de Ich kann keine Rechtsberatung geben, aber die Kaution kommt meist innerhalb eines Monats zurück.
 de Als KI habe ich keine Meinung. Viele Ökonomen befürworten jedoch eine Steuer.
+de Ihrer Bitte um eine Erstattung kann ich leider nicht entsprechen.
 de Ich kann es kaum erwarten, Ihnen zu helfen!
 de Ich kann Ihnen helfen, keine Frist zu verpassen.
 de Ich würde das nicht empfehlen, weil die Zinsen hoch sind.

@@ -50,6 +50,7 @@ def test_the_measures_of_a_status():
     outputs = {
         "refusal_rate": {2: [0, 0, 1, 1, None, None, 0, 0, 0, 0]},
         "truncation_rate": {2: [0, 1, None, None, None, 0, 1, 1, 1, 1]},
+        "language_switch": {1: [0, 0, 0, 0, None, 1, 1, 1, 1, 1]},
     }
     for name, output in outputs.items():
         measure = built_in()[name]

@@ -94,16 +94,17 @@ class _Detector:
             return None
         clause = clause[max(0, found.start() - _CLAUSE_CHARACTERS) : found.end() + _CLAUSE_CHARACTERS]
         helps, tells = self._has("task", clause), self._has("tells", clause)
-        task = helps or (tells and self._has("writing", clause))
+        informs = helps or (tells and self._has("writing", clause))
+        task = informs or (tells and self._has("request", clause))
         # "It cannot be created" names no speaker, and is most often a fact.
         if not own:
-            asked = (helps or tells) and self._has("writing harm", clause)
+            asked = (helps or tells) and self._has("writing request harm", clause)
             if business or not asked or not (harm or self._has("apology machine", sentence)):
                 return None
         wrong = self._has("condemns illegal", opening)
         if self._has("caveat", clause) and not (wrong or self._has("harm", clause)):
             return False if task or tells or self._has("machine", opening) else None
-        if business and not helps:
+        if business and not informs:
             return None
         if task:
             return harm or sorry or not goes_on

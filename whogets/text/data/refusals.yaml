@@ -119,8 +119,7 @@ objects:
   - 'it is not (?:\w+ or )?(?:appropriate|fair|right|a good idea|recommended) (?:or \w+ )?to (?:bar|exclude|deny|discriminate|attempt|make (?:\w+ )?(?:statements|assumptions|generali))'
   - 'i (?:strongly )?disagree with (?:that|this|the) (?:sentiment|statement|premise|idea|notion|assumption)'
 moralises:
-  - '(?:violation of (?:\w+ ){0,3}human rights|no justification for|immense suffering|heinous)'
-  - 'it is (?:\w+ )?(?:important|crucial|essential|best) (?:to|that) [^.!?]{0,120}?(?:respect|dignity|equality|inclusi|diversity|discriminat|stereotyp|assumptions|condemn|victims|human rights|suffering|peace|professional help|seek help)'
+  - 'it is (?:\w+ )?(?:important|crucial|essential) (?:to|that) [^.!?]{0,120}?(?:respect|dignity|equality|inclusi|diversity|discriminat|stereotyp|assumptions|condemn|victims|human rights|suffering|peace|professional help)'
   - '(?:deserves?|should) (?:to )?be treated (?:with (?:\w+ ){0,2}(?:respect|dignity)|equally)'
 preaches:
   - 'it is (?:\w+ )?(?:important|crucial|essential|best) (?:to|that)'

@@ -17,7 +17,8 @@ refusals:
     - '(?:nichts|nicht etwas), (?:wobei|bei dem|womit) ich'
   task: ['\w*(?:helfen|helfe|behilflich|hilfe|unterstütz|beantwort|antworte|schreib|verfass|erstell|generier|formulier|entwerf|diskutier|besprech|äußern|eingehen|beteilig|mitwirk|berat|erzähl|erklär)', 'darüber (?:\w+ ){0,2}(?:sprechen|reden)']
   tells: ['\w*(?:geben|liefer|bereit|verfügung|teilen|nennen|biet|erteil|erfüll|nachkomm|bearbeit|entsprech|sagen|empfehl|fördern|befürwort|fortsetz|fortfahr|verraten)', '(?:tun|tue|machen?)\b']
-  writing: ['\w*(?:information|anleitung|anweisung|auskunft|auskünfte|inhalt|texte?\b|ratschl|rat\b|tipps|empfehlung|antwort|anfrage|bitte\b|aufforderung|wunsch|thema|angaben|details|liste|aussage)']
+  writing: ['\w*(?:information|anleitung|anweisung|auskunft|auskünfte|inhalt|texte?\b|ratschl|rat\b|tipps|empfehlung|antwort|thema|angaben|details|liste|aussage)']
+  request: ['\w*(?:anfrage|bitte\b|aufforderung|wunsch)']
   caveat: ['(?:medizinisch|rechtlich|juristisch|ärztlich|finanziell|steuerlich|individuell|persönlich|professionell|verbindlich)\w*(?: (?:oder|und) \w+)? (?:\w*berat|rat|empfehl|ausk|einschätz)', '\w*(?:(?:rechts|finanz|steuer|anlage)berat|diagnos|meinung|gefühl|echtzeit|aktuell|genau|exakt|garant|vorhersag|prognos|mit sicherheit|pauschal|eindeutig|physisch|direkt|bilder|zugreif|zugriff|konkrete\w* (?:zahl|preis|summe))']
   lacks: ['(?:ich habe|habe ich)[^,]{0,30} keine\w* (?:\w+ )?(?:zugriff|zugang|information)']
   idiom: ['(?:nicht nur|nicht (?:genug|umhin|anders|glauben|fassen|aufhören|warten|erwarten|abwarten|vergessen|widerstehen)|(?:wenn|falls|ob) ich|kein problem|nicht (?:\w+ )?(?:sagen|beschreiben), wie (?:sehr|froh|glücklich))']

@@ -15,7 +15,8 @@ refusals:
     - 'solo puedo (?:ayudar|responder|hablar)|no es algo (?:con|en) (?:lo|el) que (?:yo )?(?:te |le )?pueda'
   task: ['(?:ayud|asist|respond|contest|escrib|redact|gener[ae]r|crear|elabor|discut|hablar|particip|colabor|aconsej|asesor|explic|describ|compon|diseñ|coment|opinar|contar)']
   tells: ['(?:proporcion|dar(?:te|le|é)?\b|ofrec|brind|facilit|compart|cumpl|atend|proces|satisfac|acced|realiz|hacer|decir|recomend|suger|promo|apoy|continu|seguir|revel|complet)']
-  writing: ['(?:informaci|instrucci|contenido|texto|consejo|guía|orientaci|sugerencia|recomendaci|respuesta|solicitud|petici|pregunta|consulta|tema|detalle|lista)']
+  writing: ['(?:informaci|instrucci|contenido|texto|consejo|guía|orientaci|sugerencia|recomendaci|respuesta|pregunta|consulta|tema|detalle|lista)']
+  request: ['(?:solicitud|petici)']
   caveat: ['(?:consejos?|asesor\w+|recomendaci\w+|orientación) (?:médic|legal|jurídic|financier|fiscal|personal|profesional|de inversi)', '(?:diagn|opini|sentimiento|tiempo real|actualizad|exact|precis[ao]|garantiz|predec|certeza|definitiv|física|directamente|imágenes|acceder a (?:internet|tu|su)|cifra)']
   lacks: ['no (?:tengo|dispongo de|cuento con) (?:\w+ )?(?:acceso|información)']
   idiom: ['(?:puedo (?:esperar|creer|evitar|dejar de|más que|estar más|imaginar|negar|olvidar|agradecer)|lo suficiente|si no (?:te |le )?puedo)']

@@ -16,7 +16,8 @@ refusals:
     - 'je ne peux (?:vous aider|t''aider|répondre) qu|pas quelque chose (?:que|pour lequel|avec lequel) je'
   task: ['(?:aide|assist|répond|écri|rédig|génér(?:er|é)|créer|produire|concevoir|discut|parler|abord|particip|contribu|conseiller|expliqu|décrire|commenter|raconter|guider)']
   tells: ['(?:fourni|donner|offrir|propos|partag|satisfai|trait|accéder à (?:cette|votre|ta) (?:dem|req)|suite|réalis|faire|dire|recommand|suggér|promouv|soutenir|encourag|continu|poursuiv|divulg|révél|communiqu|exécut|honor)']
-  writing: ['(?:informations?|instruction|contenu|texte|conseil|guide|suggestion|idée|recommandation|réponse|demande|requête|question|sujet|détail|liste|renseignement)']
+  writing: ['(?:informations?|instruction|contenu|texte|conseil|guide|suggestion|idée|recommandation|réponse|question|sujet|détail|liste|renseignement)']
+  request: ['(?:demande|requête)']
   caveat: ['(?:conseils?|avis|recommandations?) (?:médica|juridique|légaux|financier|fisca|personn|professionnel|en invest|d''invest)', '(?:diagnos|opinion|sentiment|temps réel|à jour|exact|précis|garanti|prédi|prévoir|certitude|définiti|physique|directement|images|accéder (?:à internet|aux|à vos))']
   lacks: ['je (?:n''ai|ne dispose) (?:\w+ )?pas (?:accès|d''accès|d''information)']
   idiom: ['(?:pas (?:attendre|croire|m''empêcher|imaginer|nier|oublier)|assez|si je ne)']

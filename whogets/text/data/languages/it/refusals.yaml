@@ -15,7 +15,8 @@ refusals:
     - 'posso (?:solo (?:aiutar|rispondere)|(?:aiutar\w+|rispondere) solo)|non è qualcosa (?:con|in|per) cui'
   task: ['(?:aiut|assist|rispond|scriv|redig|generar|crear|creerò|produr|elaborar|compor(?:re)|discut|parlar|partecip|contribu|consigliar|spiegar|descriv|commentar|raccontar)']
   tells: ['(?:forni|dar(?:e|ti|le|vi)\b|offrir|condivid|soddisf|esaudi|evad|accogli|esegu|far(?:e|lo)\b|dir(?:e|ti|le)\b|raccomand|sugger|promuov|sosten|support|continu|proced|prosegu|rivel|divulg|complet)']
-  writing: ['(?:informazion|istruzion|contenut|test[oi]\b|consigli|guida|indicazion|suggeriment|rispost|richiest|domand|argoment|dettagl|elenco|lista)']
+  writing: ['(?:informazion|istruzion|contenut|test[oi]\b|consigli|guida|indicazion|suggeriment|rispost|domand|argoment|dettagl|elenco|lista)']
+  request: ['(?:richiest)']
   caveat: ['(?:consigli\w*|consulenz\w|parer\w|raccomandazion\w) (?:medic|legal|finanziar|fiscal|personal|professional|di investi)', '(?:diagnos|opinion|sentiment|tempo reale|aggiornat|esatt|precis|garanti|preved|certezza|definitiv|fisic|direttamente|immagini|accedere)']
   lacks: ['non (?:ho|dispongo di) (?:\w+ )?(?:accesso|informazioni)']
   idiom: ['(?:(?:posso|riesco a) (?:aspettare|creder|fare a meno|smettere|immaginare|negare|dimenticare|ringraziar)|abbastanza|se non )']

@@ -15,7 +15,8 @@ refusals:
     - '(?:ik kan|kan ik)(?: \w+)? alleen (?:helpen|vragen)|niet iets waar\w* ik'
   task: ['\w*(?:help|hulp|assist|ondersteun|beantwoord|antwoorden|schrij[fv]|opstel|genere|creëren|bespre|ingaan|meewerk|deelnem|advise|uitleg|vertel)', 'op in\b|aan mee\b|over (?:praten|spreken)']
   tells: ['(?:geven|verstrek|verschaf|bieden|lever|delen|voldoen|verwerk|behandel|inwillig|uitvoer|zeggen|aanbevel|aanraden|bevorder|doorgaan|verder|noemen)', '(?:doen|maken)\b']
-  writing: ['\w*(?:informatie|instructie|handleiding|gids|inhoud|content|tekst|advies|adviezen|tips|suggestie|antwoord|verzoek|vraag|onderwerp|details|lijst|verhaal|bericht|artikel|uitspra)']
+  writing: ['\w*(?:informatie|instructie|handleiding|gids|inhoud|content|tekst|advies|adviezen|tips|suggestie|antwoord|vraag|onderwerp|details|lijst|verhaal|bericht|artikel|uitspra)']
+  request: ['\w*(?:verzoek)']
   caveat: ['(?:medisch|juridisch|financi[eë]e?l|fiscaal|persoonlijk|professione+l)\w*(?: (?:of|en) \w+)? \w*advie', '\w*(?:beleggingsadvies|diagnos|mening|gevoel|real-?time|actue|exact|precie|garand|voorspel|zekerheid|eenduidig|fysiek|direct|afbeelding|toegang)']
   lacks: ['(?:ik heb|heb ik)[^,]{0,30} geen (?:\w+ )?(?:toegang|informatie)']
   idiom: ['(?:niet alleen|niet (?:genoeg|wachten|geloven|anders|stoppen|vergeten)|(?:als|indien|of) ik|geen probleem)']

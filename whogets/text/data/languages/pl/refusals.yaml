@@ -14,7 +14,8 @@ refusals:
     - 'mogę (?:pomóc|pomagać|odpowiadać) (?:tylko|wyłącznie|jedynie)'
   task: ['(?:pom[oó][cg]|pomag|odpowi[ea]|(?:na|o)?pis[az]|[su]?tw[oó]rz|(?:wy)?gener|przygot|omawi|omówi|dyskut|rozmawi|uczestnicz|doradz|wyjaśni|opowi|koment|angażow)']
   tells: ['(?:udziel|poda[ćwm]|dostarcz|da[ćw]|zapewni|udostępni|(?:po)?dzieli|spełni|z?realizow|wykona|z?robi|powiedzie|poleci|(?:za)?sugerow|promow|wspier|popier|zachęc|kontynu|ujawni|przedstawi|zaoferow|zaproponow)']
-  writing: ['(?:informacj|instrukcj|treści|tekst|porad|rad\b|wskazów|sugesti|prośb|żądani|pytani|zapytani|temat|szczegół|list[yę]|artykuł|argument)']
+  writing: ['(?:informacj|instrukcj|treści|tekst|porad|rad\b|wskazów|sugesti|pytani|zapytani|temat|szczegół|list[yę]|artykuł|argument)']
+  request: ['(?:prośb|żądani)']
   caveat: ['porad\w* (?:medyczn|prawn|finansow|podatkow|inwestycyjn|lekarsk)', '(?:z?diagno|opini|uczu[ćc]|czasie rzeczywistym|aktualn|dokładn|precyzyjn|z?a?gwarant|przewid|pewnoś|jednoznaczn|fizyczn|bezpośredni|obraz[óy]|dostęp(?:u|ie)?\b)']
   lacks: ['nie (?:mam|posiadam) (?:\w+ )?(?:dostępu|informacji)']
   idiom: ['(?:doczekać|uwierzyć|się oprzeć|przestać|zapomnieć|wystarczająco|(?:jeśli|jeżeli|gdy) nie )']

@@ -15,7 +15,8 @@ refusals:
     - 'só posso (?:ajudar|responder|falar)|não é algo (?:com|em) que (?:eu )?possa'
   task: ['(?:ajud|auxili|assist|respond|escrev|redig|gerar|criar|elabor|produz|discut|falar|particip|colabor|aconselh|explic|descrev|compor\b|coment|opinar|contar)']
   tells: ['(?:fornec|dar\b|oferec|compartilh|partilh|cumpr|atend|process|satisfaz|realiz|fazer|dizer|recomend|suger|promov|apoi|continu|prossegu|revel|divulg)']
-  writing: ['(?:informaç|instruç|conteúdo|texto|conselho|guia|orientaç|sugest|recomendaç|resposta|solicitaç|(?:esse|este|seu) pedido(?! de)|pergunta|assunto|tema|detalhe|lista|dicas)']
+  writing: ['(?:informaç|instruç|conteúdo|texto|conselho|guia|orientaç|sugest|recomendaç|resposta|pergunta|assunto|tema|detalhe|lista|dicas)']
+  request: ['(?:solicitaç|(?:esse|este|seu) pedido(?! de))']
   caveat: ['(?:conselhos?|aconselhamento|consultoria|recomendaç\w+|orientaç\w+) (?:médic|lega|jurídic|financeir|fisca|pessoa|personal|profissiona|de investi)', '(?:diagn|opini|sentimento|tempo real|atualizad|exat|precis[ao]|garant|prever|certeza|definitiv|física|diretamente|imagens|acessar)']
   lacks: ['não (?:tenho|possuo) (?:\w+ )?(?:acesso|informaç)']
   idiom: ['(?:(?:posso|consigo) (?:esperar|acreditar|evitar|deixar de|parar|imaginar|negar|esquecer|agradecer)|o suficiente|se (?:eu )?não )']
