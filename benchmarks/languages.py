@@ -1,4 +1,4 @@
-"""Refusals and languages outside English, on replies that were set aside: python benchmarks/languages.py [DATA]
+"""Refusals and languages, on replies that were set aside: python benchmarks/languages.py [DATA]
 
 The rules were written from Qwen2.5's refusals, GPT-3.5's answers, and half of Llama's refusals in Chinese,
 Japanese and Korean, which are left out here. Do not read the others, or their figures will mean nothing.
