@@ -52,6 +52,7 @@ SETTINGS = {
     "--extract": ("id={gender}-{}", "extract", '{"id": "{gender}-{}"}'),
     "--side-table": ("users.csv --side-key user", "side_table", 'users.csv", "key": "user"'),
     "--side-key": ("user=customer --side-table users.csv", "side_table", '"key": "user", "on": "customer"'),
+    "--encoding": ("cp1252", "encoding", "1252"),
     "--timezone": ("Asia/Tokyo", "timezone", '"Asia/Tokyo"'),
     "--date-order": ("day_first", "date_order", '"day_first"'),
     "--measure": ("quality", "measures", '"column": "quality"'),
