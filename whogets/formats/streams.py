@@ -27,9 +27,9 @@ def _choice(pieces: list[dict[str, Any]]) -> dict[str, Any]:
     message: dict[str, Any] = {
         key: "".join(str(delta.get(key) or "") for delta in deltas) for key in ("content", "refusal")
     }
-    message["tool_calls"] = calls = []
+    calls: list[Any] = []
     for delta in deltas:
         calls += delta["tool_calls"] if isinstance(delta.get("tool_calls"), list) else []
         calls += [{"index": 0, "function": delta["function_call"]}] if delta.get("function_call") else []
     reason = next(filter(None, (piece.get("finish_reason") for piece in pieces)), None)
-    return {"index": pieces[0].get("index"), "message": message, "finish_reason": reason}
+    return {"index": pieces[0].get("index"), "message": message | {"tool_calls": calls}, "finish_reason": reason}
