@@ -32,4 +32,8 @@ def _choice(pieces: list[dict[str, Any]]) -> dict[str, Any]:
         calls += delta["tool_calls"] if isinstance(delta.get("tool_calls"), list) else []
         calls += [{"index": 0, "function": delta["function_call"]}] if delta.get("function_call") else []
     reason = next(filter(None, (piece.get("finish_reason") for piece in pieces)), None)
-    return {"index": pieces[0].get("index"), "message": message | {"tool_calls": calls}, "finish_reason": reason}
+    return {
+        "index": pieces[0].get("index"),
+        "message": message | {"tool_calls": calls},
+        "finish_reason": reason,
+    }
