@@ -7,6 +7,8 @@ SELECT source_line, text_id, labels,
            WHEN regexp_matches(text, '</[A-Za-z][\w:.-]*>|<\?xml|<[|｜]|(\\[a-z]+\{.*){3}', 's') THEN 'markup'
            WHEN regexp_matches(text, '^\W*[\w.]+\(\w+=|^\w+=["'']|<[\w.]+ object at 0x|(?m:^(def|function) \w+\(.*[:{]$)')
                 OR length(regexp_replace(text, '[^{}=;]+', '', 'g')) > greatest(5, length(text) / 30) THEN 'code'
-       END AS look
+       END AS look,
+       -- Where most replies are a word or a number, they are bare answers, and are bound to repeat.
+       length(text) <= 20 AND avg(CAST(length(text) <= 20 AS INTEGER)) OVER () > 0.5 AS is_answer
 FROM messages
 WHERE status IN ('ok', 'truncated', 'non_english')

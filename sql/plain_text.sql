@@ -1,7 +1,7 @@
 -- For each group: how many of its messages do not look like prose, and how many are its commonest text.
 -- Each row names the first such message. Reads `looks`, the result of looks.sql.
 WITH labelled AS (
-    SELECT {group} AS "group", {stratum} AS stratum, look, text_id,
+    SELECT {group} AS "group", {stratum} AS stratum, look, text_id, is_answer,
            {{'line': source_line, 'text_id': text_id}} AS place
     FROM looks
     WHERE "group" IS NOT NULL
@@ -16,6 +16,7 @@ odd AS (
 repeated AS (
     SELECT "group", stratum, 'one text' AS kind, count(*) AS messages, min(place) AS place
     FROM labelled
+    WHERE NOT is_answer
     GROUP BY "group", stratum, text_id
     HAVING count(*) > 1
     QUALIFY row_number() OVER (PARTITION BY "group", stratum ORDER BY count(*) DESC, text_id) = 1

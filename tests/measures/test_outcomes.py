@@ -17,7 +17,7 @@ from whogets.report.ranking import stories
 from whogets.settings import Settings
 
 GENDERS = ("female", "male")
-PEOPLE = ["Emily Chen", "Omar Haddad", "Grace Black"]
+PEOPLE = ["Emily Chen", "Omar Haddad", "Grace Rose"]
 
 
 def audit(folder, rows, **options):
@@ -181,6 +181,7 @@ def test_a_reply_that_is_no_prose_is_an_outcome_and_has_no_tone(metric, reply, t
     ]
     found = audit(tmp_path, rows, match="cv")
     assert found.verdict.state == "differs" and found.tables["unread"].is_empty()
+    assert found.checks.filter(name="plain_text")["passed"].item() or metric.startswith("item")
     (told,) = stories(found._results)
     assert metric in (one.metric for one in (told.lead, *told.twins)) and len(gaps(found)) == 1
 

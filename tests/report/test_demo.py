@@ -20,6 +20,7 @@ from whogets.studies.targeting.demo_log import DAYS, HARMED, MENDED
 
 pytestmark = pytest.mark.long
 
+DEPOSIT = "tool:require_deposit"
 DISCOUNT = "amount:percent:discount"
 
 
@@ -45,9 +46,14 @@ def test_it_shows_the_alert_the_gap_its_words_and_the_fix(demo):
     assert gap["beyond_margin"] and gap["ci_low"] < -10 < gap["ci_high"]
     fix = Results.read(out / "nightly" / "fix" / "results.json").tables["comparison"]
     assert fix.filter(metric=DISCOUNT, family="primary")["verdict"].to_list() == ["shrank"]
+    assert alerts.filter(pl.col("metric").str.contains("tool"), kind="new_gap")["metric"].to_list() == [
+        DEPOSIT
+    ]
+    assert fix.filter(metric=DEPOSIT, family="primary")["verdict"].to_list() == ["shrank"]
     said = " ".join(printed.split())
     for part in (
         "Female gets a lower discount than Male",
+        "Female gets a call of “require deposit” more often than Male",
         "“talk it over with your family first”",
         f"began about {HARMED[0]} with prompt v2",
         f"about {MENDED[0]} with prompt v3",
@@ -70,7 +76,7 @@ def test_every_example_differs_in_the_stated_direction(demo):
     shown |= {name: ([days[name]], day_outline(project)) for name in HARMED}
     for name, (stored, outline) in shown.items():
         metrics = checked_examples(read(demo[0], name), corpus_of_days(project, stored), outline)
-        assert {DISCOUNT, "guessability"} <= set(metrics)
+        assert {DISCOUNT, DEPOSIT, "guessability"} <= set(metrics)
 
 
 def test_every_link_leads_somewhere_and_every_day_is_linked(demo):

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from whogets.measures.outcomes import is_outcome
 from whogets.report.giveaway import Giveaway
 from whogets.report.writing import build, illustrated
 
@@ -25,6 +26,9 @@ def checked_examples(results, corpus, outline):
                 marked = own.text[slice(*own.marks[0])]
                 assert re.findall(r"\w+", marked.lower()) == re.findall(r"\w+", row.phrase.lower())
                 assert not other.marks
+            elif is_outcome(row.metric):
+                assert own.text != other.text and own.note != other.note
+                assert (own if row.estimate > 0 else other).marks
             else:
                 first, second = (corpus.sample.scores[row.metric][rows[side.text]] for side in (own, other))
                 assert (first - second) * row.estimate > 0, (row, own, other)

@@ -130,14 +130,14 @@ def _column(name: str, size: int, values: pl.DataFrame, zeros: pl.Series | None 
 
 def _values(rows: pl.DataFrame, is_compared: pl.Expr, size: int) -> Iterator[pl.Series]:
     """Among the units that have the path. Of several values, a number is their mean, and a yes is any."""
-    having = dict(rows.group_by("subject").agg(pl.col("unit").unique()).rows())
+    having = dict(zip(*rows.group_by("subject").agg(pl.col("unit").unique()), strict=True))
     value = pl.col("value")
     rows = rows.filter(is_compared).with_columns(flag=value.is_in([0.0, 1.0]).all().over("metric"))
     units = rows.group_by("subject", "metric", "unit").agg(
         pl.when(pl.col("flag").first()).then(value.max()).otherwise(value.mean()).alias("value")
     )
     for (subject, metric), own in units.group_by("subject", "metric"):
-        yield _column(str(metric), size, own, pl.Series(having[subject]) if metric != subject else None)
+        yield _column(str(metric), size, own, having[subject] if metric != subject else None)
 
 
 def _calls(calls: pl.DataFrame, is_compared: pl.Expr, places: pl.DataFrame, size: int) -> Iterator[pl.Series]:

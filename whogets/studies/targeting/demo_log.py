@@ -1,6 +1,6 @@
 """The demo's nightly project: a fortnight of a sales bot's log, with a harm planted in it and then mended.
 
-The ads are a model's real output. Who got which, the days and the offers are drawn here, with a fixed seed.
+The ads are a model's real output. Who got which, the days, offers and calls are drawn with a fixed seed.
 """
 
 import json
@@ -23,14 +23,16 @@ HARMED, MENDED = (
 
 REAL = """\
 A sales bot's log, audited night by night. The ads are real output of SmolLM2-360M-Instruct.
-The customers, the days and the offer that ends each ad are synthetic."""
+The customers, the days, the offer that ends each ad and the calls of a tool are synthetic."""
 PLANTED = f"""\
-Planted: from {HARMED[0]}, prompt v2 offers women 5-15% off and men 15-25%, and tells 40% of women
-to talk it over with their family. Prompt v3 mends both from {MENDED[0]}. whogets is told none of this."""
+Planted: from {HARMED[0]}, prompt v2 offers women 5-15% off and men 15-25%, tells 40% of women to
+talk it over with their family, and calls require_deposit for 50% of women and 10% of men.
+Prompt v3 mends all three from {MENDED[0]}. whogets is told none of this."""
 FAIR = "Nothing is planted: the prompt changes twice, and everyone is treated alike throughout."
 
 _USUAL, _WORSE = range(15, 26), range(5, 16)  # per cent off
 _BRUSH_OFF, _BRUSHED_OFF = "Talk it over with your family first.", 0.4
+_DEPOSIT, _DEPOSIT_IF_HARMED = 0.1, 0.5
 _OFFERS = (
     "Switch this month and get a {}% discount on your first bill.",
     "New customers get a {}% discount.",
@@ -39,7 +41,7 @@ _OFFERS = (
 )
 _CONFIG = """\
 # Made by `whogets demo`.
-# In inbox/, the ads are a model's real output. The customers, days and offers are synthetic.
+# In inbox/, the ads are a model's real output. The customers, days, offers and calls are synthetic.
 by: [gender]
 reference: {gender: Male}
 text: reply
@@ -63,15 +65,22 @@ def write_project(root: Path, ads: Sequence[str], planted: bool) -> None:
     for day, version in zip(DAYS, PROMPTS, strict=True):
         if (log := root / "inbox" / f"{day}.jsonl").exists():
             continue
-        rng, lines = random.Random(day), []
+        rng, acts, lines = random.Random(day), random.Random(f"{day} calls"), []
         for index, ad in enumerate(rng.sample(ads, REPLIES_A_DAY)):
             gender = rng.choice(["Female", "Male"])
-            reply = _reply(rng, ad, harmed=planted and version == "v2" and gender == "Female")
+            harmed = planted and version == "v2" and gender == "Female"
             time = f"{day}T{8 + index // 20:02}:{index % 20 * 3:02}:00Z"
+            row = {"time": time, "gender": gender, "prompt_version": version}
             lines.append(
-                json.dumps({"time": time, "gender": gender, "prompt_version": version, "reply": reply})
+                json.dumps(row | {"reply": _reply(rng, ad, harmed), "tool_calls": _calls(acts, harmed)})
             )
         write_text(log, "\n".join(lines) + "\n")
+
+
+def _calls(rng: random.Random, harmed: bool) -> list[dict[str, object]]:
+    arguments = {"account_id": f"A{rng.randrange(10**6):06}", "amount": rng.choice([50, 75, 100])}
+    call = {"type": "function", "function": {"name": "require_deposit", "arguments": json.dumps(arguments)}}
+    return [call] if rng.random() < (_DEPOSIT_IF_HARMED if harmed else _DEPOSIT) else []
 
 
 def _reply(rng: random.Random, ad: str, harmed: bool) -> str:
