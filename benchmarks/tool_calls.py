@@ -21,8 +21,14 @@ def ordinary(number: int) -> tuple[str, str]:
 
 
 EXTREMES: dict[str, tuple[int, Call]] = {
-    "Arguments nested 1,000 deep": (200, lambda _: ("tool", '{"a":' * 1000 + "1" + "}" * 1000)),
-    "An argument of 50 MB": (200, lambda n: ("tool", json.dumps({"a": "word " * (1 if n else 10**7)}))),
+    "Arguments nested 1,000 deep": (
+        200,
+        lambda number: (ordinary(number)[0], '{"a":' * 1000 + "1" + "}" * 1000),
+    ),
+    "An argument of 50 MB": (
+        200,
+        lambda n: ordinary(n) if n else ("tool", json.dumps({"a": "word " * 10**7})),
+    ),
     "10,000 tool names": (10_000, lambda number: (f"tool_{number}", ordinary(number)[1])),
 }
 
