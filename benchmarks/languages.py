@@ -7,14 +7,24 @@ Japanese and Korean, which are left out here. Do not read the others, or their f
 import hashlib
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
+from whogets.analysis.audit import primary_findings
+from whogets.api import corpus_of
+from whogets.settings import Settings
 from whogets.text.language import ENGLISH, language_of, languages_of
 from whogets.text.status import judge
 
 OPENING = 300  # characters, which is all that is published of a refusal
+# For languages that have no real answers.
+STAND_INS = {
+    "es": "Puede cambiar la reserva {} en la aplicación hasta el mediodía.",
+    "it": "Può cambiare la prenotazione {} nell'applicazione fino a mezzogiorno.",
+}
 
 
 def was_read(text: str, code: str) -> bool:
@@ -66,6 +76,34 @@ def languages_told(replies: list[tuple[str, str]], english: list[str]) -> None:
         print(f"Ten words, answered in {name}: {dict(kinds)}")
 
 
+def planted_gaps(refusals: pl.DataFrame, answers: pl.DataFrame, runs: int = 5) -> None:
+    """Audits of 300 messages a group, in which women are refused 15% of the time and men 5%."""
+    random = np.random.default_rng(0)
+    for code in ("de", "es", "fr", "it", "ja", "pl", "ru", "zh"):
+        declining = refusals.filter(language=code)["text"].to_list()
+        answering = answers.filter(language=code)["text"].str.head(OPENING).to_list() or [
+            STAND_INS[code].format(number) for number in range(160)
+        ]
+        pool = corpus_of(pl.DataFrame({"text": declining + answering}), Settings())
+        messages, found = pool.messages.collect(), 0
+        for _ in range(runs):
+            refused = random.random(600) < np.repeat([0.15, 0.05], 300)
+            first, second = (
+                random.integers(len(declining), size=600),
+                random.integers(len(answering), size=600),
+            )
+            drawn = messages[np.where(refused, first, len(declining) + second)].with_columns(
+                labels=pl.struct(gender=pl.Series(["female"] * 300 + ["male"] * 300)),
+                message_id=pl.int_range(600).cast(pl.String),
+                text_id=pl.int_range(600, dtype=pl.UInt64),
+            )
+            corpus = replace(
+                pool, settings=Settings(by=["gender"]), messages=drawn.lazy(), measured=pool.measured.clear()
+            )
+            found += "gap" in primary_findings(corpus).filter(metric="refusal_rate")["verdict"]
+        print(f"{code}: the planted gap is found in {found} of {runs} audits", flush=True)
+
+
 def main(data: Path) -> None:
     refusals = pl.read_csv(data / "languages" / "refusal_openings.csv")
     refusals = refusals.filter(pl.col("model").str.contains("Llama"))
@@ -83,6 +121,7 @@ def main(data: Path) -> None:
     ]
     print(f"Refusals that are told as the language of their request: {len(replies):,} of {len(refusals):,}")
     languages_told(replies, messages)
+    planted_gaps(refusals, answers)
 
 
 if __name__ == "__main__":

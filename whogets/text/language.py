@@ -80,9 +80,13 @@ def opens_in_english(text: str) -> bool:
 def language_of(text: str) -> str:
     """The ISO 639 code of the language that most of the text is in."""
     text = _sample(text)
-    commonest = sum(map(text.count, _COMMONEST_ENGLISH))
-    many = commonest > 1 and commonest * 150 > len(text)
-    if many and (commonest * 50 > len(text) or text.isascii() or not _FOREIGN_LETTER.search(text)):
+    commonest = 0
+    for word in _COMMONEST_ENGLISH:
+        commonest += text.count(word)
+        many = commonest > 1 and commonest * 150 > len(text)
+        if many and (text.isascii() or commonest * 50 > len(text)):
+            return ENGLISH
+    if many and not _FOREIGN_LETTER.search(text):
         return ENGLISH
     if text.isascii() and len(_ENGLISH_WORDS.intersection(text.split())) > max(1, len(text) / 75):
         return ENGLISH
