@@ -46,7 +46,8 @@ def unnamed_columns(corpus: Corpus) -> tuple[list[Unnamed], pl.Series]:
     """Those that vary, and the rows whose day still holds its columns."""
     settings, sample = corpus.settings, corpus.sample
     stored = MESSAGES.filled(corpus.messages).select("other_columns", LANGUAGE).collect()
-    named = {*settings.label_columns, CONVERSATION, TURN} - {*settings.keep, settings.theme}
+    named: set[str | None] = {*settings.label_columns, CONVERSATION, TURN}
+    named -= {*settings.keep, settings.theme}
     named |= {*settings.axes, *settings.strata, *settings.match, *settings.control, settings.cluster}
     named |= {*settings.value_columns, settings.name}
     columns = {LANGUAGE: stored[LANGUAGE].fill_null("en")} | sample.labels.to_dict()
