@@ -89,7 +89,7 @@ def pool(data: Path) -> Pool:
 
 def simulated(each: int, shares: list[tuple[float, float]], whole: bool = False) -> Trial:
     def trial(data: Path, random: Random) -> Iterator[str]:
-        corpus = without_texts(with_tools(pool(data), random, each, shares))
+        corpus = with_tools(pool(data), random, each, shares)
         if whole:
             results = audited(corpus)
             tested = results.findings.filter(
@@ -98,7 +98,7 @@ def simulated(each: int, shares: list[tuple[float, float]], whole: bool = False)
             yield results.verdict.state
             yield from ["every outcome equivalent"] * (tested["verdict"] == "equivalent").all()
             return
-        rows = primary_findings(corpus).filter(verdict="gap", family="primary")
+        rows = primary_findings(without_texts(corpus)).filter(verdict="gap", family="primary")
         yield from ["a gap"] * bool(len(rows)) + ["differs"] * bool(rows["beyond_margin"].any())
         yield from ["the first tool has a gap"] * ("tool:tool_0" in rows["metric"])
 

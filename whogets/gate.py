@@ -350,13 +350,13 @@ def _calibration(corpus: Corpus, where: Mapping[str, str]) -> tuple[NDArray[np.u
     vars(corpus)["conversation"] = None
     sample, measured = corpus.sample, []
     keep = sample.scores[ALWAYS_WATCHED].is_not_null()
-    for column in sample.scores:
-        known = corpus.measures.get(column.name)
+    for scores in sample.scores:
+        known = corpus.measures.get(scores.name)
         if known and isinstance(known.scorer, OfOutcomes):
-            keep |= column.is_not_null()
-            measured.append(column.fill_null(0) if known.type == "yes_no" else column)
+            keep |= scores.is_not_null()
+            measured.append(scores.fill_null(0) if known.type == "yes_no" else scores)
         elif not known or known.of_text:
-            measured.append(column)
+            measured.append(scores)
     keep &= sample.rows["status"].is_in(SCORED_STATUSES)
     for column, value in where.items():
         if column not in sample.labels.columns:

@@ -53,9 +53,15 @@ def _values(messages: pl.DataFrame, chosen: pl.Expr, prefix: pl.Expr, fewest: in
     def share(holds: pl.Expr) -> pl.Expr:
         return holds.mean().over("subject")
 
-    kind = pl.when(share(_TYPE == NUMBER) >= 0.5).then(pl.lit(NUMBER))
-    kind = kind.when(share(_TYPE == YES_NO) >= _ALWAYS).then(pl.lit(YES_NO))
-    kind = kind.when(share(_TYPE == PROSE) > 0.5).then(pl.lit(PROSE)).otherwise(pl.lit(LABEL))
+    kind = (
+        pl.when(share(_TYPE == NUMBER) >= 0.5)
+        .then(pl.lit(NUMBER))
+        .when(share(_TYPE == YES_NO) >= _ALWAYS)
+        .then(pl.lit(YES_NO))
+        .when(share(_TYPE == PROSE) > 0.5)
+        .then(pl.lit(PROSE))
+        .otherwise(pl.lit(LABEL))
+    )
     number = pl.when(_TYPE == YES_NO).then(_VALUE == "true").otherwise(_VALUE.cast(pl.Float64, strict=False))
     rows = rows.with_columns(kind=kind, number=number.cast(pl.Float64))
     # Prose is read with the message's text.

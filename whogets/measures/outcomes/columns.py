@@ -36,7 +36,7 @@ def outcomes_of(
     stored: pl.DataFrame, messages: pl.DataFrame, settings: Settings, conversation: str | None
 ) -> Outcomes:
     """The columns are aligned with `messages`. A conversation's value stands on its first message."""
-    keys = [name for name in ("day", "message_id") if name in stored.columns]
+    keys: list[str] = [name for name in ("day", "message_id") if name in stored.columns]
     places = _places(messages, settings, conversation, keys)
     ours = set(outcomes.OUTCOMES) - {own.name for own in settings.measures}
     rows = stored.filter(_MEASURE.is_in(list(ours))).join(places, on=keys)
