@@ -8,6 +8,7 @@ from whogets.analysis.audit import analyse
 from whogets.analysis.corpus import Analysis
 from whogets.analysis.rare_labels import checks_with, stand_ins
 from whogets.analysis.results import ANALYSIS_VERSION
+from whogets.analysis.within_languages import NONE_SHARED
 from whogets.core.tables import FINDINGS
 from whogets.engine.config import OF_FINDINGS
 from whogets.engine.loading import corpus_of, found_design
@@ -62,7 +63,10 @@ def _metric_tables(work: Work) -> Plan:
             findings = _withheld(findings)
         else:
             primary = findings.filter(pl.col("family") == "primary")
-            reasons = primary["note"].drop_nulls().mode().sort()
+            notes = primary["note"].drop_nulls()
+            reasons = (
+                [NONE_SHARED] if notes.str.contains(NONE_SHARED, literal=True).any() else notes.mode().sort()
+            )
             checks.append(comparisons_tested(primary["p"].count(), reasons[0] if len(reasons) else None))
         if not project.study and project.settings.examples != "whole":  # Dagster and notices repeat them
             checks = checks_with(stand_ins([work.scan(GROUPS).collect()], []), checks)
