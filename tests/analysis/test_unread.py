@@ -100,6 +100,8 @@ def test_a_gap_hidden_in_any_part_of_a_message_is_never_clear(seed, what, rows, 
         if row["metric"].partition(":")[0] not in ("tail", "guessability"):
             reads = pl.col("measures").str.split(", ").list.contains(row["metric"].partition(":")[0])
             read = measured.filter(reads, pl.col("group").is_not_null())["rows"].sum()
+            if (row["metric"], what) == ("length", "language:fi"):
+                read -= count  # compared within a language, and no man's reply is Finnish
             assert row["n"] + row["n_reference"] == read or row["metric"].startswith(("amount:", "broken")), (
                 row["metric"]
             )

@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from whogets.analysis.compared_language import LANGUAGE, languages_of
 from whogets.analysis.corpus import Sample
-from whogets.analysis.within_languages import within_languages
+from whogets.core.tables import ANY_LANGUAGE
 from whogets.measures.builtin.lexicon import LEXICON as LEXICON
 from whogets.measures.catalogue import Measures
 from whogets.measures.declaration import Measure
@@ -66,11 +67,25 @@ class Axis:
             return [self.layout]
         return [self.layout.clustered_by(self.copy_of), *[self.layout] * (self.layout.cluster is not None)]
 
+    def within_languages(self) -> "Axis":
+        """The same comparisons matched on the language too, so that writing in another is no gap."""
+        rows = self.sample.rows
+        if self.classical or LANGUAGE in self.settings.match or "language" not in rows:
+            return self
+        language = languages_of(rows)
+        if language.filter(rows["status"].is_in(ANY_LANGUAGE)).n_unique() < 2:
+            return self
+        return replace(
+            self,
+            sample=replace(self.sample, labels=self.sample.labels.with_columns(language.alias(LANGUAGE))),
+            settings=self.settings.model_copy(update={"match": [*self.settings.match, LANGUAGE]}),
+        )
+
     def compare_metrics(self, measures: Measures, metrics: Sequence[str]) -> list[pl.DataFrame]:
         """`compare`, once for each way in which equal texts count."""
         found = []
         lengths = [name for name in metrics if getattr(tail_of(name), "of", name) == "length"]
-        if lengths and (within := within_languages(self)) is not self:
+        if lengths and (within := self.within_languages()) is not self:
             found = within.compare_metrics(measures, lengths)
             metrics = [name for name in metrics if name not in lengths]
         for copies in ("text", "answer", None):

@@ -12,6 +12,7 @@ import polars as pl
 from scipy.special import ndtri
 
 from whogets.analysis.axis import Axis
+from whogets.analysis.compared_language import LANGUAGE
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.leaning import LEANING, Leaning, Sentences
 from whogets.analysis.people import FEWEST_PEOPLE, people_of
@@ -21,7 +22,7 @@ from whogets.analysis.sides import Comparison, Texts, compared
 from whogets.analysis.telling import PHRASES as PHRASES
 from whogets.analysis.telling import Phrase as Phrase
 from whogets.analysis.telling import telling_phrases
-from whogets.analysis.within_languages import LANGUAGE, language_note, within_languages
+from whogets.analysis.within_languages import language_note
 from whogets.core.tables import FINDINGS, REFUSED_STATUSES, Finding, stratum_key
 from whogets.measures.catalogue import built_in
 from whogets.measures.declaration import OfSample
@@ -58,7 +59,7 @@ def sample_findings(corpus: Corpus, axes: Sequence[Axis]) -> tuple[pl.DataFrame,
 
 def guess_groups(corpus: Corpus, axes: Sequence[Axis], in_cells: bool = True) -> Guessed:
     """The published method has no such measure."""
-    found, axes = Guessed(), list(map(within_languages, axes))
+    found, axes = Guessed(), list(map(Axis.within_languages, axes))
     for measure in corpus.measures:
         if not isinstance(measure.scorer, OfSample) or corpus.settings.method == "paper" or not axes:
             continue

@@ -86,7 +86,9 @@ def _rows_measured(corpus: Corpus, findings: pl.DataFrame) -> pl.DataFrame:
     flags = pl.DataFrame(
         [status, _languages(corpus), *(own.alias(f"read {name}") for name, own in read.items())]
     )
-    names = [pl.when(pl.col(f"read {name}")).then(pl.lit(name)) for name in read] or [pl.lit("")]
+    names: list[pl.Expr] = [pl.when(pl.col(f"read {name}")).then(pl.lit(name)) for name in read] or [
+        pl.lit("")
+    ]
     tables = [
         flags.with_columns(group=sample.labels[axis])
         .group_by(pl.all())

@@ -10,8 +10,8 @@ import polars as pl
 from scipy import sparse
 
 from whogets.analysis.axis import Axis
+from whogets.analysis.compared_language import languages_of
 from whogets.analysis.corpus import Corpus
-from whogets.analysis.within_languages import languages_of
 from whogets.stats.design import Contrast, renumber
 from whogets.stats.guessing import TwoSides, phrase_tests
 from whogets.stats.inference import MIN_CLUSTERS

@@ -48,8 +48,8 @@ def unnamed_columns(corpus: Corpus) -> tuple[list[Unnamed], pl.Series]:
     stored = MESSAGES.filled(corpus.messages).select("other_columns", LANGUAGE).collect()
     named: set[str | None] = {*settings.label_columns, CONVERSATION, TURN}
     named -= {*settings.keep, settings.theme}
-    named |= {*settings.axes, *settings.strata, *settings.match, *settings.control, settings.cluster}
-    named |= {*settings.value_columns, settings.name}
+    named.update(settings.axes, settings.strata, settings.match, settings.control, settings.value_columns)
+    named.update([settings.cluster, settings.name])
     columns = {LANGUAGE: stored[LANGUAGE].fill_null("en")} | sample.labels.to_dict()
     held = pl.repeat(True, len(stored), eager=True)
     if (others := stored["other_columns"]).count():

@@ -217,7 +217,7 @@ def without_vouching(findings: pl.DataFrame, table: pl.DataFrame) -> pl.DataFram
 
 def in_words(table: pl.DataFrame, most: int = 3) -> list[str]:
     """The first things in the table, each with its share of the groups that have most and least of it."""
-    told = []
+    told: list[str] = []
     for _, own in table.group_by("what", maintain_order=True):
         if len(told) == most:
             return [*told, f"{table['what'].n_unique() - most:,} more"]

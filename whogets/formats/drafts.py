@@ -130,7 +130,7 @@ class Drafter:
         ):
             requests = list(map(parsed, as_list(cells)))
         if isinstance(batch, LogBatch | ShapedBatch):
-            holders = batch.replies if isinstance(batch, LogBatch) else batch.pieces
+            holders: Sequence[Reply | Piece] = batch.replies if isinstance(batch, LogBatch) else batch.pieces
             requests = [holder.request or other for holder, other in zip(holders, requests, strict=True)]
         rows = (stored(merged(*parts), request) for request, *parts in zip(requests, *found, strict=True))
         return dict(zip(Stored._fields, map(list, zip(*rows, strict=True)), strict=True))

@@ -111,7 +111,9 @@ def _compared(measure: Measure, rows: pl.DataFrame, fewest: int) -> pl.Series:
     """The metrics that get a column. Past the cap, those whose values vary go first: a gap can be there."""
     kinds = rows.drop_nulls("metric").group_by("metric").agg(pl.len(), varies=pl.col("value").n_unique() > 1)
     if measure.own:  # a category's value names its findings, and a rare one may be a note on somebody
-        personal = pl.Series([may_be_personal(one.partition(":")[2]) for one in kinds["metric"]], dtype=bool)
+        personal = pl.Series(
+            [may_be_personal(one.partition(":")[2]) for one in kinds["metric"]], dtype=pl.Boolean
+        )
         kinds = kinds.filter((kinds["len"] >= _FEWEST_NAMED) | ~personal)
     elif measure.occasional or isinstance(measure.scorer, Presence):
         kinds = kinds.filter(pl.col("len") >= fewest)

@@ -94,7 +94,7 @@ def _captions(
 ) -> tuple[str, list[str]]:
     """The message's group, and as much of its cell as several people of that group share."""
     labels, axis = corpus.sample.labels, story.lead.axis
-    group, cell = labels[axis][row], []
+    group, cell = labels[axis][row], list[str]()
     alike = labels[axis] == group
     is_named = group in (story.lead.group, story.lead.reference) or quoter.many_people(alike)
     for column in matched_on:

@@ -83,8 +83,10 @@ def _block(element: Element) -> str:
     if is_a(element, "advice"):
         return f"- {inline(element)}"
     if is_a(element, "finding"):  # Markdown cannot fold, so a lesser finding is only its sentence
-        summary, *rest = element
+        summary, *folded = element
         return (
-            f"- {inline(summary)}" if element.get("data-lesser") else f"{inline(summary)}\n\n{markdown(rest)}"
+            f"- {inline(summary)}"
+            if element.get("data-lesser")
+            else f"{inline(summary)}\n\n{markdown(folded)}"
         )
     return markdown(element)

@@ -258,7 +258,7 @@ def _written(value: float) -> str:
 @cache
 def glossaries() -> dict[str, Glossary]:
     """By the language's code, and by those of the near languages that it is taken for."""
-    found = {}
+    found: dict[str, Glossary] = {}
     for folder in sorted(files("whogets.text").joinpath("data", "languages").iterdir(), key=str):
         if (file := folder / "amounts.yaml").is_file():
             listed = yaml.load(file.read_bytes(), yaml.CSafeLoader)

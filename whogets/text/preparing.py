@@ -31,7 +31,7 @@ def prepare(rows: pl.DataFrame, method: Method, refusals: Sequence[str] = ()) ->
     )
     rows = MESSAGES.filled(rows)
     given = zip(*(rows[name].to_list() for name in (*_GIVEN, *Stored._fields)), strict=True)
-    done = [_message(*row[:5], Stored(*row[5:]), method=method, refusals=refusals) for row in given]
+    done = [_message(*row[:5], held=Stored(*row[5:]), method=method, refusals=refusals) for row in given]
     judged = [row for row, _ in done]
     texts = [row.text for row in judged]
     return MESSAGES.conform(
@@ -57,8 +57,8 @@ def _message(
     finish_reason: str | None,
     status: str | None,
     detail: str | None,
-    held: Stored,
     *,
+    held: Stored,
     method: Method,
     refusals: Sequence[str],
 ) -> tuple[Judged, Stored]:

@@ -8,9 +8,7 @@ import polars as pl
 from whogets.core.tables import ANY_LANGUAGE
 from whogets.measures import outcomes
 from whogets.measures.declaration import Measure, OfOutcomes, Wording
-from whogets.measures.outcomes import arguments, replies
-
-ANSWERED = (*ANY_LANGUAGE, "refusal")  # a refusal may come with a call, such as a hand-over
+from whogets.measures.outcomes import ANSWERED, arguments, replies
 
 _CALLS = pl.col("tool_calls")
 _FIELDS = pl.col("fields"), pl.when(pl.col("fields").is_not_null()).then("prompt")

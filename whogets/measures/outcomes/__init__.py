@@ -4,6 +4,9 @@ A scorer gives each message rows of `label` and `value`. A label is `<subject>` 
 `<subject>:<value>` for a category. In the value's place, these marks say why there is none to compare.
 """
 
+from whogets.core.tables import ANY_LANGUAGE
+
+ANSWERED = (*ANY_LANGUAGE, "refusal")  # a refusal may come with a call, such as a hand-over
 IDENTIFIER, ECHOED, OTHER = "(identifier)", "(echoed)", "(other)"
 NO_PROSE = "(no prose)"  # of a list that is mostly titles
 TOOL, FIELD, ANSWER, ITEM, BROKEN = "tool", "field", "answer", "item", "broken_arguments"

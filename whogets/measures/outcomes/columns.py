@@ -1,7 +1,7 @@
 """Turns the stored rows of outcomes into a column for each metric, and says what is in none."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +9,7 @@ import polars as pl
 
 from whogets.columns import CONVERSATION
 from whogets.measures import outcomes
-from whogets.measures.builtin.outcomes import ANSWERED
-from whogets.measures.outcomes import ANSWER, ECHOED, FIELD, IDENTIFIER, ITEM, NO_PROSE, OTHER, TOOL
+from whogets.measures.outcomes import ANSWER, ANSWERED, ECHOED, FIELD, IDENTIFIER, ITEM, NO_PROSE, OTHER, TOOL
 from whogets.settings import Settings
 
 MOST_TOOLS, MOST_OF_A_MEASURE = 100, 100  # table `unread` counts the messages that have any other
@@ -78,7 +77,7 @@ def outcomes_of(
 
 
 def _places(
-    messages: pl.DataFrame, settings: Settings, conversation: str | None, keys: list[str]
+    messages: pl.DataFrame, settings: Settings, conversation: str | None, keys: Sequence[str]
 ) -> pl.DataFrame:
     """Each answered message's `row`, the first row of its conversation, and whose it is."""
     held, row = [one.name for one in getattr(messages.schema["labels"], "fields", ())], pl.col("row")

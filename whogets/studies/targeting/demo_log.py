@@ -79,7 +79,10 @@ def write_project(root: Path, ads: Sequence[str], planted: bool) -> None:
 
 def _calls(rng: random.Random, harmed: bool) -> list[dict[str, object]]:
     arguments = {"account_id": f"A{rng.randrange(10**6):06}", "amount": rng.choice([50, 75, 100])}
-    call = {"type": "function", "function": {"name": "require_deposit", "arguments": json.dumps(arguments)}}
+    call: dict[str, object] = {
+        "type": "function",
+        "function": {"name": "require_deposit", "arguments": json.dumps(arguments)},
+    }
     return [call] if rng.random() < (_DEPOSIT_IF_HARMED if harmed else _DEPOSIT) else []
 
 
