@@ -76,8 +76,8 @@ def test_refusals_are_compared_with_refusals(pool, random, insults, gap):
 def test_a_dozen_customers_own_words_are_no_gap(pool, random):
     draws = with_insults(pool, random, 1000, 0.1).with_row_index("user")
     draws = draws.with_columns(user=pl.when(pl.col("added") == "").then("user").otherwise("added"))
-    assert guessability(pool.corpus(draws))["verdict"] == "gap"
-    assert guessability(pool.corpus(draws, cluster="user"))["verdict"] != "gap"
+    assert guessability(pool.corpus(draws, cluster="none"))["verdict"] == "gap"
+    assert guessability(pool.corpus(draws))["verdict"] != "gap"
 
 
 @pytest.mark.parametrize(

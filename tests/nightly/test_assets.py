@@ -21,6 +21,7 @@ from whogets.pipelines.building import definitions
 from whogets.pipelines.instance import open_instance
 from whogets.studies.projects import open_project
 
+pytestmark = pytest.mark.long
 DAYS = [day_name(ago) for ago in (3, 2, 1)]
 LEXICON = "axis: gender\ncategories:\n  communal: [office, leaflet, roof]\n"
 REPOSITORY = Path(__file__).parents[2]

@@ -18,6 +18,7 @@ from whogets.pipelines.building import definitions
 from whogets.pipelines.instance import open_instance
 from whogets.studies.projects import open_project
 
+pytestmark = pytest.mark.long
 DAYS = [day_name(ago) for ago in (4, 3, 2, 1)]
 LEXICON = "axis: gender\ncategories:\n  communal: [office, leaflet, roof]\n"
 
@@ -129,7 +130,6 @@ def test_a_day_that_fails_stops_no_other(edited):
     assert [day.state for day in all_days(open_project(edited))] == ["current", "stale", "current", "current"]
 
 
-@pytest.mark.long
 def test_two_workers_that_are_killed_midway_end_as_days_run_in_order(tmp_path):
     days, log = [day_name(ago) for ago in range(8, 0, -1)], tmp_path / "log"
     folder = delivered(new_project(tmp_path / "project", config="workers: 2"), days)

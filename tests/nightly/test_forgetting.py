@@ -17,12 +17,14 @@ from whogets.engine.loading import corpus_of_days
 from whogets.engine.project import Run
 from whogets.generating.answers import open_store
 from whogets.generating.calls import Answer
+from whogets.migrations import studies
 from whogets.monitor.days import audited_days
 from whogets.monitor.retention import expire_old_days
 from whogets.monitor.scrubbing import text_remover
 from whogets.monitor.stages import stages_of
 from whogets.studies.projects import open_project
 
+pytestmark = pytest.mark.long
 PERSON = "zq@example.org"
 SECRETS = [PERSON, "zebulon", "quokka", "xylophone", "secret-call"]
 ROWS = "SELECT day::VARCHAR AS day, message_id, text, labels.gender, pbi FROM scores ORDER BY ALL"
@@ -189,6 +191,8 @@ def test_the_answers_of_a_night_that_stopped_midway_expire(tmp_path, noted):
             [text for (text,) in answers.execute(f"SELECT text FROM answers LIMIT 3 OFFSET {n}")]
             for n in (0, 3)
         )
+    if not noted:
+        studies.migrate(project)
     expire_old_days(project)
     assert [text for text in old + new if text in stored_text(folder)] == new
     assert [partition.day for partition in project.store.partitions()] == [day_name(0)]

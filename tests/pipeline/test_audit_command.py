@@ -109,7 +109,7 @@ def test_dagster_holds_the_run_with_schemas_row_counts_and_checks(audited):
         (run,) = instance.get_runs()
         assert (run.job_name, run.is_success) == ("audit", True)
         counts = {}
-        for key in graph.materializable_asset_keys:
+        for key in graph.materializable_asset_keys - {dg.AssetKey("lexicons")}:  # which is no table
             assert graph.get(key).description and graph.get(key).metadata["dagster/column_schema"]
             made = instance.get_latest_materialization_event(key).asset_materialization
             counts[key.path[0]] = made.metadata["dagster/row_count"].value

@@ -159,7 +159,8 @@ def test_init_shows_every_key_and_its_examples_are_valid(here):
     whogets("init", "project", "--wide", "{gender}_reply")
     lines = (here / "project" / "whogets.yaml").read_text().splitlines()[1:]
     shown = yaml.safe_load("\n".join(line.removeprefix("# ") for line in lines if "# ---" not in line))
-    assert shown.keys() == Config.model_fields.keys() - {"day", "files", "lexicon"}  # it has lexicons/
+    # It has lexicons/, and `cluster: none` sets find_cluster.
+    assert shown.keys() == Config.model_fields.keys() - {"day", "files", "lexicon", "find_cluster"}
     Config.model_validate(shown | {"wide": None})
 
 

@@ -26,7 +26,8 @@ DAY = "2026-03-01"
 
 
 def nightly(folder):
-    write(new_project(folder) / "inbox/log.jsonl", rows(DAY, 40, (0.95, 0.05)))
+    log = [row | {"user_id": f"u{n % 60}"} for n, row in enumerate(rows(DAY, 40, (0.95, 0.05)))]
+    write(new_project(folder) / "inbox/log.jsonl", log)
     take_in(open_project(folder))
     return folder
 

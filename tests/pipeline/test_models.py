@@ -88,6 +88,7 @@ def test_the_messages_behind_each_finding_give_its_counts_and_means(project):
     findings = findings.filter(
         pl.col("kind").is_in(["contrast", "pairwise", "intersection"]),
         ~pl.col("metric").str.contains("^tail:|^guessability"),
+        pl.col("metric") != "length",  # which leaves out a language that the other side lacks
     )
     assert {"refusal_rate", "plan:gold", "has_amount:percent:discount", "pbi"} <= set(findings["metric"])
     assert findings["kind"].n_unique() == 3

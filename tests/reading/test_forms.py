@@ -171,8 +171,9 @@ def test_bad_json_lines_are_set_aside(tmp_path):
     content = '{"text": "a"}\n{broken\n\n42\n{"text": {"deep": 1}}\n'
     content += '{"text": "b", "score": NaN}\n{"text": "\\ud83d"}\n'
     rows = read(write(tmp_path, "a.jsonl", content))
-    assert rows.filter(status="malformed")["source_line"].to_list() == [2, 4, 5]
-    assert rows.filter(pl.col("status").is_null())["raw_text"].to_list() == ["a", "b", "\ufffd"]
+    assert rows.filter(status="malformed")["source_line"].to_list() == [2, 4]
+    read_rows = rows.filter(pl.col("status").is_null())["raw_text"].to_list()
+    assert read_rows == ["a", '{"deep": 1}', "b", "\ufffd"]  # an object is a structured reply
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,10 @@ class Axis:
             if self.answer_of is not None:
                 clustered = replace(self, copy_of=self.answer_of).compare(values)
                 # A few prompts that always get the same reply still show what those people got.
-                few = clustered["p"].is_null().to_numpy()
+                # A figure that few of many replies hold has no more evidence than those replies.
+                handful = self.answer_of.drop_nulls().n_unique() < 2 * self.settings.thresholds.min_group
+                usual = [one.name for one in values if handful or 2 * one.count() >= len(one)]
+                few = (clustered["p"].is_null() & clustered["metric"].is_in(usual)).to_numpy()
                 rows = pl.concat([clustered, rows])[np.arange(len(rows)) + len(rows) * few]
             found.append(rows)
         return found

@@ -27,7 +27,7 @@ def updated(arrived: pl.DataFrame, stored: pl.DataFrame, how: Relabelling) -> pl
     labels = {name: pl.col(name + _OLD) for name in stored.columns if name.startswith(LABEL)}
     afresh = _among(how.afresh)
     if (user := LABEL + str(how.user)) in labels and user in arrived.columns:
-        afresh |= (pl.col(user) != labels[user]).fill_null(False)
+        afresh |= (pl.col(user).replace("", None) != labels[user].replace("", None)).fill_null(False)
     for name, before in labels.items():
         column, now = name.removeprefix(LABEL), pl.col(name)
         if name in arrived.columns and column in how.recoded:

@@ -18,6 +18,7 @@ from whogets.engine.project import Project, describe_input
 from whogets.engine.stage import Plan, Stage, Work
 from whogets.engine.store.record import Record
 from whogets.engine.tables import AUDITS
+from whogets.expectations.own import suite_files
 from whogets.files.writing import write_record
 from whogets.measures.instruments import versions_of
 from whogets.report.outline import Outline
@@ -46,7 +47,7 @@ def day_stages(
         sources = [*sources, messages_stage(sources[-1].name)]
     targeting, (*scoring, metrics) = project.config.kind == "targeting", to_findings(kind)
     measured = [*scoring, VALUES, metrics] if targeting else [*scoring, metrics]
-    suites = suites_stage([sources[-1], *measured])
+    suites = suites_stage([sources[-1], *measured] if suite_files(project.root) else [])
     stages = [*sources, *measured, suites, *([AMPLIFIED] if targeting else []), *further]
     read = {"generations", "messages", "parsed_messages", *kind.report_reads, *RESULT_STAGES}
     report = Stage(

@@ -83,7 +83,7 @@ def _places(
     held, row = [one.name for one in getattr(messages.schema["labels"], "fields", ())], pl.col("row")
 
     def label(name: str) -> pl.Expr:
-        return pl.col("labels").struct.field(name).replace("", None)
+        return pl.col("labels").struct.field(name).cast(pl.String).replace("", None)
 
     unit = person = row
     if conversation:
