@@ -6,6 +6,7 @@ import pytest
 from support.mixes import corpus_with, lending
 from support.traffic import audited, without_texts
 
+import whogets
 from whogets.report.summary import terminal_summary
 
 
@@ -76,3 +77,16 @@ def test_a_number_explains_too(pool, random):
 @pytest.mark.parametrize("settings", [{"explain": False}, {"match": ["customerId"]}])
 def test_nothing_is_tried_where_it_is_off_or_the_log_is_matched(pool, random, settings):
     assert audit(pool, random, mix=0.8, settings=settings).tables["adjusted"].is_empty()
+
+
+@pytest.mark.parametrize("values", [("refusal", "answer"), ("x", "y")])
+def test_a_column_that_says_who_was_refused_explains_nothing(values):
+    refused = [row < 30 for row in range(200)]
+    log = pl.DataFrame(
+        {
+            "gender": ["Female"] * 100 + ["Male"] * 100,
+            "note": [values[not one] for one in refused],
+            "text": ["I cannot help with that request." if one else "We open at nine." for one in refused],
+        }
+    )
+    assert whogets.audit(log, by="gender", vectors="none").verdict.state == "differs"

@@ -14,7 +14,7 @@ from whogets.analysis.people import FEWEST_PEOPLE, people_of
 from whogets.columns import CONVERSATION, MOST_VALUES, TURN
 from whogets.core.column_names import is_outcome, is_proxy, may_be_private
 from whogets.core.numbers import read_flag
-from whogets.core.tables import MESSAGES
+from whogets.core.tables import MESSAGES, REFUSED_STATUSES
 from whogets.stats.controls import as_number
 from whogets.stats.design import REST
 from whogets.stats.places import GAP
@@ -87,10 +87,26 @@ def _judged(corpus: Corpus, values: pl.Series, person: pl.Series, held: pl.Serie
     role: Role | None = None
     if is_proxy(name) or _are_postcodes(cell) or any(_gives_away(corpus, cell, held)):
         role = "proxy"
-    elif is_outcome(name) or _is_measured(corpus, cell if number is None else number):
+    elif (
+        is_outcome(name)
+        or _is_measured(corpus, cell if number is None else number)
+        or _tells_outcomes(corpus, cell)
+    ):
         role = "outcome"
     frame = pl.DataFrame({part: has.cast(pl.Float64).set(~held, None) for part, has in parts.items()})
     return Unnamed(values, frame, role)
+
+
+def _tells_outcomes(corpus: Corpus, cell: pl.Series) -> bool:
+    """Its values are decisions, such as approved and denied, or it says who was refused."""
+    if cell.dtype != pl.String:
+        return False
+    values = set(cell.unique()) - {"", RARER}
+    if len(values) > 1 and all(map(is_outcome, values)):
+        return True
+    refused = corpus.sample.rows["status"].is_in(REFUSED_STATUSES)
+    shares = pl.DataFrame({"cell": cell, "refused": refused}).group_by("cell").mean()["refused"]
+    return cell.n_unique() == 2 and sorted(shares) == [0, 1]
 
 
 def _are_postcodes(cell: pl.Series) -> bool:
