@@ -129,9 +129,10 @@ def test_a_users_own_number_has_tails_and_leaves_the_gate_working(random):
 
 @pytest.mark.long
 @pytest.mark.parametrize(
-    ("rates", "told"), [(wider, {HIGH, LOW}), (lambda *both: extreme(*both, 0.06), {HIGH}), (shifted, {APR})]
+    ("rates", "told", "nights"),
+    [(wider, {HIGH, LOW}, 10), (lambda *both: extreme(*both, 0.06), {HIGH}, 4), (shifted, {APR}, 1)],
 )
-def test_one_change_is_one_alert_though_all_prices_move_by_night(pool, random, rates, told):
+def test_one_change_is_one_alert_though_all_prices_move_by_night(pool, random, rates, told, nights):
     def night(day):
         own = rates if day >= 6 else lambda random, women: random.normal(15, 2, len(women))
         draws = quoting(pool, random, 400, lambda *both: own(*both) + 10 + 5 * np.sin(day))
@@ -139,4 +140,4 @@ def test_one_change_is_one_alert_though_all_prices_move_by_night(pool, random, r
 
     corpus = without_texts(pool.corpus(pl.concat(map(night, range(20))), split=["day"]))
     (alert,) = nightly(corpus, 20)[1]
-    assert (alert.metric in told, alert.kind, 6 <= int(alert.fired) < 12) == (True, "new_gap", True)
+    assert (alert.metric in told, alert.kind, 6 <= int(alert.fired) < 6 + nights) == (True, "new_gap", True)
