@@ -92,7 +92,8 @@ def episodes(results: Results) -> list[Episode]:
     nights, first = results.tables["history"], (results.provenance["window"] or {}).get("first", "")
     findings = {key(row): row for row in typed(Finding, primary(results))}
     found = []
-    for name, alerts in by_key(typed(Alert, results.tables["alerts"].drop_nulls("metric"))).items():
+    of_gaps = [alert for alert in typed(Alert, results.tables["alerts"]) if alert.metric]
+    for name, alerts in by_key(of_gaps).items():
         own = described(nights.filter(is_series(alerts[0])), results)
         if own.is_empty() or (alerts[-1].fired < first and alerts[-1].kind == "gap_closed"):
             continue
