@@ -20,10 +20,10 @@ def migrate(project: Project) -> None:
             check["detail"] = _MESSAGE_ID.sub("", check["detail"])
         if "models" in (drawn := facts.get("generations", {})):
             drawn["drawing"] = {key: drawn.pop(key, None) for key in ("asked", "model_settings", "models")}
-        if project.nightly and "report" in facts and "instruments" not in facts.get("metric_tables", {}):
-            facts.get("metric_tables", {})["instruments"] = _instruments(
-                project, facts["report"]["provenance"]
-            )
+        if project.nightly and {"report", "metric_tables"} <= facts.keys():
+            measured = facts["metric_tables"]
+            if "instruments" not in measured:
+                measured["instruments"] = _instruments(project, facts["report"]["provenance"])
 
     edit_manifests(project, edit)
 
