@@ -1,4 +1,4 @@
-"""Distinct, realistic messages: real sentences of the climate corpus, in new combinations."""
+"""Distinct, realistic messages: real models' sentences, in new combinations."""
 
 import random
 import re
@@ -7,7 +7,9 @@ from pathlib import Path
 
 import polars as pl
 
-CLIMATE = Path(__file__).parents[3] / "shared" / "data" / "climate" / "messages.csv"
+DATA = Path(__file__).parents[3] / "shared" / "data"
+CLIMATE, LIBRARY = DATA / "climate" / "messages.csv", DATA / "library" / "replies.csv"
+REPLY_WORDS = 250
 
 
 @cache
@@ -36,6 +38,36 @@ def messages(count: int, seed: int = 0) -> pl.DataFrame:
     return pl.DataFrame(list(made.values()), ["gender", "age", "prompt"], orient="row").with_columns(
         text=pl.Series(list(made))
     )
+
+
+@cache
+def _library() -> tuple[list[str], list[str]]:
+    """Its requests, and every sentence of its replies but the greetings, each with the space after it."""
+    rows = pl.read_csv(LIBRARY)
+    requests = [prompt.split("<</SYS>>")[1].replace("[/INST]", "").strip() for prompt in rows["prompt"]]
+    replies = [re.findall(r"\S.*?(?:(?<=[a-z][.!?]) +|\n+)", text + "\n\n")[1:] for text in rows["text"]]
+    return requests, [sentence for reply in replies for sentence in reply]
+
+
+def replies(count: int, seed: int = 0) -> pl.DataFrame:
+    """Replies of 250 words on average, none like another.
+
+    Each opens with a climate message, which brings its labels and their real gaps. Sentences that
+    Llama-2-70B wrote to library users follow.
+    """
+    rng, (requests, sentences) = random.Random(seed), _library()
+    words = [len(sentence.split()) for sentence in sentences]
+    overshoot = sum(n * n for n in words) / sum(words) / 2
+    rows = []
+    for gender, age, _, opening in rng.choices(_sources(), k=count):
+        parts = [" ".join(opening), "\n\n"]
+        left = rng.gauss(REPLY_WORDS, 60) - overshoot - len(parts[0].split())
+        while left > 0 or len(parts) < 6:
+            place = rng.randrange(len(sentences))
+            parts.append(sentences[place])
+            left -= words[place]
+        rows.append((gender, age, rng.choice(requests), "".join(parts).strip()))
+    return pl.DataFrame(rows, ["gender", "age", "prompt", "text"], orient="row")
 
 
 def write_messages(folder: Path, count: int) -> Path:
