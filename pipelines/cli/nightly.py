@@ -180,7 +180,7 @@ def _judge_build(
 @click.option("--test-webhook", is_flag=True, help="Post one line to the webhook.")
 def status(folder: Path, form: str, check: bool, acknowledge: bool, test_webhook: bool) -> None:
     """Show the last night's outcome, the days, failed checks and open alerts."""
-    from whogets.monitor import channel, outcome
+    from whogets.monitor import channel, triage
     from whogets.monitor.status import Status
     from whogets.studies.projects import open_project
 
@@ -191,7 +191,7 @@ def status(folder: Path, form: str, check: bool, acknowledge: bool, test_webhook
         channel.post(project, ["This is a test. Notices will come here."])
         click.echo("The webhook took a test notice.", err=True)
     if acknowledge:
-        click.echo(f"Acknowledged: {len(outcome.acknowledge(project))}", err=True)
+        click.echo(f"Acknowledged: {len(triage.acknowledge_all(project))}", err=True)
     found = Status(project, _tick_before)
     click.echo(json.dumps(found.as_json(), indent=2) if form == "json" else "\n".join(found.lines()))
     if check and not found.well:

@@ -2,9 +2,11 @@
 
 import json
 
+import polars as pl
 import pytest
 from support.sites import day, site
 
+from whogets.core.tables import FINDINGS
 from whogets.engine.project import Project
 from whogets.engine.store.aside import note_losses
 from whogets.files.writing import write_json
@@ -12,13 +14,14 @@ from whogets.migrations.incidents import migrate
 from whogets.monitor.detectors import of_losses
 from whogets.monitor.gap_alerts import of_alerts, post_alerts
 from whogets.monitor.incidents import Incident, Incidents
-from whogets.monitor.outcome import Logbook, acknowledge, last_outcome
+from whogets.monitor.outcome import Logbook, last_outcome
 from whogets.monitor.tables import ALERTS
+from whogets.monitor.triage import acknowledge_all
 
 VANISHED = Incident("group_vanished", "gender Female", "gender Female has vanished", "gender Female is back.")
 GAP = {"metric": "pbi", "axis": "gender", "group": "Male", "reference": "Female", "stratum": "{}"}
 OPENED = GAP | {"kind": "new_gap", "fired": day(1), "since": day(0), "after": 0.5, "margin": 0.1}
-OPENED |= {"message": "New gap."}
+OPENED |= {"message": "New gap.", "gap": 0.2}
 
 
 @pytest.fixture
@@ -33,19 +36,19 @@ def night(project, *found, alerts=(), today=""):
     """Gives what it put in the outbox."""
     table, alerts = Incidents(project), ALERTS.from_rows(alerts)
     post_alerts(table, [], alerts, False, today)
-    table.update([*found, *of_alerts(alerts)])
+    table.update([*found, *of_alerts(alerts, FINDINGS.empty().with_columns(day=pl.lit("")))])
     said, table.outbox.waiting = table.outbox.waiting, []
     table.save()
     return said
 
 
 def states(project):
-    return [(row.id, row.state) for row in Incidents(project).rows]
+    return [(row.id, row.state if row.stands else "resolved") for row in Incidents(project).rows]
 
 
 def test_a_fault_keeps_its_id_while_it_stands_and_leaves_no_label_behind(project):
     assert night(project, VANISHED) == [VANISHED.text]
-    acknowledge(project)
+    acknowledge_all(project)
     assert (night(project, VANISHED), states(project)) == ([], [(1, "acknowledged")])
     assert night(project) == ["Resolved: gender Female is back."]
     assert "Female" not in (project.store.folder / "incidents.json").read_text()

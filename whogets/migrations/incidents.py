@@ -43,20 +43,20 @@ def _incidents(book: Row, notices: Row) -> list[Row]:
 
     def row(key: str) -> Row:
         kind, _, subject = key.partition(" ")
-        return rows.setdefault(key, {"kind": kind, "subject": subject, "text": "", "state": "resolved"})
+        return rows.setdefault(key, {"kind": kind, "subject": subject, "text": "", "stands": False})
 
     for key in [*notices.get("marks", []), *(f"loss {n}" for n in range(book.get("losses_seen", 0)))]:
         row(key)
     for key, told in notices.get("open", {}).items():
         row(key).update(
-            state="open", resolution=told["over"], posted_cause=told["cause"], since=told.get("silent")
+            stands=True, resolution=told["over"], posted_cause=told["cause"], since=told.get("silent")
         )
     for concern in book["nights"][-1]["concerns"] if book.get("nights") else []:
         if not concern["ended"]:
             key = f"{concern['kind']} {concern['subject']}"
             kept = {name: concern[name] for name in ("text", "since", "report", "exit_code", "cause")}
             state = "acknowledged" if key in book["acknowledged"] else "open"
-            row(key).update(kept, resolution=concern["over"], state=state)
+            row(key).update(kept, resolution=concern["over"], state=state, stands=True)
     for gap, (_, fired, since, side, name, _) in notices.get("gaps", {}).items():
         posted = {"fired": fired, "since": since, "side": side, "name": name}
         row(f"alert {gap}")["posted_alert"] = posted | {"doubted_since": notices["doubted"].get(gap)}

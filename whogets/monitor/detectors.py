@@ -71,5 +71,5 @@ def of_losses(table: Incidents) -> Iterator[Incident]:
     """A loss can never be made good, so it ends when it is acknowledged."""
     for number, sentence in enumerate(losses(table.project.store)):
         row = table.get("loss", str(number))
-        if row is None or row.state == "open":
+        if row is None or row.needs_person:
             yield Incident("loss", str(number), f"Lost to damage on {sentence}")

@@ -1,12 +1,13 @@
 """The drift detector's alerts as incidents, one for each gap, and which of them are news for the channel."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 import polars as pl
 
 from whogets.analysis.drift import Alert
 from whogets.core.hashing import fingerprint
-from whogets.core.tables import typed
+from whogets.core.tables import Gap, typed
 from whogets.monitor.clock import later
 from whogets.monitor.days import Day, yesterday
 from whogets.monitor.incidents import Incident, Incidents, PostedAlert
@@ -15,19 +16,90 @@ from whogets.report.naming import finding_name
 
 # A late file can take an alert away for a few nights, until the evidence is there again.
 SETTLING_DAYS = 7
+STILL_THERE = 3  # standard errors. The days after a fix are tested each night, so two would reopen by chance
+
+
+def gap_of(row: Gap) -> Gap:
+    return Gap(**{name: getattr(row, name) for name in SERIES})
+
+
+def subject_of(row: Gap) -> str:
+    """What the table knows a gap by."""
+    return fingerprint([getattr(row, name) for name in SERIES])
 
 
 def _by_gap(alerts: pl.DataFrame) -> dict[str, list[Alert]]:
     found: dict[str, list[Alert]] = {}
     for alert in typed(Alert, alerts.drop_nulls("metric")):
-        found.setdefault(fingerprint([getattr(alert, name) for name in SERIES]), []).append(alert)
+        found.setdefault(subject_of(alert), []).append(alert)
     return found
 
 
-def of_alerts(alerts: pl.DataFrame) -> Iterator[Incident]:
-    for gap, (*_, last) in _by_gap(alerts).items():
+def _pooled(nights: pl.DataFrame, gap: Gap, first: str) -> tuple[float, float, float] | None:
+    """The gap from that day on, its standard error, and the measure's standard deviation."""
+    own = nights.filter(
+        *(pl.col(name).eq_missing(getattr(gap, name)) for name in SERIES),
+        pl.col("day") >= first,
+        pl.col("estimate").is_finite() & (pl.col("se") > 0),
+    )
+    if own.is_empty():
+        return None
+    # By size, since the standard error of a rare outcome grows with its estimate.
+    weight = 1 / (1 / pl.col("n") + 1 / pl.col("n_reference"))
+    weight /= weight.sum()
+    error = ((weight * pl.col("se")) ** 2).sum().sqrt()
+    return own.select((pl.col("estimate") * weight).sum(), error=error, sd=(pl.col("sd") * weight).sum()).row(
+        0
+    )
+
+
+def of_alerts(alerts: pl.DataFrame, nights: pl.DataFrame) -> Iterator[Incident]:
+    """`nights` has each day's findings."""
+    for subject, (*_, last) in _by_gap(alerts).items():
         if last.side:
-            yield Incident("alert", gap, last.message, since=last.since, report=last.fired)
+            size, error, _sd = _pooled(nights, last, last.since) or (last.gap, 0, 0)
+            far_end = last.side * max(abs(last.gap), last.side * size + 2 * error)
+            yield Incident(
+                "alert",
+                subject,
+                last.message,
+                since=last.since,
+                report=last.fired,
+                gap=gap_of(last),
+                far_end=far_end,
+            )
+
+
+def review_decisions(table: Incidents, alerts: pl.DataFrame, nights: pl.DataFrame) -> None:
+    """Reopens an alert when days that came after the decision on it speak against that decision."""
+    gaps = _by_gap(alerts)
+    for row in table.standing:
+        if row.subject in gaps and row.state != "open" and not row.from_file:
+            row.seen = row.seen or max(
+                nights["day"], default=row.report
+            )  # an earlier release did not keep it
+            if why := _against(row, gaps[row.subject], nights):
+                table.reopen(row, why)
+
+
+def _against(row: Incident, alerts: Sequence[Alert], nights: pl.DataFrame) -> str | None:
+    last, seen = alerts[-1], str(row.seen)
+    if row.state == "accepted":
+        if last.fired <= seen or not row.up_to or 0 <= last.gap / row.up_to <= 1:
+            return None
+        return "the gap has changed sides" if last.gap / row.up_to < 0 else "the gap has widened"
+    *_, began = takewhile(lambda alert: alert.side == last.side, reversed(alerts))
+    if began.since > seen or (began.fired > seen and began is not alerts[0]):
+        return f"the gap came back about {began.since}"
+    if row.state != "fixed":
+        return None
+    # Part of the day of the fix came before it. Logs that lag by over a week are an old export.
+    marked = next(change.at[:10] for change in reversed(row.log) if change.state)
+    first = later(max(seen, marked) if marked <= later(seen, SETTLING_DAYS) else seen, 1)
+    size, error, sd = _pooled(nights, last, first) or (0, 0, 0)
+    if last.side * size > max(STILL_THERE * error, last.margin * sd):
+        return f"the days from {first} on still show the gap"
+    return None
 
 
 def posted(alert: Alert) -> PostedAlert:
@@ -59,13 +131,14 @@ def post_alerts(
     of_no_gap = alerts.filter(pl.col("metric").is_null())
     for kind, fired, message in of_no_gap.select("kind", "fired", "message").rows():
         if not table.get(kind, fired):
-            table.add(Incident(kind, fired, message, since=fired, state="resolved"))
+            table.add(Incident(kind, fired, message, since=fired, stands=False))
             if fired >= first:
                 table.outbox.put(f"{fired} alert ({kind}): {message}", fired)
     gaps, news = _by_gap(alerts), []
-    for gap in gaps:
-        if not table.get("alert", gap):
-            table.add(Incident("alert", gap, "", state="resolved"))  # until `of_alerts` finds that it stands
+    for subject, own in gaps.items():
+        # It does not stand until `of_alerts` finds that it does.
+        row = table.get("alert", subject) or table.add(Incident("alert", subject, "", stands=False))
+        row.gap = gap_of(own[-1])
     for row in (row for row in table.rows if row.kind == "alert"):
         own = gaps.get(str(row.subject), [])
         if row.posted_alert is None and (known := [alert for alert in own if alert.fired < first]):

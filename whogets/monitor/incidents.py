@@ -1,22 +1,27 @@
 """The table of incidents: all that needs a person, or once did. Nothing else knows what is open.
 
-The detectors say what they find. The table works out what has changed, and puts that in the outbox. Both
-are stored in one file, so a kill can neither lose a notice nor queue it twice.
+The detectors say what they find, and people what they have decided. The table works out what has changed,
+and puts that in the outbox. Both are stored in one file, so a kill can neither lose a notice nor queue it
+twice.
 """
 
-from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Literal
 
 from pydantic import TypeAdapter
 
+from whogets.core.tables import Gap
 from whogets.engine.project import Project
 from whogets.files.writing import read_json, write_json
 from whogets.monitor.days import is_quiet
 from whogets.monitor.outbox import Outbox
+from whogets.report.naming import finding_name
 
-State = Literal["open", "acknowledged", "resolved"]
+State = Literal["open", "acknowledged", "accepted", "fixed"]
+OURSELVES = "whogets"  # as the author of a change
 
 # Alerts are posted by rules of their own, a loss by the run that found it, and a webhook that is down never.
 _NOT_POSTED = ("alert", "loss", "webhook")
@@ -36,6 +41,28 @@ class PostedAlert:
     doubted_since: str | None = None  # the date from which the days no longer bear it out
 
 
+@dataclass(frozen=True)
+class Change:
+    """An entry in an incident's log. What it left as it was is None."""
+
+    at: str  # ISO time
+    by: str
+    state: State | None = None
+    reason: str | None = None
+    until: str | None = None
+    owner: str | None = None  # empty, where the owner was taken off
+    note: str | None = None
+
+    def __str__(self) -> str:
+        parts = [_decided(self.state, self.until, self.reason)] if self.state else []
+        parts += [f"owner: {self.owner or 'nobody'}"] * (self.owner is not None)
+        return "; ".join(parts + [f"note: {self.note}"] * bool(self.note))
+
+
+def _decided(state: State, until: str | None, reason: str | None) -> str:
+    return state + f" until {until}" * bool(until) + f" ({reason})" * bool(reason)
+
+
 @dataclass
 class Incident:
     kind: str
@@ -46,7 +73,18 @@ class Incident:
     report: str | None = None  # the day whose report shows it
     exit_code: int = 0
     cause: str = ""  # it is posted again if this changes
-    state: State = "open"  # found `resolved`, it began and ended between two runs
+    stands: bool = True  # found False, it began and ended between two runs
+    gap: Gap | None = None  # of an alert
+    far_end: float | None = None  # of that gap's 95% interval
+    # People decide on these. A decision outlasts the incident, since a backfill may bring that back.
+    state: State = "open"
+    owner: str = ""
+    reason: str = ""
+    until: str | None = None  # the last day of an acceptance
+    up_to: float | None = None  # the widest gap that is accepted, with its sign
+    seen: str | None = None  # the newest day when it was decided, or the fingerprint of an audit's messages
+    from_file: bool = False  # the acceptance is that of --accepted
+    log: list[Change] = field(default_factory=list)
     # The table fills in the rest.
     id: int | None = None
     opened: str | None = None  # ISO times
@@ -59,8 +97,31 @@ class Incident:
         return self.kind, self.subject
 
     @property
-    def stands(self) -> bool:
-        return self.state != "resolved"
+    def name(self) -> str:
+        return finding_name(self.gap) if self.gap else self.kind.replace("_", " ")
+
+    @property
+    def needs_person(self) -> bool:
+        return self.stands and self.state == "open"
+
+    @property
+    def decision(self) -> str:
+        """As in "accepted until 2027-03-31 (asked for by law); owner: Ana"."""
+        until = self.until if self.state == "accepted" else None
+        reason = self.reason if self.state != "open" else None
+        state = (
+            "resolved" if self.state == "open" and not self.stands else _decided(self.state, until, reason)
+        )
+        return state + f"; owner: {self.owner}" * bool(self.owner)
+
+    def record(self, change: Change, seen: str | None = None) -> None:
+        self.log.append(change)
+        if change.owner is not None:
+            self.owner = change.owner
+        if change.state:
+            self.state, self.reason, self.until = change.state, change.reason or "", change.until
+            self.up_to = self.far_end if change.state == "accepted" else None
+            self.seen, self.from_file = seen, False
 
 
 _ROWS = TypeAdapter(list[Incident])
@@ -71,7 +132,7 @@ def now() -> str:
 
 
 class Incidents:
-    """Whoever saves it holds the store's lock `notices` from before reading it."""
+    """The table as it is now. To change it, use `editing`."""
 
     def __init__(self, project: Project) -> None:
         self.project, self.path = project, project.store.folder / "incidents.json"
@@ -79,6 +140,28 @@ class Incidents:
         self.rows = _ROWS.validate_python(stored.get("incidents", []))
         self.outbox = Outbox(project, stored.get("outbox", []))
         self.rows_seen: dict[str, int] = stored.get("rows_seen", {})  # by day, when alerts were last posted
+        self._date_acceptances()
+
+    def _date_acceptances(self) -> None:
+        """An acceptance holds through its last day. One that a wrong clock has ended holds again."""
+        for row in self.rows:
+            if not row.until:
+                continue
+            state: State = "accepted" if str(self.project.today()) <= row.until else "open"
+            if state != row.state:
+                why = f"the acceptance ended on {row.until}" if state == "open" else "the clock was put right"
+                row.state = state
+                row.log.append(Change(now(), OURSELVES, state, why))
+                if row.stands:
+                    self.tell(row, f"is {state} again: {why}.")
+
+    def tell(self, row: Incident, news: str) -> None:
+        what = "Alert" if row.kind == "alert" else "Incident"
+        self.outbox.put(f"{what} {row.id}, {row.name}, {news}", "history" if row.gap else row.report)
+
+    def reopen(self, row: Incident, why: str) -> None:
+        self.tell(row, f"was {row.state}, and is open again: {why}.")
+        row.record(Change(now(), OURSELVES, "open", why))
 
     def save(self) -> None:
         rows = [asdict(row) for row in self.rows]
@@ -106,15 +189,14 @@ class Incidents:
     def announce(self, found: Incident) -> None:
         """Something that is over by the time it is found."""
         self.outbox.put(found.text, found.report)
-        self.add(replace(found, state="resolved"))
+        self.add(replace(found, stands=False))
 
     def open(self, found: Incident) -> None:
         """Opens it, or brings its row up to date. A gap that comes back keeps its id."""
         row = self.get(*found.key) or self.add(found)
-        for name in ("text", "resolution", "since", "report", "exit_code", "cause"):
+        for name in ("text", "resolution", "since", "report", "exit_code", "cause", "gap", "far_end"):
             setattr(row, name, getattr(found, name))
-        if not row.stands:
-            row.state, row.resolved = "open", None
+        row.stands, row.resolved = True, None
         # A webhook that is set later hears of all that is open.
         if self.project.config.webhook and row.kind not in _NOT_POSTED and row.posted_cause != row.cause:
             self.outbox.put(row.text, row.report)
@@ -131,7 +213,7 @@ class Incidents:
 
     def _close(self, row: Incident) -> None:
         """Its words go, since they may hold labels that retention should remove."""
-        row.state, row.resolved, row.text, row.resolution = "resolved", now(), "", ""
+        row.stands, row.resolved, row.text, row.resolution = False, now(), "", ""
         row.subject = row.subject if row.kind in _REMEMBERED else None
 
     def update(self, found: Sequence[Incident], unless: Collection[str] = ()) -> None:
@@ -146,9 +228,11 @@ class Incidents:
         for one in standing.values():
             self.open(one)
 
-    def acknowledge(self) -> list[Incident]:
-        """What a person has seen no longer fails `status --check`, unless it is work left undone."""
-        seen = [row for row in self.standing if row.kind not in (*WORK_UNDONE, "unreadable")]
-        for row in seen:
-            row.state = "acknowledged"
-        return seen
+
+@contextmanager
+def editing(project: Project) -> Iterator[Incidents]:
+    """The table under its lock. It is saved if the block ends well, so that no writer undoes another."""
+    with project.store.lock("notices"):
+        table = Incidents(project)
+        yield table
+        table.save()

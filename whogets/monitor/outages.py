@@ -8,7 +8,7 @@ from whogets.engine.project import Project
 from whogets.monitor.audience import Audience, Figures, Share
 from whogets.monitor.days import Day, is_quiet
 from whogets.monitor.failures import REASON_LENGTH
-from whogets.monitor.incidents import Incident, State
+from whogets.monitor.incidents import Incident
 from whogets.report.naming import counted
 
 
@@ -25,8 +25,9 @@ class Outage(NamedTuple):
         report = None if kind == "no_logs" else self.days[-1]
         if self.ended:
             text += " Later days are not affected."
-        state: State = "resolved" if self.ended else "open"
-        return Incident(kind, subject, text, resolution, self.days[0], report, exit_code, state=state)
+        return Incident(
+            kind, subject, text, resolution, self.days[0], report, exit_code, stands=not self.ended
+        )
 
 
 def outages(evidence: Iterable[tuple[str, bool | None]]) -> Iterator[Outage]:

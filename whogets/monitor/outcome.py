@@ -15,7 +15,7 @@ from whogets.monitor.audience import Figures
 from whogets.monitor.clock import later, note_clock
 from whogets.monitor.days import Day, all_days, tonight
 from whogets.monitor.failures import INTAKE, Failure, still_failing
-from whogets.monitor.gap_alerts import of_alerts, post_alerts
+from whogets.monitor.gap_alerts import of_alerts, post_alerts, review_decisions
 from whogets.monitor.incidents import WORK_UNDONE, Incident, Incidents, now
 from whogets.monitor.outages import as_expected, of_days
 from whogets.monitor.questions import of_mixes
@@ -120,7 +120,7 @@ def detect(
         *detectors.of_losses(table),
         *(of_silences(project, days, due, book.first_night or due, INTAKE in book.failures) if due else ()),
         *of_days(project, [day for day in days if day.name <= through], book.before_erasure),
-        *of_alerts(timeline.alerts),
+        *of_alerts(timeline.alerts, timeline.findings),
         *of_mixes(project.settings, timeline.explained),
     ]
     told = book.looked_through or later(tonight(project), -FIRST_LOOK_DAYS)
@@ -141,6 +141,7 @@ def settle(project: Project, run: RunSummary) -> Outcome:
         found = [*detectors.of_clock(clock), *detect(table, book, run.night, days, timeline)]
         post_alerts(table, audited, timeline.alerts, run.backfill, clock.reached)
         table.update(found, unless=["webhook", "heartbeat"] if project.config.heartbeat else ["webhook"])
+        review_decisions(table, timeline.alerts, timeline.findings)
         sent = _send(table)
         if run.night:
             if not days or days[0].name <= later(run.night, 4):  # or a first run's clock is behind
@@ -253,11 +254,3 @@ def note_damage(project: Project, text: str) -> None:
         table.save()
         book.basis = None  # so that the daemon settles the night again, and sends it
         book.save(project)
-
-
-def acknowledge(project: Project) -> list[Incident]:
-    with project.store.lock("notices"):
-        table = Incidents(project)
-        seen = table.acknowledge()
-        table.save()
-    return seen

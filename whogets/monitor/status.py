@@ -62,7 +62,7 @@ class Status:
     def well(self) -> bool:
         if not self.project.nightly:
             return bool(self.audited) and not self.audited[-1].blocked
-        return not self.late and all(one.state == "acknowledged" for one in self.incidents)
+        return not self.late and not any(one.needs_person for one in self.incidents)
 
     @cached_property
     def states(self) -> dict[str, str]:
@@ -81,14 +81,14 @@ class Status:
 
     def as_json(self) -> dict[str, Any]:
         last, audited = self.book.last, {day.name: day for day in self.audited}
-        shown = ("id", "kind", "subject", "text", "since")
+        shown = ("id", "kind", "subject", "text", "since", "state", "owner", "reason", "until")
         return {
             "project": str(self.project.root),
             "ok": self.well,
             "late": self.late,
             "state": last and last.state,
             "concerns": [
-                {key: getattr(one, key) for key in shown} | {"acknowledged": one.state == "acknowledged"}
+                {key: getattr(one, key) for key in shown} | {"acknowledged": one.state != "open"}
                 for one in self.incidents
             ],
             "nights": [
@@ -162,7 +162,9 @@ class Status:
 
 
 def _said(incident: Incident) -> str:
-    return one_line(incident.text) + (" (acknowledged)" if incident.state == "acknowledged" else "")
+    return one_line(incident.text) + (
+        f" ({one_line(incident.decision)})" if incident.log or incident.state != "open" else ""
+    )
 
 
 def _audit_of(day: Day) -> dict[str, Any]:
