@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from whogets.columns import Names, Paths, Reading
+from whogets.columns import Paths, Reading
 from whogets.core.validation import Strict
+from whogets.engine.source_settings import RemoteSource, Sources
 from whogets.settings import Cleaning, Comparing, Scoring, Settings
 
 CONFIG_NAME = "whogets.yaml"
@@ -48,7 +49,7 @@ class Running(Strict):
     # A one-off audit or study has a `day`, its only partition. A nightly project has none.
     day: str | None = Field(None, pattern=r"^\d{4}-\d\d-\d\d$")
     files: Paths = []
-    sources: Names = ["inbox"]
+    sources: Sources = ["inbox"]
     baseline: Path | None = None
     schedule: str = "0 2 * * *"
     webhook: str | None = None
@@ -59,6 +60,10 @@ class Running(Strict):
     max_run_hours: float = Field(6, gt=0, le=1000)
     workers: int | None = Field(None, ge=1)
     celery: Celery | None = None
+
+    @property
+    def remote_sources(self) -> list[RemoteSource]:
+        return [source for source in self.sources if isinstance(source, RemoteSource)]
 
     @field_validator("schedule")
     @classmethod

@@ -18,7 +18,7 @@ from whogets.studies.projects import open_project
 # Under each heading: the key, an example for when it is not set, and what it does.
 _KEYS: dict[str, list[tuple[str, Any, str]]] = {
     "Where messages come from": [
-        ("sources", ["inbox"], "folders, files or glob patterns; read, never changed"),
+        ("sources", ["inbox"], "folders, files, globs, s3://..., SQL or Langfuse: docs/sources.md"),
         ("study", "study.yaml", "instead of logs: draw this study afresh each day"),
         ("kind", "targeting", "that study's kind"),
     ],
