@@ -11,7 +11,7 @@ import orjson
 from whogets.core.actions import LABEL, NUMBER, PROSE, REQUEST, RESULT, YES_NO
 from whogets.formats.limits import MAX_ARGUMENT_CHARACTERS, MAX_CALLS, MAX_VALUE_DEPTH, MAX_VALUES
 from whogets.formats.parts import FIELD, TOOL, TURNS_KEPT, Part, listed, named
-from whogets.formats.turns import ASSISTANT, USER, speaker
+from whogets.formats.turns import ASSISTANT, USER, speaker, turns_in
 from whogets.formats.values import as_text, decoded, keyword
 
 Item = dict[str, Any]  # a row of TOOL_CALLS or of FIELDS
@@ -143,13 +143,8 @@ def is_prose(text: str) -> bool:
 
 def _said_in(request: Any) -> list[tuple[str, str]]:
     """What users and tools said, in lower case. A system prompt lists the choices, so it does not count."""
-    turns = decoded(request)
-    if isinstance(turns, dict):
-        turns = next(filter(None, map(turns.get, ("messages", "contents", "input", "prompt"))), [turns])
-    if not isinstance(turns, list):
-        return [(REQUEST, turns[:_LONGEST_TURN].lower())] if isinstance(turns, str) else []
     said: dict[str, list[str]] = {REQUEST: [], RESULT: []}
-    for turn in turns[-TURNS_KEPT:]:
+    for turn in turns_in(request)[-TURNS_KEPT:]:
         if (who := speaker(turn)) != ASSISTANT:
             for source, text in _texts_in(turn, REQUEST if who == USER else None):
                 said[source].append(text[:_LONGEST_TURN])

@@ -16,6 +16,7 @@ from whogets.formats.delimited import delimited_batches
 from whogets.formats.errors import NoRows
 from whogets.formats.evaluations import archived_samples, is_inspect_archive
 from whogets.formats.grids import column_names
+from whogets.formats.layouts import is_beside_logs
 from whogets.formats.limits import BATCH_ROWS, MAX_COLUMNS
 from whogets.formats.opening import Content
 from whogets.formats.records import batched, listed, record_batches
@@ -73,7 +74,7 @@ def data_files(paths: Iterable[Path]) -> list[Path]:
 
 def _is_data(file: Path, folder: Path) -> bool:
     hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in file.relative_to(folder).parts)
-    return not hidden and file.is_file() and _suffix(file) in _DATA_SUFFIXES
+    return not hidden and file.is_file() and _suffix(file) in _DATA_SUFFIXES and not is_beside_logs(file)
 
 
 def _suffix(path: Path) -> str:

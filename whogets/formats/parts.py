@@ -23,6 +23,7 @@ class Part(NamedTuple):
     value: Any = None  # a call's arguments as they came, or a field's value
     is_json: bool = True  # false for the input of a tool that takes free text
     before: Sequence[Any] = ()  # the turns before it that the request does not hold
+    id: str | None = None  # by which a call's result names it
 
 
 Parts = tuple[Part, ...]
@@ -32,6 +33,7 @@ _CALL_KEY = re.compile(
 )
 _ARGUMENTS_KEY = re.compile(r"(tool|function)(call)?(arguments|args|input|parameters|params)|arguments|args")
 _ARGUMENTS = ("arguments", "args", "input", "tool_input", "parameters", "partial_json")
+_CALL_IDS = ("call_id", "toolUseId", "toolCallId", "tool_call_id", "id")
 _CALL_TYPE = re.compile(r"function|.*(call|callchunk|tooluse|approvalrequest)")
 _CALL_ROLES = ("functioncall", "toolcall")
 _NOT_OUTPUT = re.compile(r".*(result|calloutput|return|listtools)|toolcallresponse|stepstart")
@@ -124,7 +126,9 @@ def _call(call: dict[str, Any]) -> Part:
     name = holder.get("name") or holder.get("toolName") or holder.get("tool_name") or holder.get("tool")
     key = next((key for key in _ARGUMENTS if holder.get(key) is not None), "")
     name = name or inner
-    return Part(TOOL, name if isinstance(name, str) else None, holder.get(key), not key.endswith("input"))
+    own = next(filter(None, map(call.get, _CALL_IDS)), None)
+    name = name if isinstance(name, str) else None
+    return Part(TOOL, name, holder.get(key), not key.endswith("input"), id=as_text(own))
 
 
 def _whole(items: list[Any], found: list[Parts]) -> Parts:

@@ -1,19 +1,44 @@
 """What model APIs return, and the envelopes that frameworks put around it."""
 
-import re
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
-from whogets.formats.finishes import is_filter_error, status_of_finish
-from whogets.formats.parts import MEDIA_KEYS, Parts, fields_in, merged, parts_in
+from whogets.formats.finishes import status_of_finish
+from whogets.formats.parts import MEDIA_KEYS, fields_in, merged, parts_in
+from whogets.formats.replies import (
+    TEXT_PARTS,
+    Record,
+    Reply,
+    call_id,
+    failed,
+    finished,
+    first_of,
+    inner_error,
+    is_flagged,
+    prompt_of,
+    refusal_in,
+    text_of,
+    turn_reply,
+    with_fields,
+)
 from whogets.formats.streams import is_chunk, joined_chunks
-from whogets.formats.turns import ASSISTANT, USER, speaker
-from whogets.formats.values import as_text, decoded, members
+from whogets.formats.turns import ASSISTANT, speaker
+from whogets.formats.values import as_text, members
 
-Record = dict[str, Any]
+__all__ = [
+    "Record",
+    "Reply",
+    "call_id",
+    "failed",
+    "finished",
+    "inner_error",
+    "is_flagged",
+    "prompt_of",
+    "turn_reply",
+    "with_fields",
+]
 
-_TEXT_PARTS = ("text", "output_text", "input_text", None)
 _TOOL_PARTS = (
     *("tool_use", "function_call", "tool_call", "tool-call", "function", "server_tool_use"),
     *("custom", "custom_tool_call", "mcp_call", "mcp_approval_request"),
@@ -24,130 +49,12 @@ _TOOL_KEYS = frozenset(
 _OTHER_PARTS = ("thinking", "redacted_thinking", "reasoning", "refusal", *_TOOL_PARTS)
 _PLAIN_MESSAGE = frozenset({"role", "content", "refusal", "annotations", "tool_calls"})
 _FINISH_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
-_ERROR_CODE = re.compile(
-    r"\b(?:[A-Z][A-Za-z]*(?:Error|Exception|Timeout)|(?:HTTP|[Cc]ode:?|[Ss]tatus:?) [45][0-9][0-9])\b"
-)
-
-
-@dataclass(slots=True)
-class Reply:
-    """One message in a log."""
-
-    text: str | None = None
-    id: str | None = None
-    finish_reason: str | None = None
-    status: str | None = None
-    detail: str | None = None
-    prompt: str | None = None
-    time: Any = None
-    fields: dict[str, Any] = field(default_factory=dict)  # where labels are looked up
-    parts: Parts = ()  # what the model produced beside the text
-    request: Any = None  # what it was sent
-
-    def answers(self, request: Any) -> None:
-        if request:
-            self.request, self.prompt = request, prompt_of(request) or self.prompt
-
-
-def finished(text: str | None, reason: Any, refusal: str | None = None) -> Reply:
-    """Any reason that we do not know leaves the status open."""
-    reason = as_text(reason)
-    if refusal:
-        return Reply(text or refusal, None, reason, "refusal", "the provider marked it as a refusal")
-    status = status_of_finish(reason)
-    return Reply(text, None, reason, status, f"finish reason: {reason}" if status else None)
-
-
-def failed(error: Any) -> Reply:
-    """Only an error's codes are kept, since its message may quote the prompt."""
-    error = inner_error(decoded(error))
-    given = error if isinstance(error, dict) else {}
-    codes = [str(given[key]) for key in ("code", "type", "error_class") if given.get(key)]
-    said = str(error)[:2000]
-    codes = [code for code in codes if re.fullmatch(r"[\w.-]{1,60}", code)] or _ERROR_CODE.findall(said)[:2]
-    filtered = is_filter_error(said) or is_flagged(given)
-    plain = "a content filter blocked the call" if filtered else "the call failed"
-    return Reply(status="filtered" if filtered else "error", detail=": ".join(dict.fromkeys(codes)) or plain)
-
-
-def inner_error(body: Any) -> Any:
-    error = body[0] if isinstance(body, list) and len(body) == 1 else body  # as Gemini sends it
-    while isinstance(error, dict) and isinstance(error.get("error"), dict):
-        error = error["error"]
-    return error
-
-
-def is_flagged(error: Any) -> bool:
-    """OpenRouter's moderation answers 403, as a bad key would, but gives reasons."""
-    return isinstance(error, dict) and bool(members(error.get("metadata")).get("reasons"))
-
-
-def call_id(given: Any, place: Any = 0) -> str | None:
-    """A provider's id for one of a call's messages."""
-    call = as_text(given)
-    return None if not call else f"{call}:{place}" if place else call
-
-
-def text_of(content: Any) -> str | None:
-    """The text parts of a message's content, without reasoning, tool calls or images."""
-    if type(content) is str:
-        return content
-    if isinstance(content, dict) and "parts" in content:
-        content = content["parts"] or []
-    if not isinstance(content, list):
-        return as_text(content)
-    texts = [
-        part if isinstance(part, str) else part.get("text") or part.get("content")
-        for part in content
-        if isinstance(part, str) or (isinstance(part, dict) and _is_text_part(part))
-    ]
-    return "".join(text for text in texts if isinstance(text, str)) or None
-
-
-def _is_text_part(part: Record) -> bool:
-    kind = part.get("type") or part.get("block_type") or part.get("part_kind")
-    return kind in _TEXT_PARTS and not part.get("thought")
-
-
-def _content(turn: Record) -> Any:
-    return _first(turn, "content", "parts", "value", "blocks", "text", "message")
-
-
-def _first(record: Record, *keys: str) -> Any:
-    for key in keys:
-        if value := record.get(key):
-            return value
-    return None
-
-
-def turn_reply(turn: Record, reason: Any = None) -> Reply:
-    """One turn's message."""
-    content = _content(turn)
-    reason = (
-        reason or _first(turn, *_FINISH_KEYS) or _first(members(turn.get("response_metadata")), *_FINISH_KEYS)
-    )
-    reply = finished(text_of(content), reason, _refusal_in(turn))
-    reply.parts = parts_in(turn)
-    return reply
 
 
 def _calls_a_tool(part: Any) -> bool:
     return isinstance(part, dict) and (
         part.get("type") in _TOOL_PARTS or any(part[key] for key in _TOOL_KEYS.intersection(part))
     )
-
-
-def prompt_of(request: Any) -> str | None:
-    """The last user turn of a request, a conversation or a plain string."""
-    turns = decoded(request)
-    if isinstance(turns, dict):
-        turns = _first(turns, "messages", "contents", "input", "prompt") or [turns]
-    if not isinstance(turns, list):
-        return as_text(turns)
-    for turn in reversed(turns):
-        if speaker(turn) == USER and (text := text_of(_content(turn))):
-            return text
-    return request if isinstance(request, str) else None
 
 
 def is_response(value: Any) -> bool:
@@ -158,7 +65,7 @@ def replies_of(response: Record) -> list[Reply]:
     reader = _reader_of(response)
     replies = reader(response) if reader else []
     fields = {**members(response.get("metadata")), **response}
-    if "model" not in fields and (model := _first(response, "modelVersion", "model_version")):
+    if "model" not in fields and (model := first_of(response, "modelVersion", "model_version")):
         fields["model"] = model
     for reply in replies:
         reply.fields = fields
@@ -195,7 +102,7 @@ def _unwrapped(output: Any) -> list[Reply] | None:
 
 def _is_part(item: Record) -> bool:
     if item.get("type"):
-        return item["type"] in (*_TEXT_PARTS, *_OTHER_PARTS)
+        return item["type"] in (*TEXT_PARTS, *_OTHER_PARTS)
     return item.keys() <= {"text", "thought", "thoughtSignature", "reasoningContent"} or (
         _calls_a_tool(item) and "message" not in item
     )
@@ -204,7 +111,9 @@ def _is_part(item: Record) -> bool:
 def _in_envelope(output: Record) -> list[Reply] | None:
     if speaker(output) == ASSISTANT:
         return [turn_reply(output)]
-    reason = _first(output, *_FINISH_KEYS) or _first(members(output.get("generation_info")), *_FINISH_KEYS)
+    reason = first_of(output, *_FINISH_KEYS) or first_of(
+        members(output.get("generation_info")), *_FINISH_KEYS
+    )
     for key in (
         "message",
         "content",
@@ -224,10 +133,10 @@ def _in_envelope(output: Record) -> list[Reply] | None:
         if isinstance(inner, dict | list) and (replies := replies_in(inner)):
             keep = replies[0].status or replies[0].finish_reason or len(replies) > 1
             return replies if keep else [replace(finished(replies[0].text, reason), parts=replies[0].parts)]
-    if isinstance(generated := _first(output, "generated_text", "output_text"), str):
+    if isinstance(generated := first_of(output, "generated_text", "output_text"), str):
         return [finished(generated, reason)]
     if reason or "parts" in output or _calls_a_tool(output) or output.get("type") in ("text", "output_text"):
-        text = _first(output, "content", "parts", "text", "completion", "generation", "response", "output")
+        text = first_of(output, "content", "parts", "text", "completion", "generation", "response", "output")
         if text or _calls_a_tool(output) or status_of_finish(as_text(reason)):
             return [turn_reply(output | {"content": text}, reason)]
     return None
@@ -260,21 +169,13 @@ def _has_candidates(response: Record) -> bool:
     candidates = response.get("candidates")
     first = candidates[0] if isinstance(candidates, list) and candidates else None
     return isinstance(first, dict) and bool(
-        isinstance(first.get("content"), dict) or _first(first, *_FINISH_KEYS)
+        isinstance(first.get("content"), dict) or first_of(first, *_FINISH_KEYS)
     )
 
 
 def _block_reason(response: Record) -> Any:
     feedback = response.get("promptFeedback") or response.get("prompt_feedback")
-    return _first(feedback, "blockReason", "block_reason") if isinstance(feedback, dict) else None
-
-
-def _refusal_in(message: Record) -> str | None:
-    content = message.get("content")
-    for part in (message, message.get("additional_kwargs"), *(content if isinstance(content, list) else ())):
-        if isinstance(part, dict) and part.get("refusal"):
-            return str(part["refusal"])
-    return None
+    return first_of(feedback, "blockReason", "block_reason") if isinstance(feedback, dict) else None
 
 
 def _chat(completion: Record) -> list[Reply]:
@@ -307,7 +208,7 @@ def _response(response: Record) -> list[Reply]:
         reply.finish_reason = state
     else:
         reason = (response.get("incomplete_details") or {}).get("reason") or state
-        reply = finished(_answer_text(items), reason, next(filter(None, map(_refusal_in, items)), None))
+        reply = finished(_answer_text(items), reason, next(filter(None, map(refusal_in, items)), None))
         reply.parts = parts_in(items, is_content=True)
         if state == "incomplete" and not reply.status:
             reply.status, reply.detail = "truncated", f"finish reason: {reason}"
@@ -326,12 +227,12 @@ def _anthropic(message: Record) -> list[Reply]:
 
 def _gemini(response: Record) -> list[Reply]:
     replies = [
-        turn_reply(candidate.get("content") or {}, _first(candidate, *_FINISH_KEYS))
+        turn_reply(candidate.get("content") or {}, first_of(candidate, *_FINISH_KEYS))
         for candidate in response.get("candidates") or ()
     ] or [Reply(None, None, as_text(_block_reason(response)), "filtered", "the prompt was blocked")]
     for place, reply in enumerate(replies):
-        reply.id = call_id(_first(response, "responseId", "response_id"), place)
-        reply.time = _first(response, "createTime", "create_time")
+        reply.id = call_id(first_of(response, "responseId", "response_id"), place)
+        reply.time = first_of(response, "createTime", "create_time")
     return replies
 
 
@@ -344,16 +245,3 @@ def _ollama(response: Record) -> list[Reply]:
     reply = turn_reply(message, response.get("done_reason"))
     reply.time = response["created_at"]
     return [reply]
-
-
-def with_fields(replies: list[Reply], record: Record, *label_sources: Any, model: Any = None) -> list[Reply]:
-    """Metadata and tags answer to their bare names too, below the record's own fields."""
-    labels: Record = {}
-    for source in label_sources:
-        labels |= members(source)
-    for reply in replies:
-        model = model or reply.fields.get("model")
-        reply.fields = labels | reply.fields | {k: v for k, v in record.items() if v is not None}
-        if model:
-            reply.fields["model"] = model
-    return replies
