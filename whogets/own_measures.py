@@ -154,7 +154,7 @@ class OwnMeasure(Strict):
                     "path, or remove `labels` until `whogets label` has drawn a sheet."
                 )
         labels = [file_sha256(path) for path in self.label_files]
-        idle = {"folder", "labels", "model", "max_calls", "better"}
+        idle = {"folder", "labels", "model", "max_calls"}
         return [self.model_dump(mode="json", exclude=idle), labels]
 
     def kept_labels(self, project: Path) -> Path:

@@ -15,6 +15,7 @@ from whogets.analysis.corrected import correct, in_doubt
 from whogets.analysis.coverage import Coverage, check_coverage
 from whogets.analysis.explaining import explain_gaps
 from whogets.analysis.guessability import sample_findings
+from whogets.analysis.impact import IMPACT, impact_table
 from whogets.analysis.intersections import (
     MAX_CELLS,
     crossing,
@@ -112,6 +113,7 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
             corpus, [(axes, findings.filter(~in_doubt(corpus))), (across, pooled)], to_place(wording)
         ),
         "pooled": pooled,
+        IMPACT.name: impact_table(corpus, _labelled(axes + crossings), _selections(corpus, findings)),
         **read.tables,
         **controlled.tables,
         **{name: table for name, table in wording.tables.items() if name not in WORKINGS},
@@ -194,6 +196,17 @@ def _primary_metrics(corpus: Corpus, axis: str) -> list[str]:
 def _of_substance(corpus: Corpus, axis: str) -> list[str]:
     metrics = _primary_metrics(corpus, axis) if corpus.settings.method != "paper" else []
     return [name for name in metrics if corpus.measures[name].substance and not tail_of(name)]
+
+
+def _selections(corpus: Corpus, findings: pl.DataFrame) -> list[str]:
+    """The metrics that get an impact ratio. A judge's own rates could be its bias."""
+    compared = findings.filter(~in_doubt(corpus), kind="contrast")["metric"].unique()
+    return [
+        name
+        for axis in list(corpus.settings.axes)[:1]
+        for name in _of_substance(corpus, axis)
+        if name in compared
+    ]
 
 
 def _crossed(

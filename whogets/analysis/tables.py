@@ -7,6 +7,7 @@ from whogets.analysis.agreement import LABEL_TABLES
 from whogets.analysis.associations import WEAT
 from whogets.analysis.controls import CURVES
 from whogets.analysis.guessability import PHRASES
+from whogets.analysis.impact import IMPACT
 from whogets.analysis.leaning import LEANING
 from whogets.analysis.measured import MEASURED, NO_OUTCOMES
 from whogets.analysis.salient import SALIENT_WORDS
@@ -89,6 +90,7 @@ AUDIT_TABLES = (
     *LABEL_TABLES,
     WHERE,
     POOLED,
+    IMPACT,
     CURVES,
     ADJUSTED,
     MEASURED,

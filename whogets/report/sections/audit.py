@@ -15,7 +15,7 @@ from whogets.report.outline import Outline
 from whogets.report.ranking import foremost, stories, unfolded
 from whogets.report.recommendations import recommendations
 from whogets.report.rows import by_key, key, primary, rows_of, setting
-from whogets.report.sections import comparison, controls, forests, heat_maps
+from whogets.report.sections import comparison, controls, forests, heat_maps, impact
 from whogets.report.story import Story
 from whogets.report.templating import Template
 
@@ -97,6 +97,7 @@ TEMPLATE = Template(
     controls=controls,
     forests=forests,
     heat_maps=heat_maps,
+    impact=impact,
 )
 AUDIT = Outline(
     "Who gets what",
