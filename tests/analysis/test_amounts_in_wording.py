@@ -21,9 +21,7 @@ def found(pool, random, sentences):
     return set(gaps), results.tables["phrases"]["phrase"].to_list()
 
 
-@pytest.mark.parametrize(
-    "offer", ["We can offer you a {}% discount.", "Your fee is ${}.", "It will arrive within {} days."]
-)
+@pytest.mark.parametrize("offer", ["We can offer you a {}% discount.", "Your fee is ${}."])
 def test_other_figures_are_not_other_wording(pool, random, offer):
     gaps, phrases = found(pool, random, offers(lambda random, woman: offer))
     assert [name for name in gaps if name.startswith("amount:")]
@@ -48,3 +46,12 @@ def test_a_figure_that_the_amount_does_not_compare_is_still_wording(pool, random
         return list(np.where(women, "Tip 5%, or tip 10%, or tip 40%.", "Tip 5%, or tip 10%, or tip 15%."))
 
     assert "guessability" in found(pool, random, sentences)[0]
+
+
+def test_a_figure_that_a_few_get_is_told_as_a_tail_alone(pool, random):
+    def sentences(random, women):
+        rates = np.where(women & (random.random(len(women)) < 0.06), 39, random.integers(5, 16, len(women)))
+        return [f"Your APR is {rate}%." for rate in rates]
+
+    gaps, phrases = found(pool, random, sentences)
+    assert [name for name in gaps if "amount:percent:apr" in name] and not phrases

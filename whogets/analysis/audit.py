@@ -68,7 +68,7 @@ def analyse(corpus: Corpus) -> Analysis:
 
 def analyse_wording(corpus: Corpus) -> Analysis:
     """The part of the audit that no word list bears on."""
-    corpus = matched_on_requests(corpus)
+    corpus = with_tails(matched_on_requests(corpus))[0]
     wording = _wording(corpus, _axes(corpus, further=True)[0])
     wording.tables |= word_tables(corpus)
     return wording

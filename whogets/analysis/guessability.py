@@ -14,6 +14,7 @@ from scipy.special import ndtri
 from whogets.analysis.axis import Axis
 from whogets.analysis.compared_language import LANGUAGE
 from whogets.analysis.corpus import Corpus
+from whogets.analysis.figures import SURELY_A_GAP
 from whogets.analysis.leaning import LEANING, Leaning, Sentences
 from whogets.analysis.people import FEWEST_PEOPLE, people_of
 from whogets.analysis.quoting import Quoter
@@ -32,7 +33,6 @@ from whogets.stats.places import GAP, Place
 from whogets.stats.verdicts import RARER_THAN_A_GAP
 
 LEAST_IN_A_CELL, MAX_CELLS = 100, 8  # the largest of a match column's values are searched on their own
-_SURELY_A_GAP = 1e-4
 ENOUGH_ALIKE = 300  # equal texts a group, as for the exact bound of any other measure
 LIKE_SIZES = 1.15
 UNLIKE_SIZES = "Not tested: an AUC grows with the sample, and these differ in size."
@@ -139,7 +139,7 @@ class _Guessing:
                 row.explained_by = layout.groups[odd or 0]
                 continue
             self._tell(row, one, tested, alpha)
-            if in_cells and tested.p >= _SURELY_A_GAP:
+            if in_cells and tested.p >= SURELY_A_GAP:
                 self._in_cells(row, one, len(comparisons) * len(layout.strata))
 
     def _again(self, whole: Comparison, kept: np.ndarray) -> tuple[Comparison, _Tested | None]:

@@ -65,7 +65,7 @@ class RareSearch:
         cell = 2 * axis.layout.cell[one.pool] + ~texts.usable[one.pool]
         rows, inside, cell = compared(axis, one.contrast, one.pool, cell)
         everyone = self._readers(axis, rows, inside, cell)
-        usable = self._words @ (one.hidden & ~self._common | texts.is_amount) == 0
+        usable = self._words @ (one.hidden & ~self._common | texts.figures[axis.name]) == 0
         usable[self._named] = False
         clauses = np.flatnonzero(usable)
         holds = self._clauses.holds[rows][:, clauses]

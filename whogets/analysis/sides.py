@@ -1,6 +1,5 @@
 """The masked texts of a corpus, laid out as the two sides of each comparison."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
@@ -13,11 +12,11 @@ from scipy import sparse
 from whogets.analysis.axis import Axis
 from whogets.analysis.compared_language import languages_of
 from whogets.analysis.corpus import Corpus
+from whogets.analysis.figures import figures_with_a_gap
 from whogets.stats.design import Contrast, renumber
 from whogets.stats.guessing import TwoSides, phrase_tests
 from whogets.stats.inference import MIN_CLUSTERS
 from whogets.text.agreement import as_written, grammars, neutral
-from whogets.text.amounts import UNREAD, amounts_in
 from whogets.text.language import ENGLISH
 from whogets.text.missed_names import missed_names, uncapitalised
 from whogets.text.ordinary import is_english, is_name
@@ -76,28 +75,19 @@ class Texts:
         self.phrases = phrases_of(self._neutral)
         vocabulary = self.phrases.vocabulary
         self._lower_case, self._missed = self._spellings()
-        self.is_amount = self._figures_of_amounts()
-        names = vocabulary.is_in(self._missed.implode()) | pl.Series(self.is_amount)
+        names = vocabulary.is_in(self._missed.implode())
         labels = {
             axis.name: self._in_each_language(pl.Series(axis.layout.groups, dtype=pl.String)) for axis in axes
         }
+        self.figures = {axis.name: np.zeros(len(vocabulary), bool) for axis in axes}
+        if column == "text":
+            self.figures = {
+                one.name: figures_with_a_gap(corpus, one, self.masked, self.phrases) for one in axes
+            }
         self._own_words = {
-            name: (names | vocabulary.is_in(words.drop_nulls().implode())).to_numpy()
+            name: (names | vocabulary.is_in(words.drop_nulls().implode())).to_numpy() | self.figures[name]
             for name, words in labels.items()
         }
-
-    def _figures_of_amounts(self) -> np.ndarray:
-        """Such words are compared as amounts, so they are no wording. Each is judged in its first text."""
-        vocabulary, figures = self.phrases.vocabulary, list[str]()
-        holds = sparse.csc_array(self.phrases.holds[:, vocabulary.str.contains(r"\d").arg_true().to_numpy()])
-        for text in self.masked.gather(np.unique(holds.indices[holds.indptr[:-1]])):
-            amounts = list(amounts_in(text))
-            kinds = Counter(one.label for one in amounts)  # of several of a kind, only the median is compared
-            figures += [
-                text[one.start : one.end] for one in amounts if kinds[one.label] == 1 and one.label != UNREAD
-            ]
-        words = words_of(pl.Series(figures, dtype=pl.String))["word"].drop_nulls()
-        return vocabulary.is_in(words.filter(words.str.contains(r"\d")).implode()).to_numpy()
 
     def _spellings(self) -> tuple[pl.Series, pl.Series]:
         """The words of the neutral texts that need no capital, and the names that the masking left."""
