@@ -1,17 +1,21 @@
-"""One difference is one alert. Tails and crossed cells move with a mean, and must not repeat its alarm."""
+"""One difference is one alert. Tails, crossed cells and other groups move with it, and must not repeat it."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from whogets.analysis.intersections import CROSS, LEAST_CROSSED
-from whogets.core.tables import Gap
+from whogets.analysis.mirrors import mirrors_among
+from whogets.core.tables import Finding, Gap
 from whogets.measures.tails import tail_of, whole_of
+from whogets.stats.design import REST
 from whogets.stats.sequential import Alarm
 
 _ON_ITS_OWN = 2.5  # standard errors of a cell's change, that must come from the crossing
 _MOSTLY = 1 / 2
+_EACH_NIGHT = 1.5  # times the standard error, for a test that is repeated night after night
 
 
 def told_once(
@@ -26,19 +30,6 @@ def told_once(
     main = [one for one in alarms if not is_cell[one.series] and not tail_of(series[one.series].metric)]
     told: list[Alarm] = []
 
-    def step(values: np.ndarray, index: int, alarm: Alarm) -> tuple[float, float]:
-        """How far a series moved over the alarm's nights, or else where it stands; with the error."""
-        spans = [(1, alarm.since, alarm.night + 1)] + [(-1, alarm.first, alarm.since)] * (
-            alarm.before is not None
-        )
-        size = variance = 0.0
-        for sign, start, end in spans:
-            weights = np.nan_to_num(1 / variances[start:end, index])
-            if total := weights.sum():
-                size += sign * np.nansum(weights * values[start:end, index]) / total
-                variance += 1 / total
-        return size, variance**0.5
-
     def meanwhile(others: Sequence[Alarm], alarm: Alarm) -> Iterator[Gap]:
         own = series[alarm.series]
         for other in others:
@@ -48,16 +39,16 @@ def told_once(
                 yield gap
 
     def echoes(alarm: Alarm) -> bool:
-        own, size = series[alarm.series], step(effects, alarm.series, alarm)[0]
+        own, size = series[alarm.series], _step(effects, variances, alarm.series, alarm)[0]
         if any(gap.axis == own.axis for gap in meanwhile(told, alarm)):
             return True  # the other end of a wider spread, or the cell across the table
         if tail := tail_of(own.metric):
             mean = replace(own, metric=tail.of)
-            shift = step(effects, series.index(mean), alarm)[0] if mean in series else 0
+            shift = _step(effects, variances, series.index(mean), alarm)[0] if mean in series else 0
             return tail.side * size * shift > 0 and (
                 abs(shift) >= abs(size) or mean in meanwhile(main, alarm)
             )
-        part, error = step(crossed, alarm.series, alarm)
+        part, error = _step(crossed, variances, alarm.series, alarm)
         by_axis = any(gap.axis in own.axis.split(CROSS) for gap in meanwhile(main, alarm))
         least = (_MOSTLY if by_axis else LEAST_CROSSED) * abs(size)
         return bool(part * np.sign(size) < max(least, _ON_ITS_OWN * error))
@@ -68,6 +59,73 @@ def told_once(
             told.append(alarm)
             is_open[alarm.series] = alarm.kind != "gap_closed"
     return sorted([*main, *told], key=lambda one: (one.night, one.series))
+
+
+def _step(values: np.ndarray, variances: np.ndarray, index: int, alarm: Alarm) -> tuple[float, float]:
+    """How far a series moved over the alarm's nights, or else where it stands; with the error."""
+    spans = [(1, alarm.since, alarm.night + 1)] + [(-1, alarm.first, alarm.since)] * (
+        alarm.before is not None
+    )
+    size = variance = 0.0
+    for sign, start, end in spans:
+        weights = np.nan_to_num(1 / variances[start:end, index])
+        if total := weights.sum():
+            size += sign * np.nansum(weights * values[start:end, index]) / total
+            variance += 1 / total
+    return size, variance**0.5
+
+
+def without_mirrors(
+    alarms: Sequence[Alarm],
+    series: Sequence[Gap],
+    effects: np.ndarray,
+    variances: np.ndarray,
+    sizes: np.ndarray,
+    margins: np.ndarray,
+) -> list[Alarm]:
+    """One group's gap makes the others differ from the rest too, so its alarm speaks for them.
+
+    Such a group is told once later nights show a gap of its own. `sizes` has its messages on each night.
+    """
+    families: dict[tuple[object, ...], list[int]] = defaultdict(list)
+    for index, gap in enumerate(series):
+        families[gap.metric, gap.axis, gap.stratum] += [index] * (gap.reference == REST)
+
+    def mirrors(alarm: Alarm, leads: Container[int], strictness: float = 1) -> bool:
+        own, counts = series[alarm.series], np.nansum(sizes[alarm.since : alarm.night + 1], axis=0)
+        family, rows = [index for index in families[own.metric, own.axis, own.stratum] if counts[index]], {}
+        for index in family:
+            size, error = _step(effects, variances, index, alarm)
+            row = rows[index] = Finding(**vars(series[index]), estimate=size, se=error * strictness)
+            row.n, row.n_reference = counts[index], counts[family].sum() - counts[index]
+            row.verdict = "gap" if index in leads or index == alarm.series else "inconclusive"
+        return len(rows) > 2 and alarm.series in rows and alarm.series in mirrors_among(rows)
+
+    def own_gaps(night: int) -> Iterator[Alarm]:
+        for index, last in list(muted.items()):
+            alarm = Alarm(night, index, "new_gap", last.since, None, 0.0)
+            size, error = _step(effects, variances, index, alarm)
+            is_beyond = abs(size) - _ON_ITS_OWN * error > margins[night, index]
+            if last.night < night and is_beyond and not mirrors(alarm, range(len(series)), _EACH_NIGHT):
+                yield Alarm(night, index, "new_gap", last.since, None, size)
+
+    told, is_open, muted = [], set[int](), dict[int, Alarm]()
+    for night in range(len(effects)):
+        tonight, kept = [alarm for alarm in alarms if alarm.night == night], []
+        leads = is_open | {alarm.series for alarm in tonight if not _eases(alarm)}
+        for alarm in tonight:
+            echo = alarm.series in muted if _eases(alarm) else mirrors(alarm, leads)
+            if echo and alarm.series not in is_open:
+                muted[alarm.series] = alarm
+            else:
+                kept.append(alarm)
+                muted.pop(alarm.series, None)
+        muted = {index: last for index, last in muted.items() if last.kind != "gap_closed"}
+        for alarm in [*kept, *own_gaps(night)]:
+            told.append(alarm)
+            muted.pop(alarm.series, None)
+            (is_open.discard if alarm.kind == "gap_closed" else is_open.add)(alarm.series)
+    return told
 
 
 def without_twins(

@@ -23,7 +23,7 @@ def with_mirrors(findings: pl.DataFrame) -> pl.DataFrame:
     families: dict[tuple[str, ...], dict[int, Finding]] = defaultdict(dict)
     for index, row in zip(chosen["row"], typed(Finding, chosen), strict=True):
         families[row.metric, row.axis, row.stratum][index] = row
-    mirrors = {index: group for rows in families.values() for index, group in _mirrors(rows).items()}
+    mirrors = {index: group for rows in families.values() for index, group in mirrors_among(rows).items()}
     explained = (
         findings["explained_by"].clone().scatter(list(mirrors), list(mirrors.values()))
         if mirrors
@@ -34,7 +34,8 @@ def with_mirrors(findings: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _mirrors(rows: dict[int, Finding]) -> dict[int, str]:
+def mirrors_among(rows: dict[int, Finding]) -> dict[int, str]:
+    """Of one measure's groups against the rest, each gap that mirrors another group's, with that group."""
     size = {index: row.n or 1 for index, row in rows.items()}
     share = {
         index: (row.n_reference or 0) / (size[index] + (row.n_reference or 0)) for index, row in rows.items()
