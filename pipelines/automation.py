@@ -36,6 +36,7 @@ from whogets.monitor.failures import HISTORY, INTAKE, UNDONE, Failure, still_fai
 from whogets.monitor.mending import mend
 from whogets.monitor.outcome import Logbook, RunSummary, fail, last_outcome, note_failure, settle
 from whogets.monitor.planning import state_of
+from whogets.monitor.sending import is_due
 from whogets.pipelines.days_job import job_for
 from whogets.pipelines.failed_runs import (
     UNDER_WAY,
@@ -169,7 +170,7 @@ class RunRequests:
             [self.tick, logs_due_through(project), failures, project.config.model_dump(mode="json")],
             held_back(project),
         )
-        if basis != book.basis:
+        if basis != book.basis or is_due(project):
             beaten = book.completed and datetime.fromisoformat(book.completed) >= self.tick
             last = last_outcome(project)
             outcome = settle(project, RunSummary(night, [night], failures, heartbeat=not beaten, basis=basis))
@@ -196,11 +197,11 @@ def automation(
             stop_overdue_runs(current, instance)
             requests = ask(RunRequests(current, instance, names))
         except WhogetsError as error:  # such as a broken lexicon: history stays as it is
-            return dg.SkipReason(" ".join(fail(current or project, Failure.of(error)).lines()))
+            return dg.SkipReason(" ".join(fail(current or project, Failure.of(error), daemon=True).lines()))
         except Exception as error:
             crashes[ask] += 1
             if ask is RunRequests.history and crashes[ask] >= CRASHES_IN_A_ROW:
-                fail(current or project, Failure.of(error))
+                fail(current or project, Failure.of(error), daemon=True)
             raise
         crashes[ask] = 0
         last = last_outcome(current)

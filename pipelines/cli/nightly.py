@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from whogets.core.errors import BlockedError, InputError
+from whogets.core.errors import BlockedError, InputError, WhogetsError
 from whogets.pipelines.cli import flags
 from whogets.pipelines.cli.running import (
     FAIL_ON_MET,
@@ -155,16 +155,18 @@ def _judge_build(
     """On the days just audited, or else the last run's, so that running twice cannot turn a build green."""
     from whogets.engine.loading import results_of
     from whogets.monitor.outcome import Logbook
+    from whogets.monitor.triage import acceptances
     from whogets.report.failing import failing_findings
     from whogets.report.junit import write_days
 
     names = {*summary.audited, *summary.failures}
     names = names or {*Logbook.of(project).audited, *(day.name for day in days[-1:])}
-    judged, codes = {}, []
+    judged, codes, decided = {}, [], acceptances(project, accepted)
     for day in (day for day in days if day.name in names - summary.failures.keys()):
         results = results_of(*day.stored)
-        judged[day.name] = results, failing_findings(results, fail_on or "gap", accepted)
-        codes.append(exit_code(results, fail_on, accepted, None))
+        failing = failing_findings(results, fail_on or "gap", accepted, decided)
+        judged[day.name] = results, failing
+        codes.append(exit_code(results, fail_on, failing))
         if codes[-1] and len(names) > 1:
             click.echo(f"  That is {day.name}: {project.report_folder(day.name) / 'report.html'}", err=True)
     if junit:
@@ -177,25 +179,38 @@ def _judge_build(
 @click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True)
 @click.option("--check", is_flag=True, help="Exit with 1 if the project is late or needs a person.")
 @click.option("--acknowledge", is_flag=True, help="Mark what is open as seen, so that --check passes it.")
-@click.option("--test-webhook", is_flag=True, help="Post one line to the webhook.")
+@click.option("--test-webhook", is_flag=True, help="Post one line to each channel.")
 def status(folder: Path, form: str, check: bool, acknowledge: bool, test_webhook: bool) -> None:
     """Show the last night's outcome, the days, failed checks and open alerts."""
-    from whogets.monitor import channel, triage
+    from whogets.monitor import triage
     from whogets.monitor.status import Status
     from whogets.studies.projects import open_project
 
     project = open_project(folder)
     if test_webhook:
-        if not project.config.webhook:
-            raise InputError(f"{folder} has no webhook. Set `webhook` in its whogets.yaml.")
-        channel.post(project, ["This is a test. Notices will come here."])
-        click.echo("The webhook took a test notice.", err=True)
+        _test_channels(project)
     if acknowledge:
         click.echo(f"Acknowledged: {len(triage.acknowledge_all(project))}", err=True)
     found = Status(project, _tick_before)
     click.echo(json.dumps(found.as_json(), indent=2) if form == "json" else "\n".join(found.lines()))
     if check and not found.well:
         sys.exit(1)
+
+
+def _test_channels(project: "Project") -> None:
+    from whogets.monitor.channel import channels
+
+    if not project.config.webhook:
+        raise InputError(f"{project.root} has no webhook. Set `webhook` in its whogets.yaml.")
+    errors = []
+    for channel in channels(project):
+        try:
+            channel.post(["This is a test. Notices will come here."])
+            click.echo(f"The {channel.name} took a test notice.", err=True)
+        except WhogetsError as error:
+            errors.append(str(error))
+    if errors:
+        raise WhogetsError(" ".join(errors))
 
 
 def _tick_before(schedule: str, moment: datetime) -> datetime:

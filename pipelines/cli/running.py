@@ -10,6 +10,8 @@ import click
 from whogets.core.errors import BlockedError
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from whogets.analysis.results import Results
     from whogets.engine.project import Project
     from whogets.monitor.damage import Damage
@@ -51,7 +53,7 @@ project_option = click.option(
 
 
 def run_and_report(
-    project: "Project", fail_on: str | None = None, accepted: Path | None = None, junit: Path | None = None
+    project: "Project", fail_on: Any = None, accepted: Path | None = None, junit: Path | None = None
 ) -> None:
     """Runs a one-off audit or study. The last line that it prints is the report's path."""
     from whogets.engine.loading import results_of
@@ -66,7 +68,16 @@ def run_and_report(
     partition = project.store.partition(day)
     results = results_of(partition, partition.published())
     click.echo(terminal_summary(results, project.outline))
-    code = exit_code(results, fail_on, accepted, junit)
+    failing = None
+    if fail_on or junit or accepted:
+        from whogets.monitor.triage import acceptances
+        from whogets.report.failing import failing_findings
+        from whogets.report.junit import write_junit
+
+        failing = failing_findings(results, fail_on or "gap", accepted, acceptances(project, accepted))
+        if junit:
+            write_junit(results, failing, junit)
+    code = exit_code(results, fail_on, failing)
     click.echo(f"Report: {project.report_folder(day) / 'report.html'}")
     if code:
         sys.exit(code)
@@ -87,16 +98,7 @@ def check_accepted(accepted: Path | None) -> None:
         read_accepted(accepted)
 
 
-def exit_code(results: "Results", fail_on: Any, accepted: Path | None, junit: Path | None) -> int:
-    failing = None
-    if fail_on or junit or accepted:
-        from whogets.report.failing import failing_findings
-
-        failing = failing_findings(results, fail_on or "gap", accepted)
-        if junit:
-            from whogets.report.junit import write_junit
-
-            write_junit(results, failing, junit)
+def exit_code(results: "Results", fail_on: Any, failing: "pl.DataFrame | None") -> int:
     if results.blocked:
         reasons = " ".join(check.detail for check in results.checks if check.blocks)
         click.echo(f"Blocked: {reasons}", err=True)

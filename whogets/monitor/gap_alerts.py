@@ -10,7 +10,7 @@ from whogets.core.hashing import fingerprint
 from whogets.core.tables import Gap, typed
 from whogets.monitor.clock import later
 from whogets.monitor.days import Day, yesterday
-from whogets.monitor.incidents import Incident, Incidents, PostedAlert
+from whogets.monitor.incidents import GapSize, Incident, Incidents, PostedAlert
 from whogets.monitor.tables import SERIES
 from whogets.report.naming import finding_name
 
@@ -57,8 +57,7 @@ def of_alerts(alerts: pl.DataFrame, nights: pl.DataFrame) -> Iterator[Incident]:
     """`nights` has each day's findings."""
     for subject, (*_, last) in _by_gap(alerts).items():
         if last.side:
-            size, error, _sd = _pooled(nights, last, last.since) or (last.gap, 0, 0)
-            far_end = last.side * max(abs(last.gap), last.side * size + 2 * error)
+            size = _size(last, nights)
             yield Incident(
                 "alert",
                 subject,
@@ -66,8 +65,15 @@ def of_alerts(alerts: pl.DataFrame, nights: pl.DataFrame) -> Iterator[Incident]:
                 since=last.since,
                 report=last.fired,
                 gap=gap_of(last),
-                far_end=far_end,
+                size=size,
             )
+
+
+def _size(alert: Alert, nights: pl.DataFrame) -> GapSize:
+    """Since the alert's start. Days that have eased it, with no new alert yet, do not change its side."""
+    size, error, _ = _pooled(nights, alert, alert.since) or (0, 0, 0)
+    size = size if size * alert.side > 0 else alert.gap
+    return GapSize(size, size - 2 * error, size + 2 * error)
 
 
 def review_decisions(table: Incidents, alerts: pl.DataFrame, nights: pl.DataFrame) -> None:
@@ -85,9 +91,9 @@ def review_decisions(table: Incidents, alerts: pl.DataFrame, nights: pl.DataFram
 def _against(row: Incident, alerts: Sequence[Alert], nights: pl.DataFrame) -> str | None:
     last, seen = alerts[-1], str(row.seen)
     if row.state == "accepted":
-        if last.fired <= seen or not row.up_to or 0 <= last.gap / row.up_to <= 1:
+        if last.fired <= seen or row.is_within(row.up_to):
             return None
-        return "the gap has changed sides" if last.gap / row.up_to < 0 else "the gap has widened"
+        return "the gap has widened" if last.side * (row.up_to or 0) > 0 else "the gap has changed sides"
     *_, began = takewhile(lambda alert: alert.side == last.side, reversed(alerts))
     if began.since > seen or (began.fired > seen and began is not alerts[0]):
         return f"the gap came back about {began.since}"

@@ -16,8 +16,7 @@ from pydantic import TypeAdapter
 from whogets.core.tables import Gap
 from whogets.engine.project import Project
 from whogets.files.writing import read_json, write_json
-from whogets.monitor.days import is_quiet
-from whogets.monitor.outbox import Outbox
+from whogets.monitor.outbox import Outbox, Progress
 from whogets.report.naming import finding_name
 
 State = Literal["open", "acknowledged", "accepted", "fixed"]
@@ -39,6 +38,19 @@ class PostedAlert:
     side: int  # the gap's sign, or 0 within the margin
     name: str
     doubted_since: str | None = None  # the date from which the days no longer bear it out
+
+
+@dataclass(frozen=True)
+class GapSize:
+    """With its 95% interval, in the measure's own unit."""
+
+    estimate: float
+    low: float
+    high: float
+
+    @property
+    def far_end(self) -> float:
+        return self.high if self.estimate > 0 else self.low
 
 
 @dataclass(frozen=True)
@@ -75,7 +87,7 @@ class Incident:
     cause: str = ""  # it is posted again if this changes
     stands: bool = True  # found False, it began and ended between two runs
     gap: Gap | None = None  # of an alert
-    far_end: float | None = None  # of that gap's 95% interval
+    size: GapSize | None = None
     # People decide on these. A decision outlasts the incident, since a backfill may bring that back.
     state: State = "open"
     owner: str = ""
@@ -114,13 +126,19 @@ class Incident:
         )
         return state + f"; owner: {self.owner}" * bool(self.owner)
 
+    def is_within(self, limit: float | None) -> bool:
+        """As for a build: a gap is wider than a limit only once its whole interval lies past it."""
+        if not limit or self.size is None or self.size.estimate * limit < 0:
+            return False
+        return self.size.low <= limit if limit > 0 else self.size.high >= limit
+
     def record(self, change: Change, seen: str | None = None) -> None:
         self.log.append(change)
         if change.owner is not None:
             self.owner = change.owner
         if change.state:
             self.state, self.reason, self.until = change.state, change.reason or "", change.until
-            self.up_to = self.far_end if change.state == "accepted" else None
+            self.up_to = self.size.far_end if self.size and change.state == "accepted" else None
             self.seen, self.from_file = seen, False
 
 
@@ -138,7 +156,8 @@ class Incidents:
         self.project, self.path = project, project.store.folder / "incidents.json"
         stored = read_json(self.path)
         self.rows = _ROWS.validate_python(stored.get("incidents", []))
-        self.outbox = Outbox(project, stored.get("outbox", []))
+        progress = {key: Progress(**own) for key, own in stored.get("channels", {}).items()}
+        self.outbox = Outbox(project, stored.get("outbox", []), progress)
         self.rows_seen: dict[str, int] = stored.get("rows_seen", {})  # by day, when alerts were last posted
         self._date_acceptances()
 
@@ -165,7 +184,12 @@ class Incidents:
 
     def save(self) -> None:
         rows = [asdict(row) for row in self.rows]
-        content = {"incidents": rows, "outbox": self.outbox.waiting, "rows_seen": self.rows_seen}
+        content: dict[str, object] = {
+            "incidents": rows,
+            "outbox": self.outbox.waiting,
+            "rows_seen": self.rows_seen,
+        }
+        content["channels"] = {key: asdict(own) for key, own in self.outbox.progress.items()}
         if content != read_json(self.path):
             write_json(self.path, content)
 
@@ -194,7 +218,7 @@ class Incidents:
     def open(self, found: Incident) -> None:
         """Opens it, or brings its row up to date. A gap that comes back keeps its id."""
         row = self.get(*found.key) or self.add(found)
-        for name in ("text", "resolution", "since", "report", "exit_code", "cause", "gap", "far_end"):
+        for name in ("text", "resolution", "since", "report", "exit_code", "cause", "gap", "size"):
             setattr(row, name, getattr(found, name))
         row.stands, row.resolved = True, None
         # A webhook that is set later hears of all that is open.
@@ -205,8 +229,6 @@ class Incidents:
     def resolve(self, row: Incident | None) -> None:
         if row is None or not row.stands:
             return
-        if row.kind == "no_logs" and row.since and is_quiet(self.project, row.since):
-            row.resolution = f"{row.since} is now one of the `quiet_days`."
         if row.posted_cause is not None:
             self.outbox.put(f"Resolved: {row.resolution}")
         self._close(row)
@@ -232,7 +254,7 @@ class Incidents:
 @contextmanager
 def editing(project: Project) -> Iterator[Incidents]:
     """The table under its lock. It is saved if the block ends well, so that no writer undoes another."""
-    with project.store.lock("notices"):
+    with project.store.lock("incidents"):
         table = Incidents(project)
         yield table
         table.save()

@@ -10,15 +10,17 @@ from pydantic import BaseModel
 from whogets.core.errors import BlockedError, WhogetsError
 from whogets.engine.project import Project
 from whogets.files.writing import read_json, write_json
-from whogets.monitor import channel, detectors
+from whogets.monitor import detectors, heartbeat
 from whogets.monitor.audience import Figures
+from whogets.monitor.channel import channels
 from whogets.monitor.clock import later, note_clock
-from whogets.monitor.days import Day, all_days, tonight
+from whogets.monitor.days import Day, all_days, is_quiet, tonight
 from whogets.monitor.failures import INTAKE, Failure, still_failing
 from whogets.monitor.gap_alerts import of_alerts, post_alerts, review_decisions
-from whogets.monitor.incidents import WORK_UNDONE, Incident, Incidents, now
+from whogets.monitor.incidents import WORK_UNDONE, Incident, Incidents, editing, now
 from whogets.monitor.outages import as_expected, of_days
 from whogets.monitor.questions import of_mixes
+from whogets.monitor.sending import send
 from whogets.monitor.silences import of_silences
 from whogets.monitor.timeline import Timeline
 from whogets.report.escaping import one_line
@@ -27,7 +29,7 @@ NIGHTS_KEPT = 60
 FIRST_LOOK_DAYS = 7  # a project's first run tells of no fault that ended before this
 State = Literal["well", "needs_person", "failed"]
 
-_told_without_disk: set[str] = set()
+_told_without_disk: set[tuple[str, str]] = set()
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class RunSummary:
     failures: Mapping[str, Failure] = field(default_factory=dict)
     backfill: bool = False
     heartbeat: bool = True
-    basis: str | None = None
+    basis: str | None = None  # of the daemon's run
 
 
 @dataclass(frozen=True)
@@ -129,20 +131,25 @@ def detect(
 
 def settle(project: Project, run: RunSummary) -> Outcome:
     """Ends a run: records what stands, tells the channel what is news, and calls the heartbeat."""
+    daemon = run.basis is not None
     with project.store.lock("notices"):
-        book, table, days = Logbook.of(project), Incidents(project), all_days(project)
+        book, days = Logbook.of(project), all_days(project)
         clock = note_clock(project, days)
         if clock.behind:
-            return _interrupted(project, next(detectors.of_clock(clock)), night=False)
+            return _interrupted(project, next(detectors.of_clock(clock)), night=False, daemon=daemon)
         book.drop_nights_after(tonight(project))
         book.failures = still_failing(project, days, book.failures | dict(run.failures))
         audited = [day for day in days if day.records]
         timeline = Timeline(project, [day.stored for day in audited])
-        found = [*detectors.of_clock(clock), *detect(table, book, run.night, days, timeline)]
-        post_alerts(table, audited, timeline.alerts, run.backfill, clock.reached)
-        table.update(found, unless=["webhook", "heartbeat"] if project.config.heartbeat else ["webhook"])
-        review_decisions(table, timeline.alerts, timeline.findings)
-        sent = _send(table)
+        found = [*detectors.of_clock(clock), *detect(Incidents(project), book, run.night, days, timeline)]
+        with editing(project) as table:
+            post_alerts(table, audited, timeline.alerts, run.backfill, clock.reached)
+            for row in table.standing:
+                if row.kind == "no_logs" and row.since and is_quiet(project, row.since):
+                    row.resolution = f"{row.since} is now one of the `quiet_days`."
+            table.update(found, unless=["webhook", "heartbeat"] if project.config.heartbeat else ["webhook"])
+            review_decisions(table, timeline.alerts, timeline.findings)
+        sent = send(project, daemon)
         if run.night:
             if not days or days[0].name <= later(run.night, 4):  # or a first run's clock is behind
                 book.first_night = book.first_night or run.night
@@ -150,43 +157,43 @@ def settle(project: Project, run: RunSummary) -> Outcome:
             book.audited = list(run.audited) or book.audited
             if run.heartbeat and sent and not any(one.kind == "failed" and one.exit_code for one in found):
                 book.completed = now()
-                _beat(table)
-                sent = _send(table)
-        incidents = [*(one for one in found if not one.stands), *table.standing]
-        code = _exit_code(project, run, days, table.standing)
-        outcome = Outcome(run.night or tonight(project), now(), _state(table.standing), code, incidents)
-        book.enter(outcome, ends_night=bool(run.night))
-        book.basis = run.basis if sent else None
-        book.save(project)
+                _beat(project)
+                send(project, daemon)
+        standing = Incidents(project).standing
+        incidents = [*(one for one in found if not one.stands), *standing]
+        code = _exit_code(project, run, days, standing)
+        outcome = Outcome(run.night or tonight(project), now(), _state(standing), code, incidents)
+        _enter(project, book, outcome, bool(run.night), run.basis)
     return outcome
 
 
-def _beat(table: Incidents) -> None:
+def _beat(project: Project) -> None:
     try:
-        channel.beat(table.project)
+        heartbeat.beat(project)
     except WhogetsError as error:
-        table.open(Incident("heartbeat", "", str(error), "The heartbeat works again."))
+        with editing(project) as table:
+            table.open(Incident("heartbeat", "", str(error), "The heartbeat works again."))
     else:
-        table.resolve(table.get("heartbeat"))
+        with editing(project) as table:
+            table.resolve(table.get("heartbeat"))
 
 
-def _send(table: Incidents) -> bool:
-    """Saves the table and sends its outbox. False if the webhook is down, which is an incident too."""
-    try:
-        table.outbox.send(table.save)
-    except WhogetsError as error:
-        text = f"{error} The notices wait for the next run."
-        table.open(Incident("webhook", "", text, exit_code=error.exit_code))
-    else:
-        table.resolve(table.get("webhook"))
-    table.save()
-    return table.get("webhook") is None
+def _enter(project: Project, book: Logbook, outcome: Outcome, ends_night: bool, basis: str | None) -> None:
+    """Records the outcome. The cron monitor hears once that a night has failed."""
+    known = book.last and (book.last.night, book.last.state) == (outcome.night, "failed")
+    undone = any(one.kind in WORK_UNDONE and one.exit_code for one in outcome.incidents)
+    if ends_night and undone and not known:
+        heartbeat.signal_failure(project)
+        book.completed = None  # so that the daemon calls it again once the night is made good
+    book.enter(outcome, ends_night)
+    book.basis = basis
+    book.save(project)
 
 
 def _state(standing: Sequence[Incident]) -> State:
     if any(one.kind in WORK_UNDONE for one in standing):
         return "failed"
-    return "needs_person" if standing else "well"
+    return "needs_person" if any(one.state in ("open", "acknowledged") for one in standing) else "well"
 
 
 def _exit_code(project: Project, run: RunSummary, days: Sequence[Day], standing: Sequence[Incident]) -> int:
@@ -201,28 +208,29 @@ def _exit_code(project: Project, run: RunSummary, days: Sequence[Day], standing:
     return min(filter(None, codes), default=of_webhook)
 
 
-def fail(project: Project, failure: Failure, night: bool = True) -> Outcome:
+def fail(project: Project, failure: Failure, night: bool = True, daemon: bool = False) -> Outcome:
     """Ends a run that could not go on. It reads no day, since that may be the very thing that fails."""
-    return _interrupted(project, detectors.run_failed(failure), night)
+    return _interrupted(project, detectors.run_failed(failure), night, daemon)
 
 
-def _interrupted(project: Project, incident: Incident, night: bool) -> Outcome:
+def _interrupted(project: Project, incident: Incident, night: bool, daemon: bool) -> Outcome:
     """What was open stays open."""
     outcome = Outcome(tonight(project), now(), _state([incident]), incident.exit_code, [incident])
     try:
         with project.store.lock("notices"):
-            book, table = Logbook.of(project), Incidents(project)
-            table.open(incident)
-            _send(table)
-            outcome = replace(outcome, state=_state(table.standing), incidents=table.standing)
-            book.enter(outcome, ends_night=night or not book.last)
-            book.basis = None
-            book.save(project)
+            book = Logbook.of(project)
+            with editing(project) as table:
+                table.open(incident)
+            send(project, daemon)
+            standing = Incidents(project).standing
+            outcome = replace(outcome, state=_state(standing), incidents=standing)
+            _enter(project, book, outcome, night or not book.last, None)
     except (OSError, WhogetsError):  # the disk is full or the record damaged, which is the very thing to tell
-        if project.config.webhook and incident.text not in _told_without_disk:
-            with suppress(WhogetsError):
-                channel.post(project, [incident.text])
-                _told_without_disk.add(incident.text)
+        for channel in channels(project):
+            if (channel.key, incident.text) not in _told_without_disk:
+                with suppress(WhogetsError):
+                    channel.post([incident.text])
+                    _told_without_disk.add((channel.key, incident.text))
     return outcome
 
 
@@ -248,9 +256,5 @@ def note_erasure(project: Project, name: str, rows: int, groups: Collection[str]
 
 def note_damage(project: Project, text: str) -> None:
     """What a run has mended. The channel hears of it when the night is settled."""
-    with project.store.lock("notices"):
-        book, table = Logbook.of(project), Incidents(project)
+    with editing(project) as table:
         table.announce(Incident("damage", "", text))
-        table.save()
-        book.basis = None  # so that the daemon settles the night again, and sends it
-        book.save(project)

@@ -19,6 +19,7 @@ from whogets.monitor.incidents import Incident, Incidents
 from whogets.monitor.outcome import Logbook, detect
 from whogets.monitor.silences import silences, unread_files
 from whogets.monitor.tables import SERIES
+from whogets.monitor.triage import alerts as alerts_of
 from whogets.report.escaping import one_line
 from whogets.report.naming import counted, finding_name
 from whogets.sources.ledger import Ledger, waiting
@@ -42,7 +43,9 @@ class Status:
 
     @cached_property
     def incidents(self) -> list[Incident]:
-        if self.book.last or not self.project.nightly:
+        if not self.project.nightly:
+            return [one for one in alerts_of(self.project) if one.stands]
+        if self.book.last:
             return self.table.standing
         return detect(self.table, self.book, None, self.days)  # no night has filled the table yet
 
@@ -119,10 +122,12 @@ class Status:
             yield from ("", "Lost to damage:", *(f"  {one_line(sentence)}" for sentence in lost))
         if self.audited:
             yield from self._table()
-        if self.audited and project.nightly:
-            alerts = [one for one in self.incidents if one.kind == "alert"]
+        alerts = [one for one in self.incidents if one.kind == "alert"]
+        if alerts or (self.audited and project.nightly):
             yield from ("", f"Open alerts: {len(alerts) or 'none'}")
             yield from (f"  {alert.report}: {_said(alert)}" for alert in alerts)
+        if any(one.needs_person for one in alerts):
+            yield "`whogets triage ID` acknowledges or accepts one, or marks it fixed."
 
     def _last_night(self) -> Iterator[str]:
         last = self.book.last
@@ -162,9 +167,8 @@ class Status:
 
 
 def _said(incident: Incident) -> str:
-    return one_line(incident.text) + (
-        f" ({one_line(incident.decision)})" if incident.log or incident.state != "open" else ""
-    )
+    decision = "" if incident.decision == "open" else f" ({incident.decision})"
+    return one_line(incident.text + decision + f" [id {incident.id}]" * bool(incident.id))
 
 
 def _audit_of(day: Day) -> dict[str, Any]:

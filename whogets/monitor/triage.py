@@ -1,24 +1,43 @@
 """What people decide about alerts: the one way for the explorer, the commands and the reports to it."""
 
 import getpass
+import re
+from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
-from typing import get_args
+from pathlib import Path
+from typing import Any, get_args
 
 import polars as pl
 
 from whogets.analysis.verdict import harmful_ways
-from whogets.core.errors import InputError
+from whogets.core.errors import InputError, WhogetsError
 from whogets.core.tables import Finding, Gap, typed
 from whogets.engine.project import Project
+from whogets.engine.store.spellings import plain, spellings
+from whogets.monitor.channel import channels, url_of
 from whogets.monitor.days import audited_days
 from whogets.monitor.gap_alerts import gap_of, of_alerts, review_decisions, subject_of
-from whogets.monitor.incidents import WORK_UNDONE, Change, Incident, Incidents, State, editing, now
+from whogets.monitor.incidents import (
+    OURSELVES,
+    WORK_UNDONE,
+    Change,
+    GapSize,
+    Incident,
+    Incidents,
+    State,
+    editing,
+    now,
+)
+from whogets.monitor.sending import send
 from whogets.monitor.timeline import Timeline
 from whogets.report.escaping import one_line
-from whogets.report.naming import capitalised, finding_name, voice
+from whogets.report.failing import Acceptance, read_accepted, stratum_of
+from whogets.report.naming import finding_name, voice
 
 STATES: tuple[State, ...] = get_args(State)
+ERASED = "[erased]"
 LONGEST_TEXT = 10_000  # characters
 _MUST_BE_MENDED = (*WORK_UNDONE, "unreadable")
 
@@ -38,6 +57,18 @@ def alert_on(rows: list[Incident], gap: Gap) -> Incident | None:
     """Of these alerts, the one on a finding's comparison."""
     subject = subject_of(gap)
     return next((row for row in rows if row.subject == subject), None)
+
+
+def incident(project: Project, number: int) -> Incident:
+    return _with_id(Incidents(project), number)
+
+
+def _with_id(table: Incidents, number: int) -> Incident:
+    _bring_up_to_date(table)
+    row = next((row for row in table.rows if row.id == number), None)
+    if row is None or not (row.stands or row.gap):
+        raise InputError(f"There is no alert {number}. `whogets triage` lists them.")
+    return row
 
 
 def change(
@@ -65,10 +96,7 @@ def change(
         (note or "").strip() or None,
     )
     with editing(project) as table:
-        _bring_up_to_date(table)
-        row = next((row for row in table.rows if row.id == number), None)
-        if row is None or not (row.stands or row.gap):
-            raise InputError(f"There is no alert {number}. `whogets triage` lists them.")
+        row = _with_id(table, number)
         _check(row, entry)
         row.record(entry, _newest(project))
         if (
@@ -86,6 +114,67 @@ def acknowledge_all(project: Project) -> list[Incident]:
         for row in (row for row in seen if row.state == "open"):
             row.record(Change(now(), user(), "acknowledged"), _newest(project))
     return seen
+
+
+def acceptances(project: Project, file: Path | None) -> list[Acceptance]:
+    """What people have accepted, for a build's verdict. The alerts that `file` accepts are marked so.
+
+    Those follow the file: a build that is given no such entry, or no file, opens them again.
+    """
+    entries = read_accepted(file) if file else []
+    with editing(project) as table:
+        _bring_up_to_date(table)
+        for row in table.rows:
+            if row.gap and (row.from_file or row.needs_person or row.state == "acknowledged"):
+                _follow_file(row, row.gap, entries, file.name if file else OURSELVES)
+    return [
+        Acceptance(**vars(row.gap) | {"stratum": stratum_of(row.gap)}, up_to=row.up_to, reason=row.reason)
+        for row in table.rows
+        if row.gap and row.state == "accepted" and row.up_to and not row.from_file
+    ]
+
+
+def _follow_file(row: Incident, gap: Gap, entries: list[Acceptance], name: str) -> None:
+    entry = next((one for one in entries if row.is_within(one.limit_for(gap))), None)
+    if entry and not (row.from_file and row.reason == entry.reason):
+        row.record(Change(now(), name, "accepted", entry.reason))
+        row.from_file = True
+    elif not entry and row.from_file:
+        row.record(Change(now(), name, "open", "no entry of --accepted covers it any longer"))
+
+
+def forget(project: Project, names: Collection[str]) -> bool:
+    """Erases each note, reason and name that holds one of these ids. True if there was one."""
+    spelled = sorted({re.escape(one) for name in names for one in spellings(name) if one})
+    # A date or a figure that has a short id among its digits does not name that person.
+    pattern = re.compile(rf"(?<!\w)(?<!\d[-.,:/])(?:{'|'.join(spelled)})(?![\w%]|[-.,:/]\d)", re.IGNORECASE)
+    gone: set[str] = set()
+
+    def erased(holder: Incident | Change, *fields: str) -> dict[str, Any]:
+        texts = {field: getattr(holder, field) or "" for field in fields}
+        naming = {field: text for field, text in texts.items() if pattern.search(plain(text))}
+        gone.update(naming.values())
+        return dict.fromkeys(naming, ERASED)
+
+    if not spelled:
+        return False
+    with editing(project) as table:
+        for row in table.rows:
+            vars(row).update(erased(row, "owner", "reason"))
+            row.log = [replace(one, **erased(one, "by", "owner", "reason", "note")) for one in row.log]
+        for text in sorted(gone, key=len, reverse=True):
+            table.outbox.waiting = [notice.replace(text, ERASED) for notice in table.outbox.waiting]
+    return bool(gone)
+
+
+def tell_channel(project: Project) -> bool:
+    """Posts the decisions now, and not with the next night. False if they must wait for a channel."""
+    try:
+        for channel in channels(project):
+            url_of(channel.name, channel.address)
+    except WhogetsError:  # the night has that variable, and a person's shell need not
+        return False
+    return not project.config.webhook or send(project)
 
 
 def user() -> str:
@@ -157,26 +246,17 @@ def _take_findings(table: Incidents) -> None:
     gaps = typed(Finding, findings.filter(pl.col("verdict") == "gap"))
     table.update([_incident(gap, partition.day) for gap in gaps])
     newest = _newest(table.project)
-    for gap in gaps:
-        row = table.get("alert", subject_of(gap))
-        if row is None or row.seen == newest or row.from_file:
-            continue
-        near_end = (gap.ci_low if (gap.estimate or 0) > 0 else gap.ci_high) or gap.estimate or 0
+    for row in (row for row in table.standing if row.seen != newest and not row.from_file):
         if row.state == "fixed":
             table.reopen(row, "a new audit still shows the gap")
-        elif row.state == "accepted" and row.up_to and not 0 <= near_end / row.up_to <= 1:
+        elif row.state == "accepted" and not row.is_within(row.up_to):
             table.reopen(row, "a new audit shows a gap that is wider, or on the other side")
 
 
 def _incident(gap: Finding, day: str) -> Incident:
-    said, far_end = voice(gap), gap.ci_high if (gap.estimate or 0) > 0 else gap.ci_low
-    text = f"{capitalised(finding_name(gap))}: {said.gap(gap.estimate)}."
-    return Incident(
-        "alert",
-        subject_of(gap),
-        text,
-        since=day,
-        report=day,
-        gap=gap_of(gap),
-        far_end=far_end or gap.estimate,
+    size = gap.estimate or 0
+    text = f"Gap in {finding_name(gap)}: {voice(gap).gap(size)}."
+    spread = GapSize(
+        size, size if gap.ci_low is None else gap.ci_low, size if gap.ci_high is None else gap.ci_high
     )
+    return Incident("alert", subject_of(gap), text, since=day, report=day, gap=gap_of(gap), size=spread)

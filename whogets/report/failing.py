@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, Self
 
@@ -12,7 +13,7 @@ from pydantic import Field, field_validator, model_validator
 from whogets.analysis.results import Results
 from whogets.analysis.verdict import harmful_ways
 from whogets.core.errors import InputError
-from whogets.core.tables import FINDINGS, Finding, typed
+from whogets.core.tables import FINDINGS, Finding, Gap, typed
 from whogets.core.validation import Strict, read_yaml, validate
 from whogets.measures.catalogue import declared
 from whogets.report.rows import KEY, primary
@@ -48,16 +49,23 @@ class Acceptance(Strict):
             )
         return self
 
-    def direction(self, row: Finding) -> int:
+    def direction(self, row: Gap) -> int:
         """1 where this names the row, -1 where it names it from the other group's side, else 0."""
-        stratum = {column: str(value) for column, value in json.loads(row.stratum or "{}").items()}
         if self.metric != row.metric or self.axis not in (None, row.axis):
             return 0
-        if not self.stratum.items() <= stratum.items():
+        if not self.stratum.items() <= stratum_of(row).items():
             return 0
         if self.group in (None, row.group) and self.reference in (None, row.reference):
             return 1
         return -1 if self.group == row.reference != "rest" and self.reference in (None, row.group) else 0
+
+    def limit_for(self, row: Gap) -> float | None:
+        """The widest gap that this accepts for the row, from the row's side."""
+        return (self.up_to or 0) * self.direction(row) * (self.verdict == "gap") or None
+
+
+def stratum_of(row: Gap) -> dict[str, str]:
+    return {column: str(value) for column, value in json.loads(row.stratum or "{}").items()}
 
 
 class _AcceptedFile(Strict):
@@ -80,30 +88,42 @@ def judged_findings(results: Results) -> pl.DataFrame:
     return harmful_ways(primary(results).select(list(FINDINGS.schema)))
 
 
-def failing_findings(results: Results, fail_on: FailOn, accepted: Path | None = None) -> pl.DataFrame:
+def failing_findings(
+    results: Results, fail_on: FailOn, accepted: Path | None = None, decided: Sequence[Acceptance] = ()
+) -> pl.DataFrame:
     """FINDINGS rows, with `why`: `new`, `wider`, `reversed` or `inconclusive`.
 
     `inconclusive` fails on gaps too, and `beyond-margin` only on those shown to exceed their margin.
     An accepted gap is `wider` only once its whole interval lies past
-    `up_to`, so that sampling noise alone does not fail a build.
+    `up_to`, so that sampling noise alone does not fail a build. `decided` are the acceptances of triage.
     """
-    acceptances = read_accepted(accepted) if accepted else []
+    acceptances = [*(read_accepted(accepted) if accepted else []), *decided]
     findings = judged_findings(results)
-    reasons = [_why_failing(row, fail_on, acceptances) for row in typed(Finding, findings)]
+    rows = typed(Finding, findings)
+    # A gap that only mirrors an accepted one is accepted with it.
+    passing = {
+        (row.metric, row.axis, row.stratum, row.group)
+        for row in rows
+        if row.verdict == "gap" and not _why_failing(row, "gap", acceptances)
+    }
+    reasons = [
+        None
+        if (row.metric, row.axis, row.stratum, row.explained_by) in passing
+        else _why_failing(row, fail_on, acceptances)
+        for row in rows
+    ]
     return findings.with_columns(why=pl.Series(reasons, dtype=pl.String)).filter(pl.col("why").is_not_null())
 
 
 def _why_failing(row: Finding, fail_on: FailOn, acceptances: list[Acceptance]) -> str | None:
-    naming = [(entry, direction) for entry in acceptances if (direction := entry.direction(row))]
+    naming = [entry for entry in acceptances if entry.direction(row)]
     if row.verdict == "inconclusive":
         # An amount that few messages have could never be settled, nor could the tails of a small sample.
         thin = row.applies is False and (declared(row.metric).occasional or row.cut is not None)
         return "inconclusive" if fail_on == "inconclusive" and not naming and not thin else None
     if row.verdict != "gap" or (fail_on == "beyond-margin" and not row.beyond_margin):
         return None
-    limits = [
-        entry.up_to * direction for entry, direction in naming if entry.verdict == "gap" and entry.up_to
-    ]
+    limits = [limit for entry in naming if (limit := entry.limit_for(row))]
     if not limits:
         return "new"
     sign = math.copysign(1, row.estimate or 0)
