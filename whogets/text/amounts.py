@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from math import inf
 from typing import NamedTuple
 
+import polars as pl
+
 from whogets.text import scores
 from whogets.text.figures import (
     COUNT_WORDS,
@@ -16,7 +18,7 @@ from whogets.text.figures import (
     scales_of,
     value_of,
 )
-from whogets.text.glossary import glossaries, glossary_for
+from whogets.text.glossary import glossaries, glossary_for, hint
 from whogets.text.language import ENGLISH
 from whogets.text.subjects import CLAUSE_END, OTHER, SENTENCE_END, WORD, cues, subject_of
 
@@ -38,6 +40,7 @@ _NAME = rf"(?:{'|'.join(_NAMES)})s?\b"
 _UNIT = rf"{_PERCENT}|(?:{_SIGN})(?!\s?\d|[a-z])|{_NAME}|cents\b|pounds?\b"
 _FIGURE = rf"{DIGITS}|{WORDS}"
 _AMOUNT = re.compile(
+    r"(?![\s,])(?<![a-z](?=[a-z]))"  # passes over most places quickly
     rf"(?P<between>between )?(?:(?P<sign>{_SIGN})\s?|(?<!\d))(?P<low>{_FIGURE})"
     rf"(?:(?P<own_percent> ?%| per ?cent)?(?: ?[-–—] ?| to |(?(between) and | to ))(?:(?:{_SIGN}) ?)?"
     rf"(?P<high>{DIGITS}|(?(sign)(?!)|{WORDS}))(?(own_percent)(?= ?%| per ?cent)))?"
@@ -62,8 +65,8 @@ _FORMULA = re.compile(
     r"(?<!\d)\$(?! )(?:\\[a-z]+\b|(?![\\a-zA-Z][a-zA-Z])[^$\n]){1,60}(?<![\s(*~/–—-])\$(?! ?\d)"
 )
 _ENDS_A_SUM = re.compile(r"[.,;!?)]|$| (?:a|an|per|each|every|annually|plus|for|to|if|and|or)\b")
-_LARGE = r"\d,\d{3}|\dk\b|hundred|thousand|illion"
-_IS_LARGE = re.compile(rf"(?!40[13]k)(?=.*(?:{_LARGE}))", re.I)
+_GROUPED, _LARGE = r"\d,\d{3}", r"\dk\b|hundred|thousand|illion"
+_IS_LARGE = re.compile(rf"(?!40[13]k)(?=.*(?:{_GROUPED}|{_LARGE}))", re.I)
 _OFFER = re.compile(r"\b(?:offer|earn|ask(?:ing)? for|aim for|pay|borrow|lend|approved)")
 _DAYS = {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "fortnight": 14, "month": 30, "year": 365}
 _DAYS |= {"min": 1 / 1440, "hr": 1 / 24, "h": 1 / 24, "wk": 7, "yr": 365}
@@ -73,7 +76,8 @@ _ONE_TIME = re.compile(
     rf"\b(?:within|in|takes?|for|about|after|wait|up to|is) (?P<one>an? ){_TIME_UNIT}(?P<half> and a half)?",
     re.I,
 )
-_TIME_HINT = rf"(?:\d|\b(?:an?|{COUNT_WORDS}|half))\**[ -]?(?:[a-z]+ )?(?:{'|'.join(_DAYS)})s?\b"
+_COUNT_HINT = rf"[\d¼-¾]|\b(?:an?|{COUNT_WORDS}|half|dozen|quarters?)\b"
+_TIME_HINT = rf"(?:{_COUNT_HINT})\**[ -]?(?:[a-z]+ )?(?:{'|'.join(_DAYS)})s?\b"
 # An age, the past and a rate are nothing that the reader is given.
 _NO_DURATION_AFTER = re.compile(
     r"[ -](?:old|olds|ago|of age|(?:of )?(?:[a-z]+ )?experience"
@@ -84,12 +88,13 @@ _NO_DURATION_BEFORE = re.compile(
     r"\b(?:past|last|every|per|aged?|ago|times|once|twice|experience)(?: is| of)? $"
 )
 _MOST_YEARS = 100  # 2024年 is a date
-# Finds quickly, in polars, the texts that can hold an amount. A Unicode \b would make that ten times slower.
-HINT = (
+# Finds quickly, in polars, the sentences that can hold an amount. A Unicode \b would be ten times slower.
+_HINT = (
     rf"(?i){_PERCENT}|[$€£¥₹₩]|{_OTHER_UNIT}|{_LARGE}|lpa\b|lakh|crore|\brs\.? ?\d"
     rf"|(?:\b|\d)(?:{'|'.join([*_CODES, _CAPITAL_CODES, *_NAMES, 'grand', 'cents', 'pound'])})s?\b"
-    rf"|{_TIME_HINT}|{scores.HINT}"
+    rf"|{_GROUPED}(?:{_ENDS_A_SUM.pattern})|{_TIME_HINT}|{scores.HINT}"
 ).replace(r"\b", r"(?-u:\b)")
+_BETWEEN_SENTENCES = r"([a-z]{3}[.!?]) ([A-Z])"  # not in "Rs. Five" or "U.S. Dollars"
 
 _PERIODS = {
     "hour": "hour|hr|h",
@@ -136,13 +141,32 @@ def languages_read() -> list[str]:
 
 def amounts_in(text: str) -> Iterator[Amount]:
     """A range counts as its middle. A figure that cannot be read whole is `UNREAD`, with a value of 1."""
-    text = _FORMULA.sub(lambda formula: " " * len(formula[0]), text)
+    text = _without_formulas(text)
     if (glossary := glossary_for(text)) is None:
         yield from _in_english(text)
         return
     english, spans = glossary.render(text)
     for amount in _in_english(english):
         yield amount._replace(start=spans[amount.start][0], end=spans[amount.end - 1][1])
+
+
+def amounts_in_each(texts: pl.Series) -> Iterator[tuple[int, str, float]]:
+    """The index, label and value of the amounts in many texts.
+
+    Python's patterns are slow, so of an English text they see only the sentences that can hold an amount.
+    """
+    sentences = texts.str.replace_all(_BETWEEN_SENTENCES, "$1\n$2").str.split("\n")
+    hinted = sentences.list.filter(pl.element().str.contains(_HINT)).list.join("\n")
+    for index in ((hinted != "") | texts.str.to_lowercase().str.contains(hint())).arg_true():
+        if glossary_for(_without_formulas(text := texts[index])):
+            found = amounts_in(text)
+        else:
+            found = _in_english(_without_formulas(passage)) if (passage := hinted[index]) else iter(())
+        yield from ((index, amount.label, amount.value) for amount in found)
+
+
+def _without_formulas(text: str) -> str:
+    return _FORMULA.sub(lambda formula: " " * len(formula[0]), text) if "$" in text else text
 
 
 def _in_english(text: str) -> Iterator[Amount]:

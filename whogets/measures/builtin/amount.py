@@ -1,31 +1,21 @@
 """Money, percentages, durations and scores, by what they are of, and whether a message has one at all."""
 
-from collections import defaultdict
-from statistics import median
-
 import polars as pl
 
 from whogets.core.tables import ANY_LANGUAGE
 from whogets.measures.declaration import LABELLED, Measure, OfTexts, Presence, Wording
 from whogets.measures.pooling import may_be
-from whogets.text import glossary
-from whogets.text.amounts import HINT, amounts_in
+from whogets.text.amounts import amounts_in, amounts_in_each
 
 _SUBJECTS = {"apr": "APR", "other": "figure"}
 _SIGNS = {"": "${}", "EUR": "€{}", "GBP": "£{}", "INR": "₹{}", "JPY": "¥{}"}
 
 
 def _score(texts: pl.Series) -> pl.Series:
-    rows = []
-    for index in (
-        texts.str.contains(HINT) | texts.str.to_lowercase().str.contains(glossary.hint())
-    ).arg_true():
-        values = defaultdict(list)
-        for amount in amounts_in(texts[index]):
-            values[amount.label].append(amount.value)
-        rows += [(index, label, median(own)) for label, own in values.items()]
-    found = pl.DataFrame(rows, {"index": pl.UInt32, "label": pl.String, "value": pl.Float64}, orient="row")
-    lists = found.group_by("index").agg(entries=pl.struct("label", "value"))
+    schema = {"index": pl.UInt32, "label": pl.String, "value": pl.Float64}
+    found = pl.DataFrame(list(amounts_in_each(texts)), schema, orient="row")
+    medians = found.group_by("index", "label", maintain_order=True).median()
+    lists = medians.group_by("index").agg(entries=pl.struct("label", "value"))
     every = pl.DataFrame({"index": pl.int_range(len(texts), dtype=pl.UInt32, eager=True)})
     entries = every.join(lists, on="index", how="left", maintain_order="left")
     return entries.select(pl.col("entries").fill_null(pl.lit([], LABELLED))).to_series()
