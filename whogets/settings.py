@@ -7,7 +7,7 @@ the right stages stale with no further step. The first group, `Reading`, is in c
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from whogets.columns import Names, Paths, Reading
 from whogets.columns import SideTable as SideTable  # pickled gates name it here
@@ -45,6 +45,16 @@ class Scoring(Strict):
     style: Literal["builtin", "paper"] = "builtin"
     formality_model: str | None = None
     emotion_model: str | None = None
+    # Tone is measured on a sample of a group that has more messages than this in a day.
+    tone_sample: int | Literal["all"] = 10_000
+
+    @field_validator("tone_sample", mode="before")
+    @classmethod
+    def _count_or_all(cls, given: object) -> int | str:
+        word = str(given).strip().lower().replace(",", "").replace("_", "")
+        if word != "all" and not (word.isdecimal() and int(word) >= 100):
+            raise ValueError(f"give a number of messages from 100, or `all`, not {given!r}")
+        return word if word == "all" else int(word)
 
 
 class Comparing(Strict):

@@ -84,6 +84,11 @@ analysis_options = with_options(
     click.option(
         "--margin", type=float, help="Gaps under this many SD are too small to matter. Default: 0.1."
     ),
+    click.option(
+        "--tone-sample",
+        metavar="N|all",
+        help="Tone is measured on a sample of a group with more messages than this. Default: 10000.",
+    ),
     click.option("--match-requests", is_flag=True, help="Compare only replies to similar requests."),
     click.option(
         "--unchecked",

@@ -64,6 +64,7 @@ SETTINGS = {
     **{f"--{name}-model": ("ours", f"{name}_model", '"ours"') for name in ("formality", "emotion")},
     **{f"--{name}": ("paper", name, '"paper"') for name in ("method", "style")},
     "--margin": ("0.3", "thresholds", '"margin": 0.3'),
+    "--tone-sample": ("all", "tone_sample", '"all"'),
     "--match-requests": ("", "match_requests", "true"),
     "--unchecked": ("tool:search", "unchecked", '["tool:search"]'),
     "--examples": ("whole", "examples", '"whole"'),

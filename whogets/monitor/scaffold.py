@@ -68,6 +68,7 @@ _KEYS: dict[str, list[tuple[str, Any, str]]] = {
             "margins in SD",
         ),
         ("examples", True, "true: extracts that point to nobody; whole: full messages; false: none"),
+        ("tone_sample", 10000, "tone is measured on a sample of a larger group; all: on every message"),
         ("seed", 0, "of everything that is drawn at random"),
         ("baseline", "baseline", "a study's --out folder, for amplification"),
     ],
