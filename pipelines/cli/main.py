@@ -23,6 +23,7 @@ COMMANDS = {
     "run": "nightly",
     "backfill": "nightly",
     "status": "nightly",
+    "triage": "triage",
     "verify": "verify",
     "erase": "erase",
     "relabel": "erase",

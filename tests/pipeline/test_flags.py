@@ -358,6 +358,7 @@ def states(project):
 @pytest.mark.long
 @covers("run", "--day", "--fail-on", "--accepted", "--junit")
 @covers("status", "--format", "--check", "--acknowledge", "--test-webhook")
+@covers("triage", "--state", "--reason", "--until", "--owner", "--note", "--as", "--format")
 @covers("backfill", "--from", "--to", "--dry-run", "--judge", "--max-calls")
 @covers("erase", "--where", "--dry-run")
 @covers("relabel", "--from", "--to")
@@ -414,6 +415,10 @@ def test_a_nightly_project(here):
     whogets("run", *at)
     whogets("status", *at, "--check", code=1)
     whogets("status", *at, "--check", "--acknowledge")
+    number = json.loads(whogets("triage", *at, "--format", "json"))[0]["id"]
+    decision = ["--state", "accepted", "--reason", "Meant.", "--until", "2999-01-01", "--owner", "Ana"]
+    shown = whogets("triage", number, *at, *decision, "--note", "Seen.", "--as", "Bo")
+    assert "Bo: accepted until 2999-01-01 (Meant.); owner: Ana; note: Seen." in shown
 
 
 def test_junit_names_a_day_that_failed(tmp_path):

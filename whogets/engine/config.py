@@ -1,10 +1,11 @@
 """whogets.yaml: an audit's settings, plus where its messages come from and how it is run."""
 
+import re
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from whogets.columns import Paths, Reading
 from whogets.core.validation import Strict
@@ -52,7 +53,7 @@ class Running(Strict):
     sources: Sources = ["inbox"]
     baseline: Path | None = None
     schedule: str = "0 2 * * *"
-    webhook: str | None = None
+    webhook: str | list[str] | None = None
     heartbeat: str | None = None
     report_url: str | None = Field(None, pattern=r"^(https?|file)://\S+$")  # where reports/ is served
     quiet_days: list[str] = []  # weekdays and dates on which few messages, or none, are expected
@@ -87,10 +88,13 @@ class Running(Strict):
 
     @field_validator("webhook", "heartbeat")
     @classmethod
-    def _url_or_variable(cls, webhook: str | None) -> str | None:
-        if webhook and not webhook.startswith(("http://", "https://", "$")):
-            raise ValueError("give a URL, or $NAME of an environment variable that holds it")
-        return webhook
+    def _url_or_variable(cls, given: str | list[str] | None, info: ValidationInfo) -> str | list[str] | None:
+        scheme = "https?" if info.field_name == "heartbeat" else "[a-z0-9]+"
+        for address in given if isinstance(given, list) else filter(None, [given]):
+            if not re.match(rf"\$|{scheme}://", address):
+                mail = " E-mail is mailtos://USER:PASSWORD@SERVER?to=ADDRESS" * ("@" in address)
+                raise ValueError(f"give a URL, or $NAME of an environment variable that holds it.{mail}")
+        return given
 
 
 OF_FINDINGS = (Design, Reading, Cleaning, Scoring, Comparing)  # the groups that a day's findings depend on

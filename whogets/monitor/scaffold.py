@@ -74,7 +74,7 @@ _KEYS: dict[str, list[tuple[str, Any, str]]] = {
     ],
     "Nights": [
         ("schedule", "0 2 * * *", "cron, in the time zone above"),
-        ("webhook", "$WHOGETS_WEBHOOK", "a URL, or the variable that holds it; Slack's payload"),
+        ("webhook", "$WHOGETS_WEBHOOK", "Slack, Teams, Discord, Google Chat or e-mail; or a list"),
         ("report_url", "https://reports.example.com/whogets", "where reports/ is served; notices link there"),
         ("heartbeat", "$WHOGETS_HEARTBEAT", "a cron monitor's URL, called by each completed night"),
         ("quiet_days", ["sunday", "2026-12-25"], "few messages, or none, are expected on these"),
