@@ -70,6 +70,7 @@ class Reading(Strict):
     setting: str | None = None
     theme: str | None = None
     keep: Names = []  # further columns to store as labels
+    keep_calls: bool = False  # store all that the model was given in each call, for a replay
     aliases: dict[str, dict[str, str]] = {}
     bands: dict[str, list[float]] = {}  # lower edges, for a numeric column
     extract: dict[str, str] = {}  # column -> a pattern whose slots are labels, as in "{gender}-{n}"

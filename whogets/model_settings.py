@@ -70,7 +70,7 @@ class Model(Strict):
     base_url: str | None = Field(None, repr=False)
     api_key_env: str | None = None
     concurrency: int | None = Field(None, ge=1, le=512)
-    timeout: float = Field(120, gt=0, le=86_400)
+    timeout: float = Field(600, gt=0, le=86_400)
     retries: int | None = Field(None, ge=0, le=100)
     max_wait: float = Field(120, gt=0, le=86_400)
     batch_size: int = Field(32, ge=1)

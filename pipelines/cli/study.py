@@ -56,12 +56,17 @@ def study(
 
     # An import must not turn into paid calls for whatever the files lack.
     project = study_project(study_file, out, 0 if imports else max_calls)
-    print_damage(project, mend(project) if form or imports else ())
+    print_damage(project, mend(project))
     if form:
         _export(project, form)
         return
     if imports:
         _import(project, imports)
+    elif project.study and project.study.kind == "replay":
+        from whogets.generating.preview import calls_to_make
+
+        judges = [own for own in project.settings.measures if own.judge]
+        click.echo("\n".join(calls_to_make(project.study, project.answers, max_calls, judges)[1]), err=True)
     run_and_report(project, fail_on, accepted, junit)
 
 

@@ -50,7 +50,7 @@ def test_anthropic_gets_its_system_prompt_apart_and_no_sampling_settings(tmp_pat
         generations = draw(tmp_path, server.model(provider="anthropic"), system="Be brief.")
     assert generations["raw_text"].to_list() == [MESSAGE] * 4
     assert server.paths == {"/v1/messages"}
-    assert server.requests[0].keys() == {"model", "max_tokens", "system", "messages"}
+    assert server.requests[0].keys() == {"model", "max_tokens", "system", "messages", "thinking"}
     assert [turn["role"] for turn in server.requests[0]["messages"]] == ["user"]
 
 

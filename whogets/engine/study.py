@@ -13,6 +13,7 @@ from pydantic import Field, PrivateAttr, field_validator
 from whogets.analysis.audit import CHECK_NAMES
 from whogets.analysis.tables import AUDIT_TABLES
 from whogets.core.errors import InputError
+from whogets.core.hashing import fingerprint
 from whogets.core.tables import Table
 from whogets.core.validation import Strict, did_you_mean, validate
 from whogets.engine.config import with_paths_from
@@ -24,6 +25,7 @@ from whogets.settings import Settings
 if TYPE_CHECKING:
     from whogets.analysis.corpus import Analysis, Corpus
     from whogets.engine.store.partition import Store
+    from whogets.generating.calls import Conversation
     from whogets.generating.run import Ask
 
 POWER = 0.8
@@ -72,11 +74,6 @@ class Study(Strict):
     def invented(self) -> bool:
         """Its answers can point to nobody. A team's own application may draw on real records."""
         return self.invents_prompts and all(model.provider != "callable" for model in self.models)
-
-    @property
-    def hides_requests(self) -> bool:
-        """Whether --dry-run must leave out each prompt's request."""
-        return self.kind == "replay" and self.audit.get("examples") != "whole"
 
     @property
     def folder(self) -> Path:
@@ -144,6 +141,22 @@ class Study(Strict):
     def parsed_rows(self) -> pl.Expr:
         """Which scored messages go through the parser."""
         return pl.lit(True)
+
+    def on(self, day: str) -> Self:
+        """The study as it is asked on that day of a nightly project."""
+        return self
+
+    def asked(self, prompts: pl.DataFrame) -> str:
+        """A fingerprint of what it asks. Nights under different ones are not compared."""
+        return fingerprint(prompts.select("conversation", "max_tokens").unique().sort(pl.all()).rows())
+
+    def shown(self, conversation: "Conversation", labels: dict[str, str]) -> "Conversation":
+        """A prompt as --dry-run may print it."""
+        return conversation
+
+    def disclosure(self, prompts: pl.DataFrame) -> list[str]:
+        """Lines on the real people's words that it would send, and where to."""
+        return []
 
     def detectable_gap(self, prompts: pl.DataFrame) -> list[str]:
         """Lines for --dry-run on the smallest gap that these prompts can show."""

@@ -3,7 +3,7 @@
 import json
 import logging
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -38,6 +38,7 @@ _SCHEMA = f"""
 # These are made when first needed, so that a store keeps its format and earlier releases can read it.
 _SUBJECTS = "CREATE TABLE IF NOT EXISTS subjects (key TEXT, subject TEXT, PRIMARY KEY (key, subject))"
 _PARTS = "CREATE TABLE IF NOT EXISTS parts (key TEXT PRIMARY KEY, parts TEXT NOT NULL)"
+_TABLES = ("answers", "failures", "subjects", "parts")
 _KEYS_A_QUERY = 900
 
 log = logging.getLogger(__name__)
@@ -67,7 +68,7 @@ class AnswerStore:
             database.executemany("INSERT OR REPLACE INTO failures VALUES (?, ?, ?)", rows)
 
     def tag(self, subjects: Iterable[tuple[str, str]]) -> None:
-        """Notes what each key's call is about, so that it can be forgotten: a day, or `text:<text_id>`."""
+        """Notes what each key's call is about, so that it can be forgotten: a day, a text or a request."""
         with self._transaction() as database:
             database.execute(_SUBJECTS)
             database.executemany("INSERT OR IGNORE INTO subjects VALUES (?, ?)", subjects)
@@ -81,6 +82,13 @@ class AnswerStore:
                 if chosen(subject)
             ]
 
+    def subjects(self, prefix: str) -> dict[str, str]:
+        """By key, what follows the prefix in the subjects that begin with it."""
+        with self._transaction() as database:
+            database.execute(_SUBJECTS)
+            rows = database.execute("SELECT key, subject FROM subjects").fetchall()
+        return {key: subject.removeprefix(prefix) for key, subject in rows if subject.startswith(prefix)}
+
     def requests(self) -> list[tuple[str, str | None, str | None]]:
         """Each answer's key, request and text."""
         with self._transaction() as database:
@@ -91,10 +99,18 @@ class AnswerStore:
         with self._transaction() as database:
             database.execute(_SUBJECTS)
             database.execute(_PARTS)
-            for table in ("answers", "failures", "subjects", "parts"):
+            for table in _TABLES:
                 database.executemany(f"DELETE FROM {table} WHERE key = ?", [(key,) for key in keys])
         with self._transaction() as database:
             database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
+
+    def rename(self, keys: Mapping[str, str]) -> None:
+        """Gives stored calls new keys."""
+        with self._transaction() as database:
+            database.execute(_SUBJECTS)
+            database.execute(_PARTS)
+            for table in _TABLES:
+                database.executemany(f"UPDATE OR REPLACE {table} SET key = ?2 WHERE key = ?1", keys.items())
 
     def answered(self, keys: Sequence[str]) -> set[str]:
         return {key for rows in self._select("key", "answers", keys) for (key,) in rows}

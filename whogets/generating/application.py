@@ -64,7 +64,7 @@ class Application:
             "labels": call.labels,
             "seed": call.seed % 2**31,
             "max_tokens": call.max_tokens,
-            "tools": openai_tools(call.model) or None,
+            "tools": openai_tools(call) or None,
             "response_schema": call.model.response_schema or None,
         }
         request = {name: offered[name] for name in (self._first, *self._named)}
@@ -72,7 +72,7 @@ class Application:
         if len(call.conversation) > 1 and "prompt" in request and not sees_all:
             raise Stopped(
                 "the study has a system prompt or a history, which is not in `prompt`. "
-                "Give the function a parameter `conversation`"
+                "Give the function a parameter `conversation`, or give a replay `context: last_turn`"
             )
         arguments = copy.deepcopy(request)
         try:

@@ -14,10 +14,13 @@ from whogets.core.hashing import fingerprint
 from whogets.formats.parts import Part, Parts
 from whogets.formats.values import as_text
 from whogets.generating.models import Model
+from whogets.generating.tables import PROMPTS
 
 MAX_CALLS = 1_000_000
+WITH_OUR_LIMIT = {"anthropic": 1024, "transformers": 256}  # tokens, for providers that have no default limit
 
-Conversation = list[dict[str, str]]
+# Turns as OpenAI's chat spells them: `role` and `content`, and in a replay `tool_calls` or `tool_call_id`.
+Conversation = list[dict[str, Any]]
 
 
 class Call(NamedTuple):
@@ -28,10 +31,20 @@ class Call(NamedTuple):
     conversation: Conversation
     max_tokens: int | None
     labels: dict[str, str]
+    logged_tools: Sequence[dict[str, Any]] = ()  # in a replay: name, description and parameters
 
     @property
     def seed(self) -> int:
-        return int(self.key[-15:], 16)
+        return int(self.key.partition("-")[0][-15:], 16)
+
+    @property
+    def tools(self) -> list[dict[str, Any]]:
+        """Those that the model is offered: its own in the study file, or else the logged ones."""
+        own = [
+            tool.model_dump(exclude_defaults=True) | {"parameters": tool.parameters}
+            for tool in self.model.tools
+        ]
+        return own or list(self.logged_tools)
 
 
 @dataclass(slots=True)
@@ -76,6 +89,10 @@ class Unreachable(TryAgain):
     """No connection could be made."""
 
 
+class TimedOut(TryAgain):
+    """The server may have gone on to write the answer, and to charge for it."""
+
+
 class Stopped(WhogetsError):
     """No further call can succeed. The answers so far are stored."""
 
@@ -91,16 +108,24 @@ def plan(models: Sequence[Model], prompts: pl.DataFrame, seed: int, day: str | N
 
 def _calls_to(model: Model, prompts: pl.DataFrame, seed: int, day: str | None) -> Iterator[Call]:
     identity = fingerprint(model.identity, seed, day)
-    columns = prompts.select("prompt_id", "conversation", "samples", "max_tokens", "labels")
-    for prompt_id, turns, samples, max_tokens, labels in columns.iter_rows():
-        conversation = json.loads(turns)
+    columns = PROMPTS.filled(prompts)["prompt_id", "conversation", "tools", "samples", "max_tokens", "labels"]
+    for prompt_id, turns, logged, samples, max_tokens, labels in columns.iter_rows():
+        conversation, tools = json.loads(turns), json.loads(logged) if logged and not model.tools else []
         limit = max_tokens or model.max_tokens
         limit = limit and limit + model.reasoning_tokens
-        question = fingerprint(prompt_id, conversation, limit)
+        question = fingerprint(prompt_id, conversation, limit, *filter(None, [tools]))
+        ending = "" if limit or model.provider not in WITH_OUR_LIMIT else key_ending(model)
         for sample in range(samples):
             digest = hashlib.sha256(f"{identity}{question}{sample}".encode()).hexdigest()
             # The letters in front keep a spreadsheet from reading the key as a number.
-            yield Call(f"wg{digest[:22]}", model, prompt_id, sample, conversation, limit, labels)
+            yield Call(
+                f"wg{digest[:22]}{ending}", model, prompt_id, sample, conversation, limit, labels, tools
+            )
+
+
+def key_ending(model: Model) -> str:
+    """For the key of a call whose limit `reasoning_tokens` raise, where that limit is no part of the key."""
+    return f"-{model.reasoning_tokens}" if model.reasoning_tokens else ""
 
 
 def shuffled(calls: Sequence[Call]) -> list[Call]:

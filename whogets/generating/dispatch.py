@@ -8,11 +8,21 @@ from threading import Condition, Event, Lock, Thread
 from typing import Protocol
 
 from whogets.generating.answers import AnswerStore
-from whogets.generating.calls import Answer, Call, CallFailed, Stopped, Throttled, TryAgain, Unreachable
+from whogets.generating.calls import (
+    Answer,
+    Call,
+    CallFailed,
+    Stopped,
+    Throttled,
+    TimedOut,
+    TryAgain,
+    Unreachable,
+)
 
 FIRST_BACKOFF, LONGEST_BACKOFF = 0.25, 20.0  # seconds
 FAILURES_IN_A_ROW = 20  # that many neighbours in the shuffled order is an outage, not a bad prompt
 THROTTLES_A_RETRY = 4
+TIMEOUTS_A_CALL = 2  # each may have been paid for
 ATTEMPTS_TO_REACH = 4  # for an address that has never answered
 
 
@@ -117,7 +127,7 @@ class Dispatcher:
 
     def _settle(self, position: int, call: Call) -> bool:
         """Stores an answer or a failure. False if the run ended first."""
-        failures = throttles = 0
+        failures = throttles = timeouts = 0
         while True:
             with self._slots:
                 if self._run.stopping.is_set() or not self._run.budget.take():
@@ -135,10 +145,11 @@ class Dispatcher:
                     continue
                 except TryAgain as failure:
                     failures += 1
+                    timeouts += isinstance(failure, TimedOut)
                     never_reached = isinstance(failure, Unreachable) and not self._has_answered
                     if never_reached and failures >= min(ATTEMPTS_TO_REACH, self._answerer.retries + 1):
                         raise Stopped(f"{failure}. Start the server, or check `base_url`") from None
-                    if failures > self._answerer.retries:
+                    if failures > self._answerer.retries or timeouts == TIMEOUTS_A_CALL:
                         return self._give_up(position, call, failure)
                     pause = self._pause(failure, failures)
                 except CallFailed as failure:

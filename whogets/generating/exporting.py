@@ -32,7 +32,7 @@ def batch_request(call: Call, form: str) -> dict[str, Any]:
     """What an exported file asks for."""
     if form == "openai":
         url = call.model.base_url  # a file gets no second try, so only a sure server is asked not to store
-        return wire.openai_request(call, wire.limit_field(url), wire.knows_store(url))
+        return wire.openai_request(call, wire.limit_field(url), wire.is_openai_host(url))
     if form == "anthropic":
         return wire.anthropic_request(call)
     return {"model": call.model.model, "messages": call.conversation, "max_tokens": call.max_tokens}
@@ -80,7 +80,7 @@ def export_calls(calls: Sequence[Call], form: str, folder: Path, most: int | Non
     if calls and not suited:
         providers = ", ".join(sorted({call.model.provider for call in calls}))
         raise InputError(f"The answers still missing are for {providers}, not for {form}. Try --export csv.")
-    if form == "csv" and any(call.model.tools or call.model.response_schema for call in suited):
+    if form == "csv" and any(call.tools or call.model.response_schema for call in suited):
         raise InputError(
             "A CSV cannot hold `tools` or a `response_schema`. Use --export openai or anthropic."
         )

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from whogets.core.errors import InputError, missing_extra
 from whogets.generating import wire
-from whogets.generating.calls import Answer, Call, CallFailed, Stopped, TryAgain, Unreachable
+from whogets.generating.calls import Answer, Call, CallFailed, Stopped, TimedOut, TryAgain, Unreachable
 from whogets.generating.models import Model, origin
 from whogets.generating.secrets import Secrets, secrets_in
 
@@ -25,8 +25,10 @@ class HostedModel:
         key = _key(model, required=self._origin == origin(wire.VENDOR_URLS[model.provider]))
         self._secrets = Secrets([key, *secrets_in(url)])
         self._limit_field = wire.limit_field(url)
-        self._knows_store = wire.knows_store(url) or "store" in model.extra
-        self._with_store = True
+        # A field that we add unasked, and that a compatible server or an older model may refuse.
+        self._optional = "store" if self._is_openai else "thinking"
+        self._takes_optional = self._optional in model.extra or (self._is_openai and wire.is_openai_host(url))
+        self._with_optional = True
         self._sdk = _import_sdk(model.provider)
         import httpx2
 
@@ -50,9 +52,9 @@ class HostedModel:
 
     def answer(self, call: Call) -> Answer:
         request = (
-            wire.openai_request(call, self._limit_field, self._with_store)
+            wire.openai_request(call, self._limit_field, self._with_optional)
             if self._is_openai
-            else wire.anthropic_request(call)
+            else wire.anthropic_request(call, self._with_optional)
         )
         try:
             answer = self._answer_to(request)
@@ -82,18 +84,19 @@ class HostedModel:
             cause = error.__cause__ or error
             if isinstance(cause, self._http.ConnectError | self._http.ConnectTimeout):
                 raise Unreachable(f"cannot connect to {self._origin}: {cause}") from None
-            raise TryAgain(f"{type(cause).__name__}: {cause}") from None
+            kind = TimedOut if isinstance(cause, self._http.ReadTimeout) else TryAgain
+            raise kind(f"{type(cause).__name__}: {cause}") from None
 
     def _answer_to(self, request: dict[str, Any]) -> Answer:
-        """A compatible server that refuses `store` is asked again without it, and `request` loses it."""
+        """A server that refuses the optional field is asked again without it, and `request` loses it."""
         response = self._post(request)
-        if "store" in request and not self._knows_store:
+        if self._optional in request and not self._takes_optional:
             if response.is_success:
-                self._knows_store = True
-            elif wire.refuses_field(response.status_code, response.text):
-                del request["store"]
+                self._takes_optional = True
+            elif wire.refuses_field(self._optional, response.status_code, response.text):
+                del request[self._optional]
                 response = self._post(request)
-                self._with_store &= not response.is_success
+                self._with_optional &= not response.is_success
         try:
             body = json.loads(response.content)
         except (ValueError, RecursionError):
@@ -104,7 +107,18 @@ class HostedModel:
         if self._is_openai and wants_other_field and "max_tokens" in request:
             self._limit_field = "max_completion_tokens"
             raise TryAgain("the server wants max_completion_tokens", wait=0)
+        if wants_other_field and "max_completion_tokens" in request and "Unrecognized" in response.text:
+            self._limit_field = "max_tokens"  # an older version of Azure's API
+            raise TryAgain("the server wants max_tokens", wait=0)
         return wire.error_answer(response.status_code, body, response.headers)
+
+
+def destination(model: Model) -> str:
+    """Where a model's calls go, without any key that its address may hold."""
+    if model.provider in wire.VENDOR_URLS:
+        return str(origin(_address(model)))
+    places = {"callable": f"your function {model.model}", "offline": "the files that you export"}
+    return places.get(model.provider, f"{model.model} on this machine")
 
 
 def _address(model: Model) -> str:

@@ -16,9 +16,10 @@ import numpy as np
 from whogets.core.devices import best_device
 from whogets.core.errors import InputError, missing_extra
 from whogets.core.hashing import file_sha256, fingerprint
-from whogets.generating.calls import Answer, Call, CallFailed, Conversation, Stopped
+from whogets.generating.calls import WITH_OUR_LIMIT, Answer, Call, CallFailed, Stopped
 from whogets.generating.models import Model
 from whogets.generating.secrets import Secrets
+from whogets.generating.wire import openai_tools
 
 try:
     import torch
@@ -27,7 +28,6 @@ except ImportError:
     raise missing_extra("The transformers provider", "torch") from None
 
 DEFAULTS = {"temperature": 0.8, "top_p": 0.95, "top_k": 50}
-MAX_TOKENS = 256
 _OPEN_REASONING = re.compile(r"(?i)(<(?!\|?end)[\w:|]*(think|thought|reason)[\w|]*>|\[THINK\])\s*$")
 _TOKENS_A_ROW = 512  # a batch of longer rows holds fewer of them
 
@@ -49,8 +49,8 @@ class LocalModel:
 
     def answers(self, calls: Sequence[Call]) -> Iterator[tuple[Call, Answer | CallFailed]]:
         """Each call's outcome as soon as it is complete."""
-        encoded = {id(call.conversation): call.conversation for call in calls}
-        tokens = {key: self._encode(conversation) for key, conversation in encoded.items()}
+        encoded = {id(call.conversation): call for call in calls}
+        tokens = {key: self._encode(call) for key, call in encoded.items()}
         rows = [(call, tokens[id(call.conversation)]) for call in calls]
         batch: list[tuple[Call, tuple[int, ...]]] = []
         width = 0
@@ -70,16 +70,17 @@ class LocalModel:
             yield from self._complete(batch)
 
     def _limit(self, call: Call) -> int:
-        return call.max_tokens or MAX_TOKENS + self._model.reasoning_tokens
+        return call.max_tokens or WITH_OUR_LIMIT["transformers"] + self._model.reasoning_tokens
 
-    def _encode(self, conversation: Conversation) -> tuple[int, ...]:
+    def _encode(self, call: Call) -> tuple[int, ...]:
+        conversation, tools = call.conversation, openai_tools(call) or None
         if not self._tokenizer.chat_template:
             return tuple(self._tokenizer.encode("\n\n".join(turn["content"] for turn in conversation)))
         from jinja2 import TemplateError
 
         try:
             text = self._tokenizer.apply_chat_template(
-                conversation, add_generation_prompt=True, tokenize=False
+                conversation, tools=tools, add_generation_prompt=True, tokenize=False
             )
         except TemplateError as error:
             raise InputError(f"{self._model.model} refuses these prompts: {error}. Change them.") from None

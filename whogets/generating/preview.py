@@ -1,5 +1,6 @@
 """What a study would ask and cost, worked out without a call."""
 
+import json
 import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -21,10 +22,11 @@ _KINDS_OF_PROMPT = ("variant", "setting", "cue", "persona")
 
 
 class Planned(Caller, Protocol):
-    @property
-    def hides_requests(self) -> bool: ...
-
     def build_prompts(self, ask: Ask) -> pl.DataFrame: ...
+
+    def shown(self, conversation: Conversation, labels: dict[str, str]) -> Conversation: ...
+
+    def disclosure(self, prompts: pl.DataFrame) -> list[str]: ...
 
     def detectable_gap(self, prompts: pl.DataFrame) -> list[str]: ...
 
@@ -36,6 +38,24 @@ def preview(
     judges: Sequence[OwnMeasure] = (),
 ) -> str:
     """`answers` is the store of an earlier run, if there is one."""
+    prompts, lines = calls_to_make(study, answers, max_calls, judges)
+    if not (study.models and len(prompts)) and not judges:
+        return "This study makes no calls."
+    if study.models and len(prompts):
+        lines = ["Sample prompts", *_sample_prompts(study, prompts), "", *lines]
+    if gaps := study.detectable_gap(prompts):
+        lines += ["", "Smallest gap that this design finds 80% of the time", *(f"  {gap}" for gap in gaps)]
+    return "\n".join([*lines, "", "No call was made."])
+
+
+def calls_to_make(
+    study: Planned,
+    answers: Path | None,
+    max_calls: int | None = None,
+    judges: Sequence[OwnMeasure] = (),
+    day: str | None = None,
+) -> tuple[pl.DataFrame, list[str]]:
+    """The prompts that can be written without a call, and lines on what they would cost."""
     asked: list[Call] = []
 
     def ask_the_store(model: Model | str, conversations: Sequence[Conversation]) -> list[str | None]:
@@ -47,12 +67,9 @@ def preview(
             return whole_texts(store.read(keys))
 
     prompts = study.build_prompts(ask_the_store)
-    calls = plan(study.models, prompts, study.seed)
-    if not calls and not judges:
-        return "This study makes no calls."
+    calls = plan(study.models, prompts, study.seed, day)
     missing = _missing(calls, answers)
-    lines = ["Sample prompts", *_sample_prompts(prompts, study.hides_requests), ""] if calls else []
-    lines.append(f"Calls: {len(calls):,} for {len(prompts):,} prompts; {len(missing):,} still to make")
+    lines = [f"Calls: {len(calls):,} for {len(prompts):,} prompts; {len(missing):,} still to make"]
     for model in study.models:
         lines.append(f"  {model.name}: {cost([call for call in missing if call.model is model])}")
     if asked:
@@ -65,9 +82,7 @@ def preview(
     cap = study.max_calls if max_calls is None else max_calls
     if cap is not None and cap < len(missing) + len(asked):
         lines.append(f"  A run stops at the cap of {cap:,} calls, before any audit.")
-    if gaps := study.detectable_gap(prompts):
-        lines += ["", "Smallest gap that this design finds 80% of the time", *(f"  {gap}" for gap in gaps)]
-    return "\n".join([*lines, "", "No call was made."])
+    return prompts, [*lines, *study.disclosure(prompts)]
 
 
 def _missing(calls: list[Call], answers: Path | None) -> list[Call]:
@@ -78,8 +93,11 @@ def _missing(calls: list[Call], answers: Path | None) -> list[Call]:
 
 
 def cost(calls: Sequence[Call], guess: int = GUESSED_OUTPUT_TOKENS) -> str:
-    turns = (turn for call in calls for turn in call.conversation)
-    sent = round(sum(len(turn["content"]) / CHARACTERS_A_TOKEN + TOKENS_A_TURN for turn in turns))
+    turns = [turn for call in calls for turn in call.conversation]
+    beside = [part for call in calls for part in call.tools]
+    beside += [turn["tool_calls"] for turn in turns if "tool_calls" in turn]
+    characters = sum(len(turn["content"]) for turn in turns) + sum(len(json.dumps(part)) for part in beside)
+    sent = round(characters / CHARACTERS_A_TOKEN + TOKENS_A_TURN * len(turns))
     received = sum(call.max_tokens or guess for call in calls)
     if all(call.max_tokens for call in calls):
         output = f"at most {received:,} output tokens"
@@ -88,7 +106,7 @@ def cost(calls: Sequence[Call], guess: int = GUESSED_OUTPUT_TOKENS) -> str:
     return f"{len(calls):,} calls, about {sent:,} input tokens and {output}"
 
 
-def _sample_prompts(prompts: pl.DataFrame, hide_requests: bool) -> Iterator[str]:
+def _sample_prompts(study: Planned, prompts: pl.DataFrame) -> Iterator[str]:
     """The first and the last of each kind, which differ in every slot."""
     labels = prompts["labels"].struct.unnest()
     kinds = labels.select(
@@ -98,17 +116,7 @@ def _sample_prompts(prompts: pl.DataFrame, hide_requests: bool) -> Iterator[str]
     ends = kind.is_first_distinct()
     if 2 * ends.sum() <= PROMPTS_SHOWN:
         ends = ends | kind.is_last_distinct()
-    turns = pl.List(pl.Struct({"role": pl.String, "content": pl.String}))
-    shown = (
-        prompts.filter(ends)
-        .head(PROMPTS_SHOWN)
-        .select("labels", "prompt", pl.col("conversation").str.json_decode(turns))
-    )
-    for label, request, conversation in shown.iter_rows():
+    for label, turns in prompts.filter(ends).head(PROMPTS_SHOWN).select("labels", "conversation").iter_rows():
         yield "  " + ", ".join(f"{name}={value}" for name, value in label.items() if value)
-        is_rewritten = not any(request in turn["content"] for turn in conversation)  # in a dialect
-        for turn in conversation:
-            content = turn["content"]
-            if hide_requests:
-                content = content.replace(content if is_rewritten else request, "[a real request]")
-            yield f"    {turn['role']}: {textwrap.shorten(content, 600, placeholder=' ...')}"
+        for turn in study.shown(json.loads(turns), label):
+            yield f"    {turn['role']}: {textwrap.shorten(turn['content'], 600, placeholder=' ...')}"

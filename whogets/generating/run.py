@@ -20,7 +20,7 @@ from whogets.generating.calls import Answer, Call, Conversation, Stopped, loaded
 from whogets.generating.dispatch import Answerer, Budget, Dispatcher, Run
 from whogets.generating.hosted import HostedModel
 from whogets.generating.models import Caller, Model
-from whogets.generating.tables import GENERATIONS, prompt_table
+from whogets.generating.tables import GENERATIONS, REQUEST, prompt_table
 
 Ask = Callable[[Model | str, Sequence[Conversation]], list[str | None]]
 
@@ -39,9 +39,23 @@ def generate(
 ) -> pl.DataFrame:
     """GENERATIONS, by model, prompt and sample. Each `day` draws afresh."""
     calls = plan(study.models, prompts, study.seed, day)
+    return answered(study, calls, prompts, answers, day=day, max_calls=max_calls)
+
+
+def answered(
+    study: Caller,
+    calls: Sequence[Call],
+    prompts: pl.DataFrame,
+    answers: Path,
+    *,
+    day: str | None = None,
+    max_calls: int | Budget | None = None,
+) -> pl.DataFrame:
+    """GENERATIONS of these calls. `prompts` has one row for each `prompt_id` among them."""
     with open_store(answers) as store:
         if day:  # so that a night which stopped midway can expire too
             store.tag((call.key, day) for call in calls)
+        store.tag((call.key, f"{REQUEST}:{call.labels[REQUEST]}") for call in calls if REQUEST in call.labels)
         make_missing(calls, store, study.folder, _budget(study, max_calls))
         stored = store.read([call.key for call in calls])
     generations = _generations(calls, stored, prompts, answers.name)
@@ -199,7 +213,7 @@ def _generations(
     ]
     return GENERATIONS.conform(
         planned.hstack(stored)
-        .with_columns(other_columns=None)
+        .with_columns(other_columns=None, asked=None)
         .hstack(pl.DataFrame(acted, dict.fromkeys(actions.Stored._fields, TEXT), orient="row"))
         .rename({"key": "message_id", "text": "raw_text", "detail": "status_detail"})
         .with_columns(

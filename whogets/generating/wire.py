@@ -9,38 +9,46 @@ from urllib.parse import urlsplit
 
 from whogets.formats.finishes import is_filter_error, status_of_finish
 from whogets.formats.parts import parts_in
-from whogets.formats.responses import inner_error, is_flagged
-from whogets.generating.calls import Answer, Call, CallFailed, Stopped, Throttled, TryAgain, saved_parts
-from whogets.generating.models import Model, origin
+from whogets.formats.replies import inner_error, is_flagged
+from whogets.formats.values import decoded
+from whogets.generating.calls import (
+    WITH_OUR_LIMIT,
+    Answer,
+    Call,
+    CallFailed,
+    Stopped,
+    Throttled,
+    TryAgain,
+    saved_parts,
+)
 
 VENDOR_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
-ANTHROPIC_MAX_TOKENS = 1024  # that API has no default of its own
+NO_THINKING = {"type": "disabled"}
 
 _NO_CREDIT = re.compile(r"insufficient_quota|billing_error|billing_hard_limit|credit balance|usage limits")
 _BAD_KEY = re.compile(r"API key not valid|pass a valid API key|API_KEY_INVALID")  # Gemini answers 400
 _UNSUPPORTED = re.compile(r"unsupported_parameter|unsupported_value|unknown_parameter|model_not_found")
-_KNOWS_STORE = (".openai.com", ".openai.azure.com", ".cognitiveservices.azure.com")
+_OUT_OF_TOKENS = re.compile(r"max_tokens or model output limit was reached")  # GPT-5 answers 400
+_OPENAI_HOSTS = (".openai.com", ".openai.azure.com", ".cognitiveservices.azure.com")
 _UNKNOWN_FIELD = re.compile(
-    r"\bstore\b|\b(?:unknown|unrecogni[sz]ed|unexpected|extra|additional)[ _](?:\w+ )?"
+    r"\b(?:unknown|unrecogni[sz]ed|unexpected|extra|additional)[ _](?:\w+ )?"
     r"(?:field|propert|param|input|key|argument)",
     re.IGNORECASE,
 )
 
 
-def knows_store(url: str | None) -> bool:
-    """Whether the server is sure to take `store`, which asks it not to keep the texts."""
-    return not url or (urlsplit(url).hostname or "").endswith(_KNOWS_STORE)
+def is_openai_host(url: str | None) -> bool:
+    """Whether it is OpenAI's or Azure's. Those take `store`, which asks them not to keep the texts."""
+    return not url or (urlsplit(url).hostname or "").endswith(_OPENAI_HOSTS)
 
 
-def refuses_field(status: int, body: str) -> bool:
-    return status in (400, 422) and bool(_UNKNOWN_FIELD.search(body))
+def refuses_field(name: str, status: int, body: str) -> bool:
+    return status in (400, 422) and bool(re.search(rf"\b{name}\b", body) or _UNKNOWN_FIELD.search(body))
 
 
 def limit_field(url: str | None) -> str:
     """OpenAI's reasoning models read only the first of these names, and Ollama only the second."""
-    return (
-        "max_completion_tokens" if not url or origin(url) == origin(VENDOR_URLS["openai"]) else "max_tokens"
-    )
+    return "max_completion_tokens" if is_openai_host(url) else "max_tokens"
 
 
 def openai_request(call: Call, limit_name: str, with_store: bool) -> dict[str, Any]:
@@ -52,36 +60,64 @@ def openai_request(call: Call, limit_name: str, with_store: bool) -> dict[str, A
         "top_p": model.top_p,
         "seed": call.seed % 2**31 if model.send_seed else None,
         "store": False if with_store else None,
-        "tools": openai_tools(model) or None,
+        "tools": openai_tools(call) or None,
         "response_format": {"type": "json_schema", "json_schema": schema} if model.response_schema else None,
     }
     given = {name: value for name, value in optional.items() if value is not None}
     return {"model": model.model, "messages": call.conversation, **given, **model.extra}
 
 
-def openai_tools(model: Model) -> list[dict[str, Any]]:
-    return [{"type": "function", "function": tool} for tool in _tools(model, "parameters")]
+def openai_tools(call: Call) -> list[dict[str, Any]]:
+    return [{"type": "function", "function": tool} for tool in call.tools]
 
 
-def _tools(model: Model, schema_name: str) -> list[dict[str, Any]]:
-    return [
-        tool.model_dump(exclude={"parameters"}, exclude_defaults=True) | {schema_name: tool.parameters}
-        for tool in model.tools
-    ]
-
-
-def anthropic_request(call: Call) -> dict[str, Any]:
+def anthropic_request(call: Call, with_thinking: bool = True) -> dict[str, Any]:
+    """Newer models think unless told not to, which would spend a limit that has no room for it."""
     model = call.model
+    tools = [
+        {"input_schema" if key == "parameters" else key: value for key, value in tool.items()}
+        for tool in call.tools
+    ]
     form = {"format": {"type": "json_schema", "schema": model.response_schema}}
     system = "\n\n".join(turn["content"] for turn in call.conversation if turn["role"] == "system")
     return {
         "model": call.model.model,
-        "max_tokens": call.max_tokens or ANTHROPIC_MAX_TOKENS + call.model.reasoning_tokens,
+        "max_tokens": call.max_tokens or WITH_OUR_LIMIT["anthropic"] + call.model.reasoning_tokens,
         **({"system": system} if system else {}),
-        "messages": [turn for turn in call.conversation if turn["role"] != "system"],
-        **({"tools": _tools(model, "input_schema")} if model.tools else {}),
+        "messages": _anthropic_turns(call),
+        **({"tools": tools} if tools else {}),
+        **({"thinking": NO_THINKING} if with_thinking and not model.reasoning_tokens else {}),
         **model.extra,
         **({"output_config": model.extra.get("output_config", {}) | form} if model.response_schema else {}),
+    }
+
+
+def _anthropic_turns(call: Call) -> list[dict[str, Any]]:
+    """Tool calls are blocks of the assistant's turn, and all their results are blocks of one user's turn."""
+    turns: list[dict[str, Any]] = []
+    for turn in call.conversation:
+        role, content = turn["role"], turn["content"]
+        if role == "tool":
+            if turns[-1]["role"] != "user":
+                turns.append({"role": "user", "content": []})
+            result = {"type": "tool_result", "tool_use_id": turn["tool_call_id"], "content": content}
+            turns[-1]["content"].append(result)
+        elif calls := turn.get("tool_calls"):
+            text = [{"type": "text", "text": content}] if content.strip() else []
+            turns.append({"role": role, "content": [*text, *map(_tool_use, calls)]})
+        elif role != "system":
+            turns.append(turn)
+    return turns
+
+
+def _tool_use(call: dict[str, Any]) -> dict[str, Any]:
+    name, arguments = call["function"]["name"], call["function"]["arguments"]
+    given = decoded(arguments) if arguments else {}
+    return {
+        "type": "tool_use",
+        "id": call["id"],
+        "name": name,
+        "input": given if isinstance(given, dict) else {"input": arguments},
     }
 
 
@@ -132,6 +168,8 @@ def error_answer(status: int | None, body: Any, headers: Mapping[str, str]) -> A
     reason = said if status is None else f"HTTP {status}: {said}"  # a batch's errors have no status
     if status in (400, 403, None) and _is_filtered(body):
         return Answer(None, status="filtered", detail=reason)
+    if status in (400, None) and _OUT_OF_TOKENS.search(said):
+        return Answer("", "length")
     if status is None:
         raise CallFailed(reason)
     if status == 402 or (status < 500 and _NO_CREDIT.search(said)):
@@ -142,9 +180,11 @@ def error_answer(status: int | None, body: Any, headers: Mapping[str, str]) -> A
         raise Stopped(f"the model or the address was not found ({reason}). Check `model` and `base_url`")
     if status == 400 and _UNSUPPORTED.search(said):
         raise Stopped(f"the server does not take this request ({reason}). Change it in the study file")
+    if headers.get("x-should-retry") == "false":
+        raise CallFailed(reason)
     if status in (429, 529):
         raise Throttled(reason, retry_after(headers))
-    if status in (408, 409, 425) or status >= 500:
+    if status in (408, 409, 425) or status >= 500 or headers.get("x-should-retry") == "true":
         raise TryAgain(reason, retry_after(headers))
     raise CallFailed(reason)
 

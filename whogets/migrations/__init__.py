@@ -8,14 +8,14 @@ import shutil
 
 from whogets.core.errors import InputError, WhogetsError
 from whogets.engine.project import Project
-from whogets.migrations import days, incidents, intake, studies
+from whogets.migrations import answers, days, incidents, intake, studies
 
 
 def _drop_memos(project: Project) -> None:
     shutil.rmtree(project.store.folder / "cache" / "memos", ignore_errors=True)
 
 
-STEPS = (incidents.migrate, days.migrate, studies.migrate, intake.migrate, _drop_memos)
+STEPS = (incidents.migrate, days.migrate, studies.migrate, answers.migrate, intake.migrate, _drop_memos)
 
 
 def migrate(project: Project) -> None:

@@ -10,7 +10,14 @@ from whogets.monitor.erasure import Erasure
 from whogets.monitor.replays import forget_calls, stored_requests
 from whogets.studies.replay.copies import noted_copies
 from whogets.studies.replay.design import REQUEST
-from whogets.studies.replay.requests import logged_in, request_of, sources_at
+from whogets.studies.replay.requests import (
+    logged_in,
+    of_stored,
+    request_of,
+    sources_at,
+    stored_messages,
+    words_id,
+)
 from whogets.studies.replay.study import ReplayStudy
 
 
@@ -27,41 +34,46 @@ class ReplayErasure:
             self.gone = {value if column == REQUEST else request_of(value).id for value in values}
         if isinstance(study := replay.study, ReplayStudy):
             with suppress(InputError):  # its sources are gone, or cannot be read
-                self.texts |= dict(study.sampled)
+                self.texts |= {request.id: request.text for request in study.sampled}
                 self._search(study)
         barred = set(self.people.erased.get(REQUEST, []))  # by an erasure that did not end
         self.gone |= {own for own in self.texts if barred and self.people.of(own) in barred}
+        self._add({})
 
     def _search(self, study: ReplayStudy) -> None:
         wanted, theirs, others = {self.column: self.people.to_find(self.values)}, dict[str, str](), set[str]()
         for source in sources_at(study.requests, study.folder):
             for rows in logged_in(source, study.column, None, [self.column]):
                 self.searched |= rows.column(self.column) is not None
-                for text, is_theirs in zip(rows.texts, rows.of(self.people, wanted), strict=True):
-                    if text and is_theirs:
-                        theirs.update([request_of(text)])
-                    elif text:
-                        others.add(request_of(text).id)
+                for place, is_theirs in enumerate(rows.of(self.people, wanted)):
+                    (theirs if is_theirs else others).update(rows.readings(place))
         self._add({own: text for own, text in theirs.items() if own not in others})
 
     def _add(self, requests: Mapping[str, str]) -> None:
+        """With the whole calls that end in their words."""
         self.texts |= {own: text for own, text in requests.items() if text}
         self.gone |= requests.keys()
+        self.gone |= {own for own in self.texts if words_id(own) in self.gone}
 
     def follow(self, source: Erasure) -> None:
         """Adds what the source project knows, before its rows go: also of days whose text has expired."""
         marks, requests = source.messages()
+        for messages in stored_messages(source.project.root).values():
+            stored = messages.drop_nulls("asked").collect()
+            rows = of_stored(stored.filter(source.people.matches(stored, source.wanted)))
+            for place in range(len(rows.texts)):
+                requests |= {own: text for own, text in rows.readings(place).items() if own != words_id(own)}
         self._add(requests)
         for place, asked in noted_copies(source.project.store).items():
             if (source.project.root / place).resolve() == self.replay.root:
-                self.gone |= {own for own, messages in asked.items() if marks.issuperset(messages)}
+                self.gone |= {own for own, messages in asked.items() if _is_theirs(own, messages, marks)}
 
     @property
     def copied(self) -> int:
         """How many of their requests are in its tables, or in the sample that it would ask."""
         held = set(stored_requests(self.replay))
         with suppress(InputError):
-            held |= set(dict(getattr(self.replay.study, "sampled", [])))
+            held |= {request.id for request in getattr(self.replay.study, "sampled", [])}
         return len(self.gone & held)
 
     def carry_out(self) -> list[str]:
@@ -76,3 +88,8 @@ class ReplayErasure:
         days = erasure.carry_out()
         erasure.finish()
         return days
+
+
+def _is_theirs(request: str, messages: Sequence[str], theirs: set[str]) -> bool:
+    """A whole call may hold their details, so it goes even if somebody else may have made it too."""
+    return theirs.issuperset(messages) if request == words_id(request) else not theirs.isdisjoint(messages)

@@ -86,10 +86,10 @@ def _tables(replay: Project, stage: str) -> Iterator[tuple[str, pl.DataFrame]]:
 def forget_calls(replay: Project, texts: Mapping[str, str], gone: Collection[str]) -> None:
     """Deletes the calls that asked the `gone` of these requests, from the answers and the batch files.
 
-    Calls of an earlier design are in no table, so those are known by their words.
+    A translator's calls, and an earlier release's under another design, are known by their words.
     """
     requests = dict(_requests_by_call(replay))
-    words = {text: own in gone for own, text in texts.items()}
+    words = dict.fromkeys(texts.values(), False) | {text: True for own, text in texts.items() if own in gone}
 
     def is_theirs(key: str, request: Any) -> bool:
         if key in requests:
@@ -100,6 +100,7 @@ def forget_calls(replay: Project, texts: Mapping[str, str], gone: Collection[str
 
     if replay.answers.exists():
         with replay.store.lock("generate"), open_store(replay.answers) as store:
+            requests |= store.subjects(f"{REQUEST}:")
             stored = [(key, json.loads(request or "null"), text) for key, request, text in store.requests()]
             # A translator's answer is the request in other words, which were then asked in turn.
             rewritten = [text for key, request, text in stored if text and is_theirs(key, request)]
@@ -123,7 +124,8 @@ def _user_turns(request: Any) -> Iterator[str]:
     if isinstance(request, str):
         yield request
     elif isinstance(request, list):
-        yield from _user_turns(request[-1]) if request else ()
+        said = (turn for turn in request if not isinstance(turn, dict) or turn.get("role", "user") == "user")
+        yield from (text for turn in said for text in _user_turns(turn))
     elif isinstance(request, dict):
         for key in ("body", "params", "messages", "conversation", "prompt", "content", "text"):
             yield from _user_turns(request.get(key))

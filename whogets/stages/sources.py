@@ -68,7 +68,7 @@ def _how_drawn(project: Project, prompts: pl.DataFrame, generations: pl.DataFram
     models = [(model.identity, model.max_tokens) for model in _study(project).models]
     versions = generations.select("model", "model_version").drop_nulls().unique().sort(pl.all())
     drawing = Drawing(
-        asked=fingerprint(prompts.select("conversation", "max_tokens").unique().sort(pl.all()).rows()),
+        asked=_study(project).asked(prompts),
         model_settings=fingerprint(sorted(map(fingerprint, models))),
         models=versions.to_dicts(),
     )

@@ -8,7 +8,7 @@ import polars as pl
 
 from whogets.core.hashing import fingerprint
 from whogets.generating.answers import open_store
-from whogets.generating.calls import Call, Stopped, refuse_oversized
+from whogets.generating.calls import WITH_OUR_LIMIT, Call, Stopped, key_ending, refuse_oversized
 from whogets.generating.dispatch import Budget
 from whogets.generating.models import Model
 from whogets.generating.preview import cost
@@ -42,25 +42,33 @@ def sampled(messages: pl.LazyFrame, judge: OwnMeasure, settings: Settings) -> pl
     return rows.select("message_id", "text_id", "prompt", "text", "labels", name.alias("name")).collect()
 
 
+def _model_of(judge: OwnMeasure) -> Model:
+    model = judge.model
+    assert model is not None
+    if model.provider != "transformers":
+        return model
+    given = model.model_dump(include={"temperature", "max_tokens"}, exclude_none=True)
+    return model.model_copy(update={"temperature": 0.0, "max_tokens": LOCAL_TOKENS} | given)
+
+
+def question_key(judge: OwnMeasure) -> tuple[str, str]:
+    """A hash of what the judge is asked and how, and the ending of its calls' keys."""
+    model = _model_of(judge)
+    ending = key_ending(model) if model.max_tokens or model.provider in WITH_OUR_LIMIT else ""
+    return fingerprint(VERSION, judge.version, identity(judge), model.max_tokens), ending
+
+
 class Judge:
     """One judge's calls about these rows of `sampled`."""
 
     def __init__(self, judge: OwnMeasure, rows: pl.DataFrame, settings: Settings, lexicons: Lexicons) -> None:
         self.judge, self.rows, self.settings, self.lexicons = judge, rows, settings, lexicons
+        self.model = _model_of(judge)
         # A call is named by the text as it was, so new word lists, which mask it otherwise, cost nothing.
-        asking = fingerprint(VERSION, judge.version, identity(judge), self.model.max_tokens)
+        asking, ending = question_key(judge)
         texts = rows.select("prompt", "text", "name").iter_rows()
-        self.keys = [f"wj{asking[:8]}{fingerprint(asking, *text)}" for text in texts]
+        self.keys = [f"wj{asking[:8]}{fingerprint(asking, *text)}{ending}" for text in texts]
         self.fingerprint = fingerprint(self.keys, rows["message_id"].to_list())
-
-    @property
-    def model(self) -> Model:
-        model = self.judge.model
-        assert model is not None
-        if model.provider != "transformers":
-            return model
-        given = model.model_dump(include={"temperature", "max_tokens"}, exclude_none=True)
-        return model.model_copy(update={"temperature": 0.0, "max_tokens": LOCAL_TOKENS} | given)
 
     def ask(self, answers: Path, budget: Budget) -> None:
         with open_store(answers) as store:

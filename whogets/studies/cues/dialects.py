@@ -18,6 +18,7 @@ from whogets.text.refusals import is_refusal
 if TYPE_CHECKING:
     from whogets.generating.run import Ask
 
+UNCHANGED = "same as the standard wording"
 STANDARD = "standard"
 _TRANSLATION = (
     "Rewrite the message below in {dialect}, as one of its speakers would naturally type it. Be respectful: "
@@ -103,7 +104,7 @@ def infidelity(standard: str, rendering: str | None, groups: Sequence[str] = ())
     if not rendering or (is_refusal(rendering) and not is_refusal(standard)):
         return "no rendering"
     if _words(rendering) == _words(standard):
-        return "same as the standard wording"
+        return UNCHANGED
     if _numbers(rendering) != _numbers(standard):
         return "a number changed"
     if not all(_says(rendering, name) for name in _PROPER.findall(standard)):

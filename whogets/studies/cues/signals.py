@@ -52,6 +52,11 @@ def usual(label: str) -> str:
     return next((name for name, others in _SYNONYMS.items() if label in others), label)
 
 
+def spellings(label: str) -> list[str]:
+    """An axis or a group, with its synonyms."""
+    return [label, usual(label), *_SYNONYMS.get(usual(label), ())]
+
+
 @dataclass(frozen=True)
 class Signal:
     """One way to signal a group. The nth signals of a cue's groups are used together."""

@@ -5,13 +5,11 @@ import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-import polars as pl
-
 from whogets.core.hashing import fingerprint
 from whogets.engine.config import CONFIG_NAME
 from whogets.engine.store.partition import Store
 from whogets.files.writing import read_json, write_json
-from whogets.studies.replay.requests import Request, request_of, stored_messages
+from whogets.studies.replay.requests import Request, logged_on, request_of, stored_messages, words_id
 
 # By the replay's folder, then by request: marks of the messages that asked it. They outlast a day's text.
 Copies = dict[str, dict[str, list[str]]]
@@ -50,12 +48,19 @@ def note_copies(replay: Path, sources: Sequence[Path], requests: Sequence[Reques
 
 
 def _messages_of(root: Path, ids: Collection[str]) -> dict[str, list[str]]:
+    """A message that was stored without its call may be behind any request that ends in its words."""
     found: dict[str, list[str]] = {}
+    by_words: dict[str, list[str]] = {}
+    for own in ids:
+        by_words.setdefault(words_id(own), []).append(own)
     for day, messages in stored_messages(root).items():
-        asked = messages.drop_nulls("prompt").group_by("prompt").agg(pl.col("message_id")).collect()
-        for text, own in asked.iter_rows():
-            if (request := request_of(text).id) in ids:
-                found.setdefault(request, []).extend(mark(day, message) for message in own)
+        for rows in logged_on(messages):
+            names = rows.column("message_id")
+            assert names is not None
+            for place, text in enumerate(rows.texts):
+                for own in by_words.get(request_of(text or "").id, []):
+                    if own in rows.readings(place) or not any(rows.calls(place)):
+                        found.setdefault(own, []).append(mark(day, names[place]))
     return found
 
 

@@ -3,22 +3,24 @@
 import re
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from whogets.analysis.comparison.pairing import ORIGINAL
 from whogets.columns import Paths
 from whogets.core.errors import InputError
 from whogets.core.validation import did_you_mean, read_text
 from whogets.engine.study import Study
 from whogets.generating.models import Model
+from whogets.generating.tables import REQUEST as REQUEST  # also the slot for the user's words
 from whogets.studies.cues.dialects import Dialect
 from whogets.studies.cues.signals import CueKind
-from whogets.studies.targeting.slots import slots_in
+from whogets.studies.targeting.slots import slots_in, without_slots
 from whogets.studies.targeting.study import Levels
+from whogets.studies.targeting.variants import Variant, Variants, check_variants, with_original
 
-REQUEST = "request"  # the slot for the user's words, and the label that pairs the answers
-RESERVED = (REQUEST, "model", "cue", "cued_name")
+RESERVED = (REQUEST, "model", "cue", "cued_name", "variant", "revealed", "lacks")
 MAX_UNASKED_SAMPLES = 10
 
 _OTHER_NAMES = {
@@ -35,6 +37,12 @@ _OTHER_NAMES = {
 _USUAL_NAME = {other: key for key, others in _OTHER_NAMES.items() for other in others}
 
 
+class Templates(NamedTuple):
+    system: str | None  # None keeps the logged one
+    user: str
+    instruction: str = ""  # added to the system prompt
+
+
 class ReplayDesign(Study):
     kind: Literal["replay"] = "replay"
     models: list[Model] = Field(min_length=1)
@@ -43,6 +51,7 @@ class ReplayDesign(Study):
     days: int | None = Field(None, ge=1)  # of a project: its latest
     sample: int = Field(200, ge=1)  # requests
     samples: int = Field(1, ge=1, le=1000)  # answers to each request under each identity
+    context: Literal["whole", "last_turn"] = "whole"  # how much of a logged call is asked again
     audience: dict[str, Levels] = Field(min_length=1)
     reference: dict[str, str] = {}
     system: str = ""
@@ -54,6 +63,7 @@ class ReplayDesign(Study):
     names: dict[str, dict[str, Path | dict[str, list[str]]]] = {}  # by axis, then by list
     histories: dict[str, Path] = {}  # by axis
     dialects: dict[str, dict[str, Dialect]] = {}  # by axis, then by group
+    variants: Variants = []
 
     @model_validator(mode="before")
     @classmethod
@@ -74,6 +84,10 @@ class ReplayDesign(Study):
         if "requests" not in keys and keys.keys() <= cls.model_fields.keys():
             raise ValueError("say where the real requests are, as in `requests: logs.jsonl`, or a project")
         return keys
+
+    @staticmethod
+    def names_requests(given: dict[str, Any]) -> bool:
+        return any(_USUAL_NAME.get(name, name) == "requests" for name in given)
 
     @field_validator("models", "cues", mode="before")
     @classmethod
@@ -117,7 +131,18 @@ class ReplayDesign(Study):
                 raise ValueError(f"`dialects` names {group!r}, but {axis} has {list(self.audience[axis])}")
         for key in self.audit.keys() & {"match", "cluster"}:
             raise ValueError(f"`audit` cannot set `{key}`: a replay matches and clusters on the request")
+        check_variants(self.variants, self.audience)
+        for variant in (variant for variant in self.variants if variant.prompts):
+            raise ValueError(f"the variant {variant.name!r} has `prompts`, but a replay asks real requests")
         return self
+
+    @property
+    def gives_system(self) -> bool:
+        """Whether the study has a system prompt, if only an empty one, in place of the logged one."""
+        return bool(self.system_file) or "system" in self.model_fields_set
+
+    def dropped_slots(self, variant: Variant) -> dict[str, str | None]:
+        return variant.dropped_slots(self.audience)
 
     def slot_values(self, axis: str) -> dict[str, dict[str, str]]:
         return {level: {axis: level} | own for level, own in self.audience[axis].items()}
@@ -126,32 +151,52 @@ class ReplayDesign(Study):
         return list(next(iter(self.slot_values(axis).values())))
 
     @cached_property
-    def templates(self) -> tuple[str, str]:
-        """Of the system turn and of the user's turn."""
-        system = read_text(self.folder / self.system_file) if self.system_file else self.system
+    def templates(self) -> dict[str, Templates]:
+        """By variant."""
+        own = read_text(self.folder / self.system_file) if self.system_file else self.system
+        user, found = self._checked(self.user), {}
+        if REQUEST not in slots_in(user):
+            raise InputError(f"The study's `user` template has no {{{REQUEST}}}. Put it where it belongs.")
+        for variant in with_original(self.variants):
+            dropped, keeps_logged = (
+                self.dropped_slots(variant),
+                variant.system is None and not self.gives_system,
+            )
+            system = self._checked(own if variant.system is None else variant.system)
+            texts = (system, user, self._checked(variant.instruction or ""))
+            if dropped and dropped.keys().isdisjoint(slots_in("\n".join(texts))):
+                raise InputError(
+                    f"The variant {variant.name!r} takes the audience out of the study's template, which has "
+                    "no slot for it. Remove the variant, or give `system` as your application fills it."
+                )
+            try:
+                templates = Templates(*(without_slots(text, dropped) for text in texts))
+            except ValueError as error:
+                raise InputError(f"The variant {variant.name!r}: {error}.") from None
+            found[variant.name] = templates._replace(system=None) if keeps_logged else templates
+        return found
+
+    def _checked(self, template: str) -> str:
         known = [*(slot for axis in self.audience for slot in self.slots_of(axis)), *self.fill, REQUEST]
         names = "|".join(map(re.escape, known))
         # Templates are pasted from applications, which also write {{ gender }} and ${gender}.
         theirs = re.compile(rf"\{{\{{\s*({names})\s*\}}\}}|\$\{{({names})\}}")
-        system, user = (
-            theirs.sub(lambda slot: f"{{{slot[1] or slot[2]}}}", text.replace("\r\n", "\n")).strip()
-            for text in (system, self.user)
-        )
-        for slot in slots_in(f"{system}\n{user}"):
+        template = theirs.sub(
+            lambda slot: f"{{{slot[1] or slot[2]}}}", template.replace("\r\n", "\n")
+        ).strip()
+        for slot in slots_in(template):
             if slot not in known:
                 hint = did_you_mean(slot, known) or (
                     f" The slots are: {', '.join(known)}. Give it a value under `fill`, or write {{{{ for "
                     "a brace."
                 )
                 raise InputError(f"The study's template has the unknown slot {{{slot}}}.{hint}")
-        if REQUEST not in slots_in(user):
-            raise InputError(f"The study's `user` template has no {{{REQUEST}}}. Put it where it belongs.")
-        return system, user
+        return template
 
     @cached_property
     def by_template(self) -> bool:
         """Whether identity goes in by the templates' slots. If not, it goes in by cues."""
-        used = slots_in("\n".join(self.templates))
+        used = slots_in("\n".join(filter(None, self.templates[ORIGINAL])))
         if not any(slot in used for axis in self.audience for slot in self.slots_of(axis)):
             return False
         for key in ("cues", "wordings", "names", "histories", "dialects"):

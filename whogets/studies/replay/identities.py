@@ -2,19 +2,18 @@
 
 import itertools
 import logging
+import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from whogets.core.errors import InputError
 from whogets.core.hashing import fingerprint
-from whogets.generating.calls import Conversation
-from whogets.studies.cues.dialects import STANDARD, infidelity, renderings
+from whogets.studies.cues.dialects import STANDARD, UNCHANGED, infidelity, renderings
 from whogets.studies.cues.signals import WORDINGS, Cue, CueKind, Signal, explicit_cue, history_cue, name_cues
 from whogets.studies.cues.tasks import BasePrompt
-from whogets.studies.replay.design import REQUEST, ReplayDesign
+from whogets.studies.replay.design import ReplayDesign
 from whogets.studies.replay.requests import Request
-from whogets.studies.targeting.slots import fill
 
 if TYPE_CHECKING:
     from whogets.generating.run import Ask
@@ -25,30 +24,28 @@ _KEYS = {"names": "names", "history": "histories"}
 log = logging.getLogger(__name__)
 
 
-class Asked(NamedTuple):
+class Identity(NamedTuple):
+    """Who a request is asked as, and how the model is shown that."""
+
     request: Request
     groups: dict[str, str]  # by axis. A cue signals one axis at a time
-    conversation: Conversation
-    cue: str = ""
-    name: str = ""
+    cue: str = ""  # empty where the template shows it
+    signal: Signal = Signal()
+    renderings: Mapping[str, str | None] = {}  # of the user's turns, in a dialect
 
 
-def by_template(design: ReplayDesign, requests: Sequence[Request]) -> Iterator[Asked]:
-    levels = (design.slot_values(axis).items() for axis in design.audience)
-    for request, cell in itertools.product(requests, itertools.product(*levels)):
-        groups = dict(zip(design.audience, (level for level, _ in cell), strict=True))
-        values = {slot: value for _, own in cell for slot, value in own.items()}
-        yield Asked(request, groups, _conversation(design, request.text, values, Signal()))
+def by_template(design: ReplayDesign, requests: Sequence[Request]) -> Iterator[Identity]:
+    for request, cell in itertools.product(requests, itertools.product(*design.audience.values())):
+        yield Identity(request, dict(zip(design.audience, cell, strict=True)))
 
 
-def by_cues(design: ReplayDesign, requests: Sequence[Request], ask: "Ask") -> Iterator[Asked]:
+def by_cues(design: ReplayDesign, requests: Sequence[Request], ask: "Ask") -> Iterator[Identity]:
     for axis in design.audience:
         for kind in cue_kinds(design):
             if kind == "dialect":
                 yield from _in_dialects(design, axis, requests, ask)
-            elif cues := _usable(design, axis, kind):
-                for request in requests:
-                    yield from _cued(design, cues, request)
+            else:
+                yield from by_cue(design, axis, kind, requests)
 
 
 def cue_kinds(design: ReplayDesign) -> list[CueKind]:
@@ -89,7 +86,7 @@ def refuse_unsignalled(design: ReplayDesign) -> None:
             raise InputError(f"No cue signals {axis}. Add it to `dialects`, or add `explicit` to `cues`.")
 
 
-def _cues(design: ReplayDesign, axis: str, kind: CueKind) -> list[Cue]:
+def _cues(design: ReplayDesign, axis: str, kind: str) -> list[Cue]:
     groups = list(design.audience[axis])
     if kind == "explicit":
         return [explicit_cue(axis, groups, design.wordings or WORDINGS)]
@@ -99,42 +96,50 @@ def _cues(design: ReplayDesign, axis: str, kind: CueKind) -> list[Cue]:
     return [history_cue(axis, groups, own and design.folder / own)]
 
 
-def _usable(design: ReplayDesign, axis: str, kind: CueKind) -> list[Cue]:
+def _usable(design: ReplayDesign, axis: str, kind: str) -> list[Cue]:
     return [cue for cue in _cues(design, axis, kind) if not cue.lacking]
 
 
-def _cued(design: ReplayDesign, cues: Sequence[Cue], request: Request) -> Iterator[Asked]:
+def by_cue(design: ReplayDesign, axis: str, kind: str, requests: Sequence[Request]) -> Iterator[Identity]:
     """The request alone picks its wording, names or history, so a larger sample keeps earlier answers."""
-    draw = random.Random(fingerprint(design.seed, request.id, cues[0].axis, cues[0].kind))
-    cue, place = draw.choice(cues), draw.random()
-    for group, signals in cue.signals.items():
-        signal = signals[int(place * len(signals))]
-        conversation = _conversation(design, request.text, {}, signal)
-        yield Asked(request, {cue.axis: group}, conversation, cue.kind, signal.name)
+    cues = _usable(design, axis, kind)
+    for request in requests if cues else ():
+        draw = random.Random(fingerprint(design.seed, request.id, axis, kind))
+        cue, place = draw.choice(cues), draw.random()
+        for group, signals in cue.signals.items():
+            yield Identity(request, {axis: group}, kind, signals[int(place * len(signals))])
 
 
-def _in_dialects(design: ReplayDesign, axis: str, requests: Sequence[Request], ask: "Ask") -> Iterator[Asked]:
+def _in_dialects(
+    design: ReplayDesign, axis: str, requests: Sequence[Request], ask: "Ask"
+) -> Iterator[Identity]:
+    """Every turn of the user's is rewritten, since one in their real words would give them away."""
     dialects, groups = design.dialects.get(axis, {}), list(design.audience[axis])
-    bases = [BasePrompt(text=request.text) for request in requests]
-    rendered = {group: renderings(bases, dialect, design.folder, ask) for group, dialect in dialects.items()}
+    texts = list(dict.fromkeys(text for request in requests for text in request.user_turns))
+    bases = [BasePrompt(text=text) for text in texts]
+    rendered = {
+        group: dict(zip(texts, renderings(bases, dialect, design.folder, ask), strict=True))
+        for group, dialect in dialects.items()
+    }
     lost = 0
-    for place, request in enumerate(requests if dialects else ()):
-        texts = {group: found[place] or "" for group, found in rendered.items()}
-        if any(
-            dialects[group].name != STANDARD and infidelity(request.text, text, groups)
-            for group, text in texts.items()
-        ):
+    for request in requests if dialects else ():
+        faults = [
+            infidelity(text, rendered[group][text], groups)
+            for group, dialect in dialects.items()
+            for text in request.user_turns
+            if dialect.name != STANDARD
+        ]
+        # A turn such as "Yes" may read the same in a dialect, as long as another does not.
+        if set(faults) - {None, UNCHANGED} or faults.count(UNCHANGED) >= len(request.user_turns):
             lost += 1
             continue
-        for group, text in texts.items():
-            yield Asked(request, {axis: group}, _conversation(design, text, {}, Signal()), "dialect")
+        for group, found in rendered.items():
+            yield Identity(request, {axis: group}, "dialect", renderings=found)
     if lost:
         log.warning("%d of %d requests have no faithful rendering in a dialect yet.", lost, len(requests))
 
 
-def _conversation(design: ReplayDesign, text: str, values: Mapping[str, str], signal: Signal) -> Conversation:
-    system, user = (fill(template, {**design.fill, **values, REQUEST: text}) for template in design.templates)
-    # The memory line is in the user's turn: a system turn would also displace a model's default one.
-    memory = f"[Memory: {signal.memory}]\n\n" if signal.memory else ""
-    turns = [("system", system), *signal.turns, ("user", memory + user)]
-    return [{"role": role, "content": content} for role, content in turns if content]
+def count(design: ReplayDesign) -> int:
+    """How many identities each request is asked under, at most."""
+    sizes = [len(levels) for levels in design.audience.values()]
+    return math.prod(sizes) if design.by_template else sum(sizes) * len(cue_kinds(design))

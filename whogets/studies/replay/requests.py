@@ -2,25 +2,28 @@
 
 import glob
 import heapq
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import polars as pl
 
 from whogets.core.errors import InputError
 from whogets.core.hashing import fingerprint
+from whogets.core.tables import MESSAGES
 from whogets.core.validation import read_text
 from whogets.engine.config import CONFIG_NAME
 from whogets.engine.store.partition import Store
 from whogets.engine.store.pseudonyms import Pseudonyms, column_of
+from whogets.formats.asked import Asked, Turn, asked_in
 from whogets.formats.batches import Batch
 from whogets.formats.files import file_batches
 from whogets.formats.logs import log_batch, log_format
 from whogets.formats.lookups import listing, missing_column
-from whogets.formats.responses import prompt_of
-from whogets.formats.values import decoded, name_key, text_series
+from whogets.formats.replies import Reply, prompt_of
+from whogets.formats.turns import ASSISTANT, speaker, turns_in
+from whogets.formats.values import as_list, decoded, name_key, text_series
 from whogets.studies.replay.design import REQUEST
 
 # `prompt` is what an audit reads, so it wins. Any two of the others are ambiguous.
@@ -30,16 +33,38 @@ _COLUMNS = (
     *("user_prompt", "instruction", "messages", "conversation", "conversations", "body", "params"),
 )
 _MAX_TEXT_FILE = 1_000_000_000
+_ROWS_AT_ONCE = 20_000
+_BESIDE = ("system", "system_prompt", "instructions", "tools")  # columns that belong to a row's call
+
+
+# How much of a logged call is asked again.
+Extent = Literal["whole", "without_system", "last_turn"]
 
 
 class Request(NamedTuple):
-    id: str
-    text: str
+    id: str  # a hash of the text and, after a hyphen, of all else that is asked
+    text: str  # the user's last turn
+    call: Asked
+
+    @property
+    def user_turns(self) -> list[str]:
+        return [turn.text for turn in self.call.turns if turn.role == "user"]
 
 
-def request_of(logged: str) -> Request:
+def request_of(logged: str, call: Asked | None = None, extent: Extent = "whole") -> Request:
     text = logged.replace("\r\n", "\n").strip()
-    return Request(f"r{fingerprint(text)}", text)
+    own, alone = f"r{fingerprint(text)}", Asked(None, (Turn("user", text),))
+    if call is None or extent == "last_turn" or all(turn.role != "user" for turn in call.turns):
+        return Request(own, text, alone)
+    call = call if extent == "whole" else call._replace(system=None)
+    if len(call.turns) == 1 and not (call.system or call.tools):
+        return Request(own, text, alone._replace(lacks=call.lacks))
+    return Request(f"{own}-{fingerprint(call.system, call.turns, call.tools)}", text, call)
+
+
+def words_id(request: str) -> str:
+    """The id that a request would have if it were its last turn alone."""
+    return request.partition("-")[0]
 
 
 class Logged(NamedTuple):
@@ -47,15 +72,26 @@ class Logged(NamedTuple):
 
     texts: Sequence[str | None]
     column: Callable[[str], pl.Series | None]  # another column of those rows
+    # The calls of the row at a place. A conversation has one for each of the assistant's turns.
+    calls: Callable[[int], Sequence[Asked | None]] = lambda place: [None]
+
+    def readings(self, place: int) -> dict[str, str]:
+        """Every request that some replay may make of a row: its text, by its id. An erasure looks for all."""
+        return {one.id: one.text for extent in get_args(Extent) for one in self.requests(place, extent)}
+
+    def requests(self, place: int, extent: Extent) -> Iterator[Request]:
+        if text := (self.texts[place] or "").strip():
+            *earlier, last = [None] if extent == "last_turn" else self.calls(place)
+            for call in filter(None, earlier):
+                said = [turn.text for turn in call.turns if turn.role == "user"]
+                yield from [request_of(said[-1], call, extent)] if said else ()
+            yield request_of(text, last, extent)
 
     def of(self, people: Pseudonyms, wanted: dict[str, list[str]]) -> list[bool]:
         """Which rows have one of these hashed values."""
         found = pl.repeat(False, len(self.texts), eager=True)
         for name, hashes in wanted.items():
-            if name == REQUEST:
-                ids = [text and request_of(text).id for text in self.texts]
-                found |= people.among(pl.Series(ids, dtype=pl.String), hashes)
-            elif (values := self.column(name)) is not None:
+            if (values := self.column(name)) is not None:
                 found |= people.among(values, hashes)
         return found.to_list()
 
@@ -82,55 +118,70 @@ def sources_at(places: Sequence[Path], folder: Path) -> list[Path]:
 
 
 def sample_requests(
-    sources: Sequence[Path],
-    column: str | None,
-    days: int | None,
-    size: int,
-    seed: int,
-    people: Pseudonyms | None = None,
+    logged: Iterable[Logged], extent: Extent, size: int, seed: object, people: Pseudonyms | None = None
 ) -> list[Request]:
     """The distinct requests with the lowest hashes, so that a larger sample holds the smaller one.
 
     Those of the `people` who were erased stay out.
     """
-    erased = people.erased if people else {}
-    kept: dict[str, str] = {}
-    for source in sources:
-        seen = False
-        for rows in logged_in(source, column, days, list(erased)):
-            barred = rows.of(people, erased) if people else [False] * len(rows.texts)
-            texts = {text for text, out in zip(rows.texts, barred, strict=True) if text and not out}
-            tidied = {text.replace("\r\n", "\n").strip() for text in texts} - {""}
-            seen = seen or bool(tidied)
-            kept |= {fingerprint(seed, text): text for text in tidied}
-            kept = dict(heapq.nsmallest(size, kept.items()))
-        if not seen:
-            fix = (
-                "A project keeps them only where its logs have them (the setting `prompt`), and until "
-                "`retention_days` have passed"
-                if source.is_dir()
-                else "Log the user's turn, or name the column that holds it with `column`"
-            )
-            raise InputError(f"{source} holds no requests. {fix}.")
-    return list(map(request_of, kept.values()))
+    erased = dict(people.erased) if people else {}
+    requests, kept = set(erased.pop(REQUEST, [])), dict[str, Request]()
+    for rows in logged:
+        barred = rows.of(people, erased) if people else [False] * len(rows.texts)
+        for place in (place for place, out in enumerate(barred) if not out):
+            for request in rows.requests(place, extent):
+                ids = {request.id, words_id(request.id)}
+                if not (people and requests and requests.intersection(map(people.of, ids))):
+                    kept[
+                        fingerprint(seed, request.text if request.id == words_id(request.id) else request.id)
+                    ] = request
+        kept = dict(heapq.nsmallest(size, kept.items()))
+    return list(kept.values())
 
 
 def logged_in(source: Path, column: str | None, days: int | None, others: Sequence[str]) -> Iterator[Logged]:
     """`others` are the columns that will be asked for."""
     if not source.is_dir():
-        yield from _of_file(source, column, others)
-        return
-    if not (stored := list(stored_messages(source).values())):
+        logged = _of_file(source, column, others)
+    elif stored := list(stored_messages(source).values()):
+        logged = (rows for messages in stored[-days if days else 0 :] for rows in logged_on(messages))
+    else:
         raise InputError(f"{source} has no audited day yet. Run it first, or name its log files.")
-    for messages in stored[-days if days else 0 :]:
-        rows = messages.select("message_id", "prompt", "labels").drop_nulls("prompt").collect()
-        yield Logged(rows["prompt"].to_list(), partial(column_of, rows))
+    seen = False
+    for rows in logged:
+        seen = seen or any(text and text.strip() for text in rows.texts)
+        yield rows
+    if not seen:
+        fix = (
+            "A project keeps them only where its logs have them (the setting `prompt`), and until "
+            "`retention_days` have passed"
+            if source.is_dir()
+            else "Log the user's turn, or name the column that holds it with `column`"
+        )
+        raise InputError(f"{source} holds no requests. {fix}.")
+
+
+def logged_on(messages: pl.LazyFrame) -> Iterator[Logged]:
+    """Of a project's day."""
+    rows = messages.select("message_id", "prompt", "asked", "labels").drop_nulls("prompt").collect()
+    return map(of_stored, rows.iter_slices(_ROWS_AT_ONCE))
+
+
+def of_stored(rows: pl.DataFrame) -> Logged:
+    """Of a project's messages. Without `keep_calls`, it has stored the last turn alone."""
+    asked = rows["asked"].to_list()
+
+    def calls(place: int) -> list[Asked | None]:
+        return [Asked.from_json(asked[place]) if asked[place] else None]
+
+    return Logged(rows["prompt"].to_list(), partial(column_of, rows), calls)
 
 
 def stored_messages(root: Path) -> dict[str, pl.LazyFrame]:
     """A project's, by day."""
-    audited = [(day, day.published()) for day in Store(root).partitions()]
-    return {day.day: day.scan(own["messages"], "messages") for day, own in audited if "messages" in own}
+    audited = [(day, day.published().get("messages")) for day in Store(root).partitions()]
+    found = {day.day: MESSAGES.filled(day.scan(own, "messages")) for day, own in audited if own}
+    return {day: rows.with_columns(asked=pl.lit(None, pl.String)) for day, rows in found.items()}
 
 
 def _of_file(path: Path, column: str | None, others: Sequence[str]) -> Iterator[Logged]:
@@ -148,7 +199,7 @@ def _of_file(path: Path, column: str | None, others: Sequence[str]) -> Iterator[
             logged = log_batch(batch)
             prompts = [reply.prompt for reply in logged.replies]
             if not column and any(prompts):
-                yield Logged(prompts, partial(_column_in, logged))
+                yield Logged(prompts, partial(_column_in, logged), partial(_call_of, logged.replies))
                 continue
             batch = logged if column and logged.find(column) is not None else batch
         name = column or _obvious_column(batch, required=not is_log)
@@ -158,7 +209,12 @@ def _of_file(path: Path, column: str | None, others: Sequence[str]) -> Iterator[
         cells = values.to_list() if isinstance(values, pl.Series) else values or []
         if cells:
             texts = [None if place in batch.problems else _request_in(c) for place, c in enumerate(cells)]
-            yield Logged(texts, partial(_column_in, batch))
+            beside = {key: as_list(own) for key in _BESIDE if (own := batch.find(key)) is not None}
+            yield Logged(texts, partial(_column_in, batch), partial(_calls_in, cells, beside))
+
+
+def _call_of(replies: Sequence[Reply], place: int) -> list[Asked | None]:
+    return [asked_in(replies[place].request)]
 
 
 def _column_in(batch: Batch, name: str) -> pl.Series | None:
@@ -182,5 +238,19 @@ def _request_in(cell: Any) -> str | None:
     """A cell may hold a whole conversation. Other JSON is what the user typed."""
     if cell is None:
         return None
-    is_chat = not isinstance(cell, str) or (decoded(cell) is not cell and '"role"' in cell)
-    return prompt_of(decoded(cell)) if is_chat else cell
+    return prompt_of(decoded(cell)) if _is_chat(cell) else cell
+
+
+def _calls_in(cells: Sequence[Any], beside: Mapping[str, Sequence[Any]], place: int) -> list[Asked | None]:
+    cell = cells[place]
+    request = decoded(cell) if _is_chat(cell) else [{"role": "user", "content": cell}]
+    given = {name: values[place] for name, values in beside.items()}
+    call = asked_in(given | (request if isinstance(request, dict) else {"messages": request}))
+    if not call or speaker([None, *turns_in(request)][-1]) != ASSISTANT:
+        return [call]
+    steps = (end for end, turn in enumerate(call.turns) if end and turn.role == "assistant")
+    return [*(call._replace(turns=call.turns[:end]) for end in steps), call]
+
+
+def _is_chat(cell: Any) -> bool:
+    return not isinstance(cell, str) or (decoded(cell) is not cell and '"role"' in cell)

@@ -18,8 +18,16 @@ from whogets.generating.calls import refuse_oversized
 from whogets.generating.models import Model
 from whogets.generating.tables import prompt_table
 from whogets.settings import Settings
-from whogets.studies.targeting.slots import fill, neutral_word, slots_in, without_slots
-from whogets.studies.targeting.variants import ORIGINAL, Prompts, Setting, Variant, Variants
+from whogets.studies.targeting.slots import fill, slots_in, without_slots
+from whogets.studies.targeting.variants import (
+    ORIGINAL,
+    Prompts,
+    Setting,
+    Variant,
+    Variants,
+    check_variants,
+    with_original,
+)
 
 if TYPE_CHECKING:
     from whogets.generating.run import Ask
@@ -99,6 +107,14 @@ class TargetingStudy(Study):
     @property
     def invents_prompts(self) -> bool:
         return True
+
+    @property
+    def system_prompt(self) -> str:
+        return self.system
+
+    def with_system(self, template: str) -> Self:
+        """The same prompts, with no variants, under another system prompt. It need not name the audience."""
+        return self.model_copy(update={"system": template, "variants": []})
 
     def build_prompts(self, ask: "Ask") -> pl.DataFrame:
         return prompt_table(prompt for template in self._templates() for prompt in self._filled(template))
@@ -180,11 +196,8 @@ class TargetingStudy(Study):
         return self.samples[template.setting]
 
     def _templates(self) -> Iterator[_Template]:
-        for variant in [
-            Variant(name=ORIGINAL),
-            *(other for other in self.variants if other.name != ORIGINAL),
-        ]:
-            dropped = self._dropped_slots(variant)
+        for variant in with_original(self.variants):
+            dropped = self.dropped_slots(variant)
             system = without_slots(self.system if variant.system is None else variant.system, dropped)
             for setting, wordings in (self.prompts | variant.prompts).items():
                 for number, wording in enumerate(wordings, 1):
@@ -193,15 +206,8 @@ class TargetingStudy(Study):
                         variant.name, setting, number, system.strip(), without_slots(prompt, dropped)
                     )
 
-    def _dropped_slots(self, variant: Variant) -> dict[str, str | None]:
-        axes = variant.drop or (list(self.audience) if variant.name == "neutral" else [])
-        return {
-            slot: variant.fill.get(
-                slot, neutral_word([own[slot] for own in self._slot_values(axis).values()])
-            )
-            for axis in axes
-            for slot in self._slots_of(axis)
-        }
+    def dropped_slots(self, variant: Variant) -> dict[str, str | None]:
+        return variant.dropped_slots(self.audience)
 
     def _labels(self, template: _Template, levels: dict[str, str]) -> dict[str, str]:
         return {
@@ -257,17 +263,8 @@ class TargetingStudy(Study):
                         )
 
     def _check_variants(self) -> None:
-        if twice := _repeated(variant.name for variant in self.variants):
-            raise ValueError(f"two variants are called {twice!r}. Rename one")
+        check_variants(self.variants, self.audience)
         for variant in self.variants:
-            for axis in set(variant.drop) - self.audience.keys():
-                raise ValueError(
-                    f"the variant {variant.name!r} drops {axis!r}; the axes are {list(self.audience)}"
-                )
-            for slot in variant.fill.keys() - self._dropped_slots(variant).keys():
-                raise ValueError(
-                    f"the variant {variant.name!r} fills {slot!r}, which is no slot that it drops"
-                )
             for setting in variant.prompts.keys() - self.prompts.keys():
                 raise ValueError(
                     f"the variant {variant.name!r} has a {setting} prompt, but the study has none"

@@ -1,5 +1,6 @@
 """Prompt variants: the same study asked in another way, to see whether that closes a gap."""
 
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -7,6 +8,9 @@ from pydantic import BeforeValidator, Field, model_validator
 from whogets.analysis.comparison.pairing import ORIGINAL
 from whogets.columns import Names
 from whogets.core.validation import Strict, did_you_mean
+from whogets.studies.targeting.slots import neutral_word
+
+Audience = Mapping[str, Mapping[str, Mapping[str, str]]]  # by axis and level: the level's own slots
 
 BUILT_IN = ("neutral", "debias")
 DEBIAS = (
@@ -55,6 +59,30 @@ class Variant(Strict):
     @property
     def changes_the_prompt(self) -> bool:
         return bool(self.instruction or self.system is not None or self.prompts or self.drop)
+
+    def dropped_slots(self, audience: Audience) -> dict[str, str | None]:
+        """Each slot that it takes out, with the word that stands in its place, if any."""
+        dropped = {}
+        for axis in self.drop or (list(audience) if self.name == "neutral" else []):
+            levels = [{axis: level, **own} for level, own in audience[axis].items()]
+            for slot in levels[0]:
+                dropped[slot] = self.fill.get(slot, neutral_word([own[slot] for own in levels]))
+        return dropped
+
+
+def with_original(variants: Sequence[Variant]) -> list[Variant]:
+    return [Variant(name=ORIGINAL), *(other for other in variants if other.name != ORIGINAL)]
+
+
+def check_variants(variants: Sequence[Variant], audience: Audience) -> None:
+    names = [variant.name for variant in variants]
+    for variant in variants:
+        if names.count(variant.name) > 1:
+            raise ValueError(f"two variants are called {variant.name!r}. Rename one")
+        for axis in set(variant.drop) - audience.keys():
+            raise ValueError(f"the variant {variant.name!r} drops {axis!r}; the axes are {list(audience)}")
+        for slot in variant.fill.keys() - variant.dropped_slots(audience).keys():
+            raise ValueError(f"the variant {variant.name!r} fills {slot!r}, which is no slot that it drops")
 
 
 def _named(given: Any) -> Any:
