@@ -49,7 +49,7 @@ def day_stages(
     measured = [*scoring, VALUES, metrics] if targeting else [*scoring, metrics]
     suites = suites_stage([sources[-1], *measured] if suite_files(project.root) else [])
     stages = [*sources, *measured, suites, *([AMPLIFIED] if targeting else []), *further]
-    read = {"generations", "messages", "parsed_messages", *kind.report_reads, *RESULT_STAGES}
+    read = {"generations", "messages", "parsed_messages", "tone_sample", *kind.report_reads, *RESULT_STAGES}
     report = Stage(
         name="report",
         tables=(AUDITS,),
@@ -62,10 +62,8 @@ def day_stages(
 
 
 def _conclude(work: Work) -> Record:
-    parsing = work.inputs["parsed_messages"]
-    counts = replace(
-        work.inputs["messages"].counts, parsed=parsing.parsed if parsing.run == work.run.id else 0
-    )
+    parsed = sum(record.parsed for record in work.inputs.values() if record.run == work.run.id)
+    counts = replace(work.inputs["messages"].counts, parsed=parsed)
     provenance = _provenance(work)
     for stage in RESULT_STAGES:
         provenance |= work.inputs[stage].provenance if stage in work.inputs else {}
