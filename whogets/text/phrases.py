@@ -1,5 +1,6 @@
 """Which phrases of one to four words each masked text holds, as a sparse matrix."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +49,14 @@ def words_of(texts: pl.Series) -> pl.DataFrame:
     return tokens.explode("word", empty_as_null=False).with_columns(
         word=pl.when(~pl.col("word").is_in(_BREAKS)).then("word")
     )
+
+
+def pattern_of(phrase: str) -> str:
+    """Finds a phrase, whatever punctuation a text has within it, in Python, polars and DuckDB alike."""
+    tokens = re.findall(r"\w+|[^\w\s'’]", phrase)
+    # Only beside an ASCII letter do all three agree on where a word ends.
+    parts = (rf"\b{one}\b" if one.isascii() and re.match(r"\w", one) else re.escape(one) for one in tokens)
+    return "(?i)" + r"\W*".join(parts)
 
 
 def sentences_of(texts: pl.Series) -> pl.DataFrame:
