@@ -105,9 +105,15 @@ class Rectified:
         return sides[0], sides[1]
 
 
+def in_whole_steps(labels: np.ndarray) -> bool:
+    """People answered in whole numbers, though the mean of reviewers who differ lies between two."""
+    return bool(2 * np.count_nonzero(labels == labels.round()) >= len(labels))
+
+
 def _step(labels: np.ndarray) -> float:
     """The smallest error that a label could show: 1 for yes or no, and next to nothing for a measurement."""
-    values = np.unique(labels[~np.isnan(labels)])
+    known = labels[~np.isnan(labels)]
+    values = np.unique(known[known == known.round()] if in_whole_steps(known) else known)
     return float(np.diff(values).min()) if len(values) > 1 else 1.0
 
 
