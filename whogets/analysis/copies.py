@@ -46,7 +46,9 @@ def repeated_answers(corpus: Corpus, copy_of: pl.Series | None) -> pl.Series | N
     return rows.select(pl.when(one_answer).then(pl.struct("asked", "text").hash())).to_series()
 
 
-def find_copies(sample: Sample, settings: Settings) -> tuple[pl.Series | None, list[Check]]:
+def find_copies(
+    sample: Sample, settings: Settings, checked: bool = True
+) -> tuple[pl.Series | None, list[Check]]:
     """What to cluster on: the text id throughout each stratum where some group gets mostly copies."""
     clusters = [settings.cluster] if settings.cluster and settings.method != "paper" else []
     layouts = [
@@ -76,8 +78,8 @@ def find_copies(sample: Sample, settings: Settings) -> tuple[pl.Series | None, l
     ).filter(pl.col("n") >= settings.thresholds.min_group)
     if groups.is_empty():
         return None, []
-    check = coverage.copies(groups, clustered=settings.method != "paper")
-    if check.passed or settings.method == "paper":
-        return None, [check]
+    checks = [coverage.copies(groups, clustered=settings.method != "paper")] if checked else []
     places = groups.filter(pl.col("share") > coverage.MAX_COPIES)["place"].to_list()
-    return rows.select(pl.when(pl.col("place").is_in(places)).then("text_id")).to_series(), [check]
+    if not places or settings.method == "paper":
+        return None, checks
+    return rows.select(pl.when(pl.col("place").is_in(places)).then("text_id")).to_series(), checks
