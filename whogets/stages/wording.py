@@ -24,8 +24,9 @@ def _wording(work: Work) -> Plan:
         )
 
     # Of the lexicon scores it reads the lengths and the mentions of identity, and of the others, which
-    # replies are no prose. These instruments cover that.
-    instruments = [project.instruments.get(name) for name in ("length", "guessability", ANSWER, ITEM)]
+    # replies are no prose, and the amounts. These instruments cover that.
+    read = ("length", "guessability", "amount", ANSWER, ITEM)
+    instruments = [project.instruments.get(name) for name in read]
     return Plan([instruments, project.lexicons.identity_fingerprint, project.axes], compute)
 
 
