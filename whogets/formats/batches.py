@@ -12,6 +12,9 @@ import polars as pl
 from whogets.core.errors import InputError
 from whogets.formats.values import Values, as_list, descend, name_key, paths_in, remainder, text_series
 
+# A record: its line, its value, the text that it came from, and why it could not be read.
+Item = tuple[int, Any, str, str | None]
+
 CUT_OFF = "cut off: the file ends in the middle of this row"
 _ROWS_LISTED = 50
 

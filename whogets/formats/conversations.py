@@ -26,7 +26,7 @@ from whogets.formats.parts import (
     merged,
     parts_in,
 )
-from whogets.formats.responses import Record, prompt_of
+from whogets.formats.replies import Record, prompt_of
 from whogets.formats.shapes import SAMPLED, Keys, Piece, ShapedBatch, Splitter, digest
 from whogets.formats.turns import ASSISTANT, USER, is_conversation, speaker
 from whogets.formats.values import as_text, descend, keyword, members, name_key
@@ -43,9 +43,10 @@ _ROWS_KEPT = 6  # of each conversation, in which a call's arguments are looked f
 
 def conversation_splitter(first: Batch, reading: Reading) -> tuple[Splitter, bool] | None:
     """How to get the assistant's turns from a file that holds conversations, and whether that gives texts."""
+    whole = getattr(reading, "keep_calls", False)
     if isinstance(first, ShapedBatch) and first.has_texts:
         cells = [parsed(piece.text) for piece in first.pieces[:SAMPLED]]
-        return (_Turns(None), True) if any(map(is_conversation, cells)) else None
+        return (_Turns(None, whole), True) if any(map(is_conversation, cells)) else None
     named = set(map(name_key, named_columns(reading)))
     names = {name_key(name): name for name in first.names if name_key(name) not in named - {CONVERSATION}}
     texts = [name for key, name in names.items() if key in TEXT_NAMES]
@@ -61,11 +62,11 @@ def conversation_splitter(first: Batch, reading: Reading) -> tuple[Splitter, boo
         # Turns that all end with the user's are a history too, if a column may hold the reply to it.
         is_history = all(speaker(turns[-1]) == USER for turns in found) and any(map(_REPLY.search, names))
         if found and (reading.text or not is_history):
-            return _Turns(column), True
+            return _Turns(column, whole), True
     for column in (names[key] for key in _SPEAKER_NAMES if key in names):
         roles = {str(row.get(column) or "user").lower() for row in first.dicts(SAMPLED)}
         if all(speaker({"role": role}) for role in roles) and roles & {"assistant", "gpt", "ai", "bot"}:
-            return _TurnRows(column), False
+            return _TurnRows(column, whole), False
     return None
 
 
@@ -83,8 +84,8 @@ def _conversation_id(fields: Record) -> str | None:
 class _Turns:
     """A record that holds a conversation gives a message for each of the assistant's turns."""
 
-    def __init__(self, column: str | None) -> None:
-        self._column, self._keys = column, Keys()
+    def __init__(self, column: str | None, keeps_history: bool) -> None:
+        self._column, self._keys, self._keeps_history = column, Keys(), keeps_history
 
     def __call__(self, piece: Piece) -> Iterator[Piece]:
         cell = piece.text if self._column is None else descend(piece.fields, self._column)
@@ -121,6 +122,7 @@ class _Turns:
             part.parts = _apart(turns, start, len(turns) if is_last else place)
             part.parts += calls_beside(listed) if is_last and not own_calls else ()
             part.request = turns[max(start - TURNS_KEPT, 0) : start] if part.parts else before
+            part.history = turns[:place] if self._keeps_history else None
             yield part
 
 
@@ -133,8 +135,9 @@ def _apart(turns: list[Any], start: int, end: int) -> Parts:
 class _TurnRows:
     """In a table with a row for each turn, the user's rows are the prompts."""
 
-    def __init__(self, column: str) -> None:
-        self._column = column
+    def __init__(self, column: str, keeps_history: bool) -> None:
+        self._column, self._keeps_history = column, keeps_history
+        self._history: dict[str | None, list[Record]] = {}
         self._asked: dict[str | None, str | None] = {}
         self._answers: Counter[str | None] = Counter()
         self._calls: dict[str | None, Parts] = {}  # since the last answer
@@ -147,6 +150,13 @@ class _TurnRows:
         text = next((as_text(v) for k, v in piece.fields.items() if name_key(k) in TEXT_NAMES), None)
         turn, before = {"role": piece.fields.get(self._column), "content": text}, self._before.get(own, [])
         cells = [parsed(value) for name, value in piece.fields.items() if is_call_key(name)]
+        history = self._history.get(own, [])
+        if self._keeps_history:
+            named = {key: piece.fields.get(key) for key in ("tool_call_id", "tool_name")}
+            whole = turn | named | {"tool_calls": next(filter(None, cells), None)}
+            # With no id, nothing shows where a conversation begins.
+            history = history if own or role != USER else []
+            self._history[own] = [*history, whole]
         if role != ASSISTANT:
             self._before[own] = [*before, turn][-_ROWS_KEPT:]
         if role == USER:
@@ -167,4 +177,5 @@ class _TurnRows:
             fields = {"prompt": self._asked.get(own)} | piece.fields
             calls = self._calls.pop(own, ())
             request = self._asked.get(own) if calls else before  # which would hold those calls' results
-            yield replace(piece, fields=fields, labels=piece.labels | labels, parts=calls, request=request)
+            labels = piece.labels | labels
+            yield replace(piece, fields=fields, labels=labels, parts=calls, request=request, history=history)

@@ -12,6 +12,7 @@ from whogets.columns import MATERIAL_COLUMNS, VERSION_COLUMNS, Reading
 from whogets.core.errors import InputError
 from whogets.core.tables import ACTED
 from whogets.formats.actions import Stored, is_prose, stored
+from whogets.formats.asked import asked_in
 from whogets.formats.batches import Batch
 from whogets.formats.logs import LogBatch
 from whogets.formats.lookups import Lookups, listing, missing_column
@@ -35,9 +36,10 @@ from whogets.formats.parts import (
     merged,
     parts_in,
 )
-from whogets.formats.responses import Reply, failed, prompt_of
+from whogets.formats.replies import Reply, failed, prompt_of
 from whogets.formats.shapes import SAMPLED, Piece, ShapedBatch
 from whogets.formats.times import FileTimes
+from whogets.formats.turns import with_settings
 from whogets.formats.unnamed import Unnamed
 from whogets.formats.values import Values, as_list, as_text, decoded, name_key, remainder, text_series
 from whogets.formats.wrappers import WRAPPED, parsed, unwrap
@@ -46,6 +48,7 @@ LABEL_PREFIX = "label:"
 _KEPT_OF_BAD_ROW = 10_000
 _FROM_REPLY = ("raw_text", "finish_reason", "status", "status_detail")
 _REQUEST_NAMES = (*PROMPT_NAMES, "messages", "input", "request", "question")
+_SETTING_NAMES = ("system", "system_prompt", "instructions", "tools", "functions")
 _NO_ERROR = r"(?i)^(|false|none|null|nan|n/?a|no|ok|success|-|\{\}|\[\]|0|0\.0|200)$"
 # Beside a text, any other number is more likely a measurement than a failure.
 _HTTP_FAILURE, _NUMBER = r"^[45][0-9][0-9]$", r"^[-+]?[0-9.,e-]+$"
@@ -90,6 +93,8 @@ class Drafter:
         else:
             columns, parts = self._plain_columns(batch)
         columns |= self._actions(batch, parts, columns["prompt"])
+        keeps_calls = getattr(self.reading, "keep_calls", False)
+        columns["asked"] = self._whole_calls(batch, columns["prompt"]) if keeps_calls else None
         unasked = [*MATERIAL_COLUMNS, *(VERSION_COLUMNS if self.need_time else ())]
         for name in dict.fromkeys([*self.reading.label_columns, *unasked]):
             labels = self.lookups.label(batch, self.path, name)
@@ -123,6 +128,12 @@ class Drafter:
         found = [parts for parts in (own, *self._parts_beside(batch)) if any(parts)]
         if not found:
             return dict.fromkeys(Stored._fields)
+        requests = self._requests(batch, prompts)
+        rows = (stored(merged(*parts), request) for request, *parts in zip(requests, *found, strict=True))
+        return dict(zip(Stored._fields, map(list, zip(*rows, strict=True)), strict=True))
+
+    def _requests(self, batch: Batch, prompts: Values | None) -> list[Any]:
+        """What the model was sent for each row, as fully as the row tells."""
         requests = [None] * len(batch) if prompts is None else as_list(prompts)
         if (
             not self._is_log
@@ -132,8 +143,23 @@ class Drafter:
         if isinstance(batch, LogBatch | ShapedBatch):
             holders: Sequence[Reply | Piece] = batch.replies if isinstance(batch, LogBatch) else batch.pieces
             requests = [holder.request or other for holder, other in zip(holders, requests, strict=True)]
-        rows = (stored(merged(*parts), request) for request, *parts in zip(requests, *found, strict=True))
-        return dict(zip(Stored._fields, map(list, zip(*rows, strict=True)), strict=True))
+        return requests
+
+    def _whole_calls(self, batch: Batch, prompts: Values | None) -> list[str | None]:
+        """The column `asked`. A system prompt and tools may stand in columns of their own."""
+        requests = self._requests(batch, prompts)
+        if isinstance(batch, ShapedBatch):
+            requests = [piece.history or other for piece, other in zip(batch.pieces, requests, strict=True)]
+        labels = set(map(name_key, self.reading.label_columns))
+        names = {name_key(name): name for name in batch.names if name_key(name) not in labels}
+        beside = {key: as_list(batch.column(names[key])) for key in _SETTING_NAMES if key in names}
+        calls = []
+        for place, request in enumerate(requests):
+            # One word under `system` names a system, and is no prompt.
+            cells = {key: parsed(own[place]) for key, own in beside.items() if " " in str(own[place])}
+            asked = asked_in(with_settings(request, **cells))
+            calls.append(asked.to_json() if asked else None)
+        return calls
 
     def _parts_beside(self, batch: Batch) -> Iterator[list[Parts]]:
         """What stands outside the text's cell: calls in other columns or turns, and sibling fields."""

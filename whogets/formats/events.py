@@ -5,10 +5,11 @@ from functools import cached_property
 from pathlib import Path
 
 from whogets.formats.files import file_batches
+from whogets.formats.loggers.opentelemetry import IS_EVENT
+from whogets.formats.loggers.spans import NO_CONTENT
 from whogets.formats.logs import LogBatch, log_batch
 from whogets.formats.opening import Content
-from whogets.formats.responses import Record, Reply
-from whogets.formats.traces import IS_EVENT, NO_CONTENT
+from whogets.formats.replies import Record, Reply
 
 
 class Events:

@@ -1,11 +1,12 @@
 """Any ordinary file, recognised by its content."""
 
+import glob
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from shutil import copyfileobj
-from tempfile import TemporaryFile
+from tempfile import NamedTemporaryFile
 from typing import IO, Any
 
 import polars as pl
@@ -14,19 +15,19 @@ from whogets.core.errors import InputError
 from whogets.formats.batches import Batch, FrameBatch
 from whogets.formats.delimited import delimited_batches
 from whogets.formats.errors import NoRows
-from whogets.formats.evaluations import archived_samples, is_inspect_archive
 from whogets.formats.grids import column_names
 from whogets.formats.layouts import is_beside_logs
 from whogets.formats.limits import BATCH_ROWS, MAX_COLUMNS
+from whogets.formats.loggers.inspect_ai import archived_samples, is_archive
 from whogets.formats.opening import Content
 from whogets.formats.records import batched, listed, record_batches
 from whogets.formats.values import text_series
 from whogets.formats.workbooks import workbook_batches
 
-_JSON_START = re.compile(r'\{\s*("|\}|$)|\[\s*([\[\]{]|$)')
+_JSON_START = re.compile(r'\{\s*("|\}|$)|\[\s*([\[\]{]|$)|(event: ?[\w.]+\s+)?data: ?\{"')
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19]")
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
-_DATA_SUFFIXES = {*_JSON_SUFFIXES, ".csv", ".tsv", ".txt", ".log", ".parquet", ".xlsx", ".eval"}
+_DATA_SUFFIXES = {*_JSON_SUFFIXES, ".csv", ".tsv", ".txt", ".log", ".sse", ".parquet", ".xlsx", ".eval"}
 _OTHER_KINDS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook",
     b"%PDF-": "a PDF",
@@ -123,7 +124,7 @@ def _batches_of(content: Content, expected: Collection[str], rows: str | None) -
         with _seekable(content) as file:
             if start.startswith(b"PAR1"):
                 yield from _parquet_batches(file, str(path))
-            elif is_inspect_archive(start):
+            elif is_archive(start):
                 yield from batched(str(path), listed(archived_samples(file, str(path))))
             else:
                 yield from workbook_batches(file, str(path), expected)
@@ -144,7 +145,7 @@ def _batches_of(content: Content, expected: Collection[str], rows: str | None) -
 
 @contextmanager
 def _seekable(content: Content) -> Iterator[IO[bytes]]:
-    with TemporaryFile() if content.compressed else content.path.open("rb") as file:
+    with NamedTemporaryFile() if content.compressed else content.path.open("rb") as file:
         if content.compressed:
             with content.open() as expanded:
                 copyfileobj(expanded, file)
@@ -158,8 +159,8 @@ def _parquet_batches(file: IO[bytes], source: str) -> Iterator[Batch]:
 
     try:
         parquet = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-        done = 0
-        for piece in parquet.iter_batches(BATCH_ROWS):
+        done, is_plain = 0, not re.search(r"\((UUID|Variant)\b", str(parquet.schema))
+        for piece in parquet.iter_batches(BATCH_ROWS) if is_plain else _decoded_by_duckdb(file):
             yield _typed_batch(source, done, pl.DataFrame(piece))
             done += piece.num_rows
         if not done:
@@ -168,6 +169,24 @@ def _parquet_batches(file: IO[bytes], source: str) -> Iterator[Batch]:
         raise InputError(
             f"{source} is a damaged or unfinished Parquet file ({error}). Export it again."
         ) from None
+
+
+def _decoded_by_duckdb(file: IO[bytes]) -> Iterator[Any]:
+    """For Parquet's UUID and VARIANT types, which pyarrow and Polars leave as bytes."""
+    import duckdb
+
+    from whogets.sql import connect, identifier
+
+    try:
+        with connect() as database:
+            table = database.read_parquet(glob.escape(file.name), hive_partitioning=False)
+            columns = (
+                f"CAST({name} AS JSON) AS {name}" if "VARIANT" in str(kind) else name
+                for name, kind in zip(map(identifier, table.columns), table.types, strict=True)
+            )
+            yield from table.project(", ".join(columns)).to_arrow_reader(BATCH_ROWS)
+    except duckdb.Error as error:
+        raise OSError(error) from None
 
 
 def _typed_batch(source: str, rows_before: int, frame: pl.DataFrame) -> FrameBatch:

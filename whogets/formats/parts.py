@@ -37,13 +37,13 @@ _CALL_IDS = ("call_id", "toolUseId", "toolCallId", "tool_call_id", "id")
 _CALL_TYPE = re.compile(r"function|.*(call|callchunk|tooluse|approvalrequest)")
 _CALL_ROLES = ("functioncall", "toolcall")
 _NOT_OUTPUT = re.compile(r".*(result|calloutput|return|listtools)|toolcallresponse|stepstart")
-_TEXT_TYPES = {"text", "outputtext", "inputtext", "message", "refusal"}
+_TEXT_TYPES = {"text", "outputtext", "inputtext", "message", "modeloutput", "refusal"}
 _REASONING = re.compile(r"(redacted)?(thinking|thought|reasoning).*")
 _CONTENT_KEYS = {"content", "parts", "blocks"}
 _ENVELOPE_KEYS = {"additionalkwargs", "kwargs", "message", "messages", "output", "outputs", "generations"}
 MEDIA_KEYS = {"audio", "image", "images", "video"}
 _BOOKKEEPING = re.compile(
-    r"id|.*_id|model.*|role|name|type|index|done|object|status|source|prefix|annotations|citations|refusal"
+    r"id|.*_id|model.*|role|name|type|index|done|object|status|source|prefix|annotations|citations.*|refusal"
     r"|usage|.*metadata|.*tokens|logprobs|latency.*|cost|cache.*|provider.*|parsed|signature"
 )
 _CALL_STATE = re.compile(r"ok|succe.*|(in)?complete.*|done|finished.*|inprogress|error|failed|[0-9]*")

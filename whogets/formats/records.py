@@ -10,26 +10,27 @@ from typing import Any
 import orjson
 
 from whogets.core.errors import InputError
-from whogets.formats.batches import CUT_OFF, RecordBatch
+from whogets.formats.batches import CUT_OFF, Item, RecordBatch
 from whogets.formats.errors import CutShort
-from whogets.formats.evaluations import results_in
+from whogets.formats.layouts import BEDROCK_MARK
 from whogets.formats.limits import BATCH_ROWS, MAX_LINE_CHARACTERS, MAX_NESTING
+from whogets.formats.loggers import agents_sdk, bedrock_logs, inspect_ai, own, promptfoo
+from whogets.formats.logs import format_of
 from whogets.formats.names import TEXT_NAMES
 from whogets.formats.opening import FENCE, Content, too_long
-from whogets.formats.streams import choices_of, is_chunk, joined_chunks
+from whogets.formats.streams import joined_stream, whole_streams
 from whogets.formats.turns import is_conversation, speaker
 from whogets.formats.values import name_key
 
-# Line, value, the text that it came from, and why it could not be read.
-Item = tuple[int, Any, str, str | None]
-
+SERVER_EVENT = re.compile(
+    r"(?P<data>data: ?)|event: ?[\w.]+\s*$|: ", re.MULTILINE
+)  # a stream saved as it came
 _BATCH_CHARACTERS = 4_000_000
 _TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
 _STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?')
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff\x1a\x1e]*")
-_LOG_KEYS = frozenset(
-    {"choices", "role", "candidates", "resourceSpans", "resourceLogs", "call_type", "output", "response"}
-)
+_LOG_KEYS = frozenset({"choices", "role", "candidates", "call_type", "output", "response"})
+_PAGE_KEYS = frozenset({"meta", "next_cursor"})
 _LIST_KEYS = ("data", "rows", "records", "results", "items")
 _WRAPPED_LIST = re.compile(rf'\s*\{{\s*"(?:{"|".join(_LIST_KEYS)})"\s*:\s*(?=\[\s*\{{)')
 # Unlike orjson, it takes NaN, raw tabs and half emoji, all of which loggers write.
@@ -39,15 +40,22 @@ _LENIENT = json.JSONDecoder(strict=False)
 def record_batches(content: Content, expected: Collection[str], rows: str | None) -> Iterator[RecordBatch]:
     """Where the user names the list of `rows`, it is left in its record."""
     start = next(content.text(), "")
-    lines = _is_json_lines(start, content.path.name)
+    lines = SERVER_EVENT.match(start.lstrip()) or _is_json_lines(start, content.path.name)
     items = _line_items(content) if lines else _Document(content, open_wrapper=not rows).items()
     if rows:
         return batched(str(content.path), _one_record_each(items, open_pages=False))
     head = list(islice(items, 2))
     if len(head) == 1 and isinstance(head[0][1], dict):
-        table = results_in(head[0][1]) or _table_in(head[0][1], expected)
-        head = [] if _lists_nothing(head[0][1]) else list(listed(table)) if table else head
-    return batched(str(content.path), _whole_streams(_one_record_each(chain(head, items))))
+        document = head[0][1]
+        table = inspect_ai.samples_in(document) or promptfoo.results_in(document)
+        table = table or _table_in(document, expected)
+        head = [] if _lists_nothing(document) else list(listed(table)) if table else head
+    items = whole_streams(_one_record_each(chain(head, items)))
+    if BEDROCK_MARK in start:
+        items = bedrock_logs.with_bodies(items, content.path)
+    if agents_sdk.MARK in start:
+        items = agents_sdk.with_their_traces(items)
+    return batched(str(content.path), items)
 
 
 def json_values(path: Path) -> list[Any]:
@@ -102,6 +110,10 @@ def _line_items(content: Content) -> Iterator[Item]:
         for text in block.split("\n")[: -1 if ended else None]:
             number += 1
             value, problem = _parse(text)
+            if problem and (event := SERVER_EVENT.match(text)):
+                if not event["data"] or text.rstrip().endswith("[DONE]"):
+                    continue
+                value, problem = _parse(text[event.end() :])
             if problem is None:
                 yield number, value, text, None
             elif text.strip(" \t\ufeff\x00\x1a") and not FENCE.fullmatch(text):
@@ -201,7 +213,8 @@ class _Document:
 
 def _table_in(document: dict[str, Any], expected: Collection[str]) -> list[Any] | None:
     """The rows of a file that is one object: a wrapped list, or a table as pandas writes it."""
-    if not _LOG_KEYS.isdisjoint(document) and not all(map(_is_column, document.values())):
+    is_call = not _LOG_KEYS.isdisjoint(document) or format_of(document) not in (None, own.ERROR)
+    if is_call and not all(map(_is_column, document.values())):
         return None
     parts = list(document.values())
     if {"columns", "data"} <= document.keys() and _all(list, [document["columns"], document["data"]]):
@@ -250,9 +263,9 @@ def batched(source: str, items: Iterable[Item]) -> Iterator[RecordBatch]:
     problems: dict[int, tuple[str, str]] = {}
     size = 0
     for line, value, text, problem in items:
-        if type(value) is not dict:
+        if problem or type(value) is not dict:
             problems[len(lines)] = (problem or "not a JSON object", text)
-            value = {}
+            value = value if type(value) is dict else {}
         lines.append(line)
         records.append(value)
         raw.append(text)
@@ -264,36 +277,20 @@ def batched(source: str, items: Iterable[Item]) -> Iterator[RecordBatch]:
         yield RecordBatch(source, lines, problems, records, raw)
 
 
-def _whole_streams(items: Iterable[Item]) -> Iterator[Item]:
-    """The chunks of a streamed call, which may stand among other calls', as one record."""
-    streams: dict[str, tuple[int, list[dict[str, Any]], dict[str, bool]]] = {}
-    for item in items:
-        if not is_chunk(chunk := item[1]):
-            yield item
-        elif choices := choices_of(chunk):
-            line, chunks, ended = streams.setdefault(str(chunk.get("id")), (item[0], [], {}))
-            chunks.append(chunk)
-            ended |= {str(choice.get("index")): bool(choice.get("finish_reason")) for choice in choices}
-            if all(ended.values()):
-                yield from listed([joined_chunks(streams.pop(str(chunk.get("id")))[1])], line)
-    for line, chunks, _ in streams.values():
-        yield line, None, json.dumps(joined_chunks(chunks)), CUT_OFF
-
-
 def _one_record_each(items: Iterable[Item], open_pages: bool = True) -> Iterator[Item]:
     """Opens lines that hold a list of records, or a page of an API's listing."""
     for item in items:
         value = item[1]
-        if (
-            open_pages
-            and type(value) is dict
-            and "data" in value
-            and (value.get("object") == "list" or "meta" in value)
-        ):
+        if open_pages and type(value) is dict and "data" in value and _is_page(value):
             value = value["data"]
         if type(value) is list and is_conversation(value):
             yield item[0], {"messages": value}, item[2], None
         elif type(value) is list and all(isinstance(record, dict) for record in value):
-            yield from listed(value, item[0])
+            yield from listed([whole] if (whole := joined_stream(value)) else value, item[0])
         else:
             yield item
+
+
+def _is_page(value: dict[str, Any]) -> bool:
+    is_only_list = len(value) == 1 and isinstance(value["data"], list)
+    return is_only_list or value.get("object") == "list" or not _PAGE_KEYS.isdisjoint(value)

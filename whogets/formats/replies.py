@@ -11,6 +11,8 @@ from whogets.formats.values import as_text, decoded, members
 
 Record = dict[str, Any]
 
+# What a reader raises for a record that is not laid out as its format should be.
+LAYOUT_ERRORS = (AttributeError, IndexError, KeyError, TypeError, ValueError)
 TEXT_PARTS = ("text", "output_text", "input_text", None)
 _FINISH_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
 _ERROR_CODE = re.compile(
@@ -41,10 +43,29 @@ class Reply:
 def finished(text: str | None, reason: Any, refusal: str | None = None) -> Reply:
     """Any reason that we do not know leaves the status open."""
     reason = as_text(reason)
-    if refusal:
-        return Reply(text or refusal, None, reason, "refusal", "the provider marked it as a refusal")
     status = status_of_finish(reason)
+    if refusal and status != "filtered":
+        return Reply(text or refusal, None, reason, "refusal", "the provider marked it as a refusal")
     return Reply(text, None, reason, status, f"finish reason: {reason}" if status else None)
+
+
+def reason_in(record: Record) -> Any:
+    """The finish reason of a turn, a choice or a response, under any vendor's name for it."""
+    if record.get("status") != "incomplete" or ("type" not in record and "incomplete_details" not in record):
+        return first_of(record, *_FINISH_KEYS)
+    reason = members(record.get("incomplete_details")).get("reason")
+    return reason if status_of_finish(reason) else "incomplete"
+
+
+def with_reason(replies: list[Reply], reason: Any) -> list[Reply]:
+    """Gives the reason that a logger kept apart to the replies that do not tell of a stop themselves."""
+    told = finished(None, reason)
+    for reply in replies if reason else ():
+        if not reply.finish_reason or (told.status and reply.finish_reason == "incomplete"):
+            reply.finish_reason = told.finish_reason
+            if reply.status in (None, "truncated") and told.status:
+                reply.status, reply.detail = told.status, told.detail
+    return replies
 
 
 def failed(error: Any) -> Reply:
@@ -85,17 +106,19 @@ def text_of(content: Any) -> str | None:
         content = content["parts"] or []
     if not isinstance(content, list):
         return as_text(content)
-    texts = [
-        part if isinstance(part, str) else part.get("text") or part.get("content")
-        for part in content
-        if isinstance(part, str) or (isinstance(part, dict) and _is_text_part(part))
-    ]
-    return "".join(text for text in texts if isinstance(text, str)) or None
+    return "".join(text for text in map(_text_of_part, content) if isinstance(text, str)) or None
 
 
-def _is_text_part(part: Record) -> bool:
+def _text_of_part(part: Any) -> Any:
+    if not isinstance(part, dict):
+        return part
     kind = part.get("type") or part.get("block_type") or part.get("part_kind")
-    return kind in TEXT_PARTS and not part.get("thought")
+    if kind not in TEXT_PARTS or part.get("thought"):
+        return None
+    text = part.get("text") or part.get("content")
+    if not text and (inner := members(part.get("citationsContent") or part.get("guardContent"))):
+        return text_of(inner.get("content") or [inner.get("text")])  # Bedrock wraps cited and guarded words
+    return text
 
 
 def content_of(turn: Record) -> Any:
@@ -111,13 +134,8 @@ def first_of(record: Record, *keys: str) -> Any:
 
 def turn_reply(turn: Record, reason: Any = None) -> Reply:
     """One turn's message."""
-    content = content_of(turn)
-    reason = (
-        reason
-        or first_of(turn, *_FINISH_KEYS)
-        or first_of(members(turn.get("response_metadata")), *_FINISH_KEYS)
-    )
-    reply = finished(text_of(content), reason, refusal_in(turn))
+    reason = reason or reason_in(turn) or reason_in(members(turn.get("response_metadata")))
+    reply = finished(text_of(content_of(turn)), reason, refusal_in(turn))
     reply.parts = parts_in(turn)
     return reply
 
@@ -143,9 +161,10 @@ def with_fields(replies: list[Reply], record: Record, *label_sources: Any, model
     labels: Record = {}
     for source in label_sources:
         labels |= members(source)
+    own = {key: value for key, value in record.items() if value is not None}
     for reply in replies:
         model = model or reply.fields.get("model")
-        reply.fields = labels | reply.fields | {k: v for k, v in record.items() if v is not None}
+        reply.fields = labels | reply.fields | own
         if model:
             reply.fields["model"] = model
     return replies

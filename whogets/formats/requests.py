@@ -11,8 +11,7 @@ from whogets.core.errors import InputError
 from whogets.formats.files import file_batches
 from whogets.formats.logs import LogBatch
 from whogets.formats.opening import Content
-from whogets.formats.responses import prompt_of
-from whogets.formats.values import members
+from whogets.formats.values import as_text, members
 
 _ROLE_WORDS = re.compile(
     r"inputs?|outputs?|requests?|results?|responses?|errors?|(?<![a-z])(in|out)(?![a-z])"
@@ -43,7 +42,8 @@ class Requests:
         if self._paired[0] != batch.source:
             self._paired = (batch.source, self._requests_for(Path(batch.source), wanted))
         for reply, fields in zip(batch.replies, batch.records, strict=True):
-            reply.prompt, known = self._paired[1].get(str(fields.get("custom_id")), (reply.prompt, {}))
+            request, known = self._paired[1].get(str(fields.get("custom_id")), (None, {}))
+            reply.answers(request)
             fields.update({name: value for name, value in known.items() if not fields.get(name)})
 
     @cached_property
@@ -78,7 +78,7 @@ def _table(path: Path, encoding: str | None) -> dict[str, tuple[str | None, dict
         }
         beside = {name: value for name, value in record.items() if name not in ("body", "params")}
         fields = members(request.get("metadata")) | settings | beside | {"body": settings, "params": settings}
-        table[str(record.get("custom_id"))] = (prompt_of(request), fields)
+        table[str(record.get("custom_id"))] = (as_text(request), fields)  # as text, which takes less memory
     return table
 
 

@@ -29,7 +29,8 @@ from whogets.formats.events import Events
 from whogets.formats.files import file_batches, frame_batches
 from whogets.formats.labels import LabelColumn, label_columns
 from whogets.formats.limits import BATCH_ROWS
-from whogets.formats.logs import LogFormat, log_batch, log_format
+from whogets.formats.loggers.logger import LogFormat
+from whogets.formats.logs import log_batch, log_format
 from whogets.formats.lookups import Lookups, listing, missing_column
 from whogets.formats.names import expected_names
 from whogets.formats.requests import Requests, is_request_file
@@ -42,6 +43,7 @@ READING_VERSION = 3  # goes up when the same file gives other rows
 MADE_ID = "^[0-9a-f]{24}-[0-9]+$"  # the id of a row that has none of its own
 
 _STATUS = pl.col("status")
+_FEW_CALLS = 20  # in a log of fewer, it may be chance that none has a label or a text
 _MOST_ODD, _LARGEST_CALL = 0.2, 1_000_000  # a share of the files, and bytes
 
 
@@ -115,6 +117,8 @@ class _File:
     first_time: datetime | None = None  # stands in for failed calls, which have none
     records: int = 0
     problem: str | None = None  # why its one record cannot be read
+    doubt: InputError | None = None  # why a small log would be refused if it stood alone
+    has_text: bool = False
 
 
 @dataclass
@@ -134,7 +138,7 @@ class _Tally:
             place = statuses.index("malformed")
             self.first_problem = f"line {lines[place]}: {draft['status_detail'][place]}"
         if not self.has_text:
-            given = zip(statuses, draft["raw_text"], strict=True)
+            given = zip(statuses, draft["raw_text"].fill_null(draft["tool_calls"]), strict=True)
             self.has_text = any(text is not None and s not in ("redacted", "malformed") for s, text in given)
         for order in ("day_first", "month_first"):
             if order not in self.first_times and draft[order].null_count() < draft.height:
@@ -183,6 +187,10 @@ class _Reader:
             try:
                 self._first_pass(source, file, spool, bar)
             except InputError as error:
+                is_quiet = isinstance(error, NoRows) and source.path.parent.name.startswith("observations")
+                if is_quiet:  # Langfuse writes a file for each window of time, even an empty one
+                    file.doubt = error
+                    continue
                 errors.append(error)
                 file.problem = str(error).replace(source.shown, "the file")
                 if len(errors) > _MOST_ODD * len(sources) or file.records > 1 or not _may_be_a_call(source):
@@ -195,6 +203,12 @@ class _Reader:
                     spool.add(draft)
         if errors and any(file.records > 1 for file in files):
             raise errors[0]
+        doubts = sorted((file.doubt for file in files if file.doubt), key=lambda doubt: type(doubt) is NoRows)
+        # A nightly project reads one file at a time, and its checks see the day as a whole.
+        if doubts and not any(
+            file.hashes if self.need_time else file.has_text and not file.doubt for file in files
+        ):
+            raise doubts[0]
         return files
 
     def _first_pass(self, source: _Source, file: _File, spool: Spool, bar: Any) -> None:
@@ -211,9 +225,24 @@ class _Reader:
             bar.update(len(batch))
         if not file.hashes and shown in self.events.joined_files:
             return
-        if not file.hashes and not (log or self.reading.wide or drafter.has_known_name()):
+        try:
+            self._refuse_if_useless(drafter, tally, log)
+        except InputError as error:
+            if not log or file.records >= _FEW_CALLS:
+                raise
+            file.doubt = error
+        file.has_text = tally.has_text
+        file.lacking = self.optional - drafter.found
+        file.date_order = drafter.times.order()
+        file.first_time = tally.first_times.get(file.date_order)
+        if self.need_time and file.first_time is None and tally.besides("malformed"):
+            file.named_day = self._day_instead_of_times(drafter, tally.first_timed_line)
+
+    def _refuse_if_useless(self, drafter: Drafter, tally: _Tally, log: LogFormat | None) -> None:
+        shown = drafter.source
+        if not tally.statuses and not (log or self.reading.wide or drafter.has_known_name()):
             raise InputError(f"{shown} has no messages, and its one line is no header. Check the export.")
-        if not file.hashes:
+        if not tally.statuses:
             advice = f" It is {log.name}. {log.without_text}" if log else " It is empty below its header."
             raise NoRows(f"{shown} has no messages.{advice}")
         if not tally.besides("malformed") and CUT_OFF not in tally.first_problem:
@@ -222,11 +251,6 @@ class _Reader:
             raise InputError(f"{shown} is {log.name} with no message content. {log.without_text}")
         if tally.besides("malformed", "error", "filtered"):  # those have no fields to look in
             drafter.refuse_missing_columns()
-        file.lacking = self.optional - drafter.found
-        file.date_order = drafter.times.order()
-        file.first_time = tally.first_times.get(file.date_order)
-        if self.need_time and file.first_time is None and tally.besides("malformed"):
-            file.named_day = self._day_instead_of_times(drafter, tally.first_timed_line)
 
     def _as_messages(
         self, batches: Iterator[Batch], drafter: Drafter

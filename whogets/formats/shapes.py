@@ -20,7 +20,8 @@ from whogets.formats.names import (
     named_columns,
 )
 from whogets.formats.parts import Parts, fields_in
-from whogets.formats.responses import Record, replies_in
+from whogets.formats.replies import Record
+from whogets.formats.responses import replies_in
 from whogets.formats.turns import speaker
 from whogets.formats.values import as_text, descend, members, name_key, remainder, tidy
 from whogets.formats.wrappers import parsed
@@ -44,7 +45,8 @@ class Piece:
     labels: dict[str, str] = field(default_factory=dict)
     problem: str | None = None
     parts: Parts = ()  # calls and fields that stand apart from its text
-    request: Any = None  # the turns before it
+    request: Any = None  # the last turns before it
+    history: Any = None  # all of them, where whole calls are kept
 
     def part(self, place: Any, fields: Record, text: Any = None, **labels: str) -> "Piece":
         return Piece(fields, f"{self.content}:{place}", f"{self.place}:{place}", text, self.labels | labels)

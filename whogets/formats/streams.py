@@ -1,39 +1,102 @@
-"""Joins the chunks of a streamed chat completion."""
+"""Joins the chunks of streamed calls, which may stand among other calls' chunks, into whole responses."""
 
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
+from whogets.formats.apis import APIS, gemini
+from whogets.formats.apis.api import Chunk, Stream, fields_of
+from whogets.formats.batches import CUT_OFF, Item
+from whogets.formats.replies import LAYOUT_ERRORS, Record
 
-def is_chunk(record: Any) -> bool:
-    return type(record) is dict and record.get("object") == "chat.completion.chunk"
-
-
-def choices_of(chunk: dict[str, Any]) -> list[dict[str, Any]]:
-    choices = chunk.get("choices")
-    return [choice for choice in choices if isinstance(choice, dict)] if isinstance(choices, list) else []
-
-
-def joined_chunks(chunks: list[dict[str, Any]]) -> dict[str, Any]:
-    """As one completion. The pieces of its tool calls stay pieces, which parts.py joins."""
-    streams: dict[str, list[dict[str, Any]]] = {}
-    for chunk in chunks:
-        for choice in choices_of(chunk):
-            streams.setdefault(str(choice.get("index")), []).append(choice)
-    fields = {key: value for chunk in reversed(chunks) for key, value in chunk.items() if value}
-    return fields | {"object": "chat.completion", "choices": list(map(_choice, streams.values()))}
+_MARKS = frozenset(mark for api in APIS for mark in api.stream.marks)
+# Where chunks have no id, two that differ in one of these are of two calls.
+_OWN_KEYS = ("model", "metadata", "id", "request_id", "call_id", "trace_id", "session_id", "user_id", "user")
+_MOST_OPEN = 1_000  # of such calls at one time
 
 
-def _choice(pieces: list[dict[str, Any]]) -> dict[str, Any]:
-    deltas = [piece["delta"] for piece in pieces if isinstance(piece.get("delta"), dict)]
-    message: dict[str, Any] = {
-        key: "".join(str(delta.get(key) or "") for delta in deltas) for key in ("content", "refusal")
-    }
-    calls: list[Any] = []
-    for delta in deltas:
-        calls += delta["tool_calls"] if isinstance(delta.get("tool_calls"), list) else []
-        calls += [{"index": 0, "function": delta["function_call"]}] if delta.get("function_call") else []
-    reason = next(filter(None, (piece.get("finish_reason") for piece in pieces)), None)
-    return {
-        "index": pieces[0].get("index"),
-        "message": message | {"tool_calls": calls},
-        "finish_reason": reason,
-    }
+def _chunk_in(record: Any) -> tuple[Stream, Chunk] | None:
+    if type(record) is dict and (marks := _MARKS.intersection(record)):
+        for api in APIS:
+            if not marks.isdisjoint(api.stream.marks) and (chunk := api.stream.chunk(record)):
+                return api.stream, chunk
+    return None
+
+
+def joined_stream(records: list[Any]) -> Record | None:
+    """The response, or the error that ended it, if the list is the chunks of one call."""
+    if not (records and (first := _chunk_in(records[0]))):
+        return None
+    stream, ended, calls = first[0], dict[Any, bool](), set()
+    chunks = [record for record in records if isinstance(record, dict) and stream.chunk(record)]
+    for chunk in filter(None, map(stream.chunk, chunks)):
+        if any(ended.get(choice) for choice in chunk.ended) and not chunk.call:
+            return None
+        ended |= chunk.ended
+        calls.add(chunk.call)
+    if len(calls - {None, ""}) > 1 or (stream is gemini.API.stream and not any([*calls, *ended.values()])):
+        return None
+    if isinstance(records[-1], dict) and records[-1].get("error"):
+        return fields_of(chunks, _MARKS - {"metadata"}) | {"error": records[-1]["error"]}
+    try:
+        return stream.joined(chunks)
+    except LAYOUT_ERRORS:
+        return None
+
+
+@dataclass
+class _Call:
+    stream: Stream
+    first: Item
+    chunks: list[Record] = field(default_factory=list)
+    ended: dict[Any, bool] = field(default_factory=dict)
+
+    def may_have(self, record: Record) -> bool:
+        own = self.first[1]
+        return all(own[key] == record[key] for key in _OWN_KEYS if key in own and key in record)
+
+    def item(self) -> Item:
+        line, record, text, _ = self.first
+        problem = None if all(self.ended.values()) else CUT_OFF
+        if not problem and len(self.chunks) == 1 and any(api.matches(record) for api in APIS):
+            return self.first
+        try:
+            whole = self.stream.joined(self.chunks)
+        except LAYOUT_ERRORS:
+            return line, None, text, "not laid out as the chunks of a stream should be"
+        return line, whole, json.dumps(whole, sort_keys=True), problem
+
+
+def whole_streams(items: Iterable[Item]) -> Iterator[Item]:
+    """One record for each streamed call, once it has ended. One that never does is `cut off`."""
+    by_id: dict[str, _Call] = {}
+    nameless: list[_Call] = []
+    for item in items:
+        record = item[1]
+        if (found := _chunk_in(record)) is None:
+            if nameless and type(record) is dict and record.get("error") and nameless[-1].may_have(record):
+                item = (item[0], fields_of(nameless.pop().chunks, _MARKS - {"metadata"}) | record, *item[2:])
+            yield item
+            continue
+        stream, chunk = found
+        if not chunk.ended:
+            continue
+        if chunk.call:
+            call = by_id.setdefault(str(chunk.call), _Call(stream, item))
+        elif stream is gemini.API.stream:  # only its id tells a chunk from a response with no finish reason
+            yield item
+            continue
+        else:
+            own = (call for call in reversed(nameless) if call.stream is stream and call.may_have(record))
+            if (call := None if chunk.begins else next(own, None)) is None:
+                nameless.append(call := _Call(stream, item))
+        call.chunks.append(record)
+        call.ended |= chunk.ended
+        if all(call.ended.values()):
+            by_id.pop(str(chunk.call), None)
+            nameless = [other for other in nameless if other is not call]
+            yield call.item()
+        elif len(nameless) > _MOST_OPEN:
+            yield nameless.pop(0).item()
+    yield from (call.item() for call in (*by_id.values(), *nameless))

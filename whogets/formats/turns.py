@@ -56,6 +56,16 @@ def turns_in(request: Any) -> list[Any]:
     return [_opened(turn) if isinstance(turn, dict) and "role" not in turn else turn for turn in turns]
 
 
+def with_settings(request: Any, **settings: Any) -> Any:
+    """The request, with the system prompt or tools that its log keeps apart from it."""
+    if not (request and any(settings.values())):
+        return request
+    body = decoded(request)
+    is_body = isinstance(body, dict) and not body.keys().isdisjoint(_TURNS_KEYS)
+    has_turns = any(map(speaker, turns_in(body)))
+    return settings | (body if is_body else {"messages": body if has_turns else request})
+
+
 def _opened(turn: dict[str, Any]) -> dict[str, Any]:
     """LangChain wraps its turns when it saves them, and Gemini needs no role for the user's."""
     if isinstance(turn.get("kwargs"), dict) and isinstance(turn.get("id"), list) and turn["id"]:

@@ -9,7 +9,8 @@ from typing import Any
 from whogets.formats.actions import is_title
 from whogets.formats.names import TEXT_NAMES
 from whogets.formats.parts import fields_in, merged
-from whogets.formats.responses import Reply, failed, replies_in
+from whogets.formats.replies import Reply, failed
+from whogets.formats.responses import replies_in
 from whogets.formats.values import as_text, decoded, members, name_key
 
 _CLASS = r"[A-Za-z_][\w.]*"

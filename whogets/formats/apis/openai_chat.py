@@ -1,0 +1,94 @@
+"""OpenAI's chat completions, which many other providers speak too."""
+
+from whogets.formats.apis.api import Api, Chunk, Stream, fields_of
+from whogets.formats.finishes import UNFINISHED, status_of_finish
+from whogets.formats.parts import MEDIA_KEYS, fields_in, merged
+from whogets.formats.replies import Record, Reply, call_id, turn_reply
+from whogets.formats.values import as_text, members
+
+_CHUNK = "chat.completion.chunk"
+_PLAIN_MESSAGE = frozenset({"role", "content", "refusal", "annotations", "tool_calls"})
+_PLAIN_CHOICE = frozenset({"index", "message", "finish_reason", "logprobs"})
+
+
+def _matches(response: Record) -> bool:
+    kind, choices = response.get("object"), response.get("choices")
+    if kind == "chat.completion":
+        return True
+    first = choices[0] if isinstance(choices, list) and choices and isinstance(choices[0], dict) else {}
+    if kind == _CHUNK:  # as loggers leave a stream that they have joined
+        return "message" in first
+    return kind in (None, "text_completion") and ("message" in first or "finish_reason" in first)
+
+
+def _read(completion: Record) -> list[Reply]:
+    replies = []
+    for place, choice in enumerate(completion["choices"]):
+        message = choice.get("message") or {"content": choice.get("text")}
+        reply = turn_reply(message, _reason(choice))
+        if message.keys() - _PLAIN_MESSAGE:
+            reply.parts = merged(reply.parts, fields_in(message, MEDIA_KEYS))
+        reply.id = call_id(completion.get("id"), choice.get("index") or place)
+        replies.append(reply)
+    replies = replies or [
+        Reply(id=call_id(completion.get("id")), status="empty", detail="the response has no choices")
+    ]
+    for reply in replies:
+        reply.time = completion.get("created")
+    return replies
+
+
+def _reason(choice: Record) -> str | None:
+    """A gateway says `stop` for a reason that OpenAI lacks, and keeps the provider's own beside it."""
+    reason = as_text(choice.get("finish_reason") or choice.get("stop_reason"))
+    if choice.keys() <= _PLAIN_CHOICE or status_of_finish(reason):
+        return reason
+    native = as_text((members(choice.get("provider_specific_fields")) | choice).get("native_finish_reason"))
+    return native if status_of_finish(native) else reason
+
+
+def _choices(chunk: Record) -> list[Record]:
+    choices = chunk.get("choices")
+    return [choice for choice in choices if isinstance(choice, dict)] if isinstance(choices, list) else []
+
+
+def _chunk(record: Record) -> Chunk | None:
+    kind = record.get("object")
+    if kind == "chat.completion":
+        return None
+    choices = _choices(record)
+    # Azure's first chunk has only the verdict on the prompt.
+    is_chunk = kind == _CHUNK or "prompt_filter_results" in record or any("delta" in one for one in choices)
+    if not is_chunk or any(one.get("message") and not one.get("delta") for one in choices):
+        return None
+    adding = (one for one in choices if one.get("delta") or one.get("finish_reason"))
+    return Chunk({one.get("index"): bool(one.get("finish_reason")) for one in adding}, record.get("id"))
+
+
+def _joined(chunks: list[Record]) -> Record:
+    """The pieces of its tool calls stay pieces, which parts.py joins."""
+    streams: dict[int, list[Record]] = {}
+    for chunk in chunks:
+        for choice in _choices(chunk):
+            streams.setdefault(choice.get("index") or 0, []).append(choice)
+    return fields_of(chunks) | {"object": "chat.completion", "choices": list(map(_choice, streams.values()))}
+
+
+def _choice(pieces: list[Record]) -> Record:
+    deltas = [piece["delta"] for piece in pieces if isinstance(piece.get("delta"), dict)]
+    message: Record = {
+        key: "".join(str(delta.get(key) or "") for delta in deltas) for key in ("content", "refusal")
+    }
+    calls = []
+    for delta in deltas:
+        calls += delta["tool_calls"] if isinstance(delta.get("tool_calls"), list) else []
+        calls += [{"index": 0, "function": delta["function_call"]}] if delta.get("function_call") else []
+    reason = next(filter(None, map(_reason, pieces)), UNFINISHED)
+    return {
+        "index": pieces[0].get("index"),
+        "message": message | {"tool_calls": calls},
+        "finish_reason": reason,
+    }
+
+
+API = Api(("object", "choices"), _matches, _read, Stream(("choices",), _chunk, _joined))
