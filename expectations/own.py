@@ -11,7 +11,8 @@ from whogets.core.errors import InputError
 from whogets.core.hashing import file_sha256
 from whogets.core.validation import read_yaml
 from whogets.core.validation import validate as validate_settings
-from whogets.expectations.runner import Check, Severity, import_great_expectations, validate
+from whogets.expectations.runner import Check, Severity
+from whogets.expectations.validator import Validation, fault_of, validate
 
 FOLDER, PREFIX = "expectations", "suite_"
 MAX_ROWS = 1_000_000
@@ -58,18 +59,9 @@ def suite_hashes(root: Path) -> dict[str, str]:
 
 def read_suite(path: Path) -> Suite:
     suite = validate_settings(Suite, read_yaml(path) or {}, str(path))
-    gx, _ = import_great_expectations()
-    from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
-
-    # A suite's constructor passes over a type that it does not know.
     for number, one in enumerate(suite.expectations, 1):
-        try:
-            gx.ExpectationSuite(path.stem).add_expectation_configuration(
-                ExpectationConfiguration(**dict(one))
-            )
-        except (ValueError, gx.exceptions.GreatExpectationsError) as error:
-            reason = " ".join(str(error).rpartition("not valid: ")[2].split())
-            raise InputError(f"{path}: expectation {number} cannot be used: {reason}. Mend it.") from None
+        if fault := fault_of(dict(one)):
+            raise InputError(f"{path}: expectation {number} cannot be used: {fault}. Mend it.")
     return suite
 
 
@@ -84,9 +76,8 @@ def check_suite(name: str, suite: Suite, rows: pl.DataFrame) -> Check:
     return Check(name, not failures, suite.meta.severity, detail)
 
 
-def _failure(result: Any, rows: pl.DataFrame) -> str:
-    stated, seen = result.expectation_config, result.result
-    column = stated.kwargs.get("column")
+def _failure(result: Validation, rows: pl.DataFrame) -> str:
+    column, seen = result.column, result.result
     if column and column not in rows.columns:
         why = f"there is no such column. There are: {', '.join(rows.columns)}"
     elif "unexpected_count" in seen:
@@ -95,4 +86,4 @@ def _failure(result: Any, rows: pl.DataFrame) -> str:
         why = f"it is {seen['observed_value']:.4g}"
     else:
         why = "it fails" if seen else "it cannot be evaluated on these rows"
-    return f"{stated.type}{f' on {column}' if column else ''}: {why}."
+    return f"{result.type}{f' on {column}' if column else ''}: {why}."

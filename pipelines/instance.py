@@ -1,7 +1,9 @@
 """The project's Dagster instance. Commands and the UI share it, so the UI shows every run."""
 
 import shutil
-from collections.abc import Sequence
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +42,22 @@ def open_instance(project: Project) -> dg.DagsterInstance:
         if project.config.celery:
             return _on_postgres(home, settings, project.config.celery.storage_env)
         return _on_sqlite(home, settings)
+
+
+@contextmanager
+def logs_kept_open(project: Project, run_id: str) -> Iterator[None]:
+    """Dagster connects to SQLite anew for each statement.
+
+    With no other connection open, SQLite would each time write its log back to the file and delete it.
+    """
+    history = project.root / ".dagster" / "history"
+    paths = [history / "runs.db", history / "runs" / "index.db", history / "runs" / f"{run_id}.db"]
+    with ExitStack() as stack:
+        for path in () if project.config.celery else paths:
+            database = stack.enter_context(closing(sqlite3.connect(path, timeout=60)))
+            database.execute("PRAGMA journal_mode = WAL")
+            database.execute("SELECT count(*) FROM sqlite_master").fetchall()
+        yield
 
 
 def forget_days(project: Project, days: Sequence[str]) -> None:

@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -29,7 +30,7 @@ from whogets.pipelines.failed_runs import (
     failure_of,
     project_id,
 )
-from whogets.pipelines.instance import open_instance
+from whogets.pipelines.instance import logs_kept_open, open_instance
 from whogets.pipelines.scale_out import checked
 from whogets.sources.protecting import protect
 from whogets.studies.projects import open_project
@@ -51,13 +52,16 @@ class Launcher:
     tags: dict[str, str]
 
     def execute(self, job: str, day: str | None = None, config: dict[str, Any] | None = None) -> None:
+        run_id = str(uuid.uuid4())
         try:
-            self.defs.resolve_job_def(job).execute_in_process(
-                QUIET | (config or {}),
-                instance=self.instance,
-                partition_key=day,
-                tags=self.tags,
-            )
+            with logs_kept_open(self.project, run_id):
+                self.defs.resolve_job_def(job).execute_in_process(
+                    QUIET | (config or {}),
+                    instance=self.instance,
+                    partition_key=day,
+                    tags=self.tags,
+                    run_id=run_id,
+                )
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
 

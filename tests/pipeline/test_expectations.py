@@ -1,7 +1,8 @@
 import polars as pl
 import pytest
 
-from whogets.expectations.runner import built_in_suites, expect, import_great_expectations
+from whogets.expectations.runner import built_in_suites, expect
+from whogets.expectations.validator import fault_of
 
 
 @pytest.mark.parametrize(
@@ -28,8 +29,5 @@ def test_a_suite_that_expects_no_rows_names_each(problems, detail):
 
 
 def test_every_suite_is_one_that_great_expectations_takes():
-    gx, _ = import_great_expectations()
     for name, suite in built_in_suites().items():
-        assert len(gx.ExpectationSuite(name, suite["expectations"]).expectations) == len(
-            suite["expectations"]
-        )
+        assert [fault_of(one) for one in suite["expectations"]] == [None] * len(suite["expectations"]), name

@@ -3,9 +3,10 @@
 import importlib.util
 import sys
 import threading
+from functools import lru_cache
 from importlib.abc import MetaPathFinder
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -80,6 +81,19 @@ def load_model(folder: Path) -> tuple[Any, bool]:
     return nlp, standard
 
 
+def vector_rows(folder: Path) -> dict[int, int]:
+    """Each word's row in a model's table of vectors, by its hash. The parser and WEAT share it."""
+    path = folder / "vocab" / "key2row"
+    return _unpacked(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(1)
+def _unpacked(path: Path, changed: int) -> dict[int, int]:
+    import srsly
+
+    return cast(dict[int, int], srsly.read_msgpack(path))
+
+
 def _is_standard(config: Any) -> bool:
     def setting(path: str) -> Any:
         value = config
@@ -118,7 +132,7 @@ def _load_standard(spacy: Any, folder: Path) -> Any:
     if settings == {"mode": "default"}:
         # Mapped, so that worker processes share the pages, and read only those of words that occur.
         vectors.data = np.asarray(np.load(vocab / "vectors", mmap_mode="c"))
-        vectors.key2row = srsly.read_msgpack(vocab / "key2row")
+        vectors.key2row = vector_rows(folder)
     else:
         vectors.from_disk(vocab, exclude=["strings"])
     return nlp

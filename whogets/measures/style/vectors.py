@@ -4,7 +4,6 @@ import gzip
 import json
 import zlib
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from pathlib import Path
 from typing import IO, cast
 
@@ -12,7 +11,7 @@ import numpy as np
 
 from whogets.core.decoding import guess_encoding
 from whogets.core.errors import InputError
-from whogets.text.loading import import_spacy
+from whogets.text.loading import import_spacy, vector_rows
 from whogets.text.models import PINNED, model_folder, own_model
 
 DEFAULT = "en_core_web_lg"
@@ -57,8 +56,7 @@ def is_pruned(source: str) -> bool:
 def _from_spacy(folder: Path, wanted: set[str]) -> dict[str, np.ndarray]:
     try:
         vectors = np.load(folder / "vocab" / "vectors", mmap_mode="r")
-        path = folder / "vocab" / "key2row"
-        rows = _rows_by_key(path, path.stat().st_mtime_ns)
+        rows = vector_rows(folder)
     except (OSError, ValueError, EOFError):
         vectors, rows = np.empty(0), {}
     if not vectors.size or not rows:
@@ -68,13 +66,6 @@ def _from_spacy(folder: Path, wanted: set[str]) -> dict[str, np.ndarray]:
     key_of = import_spacy().strings.get_string_id
     places = {word: rows.get(key_of(word)) for word in wanted}
     return {word: np.array(vectors[row], dtype=np.float64) for word, row in places.items() if row is not None}
-
-
-@lru_cache(1)
-def _rows_by_key(path: Path, changed: int) -> dict[int, int]:
-    import srsly
-
-    return cast(dict[int, int], srsly.read_msgpack(path))
 
 
 def _from_text(path: Path, wanted: set[str]) -> dict[str, np.ndarray]:
