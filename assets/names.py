@@ -8,6 +8,9 @@ BATCH_JOB, LEXICONS_JOB = "audit_days", "load_lexicons"
 # On runs that the schedule or a sensor asked for: the project, and what the run is to bring about.
 AUTOMATIC_TAG, GOAL_TAG = "whogets/automatic", "whogets/goal"
 
+# On an intake that a sensor asked for: the sources that are due, as JSON. Any other intake pulls them all.
+PULL_TAG = "whogets/pull"
+
 # On runs that a command made: the project, and the lock that the command holds while it lives.
 COMMAND_TAG, OWNER_TAG = "whogets/command", "whogets/owner"
 

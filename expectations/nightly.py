@@ -34,6 +34,15 @@ def deliveries_read(errors: Sequence[str]) -> Check:
     )
 
 
+def sources_pulled(missing: Sequence[str]) -> Check:
+    return _none_of(
+        "sources_pulled",
+        [f"{name} could not be pulled." for name in missing],
+        "Every source was pulled.",
+        "This day is incomplete. {rows} It raises no alert, and is audited again once those rows have come.",
+    )
+
+
 def freshness(latest: str | None, age_days: int | None, limit: int) -> Check:
     return expect(
         "freshness",

@@ -10,7 +10,7 @@ from whogets.assets.lexicons import lexicons_asset, lexicons_sensor
 from whogets.assets.names import AUDIT_JOB, BATCH_JOB, HISTORY_JOB, INTAKE_JOB, LEXICONS_JOB
 from whogets.assets.reports import history_asset, incidents_asset
 from whogets.assets.scope import AssetScope
-from whogets.assets.sources import intake_asset
+from whogets.assets.sources import intake_asset, source_assets
 from whogets.engine.project import Project
 from whogets.pipelines import scale_out
 from whogets.pipelines.automation import automation
@@ -43,8 +43,9 @@ def definitions(
         assets += [history, incidents_asset(scope)]
         jobs.append(job(HISTORY_JOB, [history], "Rewrites the history, and applies retention."))
         if not project.config.study:
-            assets.append(intake := intake_asset(scope))
-            jobs.append(job(INTAKE_JOB, [intake], "Reads new and changed files."))
+            intake = intake_asset(scope)
+            assets += [*source_assets(scope), intake]
+            jobs.append(job(INTAKE_JOB, [intake], "Pulls the sources, and reads new and changed files."))
         schedule, sensors = automation(project, list(jobs), scope.names)
         schedules.append(schedule)
         jobs.append(job(LEXICONS_JOB, [lexicons], "Reads the lexicons."))

@@ -97,6 +97,11 @@ deliveries_read:
   expectations:
     - type: expect_table_row_count_to_equal
       kwargs: {value: 0}
+sources_pulled:
+  rows: Each source that has had no whole pull since the day ended
+  expectations:
+    - type: expect_table_row_count_to_equal
+      kwargs: {value: 0}
 freshness:
   rows: The age in days of the newest messages
   expectations:

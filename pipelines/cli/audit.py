@@ -1,6 +1,7 @@
 """`whogets audit` and `whogets score`."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
@@ -12,8 +13,15 @@ from whogets.pipelines.cli.running import ci_options, run_and_report
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
+class PathOrUrl(click.Path):
+    """A URL stays a string."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return value if "://" in str(value) else super().convert(value, param, ctx)
+
+
 @click.command()
-@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.argument("files", nargs=-1, required=True, type=PathOrUrl(exists=True, path_type=Path))
 @click.option("--out", required=True, type=click.Path(path_type=Path), help="The folder for the results.")
 @flags.column_options
 @flags.instrument_options
@@ -22,7 +30,7 @@ INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--max-calls", type=click.IntRange(min=0), help="Stop after this many requests to judges.")
 @ci_options
 def audit(
-    files: tuple[Path, ...],
+    files: tuple[Path | str, ...],
     out: Path,
     dry_run: bool,
     max_calls: int | None,
@@ -31,22 +39,28 @@ def audit(
     junit: Path | None,
     **given: Any,
 ) -> None:
-    """Compare the messages that different groups got, from files or logs."""
+    """Compare the messages that different groups got, from files, folders or a bucket's URL."""
     if not given["by"] and not given["wide"]:
         raise InputError("Name the audience column with --by, as in: --by gender")
     from whogets.core.validation import validate
     from whogets.engine.project import Project
+    from whogets.engine.source_settings import BucketSource
     from whogets.formats.files import data_files
     from whogets.settings import Settings
 
     settings = validate(Settings, flags.settings_keys(given), "The flags")
     flags.warn_of_idle_ci_flags(fail_on, accepted, junit, "--dry-run" * dry_run)
+    paths = data_files(one for one in files if isinstance(one, Path))
+    buckets = [validate(BucketSource, {"bucket": url}, "The input") for url in files if isinstance(url, str)]
     if dry_run:
+        from whogets.sources.pulling import copy_buckets
         from whogets.stages.judging import preview_files
 
-        click.echo("\n".join(preview_files(data_files(list(files)), settings, out)))
+        with TemporaryDirectory() as folder:
+            paths += copy_buckets(buckets, settings, Path(folder))
+            click.echo("\n".join(preview_files(paths, settings, out)))
         return
-    project = Project.for_files(data_files(list(files)), settings, out)
+    project = Project.for_files(paths, settings, out, list(map(str, buckets)))
     project.max_calls = max_calls
     run_and_report(project, fail_on, accepted, junit)
 

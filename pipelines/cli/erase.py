@@ -57,10 +57,14 @@ def _erase_from_logs(project: "Project", column: str, values: list[str], dry_run
     from whogets.pipelines.instance import forget_days
     from whogets.report.naming import counted, listing
     from whogets.sources.intake import take_in
+    from whogets.sources.ledger import Ledger
+    from whogets.sources.pulling import pull
+    from whogets.sources.pulls import due_sources
     from whogets.studies.projects import open_project
 
-    if project.nightly and not dry_run:
-        take_in(project)  # the column may be new in whogets.yaml
+    if project.nightly and not dry_run:  # the column may be new in whogets.yaml
+        pull(project, due_sources(project, Ledger.of(project), since=0))
+        take_in(project)
     erasure = Erasure(project, column, values, dry_run)
     found = erasure.find()
     for day, rows in found.rows.items():
@@ -91,6 +95,8 @@ def _erase_from_logs(project: "Project", column: str, values: list[str], dry_run
         if paths:
             click.echo(f"These files of yours {heading}, and were not touched:")
             click.echo("\n".join(f"  {path}" for path in paths))
+    if sources := ", ".join(map(str, project.config.remote_sources)):
+        click.echo(f"These sources of yours may still hold them, and were not touched: {sources}")
     if dry_run:
         return code
     erasure.finish()
@@ -171,6 +177,7 @@ def relabel(folder: Path, first: datetime | None, last: datetime | None) -> None
     from whogets.report.naming import counted, listing
     from whogets.sources.intake import take_in
     from whogets.sources.ledger import Ledger
+    from whogets.sources.pulling import pull
     from whogets.studies.projects import open_project
 
     def is_chosen(day: str) -> bool:
@@ -182,7 +189,12 @@ def relabel(folder: Path, first: datetime | None, last: datetime | None) -> None
     project.validate()
     with project.store.lock("night"):
         _mend(project)
+        pulls = pull(project, relabel=is_chosen)
         changed = take_in(project, relabel=is_chosen).get("rows read again", 0)
+        changed += sum(last.rows_read_again for last in pulls.values())
+    for name, last in pulls.items():
+        if last.error:
+            click.echo(f"Warning: rows of {name} keep their labels. {last.error}", err=True)
     click.echo(f"{counted(changed, 'row')} changed.")
     ledger = Ledger.of(project)
     present = {seen.delivery for seen in ledger.files.values()}

@@ -1,7 +1,7 @@
 """A project: a folder with a whogets.yaml, its store and its reports."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
@@ -61,8 +61,11 @@ class Project:
         return cls(root, config)
 
     @classmethod
-    def for_files(cls, files: list[Path], settings: Settings, out: Path) -> "Project":
+    def for_files(
+        cls, files: list[Path], settings: Settings, out: Path, buckets: Sequence[str] = ()
+    ) -> "Project":
         given = with_paths_from(settings, Path.cwd()).model_dump(mode="json", exclude_defaults=True)
+        given |= {"sources": list(buckets)} if buckets else {}
         return cls.one_off(out, given | {"files": [str(path.absolute()) for path in files]})
 
     @classmethod

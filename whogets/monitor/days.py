@@ -19,6 +19,7 @@ from whogets.files.writing import read_json
 from whogets.report.naming import counted, listing
 from whogets.sources.deliveries import DayEntry, Part
 from whogets.sources.ledger import Ledger, method_of
+from whogets.sources.pulls import missing_sources
 from whogets.stages.sources import drawn_under_another_design
 
 EXPLAINED: dict[Status, str] = {
@@ -51,6 +52,16 @@ class Day:
     @property
     def blocked(self) -> bool:
         return any(check.blocks for check in self.checks)
+
+    @property
+    def missing_sources(self) -> list[str]:
+        """Those that could not be pulled for its audit."""
+        return self.records["data_checks"].missing_sources if "data_checks" in self.records else []
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether its audit has every row that is known of."""
+        return self.state not in ("new", "changed") and not self.missing_sources
 
     @property
     def counts(self) -> Counts:
@@ -103,10 +114,18 @@ def all_days(project: Project, also: str | None = None) -> list[Day]:
             LOST in records and parts
         ):
             state = "changed"
+        elif _sources_back(project, ledger, name, records):
+            state = "changed"
         elif records["report"].fingerprint != wanted:
             state = "stale"
         days.append(Day(project.store.partition(name), records, state, fingerprint(_names(parts), wanted)))
     return days
+
+
+def _sources_back(project: Project, ledger: Ledger, day: str, records: Mapping[str, Record]) -> list[str]:
+    """Those that the day's audit lacked, and that have been pulled since or are no longer wanted."""
+    lacked = records["deliveries"].missing_sources if "deliveries" in records else []
+    return [name for name in lacked if name not in missing_sources(project, ledger, day)]
 
 
 def checked_day(project: Project, text: str) -> str:
@@ -158,6 +177,7 @@ def delivered(project: Project, day: str) -> Record:
         parts=[ledger.checked(part.name).name for part in parts],
         rows=sum(part.rows for part in parts),
         inputs=[source.described() for source in ledger.sources(day)],
+        missing_sources=missing_sources(project, ledger, day),
     )
 
 
@@ -174,8 +194,11 @@ def why_changed(project: Project, day: Day) -> str:
     """As in "12 rows new, 1 row corrected"."""
     if LOST in day.records:
         return "what was lost of it can be made again"
-    changes = Ledger.of(project).days.get(day.name, DayEntry()).changes
-    told = (f"{counted(changes[what], 'row')} {words}" for what, words in _CHANGES.items() if what in changes)
+    ledger = Ledger.of(project)
+    entry = ledger.days.get(day.name, DayEntry())
+    changes = entry.changes if entry.audited_parts == day.records.get("deliveries", Record()).parts else {}
+    told = [f"{counted(changes[what], 'row')} {words}" for what, words in _CHANGES.items() if what in changes]
+    told += (f"{name} is no longer missing" for name in _sources_back(project, ledger, day.name, day.records))
     return ", ".join(told) or "its rows have changed"
 
 

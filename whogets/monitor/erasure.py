@@ -28,6 +28,7 @@ from whogets.monitor.outcome import note_erasure
 from whogets.monitor.scrubbing import clear_cache, purge, rewrite_day, text_remover
 from whogets.sources.inbox import delivered_files
 from whogets.sources.ledger import Ledger
+from whogets.sources.pulling import delete_copies
 from whogets.sources.stored_rows import bar_calls, read_part, write_part
 from whogets.studies.replay.copies import forget_marks, mark
 from whogets.studies.replay.design import REQUEST
@@ -139,8 +140,9 @@ class Erasure:
             erased = self.people.erased
             for partition in store.partitions():
                 self._erase_from_day(partition, erased)
-            if project.nightly and not project.config.study:
-                with store.lock("intake"):
+            with store.lock("intake"):
+                delete_copies(project)
+                if project.nightly and not project.config.study:
                     self._erase_from_intake(erased)
             if project.nightly and self._days():
                 discard_reports(project.report_folder("history"))

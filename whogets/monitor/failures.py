@@ -10,6 +10,7 @@ from whogets.engine.project import Project
 from whogets.monitor.days import Day, history_is_stale
 from whogets.report.naming import listing
 from whogets.sources.ledger import Ledger, waiting
+from whogets.sources.pulls import due_sources, start_of_today
 
 # What can fail, besides a day.
 RUN, INTAKE, HISTORY = "run", "intake", "history"
@@ -59,7 +60,8 @@ def still_failing(
         if subject == RUN:
             return False
         if subject == INTAKE:
-            return bool(waiting(project, Ledger.of(project)))
+            ledger = Ledger.of(project)
+            return bool(waiting(project, ledger) or due_sources(project, ledger, start_of_today(project)))
         if subject == HISTORY:
             return history_is_stale(project)
         if subject in states:

@@ -140,7 +140,7 @@ def _of_parts(project: Project, ledger: Ledger, day: str, broken: list[Part]) ->
     if rows is not None:
         return Damage(paths, f"{NO_COST}: the messages of {day} hold the same rows.", write_again)
     in_inbox = delivered_files(project)
-    present = {seen.delivery for name, seen in ledger.files.items() if name in in_inbox}
+    present = {seen.delivery for name, seen in ledger.files.items() if name in in_inbox or seen.source}
     holders = {number for number, _ in keys} or set(ledger.days[day].sources)
     calls = {key.call for key in missing}
     again = {key.call for number, key in keys if number in present and key.role != Role.OUTDATED} & calls

@@ -13,12 +13,13 @@ from whogets.monitor.clock import later, misdated, note_clock
 from whogets.monitor.days import all_days, held_back
 from whogets.monitor.scrubbing import clear_cache, purge, rewrite_day, text_remover
 from whogets.sources.ledger import Ledger
+from whogets.sources.pulling import delete_copies
 
 _STAGES_OF_TEXT = ("prompts", "generations", "deliveries", "parsed_messages")
 
 
 def expire_old_days(project: Project) -> None:
-    """A day that is not audited yet is left until it is, so that no message goes uncounted."""
+    """A day is left until all of its rows are audited, so that no message goes uncounted."""
     limit, days = project.config.retention_days, all_days(project)
     clock = note_clock(project, days)
     oldest_kept = later(clock.believed, -limit) if limit and clock.believed else ""
@@ -28,7 +29,7 @@ def expire_old_days(project: Project) -> None:
         for day in days
         if day.name not in finished
         and day.records
-        and (day.state == "expired" or (day.name < oldest_kept and day.state not in ("new", "changed")))
+        and (day.state == "expired" or (day.name < oldest_kept and day.is_whole))
     ]
     # A model can be asked only on the night itself, so these will never be finished.
     stopped = [
@@ -53,6 +54,7 @@ def expire_old_days(project: Project) -> None:
         partition.discard()
     clear_cache(project)
     with project.store.lock("intake"):
+        delete_copies(project)
         ledger = Ledger.of(project)
         for day in names & ledger.days.keys():
             ledger.days[day].held_back += waiting.get(day, 0)

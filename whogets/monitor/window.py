@@ -47,8 +47,8 @@ def matched_on_day(corpus: Corpus) -> Corpus:
 
 
 def poolable(project: Project, day: Day) -> bool:
-    """It has all of its tables, today's labels, and today's instrument for some measure."""
-    if LOST in day.records:
+    """It has all of its tables and sources, today's labels, and today's instrument for some measure."""
+    if LOST in day.records or day.missing_sources:
         return False
     labels = set(project.settings.label_columns) - set(project.settings.value_columns)
     held = set(day.records["metric_tables"].labels)

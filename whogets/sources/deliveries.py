@@ -79,6 +79,7 @@ class Delivery:
     undated: int = 0  # rows that no day could be found for
     again_on: str | None = None  # the date from which a time in it is no longer too far ahead
     encoding: str | None = None  # where it was guessed
+    rows: int = 0
 
     def described(self) -> dict[str, str]:
         """As a report's provenance lists it."""
@@ -108,7 +109,7 @@ class DayEntry:
 
 @dataclass
 class Seen:
-    """A file of the inbox, as it was last read."""
+    """A file of the inbox or of a pulled source, as it was last read."""
 
     stamp: str
     delivery: int | None = None
@@ -116,6 +117,22 @@ class Seen:
     requests: bool = False
     side_table: str | None = None  # set where another side table is a reason to read it again
     again_on: str | None = None  # and a date that is
+    source: str | None = None  # set, with the next two, for what was pulled
+    marks: list[str] = field(default_factory=list)  # hashes of the objects, or the day, that it holds for good
+    fetched: float = 0.0  # when it first came
+
+
+@dataclass
+class Pull:
+    """The last try at a source."""
+
+    settings: str = ""  # their fingerprint
+    tried: float = 0.0
+    completed: float = 0.0  # the start of the last pull that missed nothing
+    new_rows: int = 0
+    rows_read_again: int = 0
+    error: str | None = None
+    exit_code: int = 0
 
 
 class Unreadable(NamedTuple):

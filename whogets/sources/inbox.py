@@ -4,10 +4,13 @@ import glob
 import os
 from collections.abc import Iterator
 from datetime import date, timedelta
-from pathlib import Path
+from pathlib import Path, PurePath
 
+from whogets.columns import Reading
 from whogets.core.errors import InputError
 from whogets.engine.project import Project
+from whogets.formats.layouts import is_beside_logs
+from whogets.formats.values import name_key
 
 DAYS_AHEAD = 2  # of the clock, that a message's time may be
 _UNFINISHED = (".tmp", ".part", ".partial", ".crdownload", ".swp", ".lock", ".md", "~")
@@ -16,7 +19,7 @@ _UNFINISHED = (".tmp", ".part", ".partial", ".crdownload", ".swp", ".lock", ".md
 def delivered_files(project: Project) -> dict[str, Path]:
     """Oldest first, by a name that survives moving the project."""
     found: set[Path] = set()
-    for source in project.config.sources:
+    for source in (one for one in project.config.sources if isinstance(one, str)):
         place = project.root / Path(source).expanduser()
         if place.is_dir():
             found |= set(_inside(place, set()))
@@ -34,8 +37,7 @@ def delivered_files(project: Project) -> dict[str, Path]:
     modified = {
         path: state.st_mtime_ns
         for path in found
-        if not path.name.startswith(("~$", "_SUCCESS"))
-        and not path.name.lower().endswith(_UNFINISHED)
+        if is_log(path)
         and (path.is_file() or not path.exists())
         and (state := state_of(path))
         and not (side_state and os.path.samestat(state, side_state))
@@ -44,6 +46,17 @@ def delivered_files(project: Project) -> dict[str, Path]:
         str(path.relative_to(project.root) if path.is_relative_to(project.root) else path): path
         for path in sorted(modified, key=lambda path: (modified[path], path))
     }
+
+
+def is_log(path: PurePath) -> bool:
+    """By its name. Writers leave other files beside their logs."""
+    passed_over = path.name.startswith(("~$", "_SUCCESS")) or path.name.lower().endswith(_UNFINISHED)
+    return not passed_over and not is_beside_logs(path)
+
+
+def labels_from_names(reading: Reading) -> bool:
+    """Whether a file's name or folder gives its rows a label."""
+    return any(name_key(name) in ("file", "path") for name in (*reading.extract, *reading.label_columns))
 
 
 def possible_days(project: Project, written: date = date.min) -> tuple[str, str]:

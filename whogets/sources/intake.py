@@ -22,9 +22,8 @@ from whogets.formats.files import guessed_encoding
 from whogets.formats.requests import is_request_file
 from whogets.formats.rows import read_rows
 from whogets.formats.times import day_in_name
-from whogets.formats.values import name_key
 from whogets.sources.deliveries import Delivery, Seen
-from whogets.sources.inbox import DAYS_AHEAD, delivered_files, possible_days, state_of
+from whogets.sources.inbox import DAYS_AHEAD, delivered_files, labels_from_names, possible_days, state_of
 from whogets.sources.ledger import Ledger, method_of, stamp, waiting
 from whogets.sources.merging import Arrival, merge
 from whogets.sources.protecting import protect
@@ -40,7 +39,7 @@ def take_in(project: Project, relabel: Callable[[str], bool] | None = None) -> d
     """
     protect(project)
     with project.store.lock("intake"):
-        started, intake = time.time(), _Intake(project, relabel)
+        started, intake = time.time(), Intake(project, relabel)
         for _ in range(ROUNDS):
             if intake.read_inbox():
                 break
@@ -63,7 +62,9 @@ def _discard_emptied_days(project: Project, ledger: Ledger) -> None:
             publish(project.store)
 
 
-class _Intake:
+class Intake:
+    """Reads files into the ledger and the days. Its caller holds the lock `intake`."""
+
     def __init__(self, project: Project, relabel: Callable[[str], bool] | None) -> None:
         self.project, self.relabel, self.ledger = project, relabel, Ledger.of(project)
         self.method = method_of(project)
@@ -75,8 +76,7 @@ class _Intake:
             Pseudonyms(project.store).erased.keys() - {*settings.label_columns, *ROWS.schema}
         )
         self.reading = settings.model_copy(update={"keep": [*settings.keep, *self.unkept]})
-        used = {name_key(name) for name in (*settings.extract, *self.reading.label_columns)}
-        self.labels_from_name = bool(used & {"file", "path"})
+        self.labels_from_name = labels_from_names(self.reading)
         self.totals: Counter[str] = Counter()
         self.arrivals: list[Arrival] = []
         self.by_content: dict[str, list[Delivery]] = {}
@@ -94,38 +94,48 @@ class _Intake:
         settled = all(name in files for name, now in stamps.items() if now)
         for name, path in files.items():
             seen = ledger.files.get(name, Seen(""))
-            if name in stamps or (retry and seen.error) or self._is_chosen(seen.delivery):
-                settled &= self._take(name, path, requests)
-            if sum(len(arrival.rows) for arrival in self.arrivals) >= ROWS_AT_ONCE:
-                self._store()
-        self._store()
-        ledger.files = {name: seen for name, seen in ledger.files.items() if name in files}
+            if name in stamps or (retry and seen.error) or self.is_chosen(seen.delivery):
+                settled &= self.take(name, path, requests)
+            self.store_if_full()
+        self.store()
+        pulled = set(map(str, self.project.config.remote_sources))
+        ledger.pulls = {name: pull for name, pull in ledger.pulls.items() if name in pulled}
+        ledger.files = {
+            name: seen for name, seen in ledger.files.items() if name in files or seen.source in pulled
+        }
         present = [ledger.deliveries[s.delivery] for s in ledger.files.values() if s.delivery is not None]
         found = {column for delivery in present for column in delivery.columns}
         ledger.absent = [name for name in self.project.settings.label_columns if found and name not in found]
         return settled
 
-    def _is_chosen(self, number: int | None) -> bool:
+    def is_chosen(self, number: int | None) -> bool:
         if self.relabel is None or number is None or number in self.read:
             return False
         return any(map(self.relabel, self.ledger.deliveries[number].days))
 
-    def _store(self) -> None:
+    def store(self) -> None:
         self.totals.update(merge(self.project, self.ledger, self.arrivals, self.unkept, self.relabel))
         self.arrivals = []
 
+    def store_if_full(self) -> None:
+        if sum(len(arrival.rows) for arrival in self.arrivals) >= ROWS_AT_ONCE:
+            self.store()
+
+    def holds_requests(self, path: Path) -> bool:
+        try:
+            return is_request_file(path, self.reading.encoding)
+        except (InputError, OSError):
+            return False  # reading it gives the same error, and that is noted
+
     def _request_files(self, files: dict[str, Path], stamps: dict[str, str]) -> dict[str, Path]:
-        def holds_requests(name: str) -> bool:
-            if name not in stamps:
-                return self.ledger.files.get(name, Seen("")).requests
-            try:
-                return is_request_file(files[name], self.reading.encoding)
-            except (InputError, OSError):
-                return False  # reading it gives the same error, and that is noted
+        return {
+            name: path
+            for name, path in files.items()
+            if (self.holds_requests(path) if name in stamps else self.ledger.files.get(name, Seen("")).requests)
+        }
 
-        return {name: path for name, path in files.items() if holds_requests(name)}
-
-    def _take(self, name: str, path: Path, requests: dict[str, Path]) -> bool:
+    def take(self, name: str, path: Path, requests: dict[str, Path]) -> bool:
+        """Notes the file in the ledger, unless it moved meanwhile. `store` then keeps its rows."""
         before, earlier = state_of(path), self.ledger.files.get(name, Seen(""))
         if before is None:
             return False
@@ -142,7 +152,7 @@ class _Intake:
             return False  # rotated meanwhile, so the hash and the rows may be of different files
         if arrival:
             if any(other.delivery.number == seen.delivery for other in self.arrivals):
-                self._store()
+                self.store()
             self._note(arrival)
         if seen.error or (seen.delivery is not None and self.ledger.deliveries[seen.delivery].unlabelled):
             seen.side_table = self.project.side_table_sha256
@@ -159,7 +169,7 @@ class _Intake:
         known = next((one for one in equal if self._is_same(one, path, before)), None)
         labelled = known and (not known.unlabelled or known.side_table == side)
         due = known and (
-            self._is_chosen(known.number) or (known.again_on or "~") <= str(self.project.today())
+            self.is_chosen(known.number) or (known.again_on or "~") <= str(self.project.today())
         )
         if known and labelled and known.method == self.key and not due:
             return known.number, None  # touched, copied or renamed
@@ -175,7 +185,7 @@ class _Intake:
         delivery = Delivery(
             number, path.name, sha256, size, self.key, naming, side, rows["labels"].struct.fields
         )
-        delivery.encoding = guessed_encoding(path, self.reading.encoding)
+        delivery.encoding, delivery.rows = guessed_encoding(path, self.reading.encoding), len(rows)
         named_day = day_in_name(path.name, self.method.timezone)
         delivery.dated_by_name = bool(named_day and (rows["time"] == named_day.astimezone(UTC)).all())
         return number, Arrival(delivery, self._with_possible_times(rows, path, delivery), known, before)

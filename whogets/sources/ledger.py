@@ -14,7 +14,7 @@ from whogets.engine.store.record import Record
 from whogets.files.checksums import checked, damaged
 from whogets.files.writing import read_json, read_record, write_json
 from whogets.formats.rows import READING_VERSION
-from whogets.sources.deliveries import DayEntry, Delivery, Method, Part, Seen, Unreadable
+from whogets.sources.deliveries import DayEntry, Delivery, Method, Part, Pull, Seen, Unreadable
 from whogets.sources.inbox import delivered_files, state_of
 
 
@@ -26,6 +26,7 @@ class Ledger:
     deliveries: dict[int, Delivery] = field(default_factory=dict)
     methods: dict[str, Method] = field(default_factory=dict)
     files: dict[str, Seen] = field(default_factory=dict)
+    pulls: dict[str, Pull] = field(default_factory=dict)  # by source
     labels: dict[str, list[str]] = field(default_factory=dict)  # spellings in use
     absent: list[str] = field(default_factory=list)  # configured columns that no file in the inbox has
     erased: dict[str, int] = field(default_factory=dict)  # rows, by day
@@ -57,7 +58,16 @@ class Ledger:
         ledger.deliveries = {int(n): Delivery(**one) for n, one in stored.get("deliveries", {}).items()}
         ledger.methods = {key: Method(**method) for key, method in stored.get("methods", {}).items()}
         ledger.files = {name: Seen(**seen) for name, seen in stored.get("files", {}).items()}
+        ledger.pulls = {name: Pull(**pull) for name, pull in stored.get("pulls", {}).items()}
         return ledger
+
+    def files_of(self, source: str) -> dict[str, Seen]:
+        return {name: seen for name, seen in self.files.items() if seen.source == source}
+
+    def rows_of(self, source: str) -> int:
+        """In the files that it still holds, with any repeats."""
+        numbers = {seen.delivery for seen in self.files_of(source).values()}
+        return sum(self.deliveries[number].rows for number in numbers if number is not None)
 
     @property
     def key_files(self) -> set[str]:
@@ -152,7 +162,9 @@ def waiting(project: Project, ledger: Ledger) -> dict[str, str]:
         return {}
     method, files = method_of(project).key, delivered_files(project)
     stamps = {name: stamp(state, method) for name, path in files.items() if (state := state_of(path))}
-    removed = {name: "" for name, seen in ledger.files.items() if seen.error and name not in stamps}
+    pulled = set(map(str, project.config.remote_sources))
+    unreadable = (name for name, seen in ledger.files.items() if seen.error and seen.source not in pulled)
+    removed = {name: "" for name in unreadable if name not in stamps}
 
     def is_new(seen: Seen | None, now: str) -> bool:
         if seen is None or (seen.again_on and seen.again_on <= str(project.today())):

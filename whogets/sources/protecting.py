@@ -14,6 +14,8 @@ from whogets.sources.inbox import delivered_files
 
 log = logging.getLogger(__name__)
 
+OWNER_ONLY = Access(0o700)
+
 
 def protect(project: Project) -> None:
     """It never opens a store again: the rows of a closed log outlast the log."""
@@ -36,6 +38,8 @@ def protect(project: Project) -> None:
 
 
 def _access(project: Project) -> Access:
+    if project.config.remote_sources and not project.config.study:
+        return OWNER_ONLY  # nothing here says who may read them
     folder, sources = project.store.folder, list[Path]()
     with suppress(WhogetsError):  # whoever reads them says what is wrong
         sources.extend(_sources(project))

@@ -16,7 +16,7 @@ from whogets.engine.loading import corpus_of
 from whogets.engine.stage import Plan, Stage, Work
 from whogets.engine.store.record import Record
 from whogets.engine.tables import CLEANING, GROUPS, PLAIN_TEXT, SET_ASIDE
-from whogets.expectations import sample
+from whogets.expectations import nightly, sample
 from whogets.expectations.runner import Check
 from whogets.measures.declaration import Measure, OfStatus
 from whogets.settings import Cleaning, Comparing, Settings
@@ -66,7 +66,9 @@ def _data_checks(work: Work) -> Plan:
             checks = checks_with(stand_ins([groups], stored.inputs), checks)
         tables = [(GROUPS, groups), (SET_ASIDE, set_aside), (CLEANING, cuts), (PLAIN_TEXT, odd)]
         files = partition.write_tables({table.name: table.conform(rows) for table, rows in tables})
-        return Record(files=files, checks=checks)
+        missing = stored.missing_sources
+        checks += [nightly.sources_pulled(missing)] if missing else []
+        return Record(files=files, checks=checks, missing_sources=missing)
 
     covered = {measure.name: measure.covers for measure in project.measures}
     return Plan(covered, compute)

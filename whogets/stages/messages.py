@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -66,7 +67,8 @@ def _from_source(work: Work) -> Plan:
         inputs = project.study_inputs
         return _storing(work, batches, inputs, inputs and project.study_fingerprint)
     depends_on = None if project.nightly else people.erased or None  # the intake leaves the erased out itself
-    return _storing(work, batches, source.inputs, depends_on)
+    plan = _storing(work, batches, source.inputs, depends_on)
+    return Plan(plan.depends_on, lambda: replace(plan.compute(), missing_sources=source.missing_sources))
 
 
 def _as_rows(stored: pl.LazyFrame) -> pl.DataFrame:

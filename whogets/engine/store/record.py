@@ -52,6 +52,7 @@ class Record:
     inputs: list[dict[str, str]] = field(default_factory=list)  # sources, messages: the files read
     parts: list[str] = field(default_factory=list)  # deliveries: the intake's files of rows
     rows: int = 0  # deliveries
+    missing_sources: list[str] = field(default_factory=list)  # deliveries, messages, data_checks: not pulled
     counts: Counts = field(default_factory=Counts)  # messages, report
 
     # generations. Retention removes them, so alerts keep a copy of the drawing.
