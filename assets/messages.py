@@ -10,6 +10,9 @@ from whogets.assets.scope import AssetScope
 
 
 def assets(scope: AssetScope) -> Iterator[dg.AssetsDefinition]:
+    has_pulls = scope.loaded.nightly and scope.loaded.config.remote_sources
+    pulled = {"sources_pulled": "No source was down. Otherwise the day is incomplete."} if has_pulls else {}
+
     @dg.asset(
         **scope.daily("messages"),
         partitions_def=scope.days,
@@ -21,6 +24,7 @@ def assets(scope: AssetScope) -> Iterator[dg.AssetsDefinition]:
             exclusion_rates="The groups lose like shares of their messages.",
             plain_text="The scored texts look like prose, and no one text makes up much of a group.",
             material_mix="The groups got a like mix of templates and topics, unless matched on them.",
+            **pulled,
         ),
     )
     def messages(context: dg.AssetExecutionContext) -> Iterator[Any]:

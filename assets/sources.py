@@ -27,7 +27,9 @@ def source_assets(scope: AssetScope) -> list[dg.AssetSpec]:
     """`intake` pulls them and logs each pull here, so a source that is down fails no run."""
     names = {_source_key(scope, str(source)): source for source in scope.loaded.config.remote_sources}
     return [
-        dg.AssetSpec(key, group_name=scope.resource, description=f"The logs at `{name}`. `intake` pulls them.")
+        dg.AssetSpec(
+            key, group_name=scope.resource, description=f"The logs at `{name}`. `intake` pulls them."
+        )
         for key, name in names.items()
     ]
 
@@ -43,7 +45,9 @@ def _pull_sources(context: dg.AssetExecutionContext, scope: AssetScope) -> None:
             continue
         counts = {"dagster/row_count": ledger.rows_of(name), "new rows": last.new_rows}
         context.log_event(
-            dg.AssetMaterialization(key, metadata={"last pull": dg.MetadataValue.timestamp(last.tried), **counts})
+            dg.AssetMaterialization(
+                key, metadata={"last pull": dg.MetadataValue.timestamp(last.tried), **counts}
+            )
         )
 
 

@@ -112,9 +112,7 @@ def all_days(project: Project, also: str | None = None) -> list[Day]:
             state = "new"
         elif ("deliveries" in records and records["deliveries"].parts != _names(parts)) or (
             LOST in records and parts
-        ):
-            state = "changed"
-        elif _sources_back(project, ledger, name, records):
+        ) or _sources_back(project, ledger, name, records):
             state = "changed"
         elif records["report"].fingerprint != wanted:
             state = "stale"

@@ -21,7 +21,7 @@ from whogets.core.errors import InputError, missing_extra
 from whogets.core.hashing import fingerprint
 from whogets.core.progress import progress
 from whogets.engine.source_settings import BucketSource
-from whogets.formats.layouts import bodies_of
+from whogets.formats.layouts import body_urls
 from whogets.generating.secrets import Secrets
 from whogets.sources.bundles import bundled
 from whogets.sources.client import Client, Copy, Known, SourceDown
@@ -142,17 +142,27 @@ class Bucket(Client):
         """With the large bodies that Bedrock keeps apart from its logs."""
 
         def copy_of(one: Object) -> Copy | None:
-            if not self._get(one.key):
+            try:
+                if not self._get(one.key):
+                    return None
+                for url in body_urls(self.folder / one.key):
+                    key = url.removeprefix(f"{self.url}/")
+                    if key != url and {"", ".", ".."}.isdisjoint(key.split("/")):
+                        self._get(key)
+            except exceptions.PermissionDeniedError:
+                self.refused.append(
+                    f"Reading {one.key} was refused. Allow it, or restore it from the archive."
+                )
                 return None
-            for key in bodies_of(self.folder / one.key):
-                self._get(key)
+            except InputError:
+                pass  # a log that is cut short, as the intake will say
             return Copy(f"{self.url}/{one.key}", self.folder / one.key, [one.mark])
 
         with self._told(), ThreadPoolExecutor(THREADS) as threads:
             return [copy for copy in threads.map(copy_of, objects) if copy]
 
     def _get(self, key: str) -> bool:
-        """False for an object that has been deleted since the listing, or that we may not read."""
+        """False for an object that has been deleted since the listing."""
         path = self.folder / key
         try:
             content = self.store.get(key)
@@ -160,9 +170,6 @@ class Bucket(Client):
             with path.open("wb") as file:
                 file.writelines(content.stream())
         except (FileNotFoundError, exceptions.NotFoundError):
-            return False
-        except exceptions.PermissionDeniedError:
-            self.refused.append(f"Reading {key} was refused. Allow it, or restore it if it is archived.")
             return False
         return True
 
@@ -179,7 +186,9 @@ class Bucket(Client):
                 raise SourceDown("A key has // in it, and cannot be listed. Rename that object.") from None
             else:
                 said = Secrets().in_error(re.sub(r"\?\S+", "", said))
-            raise SourceDown(f"{said}. Check the URL, the endpoint, the region and {self.variables}.") from None
+            raise SourceDown(
+                f"{said}. Check the URL, the endpoint, the region and {self.variables}."
+            ) from None
 
 
 def _batches(objects: Sequence[Object], most_bytes: int = BYTES_AT_ONCE) -> Iterator[list[Object]]:

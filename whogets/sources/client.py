@@ -74,7 +74,9 @@ class DailyClient(Client):
         asked = self.source.model_dump(exclude={"name", "since", "late_days"})
         days, have = self._days(), known.marks
         settled = {day: fingerprint(asked, day.date()) for day in days[: -self.source.late_days - 1]}
-        wanted = [day for day in days if settled.get(day) not in have and str(day.date()) not in known.expired]
+        wanted = [
+            day for day in days if settled.get(day) not in have and str(day.date()) not in known.expired
+        ]
         with progress(f"Pulling {self.source}", len(wanted), "days") as bar:
             for day in wanted:
                 yield [self._copy(day)._replace(marks=[settled[day]] if day in settled else [])]

@@ -118,7 +118,9 @@ class Seen:
     side_table: str | None = None  # set where another side table is a reason to read it again
     again_on: str | None = None  # and a date that is
     source: str | None = None  # set, with the next two, for what was pulled
-    marks: list[str] = field(default_factory=list)  # hashes of the objects, or the day, that it holds for good
+    marks: list[str] = field(
+        default_factory=list
+    )  # hashes of the objects, or the day, that it holds for good
     fetched: float = 0.0  # when it first came
 
 

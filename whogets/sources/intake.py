@@ -131,7 +131,11 @@ class Intake:
         return {
             name: path
             for name, path in files.items()
-            if (self.holds_requests(path) if name in stamps else self.ledger.files.get(name, Seen("")).requests)
+            if (
+                self.holds_requests(path)
+                if name in stamps
+                else self.ledger.files.get(name, Seen("")).requests
+            )
         }
 
     def take(self, name: str, path: Path, requests: dict[str, Path]) -> bool:
@@ -168,9 +172,7 @@ class Intake:
         equal = (one for one in self.by_content.get(sha256, []) if one is self.ledger.deliveries[one.number])
         known = next((one for one in equal if self._is_same(one, path, before)), None)
         labelled = known and (not known.unlabelled or known.side_table == side)
-        due = known and (
-            self.is_chosen(known.number) or (known.again_on or "~") <= str(self.project.today())
-        )
+        due = known and (self.is_chosen(known.number) or (known.again_on or "~") <= str(self.project.today()))
         if known and labelled and known.method == self.key and not due:
             return known.number, None  # touched, copied or renamed
         if not known and before and before.size < size and _content(path, before.size)[1] == before.sha256:

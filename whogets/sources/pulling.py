@@ -48,6 +48,17 @@ def _empty_folder(project: Project) -> Path:
     return folder
 
 
+@contextmanager
+def folder_for_copies(project: Project) -> Iterator[Path]:
+    """Holds the intake's lock. Only the owner can open the folder, and it goes at the end."""
+    protect(project)
+    with project.store.lock("intake"):
+        try:
+            yield _empty_folder(project)
+        finally:
+            delete_copies(project)
+
+
 def pull(
     project: Project, only: Collection[str] | None = None, relabel: Callable[[str], bool] | None = None
 ) -> dict[str, Pull]:
@@ -58,13 +69,9 @@ def pull(
     sources = [one for one in project.config.remote_sources if only is None or str(one) in only]
     if not sources:
         return {}
-    protect(project)
-    with project.store.lock("intake"):
+    with folder_for_copies(project):
         intake = Intake(project, relabel)
-        try:
-            return {str(source): _pull(intake, source) for source in sources}
-        finally:
-            delete_copies(project)
+        return {str(source): _pull(intake, source) for source in sources}
 
 
 def _pull(intake: Intake, source: RemoteSource) -> Pull:
@@ -130,12 +137,10 @@ def buckets_as_files(project: Project) -> Iterator[None]:
     if project.nightly or not config.remote_sources:
         yield
         return
-    protect(project)
-    with project.store.lock("intake"):
+    with folder_for_copies(project) as folder:
+        copies = copy_buckets(config.remote_sources, project.settings, folder)
+        project.config = config.model_copy(update={"files": [*config.files, *copies]})
         try:
-            copies = copy_buckets(config.remote_sources, project.settings, _empty_folder(project))
-            project.config = config.model_copy(update={"files": [*config.files, *copies]})
             yield
         finally:
             project.config = config
-            delete_copies(project)

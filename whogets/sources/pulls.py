@@ -1,13 +1,14 @@
 """What the ledger says of the sources that are pulled: which are due, and which days lack their rows."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from whogets.core.hashing import fingerprint
 from whogets.engine.project import Project
 from whogets.engine.source_settings import DailySource, RemoteSource
+from whogets.report.naming import counted
 from whogets.sources.deliveries import Pull, Seen
 from whogets.sources.ledger import Ledger, method_of
 
@@ -81,3 +82,16 @@ def missing_sources(project: Project, ledger: Ledger, day: str) -> list[str]:
         if day >= str(first) and (last.error or day < str(project.today())):
             missing.append(str(source))
     return missing
+
+
+def pull_lines(project: Project) -> Iterator[str]:
+    """A line on each source's last pull."""
+    ledger, zone = Ledger.of(project), ZoneInfo(project.config.timezone)
+    for name in map(str, project.config.remote_sources):
+        last = ledger.pulls.get(name, Pull())
+        when = f"{datetime.fromtimestamp(last.completed, zone):%Y-%m-%d %H:%M}"
+        if last.error or not last.completed:
+            state = f"last pulled whole on {when}" if last.completed else "never pulled whole"
+            yield f"{name}: {'down, and ' if last.error else ''}{state}."
+        else:
+            yield f"{name}: {counted(last.new_rows, 'new row')} on {when}, of {ledger.rows_of(name):,} in all."
