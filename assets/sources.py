@@ -1,4 +1,4 @@
-"""Where logged messages come from: a nightly project's inbox and pulled sources, or the files of one audit."""
+"""Where logged messages come from: a nightly project's sources, or the files of one audit."""
 
 import json
 import re

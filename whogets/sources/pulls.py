@@ -94,4 +94,4 @@ def pull_lines(project: Project) -> Iterator[str]:
             state = f"last pulled whole on {when}" if last.completed else "never pulled whole"
             yield f"{name}: {'down, and ' if last.error else ''}{state}."
         else:
-            yield f"{name}: {counted(last.new_rows, 'new row')} on {when}, of {ledger.rows_of(name):,} in all."
+            yield f"{name}: {counted(last.new_rows, 'new row')} on {when}, {ledger.rows_of(name):,} in all."
