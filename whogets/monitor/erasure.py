@@ -24,6 +24,7 @@ from whogets.formats.labels import LabelColumn
 from whogets.formats.requests import is_request_file
 from whogets.formats.rows import read_rows
 from whogets.formats.values import name_key
+from whogets.monitor.note_erasure import erase_from_notes
 from whogets.monitor.outcome import note_erasure
 from whogets.monitor.scrubbing import clear_cache, purge, rewrite_day, text_remover
 from whogets.sources.inbox import delivered_files
@@ -135,6 +136,7 @@ class Erasure:
         """Gives the days that it changed, which are then to be analysed again. `finish` comes last."""
         project, store = self.project, self.project.store
         with store.lock("history"):
+            erase_from_notes(project, self.values)  # first, since only hashes of the ids outlast a kill
             write_json(self._unfinished, {"days": self._days()})
             self.people.add_erased(self.column, self.wanted[self.column])
             erased = self.people.erased
