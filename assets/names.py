@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 AUDIT_JOB, INTAKE_JOB, HISTORY_JOB = "audit", "take_in_files", "write_history"
-BATCH_JOB, LEXICONS_JOB = "audit_days", "load_lexicons"
+BATCH_JOB, LEXICONS_JOB, REPLAY_JOB = "audit_days", "load_lexicons", "replay_requests"
 
 # On runs that the schedule or a sensor asked for: the project, and what the run is to bring about.
 AUTOMATIC_TAG, GOAL_TAG = "whogets/automatic", "whogets/goal"

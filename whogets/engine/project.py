@@ -46,6 +46,7 @@ class Project:
         self.config = config
         self.max_calls = max_calls
         self.store = Store(self.root)
+        self.logs: Project | None = None  # of a nightly replay: the project whose requests it asks again
 
     @classmethod
     def open(cls, root: Path) -> Self:

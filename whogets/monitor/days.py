@@ -12,7 +12,7 @@ from whogets.engine.config import WEEKDAYS, Watching
 from whogets.engine.loading import RESULT_STAGES, StoredDay, settings_fingerprint
 from whogets.engine.planning import Status
 from whogets.engine.project import Project
-from whogets.engine.store.partition import LOST, Partition, Record
+from whogets.engine.store.partition import LOST, Partition, Record, Store
 from whogets.engine.store.record import Counts
 from whogets.expectations.runner import Check
 from whogets.files.writing import read_json
@@ -110,9 +110,11 @@ def all_days(project: Project, also: str | None = None) -> list[Day]:
             state = "frozen"
         elif not records:
             state = "new"
-        elif ("deliveries" in records and records["deliveries"].parts != _names(parts)) or (
-            LOST in records and parts
-        ) or _sources_back(project, ledger, name, records):
+        elif (
+            ("deliveries" in records and records["deliveries"].parts != _names(parts))
+            or (LOST in records and parts)
+            or _sources_back(project, ledger, name, records)
+        ):
             state = "changed"
         elif records["report"].fingerprint != wanted:
             state = "stale"
@@ -149,8 +151,9 @@ def history_fingerprint(project: Project) -> str:
         (day.state, day.records["metric_tables"].files, day.records["alerts"].files)
         for day in audited_days(project)
     ]
+    replayed = Store(project.store.folder / "replay").partitions()
     return fingerprint(
-        days,
+        [*days, *(day.published() for day in replayed)],
         project.fingerprint_of(Watching),
         settings_fingerprint(project),
         Ledger.of(project).errors,

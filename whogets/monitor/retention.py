@@ -21,7 +21,8 @@ _STAGES_OF_TEXT = ("prompts", "generations", "deliveries", "parsed_messages")
 def expire_old_days(project: Project) -> None:
     """A day is left until all of its rows are audited, so that no message goes uncounted."""
     limit, days = project.config.retention_days, all_days(project)
-    clock = note_clock(project, days)
+    # A nightly replay's days expire with those of its logs.
+    clock = note_clock(project.logs, all_days(project.logs)) if project.logs else note_clock(project, days)
     oldest_kept = later(clock.believed, -limit) if limit and clock.believed else ""
     finished = scrubbed_days(project)
     due = [

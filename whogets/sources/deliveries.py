@@ -52,9 +52,15 @@ class Method:
         for rule in {*self.rules, *earlier.rules}:
             setting = rule.partition(" ")[0]
             added_or_removed = rule not in self.rules or rule not in earlier.rules
-            harmless = setting in ("aliases", "bands", "id", "prompt", "date_order", "encoding") or (
-                setting in ("extract", "side_table") and added_or_removed
-            )
+            harmless = setting in (
+                "aliases",
+                "bands",
+                "id",
+                "prompt",
+                "date_order",
+                "encoding",
+                "keep_calls",
+            ) or (setting in ("extract", "side_table") and added_or_removed)
             if not harmless and self.rules.get(rule) != earlier.rules.get(rule):
                 return True
         return False
