@@ -3,9 +3,9 @@
 import re
 from datetime import date
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from whogets.columns import Paths, Reading
 from whogets.core.validation import Strict
@@ -52,6 +52,7 @@ class Running(Strict):
     files: Paths = []
     sources: Sources = ["inbox"]
     baseline: Path | None = None
+    replay: dict[str, Any] | Path | None = None  # a replay's keys, or its file. It has a store of its own
     schedule: str = "0 2 * * *"
     webhook: str | list[str] | None = None
     heartbeat: str | None = None
@@ -104,7 +105,14 @@ class Config(Running, Watching, Design, Settings):
     def settings_from(self, root: Path) -> Settings:
         """The audit's own settings, with paths taken from the project's folder."""
         values: dict[str, Any] = {name: getattr(self, name) for name in Settings.model_fields}
+        values["keep_calls"] |= bool(self.replay)
         return with_paths_from(Settings(**values), root)
+
+    @model_validator(mode="after")
+    def _replays_logs(self) -> Self:
+        if self.replay and (self.study or self.day):
+            raise ValueError("`replay` is for a nightly project of logs. Remove it, or run it as a study")
+        return self
 
 
 def with_paths_from(settings: Settings, root: Path) -> Settings:

@@ -21,6 +21,7 @@ _KEYS: dict[str, list[tuple[str, Any, str]]] = {
         ("sources", ["inbox"], "folders, files, globs, s3://..., SQL or Langfuse: docs/sources.md"),
         ("study", "study.yaml", "instead of logs: draw this study afresh each day"),
         ("kind", "targeting", "that study's kind"),
+        ("replay", "replay.yaml", "ask a sample of each day's requests again: a replay's file, or its keys"),
     ],
     "Columns (nested fields by dotted path, as in metadata.gender)": [
         ("by", ["gender"], 'the audience; "sex=gender" names its lexicon'),
@@ -30,6 +31,7 @@ _KEYS: dict[str, list[tuple[str, Any, str]]] = {
         ("id", "request_id", "default: a hash of the row"),
         ("rows", "choices", "a list in each record whose items are the messages"),
         ("keep", ["plan"], "further columns to store as labels"),
+        ("keep_calls", True, "store each whole call for a later replay; `replay` implies it"),
         ("name", "first_name", "people's names count as identity terms"),
         ("split", ["model"], "audit each value apart"),
         ("match", ["template"], "compare only messages that share these"),
