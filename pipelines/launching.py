@@ -33,6 +33,7 @@ from whogets.pipelines.failed_runs import (
 from whogets.pipelines.instance import logs_kept_open, open_instance
 from whogets.pipelines.scale_out import checked
 from whogets.sources.protecting import protect
+from whogets.sources.pulling import buckets_as_files
 from whogets.studies.projects import open_project
 
 TRIES = 3
@@ -122,7 +123,7 @@ def worker_job(root: str) -> dg.JobDefinition:
 
 def audit_once(project: Project) -> None:
     """Runs a one-off audit or study."""
-    with launcher(project) as jobs:
+    with buckets_as_files(project), launcher(project) as jobs:
         jobs.audit([str(project.config.day)])
 
 

@@ -1,5 +1,6 @@
 """What `whogets run` and `whogets backfill` do: files in, days in order, the history, and the outcome."""
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import replace
@@ -38,6 +39,7 @@ from whogets.report.escaping import one_line
 from whogets.report.naming import counted
 from whogets.sources.ledger import Ledger, waiting
 from whogets.sources.protecting import protect
+from whogets.sources.pulls import due_sources, pull_lines, start_of_today
 from whogets.stages.judging import allow_calls
 from whogets.studies.projects import open_project
 
@@ -77,8 +79,12 @@ def bring_up_to_date(
             lost = _prepare(project)
             check_accepted(accepted)
             jobs = cache(lambda: stack.enter_context(_launcher(project)))
-            if waiting(project, Ledger.of(project)):
+            # A night pulls every source. A backfill needs no pull but today's.
+            ledger, since = Ledger.of(project), start_of_today(project) if backfill else time.time()
+            if (pulls := due_sources(project, ledger, since)) or waiting(project, ledger):
                 jobs().execute(INTAKE_JOB)
+            for line in pull_lines(project) if pulls else ():
+                click.echo(one_line(line))
             days = _days_to_audit(project, backfill, day)
             failures, reachable = _audit(jobs(), days) if days else ({}, True)
             _print_days(project, days, failures, bool(backfill))

@@ -357,7 +357,7 @@ def states(project):
 
 @pytest.mark.long
 @covers("run", "--day", "--fail-on", "--accepted", "--junit")
-@covers("status", "--format", "--check", "--acknowledge", "--test-webhook")
+@covers("status", "--format", "--check", "--acknowledge", "--test-webhook", "--test-sources")
 @covers("triage", "--state", "--reason", "--until", "--owner", "--note", "--as", "--format")
 @covers("backfill", "--from", "--to", "--dry-run", "--judge", "--max-calls")
 @covers("erase", "--where", "--dry-run")
@@ -373,6 +373,7 @@ def test_a_nightly_project(here):
         released.write_day(
             project, day, released.rows(day, 30, (0.95, 0.05) if day == days[1] else (0.3, 0.3))
         )
+    assert "Groups of gender" in whogets("status", *at, "--test-sources")
     whogets("run", *at, "--day", days[3])
     assert list(states(project).values()) == ["new", "new", "new", "current"]
     config.write_text(config.read_text() + "freshness_days: 36500\nlogs_due_hours: 876000\n")
