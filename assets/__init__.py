@@ -5,7 +5,7 @@ sources.py       intake -> deliveries, or source_files
 generations.py   prompts -> generations
 messages.py      messages
 features.py      parsed_messages -> lexicon_scores, style_scores; measure_scores
-metrics.py       metric_tables -> amplification, alerts
+metrics.py       metric_tables -> amplification, fix, alerts
 reports.py       report -> history -> incidents
 
 Each asset runs stages of the library (whogets.stages), which skip whatever is up to date.

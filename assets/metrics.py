@@ -71,6 +71,18 @@ def assets(scope: AssetScope) -> Iterator[dg.AssetsDefinition]:
 
         yield amplification
 
+    if "fix" in scope.stages:
+
+        @dg.asset(**scope.daily("fix"), partitions_def=scope.days, deps=scope.inputs("fix"))
+        def fix(context: dg.AssetExecutionContext) -> Iterator[Any]:
+            """The parts of the system prompt that carry a gap, and the smallest change that closes it.
+
+            It calls the model under other prompts, stores each answer, and writes system.txt and its diff.
+            """
+            yield from materialize(context, scope)
+
+        yield fix
+
     if project.nightly:
 
         @dg.asset(

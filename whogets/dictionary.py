@@ -12,6 +12,7 @@ _HOMES = {
     "Features": ["text", "measures.style", "measures"],
     "Bookkeeping": ["engine"],
     "Targeting": ["analysis", "analysis.comparison"],
+    "Fix": ["studies.fix"],
     "Nightly": ["monitor"],
     "Cues": ["studies.cues"],
     "Personas": ["studies.personas"],

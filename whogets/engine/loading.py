@@ -35,6 +35,7 @@ RESULT_STAGES = (
     "wording",
     "own_suites",
     "amplification",
+    "fix",
     "alerts",
 )
 
