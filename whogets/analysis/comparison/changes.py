@@ -16,6 +16,7 @@ from whogets.stats.verdicts import POWER, adjusted_p, margin, refusals_alike
 PRIMARY_SHARE = 0.8
 CHANGED = ("shrank", "grew", "reversed")
 _SIDES = ("before", "after")
+_ROUNDING = 1e-9
 
 
 def judge_changes(
@@ -75,8 +76,13 @@ def _tested(pairs: pl.DataFrame) -> pl.DataFrame:
         gaps_in(pairs, "before", "before_se", "before_df"),
         least_se=pairs.select(pooled.fill_null(0).sqrt()).to_series().to_numpy(),
     )
-    return pairs.with_columns(
-        *test.rename({"difference": "change"}),
+    # Where neither gap varies there is no t test. By chance, each change could have either sign.
+    fixed = measured & (old + new == 0) & (pl.col("change").abs() > _ROUNDING * pl.col("before").abs())
+    by_signs = pl.max_horizontal(
+        pl.min_horizontal("before_p", "after_p"), 0.5 ** (pl.min_horizontal("n_before", "n_after") - 1)
+    )
+    return pairs.with_columns(*test.rename({"difference": "change"})).with_columns(
+        p=pl.when(fixed).then(by_signs).otherwise("p"),
         unlike_sizes=unlike_sizes,
         sd=pl.coalesce(sd, "before_sd", "after_sd"),
     )
