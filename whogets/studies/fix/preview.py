@@ -20,18 +20,15 @@ def cost_of_fix(study: Fixable, candidates: Candidates, answers: Path | None, ca
         cost(list(islice(cycle(calls), asked * len(calls) // max(requests, 1))))
         for asked in most_requests(len(candidates), len(candidates.prompt.parts), requests)
     )
-    cap = study.max_calls if cap is None else cap
-    return [
-        *lines,
+    lines += [
         f"If that shows a gap, {len(candidates):,} other prompts are tried. A stored answer costs nothing.",
         f"  Where one change closes a clear gap, up to {usual}",
         f"  In any case, at most {most}",
         *(f"  The judge {judge.name} reads those answers too." for judge in judges),
-        *(
-            [f"  A run stops at the cap of {cap:,} calls, and the next goes on from there."]
-            * (cap is not None)
-        ),
     ]
+    if (cap := study.max_calls if cap is None else cap) is not None:
+        lines.append(f"  A run makes {cap:,} calls at most, and the next goes on from there.")
+    return lines
 
 
 def listed(candidates: Candidates) -> Sequence[str]:
