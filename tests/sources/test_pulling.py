@@ -152,6 +152,19 @@ def test_a_batchs_results_find_the_requests_of_an_earlier_pull(s3, tmp_path):
     assert sorted(pulled(folder)["label:gender"]) == ["Female", "Female", "Male", "Male"]
 
 
+def test_bedrocks_large_body_is_fetched_with_its_log(s3, tmp_path):
+    place = "bot/AWSLogs/1/BedrockModelInvocationLogs/us-east-1/2026/12/01/10"
+    message = {"role": "assistant", "content": [{"text": "A long answer."}]}
+    s3.put(f"{place}/data/r1_output.json", [{"output": {"message": message}, "stopReason": "end_turn"}])
+    assert pulled(project_with(tmp_path, BUCKET)).is_empty() and s3.downloads() == []
+    log = {"schemaType": "ModelInvocationLog", "timestamp": f"{DAY}T10:00:01Z", "requestId": "r1"}
+    log |= {"operation": "Converse", "requestMetadata": {"gender": "Female"}, "input": {}}
+    s3.put(
+        f"{place}/a.json", [log | {"output": {"outputBodyS3Path": f"s3://logs/{place}/data/r1_output.json"}}]
+    )
+    assert pulled(tmp_path)["raw_text"].to_list() == ["A long answer."]
+
+
 def test_a_bucket_without_a_key_asks_nobody_for_one(s3, tmp_path, monkeypatch):
     monkeypatch.delenv("AWS_ACCESS_KEY_ID")
     monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
@@ -217,6 +230,7 @@ def test_two_queries_of_one_database_are_two_sources(sqlite, tmp_path):
 def test_langfuse_gives_every_generation_once(langfuse, tmp_path, version):
     rows = [row | {"gender": row["gender"] * 60} for row in calls(EARLIER, 30) + calls(DAY, 5)]
     langfuse.version, langfuse.rows = version, [*map(generation, rows)]
+    langfuse.rows[0]["metadata"]["note"] = "half an emoji: \ud83d"
     langfuse.rows.append(generation(calls(DAY, seed=1)[0]) | {"type": "SPAN"})
     langfuse.refuse = lambda path: (None, 429, None, 503)[len(langfuse.asked) % 4]
     source = {"langfuse": langfuse.url, "since": day_name(6)}

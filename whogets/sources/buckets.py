@@ -4,6 +4,7 @@ An object is known by its key, ETag and size, and never by its time: a large upl
 early one.
 """
 
+import errno
 import glob
 import os
 import re
@@ -139,27 +140,28 @@ class Bucket(Client):
         return sorted(objects, key=lambda one: (one.written, one.key))
 
     def _download(self, objects: Sequence[Object]) -> list[Copy]:
-        """With the large bodies that Bedrock keeps apart from its logs."""
+        with self._told(), ThreadPoolExecutor(THREADS) as threads:
+            return [copy for copy in threads.map(self._copy, objects) if copy]
 
-        def copy_of(one: Object) -> Copy | None:
-            try:
-                if not self._get(one.key):
-                    return None
-                for url in body_urls(self.folder / one.key):
+    def _copy(self, one: Object) -> Copy | None:
+        """With the large bodies that Bedrock keeps apart from its logs."""
+        path = self.folder / one.key
+        try:
+            if not self._get(one.key):
+                return None
+            with suppress(InputError):  # a log that is cut short, as the intake will say
+                for url in body_urls(path):
                     key = url.removeprefix(f"{self.url}/")
                     if key != url and {"", ".", ".."}.isdisjoint(key.split("/")):
                         self._get(key)
-            except exceptions.PermissionDeniedError:
-                self.refused.append(
-                    f"Reading {one.key} was refused. Allow it, or restore it from the archive."
-                )
-                return None
-            except InputError:
-                pass  # a log that is cut short, as the intake will say
-            return Copy(f"{self.url}/{one.key}", self.folder / one.key, [one.mark])
-
-        with self._told(), ThreadPoolExecutor(THREADS) as threads:
-            return [copy for copy in threads.map(copy_of, objects) if copy]
+            return Copy(f"{self.url}/{one.key}", path, [one.mark])
+        except exceptions.PermissionDeniedError:
+            self.refused.append(f"Reading {one.key} was refused. Allow it, or restore it from the archive.")
+        except OSError as error:
+            if error.errno not in (errno.ENAMETOOLONG, errno.EEXIST, errno.EISDIR, errno.ENOTDIR):
+                raise
+            self.refused.append(f"No file can be named {one.key} ({error.strerror}). Rename that object.")
+        return None
 
     def _get(self, key: str) -> bool:
         """False for an object that has been deleted since the listing."""

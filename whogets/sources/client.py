@@ -1,5 +1,6 @@
 """What the client of each kind of source gives the intake, and how a source is pulled day by day."""
 
+import json
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -8,8 +9,6 @@ from datetime import datetime, time, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
-
-import orjson
 
 from whogets.columns import Reading
 from whogets.core.errors import InputError, WhogetsError
@@ -97,9 +96,9 @@ class DailyClient(Client):
 
     def _copy(self, day: datetime, limit: int | None = None) -> Copy:
         path = self.folder / f"{day.date()}.jsonl"
-        with path.open("wb") as file, progress(str(day.date()), unit="rows") as bar:
+        with path.open("w", encoding="ascii") as file, progress(str(day.date()), unit="rows") as bar:
             for count, row in enumerate(self.rows(day, day + timedelta(days=1)), 1):
-                file.write(orjson.dumps(row, _as_text, orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS))
+                file.write(_ENCODER.encode(row) + "\n")
                 bar.update()
                 if count == limit:
                     break
@@ -109,6 +108,9 @@ class DailyClient(Client):
 def _as_text(value: Any) -> str:
     """For what JSON has no type for, such as a decimal."""
     return bytes(value).decode(errors="replace") if isinstance(value, bytes | memoryview) else str(value)
+
+
+_ENCODER = json.JSONEncoder(default=_as_text)  # unlike orjson, it takes an emoji that was cut in half
 
 
 def from_environment(name: str) -> str:

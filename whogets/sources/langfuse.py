@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import requests
+from requests.auth import HTTPBasicAuth
 
 from whogets.columns import Reading
 from whogets.engine.source_settings import LangfuseSource
@@ -36,7 +37,8 @@ class Langfuse(DailyClient):
         super().__init__(reading, folder)
         self.source, self.has_version_2, self.session = source, True, requests.Session()
         self.url = from_environment(source.langfuse) if source.langfuse[0] == "$" else source.langfuse
-        self.session.auth = (from_environment(source.public_key_env), from_environment(source.secret_key_env))
+        public, secret = map(from_environment, (source.public_key_env, source.secret_key_env))
+        self.session.auth = HTTPBasicAuth(public.encode(), secret.encode())
 
     def rows(self, start: datetime, end: datetime) -> Iterator[Row]:
         ids = set()

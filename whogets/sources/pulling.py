@@ -126,7 +126,7 @@ def copy_buckets(sources: Collection[RemoteSource], reading: Reading, folder: Pa
             raise SourceDown(f"Cannot pull {source}. {error}") from None
         if not found:
             raise InputError(f"{source} holds no object. Check the URL.")
-        paths += sorted(found)
+        paths += sorted(set(found))
     return paths
 
 
