@@ -16,6 +16,7 @@ from whogets.engine.store.partition import LOST, Partition, Record, Store
 from whogets.engine.store.record import Counts
 from whogets.expectations.runner import Check
 from whogets.files.writing import read_json
+from whogets.monitor.incidents import Incidents
 from whogets.report.naming import counted, listing
 from whogets.sources.deliveries import DayEntry, Part
 from whogets.sources.ledger import Ledger, method_of
@@ -158,6 +159,7 @@ def history_fingerprint(project: Project) -> str:
         settings_fingerprint(project),
         Ledger.of(project).errors,
         project.today(),
+        [(row.id, len(row.log)) for row in Incidents(project).rows if row.log],
     )
 
 
