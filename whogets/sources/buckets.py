@@ -24,6 +24,7 @@ from whogets.core.progress import progress
 from whogets.engine.source_settings import BucketSource
 from whogets.formats.layouts import body_urls
 from whogets.generating.secrets import Secrets
+from whogets.report.naming import counted
 from whogets.sources.bundles import bundled
 from whogets.sources.client import Client, Copy, Known, SourceDown
 from whogets.sources.inbox import is_log, labels_from_names
@@ -107,15 +108,27 @@ class Bucket(Client):
                     copies = [*self._joined(new), *overwritten]
                 yield copies
                 bar.update(len(objects))
-        if self.refused:
-            raise SourceDown(f"{len(self.refused):,} of its objects could not be had. {self.refused[0]}")
+        self._raise_refusals()
 
     def sample(self) -> list[Copy]:
         newest = self._list()[::-1][:SAMPLE_OBJECTS]
         copies = self._download(next(_batches(newest, SAMPLE_BYTES), []))
-        if self.refused:
-            raise SourceDown(self.refused[0])
+        self._raise_refusals()
         return copies
+
+    def everything(self) -> list[Copy]:
+        """For an audit, which reads them as it would a folder."""
+        objects, copies = self._list(), []
+        with progress(f"Pulling {self.url}/{self.path}", len(objects), "objects") as bar:
+            for batch in _batches(objects):
+                copies += self._download(batch)
+                bar.update(len(batch))
+        self._raise_refusals()
+        return copies
+
+    def _raise_refusals(self) -> None:
+        if self.refused:
+            raise SourceDown(f"{counted(len(self.refused), 'object')} could not be had. {self.refused[0]}")
 
     def _joined(self, copies: list[Copy]) -> list[Copy]:
         return copies if labels_from_names(self.reading) else bundled(copies, self.reading)

@@ -118,15 +118,16 @@ def _take(intake: Intake, source: str, copies: list[Copy]) -> None:
 def copy_buckets(sources: Collection[RemoteSource], reading: Reading, folder: Path) -> list[Path]:
     """All of their logs, for an audit."""
     paths = []
-    for source in sources:
+    for source in (one for one in sources if isinstance(one, BucketSource)):
+        from whogets.sources.buckets import Bucket
+
         try:
-            fetched = client_of(source, reading, folder).fetch(Known())
-            found = [copy.path for copies in fetched for copy in copies]
+            found = [copy.path for copy in Bucket(source, reading, folder).everything()]
         except SourceDown as error:
             raise SourceDown(f"Cannot pull {source}. {error}") from None
         if not found:
             raise InputError(f"{source} holds no object. Check the URL.")
-        paths += sorted(set(found))
+        paths += sorted(found)
     return paths
 
 
