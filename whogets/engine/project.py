@@ -57,7 +57,7 @@ class Project:
                 "or give the --out folder of an audit or study."
             )
         config = validate(Config, read_yaml(path) or {}, str(path))
-        if not config.by and not config.study:
+        if not (config.by or config.study or config.replay):
             raise InputError(f"{path}: `by` names no audience column. Add one, such as `by: [gender]`.")
         return cls(root, config)
 
