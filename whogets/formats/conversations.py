@@ -43,7 +43,7 @@ _ROWS_KEPT = 6  # of each conversation, in which a call's arguments are looked f
 
 def conversation_splitter(first: Batch, reading: Reading) -> tuple[Splitter, bool] | None:
     """How to get the assistant's turns from a file that holds conversations, and whether that gives texts."""
-    whole = getattr(reading, "keep_calls", False)
+    whole = reading.keep_calls
     if isinstance(first, ShapedBatch) and first.has_texts:
         cells = [parsed(piece.text) for piece in first.pieces[:SAMPLED]]
         return (_Turns(None, whole), True) if any(map(is_conversation, cells)) else None

@@ -93,8 +93,7 @@ class Drafter:
         else:
             columns, parts = self._plain_columns(batch)
         columns |= self._actions(batch, parts, columns["prompt"])
-        keeps_calls = getattr(self.reading, "keep_calls", False)
-        columns["asked"] = self._whole_calls(batch, columns["prompt"]) if keeps_calls else None
+        columns["asked"] = self._whole_calls(batch, columns["prompt"]) if self.reading.keep_calls else None
         unasked = [*MATERIAL_COLUMNS, *(VERSION_COLUMNS if self.need_time else ())]
         for name in dict.fromkeys([*self.reading.label_columns, *unasked]):
             labels = self.lookups.label(batch, self.path, name)
