@@ -10,6 +10,13 @@ import duckdb
 
 FEW_ROWS = 10_000
 
+_CONFIG: dict[str, str | bool] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    # Most SQL tools hold DuckDB 1.x. In its first versions `map[key]` is a list, so models use map_extract.
+    "storage_compatibility_version": "v1.0.0",
+}
+
 
 @cache
 def query(name: str) -> str:
@@ -23,11 +30,7 @@ def stored_table(paths: Iterable[Path]) -> str:
 
 def connect(database: str = ":memory:", read_only: bool = False) -> duckdb.DuckDBPyConnection:
     """A connection that never downloads an extension and draws no progress bar."""
-    connection = duckdb.connect(
-        database,
-        read_only=read_only,
-        config={"autoinstall_known_extensions": False, "autoload_known_extensions": False},
-    )
+    connection = duckdb.connect(database, read_only=read_only, config=dict(_CONFIG))
     connection.execute("SET enable_progress_bar = false")
     return connection
 
