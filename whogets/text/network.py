@@ -14,12 +14,11 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 from spacy.attrs import DEP, HEAD, IDX, NORM, ORTH, SENT_START, SPACY
 from spacy.tokens import Doc
-from thinc.api import NumpyOps
 
 Floats = NDArray[np.float32]
 Spans = Sequence[tuple[int, int]]
 # Batch sizes: the encoder's fits the processor's cache; the parser's spreads the cost of each step.
-ENCODER_TOKENS, PARSER_TOKENS = 800, 4000
+ENCODER_TOKENS, PARSER_TOKENS = 800, 16_000
 
 
 class Network:
@@ -109,7 +108,7 @@ class _TransitionParser:
     """spaCy keeps the states and makes the moves. Their scores come from numpy, for all texts at once."""
 
     def __init__(self, pipe: Any) -> None:
-        self._pipe, self._ops = pipe, NumpyOps()
+        self._pipe = pipe
         reduce, lower, upper = pipe.model.layers
         linear = reduce.layers[-1]
         self._reduce, self._reduce_bias = linear.get_param("W").T.copy(), linear.get_param("b")
@@ -117,7 +116,7 @@ class _TransitionParser:
         self._lower = lower.get_param("W").transpose(3, 0, 2, 1).reshape(inputs, -1).copy()
         self._lower_bias = lower.get_param("b").T.ravel()
         self._absent = lower.get_param("pad")[0].transpose(0, 2, 1).ravel()
-        self._upper, self._upper_bias = upper.get_param("W"), upper.get_param("b")
+        self._upper, self._upper_bias = upper.get_param("W").T.astype(np.float64, order="C"), upper.get_param("b")
         self._context = pipe.model.predict([Doc(pipe.vocab, ["word"])]).get_token_ids
         self._room = np.empty((2 * PARSER_TOKENS, len(self._absent)), np.float32)
 
@@ -137,8 +136,8 @@ class _TransitionParser:
         states = active = self._pipe.moves.init_batch(docs)
         while active:
             summed = np.add.reduce(table.take(self._context(active).T * self._slots + slots, axis=0))
-            # Unlike numpy's, thinc's product rounds every row alike.
-            scores = self._ops.gemm(_maxout(summed, self._pieces), self._upper, trans2=True)
+            # In double precision, a row's place changes only digits that are then dropped.
+            scores = (_maxout(summed, self._pieces).astype(np.float64) @ self._upper).astype(np.float32)
             scores += self._upper_bias
             active = self._pipe.transition_states(active, scores)
         self._pipe.set_annotations(docs, states)
