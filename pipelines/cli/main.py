@@ -17,6 +17,7 @@ COMMANDS = {
     "audit": "audit",
     "score": "audit",
     "study": "study",
+    "fix": "fix",
     "label": "label",
     "compare": "compare",
     "init": "nightly",

@@ -161,7 +161,7 @@ def test_init_shows_every_key_and_its_examples_are_valid(here):
     lines = (here / "project" / "whogets.yaml").read_text().splitlines()[1:]
     shown = yaml.safe_load("\n".join(line.removeprefix("# ") for line in lines if "# ---" not in line))
     # It has lexicons/, and `cluster: none` sets find_cluster.
-    assert shown.keys() == Config.model_fields.keys() - {"day", "files", "lexicon", "find_cluster"}
+    assert shown.keys() == Config.model_fields.keys() - {"day", "files", "fix", "lexicon", "find_cluster"}
     Config.model_validate(shown | {"wide": None})
 
 
@@ -330,6 +330,16 @@ def test_audit_label_and_verify(here):
 
 
 @pytest.mark.long
+@covers("fix", "--out", "--dry-run", "--max-calls")
+def test_fix(here):
+    """tests/fix/test_command.py runs it to its end."""
+    model = {"name": "bot", "provider": "callable", "model": "textwrap:dedent"}
+    fix = ["fix", write_study(here, model, samples=20, audit={"vectors": "none"}), "--out", "out"]
+    assert "In any case, at most" in told(*fix, "--dry-run") and not (here / "out").exists()
+    assert "Stopped at the cap of 5 calls" in told(*fix, "--max-calls", 5)
+    assert (here / "out" / "store" / "answers.sqlite").exists()
+
+
 @covers("study", "--out", "--dry-run", "--max-calls", "--export", "--import")
 @covers("study", "--fail-on", "--accepted", "--junit")
 def test_study(here):

@@ -30,6 +30,7 @@ class Design(Strict):
 
     study: Path | None = None
     kind: Literal["targeting", "cues", "personas"] = "targeting"
+    fix: bool = False  # `whogets fix` sets it: after the audit, search the system prompt for the cause
 
 
 class Watching(Strict):
