@@ -116,7 +116,8 @@ class _TransitionParser:
         self._lower = lower.get_param("W").transpose(3, 0, 2, 1).reshape(inputs, -1).copy()
         self._lower_bias = lower.get_param("b").T.ravel()
         self._absent = lower.get_param("pad")[0].transpose(0, 2, 1).ravel()
-        self._upper, self._upper_bias = upper.get_param("W").T.astype(np.float64, order="C"), upper.get_param("b")
+        self._upper = upper.get_param("W").T.astype(np.float64, order="C")
+        self._upper_bias = upper.get_param("b")
         self._context = pipe.model.predict([Doc(pipe.vocab, ["word"])]).get_token_ids
         self._room = np.empty((2 * PARSER_TOKENS, len(self._absent)), np.float32)
 
