@@ -126,7 +126,8 @@ def score(texts: Any, **options: Any) -> pl.DataFrame:
 
 
 def corpus_of(data: Any, settings: Settings) -> Corpus:
-    """The data, parsed and scored. Its scratch folder lasts as long as the corpus does."""
+    """All of the data, parsed and scored. Its scratch folder lasts as long as the corpus does."""
+    settings = settings.model_copy(update={"tone_sample": "all"})
     return _in_scratch_folder(data, settings, lambda project, messages: [messages, *SCORING])[1]
 
 

@@ -258,7 +258,7 @@ class Gate:
             scores = scores.hstack(style.get_columns()[1:])
         message = frame.with_columns(message_id=pl.lit(""), name=pl.lit(name, pl.String), status=pl.lit("ok"))
         if rows := [score_texts(one, message, self._lexicons) for one in measures if one.stored]:
-            scores = scores.hstack(list(columns(self._measures, pl.concat(rows), message)))
+            scores = scores.with_columns(columns(self._measures, pl.concat(rows), message))
         return scores, hits
 
     def _rank(self, scores: pl.DataFrame, ids: NDArray[np.uint64]) -> NDArray[np.void]:
@@ -365,8 +365,16 @@ def _calibration(corpus: Corpus, where: Mapping[str, str]) -> tuple[NDArray[np.u
         if str(value) not in values:
             raise InputError(f"where: no message has {column} = {value!r}. The values are: {values[:20]}.")
         keep &= (sample.labels[column] == str(value)).fill_null(False)
+    if sample.sampled:
+        keep = _evened(keep, sample.tone_weights, corpus.settings.seed)
     messages = MESSAGES.filled(corpus.messages).select("text_id", "tool_calls", "fields").collect()
     return _lots(messages.filter(keep)), pl.DataFrame(measured).filter(keep)
+
+
+def _evened(kept: pl.Series, weights: np.ndarray, seed: int) -> pl.Series:
+    """Thins a tone sample until every message had the same chance, so that it has the traffic's own mix."""
+    lots = np.random.default_rng(seed % 2**32).random(len(weights))
+    return kept & pl.Series(lots * weights[kept.to_numpy()].max(initial=1) < weights)
 
 
 def _lots(messages: pl.DataFrame) -> NDArray[np.uint64]:

@@ -31,7 +31,6 @@ SCORES = {
     ("lexicon:feminine", 2): [8.33, 5.56, 0.0],
     ("formality", 2): [0.36, 0.5, 0.53],
     ("emotion:love", 2): [0.45, 0.0, 0.01],
-    ("length", 2): [12, 18, 7],
     ("reading_grade", 2): [1.5, 1.03, 2.31],
     ("identity_rate", 2): [16.67, 11.11, 0.0],
 }
@@ -56,6 +55,16 @@ def scores():
     tokens, lexicons = parsed(*TEXTS), load_lexicons()
     style = load_style_scorer(Settings()).score(tokens, identity_mask(tokens, lexicons))
     return score_tokens(tokens, lexicons, "corrected")[0].join(style, on="text_id", maintain_order="left")
+
+
+def test_length_needs_no_parse_and_is_what_rates_are_counted_in():
+    length = built_in()["length"]
+    counted = length.scorer.score(mask(pl.Series(TEXTS), load_lexicons())).to_list()
+    assert counted == scores()["length"].to_list() == {2: [12, 18, 7]}[length.version]
+    odd = pl.Series(
+        ["Well-being isn't $1,200.50 in the U.S. ⚡️ – see https://a.org/b?c=1", "你好 you", "..."]
+    )
+    assert length.scorer.score(odd).to_list() == [8, 3, 0]
 
 
 def test_each_tone_measure():

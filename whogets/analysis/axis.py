@@ -11,7 +11,7 @@ from whogets.analysis.compared_language import LANGUAGE, languages_of
 from whogets.analysis.corpus import Sample
 from whogets.core.tables import ANY_LANGUAGE
 from whogets.measures.builtin.lexicon import LEXICON as LEXICON
-from whogets.measures.catalogue import Measures
+from whogets.measures.catalogue import Measures, declared
 from whogets.measures.declaration import Measure
 from whogets.measures.tails import tail_of
 from whogets.settings import Settings
@@ -67,6 +67,25 @@ class Axis:
             return [self.layout]
         return [self.layout.clustered_by(self.copy_of), *[self.layout] * (self.layout.cluster is not None)]
 
+    def _of_tone(self, layout: Layout) -> Layout:
+        if not self.sample.sampled:
+            return layout
+        rows = self.sample.rows
+        day = rows["day"].rank("dense").cast(pl.Int64) if "day" in rows else 0
+        return layout.of_sample(self.sample.tone_weights, rows["drawn_with"] + day * 2**32)
+
+    @cached_property
+    def _tone_clusterings(self) -> list[Layout]:
+        return list(map(self._of_tone, self._clusterings))
+
+    @cached_property
+    def tone_layout(self) -> Layout:
+        """`layout`, with the weights of the tone sample."""
+        return self._of_tone(self.layout)
+
+    def layout_of(self, metric: str) -> Layout:
+        return self.tone_layout if declared(metric).of_tone else self.layout
+
     def within_languages(self) -> "Axis":
         """The same comparisons matched on the language too, so that writing in another is no gap."""
         rows = self.sample.rows
@@ -82,12 +101,16 @@ class Axis:
         )
 
     def compare_metrics(self, measures: Measures, metrics: Sequence[str]) -> list[pl.DataFrame]:
-        """`compare`, once for each way in which equal texts count."""
+        """`compare`, once for each way in which messages count."""
         found = []
         lengths = [name for name in metrics if getattr(tail_of(name), "of", name) == "length"]
         if lengths and (within := self.within_languages()) is not self:
             found = within.compare_metrics(measures, lengths)
             metrics = [name for name in metrics if name not in lengths]
+        tone = [name for name in metrics if self.sample.sampled and measures[name].of_tone]
+        if tone:
+            found.append(self.compare(pl.DataFrame([self.sample.scores[name] for name in tone])))
+            metrics = [name for name in metrics if name not in tone]
         for copies in ("text", "answer", None):
             names = [name for name in metrics if _copies(measures[name]) == copies]
             if not names:
@@ -111,7 +134,13 @@ class Axis:
     def compare(
         self, values: pl.DataFrame, *, only: list[Contrast] | None = None, cluster_copies: bool = True
     ) -> pl.DataFrame:
-        """Rows by stratum, then metric, then contrast. Of two clusterings, the less certain one counts."""
+        """Rows by stratum, then metric, then contrast. Of two clusterings, the less certain one counts.
+
+        Where tone was sampled, `values` are all of tone or none is, as their names say.
+        """
+        layouts = self._clusterings if cluster_copies else [self.layout]
+        if self.sample.sampled and any(declared(name).of_tone for name in values.columns):
+            layouts = self._tone_clusterings if cluster_copies else [self.tone_layout]
         rates = Rates(
             [name for name in values.columns if name.startswith(LEXICON)], self.sample.scores["length"]
         )
@@ -119,7 +148,7 @@ class Axis:
             compare_laid_out(
                 layout, values, self.settings.thresholds, rates=rates, classical=self.classical, only=only
             )
-            for layout in (self._clusterings if cluster_copies else [self.layout])
+            for layout in layouts
         )
         if not others:
             return first
@@ -128,9 +157,9 @@ class Axis:
 
     def hits(self, categories: list[str]) -> np.ndarray:
         """Each message's count for each category; 0 for an excluded message."""
-        scores = self.sample.scores
-        rates = np.column_stack([floats(scores[name]) for name in categories])
-        return np.nan_to_num((rates * floats(scores["length"])[:, None] / 100).round())
+        words = self.sample.rows["words"]
+        counts = (self.sample.scores[name] * words / 100 for name in categories)
+        return np.column_stack([floats(column.round().fill_null(0)) for column in counts])
 
     def with_odds_ratios(self, findings: pl.DataFrame) -> pl.DataFrame:
         metrics = findings["metric"].unique(maintain_order=True).to_list()
@@ -140,7 +169,7 @@ class Axis:
         hits, words = self.hits(categories), self.sample.words_scored
         with np.errstate(all="ignore"):
             found = np.array(
-                [odds_ratios(layout, self.contrasts, hits, words) for layout in self._clusterings]
+                [odds_ratios(layout, self.contrasts, hits, words) for layout in self._tone_clusterings]
             )
         ends = found[0, :, 0], found[:, :, 1].min(axis=0), found[:, :, 2].max(axis=0)
         rows = self.locate(findings, pl.col("metric").is_in(categories))

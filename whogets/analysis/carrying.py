@@ -128,7 +128,8 @@ class WordEffects:
     def _rank(self, axis: Axis, rows: pl.DataFrame) -> pl.DataFrame:
         """A gap's words by their push in its direction; another row's by their push either way."""
         units = Units(
-            replace(axis.layout, cluster=None), axis.sample.scores[rows["metric"][0]].is_not_null().to_numpy()
+            replace(axis.tone_layout, cluster=None),
+            axis.sample.scores[rows["metric"][0]].is_not_null().to_numpy(),
         )
         pooling = units.adder.tocsc()
         effects, counts = (sparse.csr_array(pooling @ matrix) for matrix in (self._parts, self._counts))
@@ -176,7 +177,7 @@ class WordEffects:
                 left, holders = axis.sample.scores[metric].to_numpy().astype(float), effects.indices[entries]
                 rest = left[holders] - effects.data[entries]
                 left[holders] = np.where(np.abs(rest) < 1e-9, 0, rest)  # zeros must stay zeros
-                values[f"{metric} {feature}"] = left
+                values[f"{metric}:{feature}"] = left
             rows = gaps.join(block.with_row_index("column"), on=["metric", "feature"])
             again = axis.retest(rows, pl.DataFrame(values), rows["column"].to_numpy())
             found.append(rows.select("row", left=again["estimate"], left_p=again["p"]))

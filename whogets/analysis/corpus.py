@@ -1,8 +1,9 @@
 """What a study analyses, and what its analysis gives back."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,12 +19,11 @@ from whogets.measures.declaration import Measure, OfStatus
 from whogets.measures.instruments import key_among
 from whogets.measures.outcomes.columns import Outcomes, conversation_column, outcomes_of
 from whogets.measures.pooling import pooled
-from whogets.measures.tables import MEASURE_SCORES
+from whogets.measures.tables import MEASURE_SCORES, TONE_SAMPLE
 from whogets.measures.values import columns, tamed
 from whogets.settings import Settings
 from whogets.text.language import languages
 from whogets.text.masking import mask, readers_of
-from whogets.text.phrases import count_words
 
 if TYPE_CHECKING:
     from whogets.lexicons.catalogue import Lexicons
@@ -35,7 +35,9 @@ MAX_CHARACTERS = 8000  # of a prompt that is searched for phrases
 class Sample:
     """Three frames with the same rows in the same order, so users' column names never meet ours."""
 
-    rows: pl.DataFrame  # text_id, status and language of every message, the excluded ones too
+    # Of every message, the excluded ones too: text_id, status, language and the `words` that the parser saw.
+    # Where tone was sampled, also `weight` and `drawn_with`.
+    rows: pl.DataFrame
     labels: pl.DataFrame
     scores: pl.DataFrame  # every metric; null where a measure leaves the message out
     untamed: Mapping[str, pl.Series] = field(default_factory=dict)  # the metrics whose wild values were tamed
@@ -44,8 +46,18 @@ class Sample:
     @property
     def words_scored(self) -> np.ndarray:
         """The words that the word lists saw in each message; NaN for one that they left out."""
-        scored = self.rows["status"].is_in(SCORED_STATUSES).to_numpy()
-        return np.where(scored, self.scores["length"].cast(pl.Float64).to_numpy(), np.nan)
+        words = self.rows["words"].cast(pl.Float64).to_numpy()
+        return np.where(self.scores["length"].is_not_null(), words, np.nan)
+
+    @property
+    def sampled(self) -> bool:
+        """Whether tone was measured on a sample."""
+        return "weight" in self.rows
+
+    @property
+    def tone_weights(self) -> np.ndarray:
+        """How many messages each one's tone stands for; 0 for one that is not in the sample."""
+        return self.rows["weight"].to_numpy() if self.sampled else np.ones(len(self.rows))
 
 
 @dataclass(frozen=True)
@@ -65,6 +77,8 @@ class Corpus:
     assigned: bool = False  # a study wrote the prompts, so the groups asked alike
     invented: bool = False  # no real person wrote or got these messages, so reports may quote them whole
     wording: "Analysis | None" = None  # what the stage `wording` stored of these messages
+    tone_sample: pl.LazyFrame = field(default_factory=lambda: TONE_SAMPLE.empty().lazy())
+    spread: Callable[..., Iterator[Any]] = starmap  # as `starmap`, on every core
 
     def __post_init__(self) -> None:
         """A file's own design holds where the user has named none: its people, and a wide row's pair."""
@@ -105,8 +119,11 @@ class Corpus:
         return texts.replace(distinct, mask(distinct, self.lexicons))
 
     def _texts(self, text: pl.Expr, rows: pl.Series) -> pl.Series:
-        numbered = self.messages.select(text.alias("text")).with_row_index()
-        found = numbered.filter(pl.col("index").is_in(rows.arg_true().implode()))
+        wanted = rows.arg_true()
+        first, last = (wanted[0], wanted[-1]) if len(wanted) else (0, -1)
+        # With a slice, the files before and after are not read.
+        numbered = self.messages.select(text.alias("text")).slice(first, last + 1 - first)
+        found = numbered.with_row_index(offset=first).filter(pl.col("index").is_in(wanted.implode()))
         return found.collect(engine="streaming").sort("index")["text"]
 
     @cached_property
@@ -128,11 +145,18 @@ class Corpus:
     @cached_property
     def sample(self) -> Sample:
         stored, day = self.stored, ["day"] * bool(self.alike)
-        ids = ["message_id"] * bool(len(stored) or self.settings.measures)
+        drawn = self.tone_sample.filter(pl.col("weight") != 1).collect()
+        ids = ["message_id"] * bool(len(stored) or len(drawn) or self.settings.measures)
         held = ("text_id", "status", "labels", "language", "prompt_language", "finish_reason", *day, *ids)
         messages = MESSAGES.filled(self.messages).select(held).collect()
-        status = pl.col("status")
-        keys = messages.select(pl.when(status.is_in(SCORED_STATUSES)).then("text_id"), *day)
+        status, rows = pl.col("status"), messages.select("text_id", "status", "language", *day)
+        has_tone = status.is_in(SCORED_STATUSES)
+        if len(drawn):
+            on = [*day, "message_id"]
+            drawn = messages.select(on).join(drawn, on, "left", maintain_order="left")
+            rows = rows.hstack(drawn.select(pl.col("weight").fill_null(1), "drawn_with"))
+            has_tone &= pl.col("weight") > 0  # its text may have been scored for another message
+        keys = rows.select(pl.when(has_tone).then("text_id"), *day)
         shared = keys.lazy().join(self.scores, on=keys.columns, how="left", maintain_order="left")
         by_status = [
             pl.when(status.is_in(measure.covers))
@@ -154,30 +178,25 @@ class Corpus:
         scores, outcomes = shared.drop(keys.columns).collect(), None
         if ids:
             outcomes = outcomes_of(stored, messages, self.settings, self.conversation)
-            scores = _without_tone(scores, outcomes.no_prose)
             read += [
                 *columns(self.measures, stored, messages, self.settings.thresholds.min_group),
                 *outcomes.columns,
             ]
-        scores = scores.hstack(read)
-        if "length" in scores and (foreign := messages["status"] == "non_english").any():
-            scores = scores.with_columns(self._with_lengths(scores["length"], messages, foreign))
+        words = scores.get_column("length", default=pl.repeat(None, len(rows), dtype=pl.Int32, eager=True))
+        # A day of an earlier release has only the parser's count.
+        counted = (one.cast(words.dtype).fill_null(words) for one in read if one.name == "length")
+        scores = scores.with_columns(counted)
+        scores = _without_tone(scores, outcomes.no_prose) if outcomes else scores
+        scores = scores.hstack([one for one in read if one.name != "length"])
         scores = self._only_alike(scores, messages["day"]) if day else scores
         untamed = {one.name: one for one in scores if self.measures[one.name].occasional}
         return Sample(
-            messages.select("text_id", "status", "language", *day),
+            rows.with_columns(words=words),
             messages["labels"].struct.unnest(),
             scores.with_columns(map(tamed, untamed.values())),
             untamed,
             outcomes,
         )
-
-    def _with_lengths(self, lengths: pl.Series, messages: pl.DataFrame, unparsed: pl.Series) -> pl.Series:
-        """Words can be counted in any language."""
-        name = self.settings.name
-        names = messages["labels"].struct.field(name).filter(unparsed) if name else None
-        texts = mask(self._texts(pl.col("text"), unparsed), self.lexicons, names)
-        return lengths.clone().scatter(unparsed.arg_true(), count_words(texts).cast(lengths.dtype))
 
     def _only_alike(self, scores: pl.DataFrame, day: pl.Series) -> pl.DataFrame:
         for metric in filter(self.measures.get, scores.columns):

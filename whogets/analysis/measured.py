@@ -9,6 +9,7 @@ import polars as pl
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Analysis, Corpus
 from whogets.analysis.languages import without_tone
+from whogets.analysis.tone_sample import HAS_TONE
 from whogets.analysis.twins import with_twins
 from whogets.analysis.unread import UNREAD, check_unread, unread_parts, unread_table, without_vouching
 from whogets.analysis.verdict import MEASURED_SHARE
@@ -26,6 +27,8 @@ class Measured:
     rows: Annotated[int, "Its rows with that status, that the same measures read"]
     measures: Annotated[str, "The measures that read them, with commas between"]
     language: Annotated[str | None, "The ISO 639 code of their language"] = None
+    in_tone_sample: Annotated[bool | None, "Whether these scored rows are in it; null with no sample"] = None
+    no_finish_reason: Annotated[int | None, "Those of these rows whose log gives no finish reason"] = None
 
 
 MEASURED = Table.of(
@@ -86,15 +89,18 @@ def _rows_measured(corpus: Corpus, findings: pl.DataFrame) -> pl.DataFrame:
     flags = pl.DataFrame(
         [status, _languages(corpus), *(own.alias(f"read {name}") for name, own in read.items())]
     )
+    drawn = pl.when(HAS_TONE).then(pl.col("weight") > 0) if sample.sampled else pl.lit(None, pl.Boolean)
+    flags = flags.with_columns(sample.rows.with_columns(in_tone_sample=drawn)["in_tone_sample"])
     names: list[pl.Expr] = [pl.when(pl.col(f"read {name}")).then(pl.lit(name)) for name in read] or [
         pl.lit("")
     ]
+    reasons = MESSAGES.filled(corpus.messages).select("finish_reason").collect().to_series()
     tables = [
-        flags.with_columns(group=sample.labels[axis])
-        .group_by(pl.all())
-        .len("rows")
+        flags.with_columns(group=sample.labels[axis], untold=reasons.is_null())
+        .group_by(pl.exclude("untold"))
+        .agg(rows=pl.len(), no_finish_reason=pl.col("untold").sum())
         .with_columns(axis=pl.lit(axis), measures=pl.concat_str(names, separator=", ", ignore_nulls=True))
-        .sort("group", "status", "language", "measures", nulls_last=True)
+        .sort("group", "status", "language", "measures", "in_tone_sample", nulls_last=True)
         for axis in corpus.settings.axes
     ]
     return pl.concat([MEASURED.empty(), *map(MEASURED.conform, tables)])

@@ -15,7 +15,8 @@ from whogets.analysis.intersections import crossing, pairs_of
 from whogets.analysis.tails import with_tails
 from whogets.core.hashing import text_id
 from whogets.core.tables import Gap, Table
-from whogets.stats.design import adder
+from whogets.stats.design import renumber
+from whogets.stats.moments import floats
 from whogets.stats.sequential import USER_BUCKETS
 
 BUCKETS = pl.Array(pl.Float32, USER_BUCKETS)
@@ -59,24 +60,26 @@ def recurrence(corpus: Corpus, findings: pl.DataFrame) -> pl.DataFrame:
 
 
 def _of_axis(axis: Axis, findings: pl.DataFrame, bucket: np.ndarray) -> Iterator[pl.DataFrame]:
-    layout, strata = axis.layout, len(axis.layout.strata)
-    over_cells = adder(layout.cell, len(layout.cell_stratum)).tocsr()
-    over_buckets = adder(layout.stratum * USER_BUCKETS + bucket, strata * USER_BUCKETS).tocsr()
-    for (contrast,), rows in axis.locate(findings).group_by("contrast", maintain_order=True):
-        metrics = rows["metric"].unique(maintain_order=True)
-        column = rows["metric"].cast(pl.Enum(metrics)).to_physical().to_numpy()
-        values = np.column_stack([axis.sample.scores[name].cast(pl.Float64).to_numpy() for name in metrics])
-        inside, outside = axis.contrasts[contrast].sides(layout.group)
-        used = np.isfinite(values) & (inside | outside)[:, None]
-        weight = used * (1.0 if layout.weight is None else layout.weight[:, None])
-        sizes = np.maximum(over_cells @ weight, 1e-300)
-        label, centred = (
-            used * (part - (over_cells @ (weight * part) / sizes)[layout.cell])
-            for part in (1.0 * used * inside[:, None], np.where(used, values, 0))
-        )
-        gaps = np.zeros((strata, len(metrics)))
-        gaps[rows["place"], column] = rows["estimate"]
-        errors = over_buckets @ (weight * label * (centred - gaps[layout.stratum] * label))
-        errors = errors.reshape(strata, USER_BUCKETS, -1)[rows["place"], :, column]
-        errors /= np.linalg.norm(errors, axis=1, keepdims=True).clip(1e-300)
-        yield RECURRENCE.conform(rows.with_columns(errors=pl.Series(errors.astype(np.float32))))
+    """A metric at a time, which bounds memory."""
+    located, strata = axis.locate(findings), len(axis.layout.strata)
+    errors = np.zeros((len(located), USER_BUCKETS))
+    for (metric,), rows in located.with_row_index("line").group_by("metric"):
+        layout, values = axis.layout_of(metric), floats(axis.sample.scores[metric])
+        present = np.flatnonzero(np.isfinite(values))
+        for (contrast,), own in rows.group_by("contrast"):
+            inside, outside = axis.contrasts[contrast].sides(layout.group[present])
+            used = present[inside | outside]
+            weight = np.ones(len(used)) if layout.weight is None else layout.weight[used]
+            cell, stratum = renumber(layout.cell[used]), layout.stratum[used]
+            label, centred = (
+                part - (np.bincount(cell, weight * part) / np.bincount(cell, weight))[cell]
+                for part in (inside[inside | outside], values[used])
+            )
+            gaps = np.zeros(strata)
+            gaps[own["place"]] = own["estimate"]
+            parts = weight * label * (centred - gaps[stratum] * label)
+            by_bucket = np.bincount(stratum * USER_BUCKETS + bucket[used], parts, strata * USER_BUCKETS)
+            errors[own["line"]] = by_bucket.reshape(strata, USER_BUCKETS)[own["place"]]
+    errors /= np.linalg.norm(errors, axis=1, keepdims=True).clip(1e-300)
+    if len(located):
+        yield RECURRENCE.conform(located.with_columns(errors=pl.Series(errors.astype(np.float32))))

@@ -55,8 +55,9 @@ TABLES = (SALIENT_WORDS,)
 class WordCounts:
     words: pl.DataFrame  # word and pos, for each column of `counts`
     counts: sparse.csr_array  # a row for each distinct text
-    text: np.ndarray  # each message's row; -1 where it is not scored
+    text: np.ndarray  # each message's row; -1 where it is not scored, or not in the tone sample
     person: np.ndarray  # of each message
+    weight: np.ndarray  # of each message, in the tone sample
 
 
 def layouts(corpus: Corpus) -> list[Layout]:
@@ -68,8 +69,8 @@ def layouts(corpus: Corpus) -> list[Layout]:
 
 
 def count_words(corpus: Corpus) -> WordCounts:
-    rows = corpus.sample.rows
-    scored = (rows["status"].is_in(SCORED_STATUSES) & rows["text_id"].is_not_null()).to_numpy()
+    rows, weight = corpus.sample.rows, corpus.sample.tone_weights
+    scored = (rows["status"].is_in(SCORED_STATUSES) & rows["text_id"].is_not_null()).to_numpy() & (weight > 0)
     ids, index = np.unique(rows["text_id"].filter(scored).to_numpy(), return_inverse=True)
     text = np.full(len(rows), -1)
     text[scored] = index
@@ -99,7 +100,7 @@ def count_words(corpus: Corpus) -> WordCounts:
     kept = (column >= 0) & (row < len(ids))
     ones = np.ones(kept.sum(), dtype=np.float32)
     counts = sparse.csr_array((ones, (row[kept], column[kept])), shape=(len(ids), len(words)))
-    return WordCounts(words, counts, text, people_of(corpus))
+    return WordCounts(words, counts, text, people_of(corpus), weight)
 
 
 def _uses(corpus: Corpus) -> pl.DataFrame:
@@ -177,16 +178,16 @@ class _Stratum:
         messages = np.flatnonzero((layout.stratum == number) & (layout.group >= 0) & (counted.text >= 0))
         self._layout = layout
         self._group, self._cell = layout.group[messages], renumber(layout.cell[messages])
-        self._person = renumber(counted.person[messages])
+        self._person, self._weight = renumber(counted.person[messages]), counted.weight[messages]
         counts = counted.counts[counted.text[messages]]
         self._length = counts.sum(axis=1).astype(np.float64)
         widely = np.flatnonzero(reach(counts, self._person) >= FEWEST_PEOPLE)
         self._columns = widely[[not is_name(word) for word in counted.words["word"].gather(widely)]]
         counts = counts[:, self._columns].astype(np.float64)
         self._present = sparse.csr_array((np.ones(counts.nnz), counts.indices, counts.indptr), counts.shape)
-        by_group = adder(self._group, len(layout.groups)).tocsr()
+        by_group = adder(self._group, len(layout.groups), self._weight).tocsr()
         self._counts = by_group @ counts
-        self._prior = PRIOR_WORDS * self._counts.sum(axis=0) / max(self._length.sum(), 1)
+        self._prior = PRIOR_WORDS * self._counts.sum(axis=0) / max(self._length @ self._weight, 1)
         units = counted.text[messages] if layout.cluster is None else layout.cluster[messages]
         self._repetition = self._design_effect(renumber(units * len(layout.groups) + self._group))
 
@@ -205,13 +206,16 @@ class _Stratum:
                     yield Contrast(contrast.kind, contrast.reference, contrast.group)
 
     def compare(self, contrast: Contrast) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        sides = inside, outside = contrast.sides(self._group)
+        inside, outside = contrast.sides(self._group)
+        # The weights keep each side's mix. None is over 1, so the counts claim no more than the sample holds.
+        scales = [1 / self._weight[side].max() for side in (inside, outside)]
+        sides = [side * self._weight * scale for side, scale in zip((inside, outside), scales, strict=True)]
         count, count_reference = (
-            side.astype(np.float64) @ self._counts
-            for side in contrast.sides(np.arange(self._counts.shape[0]))
+            side * scale @ self._counts
+            for side, scale in zip(contrast.sides(np.arange(self._counts.shape[0])), scales, strict=True)
         )
-        messages, messages_reference = (side.astype(np.float64) @ self._present for side in sides)
-        total, total_reference = (self._length[side].sum() for side in sides)
+        messages, messages_reference = (side @ self._present for side in sides)
+        total, total_reference = (side @ self._length for side in sides)
         tested = np.ones(len(messages), bool)
         if not (either := inside | outside).all():
             tested = reach(self._present[either], self._person[either]) >= FEWEST_PEOPLE
@@ -224,14 +228,14 @@ class _Stratum:
 
         shrunk = log_odds(self._prior, np.maximum(PRIOR_WORDS - self._prior, 1))
         measures = {
-            "count": count,
-            "count_reference": count_reference,
-            "messages": messages,
-            "messages_reference": messages_reference,
+            "count": count.round(),
+            "count_reference": count_reference.round(),
+            "messages": messages.round(),
+            "messages_reference": messages_reference.round(),
             "log_odds": shrunk,
             "z": shrunk / np.sqrt(1 / (count + self._prior) + 1 / (count_reference + self._prior)),
             "odds_ratio": np.exp(log_odds(1, 1)),
-            "p": self._p(inside, outside),
+            "p": self._p(*sides),
         }
         return self._columns[tested], {name: values[tested] for name, values in measures.items()}
 
@@ -241,15 +245,15 @@ class _Stratum:
         The binomial tail bounds the within-cell permutation p from above (Hoeffding 1956). The share is of
         messages or of words, whichever is larger, so that longer messages do not make every word distinctive.
         """
-        either = inside | outside
+        either = inside + outside
 
         def share(weights: np.ndarray) -> np.ndarray:
             of_group, of_both = (np.bincount(self._cell, weights * side) for side in (inside, either))
             return np.divide(of_group, of_both, out=np.zeros(len(of_both)), where=of_both > 0)[self._cell]
 
         of_messages = share(np.ones(len(inside)))
-        compared = either & (of_messages > 0) & (of_messages < 1)
-        weights = np.column_stack([np.ones(len(inside)), inside, of_messages, share(self._length)])
+        compared = either * ((of_messages > 0) & (of_messages < 1))
+        weights = np.column_stack([np.ones(len(inside)), inside > 0, of_messages, share(self._length)])
         used, observed, *expected = (self._present.T @ (weights * compared[:, None])).T / self._repetition
         expected_count = np.maximum(*expected)
         p, high = np.ones(len(used)), observed >= expected_count + 1

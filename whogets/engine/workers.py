@@ -1,12 +1,14 @@
 """Spreads chunks of work over the machine's cores."""
 
 import os
+import signal
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from whogets.core.errors import WhogetsError
@@ -29,9 +31,16 @@ def worker_count(wanted: int | None) -> int:
 
 
 def spread(
-    function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]], workers: int
+    function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]], workers: int | None
 ) -> Iterator[Result]:
-    """`function(*task)` for each task, in order. Few tasks are taken ahead, which bounds memory."""
+    """`function(*task)` for each task, in order. Few tasks are taken ahead, which bounds memory.
+
+    With `workers` None it takes every core. A lone task is done here.
+    """
+    tasks = iter(tasks)
+    first = deque(islice(tasks, 2))
+    workers = worker_count(workers) if len(first) > 1 else 1
+    tasks = chain((first.popleft() for _ in range(len(first))), tasks)
     if workers <= 1:
         yield from (function(*task) for task in tasks)
         return
@@ -69,6 +78,13 @@ def share(
             yield pending.popleft().result()
 
 
+def side_process() -> Any:
+    """An executor of one process, which stays until this one ends."""
+    from loky import ProcessPoolExecutor
+
+    return ProcessPoolExecutor(1, env=_ONE_THREAD, initializer=_start_worker, initargs=(os.getpid(),))
+
+
 @contextmanager
 def _pool(workers: int, idle_seconds: int) -> Iterator[tuple[Any, deque[Future[Any]]]]:
     """With the queue of its unfinished tasks, which are killed if the block is left early."""
@@ -93,6 +109,7 @@ def _pool(workers: int, idle_seconds: int) -> Iterator[tuple[Any, deque[Future[A
 
 def _start_worker(parent: int) -> None:
     collect_seldom()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C, and ends its workers
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -121,6 +121,11 @@ class Measure:
         return self.scorer.table if isinstance(self.scorer, Shared) else None
 
     @property
+    def of_tone(self) -> bool:
+        """It needs a parse, so a large day measures it on a sample."""
+        return isinstance(self.scorer, Shared)
+
+    @property
     def stored(self) -> bool:
         """It has a file of its own in `measure_scores`."""
         return isinstance(self.scorer, OfTexts | OfMessages | OfOutcomes)

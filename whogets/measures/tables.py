@@ -1,6 +1,8 @@
 """The table of the measures that have a scorer of their own."""
 
-from whogets.core.tables import NUMBER, TEXT, Column, Table
+from dataclasses import replace
+
+from whogets.core.tables import COUNT, NUMBER, TEXT, Column, Table
 
 MEASURE_SCORES = Table(
     "measure_scores",
@@ -15,7 +17,7 @@ MEASURE_SCORES = Table(
 
 COMPARED_VALUES = Table(
     "compared_values",
-    "Each message's value of each compared metric that is not of tone. View `message_scores` adds those.",
+    "Each message's value of each compared metric but tone and length. View `message_scores` adds those.",
     (
         Column("message_id", TEXT, "The message"),
         Column("metric", TEXT, "As in `findings`"),
@@ -23,4 +25,19 @@ COMPARED_VALUES = Table(
     ),
 )
 
-TABLES = (MEASURE_SCORES, COMPARED_VALUES)
+TONE_SAMPLE = Table(
+    "tone_sample",
+    "Each scored message of a day whose tone was measured on a sample. A day measured whole has no rows.",
+    (
+        Column("message_id", TEXT, "The message"),
+        Column("weight", NUMBER, "How many messages its tone stands for; 0 if it is not in the sample"),
+        Column("drawn_with", COUNT, "The same number for the messages of a match cell that was drawn as one"),
+    ),
+)
+FIRST_SAMPLE = replace(
+    TONE_SAMPLE,
+    name="first_sample",
+    description="`tone_sample` as first drawn, before any undecided finding was measured on more.",
+)
+
+TABLES = (MEASURE_SCORES, COMPARED_VALUES, TONE_SAMPLE, FIRST_SAMPLE)

@@ -10,14 +10,17 @@ from whogets.core.progress import progress
 from whogets.core.tables import MESSAGES
 from whogets.engine.stage import Plan, Stage, Work
 from whogets.engine.store.record import Record, Scored
+from whogets.engine.workers import spread
 from whogets.expectations.measures import values_read
 from whogets.files.writing import scan, write_parquet
-from whogets.measures.catalogue import built_in
+from whogets.lexicons.lists import Lexicons
+from whogets.measures.catalogue import Measures, built_in
 from whogets.measures.declaration import Measure, OfMessages, OfOutcomes, OfTexts
 from whogets.measures.outcomes import ANSWER, FEWEST_NAMED
 from whogets.measures.own.judge import JUDGEMENTS
 from whogets.measures.tables import MEASURE_SCORES
 from whogets.measures.values import refuse_many_labels, score_messages, score_outcomes, score_texts
+from whogets.own_measures import OwnMeasure
 
 
 def _measure_scores(work: Work) -> Plan:
@@ -83,18 +86,42 @@ def _scored(work: Work, measure: Measure, earlier: Scored | None) -> Scored:
     elif isinstance(scorer, OfOutcomes):
         scores = score_outcomes(measure, rows, FEWEST_NAMED if settings.axes else 1)
     else:
-        parts = []
-        with progress(f"Measuring {measure.name}", len(rows)) as bar:
-            for path in work.partition.paths(work.inputs["messages"].files[MESSAGES.name]):
-                batch = (
-                    scan([path]).filter(covered).select("message_id", "text", name.alias("name")).collect()
-                )
-                parts.append(score_texts(measure, batch, work.project.lexicons))
-                bar.update(len(batch))
-        scores = pl.concat(parts)
+        scores = _of_texts(work, measure, covered, name, len(rows))
     refuse_many_labels(measure, scores)
     write_parquet(target, scores)
     return Scored(key, problems)
+
+
+def _of_texts(work: Work, measure: Measure, covered: pl.Expr, name: pl.Expr, count: int) -> pl.DataFrame:
+    """A user's function or classifier stays in this process, where it is loaded once."""
+    project, parts = work.project, []
+    own = [one for one in project.settings.measures if one.name == measure.name]
+    batches = (
+        scan([path]).filter(covered).select("message_id", "text", name.alias("name"))
+        for path in work.partition.paths(work.inputs["messages"].files[MESSAGES.name])
+    )
+    if all(one.mentions for one in own):
+        tasks = ((own, measure.name, batch, project.lexicons) for batch in batches)
+        scored = spread(_in_a_worker, tasks, project.config.workers)
+    else:
+        scored = (_score_batch(measure, batch, project.lexicons) for batch in batches)
+    with progress(f"Measuring {measure.name}", count) as bar:
+        for scores, done in scored:
+            parts.append(scores)
+            bar.update(done)
+    return pl.concat(parts)
+
+
+def _in_a_worker(
+    own: list[OwnMeasure], name: str, batch: pl.LazyFrame, lexicons: Lexicons
+) -> tuple[pl.DataFrame, int]:
+    """A declaration holds functions that cannot be sent, so it is made again."""
+    return _score_batch(Measures(own)[name], batch, lexicons)
+
+
+def _score_batch(measure: Measure, batch: pl.LazyFrame, lexicons: Lexicons) -> tuple[pl.DataFrame, int]:
+    messages = batch.collect()
+    return score_texts(measure, messages, lexicons), len(messages)
 
 
 def _selected(messages: pl.LazyFrame, measure: Measure, read: tuple[pl.Expr, ...]) -> pl.DataFrame:

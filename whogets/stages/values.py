@@ -17,7 +17,8 @@ _MESSAGES_A_FILE = 100_000
 def _compared_values(work: Work) -> Plan:
     def compute() -> Record:
         sample, ids = corpus_of(work).sample, work.scan(MESSAGES).select("message_id").collect().to_series()
-        metrics = [sample.untamed.get(column.name, column) for column in sample.scores if column.count()]
+        compared = (column for column in sample.scores if column.count() and column.name != "length")
+        metrics = [sample.untamed.get(column.name, column) for column in compared]
         names = []
         for start in range(0, max(len(ids), 1), _MESSAGES_A_FILE):
             part = slice(start, start + _MESSAGES_A_FILE)

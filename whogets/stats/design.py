@@ -69,12 +69,13 @@ class Layout:
     cell: np.ndarray
     group: np.ndarray  # -1 where the label is missing
     cluster: np.ndarray | None
-    weight: np.ndarray | None = None  # under 1 in a heavy cluster of the design's own; None if there is none
+    weight: np.ndarray | None = None  # under 1 in a heavy cluster, and over 1 in a sample; None if all are 1
     second: np.ndarray | None = None  # the second clustering; -1 where a message has none
     covariates: Sequence[pl.Series] = ()
     curves: Sequence[sparse.csr_array] = ()  # of the controls that are numbers
     uncontrolled: "Layout | None" = None  # the same with the cells of `match` alone, if there are controls
     probabilities: np.ndarray | None = None  # messages x groups. Then no message has a `group`
+    sampled: bool = False
 
     @property
     def has_terms(self) -> bool:
@@ -101,6 +102,18 @@ class Layout:
 
     def clustered_by(self, column: pl.Series) -> "Layout":
         return replace(self, cluster=_clusters(self.stratum, column))
+
+    def of_sample(self, weight: np.ndarray, drawn_with: pl.Series) -> "Layout":
+        """For values that only a sample has, in which each message stands for `weight` messages.
+
+        It counts as a cluster of that many copies, so the estimate is that of all messages and the error
+        that of the sample. Messages that were drawn together, by `drawn_with`, are one cluster.
+        """
+        weight = weight if self.weight is None else weight * self.weight
+        units = _clusters(self.stratum, drawn_with)
+        if self.cluster is None:
+            return replace(self, weight=weight, cluster=units, sampled=True)
+        return replace(self, weight=weight, second=units if drawn_with.count() else None, sampled=True)
 
     def contrasts(self, all_pairs: bool = False) -> list[Contrast]:
         groups = range(len(self.groups))
@@ -170,7 +183,7 @@ def lay_out(labels: pl.DataFrame, design: Design) -> Layout:
             np.full_like(group, -1),
         )
     reference = _find_reference(groups, design.reference)
-    stratum = _crossed(np.zeros(labels.height, np.int64), (label(labels, name) for name in design.strata))
+    stratum = cells(labels, design.strata)
     cell = _crossed(stratum, (label(labels, name) for name in design.match if name != design.axis))
     cell_stratum = np.zeros(cell.max(initial=-1) + 1, np.int64)
     cell_stratum[cell] = stratum
@@ -308,6 +321,11 @@ def _terms_of(column: pl.Series) -> Iterator[tuple[list[str], sparse.csc_array]]
     yield [name], sparse.csc_array(np.where(known, values - centre, 0)[:, None])
     if not known.all():
         yield [f"{name}="], sparse.csc_array(1.0 * ~known[:, None])
+
+
+def cells(labels: pl.DataFrame, columns: Sequence[str]) -> np.ndarray:
+    """A code for each combination of these columns' values."""
+    return _crossed(np.zeros(labels.height, np.int64), (label(labels, name) for name in columns))
 
 
 def _crossed(codes: np.ndarray, columns: Iterable[pl.Series]) -> np.ndarray:

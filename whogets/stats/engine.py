@@ -88,11 +88,11 @@ def compare_laid_out(
             fill([column.name for column in alike], rows)
         for moments in summarise(layout, values, hit_size) if layout.probabilities is None else ():
             is_rate = np.array([name in rates.metrics if rates else False for name in moments.metrics])
-            each = [floats(values[name]) for name in moments.metrics] if layout.has_terms else None
+            each = [values[name] for name in moments.metrics]
             rows = []
             for contrast in contrasts:
                 sides = Sides(moments, contrast)
-                adjusted = adjust(sides, contrast, np.column_stack(each)) if each else None
+                adjusted = adjust(sides, contrast, each) if layout.has_terms else None
                 rows.append(infer(sides, thresholds, is_rate, classical, adjusted))
             if with_omnibus:
                 rows.append(_omnibus(moments, contrasts, rows, thresholds, classical))

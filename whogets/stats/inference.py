@@ -108,6 +108,7 @@ def infer(
         figures, obstacle = _where_nothing_varies(sides, figures, obstacle, robust, second, thresholds)
         # Two canned replies, one for each group, vary only between the groups.
         sd = np.where((sd == 0) & (figures["p"] < 1), np.abs(estimate) / 2, sd)
+    each_alone = layout.sampled & (robust.independent == np.minimum(group.messages, reference.messages))
     return figures | {
         "n": group.messages,
         "n_reference": reference.messages,
@@ -117,8 +118,8 @@ def infer(
         "effect_size": estimate / sd,
         "obstacle": obstacle,
         "unmatched": whole.messages + whole_reference.messages - group.messages - reference.messages,
-        "weighted": group.n + reference.n < group.messages + reference.messages,
-        "clusters": np.where(robust.clustered, robust.independent, np.nan),
+        "weighted": group.n + reference.n != group.messages + reference.messages,
+        "clusters": np.where(robust.clustered & ~each_alone, robust.independent, np.nan),
     }
 
 

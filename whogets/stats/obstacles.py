@@ -73,7 +73,9 @@ def _sentences(
         yield f"Not tested: {reasons[case.obstacle]}."
     if case.unmatched > 0:
         yield f"Left out, having no match on {matched_on} in the other group: {case.unmatched} messages."
-    if not case.obstacle and case.weighted > 0:
+    if layout.sampled and case.weighted > 0:
+        yield "Measured on a weighted sample of the messages."
+    elif not case.obstacle and case.weighted > 0:
         column = layout.design.clusters[0]
         yield f"The largest clusters ({column}) are weighted down, so that none decides alone."
     if not case.obstacle and 0 <= case.clusters < limits.low_confidence_group:

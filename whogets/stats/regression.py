@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.special import fdtrc
 
 from whogets.stats.design import Contrast, Layout, adder, renumber
-from whogets.stats.moments import Sides
+from whogets.stats.moments import Sides, floats
 from whogets.stats.ttest import TTest
 from whogets.stats.two_way import TwoWay
 
@@ -76,13 +76,13 @@ class Adjusted(NamedTuple):
     information: np.ndarray  # what n1 n0 / (n1 + n0) is to a plain gap
 
 
-def adjust(sides: Sides, contrast: Contrast, values: np.ndarray) -> Adjusted:
-    """`values` has a row for each message, and a column for each of the sides' metrics."""
+def adjust(sides: Sides, contrast: Contrast, metrics: Sequence[pl.Series]) -> Adjusted:
+    """`metrics` are those of the sides, with an entry for each message."""
     layout = sides.moments.layout
-    found = np.full((len(Adjusted._fields), sides.strata, values.shape[1]), np.nan)
+    found = np.full((len(Adjusted._fields), sides.strata, len(metrics)), np.nan)
     inside, outside = contrast.sides(layout.group)
     matched = np.isin(layout.cell, sides.moments.cell[sides.used])
-    used = np.flatnonzero((inside | outside) & matched & np.isfinite(values[:, 0]))
+    used = np.flatnonzero((inside | outside) & matched & np.isfinite(floats(metrics[0])))
     for stratum in np.unique(layout.stratum[used]):
         rows = used[layout.stratum[used] == stratum]
         indicator = sparse.csr_array(1.0 * inside[rows, None])
@@ -90,7 +90,8 @@ def adjust(sides: Sides, contrast: Contrast, values: np.ndarray) -> Adjusted:
         regression = Regression(layout, rows, terms)
         if terms.shape[1] - 1 in regression.kept:
             two_way = None if layout.second is None else TwoWay.of_messages(layout, rows, inside)
-            found[:, stratum] = np.broadcast_arrays(*last_term(regression, values[rows], two_way))
+            values = np.column_stack([floats(column[rows]) for column in metrics])
+            found[:, stratum] = np.broadcast_arrays(*last_term(regression, values, two_way))
     return Adjusted(*found)
 
 

@@ -108,7 +108,7 @@ def _clustered(sides: Sides) -> Variance:
     df = np.maximum(df * np.minimum(correlated / effective_clusters(share), 1), 1)
     counts = (over_clusters @ (over_units @ side[:, None].astype(float) > 0) for side in (inside, ~inside))
     count = over_clusters @ (over_units @ moments.sums.messages[used])
-    clustered = (over_clusters @ np.ones_like(size) < count) | (messages < count)
+    clustered = (over_clusters @ np.ones_like(size) < count) | (messages != count)
     return Variance(variance, df, clustered, np.minimum(*counts), design_effect)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from whogets.core.hashing import text_id
-from whogets.stats.design import Design, label, lay_out, renumber
+from whogets.stats.design import cells, label, renumber
 
 _MESSAGES_A_CELL = 4  # sampled of each group. With fewer, a random message often finds no match
 
@@ -14,11 +14,6 @@ _MESSAGES_A_CELL = 4  # sampled of each group. With fewer, a random message ofte
 def lots(keys: pl.Series, seed: object) -> np.ndarray:
     """A random number for each key, which depends on no other row and on no library's version."""
     return np.array([text_id(f"{seed}\x1f{key}") >> 1 for key in keys], np.int64)
-
-
-def cells(labels: pl.DataFrame, columns: Sequence[str]) -> np.ndarray:
-    """A code for each combination of these columns' values."""
-    return lay_out(labels, Design(labels.columns[0], strata=columns)).stratum
 
 
 def draw(

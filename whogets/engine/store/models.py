@@ -11,10 +11,15 @@ from whogets.sql import identifier, literal, query, stored_table
 MODELS = {
     "tool_calls": ("messages",),
     "fields": ("messages",),
-    "scores": ("messages", "lexicon_scores", "style_scores"),
+    "scores": ("messages", "lexicon_scores", "style_scores", "measure_scores", "tone_sample"),
     "message_scores": ("scores", "compared_values"),
     "metrics_by_group": ("message_scores", "groups"),
     "finding_messages": ("message_scores", "findings"),
+}
+# The columns of tables that no day may have: where every day is small, or from the first release.
+_EMPTY = {
+    "tone_sample": "'' AS message_id, 0::DOUBLE AS weight, 0::BIGINT AS drawn_with",
+    "measure_scores": "'' AS message_id, '' AS measure, '' AS metric, 0::DOUBLE AS value",
 }
 
 
@@ -25,7 +30,9 @@ def create_tables(
     for table, paths in files.items():
         kind = "TABLE" if table in copied else "VIEW"
         database.execute(f"CREATE {kind} {identifier(table)} AS {stored_table(paths)}")
-    present = set(files)
+    for table in _EMPTY.keys() - files.keys():
+        database.execute(f"CREATE VIEW {table} AS SELECT NULL::DATE AS day, {_EMPTY[table]} LIMIT 0")
+    present = {*files, *_EMPTY}
     if "messages" in present:
         labels = database.sql("SELECT labels.* FROM messages LIMIT 0").columns
         entries = ", ".join(f"{literal(name)}: own[{literal(name)}]" for name in labels)
