@@ -30,7 +30,7 @@ from whogets.stages.labelling import is_kept_or_edited
 FROM_TWIN = f"{NO_COST}: there is a second copy."
 _WITHOUT = {
     "nights.json": "The outcomes of past nights are lost.",
-    "incidents.json": "The incidents are lost, with what was acknowledged and the notices that waited. "
+    "incidents.json": "The incidents are lost, with the decisions on them and the notices that waited. "
     "The channel hears again of what is open.",
     "notices.json": "Notices that waited are lost, and the channel hears again of what is open.",
     "judges.json": "Judges start afresh from tonight; `whogets backfill --judge` covers earlier days.",

@@ -1,13 +1,10 @@
 """What people decide about alerts: the one way for the explorer, the commands and the reports to it."""
 
 import getpass
-import re
-from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 import polars as pl
 
@@ -15,7 +12,6 @@ from whogets.analysis.verdict import harmful_ways
 from whogets.core.errors import InputError, WhogetsError
 from whogets.core.tables import Finding, Gap, typed
 from whogets.engine.project import Project
-from whogets.engine.store.spellings import plain, spellings
 from whogets.monitor.channel import channels, url_of
 from whogets.monitor.days import audited_days
 from whogets.monitor.gap_alerts import gap_of, of_alerts, review_decisions, subject_of
@@ -37,7 +33,6 @@ from whogets.report.failing import Acceptance, read_accepted, stratum_of
 from whogets.report.naming import finding_name, voice
 
 STATES: tuple[State, ...] = get_args(State)
-ERASED = "[erased]"
 LONGEST_TEXT = 10_000  # characters
 _MUST_BE_MENDED = (*WORK_UNDONE, "unreadable")
 
@@ -141,30 +136,6 @@ def _follow_file(row: Incident, gap: Gap, entries: list[Acceptance], name: str) 
         row.from_file = True
     elif not entry and row.from_file:
         row.record(Change(now(), name, "open", "no entry of --accepted covers it any longer"))
-
-
-def forget(project: Project, names: Collection[str]) -> bool:
-    """Erases each note, reason and name that holds one of these ids. True if there was one."""
-    spelled = sorted({re.escape(one) for name in names for one in spellings(name) if one})
-    # A date or a figure that has a short id among its digits does not name that person.
-    pattern = re.compile(rf"(?<!\w)(?<!\d[-.,:/])(?:{'|'.join(spelled)})(?![\w%]|[-.,:/]\d)", re.IGNORECASE)
-    gone: set[str] = set()
-
-    def erased(holder: Incident | Change, *fields: str) -> dict[str, Any]:
-        texts = {field: getattr(holder, field) or "" for field in fields}
-        naming = {field: text for field, text in texts.items() if pattern.search(plain(text))}
-        gone.update(naming.values())
-        return dict.fromkeys(naming, ERASED)
-
-    if not spelled:
-        return False
-    with editing(project) as table:
-        for row in table.rows:
-            vars(row).update(erased(row, "owner", "reason"))
-            row.log = [replace(one, **erased(one, "by", "owner", "reason", "note")) for one in row.log]
-        for text in sorted(gone, key=len, reverse=True):
-            table.outbox.waiting = [notice.replace(text, ERASED) for notice in table.outbox.waiting]
-    return bool(gone)
 
 
 def tell_channel(project: Project) -> bool:

@@ -6,7 +6,7 @@ import sys
 import threading
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -27,19 +27,19 @@ def presence(project: Project, purpose: str) -> Iterator[str]:
     try:
         yield path.name
     finally:
-        path.unlink(missing_ok=True)
-        lock.release()
+        with project.store.lock("running"):  # or another run could take it for a killed one's
+            lock.release()  # first, since Windows does not delete a file that is open
+            path.unlink(missing_ok=True)
 
 
 def is_alive(project: Project, name: str) -> bool:
     path = _folder(project) / Path(name).name
-    if not path.exists():
-        return False
-    try:
-        with project.store.lock("running"), FileLock(path, timeout=0):
-            return False
-    except Timeout:
-        return True
+    with project.store.lock("running"):
+        try:
+            with FileLock(path, timeout=0) if path.exists() else nullcontext():
+                return False
+        except Timeout:
+            return True
 
 
 def _folder(project: Project) -> Path:
