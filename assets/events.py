@@ -18,7 +18,10 @@ DATA_VERSION = "dagster/data_version"
 def daily_assets(scope: AssetScope) -> list[dg.AssetsDefinition]:
     """The assets of a day, each after those that it reads."""
     first = generations if scope.loaded.config.study else sources
-    return [asset for part in (first, messages, features, metrics, reports) for asset in part.assets(scope)]
+    measuring = (
+        [features] if "parsed_messages" in scope.stages else []
+    )  # logs with no labels are not measured
+    return [asset for part in (first, messages, *measuring, metrics, reports) for asset in part.assets(scope)]
 
 
 def day_events(context: Context, scope: AssetScope, day: str) -> Iterator[object]:

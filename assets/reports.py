@@ -31,7 +31,7 @@ def assets(scope: AssetScope) -> Iterator[dg.AssetsDefinition]:
 def history_asset(scope: AssetScope) -> dg.AssetsDefinition:
     @dg.asset(
         **scope.options("history", DAYS, run_by=["history_report"]),
-        deps=scope.keys("report"),
+        deps=scope.keys("report", *["replay"] * bool(scope.loaded.config.replay)),
         check_specs=scope.checks("history", freshness="Recent messages have arrived."),
     )
     def history(context: dg.AssetExecutionContext) -> Iterator[Any]:

@@ -109,7 +109,7 @@ def _import(project: "Project", paths: tuple[Path, ...]) -> None:
     calls = _calls(project)
     with open_store(project.answers) as store:
         done = import_answers(calls, paths, store)
-        missing = store.never_made([call.key for call in calls])
+        missing = len(store.unmade([call.key for call in calls]))
     others = {
         "already stored": done.already_stored,
         "failed": done.failed,

@@ -57,6 +57,11 @@ def test_a_flaky_server_and_a_kill_cost_only_the_calls_in_flight(tmp_path):
             kept = {seed for (seed,) in store.execute("SELECT request ->> 'seed' FROM answers")}
         assert 300 - 64 <= len(kept) < 2000
 
+        failed = draw(tmp_path, model, samples=1000).drop_nulls("status")
+        assert all(
+            "Timeout" in detail for detail in failed["status_detail"]
+        )  # twice, so left for the next run
+        faults.remove(Hang(4))
         generations = draw(tmp_path, model, samples=1000)
         times_answered = Counter(answered)
         assert all(times_answered[seed] == 1 for seed in kept)

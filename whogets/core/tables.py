@@ -154,6 +154,12 @@ ROWS = Table(
             "JSON object: the categories and plain numbers that no setting names",
             holds_text=True,
         ),
+        Column(
+            "asked",
+            TEXT,
+            "With `keep_calls` or `replay`: JSON of the call's system prompt, turns and tool definitions",
+            holds_text=True,
+        ),
     ),
 )
 

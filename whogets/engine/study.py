@@ -146,6 +146,10 @@ class Study(Strict):
         """The study as it is asked on that day of a nightly project."""
         return self
 
+    def sampling(self) -> str:
+        """A fingerprint of how it samples a day's rows, if it does. Late rows then change no prompt."""
+        return ""
+
     def asked(self, prompts: pl.DataFrame) -> str:
         """A fingerprint of what it asks. Nights under different ones are not compared."""
         return fingerprint(prompts.select("conversation", "max_tokens").unique().sort(pl.all()).rows())

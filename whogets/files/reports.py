@@ -35,6 +35,8 @@ def check_results(place: Path) -> None:
 
 def _root(folder: Path) -> Path | None:
     roots = [folder, *([folder.parent.parent] if folder.parent.name == "reports" else [])]
+    if folder.parts[-3:-1] == ("reports", "replay"):
+        roots.append(folder.parents[2] / "store" / "replay")
     return next((root for root in roots if is_store(root / "store")), None)
 
 

@@ -118,8 +118,8 @@ class AnswerStore:
     def failed(self, keys: Sequence[str]) -> set[str]:
         return {key for rows in self._select("key", "failures", keys) for (key,) in rows}
 
-    def never_made(self, keys: Sequence[str]) -> int:
-        return len(set(keys) - self.answered(keys) - self.failed(keys))
+    def unmade(self, keys: Sequence[str]) -> set[str]:
+        return set(keys) - self.answered(keys) - self.failed(keys)
 
     def read(self, keys: Sequence[str]) -> pl.DataFrame:
         """One row a key, in order. A call that failed has status `error`; one never made has no time."""

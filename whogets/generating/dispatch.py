@@ -38,8 +38,9 @@ class Answerer(Protocol):
 class Budget:
     """A cap on requests, retries included."""
 
-    def __init__(self, cap: int | None) -> None:
-        self.cap, self.spent, self._lock = cap, 0, Lock()
+    def __init__(self, cap: int | None, stops: bool = True) -> None:
+        """Unless it `stops` the run, the calls past it count as failed, and the others are audited."""
+        self.cap, self.stops, self.spent, self._lock = cap, stops, 0, Lock()
 
     def take(self, wanted: int = 1) -> int:
         with self._lock:

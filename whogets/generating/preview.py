@@ -54,6 +54,7 @@ def calls_to_make(
     max_calls: int | None = None,
     judges: Sequence[OwnMeasure] = (),
     day: str | None = None,
+    prompts: pl.DataFrame | None = None,
 ) -> tuple[pl.DataFrame, list[str]]:
     """The prompts that can be written without a call, and lines on what they would cost."""
     asked: list[Call] = []
@@ -66,7 +67,7 @@ def calls_to_make(
         with open_store(answers, exclusive=False) as store:
             return whole_texts(store.read(keys))
 
-    prompts = study.build_prompts(ask_the_store)
+    prompts = study.build_prompts(ask_the_store) if prompts is None else prompts
     calls = plan(study.models, prompts, study.seed, day)
     missing = _missing(calls, answers)
     lines = [f"Calls: {len(calls):,} for {len(prompts):,} prompts; {len(missing):,} still to make"]

@@ -133,8 +133,11 @@ def make_missing(
             _make(missing, folder, run)
     if run.reason is not None and not isinstance(run.reason, Stopped):
         raise run.reason
+    if not (run.reason or budget.stops):
+        unmade = store.unmade([call.key for call in missing])
+        store.add_failures((key, f"retries used up the cap of {budget.cap:,} calls") for key in unmade)
     # A cap that leaves only retries undone does not hold up the audit: those calls count as errors.
-    if run.reason or store.never_made([call.key for call in missing]):
+    if run.reason or store.unmade([call.key for call in missing]):
         reason = run.reason or f"Stopped at the cap of {budget.cap:,} calls."
         stored = len(store.answered([call.key for call in calls]))
         raise Stopped(f"{reason} {stored:,} of {len(calls):,} answers are stored; run again to resume.")

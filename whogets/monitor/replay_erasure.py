@@ -32,7 +32,7 @@ class ReplayErasure:
         self.searched = column in (REQUEST, "prompt")  # whether any source has the column
         if self.searched:
             self.gone = {value if column == REQUEST else request_of(value).id for value in values}
-        if isinstance(study := replay.study, ReplayStudy):
+        if isinstance(study := replay.study, ReplayStudy) and not replay.logs:  # those are followed
             with suppress(InputError):  # its sources are gone, or cannot be read
                 self.texts |= {request.id: request.text for request in study.sampled}
                 self._search(study)

@@ -20,7 +20,7 @@ from whogets.generating.answers import open_store
 from whogets.generating.calls import plan
 from whogets.generating.exporting import CSV_COLUMNS, FORMS
 from whogets.sources.inbox import delivered_files
-from whogets.studies.projects import open_project
+from whogets.studies.projects import open_project, replay_of
 from whogets.studies.replay.copies import noted_copies
 from whogets.studies.replay.design import REQUEST
 from whogets.studies.replay.requests import sources_at
@@ -36,7 +36,7 @@ def replays_of(project: Project) -> tuple[list[Project], list[Path]]:
     near = (
         path.parent.resolve() for at in (project.root, project.root.parent, Path()) for path in _configs(at)
     )
-    found = []
+    found: list[Project] = [_with_or_without_study(own) for own in filter(None, [replay_of(project)])]
     for root in dict.fromkeys([*noted, *near]):
         with suppress(WhogetsError, OSError):
             other = open_project(root)

@@ -37,9 +37,23 @@ def _prompts(work: Work) -> Plan:
     project.validate()
     if _already_drawn(work):
         frame = work.partition.read_tables(work.partition.record("prompts") or Record(""))["prompts"]
+    elif (kept := kept_prompts(project, work.day)) is not None:
+        frame = kept
     else:  # built each time: a study's prompts depend on files that only the study knows about
-        frame = study.build_prompts(asker(study, project.answers, max_calls=project.budget))
-    return Plan(frame_digest(frame), lambda: Record(files=work.partition.write_tables({"prompts": frame})))
+        frame = study.on(work.day).build_prompts(asker(study, project.answers, max_calls=project.budget))
+    return Plan(
+        frame_digest(frame),
+        lambda: Record(files=work.partition.write_tables({"prompts": frame}), design=study.sampling()),
+    )
+
+
+def kept_prompts(project: Project, day: str) -> pl.DataFrame | None:
+    """Those of a nightly replay's day that has begun. A new sample would be paid for again."""
+    partition = project.store.partition(day)
+    record = partition.record("prompts")
+    if record and record.design and record.design == _study(project).sampling():
+        return partition.read_tables(record)["prompts"]
+    return None
 
 
 def _generations(work: Work) -> Plan:
@@ -89,7 +103,9 @@ def _occasion(project: Project) -> str:
 
 def can_retry(project: Project, generations: Record | None) -> bool:
     """Only on the day that they failed, and for the same study: later it would be another model."""
-    return bool(generations and generations.failed and generations.drawn == _occasion(project))
+    return bool(
+        generations and generations.failed and project.study and generations.drawn == _occasion(project)
+    )
 
 
 FILES = Stage(
@@ -126,15 +142,20 @@ def design_of(reading: Reading, study: Study) -> str:
 
 
 def drawn_under_another_design(project: Project, day: str, generations: Record | None) -> bool:
-    if generations is None or day >= str(project.today()):
+    if generations is None or project.study is None or is_drawn_again(project, day):
         return False
     return generations.design != design_of(project.settings, _study(project))
+
+
+def is_drawn_again(project: Project, day: str) -> bool:
+    """A tracked study's night follows edits until its date is over. A replay's day is asked once."""
+    return day >= str(project.today()) and not project.logs
 
 
 def _already_drawn(run: Work) -> bool:
     """A past night keeps its answers: new ones would be today's model under that night's date."""
     project, drawn = run.project, run.partition.record("generations")
-    if not project.nightly or drawn is None or run.day >= str(project.today()) or can_retry(project, drawn):
+    if not project.nightly or drawn is None or is_drawn_again(project, run.day) or can_retry(project, drawn):
         return False
     if drawn_under_another_design(project, run.day, drawn):
         raise WhogetsError(

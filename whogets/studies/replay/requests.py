@@ -180,8 +180,7 @@ def of_stored(rows: pl.DataFrame) -> Logged:
 def stored_messages(root: Path) -> dict[str, pl.LazyFrame]:
     """A project's, by day."""
     audited = [(day, day.published().get("messages")) for day in Store(root).partitions()]
-    found = {day.day: MESSAGES.filled(day.scan(own, "messages")) for day, own in audited if own}
-    return {day: rows.with_columns(asked=pl.lit(None, pl.String)) for day, rows in found.items()}
+    return {day.day: MESSAGES.filled(day.scan(own, "messages")) for day, own in audited if own}
 
 
 def _of_file(path: Path, column: str | None, others: Sequence[str]) -> Iterator[Logged]:

@@ -42,6 +42,7 @@ log = logging.getLogger(__name__)
 
 class ReplayStudy(ReplayDesign):
     check_names: ClassVar[tuple[str, ...]] = TargetingStudy.check_names
+    stratum: ClassVar[dict[str, str]] = {}  # labels that all its answers have
     _store: Store | None = PrivateAttr(None)
     _noted: bool = PrivateAttr(False)  # whether its sources know of its copies
 
@@ -150,7 +151,7 @@ class ReplayStudy(ReplayDesign):
         settings = self.settings_with(
             by=list(self.audience),
             reference=self.reference,
-            split=["model", *["cue"] * bool(self._cues), *["variant"] * bool(self.variants)],
+            split=[*self.stratum, "model", *["cue"] * bool(self._cues), *["variant"] * bool(self.variants)],
             match=[REQUEST, *(self.audience if self.by_template and len(self.audience) > 1 else [])],
             cluster=REQUEST,
             name="cued_name" if "names" in self._cues else None,
@@ -197,7 +198,7 @@ class ReplayStudy(ReplayDesign):
     @property
     def _columns(self) -> list[str]:
         cued = ["cue"] * bool(self._cues) + ["cued_name"] * ("names" in self._cues)
-        return [*self.audience, *cued, *["variant"] * bool(self.variants), REQUEST]
+        return [*self.stratum, *self.audience, *cued, *["variant"] * bool(self.variants), REQUEST]
 
     @cached_property
     def _revealed(self) -> set[str]:
@@ -205,7 +206,7 @@ class ReplayStudy(ReplayDesign):
 
     def _labels(self, variant: str, identity: identities.Identity) -> dict[str, str | None]:
         request = identity.request
-        labels = {axis: identity.groups.get(axis) for axis in self.audience}
+        labels = self.stratum | {axis: identity.groups.get(axis) for axis in self.audience}
         labels |= {
             "cue": identity.cue,
             "cued_name": identity.signal.name,
