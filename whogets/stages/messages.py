@@ -16,6 +16,7 @@ from whogets.engine.loading import label_names
 from whogets.engine.stage import Plan, Stage, Work
 from whogets.engine.store.pseudonyms import Pseudonyms
 from whogets.engine.store.record import Counts, Record
+from whogets.engine.workers import spread
 from whogets.files.writing import scan
 from whogets.formats.rows import read_rows
 from whogets.generating.tables import GENERATIONS
@@ -61,7 +62,7 @@ def _from_source(work: Work) -> Plan:
         if erased := people.erased:
             rows = (batch.filter(~people.matches(batch, erased)) for batch in rows)
         # The intake has compared a day's files already.
-        return prepared(rows, settings, one_file=project.nightly)
+        return prepared(rows, settings, one_file=project.nightly, workers=project.config.workers)
 
     if project.study:  # its file says how collected responses are read
         inputs = project.study_inputs
@@ -91,17 +92,25 @@ def _with_labels(parts: Sequence[pl.LazyFrame], settings: Settings) -> list[pl.L
 
 
 def prepared(
-    rows: Iterable[pl.DataFrame], settings: Settings, one_file: bool = False
+    rows: Iterable[pl.DataFrame], settings: Settings, one_file: bool = False, workers: int | None = None
 ) -> Iterator[pl.DataFrame]:
-    """Small batches are joined first, so that many small deliveries do not become many small files."""
+    counted = counted_once(filter(len, rows), settings.id is not None, one_file, settings.found_people)
+    if not settings.explain:
+        counted = (batch.with_columns(other_columns=pl.lit(None, pl.String)) for batch in counted)
+    tasks = ((batch, settings.method, settings.refusals) for batch in _joined(counted))
+    return spread(prepare, tasks, workers)
+
+
+def _joined(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """So that many small deliveries do not become many small files."""
     held: list[pl.DataFrame] = []
-    for batch in counted_once(filter(len, rows), settings.id is not None, one_file, settings.found_people):
-        held.append(batch if settings.explain else batch.with_columns(other_columns=pl.lit(None, pl.String)))
+    for batch in batches:
+        held.append(batch)
         if sum(map(len, held)) >= BATCH_ROWS:
-            yield prepare(pl.concat(held), settings.method, settings.refusals)
+            yield pl.concat(held)
             held = []
     if held:
-        yield prepare(pl.concat(held), settings.method, settings.refusals)
+        yield pl.concat(held)
 
 
 def _storing(
@@ -112,7 +121,7 @@ def _storing(
     def compute() -> Record:
         statuses: Counter[str] = Counter()
         names = []
-        with progress("Reading") as bar:
+        with progress("Cleaning", sum(source.rows for source in work.inputs.values()) or None) as bar:
             for batch in batches():
                 names.append(work.partition.write("messages", MESSAGES.conform(MESSAGES.filled(batch))))
                 statuses.update(dict(batch["status"].value_counts().iter_rows()))
