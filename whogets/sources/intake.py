@@ -12,6 +12,7 @@ import polars as pl
 
 from whogets.core.errors import InputError
 from whogets.core.hashing import fingerprint
+from whogets.core.progress import progress
 from whogets.core.tables import ROWS
 from whogets.engine.project import Project
 from whogets.engine.store.pseudonyms import Pseudonyms
@@ -92,11 +93,13 @@ class Intake:
         requests = self._request_files(files, stamps)
         retry = bool(stamps.keys() & requests.keys())  # results that came first may be waiting for these
         settled = all(name in files for name, now in stamps.items() if now)
-        for name, path in files.items():
-            seen = ledger.files.get(name, Seen(""))
-            if name in stamps or (retry and seen.error) or self.is_chosen(seen.delivery):
-                settled &= self.take(name, path, requests)
-            self.store_if_full()
+        with progress("Taking in", len(stamps), "files") as bar:
+            for name, path in files.items():
+                seen = ledger.files.get(name, Seen(""))
+                if name in stamps or (retry and seen.error) or self.is_chosen(seen.delivery):
+                    settled &= self.take(name, path, requests)
+                self.store_if_full()
+                bar.update(name in stamps)
         self.store()
         pulled = set(map(str, self.project.config.remote_sources))
         ledger.pulls = {name: pull for name, pull in ledger.pulls.items() if name in pulled}
