@@ -1,10 +1,12 @@
 """The schedule and sensors of a nightly project. Each compares stored fingerprints with current ones, so all
 of them catch up after downtime, and after an edit is undone."""
 
+import json
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -17,6 +19,7 @@ from whogets.assets.names import (
     GOAL_TAG,
     HISTORY_JOB,
     INTAKE_JOB,
+    PULL_TAG,
     UNPREFIXED,
     Names,
 )
@@ -46,6 +49,7 @@ from whogets.pipelines.failed_runs import (
     stop_overdue_runs,
 )
 from whogets.sources.ledger import Ledger, waiting
+from whogets.sources.pulls import due_sources, failed_pulls
 from whogets.studies.projects import open_project
 
 SENSOR_SECONDS = 10
@@ -85,6 +89,7 @@ class RunRequests:
         if (job, day) in self.busy or tries >= TRIES_A_DAY:
             return []
         config, tags = _WARNINGS_ONLY | run.pop("config", {}), tags | ({DAY_TAG: day} if day else {})
+        tags |= run.pop("tags", {})
         return [dg.RunRequest(f"{tags[GOAL_TAG]}-{tries}", config, tags=tags, job_name=job, **run)]
 
     def _audit(self, days: Sequence[DayState]) -> list[dg.RunRequest]:
@@ -113,18 +118,35 @@ class RunRequests:
 
     def night(self) -> list[dg.RunRequest]:
         """The day that has just ended, and every night that was missed."""
+        if self._awaits_pull():  # and then the sensor `late_files` asks for the days
+            return self._intake()
         return [request for day in plan(state_of(self.project)).night for request in self._audit([day])]
 
     def _late_days(self) -> list[dg.RunRequest]:
+        if self._awaits_pull():
+            return []
         days = plan(state_of(self.project, self.last_night)).night
         if self.project.config.study:  # calls cost money, so only the schedule begins a study's night
             days = [day for day in days if day.withdrawn or self._last_run(day=day.name)]
         return self._audit(days)
 
+    @cached_property
+    def _due_sources(self) -> list[str]:
+        """At each tick of the schedule, and when a day's logs are due. Only a run ever asks a source."""
+        config, since = self.project.config, self.tick
+        if config.logs_due_hours:
+            ended = datetime.fromisoformat(logs_due_through(self.project)).replace(tzinfo=since.tzinfo)
+            since = max(since, ended + timedelta(days=1, hours=config.logs_due_hours))
+        return due_sources(self.project, Ledger.of(self.project), since.timestamp())
+
+    def _awaits_pull(self) -> bool:
+        busy = (self.names.job(INTAKE_JOB), None) in self.busy
+        return bool(self._due_sources and (busy or self._intake()))
+
     def _intake(self) -> list[dg.RunRequest]:
-        ledger = Ledger.of(self.project)
-        stamps = waiting(self.project, ledger)
-        return self._request(INTAKE_JOB, [stamps, ledger.finished]) if stamps else []
+        ledger, due = Ledger.of(self.project), self._due_sources
+        stamps, tags = waiting(self.project, ledger), {PULL_TAG: json.dumps(due)}
+        return self._request(INTAKE_JOB, [stamps, due, ledger.finished], tags=tags) if stamps or due else []
 
     def late_files(self) -> list[dg.RunRequest]:
         ledger = Ledger.of(self.project)
@@ -132,7 +154,7 @@ class RunRequests:
         return (self._intake() if rested else []) + self._late_days()
 
     def stale_days(self) -> list[dg.RunRequest]:
-        return self._audit(plan(state_of(self.project)).stale)
+        return [] if self._awaits_pull() else self._audit(plan(state_of(self.project)).stale)
 
     def history(self) -> list[dg.RunRequest]:
         """Once nothing more can be done for the days: the history, and then the night's outcome."""
@@ -140,7 +162,7 @@ class RunRequests:
         # A live log always has new lines, so one intake since the tick is all that a night waits for.
         # One that is dated ahead was under a wrong clock.
         since_tick = self.tick.timestamp() <= Ledger.of(project).finished <= time.time() + 3600
-        unread = not since_tick and (intake in self.busy or self._intake())
+        unread = self._awaits_pull() or (not since_tick and (intake in self.busy or self._intake()))
         if unread or self.busy - {intake} or self._late_days() or self.stale_days():
             return []
         stale = project.store.has_results() and history_is_stale(project)
@@ -162,13 +184,15 @@ class RunRequests:
         }
         failures = still_failing(project, all_days(project), failures)
         undone = [day.name for day in days if day.state == "new" and day.name == night]
-        if not days or (undone and night not in failures):
+        down = sorted(failed_pulls(project, Ledger.of(project)))
+        if not (days or down) or (undone and night not in failures):
             return  # a project with no logs yet, or a study whose first night is still to come
         basis = fingerprint(
             history_fingerprint(project),
             [(day.name, day.state) for day in days],
             [self.tick, logs_due_through(project), failures, project.config.model_dump(mode="json")],
             held_back(project),
+            down,
         )
         if basis != book.basis or is_due(project):
             beaten = book.completed and datetime.fromisoformat(book.completed) >= self.tick

@@ -128,10 +128,9 @@ def _run(
         junit.unlink(missing_ok=True)
     summary, outcome = bring_up_to_date(project, backfill, day, accepted)
     days, code = all_days(project), outcome.exit_code
-    if not days and not summary.failures:
-        click.echo(
-            f"There are no messages to audit. Put logs in {', '.join(project.config.sources)}.", err=True
-        )
+    if not days and not summary.failures and outcome.state != "failed":
+        sources = ", ".join(map(str, project.config.sources))
+        click.echo(f"There are no messages to audit. Put logs in {sources}.", err=True)
     audited = [own for own in days if own.records]
     if fail_on or junit:
         built = _judge_build(project, summary, audited, fail_on, accepted, junit)
@@ -180,13 +179,20 @@ def _judge_build(
 @click.option("--check", is_flag=True, help="Exit with 1 if the project is late or needs a person.")
 @click.option("--acknowledge", is_flag=True, help="Mark what is open as seen, so that --check passes it.")
 @click.option("--test-webhook", is_flag=True, help="Post one line to each channel.")
-def status(folder: Path, form: str, check: bool, acknowledge: bool, test_webhook: bool) -> None:
+@click.option(
+    "--test-sources", is_flag=True, help="Read a little of each source; show its columns and groups."
+)
+def status(
+    folder: Path, form: str, check: bool, acknowledge: bool, test_webhook: bool, test_sources: bool
+) -> None:
     """Show the last night's outcome, the days, failed checks and open alerts."""
     from whogets.monitor import triage
     from whogets.monitor.status import Status
     from whogets.studies.projects import open_project
 
     project = open_project(folder)
+    if test_sources and not _sources_work(project, err=form == "json"):
+        sys.exit(1)
     if test_webhook:
         _test_channels(project)
     if acknowledge:
@@ -211,6 +217,20 @@ def _test_channels(project: "Project") -> None:
             errors.append(str(error))
     if errors:
         raise WhogetsError(" ".join(errors))
+
+
+def _sources_work(project: "Project", err: bool) -> bool:
+    from whogets.report.escaping import one_line
+    from whogets.sources.trying import try_source
+
+    if not project.nightly or project.config.study:
+        raise InputError(f"{project.root} is no nightly project of logs, so it has no sources to test.")
+    all_work = True
+    for source in project.config.sources:
+        works, (first, *rest) = try_source(project, source)
+        click.echo("\n  ".join(map(one_line, [first, *rest])), err=err)
+        all_work &= works
+    return all_work
 
 
 def _tick_before(schedule: str, moment: datetime) -> datetime:

@@ -15,6 +15,7 @@ from whogets.monitor.days import Day, held_back
 from whogets.monitor.failures import HISTORY, INTAKE, REASON_LENGTH, RUN, Failure
 from whogets.monitor.incidents import Incident, Incidents
 from whogets.sources.ledger import Ledger
+from whogets.sources.pulls import failed_pulls
 
 LIVE_LOG_HOURS = 20  # a log that was written to since may have half a row in its writer's buffer
 
@@ -46,12 +47,16 @@ def of_failures(days: Sequence[Day], failures: Mapping[str, Failure]) -> Iterato
 
 def of_deliveries(project: Project) -> Iterator[Incident]:
     ledger = Ledger.of(project)
+    for name, last in failed_pulls(project, ledger).items():
+        text = f"The source {name} cannot be pulled. {last.error} The days that lack it wait for its rows."
+        yield Incident("failed", name, text, f"The source {name} is back.", exit_code=last.exit_code)
     for name, reason in ledger.unreadable:
         resolution = f"{name} is no longer unreadable." if name else "The deliveries can be read again."
         yield Incident("unreadable", name, reason[:REASON_LENGTH], resolution, exit_code=InputError.exit_code)
     for name in ledger.cut_off:
         with suppress(OSError):  # rotated away
-            idle = time.time() - (project.root / name).stat().st_mtime
+            # Nobody is still writing an object of a bucket.
+            idle = time.time() - (0 if ledger.files[name].source else (project.root / name).stat().st_mtime)
             if idle > (LIVE_LOG_HOURS + project.config.logs_due_hours) * 3600:
                 text = f"{name} ends in the middle of a row, so more may be missing. Deliver it again, whole."
                 yield Incident("cut_off", name, text, f"{name} is no longer cut short.")

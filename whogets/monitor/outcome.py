@@ -116,12 +116,13 @@ def detect(
     project = table.project
     timeline = timeline or Timeline(project, [day.stored for day in days if day.records])
     due, through = night or (book.last.night if book.last else None), night or tonight(project)
+    whole = [day for day in days if day.name <= through and not day.missing_sources]
     found = [
         *detectors.of_failures(days, book.failures),
         *detectors.of_deliveries(project),
         *detectors.of_losses(table),
         *(of_silences(project, days, due, book.first_night or due, INTAKE in book.failures) if due else ()),
-        *of_days(project, [day for day in days if day.name <= through], book.before_erasure),
+        *of_days(project, whole, book.before_erasure),
         *of_alerts(timeline.alerts, timeline.findings),
         *of_mixes(project.settings, timeline.explained),
     ]

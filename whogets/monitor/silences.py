@@ -14,7 +14,9 @@ from whogets.monitor.days import Day, is_quiet, logs_due_through
 from whogets.monitor.incidents import Incident
 from whogets.monitor.outages import Outage, outages
 from whogets.report.naming import listing
+from whogets.sources.deliveries import Seen
 from whogets.sources.ledger import Ledger, waiting
+from whogets.sources.pulls import missing_sources
 
 
 def silences(project: Project, days: Sequence[Day], night: str) -> list[Outage]:
@@ -26,11 +28,13 @@ def silences(project: Project, days: Sequence[Day], night: str) -> list[Outage]:
     first, last = map(date.fromisoformat, (min(with_rows), min(night, logs_due_through(project))))
     with_rows |= ledger.days.keys()  # rows came, though they were erased, held back or lost
     calendar = (str(first + timedelta(days=offset)) for offset in range((last - first).days + 1))
-    return list(
-        outages(
-            (day, False if day in with_rows else None if is_quiet(project, day) else True) for day in calendar
-        )
-    )
+
+    def is_silent(day: str) -> bool | None:
+        if day in with_rows:
+            return False
+        return None if is_quiet(project, day) or missing_sources(project, ledger, day) else True
+
+    return list(outages((day, is_silent(day)) for day in calendar))
 
 
 def unread_files(project: Project, outage: Outage, intake_failed: bool) -> list[str]:
@@ -47,7 +51,8 @@ def unread_files(project: Project, outage: Outage, intake_failed: bool) -> list[
             found += [name] * any(str(named.date() - timedelta(days=back)) in outage.days for back in (0, 1))
             continue
         with suppress(OSError):  # rotated away
-            written = datetime.fromtimestamp((project.root / name).stat().st_mtime, ZoneInfo(zone))
+            came = ledger.files.get(name, Seen("")).fetched or (project.root / name).stat().st_mtime
+            written = datetime.fromtimestamp(came, ZoneInfo(zone))
             found += [name] * (str(written.date()) >= outage.days[0])
     return found
 

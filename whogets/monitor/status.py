@@ -12,7 +12,7 @@ import polars as pl
 from whogets.core.tables import Gap
 from whogets.engine.project import Project
 from whogets.engine.store.aside import losses
-from whogets.monitor.clock import clock_of, overdue
+from whogets.monitor.clock import clock_of, later, overdue
 from whogets.monitor.days import EXPLAINED, Day, all_days, held_back, tonight
 from whogets.monitor.failures import INTAKE, still_failing
 from whogets.monitor.incidents import Incident, Incidents
@@ -23,6 +23,7 @@ from whogets.monitor.triage import alerts as alerts_of
 from whogets.report.escaping import one_line
 from whogets.report.naming import counted, finding_name
 from whogets.sources.ledger import Ledger, waiting
+from whogets.sources.pulls import failed_pulls, missing_sources, pull_lines
 
 DAYS_LISTED = 14
 CHANGES_LISTED = 15
@@ -31,6 +32,7 @@ _STATES = EXPLAINED | {
     "failed": "the audit failed; the next run tries again",
     "open": "not over yet; audited once it has ended",
     "empty": "no messages arrived",
+    "incomplete": "a source has not been pulled; audited again once it has",
     "unread": "no rows came, but for files that could not be read or are held back",
 }
 
@@ -79,8 +81,21 @@ class Status:
             for outage in silences(project, self.days, self.book.last.night):
                 unread = unread_files(project, outage, INTAKE in self.book.failures)
                 states |= dict.fromkeys(outage.days, "unread" if unread else "empty")
+        states |= dict.fromkeys(self._incomplete(night), "incomplete")
         failing = still_failing(project, self.days, self.book.failures)
         return dict(sorted((states | {day: "failed" for day in failing if day[0].isdigit()}).items()))
+
+    def _incomplete(self, night: str) -> Iterator[str]:
+        """The days that lack a source which is down, whether or not they have rows of another."""
+        ledger, audited = Ledger.of(self.project), {day.name: day for day in self.audited}
+        day, down = self.days[0].name if self.days else night, failed_pulls(self.project, ledger).keys()
+        while down and day <= night:
+            lacking = (
+                audited[day].missing_sources if day in audited else missing_sources(self.project, ledger, day)
+            )
+            if down & set(lacking):
+                yield day
+            day = later(day, 1)
 
     def as_json(self) -> dict[str, Any]:
         last, audited = self.book.last, {day.name: day for day in self.audited}
@@ -139,13 +154,15 @@ class Status:
 
     def _deliveries(self) -> Iterator[str]:
         project = self.project
+        yield from (f"  {one_line(line)}" for line in pull_lines(project))
         if files := waiting(project, Ledger.of(project)):
             yield f"  {counted(len(files), 'file')} waiting to be read by `whogets run`"
         yield from (f"  {one_line(held.sentence)}" for held in held_back(project) if held.reason == "expired")
         newest = max((day.name for day in self.days if not day.records or day.counts.read), default=None)
         age = (project.today() - date.fromisoformat(newest)).days if newest else None
         if age is None:
-            yield f"  No messages yet. Put logs in {', '.join(project.config.sources)} and run `whogets run`."
+            sources = ", ".join(map(str, project.config.sources))
+            yield f"  No messages yet. Put logs in {sources} and run `whogets run`."
         elif age > project.config.freshness_days:
             yield f"  Failed check freshness: the newest messages are from {newest}, {age} days ago."
         if late := overdue(project, clock_of(project, self.days), self.days):
@@ -154,13 +171,13 @@ class Status:
             yield f"  {counted(count, 'notice')} could not be sent to the webhook yet"
 
     def _table(self) -> Iterator[str]:
-        yield from ("", f"{'Day':<12}{'State':<9}{'Read':>9}{'Scored':>9}  Failed checks")
+        yield from ("", f"{'Day':<12}{'State':<11}{'Read':>9}{'Scored':>9}  Failed checks")
         for day in self.audited[-DAYS_LISTED:]:
             failed = ", ".join(
                 check.name + " (blocks)" * check.blocks for check in day.checks if not check.passed
             )
             read, scored = day.counts.read, day.counts.scored
-            yield f"{day.name:<12}{self.states[day.name]:<9}{read:>9,}{scored:>9,}  {failed or '-'}"
+            yield f"{day.name:<12}{self.states[day.name]:<11}{read:>9,}{scored:>9,}  {failed or '-'}"
         if failing := [check for check in self.audited[-1].checks if not check.passed]:
             yield from ("", f"Failed checks on {self.audited[-1].name}:")
             yield from (f"  {check.name}: {one_line(check.detail)}" for check in failing)
