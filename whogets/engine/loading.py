@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import asdict
+from functools import partial
 from typing import cast
 
 import polars as pl
@@ -20,9 +21,11 @@ from whogets.engine.stage import Work
 from whogets.engine.store.partition import LOST, Partition
 from whogets.engine.store.pseudonyms import Pseudonyms
 from whogets.engine.store.record import Record
+from whogets.engine.workers import spread
 from whogets.expectations.own import suite_hashes
+from whogets.files.writing import scan
 from whogets.measures.style.tables import STYLE_SCORES
-from whogets.measures.tables import MEASURE_SCORES
+from whogets.measures.tables import FIRST_SAMPLE, MEASURE_SCORES, TONE_SAMPLE
 from whogets.text.tables import HITS, LEXICON_SCORES, TOKENS
 
 StoredDay = tuple[Partition, Mapping[str, Record]]
@@ -54,9 +57,9 @@ def corpus_of_days(project: Project, days: Sequence[StoredDay], pooled: bool = F
 
     def of_each_day(stage: str, table: Table) -> list[pl.LazyFrame]:
         frames = {
-            partition.day: table.filled(partition.scan(records[stage], table.name))
+            partition.day: table.filled(scan(partition.paths(names)))
             for partition, records in days
-            if stage in records
+            if (names := _files(records, stage, table))
         } or {"": table.empty().lazy()}
         return [frame.with_columns(day=pl.lit(day)) if several else frame for day, frame in frames.items()]
 
@@ -86,7 +89,19 @@ def corpus_of_days(project: Project, days: Sequence[StoredDay], pooled: bool = F
         {day[0].day: measured_alike(project, day[1]) for day in days} if several else {},
         assigned=bool(project.config.study),
         invented=bool(project.study and project.study.invented),
+        tone_sample=stacked(TONE_SAMPLE.name, TONE_SAMPLE),
+        spread=partial(spread, workers=project.config.workers),
     )
+
+
+def _files(records: Mapping[str, Record], stage: str, table: Table) -> list[str]:
+    """The stage `tone_sample` adds tokens and scores. Before it has run, the first sample stands."""
+    own, added = (records.get(name, Record()).files for name in (stage, TONE_SAMPLE.name))
+    if table is TONE_SAMPLE:
+        return own.get(table.name) or records.get("parsed_messages", Record()).files.get(
+            FIRST_SAMPLE.name, []
+        )
+    return [*own[table.name], *added.get(table.name, [])] if stage in records else []
 
 
 def found_design(project: Project, corpus: Corpus) -> dict[str, str | None]:
