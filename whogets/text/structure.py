@@ -32,7 +32,7 @@ _SCORE = re.compile(
     r"|\b(?:score|rating|rank)(?: is| of)?\s?[:=]?\s?\d",
     re.IGNORECASE,
 )
-_SCORE_HINTS = ("/", "out of", "core", "ating", "ank")
+_SCORE_HINTS = ("/5", "/1", "/ ", "out of", "core", "rating", "Rating", "rank", "Rank")
 
 
 def parts_of(reply: str) -> tuple[Parts, str]:
