@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 
 class Line(NamedTuple):
@@ -65,11 +64,11 @@ class Service:
 _SERVICES = (
     Service(r"/api(/v\d+)?/webhooks/\d+/[\w-]+/?$", _discord, 2_000),
     Service(r"/v1/spaces/[^/]+/messages$", _google_chat, 4_000),
-    Service(r"/triggers/[^/]+/paths/invoke|^/webhookb2/", _teams, 20_000),
+    Service(r"/triggers/[^/]+/paths/invoke|/webhookb2/", _teams, 20_000),
     Service("", _slack, 4_000),
 )
 
 
 def service_at(url: str) -> Service:
     """Any address that is not another service's gets Slack's body."""
-    return next(service for service in _SERVICES if re.search(service.path, urlsplit(url).path))
+    return next(service for service in _SERVICES if re.search(service.path, url.partition("?")[0]))

@@ -80,7 +80,7 @@ class Channel:
     def _post_by_apprise(self, url: str, title: Line, lines: list[Line], again: bool) -> int:
         import apprise
 
-        logging.getLogger("apprise").propagate = False  # its records quote the address
+        logging.getLogger("apprise").disabled = True  # its records quote the address
         sender = apprise.Apprise(asset=apprise.AppriseAsset(app_id="whogets", http_redirects=False))
         service = apprise.Apprise.instantiate(url, asset=sender.asset)
         if service is None or not sender.add(service):
