@@ -34,6 +34,7 @@ from whogets.monitor.mending import mend
 from whogets.monitor.outcome import Outcome, RunSummary, fail, settle
 from whogets.monitor.planning import state_of
 from whogets.monitor.watch import watched
+from whogets.pipelines.cli.early import start_checks
 from whogets.pipelines.cli.running import check_accepted, print_damage
 from whogets.report.escaping import one_line
 from whogets.report.naming import counted
@@ -109,6 +110,7 @@ def bring_up_to_date(
 
 def _launcher(project: Project) -> AbstractContextManager["Launcher"]:
     """Imports late, so that a run with nothing to do never waits for Dagster."""
+    start_checks()
     from whogets.pipelines.launching import launcher
 
     return launcher(project)
