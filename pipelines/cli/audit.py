@@ -8,6 +8,7 @@ import click
 
 from whogets.core.errors import InputError
 from whogets.pipelines.cli import flags
+from whogets.pipelines.cli.early import start_checks
 from whogets.pipelines.cli.running import ci_options, run_and_report
 
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -42,6 +43,7 @@ def audit(
     """Compare the messages that different groups got, from files, folders or a bucket's URL."""
     if not given["by"] and not given["wide"]:
         raise InputError("Name the audience column with --by, as in: --by gender")
+    start_checks()
     from whogets.core.validation import validate
     from whogets.engine.project import Project
     from whogets.engine.source_settings import BucketSource
