@@ -19,6 +19,7 @@ RECURRING = Stage(
     name="recurrence",
     asset="alerts",
     tables=(RECURRENCE,),
-    inputs=("messages", "lexicon_scores", "style_scores", "measure_scores", "metric_tables"),
+    inputs=("messages", "lexicon_scores", "style_scores", "measure_scores", "tone_sample", "metric_tables"),
+    reads_part_of=("tone_sample",),  # not every study has it, and the findings change when it does
     plan=_plan,
 )

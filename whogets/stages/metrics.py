@@ -22,6 +22,7 @@ from whogets.stages.judging import JUDGED
 from whogets.stages.measuring import MEASURED
 from whogets.stages.parsing import PARSED
 from whogets.stages.scoring import LEXICON, STYLE
+from whogets.stages.tone_sample import SAMPLED
 from whogets.stages.wording import WORDING
 
 SCORING = (PARSED, LEXICON, STYLE, JUDGED, MEASURED)
@@ -29,15 +30,15 @@ SCORING = (PARSED, LEXICON, STYLE, JUDGED, MEASURED)
 
 def to_findings(kind: type[Study]) -> list[Stage]:
     """The stages from a day's messages to its findings."""
-    wording = [WORDING] if WORDING.name in kind.reads else []
-    return [DATA_CHECKS, *SCORING, *wording, _metrics_stage(kind)]
+    of_an_audit = [SAMPLED, WORDING] if WORDING.name in kind.reads else []
+    return [DATA_CHECKS, *SCORING, *of_an_audit, _metrics_stage(kind, of_an_audit)]
 
 
-def _metrics_stage(kind: type[Study]) -> Stage:
+def _metrics_stage(kind: type[Study], further: list[Stage]) -> Stage:
     return Stage(
         name="metric_tables",
         tables=(FINDINGS, *kind.tables()),
-        inputs=("data_checks", *kind.reads),
+        inputs=tuple(dict.fromkeys(["data_checks", *kind.reads, *(stage.name for stage in further)])),
         settings=OF_FINDINGS,
         plan=_metric_tables,
         version=ANALYSIS_VERSION,

@@ -1,6 +1,7 @@
 """Tokens -> lexicon scores and style scores, one stored chunk for each chunk of tokens."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,16 +29,27 @@ ChunkScorer = Callable[[Path, list[Path], Settings, Lexicons, pl.DataFrame | Non
 CHUNKS_A_WORKER = 3
 
 
-def _lexicon_scores(work: Work) -> Plan:
+def lexicon_files(work: Work, chunks: list[str]) -> dict[str, list[str]]:
     """Never parses for a lexicon's sake: an edit costs a pass over the stored tokens."""
-    return _score(work, ["lexicon_scores", "hits"], _lexicon_chunk, worker_count(work.project.config.workers))
+    workers = worker_count(work.project.config.workers)
+    return _score(work, chunks, ["lexicon_scores", "hits"], _lexicon_chunk, workers)
 
 
-def _style_scores(work: Work) -> Plan:
+def style_files(work: Work, chunks: list[str]) -> dict[str, list[str]]:
     project = work.project
     # Torch spreads over the cores, or the GPU, by itself.
     workers = 1 if uses_torch(project.settings) else worker_count(project.config.workers)
-    return _score(work, ["style_scores"], _style_chunk, workers)
+    return _score(work, chunks, ["style_scores"], _style_chunk, workers)
+
+
+def _plan(table: str, files_of: Callable[[Work, list[str]], dict[str, list[str]]], work: Work) -> Plan:
+    chunks = work.inputs["parsed_messages"].files["tokens"]
+    return Plan([{"tokens": chunks}, _instruments(work, table)], lambda: Record(files=files_of(work, chunks)))
+
+
+def _instruments(work: Work, table: str) -> dict[str, str]:
+    measures = _versions(table)
+    return {key: one for key, one in work.project.instruments.items() if key.partition(":")[0] in measures}
 
 
 def _versions(table: str) -> dict[str, Any]:
@@ -49,7 +61,7 @@ LEXICON = Stage(
     tables=(LEXICON_SCORES, HITS),
     inputs=("messages", "parsed_messages"),
     settings=(Reading,),
-    plan=_lexicon_scores,
+    plan=partial(_plan, "lexicon_scores", lexicon_files),
     version=_versions("lexicon_scores"),
 )
 STYLE = Stage(
@@ -57,36 +69,32 @@ STYLE = Stage(
     tables=(STYLE_SCORES,),
     inputs=("messages", "parsed_messages"),
     settings=(Reading,),
-    plan=_style_scores,
+    plan=partial(_plan, "style_scores", style_files),
     version=_versions("style_scores"),
 )
 
 
-def _score(work: Work, tables: list[str], score_chunk: ChunkScorer, workers: int) -> Plan:
-    project, partition, parsed = work.project, work.partition, work.inputs["parsed_messages"]
-    measures = _versions(tables[0])
-    depends_on = {key: one for key, one in project.instruments.items() if key.partition(":")[0] in measures}
-
-    def compute() -> Record:
-        everyone = readers_of(work.scan(MESSAGES), project.settings.name)
-        files: dict[str, list[str]] = {table: [] for table in tables}
-        tasks = []
-        for chunk in parsed.files["tokens"]:
-            source = partition.folder / chunk
-            readers = _readers_in(source, everyone)
-            # Named for all that they depend on, so a chunk that is there already is right.
-            key = fingerprint(depends_on, chunk, None if readers is None else readers.rows())
-            for table in tables:
-                files[table].append(f"{table}-{key}.parquet")
-            targets = partition.paths([names[-1] for names in files.values()])
-            if not all(path.exists() for path in targets):
-                tasks.append((source, targets, project.settings, project.lexicons, readers))
-        with progress(tables[0].replace("_", " ").capitalize(), len(tasks), "chunks") as bar:
-            for _ in share(score_chunk, tasks, min(workers, len(tasks) // CHUNKS_A_WORKER)):
-                bar.update()
-        return Record(files=files)
-
-    return Plan([parsed.files, depends_on], compute)
+def _score(
+    work: Work, chunks: list[str], tables: list[str], score_chunk: ChunkScorer, workers: int
+) -> dict[str, list[str]]:
+    project, partition, instruments = work.project, work.partition, _instruments(work, tables[0])
+    everyone = readers_of(work.scan(MESSAGES), project.settings.name)
+    files: dict[str, list[str]] = {table: [] for table in tables}
+    tasks = []
+    for chunk in chunks:
+        source = partition.folder / chunk
+        readers = _readers_in(source, everyone)
+        # Named for all that they depend on, so a chunk that is there already is right.
+        key = fingerprint(instruments, chunk, None if readers is None else readers.rows())
+        for table in tables:
+            files[table].append(f"{table}-{key}.parquet")
+        targets = partition.paths([names[-1] for names in files.values()])
+        if not all(path.exists() for path in targets):
+            tasks.append((source, targets, project.settings, project.lexicons, readers))
+    with progress(tables[0].replace("_", " ").capitalize(), len(tasks), "chunks") as bar:
+        for _ in share(score_chunk, tasks, min(workers, len(tasks) // CHUNKS_A_WORKER)):
+            bar.update()
+    return files
 
 
 def _readers_in(chunk: Path, readers: pl.DataFrame | None) -> pl.DataFrame | None:

@@ -1,0 +1,88 @@
+"""A nightly project whose days are large enough for a tone sample."""
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from support.logs import new_project, rows, write
+
+import whogets
+from whogets.engine.loading import results_of
+from whogets.engine.project import Run
+from whogets.engine.querying import open_warehouse
+from whogets.monitor.stages import stages_of
+from whogets.sources.intake import take_in
+from whogets.studies.projects import open_project
+
+DAY = "2026-03-01"
+
+
+def audited(folder):
+    project = open_project(folder)
+    take_in(project)
+    records = stages_of(project).run_all(Run(project, DAY))
+    return records, results_of(project.store.partition(DAY), records)
+
+
+def sql(folder, query):
+    with open_warehouse(folder) as warehouse:
+        return warehouse.sql(query).fetchall()
+
+
+def large(folder, more=""):
+    folder = new_project(folder)
+    with (folder / "whogets.yaml").open("a") as file:
+        file.write(f"tone_sample: 100\nthresholds: {{margin: 0.5}}\n{more}")
+    write(folder / "inbox/log.jsonl", rows(DAY, 500))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return large(tmp_path_factory.mktemp("large"))
+
+
+def test_tone_is_measured_on_a_sample_and_substance_on_all(folder):
+    records, results = audited(folder)
+    sizes = {row[0]: row[1] + row[2] for row in results.findings.select("metric", "n", "n_reference").rows()}
+    assert sizes["length"] == sizes["refusal_rate"] == 1000
+    assert 200 < sizes["pbi"] == sizes["formality"] == results.counts["parsed"] < 700
+    assert records["parsed_messages"].parsed < 130 < records["tone_sample"].parsed
+    assert any(f"sample, {sizes['pbi']} of 1,000 messages" in line for line in results.verdict.checked)
+    assert results.tables["unread"].is_empty()
+    assert all(check.passed for check in results.checks if check.name == "rows_measured")
+
+    assert sql(folder, "SELECT count(*), count_if(weight > 0) FROM tone_sample") == [(1000, sizes["pbi"])]
+    counted = sql(folder, "SELECT count(length), count(pbi), count_if(tone_weight > 0) FROM scores")
+    assert counted == [(1000, sizes["pbi"], sizes["pbi"])]
+    ((mean,),) = sql(
+        folder, """SELECT mean FROM metrics_by_group WHERE metric = 'pbi' AND "group" = 'Male'"""
+    )
+    assert mean == pytest.approx(results.findings.filter(metric="pbi")["mean"].item())
+
+
+def test_an_edit_of_a_word_list_parses_nothing(folder):
+    before = audited(folder)[0]
+    (folder / "lexicons/ours.yaml").write_text("axis: age\ncategories:\n  thrift: [save, office]\n")
+    after, results = audited(folder)
+    assert results.counts["parsed"] == 0 and after["lexicon_scores"] != before["lexicon_scores"]
+    assert all(after[stage] == before[stage] for stage in ("parsed_messages", "measure_scores", "wording"))
+
+
+def test_score_scores_every_message():
+    texts = [row["text"] for row in rows(DAY, 110)]
+    frame = pl.DataFrame({"text": texts, "gender": "Male"})
+    assert whogets.score(frame, by=["gender"], tone_sample=100)["pbi"].null_count() == 0
+
+
+@pytest.mark.long
+def test_workers_change_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr("whogets.stages.messages.BATCH_ROWS", 300)
+    monkeypatch.setattr("whogets.stages.parsing.CHARACTERS_A_WORKER", 1000)
+    monkeypatch.setattr("whogets.analysis.sides.MAX_MESSAGES", 100)
+    monkeypatch.setattr("whogets.analysis.sides.LEAST_A_GROUP", 100)
+    found = []
+    for workers in (1, 2):
+        folder = large(tmp_path / str(workers), f"workers: {workers}\n")
+        write(folder / "inbox/more.jsonl", rows(DAY, 100, seed=1))
+        found.append(audited(folder)[1].findings)
+    assert_frame_equal(*found, check_exact=True)
