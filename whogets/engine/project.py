@@ -85,6 +85,10 @@ class Project:
                 raise InputError(
                     f"{out} holds {held}, which this would overwrite. Choose another --out folder."
                 )
+            if earlier.fix and "fix" not in given:
+                raise InputError(
+                    f"{out} holds a fix, which this would overwrite. Choose another --out folder."
+                )
             kept = earlier.model_dump(mode="json", include={"day", "workers"}, exclude_none=True)
         project = cls(out, validate(Config, kept | given, "The settings"), max_calls)
         header = "# Written by whogets, and replaced by the next audit or study with this --out folder.\n"
