@@ -7,7 +7,8 @@ import dagster as dg
 
 from whogets.assets.events import daily_assets
 from whogets.assets.lexicons import lexicons_asset, lexicons_sensor
-from whogets.assets.names import AUDIT_JOB, BATCH_JOB, HISTORY_JOB, INTAKE_JOB, LEXICONS_JOB
+from whogets.assets.names import AUDIT_JOB, BATCH_JOB, HISTORY_JOB, INTAKE_JOB, LEXICONS_JOB, REPLAY_JOB
+from whogets.assets.replays import replay_asset
 from whogets.assets.reports import history_asset, incidents_asset
 from whogets.assets.scope import AssetScope
 from whogets.assets.sources import intake_asset, source_assets
@@ -46,6 +47,9 @@ def definitions(
             intake = intake_asset(scope)
             assets += [*source_assets(scope), intake]
             jobs.append(job(INTAKE_JOB, [intake], "Pulls the sources, and reads new and changed files."))
+        if project.config.replay:
+            assets.append(replay := replay_asset(scope))
+            jobs.append(job(REPLAY_JOB, [replay], "Asks a sample of the day's requests again."))
         schedule, sensors = automation(project, list(jobs), scope.names)
         schedules.append(schedule)
         jobs.append(job(LEXICONS_JOB, [lexicons], "Reads the lexicons."))

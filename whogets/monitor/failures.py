@@ -7,13 +7,14 @@ from typing import NamedTuple
 from whogets.core.errors import WhogetsError
 from whogets.core.hashing import fingerprint
 from whogets.engine.project import Project
+from whogets.monitor import replay_days
 from whogets.monitor.days import Day, history_is_stale
 from whogets.report.naming import listing
 from whogets.sources.ledger import Ledger, waiting
 from whogets.sources.pulls import due_sources, start_of_today
 
 # What can fail, besides a day.
-RUN, INTAKE, HISTORY = "run", "intake", "history"
+RUN, INTAKE, HISTORY, REPLAY = "run", "intake", "history", "replay"
 UNDONE = ("new", "changed", "stale")
 REASON_LENGTH = 600
 
@@ -64,6 +65,8 @@ def still_failing(
             return bool(waiting(project, ledger) or due_sources(project, ledger, start_of_today(project)))
         if subject == HISTORY:
             return history_is_stale(project)
+        if subject == REPLAY:
+            return replay_days.is_due(project)
         if subject in states:
             return states[subject] in UNDONE
         # A study's night cannot be drawn later, so its failure stands until a later night has been.
