@@ -27,7 +27,8 @@ def replay_asset(scope: AssetScope) -> dg.AssetsDefinition:
         Each day is asked once, within `max_calls`. A run that is killed goes on where it stopped.
         """
         project, failures = scope.project(context), {}
-        days = context.op_config["days"] or sorted({*days_to_ask(project), *days_to_measure(project)})
+        chosen = context.op_execution_context.op_config["days"]
+        days = chosen or sorted({*days_to_ask(project), *days_to_measure(project)})
         for day in days:
             own = replay_of(project)  # anew, since each day has a budget of its own
             assert own
