@@ -8,7 +8,9 @@ from whogets.engine.config import CONFIG_NAME, Config, Watching
 from whogets.engine.project import Project
 from whogets.engine.study import Study
 from whogets.migrations import migrate
+from whogets.report.outline import Outline
 from whogets.studies.files import load_study, study_class
+from whogets.studies.fix.report import FIX_REPORT
 
 if TYPE_CHECKING:
     from whogets.generating.dispatch import Budget
@@ -19,11 +21,16 @@ _RUNNING = ("timezone", "quiet_days", "workers")  # the other keys that it share
 
 class AnyProject(Project):
     def load_study(self, path: Path) -> Study:
-        return self.holding(load_study(path))
+        """A fix tries the variants itself, and only as far as they show promise."""
+        return self.holding(load_study(path, variants=[]) if self.config.fix else load_study(path))
 
     def holding(self, study: Study) -> Study:
         study.keep_in(self.store)
         return study
+
+    @property
+    def outline(self) -> Outline:
+        return FIX_REPORT if self.config.fix else super().outline
 
     @property
     def study_class(self) -> type[Study]:
@@ -79,10 +86,12 @@ def open_project(root: Path) -> AnyProject:
     return project
 
 
-def study_project(study_file: Path, out: Path, max_calls: int | None = None) -> Project:
+def study_project(study_file: Path, out: Path, max_calls: int | None = None, fix: bool = False) -> Project:
     study, place = load_study(study_file), study_file.resolve()
     if place.is_relative_to(out.resolve()):
         place = place.relative_to(out.resolve())
-    project = AnyProject.one_off(out, {"study": str(place), "kind": study.analysed_as}, max_calls)
-    project.study = project.holding(study)
+    given = {"study": str(place), "kind": study.analysed_as} | ({"fix": True} if fix else {})
+    project = AnyProject.one_off(out, given, max_calls)
+    if not fix:
+        project.study = project.holding(study)
     return project
