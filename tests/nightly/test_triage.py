@@ -8,10 +8,12 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from release import bot
 from support.logs import rows, whogets, write
 from support.sites import day, site
 
 from whogets.core.errors import InputError
+from whogets.files.writing import read_json, write_json
 from whogets.monitor import sending, triage
 from whogets.monitor.note_erasure import erase_from_notes
 from whogets.studies.projects import open_project
@@ -227,3 +229,14 @@ def test_the_gaps_of_an_audit_are_its_alerts(begun, tmp_path):
     assert (audit(31, code=0), audit(60, code=3)) == ("accepted", "open")
     whogets("triage", 1, *at, "--state", "fixed")
     assert (audit(60, code=3), audit(50, code=3)) == ("fixed", "open")
+
+
+def test_what_the_last_release_acknowledged_stays_so_and_can_be_decided_on(tmp_path):
+    folder = bot.stored_project(tmp_path)
+    book = read_json(folder / "store" / "nights.json")
+    keys = [f"{one['kind']} {one['subject']}" for one in book["nights"][-1]["concerns"]]
+    write_json(folder / "store" / "nights.json", book | {"acknowledged": keys})
+    project = open_project(folder)
+    standing = [one for one in triage.alerts(project) if one.stands and f"alert {one.subject}" in keys]
+    assert [one.state for one in standing] == ["acknowledged"] * len(keys) != []
+    assert triage.change(project, standing[0].id, state="fixed").gap == standing[0].gap
