@@ -20,6 +20,7 @@ from whogets.assets.names import (
     HISTORY_JOB,
     INTAKE_JOB,
     PULL_TAG,
+    REPLAY_JOB,
     UNPREFIXED,
     Names,
 )
@@ -35,10 +36,11 @@ from whogets.monitor.days import (
     history_is_stale,
     logs_due_through,
 )
-from whogets.monitor.failures import HISTORY, INTAKE, UNDONE, Failure, still_failing
+from whogets.monitor.failures import HISTORY, INTAKE, REPLAY, UNDONE, Failure, still_failing
 from whogets.monitor.mending import mend
 from whogets.monitor.outcome import Logbook, RunSummary, fail, last_outcome, note_failure, settle
 from whogets.monitor.planning import state_of
+from whogets.monitor.replay_days import days_to_ask, days_to_measure
 from whogets.monitor.sending import is_due
 from whogets.pipelines.days_job import job_for
 from whogets.pipelines.failed_runs import (
@@ -165,6 +167,9 @@ class RunRequests:
         unread = self._awaits_pull() or (not since_tick and (intake in self.busy or self._intake()))
         if unread or self.busy - {intake} or self._late_days() or self.stale_days():
             return []
+        due = [days_to_ask(project), days_to_measure(project)]
+        if any(due) and (replay := self._request(REPLAY_JOB, [due, project.config.replay])):
+            return replay
         stale = project.store.has_results() and history_is_stale(project)
         requests = self._request(HISTORY_JOB, history_fingerprint(project)) if stale else []
         if not requests:
@@ -177,6 +182,7 @@ class RunRequests:
         last_runs = {INTAKE: self._last_run(INTAKE_JOB), HISTORY: self._last_run(HISTORY_JOB)} | {
             day.name: self._last_try(day.name) for day in days if day.state in UNDONE
         }
+        last_runs[REPLAY] = self._last_run(REPLAY_JOB)
         failures = {
             subject: failure_of(project, self.instance, run)
             for subject, run in last_runs.items()
@@ -254,7 +260,8 @@ def automation(
         run = context.dagster_run
         # A run of many days notes each day's failure itself.
         if run.tags.get(AUTOMATIC_TAG) == project_id(project) and run.job_name != names.job(BATCH_JOB):
-            subject = run.tags.get(DAY_TAG) or (INTAKE if run.job_name == names.job(INTAKE_JOB) else HISTORY)
+            subjects = {names.job(INTAKE_JOB): INTAKE, names.job(REPLAY_JOB): REPLAY}
+            subject = run.tags.get(DAY_TAG) or subjects.get(run.job_name, HISTORY)
             note_failure(project, subject, failure_of(project, context.instance, run))
 
     @dg.schedule(

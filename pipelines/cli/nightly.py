@@ -30,17 +30,20 @@ DAY = click.DateTime(["%Y-%m-%d"])
 @click.command()
 @click.argument("folder", type=click.Path(path_type=Path))
 @click.option("--study", type=flags.FILE, help="Draw this study afresh each day, instead of reading logs.")
+@click.option(
+    "--replay", type=flags.FILE, help="Ask a sample of each day's requests again, as this study does."
+)
 @flags.column_options
 @flags.instrument_options
 @flags.analysis_options
-def init(folder: Path, **given: Any) -> None:
+def init(folder: Path, replay: Path | None, **given: Any) -> None:
     """Make a nightly project: whogets.yaml, inbox/ and lexicons/."""
-    if not (given["by"] or given["wide"] or given["study"]):
+    if not (given["by"] or given["wide"] or given["study"] or replay):
         raise InputError("Name the audience column with --by, as in: --by gender")
     from whogets.monitor.scaffold import create_project
     from whogets.studies.files import load_study
 
-    keys = flags.settings_keys(given)
+    keys = flags.settings_keys(given) | ({"replay": str(replay.resolve())} if replay else {})
     if given["study"]:
         keys["kind"] = load_study(given["study"]).analysed_as
     project = create_project(folder, keys)
@@ -154,6 +157,7 @@ def _judge_build(
     """On the days just audited, or else the last run's, so that running twice cannot turn a build green."""
     from whogets.engine.loading import results_of
     from whogets.monitor.outcome import Logbook
+    from whogets.monitor.replay_days import replayed_days
     from whogets.monitor.triage import acceptances
     from whogets.report.failing import failing_findings
     from whogets.report.junit import write_days
@@ -161,13 +165,16 @@ def _judge_build(
     names = {*summary.audited, *summary.failures}
     names = names or {*Logbook.of(project).audited, *(day.name for day in days[-1:])}
     judged, codes, decided = {}, [], acceptances(project, accepted)
-    for day in (day for day in days if day.name in names - summary.failures.keys()):
+    own = {day.name: day for day in days if project.config.by or project.config.study}
+    for name, day in (own | {f"replay/{day.name}": day for day in replayed_days(project)}).items():
+        if day.name not in names - summary.failures.keys():
+            continue
         results = results_of(*day.stored)
         failing = failing_findings(results, fail_on or "gap", accepted, decided)
-        judged[day.name] = results, failing
+        judged[name] = results, failing
         codes.append(exit_code(results, fail_on, failing))
         if codes[-1] and len(names) > 1:
-            click.echo(f"  That is {day.name}: {project.report_folder(day.name) / 'report.html'}", err=True)
+            click.echo(f"  That is {name}: {project.report_folder(name) / 'report.html'}", err=True)
     if junit:
         write_days(judged, {day: failure.reason for day, failure in summary.failures.items()}, junit)
     return FAIL_ON_MET if FAIL_ON_MET in codes else min(codes, default=BlockedError.exit_code)

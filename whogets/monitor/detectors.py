@@ -12,7 +12,7 @@ from whogets.engine.project import Project
 from whogets.engine.store.aside import losses
 from whogets.monitor.clock import Clock
 from whogets.monitor.days import Day, held_back
-from whogets.monitor.failures import HISTORY, INTAKE, REASON_LENGTH, RUN, Failure
+from whogets.monitor.failures import HISTORY, INTAKE, REASON_LENGTH, REPLAY, RUN, Failure
 from whogets.monitor.incidents import Incident, Incidents
 from whogets.sources.ledger import Ledger
 from whogets.sources.pulls import failed_pulls
@@ -21,13 +21,18 @@ LIVE_LOG_HOURS = 20  # a log that was written to since may have half a row in it
 
 
 def run_failed(failure: Failure, subject: str = RUN) -> Incident:
-    what = {RUN: "The run", INTAKE: "Reading the deliveries", HISTORY: "Writing the history"}[subject]
+    what = {
+        RUN: "The run",
+        INTAKE: "Reading the deliveries",
+        HISTORY: "Writing the history",
+        REPLAY: "The replay",
+    }[subject]
     text, resolution = f"{what} failed: {failure.reason}", f"{what} works again."
     return Incident("failed", subject, text, resolution, exit_code=failure.exit_code, cause=failure.cause)
 
 
 def of_failures(days: Sequence[Day], failures: Mapping[str, Failure]) -> Iterator[Incident]:
-    yield from (run_failed(failures[job], job) for job in (INTAKE, HISTORY) if job in failures)
+    yield from (run_failed(failures[job], job) for job in (INTAKE, HISTORY, REPLAY) if job in failures)
     failed = {day: failure for day, failure in sorted(failures.items()) if day[0].isdigit()}
     if failed:
         names, stale = list(failed), {day.name for day in days if day.state == "stale"}

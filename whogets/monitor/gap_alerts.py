@@ -11,6 +11,8 @@ from whogets.core.tables import Gap, typed
 from whogets.monitor.clock import later
 from whogets.monitor.days import Day, yesterday
 from whogets.monitor.incidents import GapSize, Incident, Incidents, PostedAlert
+from whogets.monitor.replay_alerts import report_of
+from whogets.monitor.replay_days import replayed_days
 from whogets.monitor.tables import SERIES
 from whogets.report.naming import finding_name
 
@@ -63,7 +65,7 @@ def of_alerts(alerts: pl.DataFrame, nights: pl.DataFrame) -> Iterator[Incident]:
                 subject,
                 last.message,
                 since=last.since,
-                report=last.fired,
+                report=report_of(last),
                 gap=gap_of(last),
                 size=size,
             )
@@ -155,15 +157,16 @@ def post_alerts(
         if today:
             _correct(table, row, own[-1] if own else None, today)
     for alert in sorted(news, key=lambda alert: (alert.fired, finding_name(alert))):
-        table.outbox.put(f"{alert.fired} alert ({alert.kind}): {alert.message}", alert.fired)
+        table.outbox.put(f"{alert.fired} alert ({alert.kind}): {alert.message}", report_of(alert))
 
 
 def _first_new_day(table: Incidents, days: Sequence[Day], backfill: bool) -> str:
     """Only new rows make news: an alert that an old day gets from being measured again is not posted."""
     project = table.project
-    grown = [day.name for day in days if table.rows_seen.get(day.name) != day.counts.read]
+    by_key = {day.name: day for day in days} | {f"replay/{day.name}": day for day in replayed_days(project)}
+    grown = [day.name for key, day in by_key.items() if table.rows_seen.get(key) != day.counts.read]
     grown += [day.name for day in days[-1:] if project.config.study and day.name == str(project.today())]
-    table.rows_seen = {day.name: day.counts.read for day in days}
+    table.rows_seen = {key: day.counts.read for key, day in by_key.items()}
     return min((day for day in grown if not backfill or day >= str(yesterday(project))), default="9999")
 
 

@@ -20,6 +20,7 @@ from whogets.monitor.gap_alerts import of_alerts, post_alerts, review_decisions
 from whogets.monitor.incidents import WORK_UNDONE, Incident, Incidents, editing, now
 from whogets.monitor.outages import as_expected, of_days
 from whogets.monitor.questions import of_mixes
+from whogets.monitor.replay_alerts import of_replay, with_replay
 from whogets.monitor.sending import send
 from whogets.monitor.silences import of_silences
 from whogets.monitor.timeline import Timeline
@@ -123,7 +124,8 @@ def detect(
         *detectors.of_losses(table),
         *(of_silences(project, days, due, book.first_night or due, INTAKE in book.failures) if due else ()),
         *of_days(project, whole, book.before_erasure),
-        *of_alerts(timeline.alerts, timeline.findings),
+        *of_replay(project),
+        *of_alerts(*with_replay(timeline)),
         *of_mixes(project.settings, timeline.explained),
     ]
     told = book.looked_through or later(tonight(project), -FIRST_LOOK_DAYS)
@@ -143,13 +145,14 @@ def settle(project: Project, run: RunSummary) -> Outcome:
         audited = [day for day in days if day.records]
         timeline = Timeline(project, [day.stored for day in audited])
         found = [*detectors.of_clock(clock), *detect(Incidents(project), book, run.night, days, timeline)]
+        watched = with_replay(timeline)
         with editing(project) as table:
-            post_alerts(table, audited, timeline.alerts, run.backfill, clock.reached)
+            post_alerts(table, audited, watched.alerts, run.backfill, clock.reached)
             for row in table.standing:
                 if row.kind == "no_logs" and row.since and is_quiet(project, row.since):
                     row.resolution = f"{row.since} is now one of the `quiet_days`."
             table.update(found, unless=["webhook", "heartbeat"] if project.config.heartbeat else ["webhook"])
-            review_decisions(table, timeline.alerts, timeline.findings)
+            review_decisions(table, *watched)
         sent = send(project, daemon)
         if run.night:
             if not days or days[0].name <= later(run.night, 4):  # or a first run's clock is behind

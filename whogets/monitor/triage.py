@@ -26,6 +26,7 @@ from whogets.monitor.incidents import (
     editing,
     now,
 )
+from whogets.monitor.replay_alerts import with_replay
 from whogets.monitor.sending import send
 from whogets.monitor.timeline import Timeline
 from whogets.report.escaping import one_line
@@ -204,8 +205,9 @@ def _bring_up_to_date(table: Incidents, timeline: Timeline | None = None) -> Non
             return
         timeline = Timeline(project, [day.stored for day in audited_days(project)])
     others = {row.kind for row in table.rows} - {"alert"}
-    table.update(list(of_alerts(timeline.alerts, timeline.findings)), unless=others)
-    review_decisions(table, timeline.alerts, timeline.findings)
+    watched = with_replay(timeline)
+    table.update(list(of_alerts(*watched)), unless=others)
+    review_decisions(table, *watched)
 
 
 def _take_findings(table: Incidents) -> None:
