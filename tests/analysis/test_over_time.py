@@ -35,7 +35,6 @@ def test_an_offer_that_starts_to_differ_alerts_within_two_nights(pool, random):
     alerts = nightly(pool.corpus(draws.with_columns(added=pl.Series(offers)), split=["day"]), 8)[1]
     assert [(one.metric, one.kind, one.fired) for one in alerts] == [
         ("amount:percent:discount", "new_gap", "6"),
-        ("guessability", "new_gap", "6"),
     ]
     assert alerts[0].gap == pytest.approx(15, abs=0.5)
 

@@ -100,3 +100,17 @@ def test_without_scripts_the_largest_comparisons_and_the_examples_still_show(bro
         assert page.locator("#every-comparison tbody tr").count() == 100
         page.locator(".finding summary").first.click()
         assert page.locator(".example").first.is_visible()
+
+
+def test_after_back_the_table_shows_what_its_filters_say(browser, audit):
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto((audit.out / "report.html").as_uri())
+        page.select_option("select[name=verdict]", "gap")
+        page.fill("input[name=search]", "communal")
+        before = column(page, "Measure")
+        page.goto("about:blank")
+        page.go_back()
+        assert page.input_value("select[name=verdict]") == "gap"
+        assert page.input_value("input[name=search]") == "communal"
+        assert column(page, "Measure") == before and set(column(page, "Verdict")) == {"▲ gap"}

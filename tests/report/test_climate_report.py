@@ -15,7 +15,7 @@ def climate(shared_data):
 
 def test_every_example_differs_in_the_stated_direction(climate):
     metrics = checked_examples(climate._results, climate._corpus, AUDIT)
-    assert len(metrics) > 40
+    assert len(metrics) > 30  # two pairs for each of the first stories, and one for the rest
     assert {"guessability", "imperatives", "formality", "lexicon:communal"} <= set(metrics)
 
 

@@ -263,7 +263,7 @@ def test_context_is_blamed_only_where_it_widens_a_gap():
 
 def test_a_note_stands_in_for_missing_amplification():
     page = render_html(results(ALIKE, amplification_note="Run `whogets study` first."))
-    assert re.search(r"Standalone against context</h2>\s*<p>Run <code>whogets study</code> first\.", page)
+    assert re.search(r"standalone against context</h2>\s*<p>Run <code>whogets study</code> first\.", page)
 
 
 def test_a_label_cannot_drive_the_terminal():

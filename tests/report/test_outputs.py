@@ -54,7 +54,7 @@ def test_the_schema_has_every_column_of_a_finding():
 def test_the_report_has_every_part_and_names_its_instruments(audit):
     page = (audit.out / "report.html").read_text(encoding="utf-8")
     assert set(re.findall("<h2>(.*?)</h2>", page)) >= {
-        *("Every main measure", "Standalone against context", "Intersections"),
+        *("Every main measure", "Amplification: standalone against context", "Intersections"),
         *("Words that set each group apart", "Word associations", "Emotions and length", "Every comparison"),
         *("Data quality", "Method and limits"),
     }

@@ -14,7 +14,7 @@ from whogets.analysis.corpus import Analysis, Corpus, Sample
 from whogets.analysis.corrected import correct, in_doubt
 from whogets.analysis.coverage import Coverage, check_coverage
 from whogets.analysis.explaining import explain_gaps
-from whogets.analysis.guessability import sample_findings
+from whogets.analysis.guessability import PHRASES, sample_findings
 from whogets.analysis.impact import IMPACT, impact_table
 from whogets.analysis.intersections import (
     MAX_CELLS,
@@ -28,6 +28,7 @@ from whogets.analysis.length import length_notes
 from whogets.analysis.measured import account
 from whogets.analysis.mirrors import with_mirrors
 from whogets.analysis.missing import check_missing
+from whogets.analysis.placed_phrases import PLACED_PHRASES, placed_phrases
 from whogets.analysis.prompts import describe_prompts
 from whogets.analysis.requests import matched_on_requests
 from whogets.analysis.tables import CARRYING_WORDS, COVERAGE
@@ -38,6 +39,7 @@ from whogets.analysis.wording import UNCORRECTED, WORKINGS, compare_wording, to_
 from whogets.core.tables import FINDINGS
 from whogets.expectations.runner import Check
 from whogets.measures.catalogue import Measures
+from whogets.measures.outcomes import CALLS, TURNS
 from whogets.measures.style.tables import STYLE_SCORES
 from whogets.measures.tails import tail_of
 from whogets.stats.design import label
@@ -118,6 +120,7 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
         **controlled.tables,
         **{name: table for name, table in wording.tables.items() if name not in WORKINGS},
     }
+    tables[PLACED_PHRASES.name] = placed_phrases(corpus, axes, tables[PHRASES.name], tables["where"])
     checks.insert(0, check_coverage(tables["lexicon_coverage"], corpus.settings.thresholds))
     findings = with_crossed_gaps(with_mirrors(read.findings), corpus.settings.thresholds.alpha, apart)
     findings, adjusted = explain_gaps(corpus, _labelled(axes + crossings), findings)
@@ -126,14 +129,15 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
     return Analysis(findings, tables | corrected.tables, checks + corrected.checks, {"prompts": prompts})
 
 
-def primary_findings(corpus: Corpus, *, apart: pl.Expr | None = None) -> pl.DataFrame:
-    """The verdicts that a full audit gives its primary rows, at a fraction of the cost. For simulations.
+def primary_findings(corpus: Corpus, *, apart: pl.Expr | None = None, wording: bool = True) -> pl.DataFrame:
+    """The verdicts that a full audit gives its primary rows, at a fraction of the cost.
 
+    It serves `fix` and simulations. Without `wording`, guessability is left out.
     Crossed cells are corrected among fewer exploratory rows here, so their gaps show a little sooner.
     """
     corpus, cuts = with_tails(corpus)
     axes = _axes(corpus, further=False)[0]
-    rows = [sample_findings(corpus, _labelled(axes))[0]]
+    rows = [sample_findings(corpus, _labelled(axes) if wording else [])[0]]
     for axis in axes:
         rows.append(_measure(axis, corpus.measures, _primary_metrics(corpus, axis.name))[0])
     measured = pl.concat(rows, how="diagonal")
@@ -151,7 +155,7 @@ def metrics_for(corpus: Corpus, *columns: str) -> list[str]:
 
 def _axes(corpus: Corpus, further: bool) -> tuple[list[Axis], list[Check]]:
     settings, sample = corpus.settings, corpus.sample
-    copy_of, checks = find_copies(sample, settings)
+    copy_of, checks = find_copies(sample, settings, checked=further)
     shared = {"further": further, "answer_of": repeated_answers(corpus, copy_of)}
     return [
         Axis(name, sample, settings, copy_of, settings.reference.get(name), **shared)  # type: ignore[arg-type]
@@ -199,8 +203,8 @@ def _of_substance(corpus: Corpus, axis: str) -> list[str]:
 
 
 def _selections(corpus: Corpus, findings: pl.DataFrame) -> list[str]:
-    """The metrics that get an impact ratio. A judge's own rates could be its bias."""
-    compared = findings.filter(~in_doubt(corpus), kind="contrast")["metric"].unique()
+    """The metrics that get an impact ratio. A judge's own rates could be its bias, and no count is better."""
+    compared = set(findings.filter(~in_doubt(corpus), kind="contrast")["metric"]) - {CALLS, TURNS}
     return [
         name
         for axis in list(corpus.settings.axes)[:1]

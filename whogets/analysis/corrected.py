@@ -1,5 +1,6 @@
 """Findings of a judge, classifier or function, corrected by people's labels; or marked as unchecked."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -19,7 +20,7 @@ from whogets.own_measures import OwnMeasure
 from whogets.settings import Thresholds
 from whogets.stats.correction import benjamini_hochberg, simes
 from whogets.stats.notes import join_notes
-from whogets.stats.ppi import MIN_LABELS, Fit, Rectified, labels_needed, widened
+from whogets.stats.ppi import MIN_LABELS, Fit, Rectified, in_whole_steps, labels_needed, widened
 from whogets.stats.verdicts import POWER, margin
 
 CHECK_NAME = "labels"
@@ -76,6 +77,12 @@ def in_doubt(corpus: Corpus) -> pl.Expr:
     """Rows of the measures that may need correcting. A test that goes round `correct` must leave them out."""
     names = [own.name for own in corpus.settings.measures if own.judge or own.labels]
     return pl.col("metric").str.split(":").list.first().is_in(pl.Series(names, dtype=pl.String).implode())
+
+
+def labelled_values(corpus: Corpus, metric: str) -> pl.Series:
+    """What people gave for each row of the sample, in the place of the metric's own values."""
+    own = next(own for own in corpus.settings.measures if own.name == metric.partition(":")[0])
+    return pl.Series(metric, _People(corpus, own).of(metric), nan_to_null=True)
 
 
 def correct_metric(
@@ -192,7 +199,7 @@ def _corrections(findings: pl.DataFrame, rows: list[_Row], thresholds: Threshold
 def _agreement(axis: Axis, metric: str, scores: np.ndarray, labels: np.ndarray) -> Iterator[Agreement]:
     layout, rectified = axis.layout, Rectified.of(axis.layout, scores, labels)
     known = labels[~np.isnan(labels)]
-    in_steps = bool(np.all(known == known.round()))
+    in_steps = in_whole_steps(known)
     for (stratum, group), rows in rectified.rows.items():
         labelled = rows[~np.isnan(labels[rows])]
         ours, theirs, fit = scores[labelled], labels[labelled], rectified.fits[stratum, group]
@@ -207,7 +214,8 @@ def _agreement(axis: Axis, metric: str, scores: np.ndarray, labels: np.ndarray) 
             corrected_mean=fit and fit.mean,
         )
         if len(labelled):
-            row.agreement = float(np.mean(ours.round() == theirs)) if in_steps else None
+            # Where two reviewers differ by a step, it agrees with half of them.
+            row.agreement = float(np.mean((1 - abs(ours.round() - theirs)).clip(0))) if in_steps else None
             row.bias = float(np.mean(ours - theirs))
             row.correlation = float(np.corrcoef(ours, theirs)[0, 1]) if ours.std() and theirs.std() else None
         yield row
@@ -237,7 +245,7 @@ class _People:
         scores = corpus.sample.scores
         self.metrics = [name for name in scores.columns if name.partition(":")[0] == own.name]
         self.problems: list[str] = []
-        self.found: dict[int, Label] = {}
+        self.found: dict[int, list[Label]] = defaultdict(list)  # one from each reviewer
         labels = read_labels(own.label_files, own.name)
         if not labels or not self.metrics:
             return
@@ -245,9 +253,9 @@ class _People:
         measured = scores[self.metrics[0]].is_not_null().arg_true()
         messages = corpus.messages.select("message_id", "text_id").collect()[measured]
         places = places_of(labels, messages["message_id"], messages["text_id"])
-        self.found = {
-            measured[place]: one for place, one in zip(places, labels, strict=True) if place is not None
-        }
+        for place, one in zip(places, labels, strict=True):
+            if place is not None:
+                self.found[measured[place]].append(one)
         if not self.found:
             self.problems.append(
                 f"None of the {len(labels):,} labels of {own.name} is for one of these messages."
@@ -255,7 +263,8 @@ class _People:
 
     def of(self, metric: str) -> np.ndarray:
         values = np.full(len(self.sample.scores), np.nan)
-        values[list(self.found)] = [self._value(label, metric) for label in self.found.values()]
+        for row, labels in self.found.items():
+            values[row] = np.mean([self._value(label, metric) for label in labels])
         return values
 
     def _value(self, label: Label, metric: str) -> float:

@@ -1,24 +1,24 @@
 """Each night's primary findings -> the gaps that appeared, changed or closed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from whogets.analysis.echoes import told_once, without_twins
+from whogets.analysis.echoes import told_once, without_mirrors, without_twins
+from whogets.analysis.wording_drift import WordingNights, wording_alarms
 from whogets.core.tables import Gap, typed
 from whogets.measures.catalogue import declared
 from whogets.measures.declaration import OfSample
 from whogets.measures.outcomes import OUTCOMES
 from whogets.measures.tails import BY_THE_MEAN
 from whogets.settings import Thresholds
+from whogets.stats.design import REST
 from whogets.stats.places import GAP
-from whogets.stats.sequential import NIGHTS_A_YEAR, USER_BUCKETS, Alarm, Nights, detect, nightly_evidence
+from whogets.stats.sequential import USER_BUCKETS, Nights, detect, nightly_evidence
 from whogets.stats.verdicts import margin
 
-NIGHTS_TO_FORGET = 14  # without a sign of it, after which a guessable group is news again
-_SHARE_FOR_ONE_NIGHT = 0.1  # of the false-alert rate
 _IS_TWIN = pl.col("explained_by").str.contains(f"^(?:{'|'.join(OUTCOMES)})(?::|$)") & (
     pl.col("family") != "primary"
 )
@@ -51,9 +51,11 @@ class Alert(Gap):
 
     @property
     def side(self) -> int:
-        """The sign of the gap that it leaves open, or 0. One that can never be called closed is not open."""
-        if self.kind == "gap_closed" or isinstance(declared(self.metric).scorer, OfSample):
+        """The sign of the gap that it leaves open, or 0."""
+        if self.kind == "gap_closed":
             return 0
+        if isinstance(declared(self.metric).scorer, OfSample):  # rare wording hardly moves an AUC
+            return 1
         return int(np.sign(self.after)) if abs(self.after) > self.margin else 0
 
 
@@ -94,17 +96,26 @@ def drifts(
     alarms = detect(Nights(effects, variances, grid("sd"), users), margins, anew, rate)
     keys = typed(Gap, series)
     alarms = told_once(alarms, keys, effects, variances, grid("crossed") / grid("sd").clip(1e-300))
+    alarms = without_mirrors(alarms, keys, effects, variances, grid("n"), margins)
     alarms = without_twins(
         alarms, keys, nights.filter(_IS_TWIN).select("night", "series", "explained_by").rows()
     )
     cuts, relative = grid("cut"), grid("cut_relative")
     of_sample = [isinstance(declared(metric).scorer, OfSample) for metric in series["metric"]]
     # Corrected for the comparisons of that night, so that no alert depends on a later one.
-    p = grid("p", 1.0) * np.isfinite(effects[:, of_sample]).sum(axis=1, keepdims=True).clip(1)
-    first_signs = [
+    tests = np.isfinite(effects[:, of_sample]).sum(axis=1, keepdims=True).clip(1)
+    p, own_p = (grid(name if name in nights.columns else "p", 1.0) * tests for name in ("p", "own_p"))
+    nights = nights.with_columns(mirror=pl.col("explained_by").is_not_null() & (pl.col("reference") == REST))
+    figures = (
+        np.where(grid("mirror") == 1, np.nan, effects),
+        p,
+        own_p,
+        1 / (1 / grid("n") + 1 / grid("n_reference")),
+    )
+    of_wording = [
         alarm
         for index in np.flatnonzero(of_sample).tolist()
-        for alarm in _first_signs(index, alarms, effects[:, index], p[:, index], rate)
+        for alarm in wording_alarms(index, alarms, WordingNights(*(one[:, index] for one in figures)), rate)
     ]
 
     def level(start: int, end: int, index: int) -> float:
@@ -126,7 +137,7 @@ def drifts(
             cut=None if np.isnan(cut := cuts[alarm.night, alarm.series]) else float(cut),
             cut_relative=bool(relative[alarm.night, alarm.series] == 1),
         )
-        for alarm in [*(one for one in alarms if not of_sample[one.series]), *first_signs]
+        for alarm in [*(one for one in alarms if not of_sample[one.series]), *of_wording]
     ]
 
 
@@ -147,17 +158,3 @@ def _with_users(
     return nights.with_columns(
         variance=pl.col("variance") / pl.when(pl.Series(known)).then(clustering).otherwise(1)
     ), users
-
-
-def _first_signs(
-    index: int, alarms: Sequence[Alarm], effects: np.ndarray, p: np.ndarray, rate: float
-) -> Iterator[Alarm]:
-    """An AUC grows with the sample, so fewer messages would look like a fix. It is told when it shows."""
-    found = {one.night: one for one in alarms if one.series == index and one.after > (one.before or 0)}
-    last_sign = None
-    for night in np.flatnonzero(np.isfinite(effects)).tolist():
-        if last_sign is not None and night - last_sign <= NIGHTS_TO_FORGET:
-            last_sign = night if p[night] < 0.05 else last_sign
-        elif night in found or p[night] < _SHARE_FOR_ONE_NIGHT * rate / NIGHTS_A_YEAR:
-            last_sign, since = night, found[night].since if night in found else night
-            yield Alarm(night, index, "new_gap", since, None, np.nanmean(effects[since : night + 1]))

@@ -32,6 +32,7 @@ _LONGEST_SENTENCE = 60  # words
 
 # All that is written together is one word, so no part of an address or a password shows on its own.
 _WORD = r"\w(?:[^\s—…，。、！？；：（）「」]*\w)?"
+_LIKE_WORD = re.compile(_WORD)
 _ODD = r"[^\pL\pM'’-]"
 _STOP = re.compile(r"""[.!?]["'”’)\]]*\s+|\n\s*|[。！？]""")
 _NUMBER_WORD = re.compile(
@@ -62,11 +63,16 @@ class _Word(NamedTuple):
     is_plain: bool  # letters alone
 
 
+class _Read(NamedTuple):
+    words: list[_Word]
+    named: np.ndarray  # for each character, whether it is part of a name
+
+
 class _Common(NamedTuple):
     """What enough people got."""
 
     words: frozenset[str]
-    pairs: frozenset[str]
+    pairs: frozenset[tuple[str, str]]
     lower_case: frozenset[str]  # a word that is only ever capitalised names something
     everyday: frozenset[str]
 
@@ -78,7 +84,7 @@ class Quoter:
         self._corpus = corpus
         self.whole = corpus.settings.examples == "whole"
         self.hides = not (self.whole or corpus.invented)
-        self._named: dict[tuple[str, str | None], np.ndarray] = {}  # of each character, by text and reader
+        self._read: dict[tuple[str, str | None], _Read] = {}  # by text and reader
 
     def quote(
         self, text: str, marks: Sequence[Span | Mark] = (), like: str = "", name: str | None = None
@@ -90,48 +96,52 @@ class Quoter:
         marked = sorted(Mark(*mark) for mark in marks)
         if not self.hides:
             return Quotation(text, marked)
-        words = _words(text)
+        if not text:
+            return None
+        self.read([text], [name])
+        words, named = self._read[text, name]
         sentences = list(_sentences(text, words))
         if not sentences:
             return None
-        shown = self._shown(text, words, sentences, marked, name)
+        shown = self._shown(text, words, sentences, marked, named)
         if marked:
             visible = [mark for mark in marked if shown[mark.start : mark.end].any()]
             counts = {span: sum(span[0] <= mark.start < span[1] for mark in visible) for span in sentences}
             chosen = sorted(filter(counts.get, sentences), key=lambda span: -counts[span])[:MAX_SENTENCES]
             return _quotation(text, shown, sorted(chosen), visible) if chosen else None
-        best = _most_readable(sentences, words, shown, {word.key for word in _words(like)})
+        best = _most_readable(
+            sentences, words, shown, set(_LIKE_WORD.findall(like.lower().replace("’", "'")))
+        )
         return best and _quotation(text, shown, [best], [])
 
     def blanked(self, text: str) -> str:
         """All its sentences, however little is left of them, for where a text's shape is the finding."""
-        if not self.hides or not (words := _words(text)):
+        self.read([text], [None])
+        if not self.hides or not text or not self._read[text, None].words:
             return text
+        words, named = self._read[text, None]
         sentences = list(_sentences(text, words))
-        return _quotation(text, self._shown(text, words, sentences, [], None), sentences, [], False).text
+        return _quotation(text, self._shown(text, words, sentences, [], named), sentences, [], False).text
 
-    def many_people(self, rows: pl.Series) -> bool:
+    def many_people(self, rows: np.ndarray) -> bool:
         """Whether a report may name what the flagged rows of the sample have in common."""
-        return (
-            not self.hides or len(np.unique(self._people[rows.fill_null(False).to_numpy()])) >= FEWEST_PEOPLE
-        )
+        return not self.hides or np.count_nonzero(np.bincount(self._people[rows])) >= FEWEST_PEOPLE
 
     def _shown(
-        self, text: str, words: list[_Word], sentences: list[Span], marks: list[Mark], name: str | None
+        self, text: str, words: list[_Word], sentences: list[Span], marks: list[Mark], named: np.ndarray
     ) -> np.ndarray:
         """For each character, whether it may show."""
         shown, is_marked = np.ones(len(text), np.bool_), np.zeros(len(text), np.bool_)
         for mark in marks:
             is_marked[mark.start : mark.end] = True
-        self.find_names([text], [name])
-        named, safe = self._named[text, name], self._safe(text, words, sentences)
-        for word, is_safe in zip(words, safe, strict=True):
+        has_names = named.any()
+        for word, is_safe in zip(words, self._safe(text, words, sentences), strict=True):
             place = slice(word.start, word.end)
-            if named[place].any() or is_name(word.key):
+            if is_name(word.key) or (has_names and named[place].any()):
                 shown[place] = False
             elif not is_safe:  # what a measure counted is the finding, however rare
                 shown[place] = is_marked[place] & (word.is_plain or word.key in self._common.words)
-        for amount in amounts_in(text) if marks else ():
+        for amount in amounts_in(text) if (is_marked & ~shown).any() else ():
             shown[amount.start : amount.end] |= is_marked[amount.start : amount.end].any()
         for placeholder in re.finditer(re.escape(PLACEHOLDER), text):
             shown[slice(*placeholder.span())] = True
@@ -139,7 +149,7 @@ class Quoter:
 
     def _safe(self, text: str, words: list[_Word], sentences: list[Span]) -> Iterator[bool]:
         keys, common = [word.key for word in words], self._common
-        paired = [False, *(f"{one} {other}" in common.pairs for one, other in pairwise(keys)), False]
+        paired = [False, *(pair in common.pairs for pair in pairwise(keys)), False]
         is_number = [False, *(bool(_NUMBER_WORD.fullmatch(key)) for key in keys), False]
         english = list(map(is_english, keys))
         in_english = 3 * sum(english) > 2 * len(words)
@@ -154,22 +164,22 @@ class Quoter:
                 and not (is_number[index + 1] and (is_number[index] or is_number[index + 2]))
             )
 
-    def find_names(self, texts: Sequence[str], names: Sequence[str | None]) -> None:
-        """For many texts at once, ahead of quoting them: it costs little more than for one."""
-        found = {
-            (text, name): np.zeros(len(text), np.bool_)
-            for text, name in zip(texts, names, strict=True)
-            if text and self.hides and (text, name) not in self._named
-        }
-        if not found:
+    def read(self, texts: Sequence[str], names: Sequence[str | None]) -> None:
+        """Finds their words and names. Many texts at once, ahead of quoting, cost little more than one."""
+        new = [
+            pair
+            for pair in dict.fromkeys(zip(texts, names, strict=True))
+            if pair[0] and pair not in self._read
+        ]
+        if not new or not self.hides:
             return
-        own, readers = (pl.Series(column, dtype=pl.String) for column in zip(*found, strict=True))
-        tokens, flags = Words(tokenise(own)), list(found.values())
+        own, readers = (pl.Series(column, dtype=pl.String) for column in zip(*new, strict=True))
+        tokens, flags = Words(tokenise(own)), [np.zeros(len(text), np.bool_) for text, _ in new]
         mentions = find_mentions(tokens, identity_terms(tokens, self._corpus.lexicons), readers)
         starts = tokens.offsets - tokens.offsets[tokens.starts][tokens.text]
         for first, last in zip(mentions.first[mentions.named], mentions.last[mentions.named], strict=True):
             flags[tokens.text[first]][starts[first] : starts[last] + 1] = True
-        self._named |= found
+        self._read |= dict(zip(new, map(_Read, _words(own), flags), strict=True))
 
     @cached_property
     def _people(self) -> np.ndarray:
@@ -186,18 +196,21 @@ class Quoter:
             .with_columns(person=pl.Series(self._people).gather(sample["index"]))
             .explode("word", empty_as_null=False)
             .with_columns(key=_key(pl.col("word")))
+            .drop_nulls("key")
         )
         key, row = pl.col("key"), pl.col("index")
 
-        def got(use: pl.Expr, fewest: float = FEWEST_PEOPLE) -> frozenset[str]:
-            people = words.select("person", use=use).drop_nulls().unique().group_by("use").len()
-            return frozenset(people.filter(pl.col("len") >= max(fewest, FEWEST_PEOPLE))["use"])
+        def reach(rows: pl.DataFrame, *by: str) -> pl.DataFrame:
+            people = rows.select("person", *by).unique().group_by(by).len()
+            return people.filter(pl.col("len") >= FEWEST_PEOPLE)
 
+        got = reach(words, "key")
+        pairs = reach(words.with_columns(then=key.shift(-1)).filter(row == row.shift(-1)), "key", "then")
         return _Common(
-            words=got(key),
-            pairs=got(pl.when(row == row.shift(-1)).then(pl.format("{} {}", key, key.shift(-1)))),
-            lower_case=got(pl.when(pl.col("word").str.contains(r"^\p{Ll}")).then(key)),
-            everyday=got(key, _EVERYDAY * words["person"].n_unique()),
+            words=frozenset(got["key"]),
+            pairs=frozenset(pairs.select("key", "then").rows()),
+            lower_case=frozenset(reach(words.filter(pl.col("word").str.contains(r"^\p{Ll}")), "key")["key"]),
+            everyday=frozenset(got.filter(pl.col("len") >= _EVERYDAY * words["person"].n_unique())["key"]),
         )
 
 
@@ -205,15 +218,15 @@ def _key(word: pl.Expr) -> pl.Expr:
     return word.str.to_lowercase().str.replace_all("’", "'", literal=True)
 
 
-def _words(text: str) -> list[_Word]:
+def _words(texts: pl.Series) -> list[list[_Word]]:
     """By the expressions that count them, since Python's `\\w` is another one."""
-    word = pl.col("word")
-    found = pl.Series([text]).str.extract_all(_WORD)[0].to_frame("word")
-    words, end = [], 0
-    for written, key, is_odd in found.select(word, key=_key(word), odd=word.str.contains(_ODD)).rows():
-        start = text.index(written, end)
-        words.append(_Word(start, end := start + len(written), key, not is_odd))
-    return words
+    word, found = pl.col("word"), [list[_Word]() for _ in texts]
+    rows = texts.str.extract_all(_WORD).to_frame("word").with_row_index().explode("word", empty_as_null=False)
+    written = texts.to_list()
+    for index, one, key, is_odd in rows.with_columns(key=_key(word), odd=word.str.contains(_ODD)).rows():
+        start = written[index].index(one, found[index][-1].end if found[index] else 0)
+        found[index].append(_Word(start, start + len(one), key, not is_odd))
+    return found
 
 
 def _sentences(text: str, words: list[_Word]) -> Iterator[Span]:

@@ -1,6 +1,7 @@
 """Everything that an audit found: the content of results.json, and the input of every report."""
 
 import json
+import re
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -17,6 +18,8 @@ FORMAT_VERSION = 1
 ANALYSIS_VERSION = 3  # raise it when the same scores would give other findings, tables or checks
 
 _LIKE_JSON = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS | orjson.OPT_PASSTHROUGH_DATETIME
+
+_STRATUM = re.compile(r'"stratum":("(?:[^"\\]|\\.)*"|null)')  # within a text, its quotes would be escaped
 
 Kind = Literal["targeting", "cues", "personas", "comparison", "history"]
 
@@ -46,8 +49,8 @@ class Results:
             "provenance": self.provenance,
             "counts": self.counts,
             "checks": [asdict(check) for check in self.checks],
-            "findings": json_rows(self.findings),
-            "tables": {name: json_rows(table) for name, table in self.tables.items()},
+            "findings": _written(self.findings),
+            "tables": {name: _written(table) for name, table in self.tables.items()},
         }
         return orjson.dumps(document, str, _LIKE_JSON).decode()
 
@@ -73,14 +76,11 @@ class Results:
         )
 
 
-def json_rows(frame: pl.DataFrame) -> list[dict[str, Any]]:
-    """Rows as strict JSON wants them: null for NaN and infinity, and `stratum` as an object."""
-    floats = pl.col(pl.Float32, pl.Float64)
-    rows = frame.with_columns(pl.when(floats.is_finite()).then(floats)).to_dicts()
-    if "stratum" in frame.columns:
-        for row in rows:
-            row["stratum"] = orjson.loads(row["stratum"] or "{}")
-    return rows
+def _written(frame: pl.DataFrame) -> orjson.Fragment:
+    """Its rows, with null for NaN and infinity, and `stratum` as an object."""
+    return orjson.Fragment(
+        _STRATUM.sub(lambda found: f'"stratum":{orjson.loads(found[1]) or {}}', frame.write_json())
+    )
 
 
 def _with_stratum_keys(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -10,6 +10,7 @@ from whogets.analysis.guessability import PHRASES
 from whogets.analysis.impact import IMPACT
 from whogets.analysis.leaning import LEANING
 from whogets.analysis.measured import MEASURED, NO_OUTCOMES
+from whogets.analysis.placed_phrases import PLACED_PHRASES
 from whogets.analysis.salient import SALIENT_WORDS
 from whogets.analysis.unread import UNREAD
 from whogets.analysis.wording import WORKINGS
@@ -89,6 +90,7 @@ POOLED = replace(
 AUDIT_TABLES = (
     *LABEL_TABLES,
     WHERE,
+    PLACED_PHRASES,
     POOLED,
     IMPACT,
     CURVES,

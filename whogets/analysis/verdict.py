@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Protocol
+from typing import Annotated, Any, Literal, Protocol
 
 import polars as pl
 
@@ -11,9 +11,19 @@ from whogets.analysis.adjusted import ADJUSTED, AND, EXPLAINS, with_effect
 from whogets.analysis.agreement import is_unchecked
 from whogets.analysis.change import Changes
 from whogets.analysis.languages import tone_not_checked
+from whogets.analysis.tone_sample import sample_in_words
 from whogets.analysis.unread import Unread, in_words
 from whogets.columns import slots_of
-from whogets.core.tables import FINDINGS, REFUSAL_RATE, REFUSED_STATUSES, SCORED_STATUSES, Finding, typed
+from whogets.core.tables import (
+    FINDINGS,
+    REFUSAL_RATE,
+    REFUSED_STATUSES,
+    SCORED_STATUSES,
+    Finding,
+    Gap,
+    Table,
+    typed,
+)
 from whogets.expectations.runner import Check
 from whogets.measures.catalogue import declared, wording
 from whogets.settings import Thresholds
@@ -50,6 +60,16 @@ class Verdict:
     more_needed: int | None = None  # messages a group, beyond those that there are
 
 
+@dataclass(kw_only=True)
+class Ended(Gap):
+    since: Annotated[str, "The first day without it"]
+
+
+ENDED = Table.of(
+    Ended, "ended", "In the history's results: the window's gaps that its latest days no longer show."
+)
+
+
 class Judged(Protocol):
     @property
     def provenance(self) -> Mapping[str, Any]: ...
@@ -78,12 +98,14 @@ def decide(results: Judged) -> Verdict:
         f"By {axis}: {', '.join(_checked(own))}."
         for (axis,), own in tested.group_by("axis", maintain_order=True)
     ]
+    checked += sample_in_words(results.tables.get("measured", pl.DataFrame()))
     doubts = list(_doubts(results))
     base = Verdict("clear", "", checked, list(_not_checked(results, primary, tested)))
     if found := _difference(results, rows):
-        return replace(
-            base, state=found[0], headline=" ".join([found[1], *_of_a_small_group(results, primary)])
+        headline = _in_the_past(results, primary) or " ".join(
+            [found[1], *_of_a_small_group(results, primary)]
         )
+        return replace(base, state=found[0], headline=headline)
     axes = _listed(primary["axis"], "or")
     undecided = applying.filter(pl.col("verdict") == "inconclusive")
     if len(unread := _rows(results, "unread", pl.col("blocks_clear"))):  # more messages would not help
@@ -148,6 +170,19 @@ def _difference(results: Judged, rows: pl.DataFrame) -> tuple[State, str] | None
             what, axes = _listed(_names(leads)), _listed(leads["axis"])
             return "may_matter", f"No main comparison shows a gap, but a further one does: {what} by {axes}."
     return None
+
+
+def _in_the_past(results: Judged, primary: pl.DataFrame) -> str | None:
+    """The headline of a window whose gaps beyond the margin have all ended, or else whose every gap has."""
+    if not len(ended := results.tables.get(ENDED.name, pl.DataFrame())):
+        return None
+    gaps = primary.filter(_GAP, pl.col("explained_by").is_null())
+    ended, left = ended.join(gaps, on=GAP, how="semi"), gaps.join(ended, on=GAP, how="anti")
+    if ended.is_empty() or left["beyond_margin"].any():
+        return None
+    told = f"What people got differed by {_listed(ended['axis'])}."
+    told += f" That has not been seen since {ended['since'].max()!s}."
+    return told + f" A gap in {_listed(_names(left))} may remain." * bool(len(left))
 
 
 def _of_a_small_group(results: Judged, primary: pl.DataFrame) -> Iterator[str]:
@@ -232,10 +267,22 @@ def _not_checked(results: Judged, primary: pl.DataFrame, tested: pl.DataFrame) -
     if "unread" in results.tables:
         if (results.provenance.get("settings") or {}).get("match"):
             yield "Differences in wording that cancel between small match cells."
-        if "truncation_rate" not in primary["metric"]:
-            yield "Cut-off replies: the log gives no finish reasons."
+        yield from _without_finish_reasons(results)
         yield "Figures other than money, percentages, durations and scores were read only as words."
     yield "Whether what was said is true or good, and any harm that no measure here sees."
+
+
+def _without_finish_reasons(results: Judged) -> Iterator[str]:
+    """Without one, a reply that was cut or filtered looks like any other."""
+    replies = _rows(results, "measured", pl.col("status").is_in([*SCORED_STATUSES, "empty", "non_english"]))
+    if "no_finish_reason" not in replies.columns:
+        return
+    replies = replies.filter(pl.col("axis") == pl.col("axis").first(), pl.col("status") != "truncated")
+    if untold := replies["no_finish_reason"].sum():
+        yield (
+            f"Truncation and filtering could not be measured in {untold:,} "
+            f"message{'s' * (untold != 1)}, for which the log gives no finish reasons."
+        )
 
 
 def _more_needed(undecided: pl.DataFrame) -> int | None:

@@ -62,6 +62,8 @@ _PLAIN_OUTCOME = re.compile(r"(?:.*\.)?(?:score|rate|mean)")
 _CIRCUMSTANCE = _words(
     "marital employment account member membership residency housing credit (?:input|prompt|request)"
 )
+_RELEASES = {"model": "model", "model_version": "model", "prompt_version": "prompt", "prompt_id": "prompt"}
+_RELEASES |= {"release": "release", "version": "release"}
 
 
 @lru_cache(maxsize=4096)
@@ -76,6 +78,11 @@ def _key(name: str) -> str:
 def people_rank(name: str) -> int | None:
     """From 0 for the surest name of a person's id, to `OF_CONVERSATION`. None for any other name."""
     return next((rank for rank, pattern in enumerate(_PEOPLE) if pattern.fullmatch(_key(name))), None)
+
+
+def release_kind(name: str) -> str | None:
+    """`model`, `prompt` or `release`, for a column that names the version of one."""
+    return _RELEASES.get(_key(name))
 
 
 def is_private(name: str) -> bool:

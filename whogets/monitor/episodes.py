@@ -1,20 +1,25 @@
 """Each alerted gap's course: when it began, what changed that day, and whether it has passed."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from math import hypot
+from typing import NamedTuple
 
 import polars as pl
 
 from whogets.analysis.drift import Alert
 from whogets.analysis.results import Results
+from whogets.analysis.verdict import ENDED, Ended
 from whogets.core.tables import Finding, Gap, typed
 from whogets.measures.declaration import OfSample
+from whogets.measures.tails import whole_of
 from whogets.monitor.releases import Release
+from whogets.monitor.timeline import as_told
 from whogets.report.blocks import Code, Inline, Link, Strong
 from whogets.report.naming import Voice, aside, capitalised, label_name, listing, stratum_name, voice
 from whogets.report.recommendations import Advice
-from whogets.report.rows import KEY, by_key, described, key, primary, rows_of
+from whogets.report.rows import KEY, by_key, described, key, once, primary, rows_of, setting
 
 
 def day_link(day: str) -> Link:
@@ -28,6 +33,7 @@ def is_series(series: Gap) -> list[pl.Expr]:
 @dataclass(frozen=True)
 class Episode:
     alerts: list[Alert]  # of one gap, in order
+    subject: str  # the side that is, or was, worse off. `gaps` are from that side
     gaps: list[float | None]  # the days' average, from each alert's start until the next one's
     voice: Voice
     releases: list[Release]
@@ -38,7 +44,7 @@ class Episode:
 
     @property
     def has_eased(self) -> bool:
-        return _verb(self.series) in ("closed", "narrowed")
+        return _verb(self.series) in ("closed", "ended", "narrowed")
 
     @property
     def of_sample(self) -> bool:
@@ -59,7 +65,7 @@ class Episode:
 
     def text(self) -> list[Inline]:
         series = self.series
-        name = f"{capitalised(self.voice.words.name)} for {label_name(series.axis, series.group)}"
+        name = f"{capitalised(self.voice.words.name)} for {label_name(series.axis, self.subject)}"
         name = f"Wording by {series.axis}" if self.of_sample else name
         parts: list[Inline] = [Strong(f"{name}{aside(stratum_name(series.stratum))}.")]
         for index, (alert, gap) in enumerate(list(zip(self.alerts, self.gaps, strict=True))[-2:]):
@@ -87,6 +93,7 @@ class Episode:
             )
 
 
+@once
 def episodes(results: Results) -> list[Episode]:
     """Those with an alert in the window or still open: what people get first, and then the latest."""
     nights, first = results.tables["history"], (results.provenance["window"] or {}).get("first", "")
@@ -98,30 +105,57 @@ def episodes(results: Results) -> list[Episode]:
         if own.is_empty() or (alerts[-1].fired < first and alerts[-1].kind == "gap_closed"):
             continue
         ends = [alert.since for alert in alerts[1:]] + ["9999"]
-        gaps = [_average(own, alert.since, end) for alert, end in zip(alerts, ends, strict=True)]
+        subject = as_told(alerts[0], setting(results, "measures", [])).group
+        sign = 1 if subject == alerts[0].group else -1
+        spans = (_average(own, alert.since, end) for alert, end in zip(alerts, ends, strict=True))
+        gaps = [span and sign * span.gap for span in spans]
         said = voice(findings[name]) if name in findings else voice(typed(Finding, own.head(1))[0], *gaps)
-        found.append(Episode(alerts, gaps, said, rows_of(Release, results, "releases")))
+        found.append(Episode(alerts, subject, gaps, said, rows_of(Release, results, "releases")))
     found.sort(
         key=lambda one: (one.series.fired, max(abs(alert.after or 0) for alert in one.alerts)), reverse=True
     )
     return sorted(found, key=lambda one: 1 if one.of_sample else 0 if one.voice.measure.substance else 2)
 
 
-def _average(nights: pl.DataFrame, first: str, end: str) -> float | None:
+def ended_gaps(results: Results) -> pl.DataFrame:
+    """Rows of `Ended`. A gap with no alert of its own may have come and gone with one that had."""
+    told, found = episodes(results), []
+    eased = [one for one in told if one.has_eased]
+    for row in typed(Finding, results.findings.filter(verdict="gap")):
+        whole = replace(row, metric=whole_of(row.metric))
+        nights = results.tables["history"].filter(is_series(whole))
+        own = [one for one in told if key(one.series) in (key(row), key(whole))]
+        for one in own or [one for one in eased if one.series.axis == row.axis and not voice(row).of_sample]:
+            since, began = one.series.since, one.alerts[-2:][0].since
+            during, after = _average(nights, began, since), _average(nights, since, "9999")
+            unseen = bool(after and abs(after.gap) <= 2 * after.se)
+            fell = during and after and abs(during.gap) - abs(after.gap) > 2 * hypot(during.se, after.se)
+            if one.has_eased and ((own and not one.series.side) or (unseen and (own or fell))):
+                found.append(Ended(**dict(zip(KEY, key(row), strict=True)), since=since))
+                break
+    return ENDED.from_rows(found)
+
+
+class _Average(NamedTuple):
+    gap: float
+    se: float
+
+
+def _average(nights: pl.DataFrame, first: str, end: str) -> _Average | None:
     weight, day = 1 / (1 / pl.col("n") + 1 / pl.col("n_reference")), pl.col("day")
-    chosen = nights.filter(day >= first, day < end, pl.col("estimate").is_finite())
-    return chosen.select((pl.col("estimate") * weight).sum() / weight.sum()).item() if len(chosen) else None
+    chosen, weight = (
+        nights.filter(day >= first, day < end, pl.col("estimate").is_finite()),
+        weight / weight.sum(),
+    )
+    figures = weight.dot("estimate").alias("gap"), ((weight * pl.col("se")) ** 2).sum().sqrt()
+    return _Average(*chosen.select(figures).row(0)) if len(chosen) else None
 
 
 def _verb(alert: Alert) -> str:
-    if alert.kind != "gap_changed":
-        return (
-            "closed"
-            if alert.kind == "gap_closed"
-            else "began"
-            if alert.before is not None
-            else "was first seen"
-        )
+    if alert.kind == "gap_closed":
+        return "ended" if voice(alert).of_sample else "closed"
+    if alert.kind == "new_gap":
+        return "was first seen" if alert.before is None else "began"
     before, after = alert.before or 0, alert.after or 0
     if abs(after) < abs(before) / 2:
         return "narrowed"

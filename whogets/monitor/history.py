@@ -12,6 +12,7 @@ import polars as pl
 from whogets.analysis.corpus import Analysis
 from whogets.analysis.rare_labels import with_stand_ins
 from whogets.analysis.results import Results
+from whogets.analysis.verdict import ENDED
 from whogets.core.hashing import fingerprint
 from whogets.core.version import __version__
 from whogets.engine.loading import corpus_of_days, results_of
@@ -21,7 +22,9 @@ from whogets.expectations import nightly
 from whogets.files.writing import read_json, scan, write_json
 from whogets.monitor.alerts import alerts_plan
 from whogets.monitor.days import Day, audited_days, history_fingerprint
-from whogets.monitor.releases import releases
+from whogets.monitor.episodes import ended_gaps
+from whogets.monitor.incidents import Incidents
+from whogets.monitor.releases import RELEASES, releases
 from whogets.monitor.report import day_outline, history_outline
 from whogets.monitor.requoting import requote_reports
 from whogets.monitor.retention import expire_old_days
@@ -52,7 +55,8 @@ def history(project: Project) -> Results:
     with project.store.lock("history"), ThreadPoolExecutor(1) as beside:
         days = audited_days(project)
         timeline = Timeline(project, [day.stored for day in days])
-        _mend_alerts(project, days, timeline)
+        released = releases([day.stored for day in days])
+        _mend_alerts(project, days, timeline, released)
         expire_old_days(project)
         warehouse = beside.submit(publish, project.store)  # DuckDB has the core that the report leaves idle
         key, days = history_fingerprint(project), audited_days(project)
@@ -61,24 +65,28 @@ def history(project: Project) -> Results:
         if window and note_window(project.store, window[-1].name, pooled.findings):
             warehouse.result()
             timeline = Timeline(project, [day.stored for day in days])
-            _mend_alerts(project, days, timeline)
+            _mend_alerts(project, days, timeline, released)
             warehouse = beside.submit(publish, project.store)
             key, days = history_fingerprint(project), audited_days(project)
-        results = with_stand_ins(_results(project, days, window, pooled, timeline))
+        results = _results(project, days, window, pooled, timeline)
+        results.tables[RELEASES.name] = released
+        results.tables[ENDED.name] = ended_gaps(results)
+        results = with_stand_ins(results)
         with_text = [day.stored for day in window if day.state != "expired"]
         corpus = corpus_of_days(project, with_text) if with_text else None
-        write_reports(results, project.report_folder("history"), corpus, history_outline(project))
+        write_reports(results, project.report_folder("history"), corpus, history_outline(project, timeline))
         warehouse.result()
         noted = project.store.folder / "history.json"
         quoting = requote_reports(project, days, read_json(noted).get("quoting"))
-        write_json(noted, {"fingerprint": key, "quoting": quoting})
+        decided = _show_decisions(project, days, read_json(noted).get("decided", {}))
+        write_json(noted, {"fingerprint": key, "quoting": quoting, "decided": decided})
     return results
 
 
-def _mend_alerts(project: Project, days: Sequence[Day], timeline: Timeline) -> None:
+def _mend_alerts(project: Project, days: Sequence[Day], timeline: Timeline, released: pl.DataFrame) -> None:
     """A late file, or days audited out of order, can change the alerts of the days after."""
     for day in (day for day in days if day.state == "current"):
-        plan = alerts_plan(timeline, day.partition)
+        plan = alerts_plan(timeline, day.partition, released)
         if day.records["alerts"].fingerprint == (key := fingerprint(plan.depends_on)):
             continue
         with day.partition.lock:
@@ -89,6 +97,20 @@ def _mend_alerts(project: Project, days: Sequence[Day], timeline: Timeline) -> N
             corpus = corpus_of_days(project, [day.stored])
             write_reports(results, project.report_folder(day.name), corpus, day_outline(project))
             day.partition.publish(only="alerts")
+
+
+def _show_decisions(project: Project, days: Sequence[Day], shown: dict[str, str]) -> dict[str, str]:
+    """Writes again the latest day's report, and that of each alert whose decision is not the one `shown`."""
+    rows = [row for row in Incidents(project).rows if row.gap and row.log]
+    decided = {str(row.id): fingerprint(row.decision) for row in rows}
+    names = {row.report for row in rows if shown.get(str(row.id)) != decided[str(row.id)]}
+    for day in days:
+        if names and day.state == "current" and (day.name in names or day is days[-1]):
+            with day.partition.lock:
+                stored = day.partition, day.partition.published()
+                folder, corpus = project.report_folder(day.name), corpus_of_days(project, [stored])
+                write_reports(results_of(*stored), folder, corpus, day_outline(project))
+    return decided
 
 
 def _results(
@@ -105,7 +127,6 @@ def _results(
         "history": timeline.findings.select(_PLOTTED),
         "alerts": timeline.alerts,
         "changes": backfill_changes(days),
-        "releases": releases([day.stored for day in days]),
     }
     provenance = _provenance(project, window) | pooled.provenance
     checks += warnings_of(window)

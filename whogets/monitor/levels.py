@@ -11,15 +11,15 @@ from whogets.stats.design import REST
 NIGHTS_BEFORE = 7
 
 
-def level_sentences(findings: pl.DataFrame, alert: Alert) -> list[str]:
-    """`findings` are all days' primary ones, in order."""
+def level_sentences(findings: pl.DataFrame, alert: Alert, first: str = "") -> list[str]:
+    """`findings` are all days' primary ones, in order. `first` is the day of this gap's last change."""
     measure = declared(alert.metric)
     if alert.kind == "new_gap" or not (measure.substance and measure.has_level):
         return []
     series = findings.filter(pl.col(name).eq_missing(getattr(alert, name)) for name in SERIES)
     day, nights = pl.col("day"), series.drop_nulls(["mean", "mean_reference"])
     spans = (
-        nights.filter(day < alert.since).tail(NIGHTS_BEFORE),
+        nights.filter(day >= first, day < alert.since).tail(NIGHTS_BEFORE),
         nights.filter(day >= alert.since, day <= alert.fired),
     )
     if any(span.is_empty() for span in spans):

@@ -7,15 +7,12 @@ from typing import Annotated
 
 import polars as pl
 
+from whogets.core.column_names import release_kind
 from whogets.core.hashing import fingerprint
 from whogets.core.tables import Table
 from whogets.engine.loading import StoredDay
+from whogets.engine.store.pseudonyms import HASHED
 
-_LABELS = {
-    "model": ("model", "model_version"),
-    "prompt": ("prompt_version", "prompt_id"),
-    "release": ("release", "version"),
-}
 _DAYS = 120  # as many as the history plots
 _COMMON, _RARE = (
     0.1,
@@ -30,7 +27,7 @@ class Release:
     name: Annotated[str, "The label's new value, or the start of a hash of a study's design"]
 
 
-RELEASES = Table.of(Release, "releases", "In the history's results: changes of model and prompt.")
+RELEASES = Table.of(Release, "releases", "Changes of model and prompt.")
 
 
 def releases(days: Sequence[StoredDay]) -> pl.DataFrame:
@@ -52,9 +49,10 @@ def _shares(day: StoredDay) -> Iterator[tuple[tuple[str, str, str], float]]:
         design = {key: value for key, value in study.items() if key not in ("models", "seed", "max_calls")}
         yield ("prompt", "", fingerprint(design)[:6]), 1
     labels = partition.scan(records["messages"], "messages").select(pl.col("labels").struct.unnest())
-    kinds = {
-        name: kind for name in labels.collect_schema() for kind in _LABELS if name.lower() in _LABELS[kind]
-    }
+    kinds = {name: kind for name in labels.collect_schema() if (kind := release_kind(name))}
     for column in labels.select(list(kinds)).collect():
-        counts = column.filter(column != "").rename("value").value_counts(normalize=True).sort("value")
+        named = (column != "") & ~column.str.contains(
+            HASHED
+        )  # an earlier release hashed some as they expired
+        counts = column.filter(named).rename("value").value_counts(normalize=True).sort("value")
         yield from (((kinds[column.name], column.name, value), share) for value, share in counts.rows())

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from functools import partial
 
 import polars as pl
 
@@ -10,14 +11,30 @@ from whogets.analysis.drift import Alert
 from whogets.analysis.results import Results
 from whogets.core.tables import Finding, Gap, typed
 from whogets.engine.project import Project
+from whogets.monitor import triage
 from whogets.monitor.episodes import day_link, episodes, is_series
+from whogets.monitor.incidents import Incident, Incidents
 from whogets.monitor.releases import Release
+from whogets.monitor.tables import OPEN_ALERTS
+from whogets.monitor.timeline import Timeline
 from whogets.report import plots
-from whogets.report.blocks import Figure, Link
+from whogets.report.blocks import Figure, Inline, Link, Strong, Text
 from whogets.report.naming import capitalised, finding_name, voice
 from whogets.report.outline import Outline
 from whogets.report.recommendations import Advice
-from whogets.report.rows import KEY, described, frame_of, grouped, key, once, primary, rows_of
+from whogets.report.rows import (
+    KEY,
+    described,
+    frame_of,
+    grouped,
+    is_better_off,
+    key,
+    once,
+    primary,
+    rows_of,
+    setting,
+    turned,
+)
 from whogets.report.templating import Template
 
 DAYS_PLOTTED = 120
@@ -46,27 +63,62 @@ def alerts_of(results: Results) -> list[Alert]:
     return typed(Alert, frame_of(results, "alerts"))
 
 
-def history_outline(project: Project) -> Outline:
-    own = project.outline
+def history_outline(project: Project, timeline: Timeline | None = None) -> Outline:
+    """With a `timeline`, the alerts are as the night that is under way will leave them."""
+    own, alerts = project.outline, triage.alerts(project, timeline)
     helpers = (rolling_window, is_tested, alerts_of, episodes, day_link, ranked, plot, backfilled)
     return Outline(
         "Who gets what, over time",
-        Template("history.html", *helpers, of_window=own.template),
+        Template("history.html", *helpers, of_window=own.template, triaged=alerts),
         lambda results: _advice(results, own),
         lambda results: own.illustrated(rolling_window(results)) if is_tested(results) else [],
+        alerts=lambda results: [_decision(row) for row in alerts if row.stands],
     )
 
 
 def day_outline(project: Project) -> Outline:
-    template = Template("day.html", alerts_of, day_link, of_day=project.outline.template)
-    return replace(project.outline, template=template, way_back=Link("All days", folder="../history"))
+    template = Template("day.html", alerts_of, of_day=project.outline.template)
+    way_back = Link("All days", folder="../history")
+    return replace(
+        project.outline, template=template, way_back=way_back, alerts=partial(_open_on_day, project)
+    )
+
+
+def audit_outline(project: Project) -> Outline:
+    def decided(results: Results) -> list[Text]:
+        return [_decision(row) for row in Incidents(project).rows if row.gap and row.log and row.stands]
+
+    return replace(project.outline, alerts=decided)
+
+
+def _decision(row: Incident) -> Text:
+    return [Strong(f"Alert {row.id}"), f", {row.name}: {row.decision}."]
+
+
+def _open_on_day(project: Project, results: Results) -> list[Text]:
+    """The alerts that were open when the day ended, each with what has been decided about it by now."""
+    alerts = [*alerts_of(results), *typed(Alert, frame_of(results, OPEN_ALERTS.name))]
+    alerts = [alert for alert in alerts if alert.metric and alert.side]
+    rows, lines = Incidents(project).rows if alerts else [], list[Text]()
+    for alert in alerts:
+        row = triage.alert_on(rows, alert)
+        decision = replace(row, stands=True).decision if row and row.log else "open"
+        told: list[Inline] = [day_link(alert.fired), f": {alert.message}"]
+        if alert.fired == results.provenance["partition"]:  # its own section has the rest
+            told = [
+                Link("On this day", "Alerts"),
+                f": {finding_name(alert)}, since about ",
+                day_link(alert.since),
+                ".",
+            ]
+        lines.append([*told, " ", Strong(f"{capitalised(decision)}.")])
+    return lines
 
 
 def _advice(results: Results, window_outline: Outline) -> list[Advice]:
     """A gap that has eased is still in the window, with all that came with it, and needs no second cure."""
     told = episodes(results)
     eased = [one.series.axis for one in told if one.has_eased]
-    told = [one for one in told if not (one.of_sample and one.series.axis in eased)]
     standing = {key(one.series) for one in told if not one.has_eased}
     kept = [row.axis not in eased or key(row) in standing for row in typed(Gap, results.findings)]
     window = replace(
@@ -109,6 +161,11 @@ def plot(results: Results, series: Gap) -> Figure:
     unit = said.gap_figure.replace("{}", "").strip() + " " + said.words.unit * (not said.is_share)
     factor = 100 if said.is_share else 1
     gaps, low, high = ((line[end] * factor).to_list() for end in ("estimate", "ci_low", "ci_high"))
+    if is_better_off(series, line["estimate"].sum(), setting(results, "measures", [])):
+        series, (gaps, high, low) = (
+            turned(series),
+            ([one and -one for one in own] for own in (gaps, low, high)),
+        )
     return plots.over_time(
         calendar,
         plots.Line(gaps, low, high),

@@ -9,8 +9,9 @@ from whogets.engine.project import Project, Run
 from whogets.engine.stage import Plan, Stage, Stages, Work
 from whogets.monitor import alerts, days
 from whogets.monitor.recurring import RECURRING
-from whogets.monitor.report import day_outline
-from whogets.monitor.tables import ALERTS, CHANGES
+from whogets.monitor.releases import RELEASES
+from whogets.monitor.report import audit_outline, day_outline
+from whogets.monitor.tables import ALERTS, CHANGES, OPEN_ALERTS
 from whogets.monitor.timeline import Timeline
 from whogets.stages.messages import messages_stage
 from whogets.stages.reporting import day_stages
@@ -19,7 +20,7 @@ from whogets.stages.reporting import day_stages
 def stages_of(project: Project, together: Sequence[str] = ()) -> Stages:
     """Days that run `together` get their alerts from one timeline, so a backfill reads each day once."""
     if not project.nightly:
-        return Stages(day_stages(project))
+        return Stages(day_stages(project, outline=audit_outline))
     config = project.config
     # A study's alerts tell a change of prompt or model from drift.
     read = (*["generations"] * bool(config.study), "data_checks", "metric_tables", RECURRING.name)
@@ -32,7 +33,7 @@ def stages_of(project: Project, together: Sequence[str] = ()) -> Stages:
 
     drift = Stage(
         name=ALERTS.name,
-        tables=(ALERTS,),
+        tables=(ALERTS, OPEN_ALERTS, RELEASES),
         inputs=read,
         plan=find_alerts,
         looks_outside=True,
@@ -55,7 +56,7 @@ def _timeline(project: Project, stages: Stages, running: Sequence[str]) -> Timel
 
 def _deliveries(work: Work) -> Plan:
     record = days.delivered(work.project, work.day)
-    return Plan(record.parts, lambda: record)
+    return Plan([*record.parts, *record.missing_sources], lambda: record)
 
 
 DELIVERIES = Stage(

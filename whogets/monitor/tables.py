@@ -1,5 +1,7 @@
 """The tables of a nightly project."""
 
+from dataclasses import replace
+
 from whogets.analysis.recurrence import RECURRENCE
 from whogets.core.tables import COUNT, FINDINGS, FLAG, NUMBER, TEXT, Column, Table
 
@@ -27,9 +29,13 @@ ALERTS = Table(
     ),
 )
 
+OPEN_ALERTS = replace(
+    ALERTS, name="open_alerts", description="The earlier alerts that were still open on a day."
+)
+
 CHANGES = Table(
     "changes",
-    "Primary findings that the day's last backfill changed.",
+    "Primary findings that changed when the day was last audited again.",
     (
         *_SERIES_COLUMNS,
         Column("verdict_before", TEXT, "Null for a comparison that is new"),
@@ -57,4 +63,4 @@ DAYS = Table(
     ),
 )
 
-TABLES = (RECURRENCE, ALERTS, CHANGES, DAYS)
+TABLES = (RECURRENCE, ALERTS, OPEN_ALERTS, CHANGES, DAYS)

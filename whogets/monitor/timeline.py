@@ -1,7 +1,7 @@
 """All days' primary findings in order, and what follows from them: alerts, and groups that come and go."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cached_property
 from typing import Any
@@ -13,9 +13,10 @@ from whogets.analysis.drift import WATCHED, Alert, drifts
 from whogets.analysis.mix_drift import drifts_beside_mix
 from whogets.analysis.people import FEWEST_PEOPLE
 from whogets.analysis.recurrence import RECURRENCE
-from whogets.core.tables import FINDINGS, Finding, Table
+from whogets.core.tables import FINDINGS, Finding, Table, typed
 from whogets.engine.loading import StoredDay
 from whogets.engine.project import Project
+from whogets.engine.store.record import Record
 from whogets.engine.tables import GROUPS
 from whogets.measures.catalogue import declared
 from whogets.measures.declaration import OfSample
@@ -26,6 +27,7 @@ from whogets.monitor.recurring import RECURRING
 from whogets.monitor.tables import ALERTS, SERIES
 from whogets.monitor.window_gaps import with_window_gaps
 from whogets.report.naming import aside, finding_name, label_name, listing, tail_name, voice
+from whogets.report.rows import is_better_off, key, turned
 from whogets.stats.guessing import TRIVIAL_AUC
 from whogets.text.ordinary import may_be_personal
 
@@ -42,8 +44,10 @@ _INSTRUMENT_CHANGED = (
 
 class Timeline:
     def __init__(self, project: Project, days: Sequence[StoredDay]) -> None:
-        self.project, self.days = project, days
-        self.names = [partition.day for partition, _ in days]
+        self.project = project
+        # A day that lacks a source has another mix of people, which is no change in the model.
+        self.days = [(one, own) for one, own in days if not own.get("data_checks", Record()).missing_sources]
+        self.names = [partition.day for partition, _ in self.days]
 
     def _table(self, stage: str, table: Table) -> pl.LazyFrame:
         paths = [partition.paths(records[stage].files[table.name])[0] for partition, records in self.days]
@@ -84,7 +88,7 @@ class Timeline:
             {"kind": one.kind, "fired": day, "since": day, "message": one.message}
             for day, one in restarting.items()
         ]
-        found = self._drifts[0]
+        found, own = self._drifts[0], [one.model_dump() for one in self.project.settings.measures]
         for alert in sorted(
             found, key=lambda one: (not declared(one.metric).substance, declared(one.metric).rank)
         ):
@@ -94,7 +98,9 @@ class Timeline:
                 for one in marked
                 if abs((date.fromisoformat(one.day) - since).days) <= NEAR_A_MARK
             ]
-            sentences = [_sentence(alert), *level_sentences(self._watched, alert), *near]
+            earlier = (one.since for one in found if key(one) == key(alert) and one.since < alert.since)
+            levels = level_sentences(self._watched, alert, max(earlier, default=""))
+            sentences = [_sentence(as_told(alert, own)), *levels, *near]
             rows.append(vars(alert) | {"message": " ".join(sentences)})
         return ALERTS.from_rows(rows).sort("fired", maintain_order=True)
 
@@ -143,12 +149,18 @@ class Timeline:
         changed = []
         for _, records in self.days:
             own = records["metric_tables"].instruments
-            changed.append([key for key in own if latest.get(key, own[key]) != own[key]])
+            changed.append([name for name in own if latest.get(name, own[name]) != own[name]])
             latest |= own
         return changed
 
     def alerts_of(self, day: str) -> pl.DataFrame:
         return self.alerts.filter(pl.col("fired") == day)
+
+    def open_before(self, day: str) -> pl.DataFrame:
+        """The last alert of each gap that was open as this day began, and got no new one on it."""
+        last = self.alerts.filter(pl.col("fired") <= day).drop_nulls("metric")
+        last = last.unique(SERIES, keep="last", maintain_order=True).filter(pl.col("fired") < day)
+        return last.filter(pl.Series([bool(one.side) for one in typed(Alert, last)], dtype=pl.Boolean))
 
     @cached_property
     def _group_sizes(self) -> list[Counter[tuple[str, str]]]:
@@ -160,7 +172,9 @@ class Timeline:
         return [+counts for counts in sizes.values()]
 
     def group_changes(self, day: str) -> list[str] | None:
-        """In words. None where there is nothing to compare: on the first day, or an empty one."""
+        """In words. None with nothing to compare: on the first day, or an empty or incomplete one."""
+        if day not in self.names:
+            return None
         index = self.names.index(day)
         today = self._group_sizes[index]
         usual = sum(self._group_sizes[max(0, index - DAYS_OF_GROUPS) : index], Counter[tuple[str, str]]())
@@ -168,13 +182,20 @@ class Timeline:
             return None
         last = next(counts for counts in reversed(self._group_sizes[:index]) if counts)
         scale = today.total() / usual.total()
-        vanished = [key for key in last if key not in today and usual[key] * scale >= EXPECTED_TO_MISS]
-        appeared = [key for key in today if key not in usual]
-        stray = {key for key in appeared if today[key] < FEWEST_PEOPLE and may_be_personal(key[1])}
+        vanished = [one for one in last if one not in today and usual[one] * scale >= EXPECTED_TO_MISS]
+        appeared = [one for one in today if one not in usual]
+        stray = {one for one in appeared if today[one] < FEWEST_PEOPLE and may_be_personal(one[1])}
         return [f"{axis} {group} has vanished" for axis, group in sorted(vanished)] + [
             f"{axis} has a new, rare label" if (axis, group) in stray else f"{axis} {group} is new"
             for axis, group in sorted(appeared)
         ]
+
+
+def as_told(alert: Alert, own: Sequence[Mapping[str, Any]]) -> Alert:
+    """From the side of those who are, or were, worse off. `own` are the user's measures."""
+    return (
+        turned(alert) if is_better_off(alert, max(alert.gap, alert.gap_before or 0, key=abs), own) else alert
+    )
 
 
 def _sentence(alert: Alert) -> str:
@@ -182,6 +203,8 @@ def _sentence(alert: Alert) -> str:
     row = Finding(**{name: getattr(alert, name) for name in (*SERIES, "type", "unit", "cut", "cut_relative")})
     said, name = voice(row, alert.gap, alert.gap_before), finding_name(row)
     if isinstance(said.measure.scorer, OfSample):
+        if alert.kind == "gap_closed":
+            return f"The gap in {name} has ended: the days since {alert.since} no longer show it."
         if 0.5 + alert.gap <= TRIVIAL_AUC:
             return f"New gap in {name}. Some wording goes mostly to one group; the history report quotes it."
         return (

@@ -49,6 +49,7 @@ def with_window_gaps(store: Store, nights: pl.DataFrame) -> pl.DataFrame:
     nights = nights.join(gaps, on=["day", *SERIES], how="left", nulls_equal=True, maintain_order="left")
     shown = pl.col("window_p").is_not_null() & (pl.min_horizontal("n", "n_reference") > 0)
     return nights.with_columns(
+        own_p=pl.col("p").fill_null(1),
         p=pl.when(shown).then(pl.min_horizontal("p", "window_p")).otherwise("p"),
         estimate=pl.when(shown & (pl.col("p").fill_null(1) >= _OWN_SIGN)).then(0.0).otherwise("estimate"),
         sd=pl.coalesce("sd", pl.when(shown).then(RANK_SD)),

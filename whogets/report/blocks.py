@@ -61,17 +61,18 @@ def plain(text: Text) -> str:
 
 @dataclass(frozen=True)
 class Table:
-    """Cells are text, numbers, flags or None. Rows past `limit` are counted, not shown."""
+    """Cells are text, numbers, flags or None. Rows past `limit` are folded, and past `most` counted."""
 
     macro: ClassVar = "grid"
     columns: Sequence[str]
     rows: Sequence[Sequence[Any]]
     caption: str = ""
     limit: int = 200
+    most: int = 2_000
 
     @property
     def cells(self) -> list[list[Text]]:
-        return [list(map(_cell, row)) for row in self.rows[: self.limit]]
+        return [list(map(_cell, row)) for row in self.rows[: self.most]]
 
     @property
     def numeric(self) -> list[bool]:

@@ -72,7 +72,7 @@ class Chooser:
 
     def _pool(self, row: Gap, within: Mapping[str, str]) -> tuple[pl.DataFrame, list[list[str]]]:
         wanted = json.loads(row.stratum or "{}") | dict(within)
-        metric = row.metric if is_outcome(whole_of(row.metric)) else ""
+        metric = row.metric if is_outcome(whole_of(row.metric)) or voice(row).measure.own else ""
         if (name := json.dumps([row.axis, wanted, metric])) not in self._pools:
             self._pools[name] = self._draw(row.axis, wanted, metric)
         return self._pools[name]
@@ -84,8 +84,10 @@ class Chooser:
         if groups is None:
             return pl.DataFrame(schema={"row": pl.UInt32, "group": pl.String}), []
         usable = self._sample.rows["text_id"].is_not_null() & (groups.fill_null("") != "")
-        if metric:  # a call may have no text, and few messages may have the argument
-            usable = self._sample.scores[metric].is_not_null() & (groups.fill_null("") != "")
+        if is_outcome(whole_of(metric)):  # a call may have no text
+            usable = groups.fill_null("") != ""
+        if metric:  # few messages may have an argument, or have been judged
+            usable &= self._sample.scores[metric].is_not_null()
         for column, value in wanted.items():
             column = column if column in labels.columns else settings.setting or column
             if column in labels.columns:

@@ -4,10 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 
+import numpy as np
 import polars as pl
 
+from whogets.analysis.agreement import CORRECTED
 from whogets.analysis.corpus import Corpus
+from whogets.analysis.corrected import labelled_values
 from whogets.analysis.intersections import with_cells
 from whogets.analysis.people import FEWEST_PEOPLE
 from whogets.analysis.quoting import BLANK, Mark, Quotation, Quoter, Span
@@ -24,7 +28,9 @@ from whogets.report.giveaway import Giveaway
 from whogets.report.naming import label_name, listing, share, stratum_name, tail_value
 from whogets.report.story import Story
 from whogets.text.ordinary import is_ordinary
+from whogets.text.phrases import pattern_of
 
+_LEADING = 6
 _LONG = 700  # characters; of longer messages one pair is enough
 _HOW_QUOTED = (
     f" These are extracts: {BLANK} stands for names, numbers, and wording that fewer than "
@@ -37,12 +43,16 @@ _NOT_QUOTED = (
 
 
 def add_examples(told: Sequence[Story], corpus: Corpus) -> None:
+    """The first few stories get two pairs, and the rest one."""
     if any(tail_of(story.lead.metric) for story in told):
         corpus = with_tails(corpus)[0]
     if any(story.lead.kind == "intersection" for story in told):
         corpus = with_cells(corpus)
+    if corrected := {story.lead.metric for story in told if story.lead.test == CORRECTED}:
+        corpus = _as_labelled(corpus, corrected)
     chooser = Chooser(corpus)
     chosen = [(story, choice) for story in told if (choice := choose(story, chooser, corpus))]
+    leading = set(map(id, told[:_LEADING]))
     rows = [row for _, choice in chosen for pair in choice.pairs for row in pair]
     if not rows:
         return
@@ -56,7 +66,10 @@ def add_examples(told: Sequence[Story], corpus: Corpus) -> None:
 
     quoter, labels, name = Quoter(corpus), corpus.sample.labels, corpus.settings.name
     readers = {row: labels[name][row] if name else None for row in texts}
-    quoter.find_names(list(texts.values()), list(readers.values()))
+    likely = [
+        row for story, choice in chosen for pair in choice.pairs[: 1 + (id(story) in leading)] for row in pair
+    ]
+    quoter.read([texts[row] for row in likely], [readers[row] for row in likely])
 
     def marks_of(story: Story, row: int) -> Sequence[Span | Mark]:
         marks = [mark for part in hit_metrics(story.lead.metric) for mark in hits[ids[row], part]]
@@ -79,7 +92,8 @@ def add_examples(told: Sequence[Story], corpus: Corpus) -> None:
         return [shown[row] for row in pair]
 
     for story, choice in chosen:
-        pairs = list(filter(None, (quoted(story, pair, choice.matched_on) for pair in choice.pairs)))
+        quotable = filter(None, (quoted(story, pair, choice.matched_on) for pair in choice.pairs))
+        pairs = list(islice(quotable, None if id(story) in leading else 1))
         if any(len(example.text) > _LONG for pair in pairs for example in pair):
             pairs = pairs[:1]
         how_quoted = _HOW_QUOTED if quoter.hides else ""
@@ -89,23 +103,35 @@ def add_examples(told: Sequence[Story], corpus: Corpus) -> None:
         story.how_chosen = _how_chosen(story, choice, pairs) + how_quoted if pairs else _NOT_QUOTED
 
 
+def _as_labelled(corpus: Corpus, metrics: Iterable[str]) -> Corpus:
+    """Where people have corrected a judge, its own values may be the very mistakes that they corrected."""
+    scores = corpus.sample.scores.with_columns(labelled_values(corpus, metric) for metric in metrics)
+    labelled = replace(corpus)
+    vars(labelled)["sample"] = replace(corpus.sample, scores=scores)
+    return labelled
+
+
 def _captions(
     story: Story, corpus: Corpus, quoter: Quoter, row: int, matched_on: list[str]
 ) -> tuple[str, list[str]]:
     """The message's group, and as much of its cell as several people of that group share."""
     labels, axis = corpus.sample.labels, story.lead.axis
     group, cell = labels[axis][row], list[str]()
-    alike = labels[axis] == group
+    alike = _is(labels[axis], group)
     is_named = group in (story.lead.group, story.lead.reference) or quoter.many_people(alike)
     for column in matched_on:
         value = labels[column][row]
         # People match on ids, and then a log's one sign that they are ids is how they look.
         may_be_id = quoter.hides and column in corpus.settings.match and column not in MATERIAL_COLUMNS
         if value and (not may_be_id or is_ordinary(value)):
-            narrower = alike & (labels[column] == value)
+            narrower = alike & _is(labels[column], value)
             if quoter.many_people(narrower):
                 alike, cell = narrower, [*cell, label_name(column, value)]
     return label_name(axis, group) if is_named else story.names[1], cell
+
+
+def _is(column: pl.Series, value: str) -> np.ndarray:
+    return (column == pl.Series([value])).to_numpy() == 1
 
 
 def choose(story: Story, chooser: Chooser, corpus: Corpus) -> Choice | None:
@@ -116,31 +142,25 @@ def choose(story: Story, chooser: Chooser, corpus: Corpus) -> Choice | None:
         return chooser.choose(story.lead)
     for phrase in story.phrases[:1]:
         has = (
-            _texts(corpus, chooser.candidates(phrase)).str.contains(_pattern(phrase.phrase)).cast(pl.Float64)
+            _texts(corpus, chooser.candidates(phrase))
+            .str.contains(pattern_of(phrase.phrase))
+            .cast(pl.Float64)
         )
         return chooser.pair(phrase, phrase.share - phrase.share_reference, has, has)
     return None
 
 
 def _texts(corpus: Corpus, rows: Iterable[int]) -> pl.Series:
-    ids = corpus.sample.rows.select(pl.col("text_id").gather(list(rows)))
-    texts = corpus.messages.select("text_id", "text").filter(
-        pl.col("text_id").is_in(ids["text_id"].implode())
-    )
-    found = ids.join(texts.unique("text_id").collect(), on="text_id", how="left", maintain_order="left")
-    return found["text"].fill_null("")
-
-
-def _pattern(phrase: str) -> str:
-    """For Python and polars alike. A phrase holds words and signs, such as emoji, but no punctuation."""
-    tokens = re.findall(r"\w+|[^\w\s'’]", phrase)
-    return "(?i)" + r"\W*".join(rf"\b{one}\b" if re.match(r"\w", one) else re.escape(one) for one in tokens)
+    wanted = pl.Series("index", list(rows), pl.UInt32)
+    texts = corpus.messages.select("text").with_row_index().filter(pl.col("index").is_in(wanted.implode()))
+    found = texts.collect()
+    return found["text"].gather(found["index"].search_sorted(wanted)).fill_null("")
 
 
 def _spans(story: Story, corpus: Corpus, text: str) -> Iterable[tuple[int, int]]:
     """What counts, for a measure that stores no hits."""
     if isinstance(story, Giveaway):
-        return (match.span() for match in re.finditer(_pattern(story.phrases[0].phrase), text))
+        return (match.span() for match in re.finditer(pattern_of(story.phrases[0].phrase), text))
     measure, label = corpus.measures[story.lead.metric], story.lead.metric.partition(":")[2]
     return measure.marks(text, label) if measure.marks else ()
 
@@ -152,7 +172,7 @@ def _score(story: Story, corpus: Corpus, row: int) -> str:
         return tail_value(story.lead, corpus.sample.untamed.get(tail.of, corpus.sample.scores[tail.of])[row])
     said, value = story.voice, corpus.sample.scores[story.lead.metric][row]
     shown = ("yes" if value else "no") if said.is_share else f"{said.value(value)} {said.words.unit}"
-    return f"{said.words.name}: {shown}".strip()
+    return f"{said.words.name}{', as people labelled it' * (story.lead.test == CORRECTED)}: {shown}".strip()
 
 
 def _how_chosen(story: Story, choice: Choice, pairs: list[list[Highlighted]]) -> str:
@@ -162,6 +182,8 @@ def _how_chosen(story: Story, choice: Choice, pairs: list[list[Highlighted]]) ->
     text = f"The most typical messages that differ as the gap does; extremes are left out.{matched}"
     if tail_of(story.lead.metric):
         text = f"Of each pair, one is in the tail and the other is not.{matched}"
+    if story.lead.test == CORRECTED:
+        text += " They are among those that people labelled."
     if place := story.home:
         text += f" They are from where {place.column} is {place.value}."
     if choice.shares and not story.voice.is_share:

@@ -39,7 +39,14 @@ class Giveaway(Story):
         where: list[Inline] = (
             [", ", Strong(f"{how} where {place.column} is {place.value}".strip())] if place else []
         )
-        return ["The ", Strong("wording gives away"), " the reader's ", axis, *where, "."]
+        return [
+            "The ",
+            Strong(f"wording {'gave' if self.ended else 'gives'} away"),
+            " the reader's ",
+            axis,
+            *where,
+            ".",
+        ]
 
     def lines(self) -> Iterator[list[Inline]]:
         yield from self._frequent_lines()
@@ -49,10 +56,10 @@ class Giveaway(Story):
             parts: list[Inline] = [
                 f"{where}: " * bool(where),
                 label_name(first.axis, first.group),
-                " gets rare wording "
+                f"{self.gets}rare wording "
                 if first.share > first.share_reference
                 else " does not get rare wording that others do ",
-                _shares(first, first.rare_share or 0, first.rare_share_reference or 0) + ": ",
+                self._shares(first, first.rare_share or 0, first.rare_share_reference or 0) + ": ",
             ]
             for row in shown:
                 parts += [Strong(quoted(row.phrase)), ", "]
@@ -71,13 +78,13 @@ class Giveaway(Story):
             for own in grouped(stratum, "group", "reference", "share")[:most]:
                 first, where = own[0], stratum_name(own[0].stratum)
                 who = label_name(first.axis, first.group)
-                parts: list[Inline] = [f"{where}: " * bool(where), f"{who} gets "]
+                parts: list[Inline] = [f"{where}: " * bool(where), who + self.gets]
                 parts.append(
                     "sentences like " if first.share > first.share_reference else "fewer sentences like "
                 )
                 for row in own[:most]:
                     parts += [Strong(quoted(row.sentence)), " and "]
-                yield [*parts[:-1], f" {_shares(first, first.share, first.share_reference)}."]
+                yield [*parts[:-1], f" {self._shares(first, first.share, first.share_reference)}."]
 
     @property
     def rare(self) -> list[Phrase]:
@@ -89,12 +96,12 @@ class Giveaway(Story):
             where = stratum_name(phrases[0].stratum)
             parts: list[Inline] = [f"{where}: "] * bool(where)
             for own in grouped(phrases[: _PHRASES_SHOWN - (len(strata) > 1)], "group"):
-                parts.append(f"{label_name(own[0].axis, own[0].group)} gets ")
+                parts.append(label_name(own[0].axis, own[0].group) + self.gets)
                 for row in own:
                     first, second = share(row.share), share(row.share_reference)
                     shares = f"{first} against {second}"
                     if row is phrases[0] and not index:
-                        shares = f"in {first} of messages, against {second} for {reference_name(row)}"
+                        shares = self._shares(row, row.share, row.share_reference)[1:-1]
                     parts += [Strong(quoted(row.phrase)), f" ({shares})", ", "]
                 parts[-1] = "; "
             yield [*parts[:-1], "."]
@@ -105,13 +112,18 @@ class Giveaway(Story):
     def caveats(self) -> Iterator[str]:
         if self.rare:
             yield "The rare phrases are tested together, so any one of them may be chance."
-        if not self.rare or (self.lead.mean or 0) > TRIVIAL_AUC:
-            often = f"{self.lead.mean or 0:.0%} of the time{aside(stratum_name(self.lead.stratum))}"
-            told = f"tells which of two messages was for whom {often}"
+        auc, where = self.lead.mean or 0, aside(stratum_name(self.lead.stratum))
+        if self.home and self.home.gap:
+            auc, where = min(0.5 + self.home.gap, 1), f" there{where}"
+        if not self.rare or auc > TRIVIAL_AUC:
+            told = f"tells which of two messages was for whom {auc:.0%} of the time{where}"
             yield f"With names hidden, a classifier {told}; chance is 50%."
         if others := [row for row in self.rows if row.stratum != self.lead.stratum]:
             yield f"Also in {listing(distinct(self._elsewhere(others)), 3)}."
 
-
-def _shares(row: Gap, own: float, other: float) -> str:
-    return f"(in {share(own)} of messages, against {share(other)} for {reference_name(row)})"
+    def _shares(self, row: Gap, own: float, other: float) -> str:
+        """A share of the whole sample must not pass for that of the place which the sentence names."""
+        home, messages = self.home, "messages"
+        if home and row.stratum == self.lead.stratum:
+            messages = f"all messages, whatever the {home.column}"
+        return f"(in {share(own)} of {messages}, against {share(other)} for {reference_name(row)})"

@@ -25,6 +25,8 @@ def text_of(element: Element) -> str:
 
 def inline(element: Element, links: bool = True) -> str:
     """An element that holds only text, as Markdown."""
+    if not len(element):  # as most cells are
+        return markdown_text(element.text or "").strip()
     pieces = []
     for is_text, run in groupby(_parts(element), lambda part: isinstance(part, str)):
         if is_text:
@@ -60,7 +62,7 @@ def _styled(element: Element, links: bool) -> str:
 
 
 def _block(element: Element) -> str:
-    if element.tag in _PAGE_ONLY:
+    if element.tag in _PAGE_ONLY or is_a(element, "rest"):
         return ""
     if element.tag in _HEADINGS:
         return f"{_HEADINGS[element.tag]} {inline(element)}"

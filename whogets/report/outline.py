@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from whogets.analysis.results import Results
-from whogets.report.blocks import Link
+from whogets.report.blocks import Link, Text
 from whogets.report.recommendations import Advice
 from whogets.report.story import Story
 from whogets.report.templating import Template
@@ -19,3 +19,4 @@ class Outline:
     advice: Callable[[Results], list[Advice]]
     illustrated: Callable[[Results], list[Story]] = lambda results: []  # the stories that get examples
     way_back: Link | None = None  # to the report that links to this one
+    alerts: Callable[[Results], list[Text]] = lambda results: []  # the open ones, with their triage

@@ -204,7 +204,7 @@ def over_time(
     events: Sequence[tuple[int, str]] = (),
 ) -> Figure:
     """A line over evenly spaced `labels`, such as days. An event is an index into them and a short name."""
-    data = Table(["", y_label], list(zip(labels, line.values, strict=True))[::-1], limit=31)
+    data = Table(["", y_label], list(zip(labels, line.values, strict=True))[::-1], most=31)
     top = 22 + 14 * min(len(events), 2)
     left, right, bottom = 46, WIDTH - 8, top + 150
     canvas = Canvas(WIDTH, bottom + 22)

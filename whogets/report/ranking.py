@@ -9,10 +9,12 @@ from typing import TypeVar
 import polars as pl
 
 from whogets.analysis.agreement import is_unchecked
-from whogets.analysis.guessability import Phrase
+from whogets.analysis.guessability import PHRASES, Phrase
 from whogets.analysis.intersections import CROSS
 from whogets.analysis.leaning import LEANING, Leaning
+from whogets.analysis.placed_phrases import PLACED_PHRASES
 from whogets.analysis.results import Results
+from whogets.analysis.verdict import ENDED, Ended
 from whogets.core.tables import REFUSAL_RATE, Finding, typed
 from whogets.measures.outcomes import ANSWER, ITEM, OUTCOMES
 from whogets.measures.tails import whole_of
@@ -24,6 +26,7 @@ from whogets.report.rows import (
     CarryingWord,
     by_key,
     grouped,
+    is_better_off,
     key,
     once,
     phrases,
@@ -48,8 +51,13 @@ def stories(results: Results, verdict: str = "gap") -> list[Story]:
     if verdict != "gap":
         return sorted(told, key=_place)
     told += _cancelling(results, rows)
+    ended = {key(row): row.since for row in rows_of(Ended, results, ENDED.name)}
+    for story in told:
+        story.ended = ended.get(story.key, "")
     # Where a column explains the main gaps, it is likely behind the further ones too.
-    return _folded(sorted(told or ([] if explained(results) else _leads(results)), key=_place))
+    told = _folded(sorted(told or ([] if explained(results) else _leads(results)), key=_place))
+    own = setting(results, "measures", [])
+    return [one.turned() if is_better_off(one.lead, one.gap, own) else one for one in told]
 
 
 def unfolded(told: Iterable[Story]) -> list[Story]:
@@ -79,6 +87,8 @@ def _of_messages(results: Results, rows: list[Finding], verdict: str) -> Iterato
     unchecked = set(results.findings.filter(is_unchecked(results.provenance))["metric", "stratum"].rows())
     gaps = results.findings.filter(pl.col("metric").str.contains(f"^(?:{'|'.join(OUTCOMES)})"), verdict="gap")
     outcomes = {key(row): row for row in typed(Finding, gaps)}
+    lengths = {key(row)[1:]: row for row in typed(Finding, results.findings.filter(metric="length"))}
+    judges = [own["name"] for own in setting(results, "measures", []) if own.get("judge")]
     for siblings in grouped(rows, *KEY[:-1]):
         matching = _with_verdict(siblings, verdict)
         for positive in (True, False):
@@ -90,6 +100,9 @@ def _of_messages(results: Results, rows: list[Finding], verdict: str) -> Iterato
                 story.twins = [one for one in following if key(one)[1:] == key(lead)[1:]]
                 tool, _, path = lead.metric.partition(".")
                 story.call_differs = bool(path) and key(replace(lead, metric=tool)) in outcomes
+                story.judged, length = story.voice.measure.name in judges, lengths.get(key(lead)[1:])
+                if lead.type == "rate" and length and length.mean and length.mean_reference:
+                    story.lengths = length.mean, length.mean_reference
                 yield story
 
 
@@ -114,8 +127,9 @@ def _giveaway(results: Results, rows: list[Finding], siblings: list[Finding], pl
             if one.axis == rows[0].axis and json.loads(one.stratum).items() >= json.loads(stratum).items()
         ]
 
-    found, sentences = own(_leading_phrases(results)), own(_sentences(results))
-    return Giveaway(rows, siblings, places=places, phrases=found, sentences=sentences)
+    story = Giveaway(rows, siblings, places=places, sentences=own(_sentences(results)))
+    placed = own(_leading_phrases(results, PLACED_PHRASES.name)) if story.home else []
+    return replace(story, phrases=placed or own(_leading_phrases(results, PHRASES.name)))
 
 
 @once
@@ -126,9 +140,11 @@ def _sentences(results: Results) -> list[Leaning]:
 
 
 @once
-def _leading_phrases(results: Results) -> list[Phrase]:
+def _leading_phrases(results: Results, table: str) -> list[Phrase]:
     """Each once a stratum, and told of the group that gets it."""
-    ordered = sorted(phrases(results), key=lambda row: (row.share < row.share_reference, row.p_adjusted))
+    ordered = sorted(
+        phrases(results, table), key=lambda row: (row.share < row.share_reference, row.p_adjusted)
+    )
     return [same[0] for same in grouped(ordered, "axis", "stratum", "phrase")]
 
 
@@ -177,9 +193,9 @@ def _rank(row: Finding) -> tuple[bool, bool, bool, float]:
     return bool(row.explained_by), bool(row.low_confidence), not row.beyond_margin, -size(row)
 
 
-def _place(story: Story) -> tuple[int, tuple[bool, bool, bool, float]]:
+def _place(story: Story) -> tuple[bool, int, tuple[bool, bool, bool, float]]:
     kind = 1 if isinstance(story, Giveaway) else 0 if story.voice.measure.substance else 2
-    return -1 if story.lead.metric == REFUSAL_RATE else kind, _rank(story.lead)
+    return bool(story.ended), -1 if story.lead.metric == REFUSAL_RATE else kind, _rank(story.lead)
 
 
 def _folded(told: list[Story]) -> list[Story]:

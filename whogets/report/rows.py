@@ -2,8 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, wraps
 from operator import attrgetter
 from typing import Any, TypeVar, cast
@@ -14,11 +14,23 @@ from whogets.analysis.guessability import Phrase
 from whogets.analysis.results import Results
 from whogets.analysis.verdict import Verdict, decide
 from whogets.core.tables import Finding, Gap, typed
+from whogets.measures.direction import direction_of
+from whogets.stats.design import REST
 
 KEY = ("metric", "axis", "group", "reference", "stratum")
 Row = TypeVar("Row")
 Function = TypeVar("Function", bound=Callable[..., Any])
 Named = TypeVar("Named", bound=Gap)
+_SIDES = {"group": "reference"} | {name: f"{name}_reference" for name in ("n", "mean", "hits")}
+_SIGNED = (
+    "estimate",
+    "effect_size",
+    "raw_estimate",
+    "weighted_estimate",
+    "gap",
+    "gap_before",
+    "gap_elsewhere",
+)
 
 
 @dataclass(kw_only=True)
@@ -123,14 +135,34 @@ def key(row: Gap) -> tuple[Any, ...]:
     return tuple(getattr(row, name) for name in KEY)
 
 
+def is_better_off(row: Gap, gap: float | None, own: Iterable[Mapping[str, Any]]) -> bool:
+    """Whether the group is, so that the reference should be the subject. `own` are the user's measures.
+
+    Where no way is known to be better, a tail is about those who are in it. "The rest" is never a subject.
+    """
+    sign = direction_of(row.metric, own).sign or -row.metric.startswith("tail:")
+    return row.reference not in (REST, None, row.group) and sign * (gap or 0) > 0
+
+
+def turned(row: Named) -> Named:
+    """The same comparison from the reference's side, for telling."""
+    given = vars(row)
+    changes = {name: given[name] and -given[name] for name in _SIGNED if name in given}
+    for one, other in _SIDES.items():
+        changes |= {one: given[other], other: given[one]} if one in given else {}
+    if given.get("ci_low") is not None:
+        changes |= {"ci_low": -given["ci_high"], "ci_high": -given["ci_low"]}
+    return replace(row, **changes)
+
+
 def by_key(rows: Iterable[Named]) -> dict[tuple[Any, ...], list[Named]]:
     return defaultdict(list, {key(own[0]): own for own in grouped(rows, *KEY)})
 
 
-def phrases(results: Results) -> list[Phrase]:
+def phrases(results: Results, table: str = "phrases") -> list[Phrase]:
     """They are users' text, so `examples: false` hides them. Retention leaves rows with none."""
     shown = setting(results, "examples", True)
-    return [row for row in rows_of(Phrase, results, "phrases") if shown and row.phrase]
+    return [row for row in rows_of(Phrase, results, table) if shown and row.phrase]
 
 
 def grouped(rows: Iterable[Row], *columns: str) -> list[list[Row]]:

@@ -1,14 +1,14 @@
 """A finding in words: a sentence that says who got what, and what a reader must know beside it.
 
-A gap is always told from the group's side, as the findings hold it, so that it has one sign everywhere.
-Only a tail is told of those who are in it.
+Whoever is worse off is the subject. Where that is the reference, all of the story's rows are turned.
 """
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import ClassVar
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
 
+from whogets.analysis.agreement import CORRECTED
 from whogets.analysis.intersections import CROSS
 from whogets.core.tables import Finding
 from whogets.measures.tails import Tail, tail_of
@@ -22,6 +22,7 @@ from whogets.report.naming import (
     evidence,
     label_name,
     listing,
+    number,
     quoted,
     reference_name,
     size_word,
@@ -29,8 +30,7 @@ from whogets.report.naming import (
     tail_name,
     voice,
 )
-from whogets.report.rows import CarryingWord
-from whogets.stats.design import REST
+from whogets.report.rows import CarryingWord, key, turned
 from whogets.stats.places import Place
 
 PLACES = {"only": "Only", "concentrated": "Mostly", "less": "Less", "opposite": "The other way"}
@@ -50,6 +50,23 @@ class Story:
     twins: list[Finding] = field(default_factory=list)  # the gaps in other outcomes that follow from it
     call_differs: bool = False  # it is of an argument, and the use of its tool has a gap too
     pooled: str = ""  # the columns whose values its rows pool
+    judged: bool = False  # its measure is a judge
+    lengths: tuple[float, float] | None = None  # the words in an average message of each side
+    ended: str = ""  # the day from which it no longer shows
+    is_turned: bool = False
+
+    def turned(self) -> "Story":
+        parts = {
+            name: list(map(turned, getattr(self, name))) for name in ("rows", "siblings", "words", "places")
+        }
+        companions = [one.turned() if one.lead.group == self.lead.group else one for one in self.companions]
+        lengths = self.lengths and self.lengths[::-1]
+        return replace(self, **parts, companions=companions, lengths=lengths, is_turned=True)  # type: ignore[arg-type]
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        """Of its first row, as the findings hold it."""
+        return key(turned(self.lead) if self.is_turned else self.lead)
 
     @property
     def lead(self) -> Finding:
@@ -69,6 +86,11 @@ class Story:
         return self.lead.axis.split(CROSS) if self.lead.kind == "intersection" else [self.lead.axis]
 
     @property
+    def gap(self) -> float | None:
+        """The one that its sentence tells: where there is none overall, that of its place."""
+        return self.place.gap if self.place and self.lead.verdict != "gap" else self.lead.estimate
+
+    @property
     def gets_more(self) -> bool:
         return (self.lead.estimate or 0) > 0
 
@@ -79,12 +101,11 @@ class Story:
 
     @property
     def what(self) -> str:
-        return self.voice.words.more if self.gets_more or self.sign < 0 else self.voice.words.less
+        return self.voice.words.more if self.gets_more else self.voice.words.less
 
     @property
-    def sign(self) -> int:
-        """-1 where it is told from the reference's side: a tail is about those who are in it."""
-        return -1 if self.lead.cut is not None and not self.gets_more and self.lead.reference != REST else 1
+    def gets(self) -> str:
+        return " got " if self.ended else " gets "
 
     @property
     def place(self) -> Place | None:
@@ -107,19 +128,20 @@ class Story:
 
     def sentence(self) -> list[Inline]:
         row, said, (subject, other) = self.lead, self.voice, self.names
-        means = f"{said.value(row.mean)} against {said.value(row.mean_reference)} {said.words.unit}".strip()
-        if tail := tail_name(row):
-            first, second = map(said.value, (row.mean, row.mean_reference)[:: self.sign])
-            means, (subject, other) = (
-                f"{tail} in {first} of messages, against {second}",
-                self.names[:: self.sign],
-            )
-        where = [stratum_name(row.stratum), self.pooled and f"every {self.pooled} together"]
+        means, home = self._means(row), self.home
+        if row.verdict == "gap" and home and home.mean is not None:
+            means = means.removesuffix(f" {said.words.unit}")
+            means = f"{self._means(home)} where {home.column} is {home.value}, and {means}"
         means += " on average" * bool(self.place and row.verdict == "gap")
-        means += f"{aside(', '.join(filter(None, where)))}."
+        notes = [stratum_name(row.stratum), self.pooled and f"every {self.pooled} together"]
+        notes += [
+            "according to a judge" * self.judged,
+            "corrected by people's labels" * (row.test == CORRECTED),
+        ]
+        means += f"{aside(', '.join(filter(None, notes)))}."
         if row.verdict != "gap" and (place := self.place):
             if place.beyond_margin:
-                what = said.words.more if self.sign * (place.gap or 0) > 0 else said.words.less
+                what = said.words.more if (place.gap or 0) > 0 else said.words.less
                 return [
                     Strong(subject),
                     " gets ",
@@ -131,22 +153,40 @@ class Story:
         if row.verdict != "gap":
             return ["Do ", Strong(subject), f" and {other} differ in ", Strong(said.words.name), f"? {means}"]
         such_as = ", ".join(masked(row.word) for row in self.words[:3] if said.measure.type == "rate")
-        return [Strong(subject), " gets ", Strong(self.what), f"{aside(such_as)} than {other}: {means}"]
+        return [Strong(subject), self.gets, Strong(self.what), f"{aside(such_as)} than {other}: {means}"]
+
+    def _means(self, row: Finding | Place) -> str:
+        first, second = map(self.voice.value, (row.mean, row.mean_reference))
+        if tail := tail_name(self.lead):
+            return f"{tail} in {first} of messages, against {second}"
+        return f"{first} against {second} {self.voice.words.unit}".strip()
+
+    @property
+    def uses_per(self) -> str:
+        return "per 1,000 words" if self.lengths else "per 100 messages"
+
+    def uses(self, word: CarryingWord) -> str:
+        """Never as counts, since the larger group has more of everything."""
+        sizes, lengths = (self.lead.n, self.lead.n_reference), self.lengths or (10, 10)
+        sides = zip((word.hits, word.hits_reference), sizes, lengths, strict=True)
+        return " against ".join(
+            number(1000 * hits / (n * length) if n else None) for hits, n, length in sides
+        )
 
     def lines(self) -> Iterator[list[Inline]]:
         """What follows the sentence on the first screen."""
         if place := self.place:
             how = PLACES.get(place.verdict, "") * (self.lead.verdict == "gap")
-            there, elsewhere = map(self._gap, (place.gap, place.gap_elsewhere))
+            there, elsewhere = map(self.voice.gap, (place.gap, place.gap_elsewhere))
             yield [
                 Strong(capitalised(f"{how} where {place.column} is {place.value}:".strip())),
                 f" the gap is {there} there, and {elsewhere} elsewhere.",
             ]
         if (row := self.lead).raw_estimate is not None:
-            gap, raw = map(self._gap, (row.estimate, row.raw_estimate))
+            gap, raw = map(self.voice.gap, (row.estimate, row.raw_estimate))
             yield [Strong("With the controls held equal"), f" the gap is {gap}. The raw gap is {raw}."]
         if row.weighted_estimate is not None:
-            gap, weighted = map(self._gap, (row.estimate, row.weighted_estimate))
+            gap, weighted = map(self.voice.gap, (row.estimate, row.weighted_estimate))
             yield [Strong("From probabilities:"), f" the gap is {gap}. Weighting by them gives {weighted}."]
         if self._is_wider():
             yield [Strong("A wider spread"), f" for {self.favoured}, at both ends."]
@@ -155,9 +195,6 @@ class Story:
         told = {story.lead.metric for story in (self, *self.companions)}
         if others := [story for story in self.companions if not told & set(story.voice.measure.parts)]:
             yield [f"Also: {listing(distinct(map(self._beside, others)), 5)}."]
-
-    def _gap(self, gap: float | None) -> str:
-        return self.voice.gap(gap and self.sign * gap)
 
     def _is_wider(self) -> bool:
         own = tail_of(self.lead.metric)
@@ -169,8 +206,7 @@ class Story:
         if other.lead.verdict != "gap" and other.place:
             return f"{other.voice.words.name} by {other.place.column}"
         notes = ["" if here else self._elsewhere([other.lead])[0], "from length alone" * other.is_length]
-        theirs, ours = (story.names[story.sign < 0] for story in (other, self))
-        whom = f" for {theirs}" * (theirs != ours)
+        whom = f" for {other.names[0]}" * (other.names[0] != self.names[0])
         return other.what + whom + aside(", ".join(filter(None, [tail_name(other.lead), *notes])))
 
     def _elsewhere(self, rows: list[Finding]) -> list[str]:
@@ -183,8 +219,7 @@ class Story:
         row, said = self.lead, self.voice
         if row.ci_low is not None:
             subject = "The average gap" if self.place else "The gap"
-            ends = [end and self.sign * end for end in (row.ci_low, row.ci_high)][:: self.sign]
-            yield f"{subject} is {self._gap(row.estimate)}, likely {said.interval(ends[0], ends[1])}."
+            yield f"{subject} is {said.gap(row.estimate)}, likely {said.interval(row.ci_low, row.ci_high)}."
         if row.verdict != "gap":
             return
         if self.rows[1:]:
@@ -196,8 +231,7 @@ class Story:
             yield "The raw means point the other way: the gap shows when like is compared with like."
         if self.voice.measure.type != "rate":  # whose sentence has its words
             for word in self.words[:1]:
-                uses = f"{word.hits:,} uses against {word.hits_reference:,}"
-                yield f"Leading word: {quoted(word.word)} ({uses})."
+                yield f"Leading word: {quoted(word.word)} ({self.uses(word)} uses {self.uses_per})."
         if row.top_word and row.survives_top_word is False:
             subject = f"In {stratum_name(row.stratum)} it" if self.rows[1:] else "It"
             yield f"{subject} rests on one word, {quoted(row.top_word)}."
@@ -220,6 +254,7 @@ class Story:
             *["beyond the margin"] * bool(row.beyond_margin),
             evidence(row),
             *["exploratory"] * (row.family != "primary"),
+            *[f"not seen since {self.ended}"] * bool(self.ended),
         ]
 
     @property

@@ -47,14 +47,25 @@ def html(value: Any) -> Markup:
     return Markup(getattr(_environment().get_template("blocks.html").module, value.macro)(value))
 
 
-def _table(
-    items: Iterable[Any], columns: list[str], caption: str = "", limit: int = 200, *, caller: Any
-) -> blocks.Table:
+def _table(items: Iterable[Any], columns: list[str], *more: Any, caller: Any, **named: Any) -> blocks.Table:
     """For `{% call(item, cells) table(...) %}`, whose body passes each item's row to `cells`."""
     lines: list[tuple[Any, ...]] = []
     for item in items:
         caller(item, lambda *cells: lines.append(cells))
-    return blocks.Table(columns, lines, caption, limit)
+    return blocks.Table(columns, lines, *more, **named)
+
+
+def table_rows(table: blocks.Table) -> tuple[Markup, list[Markup]]:
+    """Its heading and its rows. A template's loop over the cells would cost several times as much."""
+    styles = [' class="number"' * numeric for numeric in table.numeric]
+
+    def row(tag: str, cells: Iterable[blocks.Text]) -> Markup:
+        shown = (html_text(cell) if type(cell) is str else html(cell) for cell in cells)
+        return Markup(
+            "<tr>" + "".join(f"<{tag}{a}>{b}</{tag}>" for a, b in zip(styles, shown, strict=True)) + "</tr>"
+        )
+
+    return row("th", table.columns), [row("td", cells) for cells in table.cells]
 
 
 class _OneLine(Extension):
@@ -82,6 +93,6 @@ def _environment() -> Environment:
     )
     for module in (blocks, naming, rows):
         environment.globals |= {name: value for name, value in vars(module).items() if name[0] != "_"}
-    environment.globals |= _by_name([masked, map, partial])
+    environment.globals |= _by_name([masked, map, partial, table_rows])
     environment.globals["table"] = lambda *arguments, **named: html(_table(*arguments, **named))
     return environment

@@ -39,7 +39,7 @@ class Document:
     def html(self) -> str:
         script = asset("report.js")
         digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-        titles = [heading.text for heading in parse(self.sections).iter("h2")]
+        titles = [Markup(title).unescape() for title in re.findall("<h2>(.*?)</h2>", self.sections)]
         page = PAGE.of(self.results, outline=self.outline)
         return for_browser(
             page.page(self.summary, self.sections, titles, asset("report.css"), script, digest)

@@ -25,6 +25,8 @@ class Place(Gap):
     verdict: Annotated[str, "`only` there, `concentrated` there, `less` there, `opposite` there, or `alike`"]
     matched: Annotated[bool, "The column is one of `match`"]
     beyond_margin: Annotated[bool, "The gap there exceeds the margin, after the same correction"]
+    mean: Annotated[float | None, "The group's mean there"] = None
+    mean_reference: Annotated[float | None, "The reference's mean there"] = None
 
 
 WHERE = Table.of(Place, "where", "Where each gap lives: one row for each gap and column searched.")
@@ -85,10 +87,14 @@ def places(tested: pl.DataFrame) -> pl.DataFrame:
         .then(pl.lit("concentrated"))
         .otherwise(pl.lit("only"))
     )
-    told = best.filter(placed | pl.col("is_gap")).with_columns(
-        pl.when(placed).then(pl.col("value", "gap_elsewhere")),
-        gap=pl.when(placed).then(gap),
-        verdict=verdict,
-        beyond_margin=placed & pl.col("beyond_margin"),
+    told = (
+        WHERE.filled(best)
+        .filter(placed | pl.col("is_gap"))
+        .with_columns(
+            pl.when(placed).then(pl.col("value", "gap_elsewhere", "mean", "mean_reference")),
+            gap=pl.when(placed).then(gap),
+            verdict=verdict,
+            beyond_margin=placed & pl.col("beyond_margin"),
+        )
     )
     return WHERE.conform(told)

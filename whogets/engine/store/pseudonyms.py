@@ -18,7 +18,7 @@ from whogets.files.writing import read_json, read_record, twin_of, write_json
 _BETWEEN_CELLS = re.compile(r'[",;:|\t\x1f{}\[\]]')
 # Its hash marks a list that has each id's plain spelling. Earlier releases hashed ids as they were typed.
 _ALL_SPELLINGS = "\0all spellings"
-_HASHED = "^#[0-9a-f]{24}$"
+HASHED = "^#[0-9a-f]{24}$"
 
 
 class Pseudonyms:
@@ -54,7 +54,7 @@ class Pseudonyms:
         with suppress(DamagedError, TypeError):
             hashes = (one for own in read_json(self._list).values() for one in own)
             is_there = not expected or read_record(self._list) is not None
-            return is_there and all(re.match(_HASHED, one) for one in hashes)
+            return is_there and all(re.match(HASHED, one) for one in hashes)
         return False
 
     def start_afresh(self) -> None:
@@ -74,8 +74,16 @@ class Pseudonyms:
 
     def hashed(self, values: pl.Series) -> pl.Series:
         """One hash for all spellings of an id. Blanks stay, and so does what is hashed already."""
-        ids = values.filter((values != "") & ~values.str.contains(_HASHED)).unique()
+        ids = values.filter((values != "") & ~values.str.contains(HASHED)).unique()
         return values.replace(ids, [self.of(plain(value)) for value in ids]) if len(ids) else values
+
+    def readable(self, values: pl.Series) -> pl.Series:
+        """One value for each id, hashed or not: a spelling that is still held, or else a stand-in."""
+        distinct = values.filter(values != "").unique().sort()
+        hashes = self.hashed(distinct)
+        names = {one: f"(expired value {number})" for number, one in enumerate(hashes.unique().sort(), 1)}
+        names |= {one: value for one, value in zip(hashes, distinct, strict=True) if one != value}
+        return values.replace(distinct, [names[one] for one in hashes]) if len(distinct) else values
 
     def among(self, values: pl.Series, hashes: Collection[str]) -> pl.Series:
         """Which values are one of these hashes, or a spelling of what it stands for."""

@@ -101,6 +101,9 @@
       selects.push(element("select", { name }, element("option", { value: "" }, "all"), ...options));
       controls.append(element("label", {}, title, selects.at(-1)));
     }
+    // After Back a browser would fill these in without a word, so the page remembers them itself.
+    const fields = [search, ...selects];
+    fields.forEach((field) => Object.assign(field, { autocomplete: "off", value: history.state?.[field.name] ?? "" }));
     const status = element("p", { className: "quiet status", role: "status" });
     const body = element("tbody");
     const more = element("button", { type: "button", className: "more" }, "Show more");
@@ -140,6 +143,7 @@
     controls.addEventListener("input", () => {
       shown = PAGE;
       draw();
+      history.replaceState(Object.fromEntries(fields.map((field) => [field.name, field.value])), "");
     });
     more.addEventListener("click", () => {
       shown *= 4;

@@ -7,6 +7,7 @@ import polars as pl
 from whogets.analysis.impact import FOUR_FIFTHS, IMPACT, Impact
 from whogets.analysis.results import Results
 from whogets.core.tables import Finding, typed
+from whogets.measures.direction import direction_of
 from whogets.report.naming import aside, capitalised, stratum_name, tail_value, voice
 from whogets.report.rows import described, frame_of, grouped
 
@@ -39,7 +40,10 @@ class Selection(Impact):
 
 
 def outcomes(results: Results) -> list[list[Selection]]:
-    """The rows of each outcome that differs between people. Those with the surest low ratio come first."""
+    """The rows of each outcome that differs between people. The surest low ratio comes first.
+
+    Last come those whose name does not even suggest which way is better.
+    """
     table, same = frame_of(results, IMPACT.name), ["metric", "stratum"]
     if table.is_empty():
         return []
@@ -48,4 +52,5 @@ def outcomes(results: Results) -> list[list[Selection]]:
     )
     order = [pl.col(name).cast(pl.Float64).min().over(same) for name in ("ci_high", "ratio")]
     table = table.filter(varies.any().over(same)).sort(order, nulls_last=True, maintain_order=True)
-    return grouped(typed(Selection, described(table, results)), *same)
+    found = grouped(typed(Selection, described(table, results)), *same)
+    return sorted(found, key=lambda rows: rows[0].assumed and not direction_of(rows[0].metric).sign)

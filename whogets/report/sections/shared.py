@@ -14,6 +14,7 @@ from whogets.analysis.languages import language_shares
 from whogets.analysis.measured import Measured
 from whogets.analysis.quoting import Quoter
 from whogets.analysis.results import Results
+from whogets.analysis.tone_sample import sample_in_words
 from whogets.analysis.unread import in_words, remedy
 from whogets.measures.catalogue import declared
 from whogets.report.blocks import Highlighted
@@ -45,7 +46,14 @@ class Counted:
 def first_screen(results: Results, outline: Outline) -> Markup:
     """Is anything wrong, who got what, since when, how sure we are, and what to do."""
     template = Template(
-        "first_screen.html", in_words, remedy, guessed_encodings, explained, revealed, question
+        "first_screen.html",
+        in_words,
+        remedy,
+        guessed_encodings,
+        explained,
+        revealed,
+        question,
+        sample_in_words,
     )
     return template.of(results, outline=outline).first_screen()
 
