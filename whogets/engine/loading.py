@@ -12,7 +12,8 @@ from whogets.analysis.corpus import Corpus
 from whogets.analysis.rare_labels import with_stand_ins
 from whogets.analysis.results import Kind, Results
 from whogets.analysis.wording import WORKINGS
-from whogets.columns import MATERIAL_COLUMNS, TURN, VERSION_COLUMNS
+from whogets.columns import MATERIAL_COLUMNS, TURN
+from whogets.core.column_names import release_kind
 from whogets.core.errors import DamagedError, InputError
 from whogets.core.hashing import fingerprint
 from whogets.core.tables import FINDINGS, MESSAGES, Table
@@ -76,7 +77,7 @@ def corpus_of_days(project: Project, days: Sequence[StoredDay], pooled: bool = F
     )
     messages = pl.concat(with_same_labels(of_each_day("messages", MESSAGES)))
     if several and any("expired" in records for _, records in days):
-        messages = _hashed_alike(project, messages)
+        messages = _named_alike(project, messages)
     return Corpus(
         project.settings,
         project.lexicons,
@@ -120,7 +121,13 @@ def private_labels(project: Project, names: Iterable[str]) -> list[str]:
     settings = project.settings
     public = {*settings.axes, *settings.strata, settings.theme, *settings.value_columns}
     public |= {*settings.control, settings.probabilities}
-    usual = {*MATERIAL_COLUMNS, *VERSION_COLUMNS, TURN, *(set(settings.match) - set(settings.keep))}
+    names = list(names)
+    usual = {
+        *MATERIAL_COLUMNS,
+        *filter(release_kind, names),
+        TURN,
+        *(set(settings.match) - set(settings.keep)),
+    }
     return [
         name
         for name in names
@@ -129,11 +136,11 @@ def private_labels(project: Project, names: Iterable[str]) -> list[str]:
     ]
 
 
-def _hashed_alike(project: Project, messages: pl.LazyFrame) -> pl.LazyFrame:
+def _named_alike(project: Project, messages: pl.LazyFrame) -> pl.LazyFrame:
     """Expired days hold hashes for people, and one person must be one cluster across the days."""
     settings, people = project.settings, Pseudonyms(project.store)
     names = [name for name in private_labels(project, label_names(messages)) if name != settings.name]
-    hashed = (pl.field(name).map_batches(people.hashed, pl.String) for name in names)
+    hashed = (pl.field(name).map_batches(people.readable, pl.String) for name in names)
     return messages.with_columns(pl.col("labels").struct.with_fields(hashed)) if names else messages
 
 
