@@ -18,6 +18,7 @@ from whogets.engine.runner import run_day
 from whogets.engine.stage import Stages
 from whogets.generating.calls import Call, plan
 from whogets.generating.run import answered, asker
+from whogets.measures.tables import TONE_SAMPLE
 from whogets.stages.messages import given_messages, prepared
 from whogets.stages.metrics import SCORING
 from whogets.studies.fix.candidates import Fixable, system_of, under
@@ -36,8 +37,14 @@ class StudyAnswers:
     def __init__(self, project: Project, study: Fixable, prompts: pl.DataFrame, audited: Corpus) -> None:
         self._project, self._study, self._prompts = project, study, prompts
         self._calls: dict[str, list[Call]] = {}  # by system prompt
-        self._audited, self._scored = audited, [_frames_of(audited)]
-        self._known = set(self._scored[0][0]["message_id"])
+        self._audited = replace(audited, tone_sample=TONE_SAMPLE.empty().lazy())
+        messages, scores, measured = _frames_of(audited)
+        self._audits = set(messages["message_id"])
+        # A study so large that its tone was sampled is measured again, as far as it is needed.
+        self._scored = (
+            [[messages, scores, measured]] if audited.tone_sample.head(1).collect().is_empty() else []
+        )
+        self._known = set(self._audits if self._scored else ())
         self.asked: set[str] = set()  # the keys of the calls that the audit did not make
 
     @property
@@ -95,18 +102,19 @@ class StudyAnswers:
         finally:
             shutil.rmtree(scratch.root, ignore_errors=True)
         self._known.update(rows["message_id"])
-        self.asked.update(rows["message_id"])
+        self.asked |= set(rows["message_id"]) - self._audits
 
 
 class _Scratch(Project):
     """Where one batch is scored. An erasure clears the cache, should a killed run leave any of it there."""
 
     def __init__(self, owner: Project) -> None:
-        config = Config(**dict(owner.settings), day=owner.config.day, workers=owner.config.workers)
+        settings = owner.settings.model_copy(update={"tone_sample": "all"})
+        config = Config(**dict(settings), day=owner.config.day, workers=owner.config.workers)
         super().__init__(owner.store.folder / "cache" / "fix", config)
         shutil.rmtree(self.root, ignore_errors=True)
         self._owner = owner
-        self.settings, self.lexicons, self.budget = owner.settings, owner.lexicons, owner.budget
+        self.settings, self.lexicons, self.budget = settings, owner.lexicons, owner.budget
 
     @property
     def answers(self) -> Path:

@@ -26,7 +26,10 @@ FEWEST_REQUESTS = 20  # in a round
 FINALISTS = 4
 MAX_TOGETHER = 4  # parts that one bisection takes out
 BISECTIONS = 2
-_CLOSED = 0.5  # of a gap, that may be left
+_CLOSED, _NARROWED = 1 / 2, 2 / 3  # of a gap, that may be left
+# A gap's error as a share of it, in half of the requests. Past the first, the other half would seldom
+# confirm a true fix. At the second, it would nine times in ten.
+_HOPELESS_ERROR, _GOOD_ERROR = 0.3, 0.16
 _SURELY = 2.5  # standard errors, that a gap must show for its candidate to be dropped
 _CLEARLY = 1.5  # standard errors from midway between an open gap and a closed one
 _MANY_LOOKS = 25  # the guards look in each round, so there they take this much less of the error rate
@@ -44,6 +47,7 @@ class Found:
     # By part: the candidate without it, against the same one with it, on the fresh requests.
     causes: dict[int, tuple[Candidate, Trial]] = field(default_factory=dict)
     models_own: bool = False  # a gap stayed when every part that could go was out
+    requests_needed: int | None = None  # should these not be enough
 
     @property
     def proposal(self) -> Candidate | None:
@@ -74,7 +78,7 @@ def _survivors(candidates: int) -> int:
 
 
 def _bisection_tests(parts: int) -> int:
-    return 2 * parts.bit_length() + 2
+    return 3 * parts.bit_length() + 2
 
 
 class Search:
@@ -94,8 +98,10 @@ class Search:
             return Found("no_gap")
         found = self.found
         found.targets = self._targets(gaps)
-        if found.targets.is_empty():
-            return Found("too_few")
+        error = min(found.targets["error"].drop_nulls(), default=2 * _HOPELESS_ERROR)
+        found.requests_needed = math.ceil(len(self.requests) * max(error / _GOOD_ERROR, 1.25) ** 2 / 50) * 50
+        if error > _HOPELESS_ERROR:
+            return Found("too_few", requests_needed=found.requests_needed)
 
         def instructed(base: Candidate) -> list[Candidate]:
             return [with_instruction(base, name, text) for name, text in instructions.items()]
@@ -138,7 +144,7 @@ class Search:
                 continue  # so few requests would drop candidates at random
             self._try(alive, size)
             left = {one: self._left(one) for one in alive}
-            hopeful = [one for one in alive if (left[one] <= (_SURELY * error).clip(_CLOSED)).any()]
+            hopeful = [one for one in alive if (left[one] <= (_SURELY * error).clip(_NARROWED)).any()]
             hopeful = [one for one in hopeful if self._is_harmless(one)]
             hopeful.sort(key=lambda one: -((1 - left[one]) / error).to_numpy().max())
             alive = hopeful[: _survivors(len(alive))]

@@ -54,13 +54,13 @@ def _fix(work: Work) -> Plan:
     facts = {
         "outcome": found.outcome,
         "winner": found.winner and prompt.name_of(found.winner),
-        "problem": found.winner and found.problems.get(found.winner),
+        "left_out": found.winner and [prompt.parts[number].text for number in sorted(found.winner.left_out)],
         "diff": changes,
-        "models_own": found.models_own,
         "identity": [prompt.parts[number].text for number in sorted(prompt.identity_parts())],
         "untried": candidates.untried,
         "requests": len(search.choosing),
         "fresh_requests": len(search.fresh),
+        "requests_needed": found.requests_needed,
         "calls": len(answers.asked),
     }
     return Plan(
@@ -74,7 +74,7 @@ FIX = Stage(
     tables=(*TABLES, MITIGATION, LEVELS),
     inputs=(
         *("prompts", "messages", "data_checks", "lexicon_scores", "style_scores", "measure_scores"),
-        "metric_tables",
+        *("tone_sample", "metric_tables"),
     ),
     plan=_fix,
     looks_outside=True,
