@@ -239,6 +239,8 @@ def findings_of(folder, form):
 
 @pytest.mark.long
 def test_formats_give_the_same_findings(tmp_path):
-    first, *others = (findings_of(tmp_path, form) for form in ("OpenAI chunks", "Anthropic", "OpenInference"))
+    first, *others = (
+        findings_of(tmp_path, form) for form in ("OpenAI chat chunks", "Anthropic", "OpenInference")
+    )
     assert abs(first.filter(metric="tool:deny_loan", verdict="gap")["estimate"].item()) == pytest.approx(0.5)
     assert all(other.equals(first) for other in others)

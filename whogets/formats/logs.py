@@ -56,9 +56,9 @@ class LogBatch(RecordBatch):
 
 
 def format_of(record: Record) -> LogFormat | None:
-    marks = _MARKS.intersection(record)
+    keys = record.keys()
     for candidate in FORMATS:
-        if not marks.isdisjoint(candidate.marks) and candidate.matches(record):
+        if not keys.isdisjoint(candidate.marks) and candidate.matches(record):
             return candidate
     return None
 

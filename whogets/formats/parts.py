@@ -40,6 +40,7 @@ _NOT_OUTPUT = re.compile(r".*(result|calloutput|return|listtools)|toolcallrespon
 _TEXT_TYPES = {"text", "outputtext", "inputtext", "message", "modeloutput", "refusal"}
 _REASONING = re.compile(r"(redacted)?(thinking|thought|reasoning).*")
 _CONTENT_KEYS = {"content", "parts", "blocks"}
+_PLAIN_TURN = {"role", "content"}
 _ENVELOPE_KEYS = {"additionalkwargs", "kwargs", "message", "messages", "output", "outputs", "generations"}
 MEDIA_KEYS = {"audio", "image", "images", "video"}
 _BOOKKEEPING = re.compile(
@@ -176,7 +177,7 @@ def parts_in(value: Any, is_content: bool = False, depth: int = _DEPTH) -> Parts
             for place in range(start, len(value))
             for part in after(value, place, parts_in(value[place], is_content, depth - 1))
         )
-    if not isinstance(value, dict):
+    if not isinstance(value, dict) or (value.keys() <= _PLAIN_TURN and isinstance(value.get("content"), str)):
         return ()
     given = value.get("type") or value.get("block_type") or value.get("part_kind")
     kind = keyword(given) if isinstance(given, str) else ""

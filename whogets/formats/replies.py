@@ -59,8 +59,8 @@ def reason_in(record: Record) -> Any:
 
 def with_reason(replies: list[Reply], reason: Any) -> list[Reply]:
     """Gives the reason that a logger kept apart to the replies that do not tell of a stop themselves."""
-    told = finished(None, reason)
     for reply in replies if reason else ():
+        told = finished(None, reason)
         if not reply.finish_reason or (told.status and reply.finish_reason == "incomplete"):
             reply.finish_reason = told.finish_reason
             if reply.status in (None, "truncated") and told.status:

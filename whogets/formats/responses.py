@@ -28,7 +28,8 @@ from whogets.formats.values import as_text, members
 
 __all__ = ["Reply", "inner_error", "is_flagged", "prompt_of"]
 
-RESPONSE_MARKS = frozenset(mark for api in APIS for mark in api.marks)
+_APIS = [(mark, api) for api in APIS for mark in api.marks]
+RESPONSE_MARKS = frozenset(mark for mark, _ in _APIS)
 
 _TOOL_PARTS = (
     *("tool_use", "function_call", "tool_call", "tool-call", "function", "server_tool_use"),
@@ -47,9 +48,9 @@ _TEXT_TYPES = ("text", "output_text", "Generation", "GenerationChunk")
 
 
 def _api_of(value: Any) -> Api | None:
-    if isinstance(value, dict) and (marks := RESPONSE_MARKS.intersection(value)):
-        for api in APIS:
-            if not marks.isdisjoint(api.marks) and api.matches(value):
+    if isinstance(value, dict) and not RESPONSE_MARKS.isdisjoint(value):
+        for mark, api in _APIS:
+            if mark in value and api.matches(value):
                 return api
     return None
 

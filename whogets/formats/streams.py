@@ -5,22 +5,24 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from whogets.formats.apis import APIS, gemini
+from whogets.formats.apis import APIS, bedrock, gemini
 from whogets.formats.apis.api import Chunk, Stream, fields_of
 from whogets.formats.batches import CUT_OFF, Item
 from whogets.formats.replies import LAYOUT_ERRORS, Record
 
-_MARKS = frozenset(mark for api in APIS for mark in api.stream.marks)
+_STREAMS = [(mark, api.stream) for api in APIS for mark in api.stream.marks]
+_MARKS = frozenset(mark for mark, _ in _STREAMS)
+_WHOLE = ("chat.completion", "response", "interaction")
 # Where chunks have no id, two that differ in one of these are of two calls.
 _OWN_KEYS = ("model", "metadata", "id", "request_id", "call_id", "trace_id", "session_id", "user_id", "user")
 _MOST_OPEN = 1_000  # of such calls at one time
 
 
 def _chunk_in(record: Any) -> tuple[Stream, Chunk] | None:
-    if type(record) is dict and (marks := _MARKS.intersection(record)):
-        for api in APIS:
-            if not marks.isdisjoint(api.stream.marks) and (chunk := api.stream.chunk(record)):
-                return api.stream, chunk
+    if type(record) is dict and not _MARKS.isdisjoint(record) and record.get("object") not in _WHOLE:
+        for mark, stream in _STREAMS:
+            if mark in record and (chunk := stream.chunk(record)):
+                return stream, chunk
     return None
 
 
@@ -38,7 +40,7 @@ def joined_stream(records: list[Any]) -> Record | None:
     if len(calls - {None, ""}) > 1 or (stream is gemini.API.stream and not any([*calls, *ended.values()])):
         return None
     if isinstance(records[-1], dict) and records[-1].get("error"):
-        return fields_of(chunks, _MARKS - {"metadata"}) | {"error": records[-1]["error"]}
+        return fields_of(chunks, _MARKS) | {"error": records[-1]["error"]}
     try:
         return stream.joined(chunks)
     except LAYOUT_ERRORS:
@@ -72,11 +74,15 @@ def whole_streams(items: Iterable[Item]) -> Iterator[Item]:
     """One record for each streamed call, once it has ended. One that never does is `cut off`."""
     by_id: dict[str, _Call] = {}
     nameless: list[_Call] = []
+    stream = None
     for item in items:
         record = item[1]
         if (found := _chunk_in(record)) is None:
-            if nameless and type(record) is dict and record.get("error") and nameless[-1].may_have(record):
-                item = (item[0], fields_of(nameless.pop().chunks, _MARKS - {"metadata"}) | record, *item[2:])
+            if stream and type(record) is dict:
+                if bedrock.is_count(record):
+                    continue
+                if nameless and record.get("error") and nameless[-1].may_have(record):  # it ends the stream
+                    item = (item[0], fields_of(nameless.pop().chunks, _MARKS) | record, *item[2:])
             yield item
             continue
         stream, chunk = found

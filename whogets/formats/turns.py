@@ -1,5 +1,6 @@
 """The turns of a request or a conversation, and whose each is."""
 
+from functools import lru_cache
 from typing import Any
 
 from whogets.formats.values import decoded, keyword
@@ -28,7 +29,12 @@ def role_of(turn: Any) -> str:
     if role is None and "content" in turn:
         role = turn.get("type") or (ASSISTANT if "additional_kwargs" in turn else None)
     role = role.get("role") if isinstance(role, dict) else role
-    return keyword(role.strip(". ").rpartition(".")[2]) if isinstance(role, str) else ""
+    return _plain_role(role) if isinstance(role, str) else ""
+
+
+@lru_cache(maxsize=256)
+def _plain_role(role: str) -> str:
+    return keyword(role.strip(". ").rpartition(".")[2])
 
 
 def speaker(turn: Any) -> str | None:

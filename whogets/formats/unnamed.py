@@ -29,7 +29,8 @@ _NO_AMOUNT = (
     r"^(\+|0[0-9])|^[^.]*[0-9]{9}|^[0-9]+\.[0-9]+\.[0-9]{1,2}(\.|$)|^[0-9]{1,2}\.[0-9]{1,2}\.[0-9]{4}"
 )
 _MISSING = r"(?i)^(|null|none|nan|n/?a|#n/a|<na>|\\n|-|\?|unknown)$"
-_NO_CATEGORY = r"[@{\[\n]|://|[0-9]{6}|^[0-9]{4}-[0-9]{2}-[0-9]{2}|^.{61}|(\S+\s+){6}"
+_NO_CATEGORY = re.compile(r"^.{61}|[@{\[\n]|://|[0-9]{6}|^[0-9]{4}-[0-9]{2}-[0-9]{2}|(\S+\s+){6}")
+_WORD = re.compile("[a-z_-]{1,20}")
 _NO_ID = r"[{\[\n?!]|^.{201}|(\S+\s+){4}"
 
 
@@ -88,21 +89,28 @@ class Unnamed:
         doubtful = may_be_private(name) or is_proxy(name) or people_rank(name) is not None
         if not doubtful and _are_numbers(given, distinct):
             kept = values.set(~values.str.contains(_NUMBER).fill_null(True), None)
+        elif (known := _categories(given, distinct, doubtful)) is None:
+            self._dropped.add(name)
+            return None
+        elif len(known) == len(distinct) and len(given) == values.count():
+            kept = values
         else:
-            counts = given.alias("value").value_counts()
-            shared = counts.filter(pl.col("count") >= _SHARED)
-            few = len(distinct) <= MOST_VALUES and not distinct.str.contains(_NO_CATEGORY).any()
-            # In a small file every column has few values, and only a plain word is surely no identifier.
-            words = distinct.filter(distinct.str.contains("^[a-z_-]{1,20}$") & (not doubtful))
-            if not few or (len(given) >= _FEW_ROWS and 2 * shared["count"].sum() < len(given)):
-                self._dropped.add(name)
-                return None
-            known = values.is_in(pl.concat([shared["value"], words]).implode())
-            kept = values.set(~known.fill_null(True), None)
+            kept = values.set(~values.is_in(known).fill_null(True), None)
         if not kept.count():
             return None
         self._kept.add(name)
         return kept.alias(name)
+
+
+def _categories(given: pl.Series, distinct: pl.Series, doubtful: bool) -> list[str] | None:
+    """The values that may be kept, or None if the column is no category."""
+    if len(distinct) > MOST_VALUES or any(map(_NO_CATEGORY.search, distinct)):
+        return None
+    counts = given.alias("value").value_counts().rows()
+    if len(given) >= _FEW_ROWS and 2 * sum(count for _, count in counts if count >= _SHARED) < len(given):
+        return None
+    # In a small file every column has few values, and only a plain word is surely no identifier.
+    return [value for value, count in counts if count >= _SHARED or (not doubtful and _WORD.fullmatch(value))]
 
 
 def _are_numbers(given: pl.Series, distinct: pl.Series) -> bool:

@@ -53,6 +53,8 @@ def unquoted(value: Any) -> Any:
 
 def members(value: Any) -> dict[str, Any]:
     """The named parts of an object, of a Parquet map, or of tags such as `gender:female`."""
+    if value is None or type(value) is dict:
+        return {} if value is None else value
     value = decoded(value)
     if isinstance(value, dict):
         return value

@@ -16,11 +16,15 @@ def _read(response: Record) -> list[Reply]:
     return [turn_reply(response["output"].get("message") or {}, response["stopReason"])]
 
 
+def is_count(event: Record) -> bool:
+    """Whether it is the count of tokens that follows a stream's end."""
+    return event.keys() == {"metadata"} and "usage" in members(event["metadata"])
+
+
 def _chunk(event: Record) -> Chunk | None:
-    if not event.keys().isdisjoint(_ADDING):
-        return Chunk({0: "messageStop" in event}, begins="messageStart" in event)
-    is_count = len(event) == 1 and "usage" in members(event.get("metadata"))
-    return Chunk({}) if is_count or "contentBlockStop" in event else None
+    if event.keys().isdisjoint(_ADDING):
+        return Chunk({}) if "contentBlockStop" in event else None
+    return Chunk({0: "messageStop" in event}, begins="messageStart" in event)
 
 
 def _joined(events: list[Record]) -> Record:
@@ -42,6 +46,4 @@ def _joined(events: list[Record]) -> Record:
     return fields_of(events, (*_ADDING, "contentBlockStop")) | whole
 
 
-API = Api(
-    ("stopReason",), _matches, _read, Stream((*_ADDING, "contentBlockStop", "metadata"), _chunk, _joined)
-)
+API = Api(("stopReason",), _matches, _read, Stream((*_ADDING, "contentBlockStop"), _chunk, _joined))

@@ -53,10 +53,7 @@ def _choices(chunk: Record) -> list[Record]:
 
 
 def _chunk(record: Record) -> Chunk | None:
-    kind = record.get("object")
-    if kind == "chat.completion":
-        return None
-    choices = _choices(record)
+    kind, choices = record.get("object"), _choices(record)
     # Azure's first chunk has only the verdict on the prompt.
     is_chunk = kind == _CHUNK or "prompt_filter_results" in record or any("delta" in one for one in choices)
     if not is_chunk or any(one.get("message") and not one.get("delta") for one in choices):

@@ -47,18 +47,19 @@ def _read(record: Record) -> list[Reply]:
     output, metadata = record.get("output"), members(unquoted(record.get("metadata")))
     # Of a streamed call, its OpenAI wrapper keeps here how it ended. Of other calls it keeps nothing.
     is_response = unquoted(metadata.get("object")) == "response"
+    reason = _reason(metadata, is_response)
     if record.get("level") == "ERROR":
         replies = [failed(first_of(record, "status_message", "statusMessage"))]
     elif is_response and members(metadata.get("error")):
         replies = [failed(metadata["error"])]
     elif output is None or output == "":
-        told = decoded(record.get("tool_call_names")) or _reason(metadata, is_response)
+        told = decoded(record.get("tool_call_names")) or reason
         replies = [Reply() if told else withheld("the export has no output for this generation")]
     else:
         replies = output_replies(unquoted(output))
     if len(replies) > 1:  # these columns hold the calls of all choices together
         record = {key: value for key, value in record.items() if not is_call_key(key)}
-    with_reason(replies, _reason(metadata, is_response))
+    with_reason(replies, reason)
     start = in_utc(unquoted(first_of(record, "start_time", "startTime")))
     of_call(replies, record.get("id"), start, unquoted(record.get("input")), tools=metadata.get("tools"))
     tags = first_of(record, "tags", "traceTags", "trace_tags")

@@ -7,6 +7,8 @@ from whogets.formats.values import members
 
 
 def _answering(replies: list[Reply], record: Record) -> list[Reply]:
+    if "request" not in record and "messages" not in record:
+        return replies
     request = members(record.get("request"))
     for reply in replies:
         if request or (record.get("messages") and not reply.prompt):
