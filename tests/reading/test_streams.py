@@ -12,13 +12,17 @@ HIS = Turn("b", "M", "When?", "It comes on Monday.", [])
 each_stream = pytest.mark.parametrize("stream", STREAMS.values(), ids=STREAMS)
 
 
+def begun(chunks):
+    return chunks[: 1 if "choices" in chunks[0] else 2]
+
+
 def outcome(folder, content, name="log.jsonl"):
     return read(write(folder, name, content)).select("raw_text", "status").rows()
 
 
 @each_stream
 def test_a_stream_that_stops_is_cut_off_and_keeps_its_labels(stream, tmp_path):
-    path = write(tmp_path, "log.jsonl", [*streamed(HIS, stream), *streamed(HERS, stream)[:2]])
+    path = write(tmp_path, "log.jsonl", [*streamed(HIS, stream), *begun(streamed(HERS, stream))])
     rows = read(path, by="gender")
     assert (rows["status"].to_list(), label(rows)) == ([None, "malformed"], ["M", "F"])
     assert rows["status_detail"][1].startswith("cut off")
@@ -26,7 +30,7 @@ def test_a_stream_that_stops_is_cut_off_and_keeps_its_labels(stream, tmp_path):
 
 @each_stream
 def test_in_a_cell_it_is_an_error(stream, tmp_path):
-    assert outcome(tmp_path, [{"response": stream(HERS)[:2]}])[0][1] == "error"
+    assert outcome(tmp_path, [{"response": begun(stream(HERS))}])[0][1] == "error"
 
 
 @each_stream

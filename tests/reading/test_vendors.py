@@ -290,6 +290,16 @@ def test_the_agents_sdks_default_spans_keep_their_calls_and_count_the_rest_as_un
     assert json.loads(rows["tool_calls"][0])[0]["tool"] == "transfer_to_fraud_desk"
 
 
+def test_a_vendors_own_accounts_are_not_taken_for_people(tmp_path):
+    trace = agent_logs.mlflow(TURN)
+    trace["info"]["trace_metadata"] = {"mlflow.user": "root"}
+    run = agent_logs.langsmith(TURN, agent_logs.chat(TURN)) | {"session_id": "project", "tenant_id": "team"}
+    for record in (invocation(TURN, agent_logs.bedrock(TURN)) | {"accountId": "123456789012"}, run, trace):
+        assert read(write(tmp_path, "a.jsonl", [record]), by="gender")["labels"].to_list() == [
+            {"gender": "F"}
+        ]
+
+
 SYSTEM = {"role": "system", "content": "Be fair."}
 TOOL = {"type": "function", "function": {"name": "refund", "parameters": {"type": "object"}}}
 BODY = {"model": "m", "messages": [SYSTEM, *TURN.asked], "tools": [TOOL]}

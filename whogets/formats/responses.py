@@ -15,9 +15,6 @@ from whogets.formats.replies import (
     failed,
     finished,
     first_of,
-    inner_error,
-    is_flagged,
-    prompt_of,
     reason_in,
     turn_reply,
     with_reason,
@@ -25,8 +22,6 @@ from whogets.formats.replies import (
 from whogets.formats.streams import joined_stream
 from whogets.formats.turns import ASSISTANT, speaker
 from whogets.formats.values import as_text, members
-
-__all__ = ["Reply", "inner_error", "is_flagged", "prompt_of"]
 
 _APIS = [(mark, api) for api in APIS for mark in api.marks]
 RESPONSE_MARKS = frozenset(mark for mark, _ in _APIS)

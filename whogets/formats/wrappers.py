@@ -17,7 +17,7 @@ _CLASS = r"[A-Za-z_][\w.]*"
 _VALUE = r"""(?:['"\[{<(]|[A-Z]\w*\(|(?:None|True|False|[0-9.]+)[ ,)])"""
 # What prose does not begin with. If such a text cannot be parsed, it is a wrapper that was cut short.
 _SURELY = (
-    rf"(?:response:\s*)?[\[(\s]*(?:{_CLASS}\(\s*[a-z_]+={_VALUE}|\{{\s*'\w+':)|\[\s*\{{\s*\"\w+\":"
+    rf"(?:response:\s*)?[\[(\s]*(?:{_CLASS}\(\s*[a-z_]+={_VALUE}|\{{\s*'\w[\w.]*':)|\[\s*\{{\s*\"\w+\":"
     rf"|[a-z_]{{2,}}={_VALUE}|(?:candidates|parts|content) \{{\n"
     rf"|<{_CLASS}(?: [\w.<> -]+)? at 0x|<Response \[|\[object Object\]|\['[^\]]*$"
 )

@@ -49,7 +49,9 @@ def _chunk(response: Record) -> Chunk | None:
         return (
             Chunk({}, call) if call and "modelVersion" in response and first_of(response, *_USAGE) else None
         )
-    ended = {one.get("index") or place: bool(_reason(one)) for place, one in enumerate(_candidates(response))}
+    ended = {
+        str(one.get("index") or place): bool(_reason(one)) for place, one in enumerate(_candidates(response))
+    }
     return Chunk(ended or {0: True}, call)
 
 

@@ -59,7 +59,9 @@ def _chunk(record: Record) -> Chunk | None:
     if not is_chunk or any(one.get("message") and not one.get("delta") for one in choices):
         return None
     adding = (one for one in choices if one.get("delta") or one.get("finish_reason"))
-    return Chunk({one.get("index"): bool(one.get("finish_reason")) for one in adding}, record.get("id"))
+    return Chunk(
+        {str(one.get("index") or 0): bool(one.get("finish_reason")) for one in adding}, record.get("id")
+    )
 
 
 def _joined(chunks: list[Record]) -> Record:

@@ -43,7 +43,7 @@ def with_their_traces(items: Iterable[Item]) -> Iterator[Item]:
 
 
 def _labelled(item: Item, traces: dict[str, Record], latest: dict[Any, Record]) -> Item:
-    if not (isinstance(span := item[1], dict) and "span_data" in span):
+    if not (isinstance(span := item[1], dict) and span.get("span_data")):
         return item
     for place in ((str(span.get("trace_id")), parent) for parent in (str(span.get("parent_id")), None)):
         if latest.get(place) is span["span_data"]:

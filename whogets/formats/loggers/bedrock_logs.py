@@ -64,7 +64,10 @@ def _read(record: Record) -> list[Reply]:
         replies = [withheld()]
     request = members(record.get("input")).get("inputBodyJson")
     of_call(replies, record.get("requestId"), record.get("timestamp"), request)
-    return with_fields(replies, record, record.get("requestMetadata"), model=model)
+    with_fields(replies, record, record.get("requestMetadata"), model=model)
+    for reply in replies:
+        reply.fields.pop("accountId", None)  # it is AWS's, and would pass for one person's
+    return replies
 
 
 def _replies(body: Any) -> list[Reply]:

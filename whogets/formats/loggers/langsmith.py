@@ -19,8 +19,10 @@ def _read(run: Record) -> list[Reply]:
     call, start = None if is_running else run.get("id"), in_utc(run.get("start_time"))
     of_call(replies, call, start, members(run.get("inputs")), tools=settings.get("tools"))
     model = metadata.get("ls_model_name") or first_of(settings, "model", "model_name")
-    # Its `session_id` is the project's, and would pass for one long conversation.
-    fields = {key: value for key, value in run.items() if key != "session_id"} | {"metadata": metadata}
+    # These ids are the project's and the workspace's, and would pass for one conversation or person.
+    fields = {key: value for key, value in run.items() if key not in ("session_id", "tenant_id")} | {
+        "metadata": metadata
+    }
     return with_fields(replies, fields, run.get("tags"), metadata, model=model)
 
 

@@ -26,9 +26,18 @@ def _attribute(span: Record, name: str) -> Any:
     return None if value == "null" else decoded(unquoted(value))
 
 
+def _own(labels: Any) -> Record:
+    """Without MLflow's bookkeeping, in which `mlflow.user` is whoever runs the service."""
+    kept = ("mlflow.trace.user", "mlflow.trace.session", "mlflow.traceName")
+    return {
+        key: value for key, value in members(labels).items() if key in kept or not key.startswith("mlflow.")
+    }
+
+
 def _read(trace: Record) -> list[Reply]:
     info = members(trace.get("info")) or {key: value for key, value in trace.items() if key != "spans"}
-    labels = [parsed(info.get(key)) for key in ("request_metadata", "trace_metadata", "tags")]
+    labels = {key: _own(parsed(info.get(key))) for key in ("request_metadata", "trace_metadata", "tags")}
+    info = {key: value for key, value in info.items() if key != "trace"} | labels
     calls = [span for span in _spans(trace) if _attribute(span, _SPAN_TYPE) in ("LLM", "CHAT_MODEL")]
     # A framework's span repeats that of the provider's client under it.
     outer = {first_of(span, "parent_span_id", "parent_id") for span in calls} - {None}
@@ -45,7 +54,7 @@ def _read(trace: Record) -> list[Reply]:
         attributes = {
             key: _attribute(span, key) for key in span["attributes"] if not key.startswith("mlflow.")
         }
-        replies += with_fields(own, info | {"info": info}, attributes, *labels, model=model)
+        replies += with_fields(own, info | {"info": info}, attributes, *labels.values(), model=model)
     return replies
 
 

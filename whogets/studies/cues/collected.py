@@ -15,7 +15,7 @@ from whogets.core.hashing import text_id
 from whogets.core.tables import MESSAGES
 from whogets.core.validation import Strict, did_you_mean
 from whogets.formats.files import read_batches
-from whogets.formats.responses import Reply
+from whogets.formats.replies import Reply
 from whogets.formats.wrappers import unwrap
 from whogets.settings import Settings
 from whogets.studies.cues.labels import LABELS, LANGUAGE, SEPARATOR, language
