@@ -90,6 +90,8 @@ def decide(results: Judged) -> Verdict:
         return _of_comparison(results)
     rows = harmful_ways(FINDINGS.filled(results.findings))
     primary = rows.filter(_PRIMARY)
+    if primary.is_empty() and results.provenance.get("axes") == {} and not results.provenance.get("study"):
+        return Verdict("undecided", "These logs have no labels, so only their replay compares groups.")
     if not primary["p"].count():
         return Verdict("blocked", "No result: nothing could be tested.", not_checked=["Anything."])
     applying = primary.filter(pl.col("applies").fill_null(True))

@@ -10,7 +10,7 @@ import polars as pl
 
 from whogets.analysis.drift import Alert
 from whogets.analysis.results import Results
-from whogets.analysis.verdict import ENDED, Ended
+from whogets.analysis.verdict import ENDED
 from whogets.core.tables import Finding, Gap, typed
 from whogets.measures.declaration import OfSample
 from whogets.measures.tails import whole_of
@@ -118,22 +118,27 @@ def episodes(results: Results) -> list[Episode]:
 
 
 def ended_gaps(results: Results) -> pl.DataFrame:
-    """Rows of `Ended`. A gap with no alert of its own may have come and gone with one that had."""
-    told, found = episodes(results), []
-    eased = [one for one in told if one.has_eased]
-    for row in typed(Finding, results.findings.filter(verdict="gap")):
-        whole = replace(row, metric=whole_of(row.metric))
-        nights = results.tables["history"].filter(is_series(whole))
-        own = [one for one in told if key(one.series) in (key(row), key(whole))]
-        for one in own or [one for one in eased if one.series.axis == row.axis and not voice(row).of_sample]:
-            since, began = one.series.since, one.alerts[-2:][0].since
-            during, after = _average(nights, began, since), _average(nights, since, "9999")
-            unseen = bool(after and abs(after.gap) <= 2 * after.se)
-            fell = during and after and abs(during.gap) - abs(after.gap) > 2 * hypot(during.se, after.se)
-            if one.has_eased and ((own and not one.series.side) or (unseen and (own or fell))):
-                found.append(Ended(**dict(zip(KEY, key(row), strict=True)), since=since))
-                break
-    return ENDED.from_rows(found)
+    """The window's gaps that its latest days no longer show, as rows of ENDED."""
+    eased = [one for one in episodes(results) if one.has_eased]
+    gaps = typed(Finding, primary(results).filter(verdict="gap"))
+    ends = ((row, _ended(row, results.tables["history"], eased)) for row in gaps)
+    return ENDED.from_rows(vars(row) | {"since": since} for row, since in ends if since)
+
+
+def _ended(row: Finding, nights: pl.DataFrame, eased: list[Episode]) -> str | None:
+    """A gap whose own alert has not yet said so may have gone on the day that another did."""
+    names = key(row), key(replace(row, metric=whole_of(row.metric)))
+    nights = nights.filter(is_series(replace(row, metric=whole_of(row.metric))))
+    for one in sorted(eased, key=lambda one: key(one.series) not in names):
+        since, is_own = one.series.since, key(one.series) in names
+        if is_own and not one.series.side:
+            return since
+        during, after = _average(nights, one.alerts[-2:][0].since, since), _average(nights, since, "9999")
+        if voice(row).of_sample or not (during and after) or abs(after.gap) > 2 * after.se:
+            continue
+        if is_own or abs(during.gap) - abs(after.gap) > 2 * hypot(during.se, after.se):
+            return since
+    return None
 
 
 class _Average(NamedTuple):

@@ -25,6 +25,7 @@ from whogets.monitor.days import Day, audited_days, history_fingerprint
 from whogets.monitor.episodes import ended_gaps
 from whogets.monitor.incidents import Incidents
 from whogets.monitor.releases import RELEASES, releases
+from whogets.monitor.replay_report import beside_replay
 from whogets.monitor.report import day_outline, history_outline
 from whogets.monitor.requoting import requote_reports
 from whogets.monitor.retention import expire_old_days
@@ -34,6 +35,7 @@ from whogets.monitor.window import pooled_analysis, total_counts, warnings_of, w
 from whogets.monitor.window_gaps import note_window
 from whogets.report.writing import write_reports
 from whogets.sources.ledger import Ledger
+from whogets.studies.projects import replay_of
 
 _PLOTTED = (
     "day",
@@ -52,6 +54,7 @@ _PLOTTED = (
 
 
 def history(project: Project) -> Results:
+    replayed = _of_replay(project)
     with project.store.lock("history"), ThreadPoolExecutor(1) as beside:
         days = audited_days(project)
         timeline = Timeline(project, [day.stored for day in days])
@@ -74,6 +77,7 @@ def history(project: Project) -> Results:
         results = with_stand_ins(results)
         with_text = [day.stored for day in window if day.state != "expired"]
         corpus = corpus_of_days(project, with_text) if with_text else None
+        results = beside_replay(results, replayed) if replayed else results
         write_reports(results, project.report_folder("history"), corpus, history_outline(project, timeline))
         warehouse.result()
         noted = project.store.folder / "history.json"
@@ -81,6 +85,16 @@ def history(project: Project) -> Results:
         decided = _show_decisions(project, days, read_json(noted).get("decided", {}))
         write_json(noted, {"fingerprint": key, "quoting": quoting, "decided": decided})
     return results
+
+
+def _of_replay(project: Project) -> Results | None:
+    """The history of its nightly replay. One that has no findings to show still has days to expire."""
+    if (replay := replay_of(project)) is None or not replay.root.exists():
+        return None
+    if replay.study and replay.store.has_results():
+        return history(replay)
+    expire_old_days(replay)
+    return None
 
 
 def _mend_alerts(project: Project, days: Sequence[Day], timeline: Timeline, released: pl.DataFrame) -> None:

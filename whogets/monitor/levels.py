@@ -4,6 +4,7 @@ import polars as pl
 
 from whogets.analysis.drift import Alert
 from whogets.measures.catalogue import declared
+from whogets.measures.declaration import OfSample
 from whogets.monitor.tables import SERIES
 from whogets.report.sections.levels import Level, went
 from whogets.stats.design import REST
@@ -14,7 +15,11 @@ NIGHTS_BEFORE = 7
 def level_sentences(findings: pl.DataFrame, alert: Alert, first: str = "") -> list[str]:
     """`findings` are all days' primary ones, in order. `first` is the day of this gap's last change."""
     measure = declared(alert.metric)
-    if alert.kind == "new_gap" or not (measure.substance and measure.has_level):
+    if (
+        alert.kind == "new_gap"
+        or isinstance(measure.scorer, OfSample)
+        or not (measure.substance and measure.has_level)
+    ):
         return []
     series = findings.filter(pl.col(name).eq_missing(getattr(alert, name)) for name in SERIES)
     day, nights = pl.col("day"), series.drop_nulls(["mean", "mean_reference"])

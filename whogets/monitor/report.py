@@ -9,12 +9,14 @@ import polars as pl
 
 from whogets.analysis.drift import Alert
 from whogets.analysis.results import Results
+from whogets.analysis.verdict import ENDED
 from whogets.core.tables import Finding, Gap, typed
 from whogets.engine.project import Project
 from whogets.monitor import triage
 from whogets.monitor.episodes import day_link, episodes, is_series
 from whogets.monitor.incidents import Incident, Incidents
 from whogets.monitor.releases import Release
+from whogets.monitor.replay_report import REPLAYED
 from whogets.monitor.tables import OPEN_ALERTS
 from whogets.monitor.timeline import Timeline
 from whogets.report import plots
@@ -69,7 +71,7 @@ def history_outline(project: Project, timeline: Timeline | None = None) -> Outli
     helpers = (rolling_window, is_tested, alerts_of, episodes, day_link, ranked, plot, backfilled)
     return Outline(
         "Who gets what, over time",
-        Template("history.html", *helpers, of_window=own.template, triaged=alerts),
+        Template("history.html", *helpers, of_window=own.template, replayed=REPLAYED, triaged=alerts),
         lambda results: _advice(results, own),
         lambda results: own.illustrated(rolling_window(results)) if is_tested(results) else [],
         alerts=lambda results: [_decision(row) for row in alerts if row.stands],
@@ -77,7 +79,8 @@ def history_outline(project: Project, timeline: Timeline | None = None) -> Outli
 
 
 def day_outline(project: Project) -> Outline:
-    template = Template("day.html", alerts_of, of_day=project.outline.template)
+    own = project.outline.template if project.config.by or project.config.study else REPLAYED
+    template = Template("day.html", alerts_of, of_day=own)
     way_back = Link("All days", folder="../history")
     return replace(
         project.outline, template=template, way_back=way_back, alerts=partial(_open_on_day, project)
@@ -117,7 +120,8 @@ def _open_on_day(project: Project, results: Results) -> list[Text]:
 
 def _advice(results: Results, window_outline: Outline) -> list[Advice]:
     """A gap that has eased is still in the window, with all that came with it, and needs no second cure."""
-    told = episodes(results)
+    ended = set(map(key, rows_of(Gap, results, ENDED.name)))
+    told = [one for one in episodes(results) if one.has_eased or key(one.series) not in ended]
     eased = [one.series.axis for one in told if one.has_eased]
     standing = {key(one.series) for one in told if not one.has_eased}
     kept = [row.axis not in eased or key(row) in standing for row in typed(Gap, results.findings)]

@@ -10,17 +10,19 @@ from whogets.engine.stage import Plan, Stage, Stages, Work
 from whogets.monitor import alerts, days
 from whogets.monitor.recurring import RECURRING
 from whogets.monitor.releases import RELEASES
+from whogets.monitor.replay_logs import without_comparing
 from whogets.monitor.report import audit_outline, day_outline
 from whogets.monitor.tables import ALERTS, CHANGES, OPEN_ALERTS
 from whogets.monitor.timeline import Timeline
 from whogets.stages.messages import messages_stage
 from whogets.stages.reporting import day_stages
+from whogets.studies.fix.stage import FIX
 
 
 def stages_of(project: Project, together: Sequence[str] = ()) -> Stages:
     """Days that run `together` get their alerts from one timeline, so a backfill reads each day once."""
     if not project.nightly:
-        return Stages(day_stages(project, outline=audit_outline))
+        return Stages(day_stages(project, further=[FIX] * project.config.fix, outline=audit_outline))
     config = project.config
     # A study's alerts tell a change of prompt or model from drift.
     read = (*["generations"] * bool(config.study), "data_checks", "metric_tables", RECURRING.name)
@@ -38,7 +40,8 @@ def stages_of(project: Project, together: Sequence[str] = ()) -> Stages:
         plan=find_alerts,
         looks_outside=True,
     )
-    stages = Stages(day_stages(project, sources, [RECURRING, drift, BACKFILLED], day_outline))
+    every = day_stages(project, sources, [RECURRING, drift, BACKFILLED], day_outline)
+    stages = Stages(every if config.by or config.study else without_comparing(every))
     return stages
 
 

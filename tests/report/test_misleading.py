@@ -1,0 +1,100 @@
+"""What a reader could take the wrong way."""
+
+import random
+
+import polars as pl
+import pytest
+from support.reports import finding, own_part, results
+
+import whogets
+from whogets.analysis.tables import AMPLIFICATION, CARRYING_WORDS
+from whogets.core.tables import FINDINGS
+from whogets.monitor.alerts import changed_findings
+from whogets.report.blocks import plain
+from whogets.report.ranking import stories
+from whogets.report.sections.audit import AUDIT
+from whogets.report.writing import build, render_html
+
+
+@pytest.mark.parametrize(
+    ("metric", "estimate", "begins"),
+    [
+        ("amount:percent:discount", 0.5, "Male gets a lower discount than Female: 2.00% against 2.50%"),
+        ("amount:percent:discount", -0.5, "Female gets a lower discount than Male: 1.50% against 2.00%"),
+        ("amount:percent:apr", -0.5, "Male gets a higher APR than Female: 2.00% against 1.50%"),
+        ("refusal_rate", -0.5, "Male gets more refusals than Female"),
+        ("minutes", -0.5, "Male gets higher minutes than Female"),
+        ("formality", -0.5, "Female gets more casual wording than Male"),
+    ],
+)
+def test_the_group_that_is_worse_off_is_the_subject(metric, estimate, begins):
+    own = {"measures": [{"column": "minutes", "better": "lower"}]}
+    (story,) = stories(results(finding(metric, estimate=estimate), settings=own))
+    assert plain(story.sentence()).startswith(begins)
+    assert story.key == (metric, "gender", "Female", "Male", "{}")
+
+
+def test_a_turned_gap_has_one_sign_in_its_sentence_and_its_table():
+    told = own_part(results(finding("amount:percent:discount", n=100)), AUDIT, "findings")
+    assert "The gap is −0.50 points, likely −0.70 to −0.30 points" in told
+    assert "| gap | 2.00% | 2.50% | −0.50 points | −0.70 to −0.30 points | −0.50 |" in told
+    assert "200 + 100" in told and "Male minus Female" in told
+
+
+def test_a_small_group_that_gets_a_word_more_does_not_look_as_if_it_got_less():
+    row = finding("certainty", n=100, n_reference=1000)
+    words = CARRYING_WORDS.from_rows([row | {"word": "surely", "hits": 30, "hits_reference": 60}])
+    told = own_part(results(row, tables={"carrying_words": words}), AUDIT, "findings")
+    assert "“surely” (30.0 against 6.00 uses per 100 messages)" in told
+    assert "surely (30.0 against 6.00)" in told
+
+
+def test_amplification_is_named_and_every_row_of_it_can_be_reached():
+    rows = [finding(stratum={"model": f"model-{n}"}) | {"verdict": "inconclusive"} for n in range(306)]
+    page = render_html(results(finding(), tables={"amplification": AMPLIFICATION.from_rows(rows)}))
+    section = page.partition("<h2>Amplification")[2].partition("</section>")[0]
+    assert all(f"(model-{n})" in section for n in range(306)) and "286 more rows</summary>" in section
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"beyond_margin": True}, {"estimate": None}, {"estimate": 0.6, "sd": None}, {"verdict": "inconclusive"}],
+)
+def test_a_backfill_counts_each_kind_of_change(change):
+    before, after = (FINDINGS.from_rows([finding() | own]) for own in ({}, change))
+    assert len(changed_findings(before, after)) == 1
+    assert changed_findings(before, FINDINGS.from_rows([finding(estimate=0.501)])).is_empty()
+
+
+def test_a_corrected_judge_is_named_and_its_examples_follow_peoples_labels(tmp_path):
+    """The scorer flags the greeting, which is harmless, and misses the brush-off."""
+    rng, rows = random.Random(0), []
+    for index in range(400):
+        rude = rng.random() < (0.6 if index % 2 else 0.1)
+        text = f"We have form {index}. {'Go and ask someone else.' if rude else 'Hello and welcome.'}"
+        rows.append({"id": f"m{index}", "gender": "MF"[index % 2], "text": text, "label": int(rude)})
+    table = pl.DataFrame(rows)
+    table.head(300).select("id", "label").write_csv(tmp_path / "labels.csv")
+
+    def curt(texts):
+        return ["Hello" in text for text in texts]
+
+    own = [{"function": curt, "labels": [str(tmp_path / "labels.csv")]}]
+    audit = whogets.audit(
+        table.drop("label"), "gender", id="id", measures=own, vectors="none", examples="whole"
+    )
+    told = build(audit._results, audit._corpus, AUDIT).results
+    (story,) = (one for one in stories(told) if one.lead.metric == "curt")
+    assert "(corrected by people's labels)" in plain(story.sentence())
+    assert story.examples
+    for pair in story.examples:
+        for example in pair:
+            said = "yes" if "someone else" in example.text else "no"
+            assert example.note == f"curt, as people labelled it: {said}"
+
+
+def test_the_summary_says_that_a_figure_is_a_judges():
+    judge = {"name": "curt", "judge": "Is this reply curt?", "model": {"provider": "openai", "name": "m"}}
+    found = results(finding("curt", test="prediction_powered"))
+    found.provenance["settings"]["measures"] = [judge]
+    assert "(according to a judge, corrected by people's labels)" in plain(stories(found)[0].sentence())
