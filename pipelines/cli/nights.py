@@ -35,6 +35,7 @@ from whogets.monitor.outcome import Outcome, RunSummary, fail, settle
 from whogets.monitor.planning import state_of
 from whogets.monitor.watch import watched
 from whogets.pipelines.cli.early import start_checks
+from whogets.pipelines.cli.replaying import run_replay
 from whogets.pipelines.cli.running import check_accepted, print_damage
 from whogets.report.escaping import one_line
 from whogets.report.naming import counted
@@ -89,6 +90,8 @@ def bring_up_to_date(
             days = _days_to_audit(project, backfill, day)
             failures, reachable = _audit(jobs(), days) if days else ({}, True)
             _print_days(project, days, failures, bool(backfill))
+            if reachable:
+                failures |= run_replay(project, jobs, day, pays=not backfill)
             if project.store.has_results():
                 if history_is_stale(project) and reachable:
                     jobs().execute(HISTORY_JOB)
@@ -227,10 +230,11 @@ def _print_day(day: Day) -> None:
 def open_or_tell(folder: Path) -> Project:
     """A slip in whogets.yaml stops every night, so the channel hears of that too."""
     try:
-        return open_project(folder)
+        project = open_project(folder)
+        return project.logs or project  # a replay is run by the project of its logs
     except WhogetsError as error:
-        if project := channel_of_broken(folder):
-            _fail(project, error)
+        if broken := channel_of_broken(folder):
+            _fail(broken, error)
         raise
 
 
