@@ -200,7 +200,9 @@ def _print_outcome(summary: RunSummary, outcome: Outcome, whole: bool) -> None:
         if incident.kind in ("unreadable", "webhook") or (whole and incident.kind == "failed"):
             click.echo(f"Error: {one_line(incident.text)}", err=True)
         elif whole or incident.kind == "held_back":
-            click.echo(f"  {'Open alert: ' * (incident.kind == 'alert')}{one_line(incident.text)}")
+            state = incident.state if incident.state in ("accepted", "fixed") else "open"
+            heading = f"{state.capitalize()} alert: " * (incident.kind == "alert")
+            click.echo(f"  {heading}{one_line(incident.text)}")
     told = " ".join(incident.text for incident in outcome.incidents) if whole else ""
     for reason in dict.fromkeys(failure.reason for failure in summary.failures.values()):
         if reason not in told:
