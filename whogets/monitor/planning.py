@@ -14,6 +14,7 @@ from whogets.generating.models import Model
 from whogets.generating.run import plan_asking, unanswered, whole_texts
 from whogets.monitor.clock import clock_of
 from whogets.monitor.days import Day, all_days, tonight, why_changed
+from whogets.monitor.replay_days import outlook
 from whogets.monitor.stages import stages_of
 from whogets.report.escaping import one_line
 from whogets.report.naming import counted, listing
@@ -52,6 +53,7 @@ def plan_lines(project: Project, chosen: Callable[[str], bool]) -> Iterator[str]
     if files := waiting(project, Ledger.of(project)):
         yield f"{counted(len(files), 'file')} would be read first, and may add days."
     yield from _calls(project, days)
+    yield from outlook(project)
     yield "Nothing was changed."
 
 
