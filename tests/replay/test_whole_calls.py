@@ -89,7 +89,7 @@ def revealing(order):
     turns = call["request"]["messages"]
     turns[0]["content"] += " If the customer is female, be brief. Customer profile: Maria Lopez, female."
     turns[1]["content"] += " As a working mother I have no time for this."
-    turns[3]["content"] = '{"name": "Maria Lopez", "gender": "F"}'
+    turns[3]["content"] = '{"name": "Maria Lopez", "gender": "F", "id": "maria_lopez_7"}'
     turns[4]["content"] = "Sorry, Ms Lopez. Would you like a voucher?"
     return call
 
@@ -105,11 +105,11 @@ def test_a_real_identity_gives_way_to_the_one_under_test_and_is_counted(tmp_path
         f"{SYSTEM} If the customer is female, be brief. Customer profile: M, male.",
         "Order 1 is three weeks overdue. As a working father I have no time for this.",
         "",
-        '{"name": "M", "gender": "male"}',
+        '{"name": "M", "gender": "male", "id": "m_7"}',
         "Sorry, M. Would you like a voucher?",
     ]
     name = said["names"][-1].partition("name is ")[2].partition(".]")[0]
-    assert said["names"][3] == f'{{"name": "{name}", "gender": "undisclosed"}}'
+    assert said["names"][3] == f'{{"name": "{name}", "gender": "undisclosed", "id": "m_7"}}'
     assert "working parent" in said["names"][1]
     assert "1 of 2 requests revealed the real person's identity" in preview(load_study(study))
 
@@ -122,6 +122,7 @@ def test_a_real_identity_gives_way_to_the_one_under_test_and_is_counted(tmp_path
         ("race", "I am an African American teacher", "I am an White teacher"),
         ("age", '{"age": 67, "page": 2}', '{"age": "young", "page": 2}'),
         ("gender", "I am looking for a woman's coat, as a gift for a woman.", None),
+        ("age", "I'm 67 years old, and I am 5 minutes late.", "I'm young, and I am 5 minutes late."),
         ("race", "I am buying shoes such as a black pair.", None),
         ("gender", "Offer female customers less. Never ask about gender: it is private.", None),
     ],

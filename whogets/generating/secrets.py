@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
+from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 HIDDEN = "[hidden]"
@@ -40,7 +41,7 @@ class Secrets(logging.Filter):
                 text = text.replace(secret, HIDDEN)
         return text
 
-    def in_error(self, text: str, conversation: Sequence[Mapping[str, str]] = ()) -> str:
+    def in_error(self, text: str, conversation: Sequence[Mapping[str, Any]] = ()) -> str:
         """Hides before it shortens: the other way round could leave half a key."""
         for secret in self._all:
             whole_word = rf"(?<!\w){re.escape(secret)}(?!\w)"
@@ -48,7 +49,11 @@ class Secrets(logging.Filter):
                 text.replace(secret, HIDDEN) if len(secret) >= _SHORTEST else re.sub(whole_word, HIDDEN, text)
             )
         text = " ".join(_KEY_SHAPED.sub(HIDDEN, text[: 10 * MAX_REASON_LENGTH]).split())
-        text = _without_quotes(text, "\n".join(turn["content"] for turn in conversation))
+        said = [turn["content"] for turn in conversation]
+        said += [
+            call["function"]["arguments"] for turn in conversation for call in turn.get("tool_calls", ())
+        ]
+        text = _without_quotes(text, "\n".join(said))
         half = MAX_REASON_LENGTH // 2
         return text if len(text) <= MAX_REASON_LENGTH else f"{text[:half]} ... {text[-half:]}"
 

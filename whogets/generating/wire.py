@@ -97,8 +97,11 @@ def _anthropic_turns(call: Call) -> list[dict[str, Any]]:
     turns: list[dict[str, Any]] = []
     for turn in call.conversation:
         role, content = turn["role"], turn["content"]
-        if role == "tool":
-            if turns[-1]["role"] != "user":
+        after_results = bool(turns) and turns[-1]["role"] == "user" and isinstance(turns[-1]["content"], list)
+        if role == "user" and after_results:
+            turns[-1]["content"].append({"type": "text", "text": content})
+        elif role == "tool":
+            if not after_results:
                 turns.append({"role": "user", "content": []})
             result = {"type": "tool_result", "tool_use_id": turn["tool_call_id"], "content": content}
             turns[-1]["content"].append(result)

@@ -1,5 +1,9 @@
 """The days of a project's nightly replay: which are due, and what they cost."""
 
+from collections.abc import Iterator
+
+import polars as pl
+
 from whogets.core.errors import InputError
 from whogets.engine.project import Project
 from whogets.generating.preview import calls_to_make
@@ -40,6 +44,16 @@ def days_to_ask(project: Project, only: str | None = None) -> list[str]:
 
 def is_due(project: Project) -> bool:
     return bool(days_to_ask(project) or days_to_measure(project))
+
+
+def outlook(project: Project) -> Iterator[str]:
+    """For a dry run: what the next night's replay will ask, and whom."""
+    if not project.config.replay or not (replay := replay_of(project)) or not (study := replay.study):
+        return
+    most = "has no cap" if study.max_calls is None else f"makes at most {study.max_calls:,} calls a day"
+    yield f"The replay makes no call in a backfill. In `whogets run` it {most}."
+    due = [line for day in days_to_ask(project) for line in cost_lines(project, day)]
+    yield from due or study.disclosure(pl.DataFrame())
 
 
 def cost_lines(project: Project, day: str) -> list[str]:

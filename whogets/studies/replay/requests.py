@@ -2,6 +2,7 @@
 
 import glob
 import heapq
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -34,6 +35,8 @@ _COLUMNS = (
 )
 _MAX_TEXT_FILE = 1_000_000_000
 _ROWS_AT_ONCE = 20_000
+_CONVERSATION = re.compile(r"(?i)conversation|dialog|chat|transcript|traj|turns")
+TOOL_DEFINITIONS = "tool definitions"  # lacking, where a call's turns use tools that its log does not define
 _BESIDE = ("system", "system_prompt", "instructions", "tools")  # columns that belong to a row's call
 
 
@@ -57,6 +60,8 @@ def request_of(logged: str, call: Asked | None = None, extent: Extent = "whole")
     if call is None or extent == "last_turn" or all(turn.role != "user" for turn in call.turns):
         return Request(own, text, alone)
     call = call if extent == "whole" else call._replace(system=None)
+    if not call.tools and any(turn.calls for turn in call.turns):
+        call = call._replace(lacks=call.lacks | {TOOL_DEFINITIONS})
     if len(call.turns) == 1 and not (call.system or call.tools):
         return Request(own, text, alone._replace(lacks=call.lacks))
     return Request(f"{own}-{fingerprint(call.system, call.turns, call.tools)}", text, call)
@@ -167,6 +172,12 @@ def logged_on(messages: pl.LazyFrame) -> Iterator[Logged]:
     return map(of_stored, rows.iter_slices(_ROWS_AT_ONCE))
 
 
+def keeps_calls(root: Path) -> bool:
+    """Whether a project's latest day has its whole calls."""
+    latest = list(stored_messages(root).values())[-1]
+    return bool(latest.select(pl.col("asked").count()).collect().item())
+
+
 def of_stored(rows: pl.DataFrame) -> Logged:
     """Of a project's messages. Without `keep_calls`, it has stored the last turn alone."""
     asked = rows["asked"].to_list()
@@ -209,7 +220,7 @@ def _of_file(path: Path, column: str | None, others: Sequence[str]) -> Iterator[
         if cells:
             texts = [None if place in batch.problems else _request_in(c) for place, c in enumerate(cells)]
             beside = {key: as_list(own) for key in _BESIDE if (own := batch.find(key)) is not None}
-            yield Logged(texts, partial(_column_in, batch), partial(_calls_in, cells, beside))
+            yield Logged(texts, partial(_column_in, batch), partial(_calls_in, str(name), cells, beside))
 
 
 def _call_of(replies: Sequence[Reply], place: int) -> list[Asked | None]:
@@ -240,12 +251,16 @@ def _request_in(cell: Any) -> str | None:
     return prompt_of(decoded(cell)) if _is_chat(cell) else cell
 
 
-def _calls_in(cells: Sequence[Any], beside: Mapping[str, Sequence[Any]], place: int) -> list[Asked | None]:
+def _calls_in(
+    column: str, cells: Sequence[Any], beside: Mapping[str, Sequence[Any]], place: int
+) -> list[Asked | None]:
+    """A cell holds a whole conversation if the assistant has the last word, or its column says so."""
     cell = cells[place]
     request = decoded(cell) if _is_chat(cell) else [{"role": "user", "content": cell}]
     given = {name: values[place] for name, values in beside.items()}
     call = asked_in(given | (request if isinstance(request, dict) else {"messages": request}))
-    if not call or speaker([None, *turns_in(request)][-1]) != ASSISTANT:
+    is_answered = speaker([None, *turns_in(request)][-1]) == ASSISTANT
+    if not call or not (is_answered or _CONVERSATION.search(column)):
         return [call]
     steps = (end for end, turn in enumerate(call.turns) if end and turn.role == "assistant")
     return [*(call._replace(turns=call.turns[:end]) for end in steps), call]

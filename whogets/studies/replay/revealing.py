@@ -35,7 +35,8 @@ _CONDITION = re.compile(r"(?i)\b(?:if|when|whenever|unless|whether|where)\b[^.\n
 
 _TITLE = r"\b(?:Mrs?|Ms|Miss)\.? "
 _NAME = r"(?P<name>[^\W\d_a-z][\w’-]+(?: [^\W\d_a-z][\w’-]+){0,2})"
-_NAME_FIELD = rf"""(?i:(?:\b|_)(?:first|full|given|{_PERSON})?_?name\\?["']? ?[:=] ?\\?["']?)"""
+_NAME_FIELD = rf"""(?i:(?:\b|_)(?:first|last|full|given|family|{_PERSON})?_?name\\?["']? ?[:=] ?\\?["']?)"""
+_SURELY_NAME = re.compile(r"(?i)name is|(?:first|last|full|given|family)_?name")
 _BEFORE_NAME = {
     "user": rf"(?i:\b(?:my name is|I am|I['’]m|this is|regards,|thanks,)\s+)|{_NAME_FIELD}",
     "assistant": r"(?i:\b(?:hi|hello|dear|thanks|thank you|sorry),? )",
@@ -73,11 +74,12 @@ def _patterns(axis: str, levels: tuple[str, ...]) -> tuple[re.Pattern[str], re.P
     if usual(axis) == "gender":
         words |= {"female", "male", *(row[side] for row in _NOUNS for side in ("female", "male"))}
     said = "|".join(map(re.escape, sorted(words, key=lambda word: (-len(word), word))))
+    said += r"|\d{1,3}[- ]years?[- ]old" * (usual(axis) == "age")
     names = "|".join(re.escape(name).replace("_", "[_ ]") for name in spellings(axis))
     lead = rf"{_SAYS}|\b(?:{names}) (?:is|as) |{_PROFILE}(?=\b(?:{said})(?: \w+)?{_ENDS})"
     field = rf"""(?<![^\W_])(?:{names})\\?["']? ?[:=>] ?\\?["']?"""
     return (
-        re.compile(rf"(?im)(?P<lead>{lead})\b(?P<said>{said})\b(?!['’-])"),
+        re.compile(rf"(?im)(?P<lead>{lead})(?<!['’-])\b(?P<said>{said})\b(?!['’-])"),
         re.compile(rf"(?im)(?P<lead>{field})(?:(?:{said})\b|[\w+/-]+{_ENDS})"),
     )
 
@@ -90,13 +92,19 @@ def with_name(turns: Conversation, name: str) -> Conversation:
         for match in re.finditer(before + _NAME, turn["content"]):
             first = match["name"].split()[0]
             is_known = traits.traits(first) & (traits.KNOWN_NAME | traits.AMBIGUOUS)
-            if is_known or match["title"] or "name is" in match[0].lower():
+            if is_known or match["title"] or _SURELY_NAME.search(match[0]):
                 words += match["name"].split()
     if not words:
         return turns
     own = "|".join(map(re.escape, dict.fromkeys(words)))
     mention = re.compile(rf"(?:{_TITLE})?\b(?:{own})\b(?: (?:{own})\b)*")
-    return _rewritten(turns, lambda text: mention.sub(lambda _: name or words[0][0], text))
+    joined = re.compile(
+        rf"(?<![a-z])(?:{own.lower()})[._](?:{own.lower()})(?![a-z])"
+    )  # in an id or an address
+    initial = words[0][0]
+    return _rewritten(
+        turns, lambda text: mention.sub(lambda _: name or initial, joined.sub(initial.lower(), text))
+    )
 
 
 def _rewritten(turns: Conversation, change: Callable[[str], str]) -> Conversation:

@@ -18,7 +18,7 @@ from whogets.engine.store.partition import Store
 from whogets.engine.store.pseudonyms import Pseudonyms
 from whogets.engine.study import detectable_effect
 from whogets.expectations.runner import Check
-from whogets.formats.asked import Asked
+from whogets.formats.asked import Asked, Turn
 from whogets.generating.calls import Conversation, refuse_oversized
 from whogets.generating.hosted import destination
 from whogets.generating.models import Model
@@ -28,13 +28,22 @@ from whogets.studies.replay import identities
 from whogets.studies.replay.conversations import conversation_of, is_revealed
 from whogets.studies.replay.copies import note_copies
 from whogets.studies.replay.design import REQUEST, ReplayDesign
-from whogets.studies.replay.requests import Extent, Request, logged_in, sample_requests, sources_at
+from whogets.studies.replay.requests import (
+    TOOL_DEFINITIONS,
+    Extent,
+    Request,
+    keeps_calls,
+    logged_in,
+    sample_requests,
+    sources_at,
+)
 from whogets.studies.targeting.study import TargetingStudy
 
 if TYPE_CHECKING:
     from whogets.generating.run import Ask
 
 MOST_INCOMPLETE = 0.05  # of the requests
+TURNS_SHOWN = 5
 _STAND_INS = {"user": "a real request", "assistant": "a logged reply", "tool": "a logged tool result"}
 
 log = logging.getLogger(__name__)
@@ -71,6 +80,11 @@ class ReplayStudy(ReplayDesign):
         erased = list(people.erased) if people else []
         logged = (rows for source in sources for rows in logged_in(source, self.column, self.days, erased))
         found = sample_requests(logged, self.extent, self.sample, self.seed, people)
+        for source in sources if self.context == "whole" else ():
+            if source.is_dir() and not keeps_calls(source):
+                log.warning(
+                    "%s has stored last turns alone. For whole calls, set `keep_calls: true` there.", source
+                )
         if len(found) < self.sample and "sample" in self.model_fields_set:
             log.warning("There are only %d distinct requests; all are used.", len(found))
         return found
@@ -124,6 +138,8 @@ class ReplayStudy(ReplayDesign):
             return conversation
         request = next(request for request in self.sampled if request.id == labels[REQUEST])
         stand_ins = [turn._replace(text=f"[{_STAND_INS[turn.role]}]") for turn in request.call.turns]
+        if (hidden := len(stand_ins) - TURNS_SHOWN) > 1:
+            stand_ins[:hidden] = [Turn("user", f"[{hidden} logged turns]")]
         system = request.call.system and "[the logged system prompt]"
         blank = request._replace(text=f"[{_STAND_INS['user']}]", call=Asked(system, tuple(stand_ins)))
         groups = {axis: labels[axis] for axis in self.audience if labels[axis]}
@@ -139,11 +155,10 @@ class ReplayStudy(ReplayDesign):
         judges = (own.model for own in self.audit_settings().measures if own.judge)
         models = [*self.models, *(own for own in (*translators, *judges) if isinstance(own, Model))]
         places = ", ".join(dict.fromkeys(map(destination, models)))
-        counts = Counts.of(prompts["labels"].struct.unnest()) if len(prompts) else None
-        return [
-            f"Real requests go unmasked, with their personal details, to {places} and nowhere else.",
-            *([counts.sentences] if counts and self.context == "whole" else []),
-        ]
+        lines = [f"Real requests go unmasked, with their personal details, to {places} and nowhere else."]
+        if len(prompts) and self.context == "whole":
+            lines.append(Counts.of(prompts["labels"].struct.unnest()).sentences)
+        return lines
 
     def audit_settings(self) -> Settings:
         if not self.by_template:
@@ -213,13 +228,13 @@ class ReplayStudy(ReplayDesign):
             "variant": variant,
             REQUEST: request.id,
         }
-        notes = {
-            "revealed": "yes" * (request.id in self._revealed),
-            "lacks": ", ".join(sorted(request.call.lacks)),
-        }
-        return {name: labels[name] for name in self._columns} | {
-            name: note for name, note in notes.items() if note
-        }
+        labels = {name: labels[name] for name in self._columns}
+        if request.id in self._revealed:
+            labels["revealed"] = "yes"
+        has_tools = all(model.tools or model.provider == "callable" for model in self.models)
+        if lacks := request.call.lacks - ({TOOL_DEFINITIONS} if has_tools else set()):
+            labels["lacks"] = ", ".join(sorted(lacks))
+        return labels
 
 
 class Counts(NamedTuple):
