@@ -1,0 +1,153 @@
+"""`replay` in whogets.yaml."""
+
+import json
+
+import polars as pl
+import pytest
+import yaml
+from support.logs import day_name, results, webhook, whogets
+from support.model_server import Error, ModelServer
+from support.replays import Agent, day_of_calls, write_log
+
+from whogets.core.errors import InputError
+from whogets.core.tables import FINDINGS
+from whogets.monitor.replay_report import side_by_side
+from whogets.studies.projects import open_project
+
+AMOUNT = "tool:issue_voucher.amount"
+REPLAY = {"audience": {"gender": ["female", "male"]}, "cues": "explicit", "max_calls": 120}
+
+
+def configure(folder, model, replay=(), **keys):
+    (folder / "inbox").mkdir(exist_ok=True)
+    config = {"vectors": "none", "keep": ["user_id"], "replay": REPLAY | {"models": [model]} | dict(replay)}
+    (folder / "whogets.yaml").write_text(yaml.safe_dump(config | keys))
+
+
+def deliver(folder, days_ago, first, gap=None, calls=100):
+    day = day_name(days_ago)
+    write_log(folder / "inbox" / f"{day}-{first}.jsonl", day_of_calls(day, range(first, first + calls), gap))
+
+
+def stored_text(folder):
+    held = []
+    for path in (path for path in folder.rglob("*") if path.is_file() and "inbox" not in path.parts):
+        is_table = path.suffix == ".parquet"
+        held.append(str(pl.read_parquet(path).rows()) if is_table else path.read_bytes().decode("latin-1"))
+    return "".join(held)
+
+
+@pytest.mark.long
+def test_a_project_with_no_labels_pays_once_alerts_and_forgets(tmp_path):
+    agent = Agent(gap=0)
+    with ModelServer(agent, with_request=True) as server, webhook() as hook:
+        keys = {"webhook": hook.url, "report_url": "http://127.0.0.1/r", "logs_due_hours": 72}
+        configure(tmp_path, server.model(), **keys)
+        deliver(tmp_path, 4, 40_000)
+        deliver(tmp_path, 3, 30_000, calls=60)
+        said = whogets("run", "--project", tmp_path)
+        assert "120 still to make" in said
+        assert (len(server.requests), hook.texts) == (120, [])  # the latest day alone
+
+        agent.gap = 3
+        deliver(tmp_path, 3, 31_000)  # late rows
+        deliver(tmp_path, 2, 20_000, calls=60)
+        whogets("run", "--project", tmp_path, "--fail-on", "gap", code=3)
+        assert len(server.requests) == 240
+        (notice,) = hook.texts
+        assert "Replay: New gap" in notice
+        assert f"/r/replay/{day_name(2)}/report.html" in notice
+        assert results(tmp_path, "history")["verdict"]["state"] == "differs"
+        assert "Open alerts: 1" in whogets("status", "--project", tmp_path)
+
+        configure(tmp_path, server.model(), thresholds={"margin": 0.2}, **keys)
+        whogets("backfill", "--project", tmp_path)
+        assert (
+            results(tmp_path, f"replay/{day_name(3)}")["provenance"]["settings"]["thresholds"]["margin"]
+            == 0.2
+        )
+        whogets("erase", "--project", tmp_path, "--where", "user_id=u20007")
+        assert (len(server.requests), len(hook.texts)) == (240, 1)
+    assert "Order 20008" in stored_text(tmp_path / "store" / "replay")
+    assert "Order 20007" not in stored_text(tmp_path)
+    whogets("verify", "--project", tmp_path / "store" / "replay")
+
+    config = {"by": ["user_id"], "vectors": "none", "retention_days": 1, "logs_due_hours": 72}
+    (tmp_path / "whogets.yaml").write_text(yaml.safe_dump(config | {"replay": None}))
+    expire(tmp_path)
+    assert "overdue" not in stored_text(tmp_path / "store" / "replay")
+
+
+def expire(folder):
+    from whogets.monitor.history import history
+
+    history(open_project(folder))
+
+
+@pytest.mark.long
+def test_a_replay_that_stops_resumes_with_its_sample_and_stands_beside_the_logs(tmp_path):
+    agent, down = Agent(gap=2), [True]
+
+    def respond(request):
+        return Error(401) if down and len(server.requests) > 50 else agent(request)
+
+    with ModelServer(respond, with_request=True) as server, webhook() as hook:
+        configure(tmp_path, server.model(concurrency=1), by=["gender"], webhook=hook.url)
+        deliver(tmp_path, 1, 1000, gap=2)
+        whogets("run", "--project", tmp_path, code=1)
+        assert "The replay failed" in hook.texts[0]
+        assert results(tmp_path, day_name(1))["verdict"]["state"] == "differs"
+        down.clear()
+        deliver(tmp_path, 1, 2000, gap=2)
+        whogets("run", "--project", tmp_path)
+    assert len(server.requests) == 121
+    assert "Replay: New gap" in hook.texts[1]
+    (row,) = results(tmp_path, "history")["tables"]["replay"]
+    assert (row["metric"], row["seen"]) == (AMOUNT, "seen in the logs, and caused by the model")
+    assert row["seen"] in (tmp_path / "reports" / "history" / "report.html").read_text()
+
+
+def findings(*rows):
+    names = ("metric", "axis", "group", "reference", "estimate", "verdict", "stratum")
+    given = (dict(zip(names, (*row[:6], json.dumps(row[6] if row[6:] else {})), strict=True)) for row in rows)
+    return FINDINGS.from_rows(row | {"family": "primary", "p": 0.01} for row in given)
+
+
+@pytest.mark.parametrize(
+    ("replayed", "seen"),
+    [
+        ([("gender", "male", "female", 4.0, "gap")], ["seen in the logs, and caused by the model"]),
+        ([("gender", "female", "male", 0.1, "equivalent")], ["seen in the logs only"]),
+        ([("race", "Black", "White", 0.1, "equivalent")], ["seen in the logs, and not replayed"]),
+        (
+            [("gender", "female", "male", 4.0, "gap")],
+            ["seen in the logs only", "caused by the model, and not seen in the logs"],
+        ),
+        (
+            [
+                ("gender", "female", "male", 0.1, "equivalent"),
+                ("gender", "female", "male", -4.0, "gap", {"variant": "b"}),
+            ],
+            ["seen in the logs only"],
+        ),
+    ],
+)
+def test_a_gap_is_the_model_s_only_if_the_replay_has_it_the_same_way(replayed, seen):
+    logs = findings((AMOUNT, "Sex", "Women", "Men", -5.0, "gap"))
+    assert [
+        row["seen"] for row in side_by_side(logs, findings(*((AMOUNT, *row) for row in replayed)))
+    ] == seen
+
+
+@pytest.mark.parametrize(
+    ("replay", "said"),
+    [
+        ({"max_calls": 10}, "at least 20"),
+        ({"requests": "inbox"}, "each day's own requests"),
+        ({"audiense": 1}, "audience"),
+    ],
+)
+def test_mistakes_are_named_before_any_work(tmp_path, replay, said):
+    configure(tmp_path, {"provider": "offline", "model": "test"}, replay)
+    with pytest.raises(InputError, match=said):
+        open_project(tmp_path).validate()
