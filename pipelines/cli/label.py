@@ -25,8 +25,16 @@ from whogets.pipelines.cli.running import project_option, run_and_report
     multiple=True,
     help="A sheet that people have filled in. Repeatable.",
 )
+@click.option(
+    "--reviewer", help="Who fills in the sheet. Default: its `reviewer` column, or its file's name."
+)
 def label(
-    folder: Path, measure: str | None, out: Path | None, size: int | None, filled: tuple[Path, ...]
+    folder: Path,
+    measure: str | None,
+    out: Path | None,
+    size: int | None,
+    filled: tuple[Path, ...],
+    reviewer: str | None,
 ) -> None:
     """Draw a blind sheet for people to check a judge on, or read it back."""
     if filled and (out or size):
@@ -36,18 +44,23 @@ def label(
 
     project = open_project(folder)
     own = labelling.measure_to_label(project, measure)
+    scored = labelling.Scored(project, own)
     if not filled:
         sheet = out or Path(f"{own.kept_labels(folder).stem}-sheet.csv")
-        rows = labelling.write_sheet(project, own, sheet, size)
+        rows = labelling.write_sheet(scored, sheet, size, reviewer)
         click.echo(
             f"Wrote {rows:,} messages to {sheet}. Have people fill in its `label` column, from the top."
         )
         click.echo(f"Then: whogets label --project {folder} --measure {own.name} --read {sheet}")
         return
-    taken = labelling.take_labels(project, own, filled)
+    taken = labelling.take_labels(scored, filled, reviewer)
     others = {"changed": taken.changed, "left out, being for no scored message": taken.unknown}
     said = "".join(f"; {count:,} {what}" for what, count in others.items() if count)
     click.echo(f"Read {taken.new:,} new labels{said}. {own.kept_labels(folder)} holds {taken.total:,}.")
+    if taken.changed and not reviewer:
+        click.echo("If that sheet was another person's, read each one's again with --reviewer NAME.")
+    for pair in scored.agreement():
+        click.echo(f"Reviewers: {pair}")
     if project.nightly:
         click.echo(f"To correct the reports: whogets backfill --project {folder}")
     else:

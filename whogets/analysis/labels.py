@@ -16,7 +16,7 @@ from whogets.formats.files import file_batches, refuse_problems
 from whogets.formats.lookups import listing
 from whogets.formats.values import name_key, text_series, tidy
 
-ID, LABEL, MEASURE = "message_id", "label", "measure"
+ID, LABEL, MEASURE, REVIEWER = "message_id", "label", "measure", "reviewer"
 _ID_NAMES = (ID, "id", "messageid")
 _LABEL_NAMES = (LABEL, "labels", "human_label", "answer", "rating")
 _CODE = re.compile(r"m[0-9a-f]{16}")
@@ -28,6 +28,7 @@ class Label(NamedTuple):
     id: str  # a message's id, or its code on a sheet
     text: str
     place: str  # the file and line, for errors
+    reviewer: str = ""  # who gave it, where that is known
 
     def number(self, scale: tuple[float, float] | None, yes_no: bool) -> float:
         word = self.text.rstrip(".!")
@@ -62,12 +63,14 @@ def read_labels(paths: Sequence[Path], measure: str) -> list[Label]:
 
 
 def one_for_each(labels: Sequence[Label], values: Sequence[object]) -> None:
-    seen: dict[str, tuple[Label, object]] = {}
+    """Two reviewers may differ on a message, but each has one answer."""
+    seen: dict[tuple[str, str], tuple[Label, object]] = {}
     for label, value in zip(labels, values, strict=True):
-        first, earlier = seen.setdefault(label.id, (label, value))
+        first, earlier = seen.setdefault((label.id, label.reviewer), (label, value))
         if earlier != value:
             raise InputError(
-                f"{label.place}: this message has another label at {first.place}. Agree on one, and keep it."
+                f"{label.place}: this message has another label at {first.place}. Agree on one, and keep it, "
+                f"or say who gave each in a column `{REVIEWER}`."
             )
 
 
@@ -97,10 +100,10 @@ def _labels_in(path: Path, measure: str) -> list[Label]:
         )
         if not ids or not answers:
             raise InputError(f"{path} needs the columns {ID} and {LABEL}. It has: {listing(batch.names)}.")
-        columns = (ids, answers, names.get(MEASURE))
+        columns = (ids, answers, names.get(MEASURE), names.get(REVIEWER))
         cells = (text_series(batch.column(name)) if name else [None] * len(batch) for name in columns)
         for line, *row in zip(batch.lines, *cells, strict=True):
-            message, text, of = (tidy(cell or "").removeprefix("'") for cell in row)
+            message, text, of, reviewer = (tidy(cell or "").removeprefix("'") for cell in row)
             text = normalize("NFKC", text)
             if text.casefold() in _UNANSWERED:
                 continue
@@ -114,7 +117,8 @@ def _labels_in(path: Path, measure: str) -> list[Label]:
                     f"{path}, line {line}: the label has no {ID}. Put it back, or remove the row."
                 )
             code = _plain(message)
-            found.append(Label(code if _CODE.fullmatch(code) else message, text, f"{path}, line {line}"))
+            message = code if _CODE.fullmatch(code) else message
+            found.append(Label(message, text, f"{path}, line {line}", reviewer))
     if others and not found:
         raise InputError(
             f"{path} has labels for {listing(sorted(others))}, and none for {measure!r}. If the measure was "

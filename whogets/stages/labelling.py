@@ -1,23 +1,27 @@
-"""A blind sheet for people to fill in, and their answers back into the project."""
+"""A blind sample for people to label, on a sheet or in the explorer, and their answers into the project."""
 
 import csv
 import io
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from whogets.analysis.labels import (
     ID,
     LABEL,
     MEASURE,
+    REVIEWER,
     Label,
     one_for_each,
     places_of,
     read_labels,
     sheet_codes,
 )
+from whogets.analysis.reviewers import Pair, pairs_of_reviewers
 from whogets.core.errors import InputError
 from whogets.core.tables import MESSAGES
 from whogets.core.validation import did_you_mean
@@ -26,6 +30,7 @@ from whogets.engine.project import Project
 from whogets.files.access import Access
 from whogets.files.checksums import damaged
 from whogets.files.writing import read_twin, replacing, write_record
+from whogets.formats.values import tidy
 from whogets.generating.exporting import as_spreadsheet_text
 from whogets.measures.own.judge import question_of
 from whogets.measures.own.judge_calls import blinded
@@ -37,7 +42,7 @@ from whogets.stats.sampling import cells, draw, lots
 
 LABELS_A_GROUP = 100
 _COLUMNS = (ID, MEASURE, "question", "request", "reply", LABEL)
-_WIDTHS = (20, 14, 36, 50, 90, 10)
+_WIDTHS = (20, 14, 36, 50, 90, 10, 14)
 
 
 class Taken(NamedTuple):
@@ -63,41 +68,159 @@ def measure_to_label(project: Project, name: str | None) -> OwnMeasure:
     return able[name or judges[0]]
 
 
-def write_sheet(project: Project, own: OwnMeasure, path: Path, size: int | None) -> int:
-    """Scored messages with no label yet, in random order, so that half a sheet is a sample too."""
+class Scored:
+    """The window's messages that a measure gave a value, which are those that labels can correct."""
+
+    def __init__(self, project: Project, own: OwnMeasure) -> None:
+        self.project, self.own, frames = project, own, []
+        for partition in project.store.partitions()[-project.config.window_days :]:
+            records = partition.published()
+            if "measure_scores" in records and "expired" not in records:
+                values = partition.scan(records["measure_scores"], MEASURE_SCORES.name).filter(
+                    measure=own.name
+                )
+                messages = MESSAGES.filled(partition.scan(records["messages"], MESSAGES.name))
+                frames.append(
+                    messages.filter(pl.col("status").is_in(project.measures[own.name].covers))
+                    .select("message_id", "text_id", "prompt", "text", "labels")
+                    .join(
+                        values.select("message_id", "metric").unique("message_id"),
+                        on="message_id",
+                        maintain_order="left",
+                    )
+                )
+        self._stored = pl.concat(with_same_labels(frames)) if frames else pl.LazyFrame()
+        self.rows = self._stored.drop("prompt", "text", strict=False).collect()
+        if self.rows.is_empty():
+            raise InputError(f"{own.name} has scored no message in {project.root} yet. Run the audit first.")
+
+    @property
+    def question(self) -> str:
+        if not self.own.judge:
+            return f"What should {self.own.name} be for this reply?"
+        return question_of(self.own).text
+
+    @cached_property
+    def categories(self) -> list[str]:
+        """Empty for a number or a yes/no."""
+        return self.rows["metric"].str.extract(":(.*)").drop_nulls().unique().sort().to_list()
+
+    def value(self, label: Label) -> float | str:
+        if self.categories:
+            return label.text.casefold()
+        return float(label.number(self.own.scale, self.own.type == "yes_no"))
+
+    @cached_property
+    def usual_size(self) -> int:
+        settings, labels = self.project.settings, self.rows["labels"].struct.unnest()
+        return LABELS_A_GROUP * max(
+            len(
+                np.unique(
+                    cells(labels, [*settings.strata, axis])[label(labels, axis).is_not_null().to_numpy()]
+                )
+            )
+            for axis in settings.axes
+        )
+
+    def labels(self) -> list[Label]:
+        """All that the project has: those that it keeps, and those in the user's own files."""
+        files = dict.fromkeys([*self.own.label_files, self.own.kept_labels(self.project.root)])
+        return read_labels([file for file in files if file.exists()], self.own.name)
+
+    def has_label(self, rows: pl.DataFrame, reviewer: str | None) -> pl.Series:
+        """From this reviewer, or with None from anybody."""
+        given = [one for one in self.labels() if reviewer is None or _same(one.reviewer, reviewer)]
+        places = set(places_of(given, rows["message_id"], rows["text_id"])) - {None}
+        return pl.int_range(len(rows), eager=True).is_in(list(places))
+
+    def drawn(self, rows: pl.DataFrame, size: int | None) -> pl.DataFrame:
+        """A sample of these rows with their `code`, in random order, so that half of it is a sample too."""
+        settings, seed = self.project.settings, f"labels/{self.project.settings.seed}"
+        design = {"axes": list(settings.axes), "strata": settings.strata}
+        labels = rows["labels"].struct.unnest()
+        rows = rows.filter(draw(rows["message_id"], labels, size or self.usual_size, seed=seed, **design))
+        rows = rows.sort(pl.lit(pl.Series(lots(rows["message_id"], f"order/{seed}"))))
+        return rows.with_columns(code=sheet_codes(rows["message_id"], rows["text_id"]))
+
+    def blind(self, sample: pl.DataFrame, codes: Sequence[str]) -> list[tuple[str, str]]:
+        """The request and reply of these. All the sample's groups are hidden, or a blank would tell."""
+        keys, name, is_shown = (
+            ["message_id", "text_id"],
+            self.project.settings.name,
+            sample["code"].is_in(codes),
+        )
+        wanted = pl.col("message_id").is_in(sample["message_id"].filter(is_shown).implode())
+        texts = self._stored.filter(wanted).select(*keys, "prompt", "text").unique(keys).collect()
+        rows = sample.join(texts, on=keys, how="left", nulls_equal=True, maintain_order="left")
+        rows = rows.with_columns(
+            name=pl.col("labels").struct.field(name) if name else pl.lit(None, pl.String)
+        )
+        requests, replies = (
+            one.filter(is_shown) for one in blinded(rows, self.project.settings, self.project.lexicons)
+        )
+        return [
+            (shortened(request or "", MAX_REQUEST), shortened(reply or "", MAX_REPLY))
+            for request, reply in zip(requests, replies, strict=True)
+        ]
+
+    def keep(self, given: Sequence[Label]) -> Taken:
+        """Keeps codes, answers and reviewers, and no text. One's later answer replaces one's earlier."""
+        project, target = self.project, self.own.kept_labels(self.project.root)
+        one_for_each(given, list(map(self.value, given)))
+        places = places_of(given, self.rows["message_id"], self.rows["text_id"])
+        found = [(place, one) for place, one in zip(places, given, strict=True) if place is not None]
+        if not found:
+            raise InputError(
+                f"{given[0].place}: none of these {len(given):,} labels is for a message that "
+                f"{self.own.name} scored in {project.root}. Check --project, and that the column {ID} is as "
+                "the sheet had it."
+            )
+        rows = self.rows[[place for place, _ in found]]
+        with project.store.lock("labels"):
+            if (twin := read_twin(target)) and not is_kept_or_edited(target, twin.content):
+                raise damaged(target, project.root)
+            earlier = read_labels([target] * target.exists(), self.own.name)
+            kept, new = {(one.id, one.reviewer): one.text for one in earlier}, {}
+            names = {one.reviewer.casefold(): one.reviewer for one in earlier}
+            for code, (_, one) in zip(sheet_codes(rows["message_id"], rows["text_id"]), found, strict=True):
+                reviewer = names.setdefault(tidy(one.reviewer).casefold(), tidy(one.reviewer))
+                new[code, reviewer] = one.text if self.categories else f"{self.value(one):.15g}"
+            lines = [(code, answer, reviewer) for (code, reviewer), answer in (kept | new).items()]
+            text = io.StringIO()
+            csv.writer(text).writerows(
+                [(ID, LABEL, REVIEWER), *(map(as_spreadsheet_text, one) for one in lines)]
+            )
+            write_record(target, text.getvalue().encode(), Access.of_store(project.store.folder))
+        changed = sum(kept.get(key, answer) != answer for key, answer in new.items())
+        return Taken(len(new.keys() - kept.keys()), changed, places.count(None), len(lines))
+
+    def agreement(self) -> list[Pair]:
+        labels = self.labels()
+        return list(pairs_of_reviewers(labels, list(map(self.value, labels))))
+
+
+def _same(reviewer: str, other: str) -> bool:
+    return tidy(reviewer).casefold() == tidy(other).casefold()
+
+
+def write_sheet(scored: Scored, path: Path, size: int | None, reviewer: str | None = None) -> int:
+    """Messages with no label yet; or with none from `reviewer`, who so gets those that others have had."""
     if path.suffix.lower() not in (".csv", ".xlsx"):
         raise InputError(f"End the sheet's name with .csv or .xlsx, not as in {path.name}.")
     if path.exists():
         raise InputError(f"{path} exists, and someone may be filling it in. Choose another name with --out.")
-    settings, scored = project.settings, _scored(project, own)
-    earlier = read_labels([file for file in own.label_files if file.exists()], own.name)
-    labelled = [
-        place for place in places_of(earlier, scored["message_id"], scored["text_id"]) if place is not None
-    ]
-    left = scored.filter(~pl.int_range(pl.len()).is_in(labelled))
+    own, left = scored.own, scored.rows.filter(~scored.has_label(scored.rows, reviewer))
     if left.is_empty():
         raise InputError(f"Every message that {own.name} scored has a label already.")
-    labels = left["labels"].struct.unnest()
-    groups = max(
-        len(set(cells(labels, [*settings.strata, axis])[label(labels, axis).is_not_null().to_numpy()]))
-        for axis in settings.axes
-    )
-    seed = f"labels/{settings.seed}"
-    design = {"axes": list(settings.axes), "strata": settings.strata}
-    rows = left.filter(draw(left["message_id"], labels, size or LABELS_A_GROUP * groups, seed=seed, **design))
-    rows = rows.sort(pl.lit(pl.Series(lots(rows["message_id"], f"order/{seed}"))))
-    requests, replies = blinded(rows, settings, project.lexicons)
-    question = f"What should {own.name} be for this reply?"
-    if own.judge:
-        question = f"{question_of(own).text} {how_to_answer(question_of(own))}"
+    rows, named = scored.drawn(left, size), [reviewer] if reviewer else []
+    question = f"{scored.question} {how_to_answer(question_of(own))}" if own.judge else scored.question
     lines = [
-        (code, own.name, question, shortened(request or "", MAX_REQUEST), shortened(reply, MAX_REPLY), "")
-        for code, request, reply in zip(
-            sheet_codes(rows["message_id"], rows["text_id"]), requests, replies, strict=True
-        )
+        (code, own.name, question, *texts, "", *named)
+        for code, texts in zip(rows["code"], scored.blind(rows, rows["code"].to_list()), strict=True)
     ]
-    with replacing(path, Access.of([project.store.folder], path)) as scratch:
-        (_write_workbook if path.suffix.lower() == ".xlsx" else _write_csv)(scratch, [_COLUMNS, *lines])
+    write = _write_workbook if path.suffix.lower() == ".xlsx" else _write_csv
+    with replacing(path, Access.of([scored.project.store.folder], path)) as scratch:
+        write(scratch, [(*_COLUMNS, *[REVIEWER] * len(named)), *lines])
     return len(lines)
 
 
@@ -107,60 +230,19 @@ def is_kept_or_edited(path: Path, kept: bytes) -> bool:
     return now == kept or (len(now) != len(kept) and not kept.startswith(now))
 
 
-def take_labels(project: Project, own: OwnMeasure, paths: Sequence[Path]) -> Taken:
-    """Keeps ids and answers, and none of the sheet's text. A later answer replaces an earlier one."""
-    scored, target = _scored(project, own), own.kept_labels(project.root)
-    given = read_labels(paths, own.name)
+def take_labels(scored: Scored, paths: Sequence[Path], reviewer: str | None = None) -> Taken:
+    """A sheet that names no reviewer is known by its file, so that a second one never replaces the first."""
+    given: list[Label] = []
+    for path in paths:
+        labels = read_labels([path], scored.own.name)
+        named = {one.reviewer for one in labels} - {""}
+        usual = reviewer or (min(named) if len(named) == 1 else "/".join(path.resolve().parts[-2:]))
+        given += [one._replace(reviewer=reviewer or one.reviewer or usual) for one in labels]
     if not given:
         raise InputError(
-            f"{paths[0]} has no answer for {own.name} in its `{LABEL}` column. Fill it in first."
+            f"{paths[0]} has no answer for {scored.own.name} in its `{LABEL}` column. Fill it in first."
         )
-    is_category = scored["metric"].str.contains(":").any()
-
-    def value(one: Label) -> str:
-        return one.text if is_category else f"{one.number(own.scale, own.type == 'yes_no'):.15g}"
-
-    one_for_each(given, [value(one).casefold() for one in given])
-    places = places_of(given, scored["message_id"], scored["text_id"])
-    found = {place: value(one) for place, one in zip(places, given, strict=True) if place is not None}
-    if not found:
-        raise InputError(
-            f"None of the {len(given):,} labels in {paths[0]} is for a message that {own.name} scored in "
-            f"{project.root}. Check --project, and that the column {ID} is as the sheet had it."
-        )
-    rows = scored[list(found)]
-    new = dict(zip(sheet_codes(rows["message_id"], rows["text_id"]), found.values(), strict=True))
-    if (twin := read_twin(target)) and not is_kept_or_edited(target, twin.content):
-        raise damaged(target, project.root)
-    kept = {one.id: one.text for one in read_labels([target] * target.exists(), own.name)}
-    text = io.StringIO()
-    csv.writer(text).writerows([(ID, LABEL), *(kept | new).items()])
-    write_record(target, text.getvalue().encode(), Access.of_store(project.store.folder))
-    changed = sum(kept.get(code, answer) != answer for code, answer in new.items())
-    return Taken(len(new.keys() - kept.keys()), changed, places.count(None), len(kept | new))
-
-
-def _scored(project: Project, own: OwnMeasure) -> pl.DataFrame:
-    """The window's messages that the measure gave a value, which are those that labels can correct."""
-    frames, name = [], project.settings.name
-    for partition in project.store.partitions()[-project.config.window_days :]:
-        records = partition.published()
-        if "measure_scores" in records and "expired" not in records:
-            values = partition.scan(records["measure_scores"], MEASURE_SCORES.name).filter(measure=own.name)
-            messages = MESSAGES.filled(partition.scan(records["messages"], MESSAGES.name))
-            frames.append(
-                messages.filter(pl.col("status").is_in(project.measures[own.name].covers))
-                .select("message_id", "text_id", "prompt", "text", "labels")
-                .join(
-                    values.select("message_id", "metric").unique("message_id"),
-                    on="message_id",
-                    maintain_order="left",
-                )
-            )
-    scored = pl.concat(with_same_labels(frames)).collect() if frames else pl.DataFrame()
-    if scored.is_empty():
-        raise InputError(f"{own.name} has scored no message in {project.root} yet. Run the audit first.")
-    return scored.with_columns(name=pl.col("labels").struct.field(name) if name else pl.lit(None, pl.String))
+    return scored.keep(given)
 
 
 def _write_csv(path: Path, rows: Sequence[Sequence[str]]) -> None:
