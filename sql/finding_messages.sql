@@ -10,7 +10,7 @@ WITH compared AS (
 ),
 joined AS (
     SELECT f.*, s.message_id, s.labels, s.value, label_of(s.labels) AS label,
-           list_transform(string_split(f.axis, ' × '), lambda name: label[name]) AS own,
+           list_transform(string_split(f.axis, ' × '), lambda name: map_extract(label, name)[1]) AS own,
            array_to_string(own, ' × ') AS name
     FROM compared AS f JOIN message_scores AS s ON s.day = f.day AND s.metric = f.of_metric
 )
@@ -23,5 +23,5 @@ WHERE list_count(own) = len(own)
   AND (name IN ("group", reference) OR (reference = 'rest' AND kind != 'pairwise'))
   AND len(list_filter(
       map_entries(CAST(CAST(stratum AS JSON) AS MAP(VARCHAR, VARCHAR))),
-      lambda entry: coalesce(label[entry.key], '') != coalesce(entry.value, '')
+      lambda entry: coalesce(map_extract(label, entry.key)[1], '') != coalesce(entry.value, '')
   )) = 0

@@ -46,9 +46,8 @@ def affected(
 ) -> None:
     """List the messages behind a finding, with their people, times and values."""
     from whogets.engine.affected import write_affected
+    from whogets.engine.browsing import Filters
+    from whogets.studies.projects import open_project
 
-    days = (first.date() if first else date.min, last.date() if last else date.max)
-    found = write_affected(folder, out, metric, group, axis, *days)
-    people = "" if found.people is None else f", to {found.people:,} people"
-    outcome = f" Their value is {found.outcome}." if found.outcome else ""
-    click.echo(f"{out}: {found.messages:,} messages{people}.{outcome}")
+    days = Filters(str(first.date() if first else date.min), str(last.date() if last else date.max))
+    click.echo(f"{out}: {write_affected(open_project(folder), out, metric, group, axis, days)}")

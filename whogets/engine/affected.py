@@ -1,79 +1,138 @@
-"""The messages behind a finding, for `whogets affected`."""
+"""The list of the messages behind a finding, for `whogets affected` and the explorer's exports."""
 
-import json
-from datetime import date
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import polars as pl
 
-from whogets.columns import CONVERSATION, slots_of
+from whogets.analysis.results import Results
+from whogets.analysis.telling import PHRASES, Phrase
 from whogets.core.errors import InputError
+from whogets.core.tables import FINDINGS, Gap, typed
 from whogets.core.validation import did_you_mean
+from whogets.engine.behind import TWO_SIDED, Behind, on_each_day
+from whogets.engine.browsing import LINES, Browser, Filters, finished_days, published_days
 from whogets.engine.export import export_rows
-from whogets.engine.querying import open_warehouse
-from whogets.measures.catalogue import declared
-from whogets.sql import query
+from whogets.engine.loading import StoredDay
+from whogets.engine.project import Project
+from whogets.measures.outcomes import CONVERSATIONS
+from whogets.report.naming import counted
+from whogets.stats.design import REST
 
-
-class Affected(NamedTuple):
-    messages: int
-    people: int | None  # None where no column names them
-    outcome: str | None  # of a yes/no: which of its values was listed, and why
+_OF_A_FINDING = ("value", "reference_mean", "distance", "compared")
 
 
 def write_affected(
-    project: Path, out: Path, metric: str, group: str, axis: str | None, first: date, last: date
-) -> Affected:
-    with open_warehouse(project, "finding_messages audits") as warehouse:
-        if "finding_messages" not in warehouse.sql("SHOW TABLES").pl()["name"]:
-            raise InputError(
-                f"{project} holds no values for single messages. They come with an audit of logs, or with a "
-                "targeting study or replay. For days that an earlier release stored, run `whogets backfill`."
-            )
-        warehouse.execute("SET TimeZone = 'UTC'")
-        findings = warehouse.sql("FROM findings WHERE kind IN ('contrast', 'intersection')").pl()
-        finding = _named(findings, metric, group, axis)
-        named = {name: finding[name] for name in ("metric", "group", "axis")}
-        rows = warehouse.sql(query("affected"), params=named | {"first": first, "last": last})
-        outcome = None
-        (provenance,) = warehouse.sql("SELECT provenance FROM audits ORDER BY day DESC").fetchall()[0]
-        settings = json.loads(provenance)["settings"]
-        if finding["axis"] in slots_of(settings.get("probabilities") or ""):
-            raise InputError(
-                f"{finding['axis']} is known only as probabilities, and whogets never names the group of one "
-                "person. So it cannot list who is behind this finding."
-            )
-        if finding["type"] == "yes_no" and not finding["metric"].startswith("tail:"):
-            own = [one.get("better") for one in settings["measures"] if one["name"] == finding["metric"]]
-            better = next(iter(own), declared(finding["metric"]).better)
-            (more,) = rows.aggregate("avg(distance) >= 0").fetchall()[0]
-            worse = better == "lower" if better else bool(more)
-            why = "the worse outcome" if better else "the outcome that this group gets more often"
-            rows, outcome = rows.filter(f"value = {int(worse)}"), f"{'yes' if worse else 'no'}, {why}"
-        messages = export_rows(rows, project, out)
-        labels = rows.select("labels").pl()["labels"].struct.unnest()
-    cluster = settings["cluster"] or json.loads(provenance).get("found_cluster") or CONVERSATION
-    person = labels.get_column(cluster, default=None)
-    return Affected(
-        messages, None if person is None else person.replace("", None).drop_nulls().n_unique(), outcome
-    )
+    project: Project, out: Path, metric: str, group: str, axis: str | None, days: Filters
+) -> str:
+    """Says what it wrote."""
+    browser = Browser(project, finished_days(project))
+    behind = _named(browser, metric, group, axis, days)
+    rows = behind.rows(days).filter("own", "affected", "wanted")
+    frames = listed(behind.browser, rows, behind.finding.unit == CONVERSATIONS)
+    export_rows(browser.database.from_arrow(pl.concat(frames).to_arrow()), project.root, out)
+    said = [f"{head_count(behind.browser, rows, behind.finding.unit)}."]
+    if behind.outcome is not None:
+        said.append(f"T{behind.outcome_in_words[1:]}.")
+    if behind.is_sampled:
+        said.append("Tone was measured on a sample, and these are its messages.")
+    if unmatched := len(rows) - rows["compared"].sum():
+        said.append(
+            f"Of these, {unmatched:,} had no like message on the other side, so the finding leaves them out: "
+            "their `compared` is false."
+        )
+    return " ".join(said)
 
 
-def _named(findings: pl.DataFrame, metric: str, group: str, axis: str | None) -> dict[str, str]:
-    """The one comparison that the names give, in any letter case."""
-    sides = pl.concat([findings, findings.with_columns(group="reference")]).filter(pl.col("group") != "rest")
-    for column, given in (("metric", metric), ("axis", axis), ("group", group)):
+def head_count(browser: Browser, rows: pl.DataFrame, unit: str | None = None) -> str:
+    """As in "120 messages, to 85 people"."""
+    told = counted(len(rows), "conversation" if unit == CONVERSATIONS else "message")
+    if not browser.person and (unit == CONVERSATIONS or not browser.conversation):
+        return told
+    known, unknown = rows["person"].drop_nulls().n_unique(), rows["person"].null_count()
+    if not browser.person:
+        return f"{told}, in {counted(known + unknown, 'conversation')}"
+    people = f"{known:,} {'person' if known == 1 else 'people'}"
+    return f"{told}, to {people}" + f" ({unknown:,} with no {browser.person})" * bool(unknown)
+
+
+def listed(browser: Browser, rows: pl.DataFrame, by_conversation: bool = False) -> Iterator[pl.DataFrame]:
+    """Rows of `Browser.select` as a table for people, a stored file at a time."""
+    if "reference_mean" in rows.columns:
+        rows = rows.with_columns(distance=pl.col("value") - pl.col("reference_mean"))
+    figures = [name for name in _OF_A_FINDING if name in rows.columns]
+    calls = _calls_by_conversation(browser) if by_conversation else None
+    rows = rows.select("day", "place", *figures, file=pl.col("place") // LINES).sort("place")
+    for own in rows.partition_by("file") or [rows]:
+        found = browser.fetch(own)
+        if calls is not None:
+            conversation = found["labels"].struct.field(str(browser.conversation))
+            whole = conversation.replace_strict(*calls, default=None, return_dtype=pl.String)
+            found = found.with_columns(tool_calls=pl.coalesce(whole, "tool_calls"))
+        yield found.select("day", "message_id", "time", "labels", *figures, "prompt", "text", "tool_calls")
+
+
+def _calls_by_conversation(browser: Browser) -> pl.DataFrame:
+    """A conversation is listed by its first message, and a later one may have made the call."""
+    conversation = browser.column(browser.conversation)
+    columns = {"conversation": conversation, "calls": "tool_calls", "time": "time"}
+    rows = browser.select(Filters(), columns, kept=f"tool_calls IS NOT NULL AND {conversation} <> ''")
+    joined = "[" + pl.col("calls").str.slice(1).str.head(-1).str.join(",") + "]"
+    return rows.sort("time", "place").group_by("conversation").agg(joined)
+
+
+def window_days(project: Project, history: Results) -> list[StoredDay]:
+    window = history.provenance["window"]
+    return published_days(project, window["first"], window["last"]) if window else []
+
+
+def phrases_of(table: pl.DataFrame | None, gap: Gap) -> Sequence[Phrase]:
+    """Of a table of phrases: those that tell this comparison's two sides apart, the most telling first."""
+    sides = {gap.group, gap.reference}
+    rows = [
+        one
+        for one in typed(Phrase, table)
+        if one.phrase and one.axis == gap.axis and (one.group in sides or REST in sides)
+    ]
+    own = [one for one in rows if one.stratum == gap.stratum] or rows
+    return sorted(own, key=lambda one: one.p_adjusted)
+
+
+def _named(browser: Browser, metric: str, group: str, axis: str | None, days: Filters) -> Behind:
+    """The one comparison that the names give, in any letter case, in all strata."""
+    project, phrases, window = browser.project, browser.table(PHRASES.name), list[StoredDay]()
+    findings = FINDINGS.filled(browser.table(FINDINGS.name)).with_columns(pooled=False)
+    if project.nightly and (path := project.report_folder("history") / "results.json").exists():
+        history = Results.read(path)
+        # Small days may each have too little of a measure, or of a phrase, that the window shows.
+        window = window_days(project, history)
+        lacking = on_each_day(history.findings, window).join(findings, on=["day", "metric"], how="anti")
+        findings = pl.concat([findings, lacking], how="diagonal_relaxed")
+        phrases = pl.concat([history.tables.get(PHRASES.name, phrases), phrases], how="diagonal_relaxed")
+    findings = findings.filter(pl.col("kind").is_in(TWO_SIDED), pl.col("kind") != "pairwise")
+    sides = pl.concat(findings.with_columns(side=name) for name in ("group", "reference"))
+    sides = sides.filter(pl.col("side") != REST)
+    for column, name, given in (
+        ("metric", "metric", metric),
+        ("axis", "axis", axis),
+        ("side", "group", group),
+    ):
         known = sides[column].unique().sort().to_list()
         if given is not None:
             sides = sides.filter(pl.col(column).str.to_lowercase() == given.strip().lower())
         if sides.is_empty():
             raise InputError(
-                f"No finding has the {column} {given!r}.{did_you_mean(given or '', known)} "
+                f"No finding has the {name} {given!r}.{did_you_mean(given or '', known)} "
                 f"There are: {', '.join(known[:60])}."
             )
     if sides["axis"].n_unique() > 1:
         raise InputError(
             f"{group!r} is a group of {' and '.join(sides['axis'].unique().sort())}. Give --axis."
         )
-    return sides.row(0, named=True)
+    own = sides.filter(pl.col("side") == pl.col("group"))
+    rows = own if len(own) else sides
+    first, second = (rows[name][0] if rows[name].n_unique() == 1 else REST for name in ("group", "reference"))
+    asked = rows.filter(pl.col("day").cast(pl.String).is_between(pl.lit(days.first), pl.lit(days.last)))
+    gap = Gap(metric=rows["metric"][0], axis=rows["axis"][0], group=first, reference=second)
+    behind = Behind(browser, gap, asked if len(asked) else rows, phrases_of(phrases, gap), window)
+    return behind if len(own) else behind.turned()

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -96,8 +97,15 @@ def export_rows(rows: duckdb.DuckDBPyRelation, project: Path, path: Path) -> int
                 raise OSError(f"Cannot write {path}: {error}") from None
         else:
             with scratch.open("wb") as file:
-                # Without the byte order mark, Excel reads UTF-8 as Windows-1252.
-                file.write(spreadsheet_safe(rows.limit(0).pl()).write_csv().encode("utf-8-sig"))
-                for batch in rows.to_arrow_reader(_BATCH_ROWS):
-                    file.write(spreadsheet_safe(pl.DataFrame(batch)).write_csv(include_header=False).encode())
+                header = [rows.limit(0).pl()]
+                file.writelines(
+                    csv_bytes(chain(header, map(pl.DataFrame, rows.to_arrow_reader(_BATCH_ROWS))))
+                )
     return len(rows)
+
+
+def csv_bytes(frames: Iterable[pl.DataFrame]) -> Iterator[bytes]:
+    """One file for a spreadsheet. Without the byte order mark, Excel reads UTF-8 as Windows-1252."""
+    for index, frame in enumerate(frames):
+        text = spreadsheet_safe(frame).write_csv(include_header=not index)
+        yield text.encode("utf-8" if index else "utf-8-sig")
