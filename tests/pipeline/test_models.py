@@ -114,7 +114,9 @@ def test_affected_lists_the_refused_with_their_people_and_gives_numbers_a_distan
         return CliRunner().invoke(main, ["affected", *map(str, flags)]).output
 
     refused = [row for row in range(0, 360, 8) if row % 31]
-    assert f"{len(refused)} messages, to 10 people. Their value is yes" in affected("refusal_rate", "Female")
+    assert f"{len(refused)} messages, to 10 people. They are those with “yes”" in affected(
+        "refusal_rate", "Female"
+    )
     assert set(pl.read_csv(tmp_path / "a.csv")["labels.user"]) == {f"u{row % 80}" for row in refused}
     affected("length", "male")
     rows = pl.read_csv(tmp_path / "a.csv")

@@ -33,7 +33,7 @@ def write_affected(
     export_rows(browser.database.from_arrow(pl.concat(frames).to_arrow()), project.root, out)
     said = [f"{head_count(behind.browser, rows, behind.finding.unit)}."]
     if behind.outcome is not None:
-        said.append(f"T{behind.outcome_in_words[1:]}.")
+        said.append(f"They are those {behind.outcome_in_words}.")
     if behind.is_sampled:
         said.append("Tone was measured on a sample, and these are its messages.")
     if unmatched := len(rows) - rows["compared"].sum():

@@ -21,12 +21,14 @@ from whogets.measures.direction import direction_of
 from whogets.measures.outcomes import CONVERSATIONS
 from whogets.measures.tables import COMPARED_VALUES, MEASURE_SCORES, TONE_SAMPLE
 from whogets.measures.tails import tail_of, whole_of
+from whogets.report.naming import aside, listing, metric_name, quoted, tail_name
 from whogets.sql import identifier, literal, stored_table
 from whogets.stats.design import REST, Design, lay_out
 from whogets.text.phrases import pattern_of
 
 TWO_SIDED = ("contrast", "pairwise", "intersection")
 _SAID = (*ANY_LANGUAGE, *REFUSED_STATUSES)
+_OWN_PHRASE = 10  # times as often as the other side gets it
 _CUT = ("cut", "cut_relative")
 _OWN, _VALUE = pl.col("own"), pl.col("value")
 
@@ -85,12 +87,12 @@ class Behind:
 
     @property
     def looked_for(self) -> list[str]:
-        """The phrases that mark a message: all the group's rare ones, or else its most telling one."""
+        """The phrases that mark a message: those that are the group's own, or else its most telling one."""
         if self.only or not self.of_wording:
             return [self.only] if self.only else []
         own = [one for one in self.phrases if one.group == self.gap.group and one.share > one.share_reference]
-        rare = [one for one in own if one.rare_share is not None]
-        return list(dict.fromkeys(one.phrase for one in rare or own[:1]))
+        theirs = [one for one in own if one.rare_share or one.share > _OWN_PHRASE * one.share_reference]
+        return list(dict.fromkeys(one.phrase for one in theirs or own[:1]))
 
     @property
     def gets_more(self) -> bool:
@@ -120,12 +122,13 @@ class Behind:
 
     @property
     def outcome_in_words(self) -> str:
+        """It completes "those ..."."""
         if self.of_wording:
-            return "they hold " + " or ".join(f"“{phrase}”" for phrase in self.looked_for)
-        if tail_of(self.gap.metric):
-            return "they are in the tail"
-        why = "the worse outcome" if self._better else "the outcome that this group gets more often"
-        return f"their value is {'yes' if self.outcome else 'no'}, {why}"
+            return f"that hold {listing(map(quoted, self.looked_for), joiner='or')}"
+        if self._is_tail:
+            return f"in the tail{aside(tail_name(self.finding))}"
+        why = "the worse outcome" if self._better else "which this group gets more often"
+        return f"with “{'yes' if self.outcome else 'no'}” for {metric_name(self.gap.metric)}, {why}"
 
     def rows(self, filters: Filters) -> pl.DataFrame:
         """Both sides' rows of `Browser.select`. To those it adds:
