@@ -32,6 +32,7 @@ COMMANDS = {
     "export": "export",
     "affected": "export",
     "sql": "warehouse",
+    "view": "view",
     "ui": "services",
     "worker": "services",
 }

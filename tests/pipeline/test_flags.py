@@ -231,6 +231,13 @@ def test_ui_takes_its_port():
         assert f"port {port}" in told("ui", "--project", "project", "--port", port)
 
 
+@covers("view", "--port")
+def test_view_takes_its_port(here):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"port {port}" in told("view", "--project", released.nightly_project(here), "--port", port)
+
+
 @covers("demo", "--out", "--fair")
 def test_demo_plants_its_harm_unless_it_is_fair(here, monkeypatch):
     def stop(project):
@@ -309,7 +316,7 @@ def assert_fails_until_accepted(*command):
 
 @pytest.mark.long
 @covers("audit", "--out", "--dry-run", "--max-calls", "--fail-on", "--accepted", "--junit")
-@covers("label", "--measure", "--out", "--size", "--read")
+@covers("label", "--measure", "--out", "--size", "--read", "--reviewer")
 @covers("verify", "--mend", "--accept-loss")  # tests/nightly/test_damage.py has a loss to accept
 def test_audit_label_and_verify(here):
     audit = ["audit", "messages.csv", *QUICK, "--measures", "judge.yaml", "--out", "out"]
@@ -321,6 +328,7 @@ def test_audit_label_and_verify(here):
     whogets(*label, "--measure", "warm", "--size", 7, "--out", "sheet.csv")
     pl.read_csv("sheet.csv", infer_schema=False).with_columns(label=pl.lit("yes")).write_csv("filled.csv")
     assert "Read 7 new labels" in whogets(*label, "--read", "filled.csv")
+    assert "Ana and " in whogets(*label, "--read", "filled.csv", "--reviewer", "Ana")
     verify = ["verify", "--project", "out"]
     whogets(*verify, "--accept-loss", code=2)
     (here / "out" / "store" / "format.json").write_text("{}")
