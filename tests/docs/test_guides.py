@@ -10,6 +10,8 @@ from pathlib import Path
 import click
 import pytest
 from filelock import FileLock
+from support.logs import day_name
+from support.sources import calls, s3
 
 from whogets.pipelines.cli.main import main
 
@@ -36,12 +38,25 @@ def demo(tmp_path_factory):
     return folder / "demo"
 
 
+@pytest.fixture
+def bucket(monkeypatch):
+    """s3://logs/bot/ on loopback, with two days of logs."""
+    with s3() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        for day in map(day_name, (2, 1)):
+            server.put(f"bot/{day}.jsonl", calls(day, 40))
+        yield
+
+
 @pytest.mark.guides
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if "```sh\n" in page.read_text()], ids=lambda page: page.name
 )
-def test_a_pages_commands_run(page, demo, tmp_path):
+def test_a_pages_commands_run(page, demo, tmp_path, request):
     shutil.copytree(demo, tmp_path / "demo")
+    if page.name == "sources.md":
+        request.getfixturevalue("bucket")
     for language, body in BLOCK.findall(page.read_text()):
         if language == "yaml" and (name := re.match(r"# (\S+\.yaml)\n", body)):
             (tmp_path / name[1]).parent.mkdir(parents=True, exist_ok=True)
