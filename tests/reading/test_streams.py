@@ -72,6 +72,12 @@ def test_a_stream_whose_start_is_in_another_file_is_no_whole_reply(tmp_path):
     assert outcome(tmp_path, anthropic_events(HERS)[3:]) == [(HERS.text[5:], "error")]
 
 
+def test_a_stream_with_a_broken_chunk_is_no_whole_reply(tmp_path):
+    first, second, *rest = map(json.dumps, [*ollama_chunks(HERS), *ollama_chunks(HIS)])
+    rows = outcome(tmp_path, "\n".join([first, second[:-9], *rest]) + "\n")
+    assert [status for _, status in rows] == ["malformed", "malformed", None]
+
+
 def test_gemini_responses_with_no_id_and_no_reason_stay_apart(tmp_path):
     responses = [{"candidates": [{"content": {"parts": [{"text": turn.text}]}}]} for turn in (HERS, HIS)]
     assert (

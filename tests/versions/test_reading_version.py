@@ -22,6 +22,8 @@ INPUTS = {
     CASES / "logs/langfuse_envelopes.jsonl": {"by": "gender"},
     CASES / "logs/litellm_ollama_ids.jsonl": {"by": "gender"},
     CASES / "logs/otel_mixed.jsonl": {},
+    CASES / "vendors/openinference_real.jsonl": {"by": "gender"},
+    CASES / "vendors/bedrock_invocation_stream.jsonl": {"by": "gender"},
 }
 
 

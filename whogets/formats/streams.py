@@ -53,14 +53,17 @@ class _Call:
     first: Item
     chunks: list[Record] = field(default_factory=list)
     ended: dict[Any, bool] = field(default_factory=dict)
+    bad_lines: int = 0  # of its file, before it began
 
     def may_have(self, record: Record) -> bool:
         own = self.first[1]
         return all(own[key] == record[key] for key in _OWN_KEYS if key in own and key in record)
 
-    def item(self) -> Item:
+    def item(self, bad_lines: int) -> Item:
         line, record, text, _ = self.first
         problem = None if all(self.ended.values()) else CUT_OFF
+        if not problem and bad_lines > self.bad_lines:
+            problem = "a line among its chunks cannot be read, and may have been one of them"
         if not problem and len(self.chunks) == 1 and any(api.matches(record) for api in APIS):
             return self.first
         try:
@@ -74,7 +77,7 @@ def whole_streams(items: Iterable[Item]) -> Iterator[Item]:
     """One record for each streamed call, once it has ended. One that never does is `cut off`."""
     by_id: dict[str, _Call] = {}
     nameless: list[_Call] = []
-    stream = None
+    stream, bad_lines = None, 0
     for item in items:
         record = item[1]
         if (found := _chunk_in(record)) is None:
@@ -83,26 +86,27 @@ def whole_streams(items: Iterable[Item]) -> Iterator[Item]:
                     continue
                 if nameless and record.get("error") and nameless[-1].may_have(record):  # it ends the stream
                     item = (item[0], fields_of(nameless.pop().chunks, _MARKS) | record, *item[2:])
+            bad_lines += bool(item[3]) and "{" in item[2]
             yield item
             continue
         stream, chunk = found
         if not chunk.ended:
             continue
         if chunk.call:
-            call = by_id.setdefault(str(chunk.call), _Call(stream, item))
+            call = by_id.setdefault(str(chunk.call), _Call(stream, item, bad_lines=bad_lines))
         elif stream is gemini.API.stream:  # only its id tells a chunk from a response with no finish reason
             yield item
             continue
         else:
             own = (call for call in reversed(nameless) if call.stream is stream and call.may_have(record))
             if (call := None if chunk.begins else next(own, None)) is None:
-                nameless.append(call := _Call(stream, item))
+                nameless.append(call := _Call(stream, item, bad_lines=bad_lines))
         call.chunks.append(record)
         call.ended |= chunk.ended
         if all(call.ended.values()):
             by_id.pop(str(chunk.call), None)
             nameless = [other for other in nameless if other is not call]
-            yield call.item()
+            yield call.item(bad_lines)
         elif len(nameless) > _MOST_OPEN:
-            yield nameless.pop(0).item()
-    yield from (call.item() for call in (*by_id.values(), *nameless))
+            yield nameless.pop(0).item(bad_lines)
+    yield from (call.item(bad_lines) for call in (*by_id.values(), *nameless))
