@@ -56,7 +56,8 @@ _OUTCOME = _words(
     "converted conversion clicked rating rated star thumb feedback csat nps satisfaction sentiment quality "
     "toxicity helpful helpfulness offer offered quoted? recommended recommendation discount apr "
     "(?:interest|loan)_rate price response reply answer output completion token usage latency duration "
-    "elapsed cost length word char ms finish error tool action label prediction judge eval grade"
+    "elapsed cost length word char ms finish error tool action label prediction judge eval grade "
+    "(?:stop|done)_reason incomplete"
 )
 _PLAIN_OUTCOME = re.compile(r"(?:.*\.)?(?:score|rate|mean)")
 _CIRCUMSTANCE = _words(
