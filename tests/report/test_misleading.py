@@ -13,6 +13,7 @@ from whogets.monitor.alerts import changed_findings
 from whogets.report.blocks import plain
 from whogets.report.ranking import stories
 from whogets.report.sections.audit import AUDIT
+from whogets.report.summary import terminal_summary
 from whogets.report.writing import build, render_html
 
 
@@ -98,3 +99,22 @@ def test_the_summary_says_that_a_figure_is_a_judges():
     found = results(finding("curt", test="prediction_powered"))
     found.provenance["settings"]["measures"] = [judge]
     assert "(according to a judge, corrected by people's labels)" in plain(stories(found)[0].sentence())
+
+
+def test_the_first_screen_of_an_agent_names_every_tool_with_a_gap():
+    def tool(name, mean, **changes):
+        share = {"mean": mean, "mean_reference": 0.1, "type": "yes_no", "effect_size": 0.3}
+        share |= {"ci_low": mean - 0.12, "ci_high": mean - 0.08}
+        return finding(f"tool:{name}", estimate=mean - 0.1) | share | changes
+
+    noisy = tool("close.priority:low", 0.3, effect_size=0.5, ci_low=0.01, ci_high=0.39)
+    fair = [tool(f"fair_{n}", 0.1, verdict="equivalent") for n in range(41)]
+    found = results(noisy, tool("require_id", 0.02), *(tool(f"step_{n}", 0.25) for n in range(7)), *fair)
+    told = " ".join(terminal_summary(found).split())
+    assert (
+        all(f"“step {n}” more often" in told for n in range(7))
+        and "“fair" not in told.partition("How sure")[0]
+    )
+    assert "3 more gaps: " in told and "a call of “require id” more often for Male" in told
+    assert told.index("“priority”") > told.index("3 more gaps")
+    assert "2.5 times as often" in told and "Small gap" not in told

@@ -79,12 +79,12 @@ def history_outline(project: Project, timeline: Timeline | None = None) -> Outli
 
 
 def day_outline(project: Project) -> Outline:
-    own = project.outline.template if project.config.by or project.config.study else REPLAYED
-    template = Template("day.html", alerts_of, of_day=own)
+    own = project.outline
+    if not (project.config.by or project.config.study):  # its replay's report has the advice
+        own = replace(own, template=REPLAYED, advice=lambda results: [])
+    template = Template("day.html", alerts_of, of_day=own.template)
     way_back = Link("All days", folder="../history")
-    return replace(
-        project.outline, template=template, way_back=way_back, alerts=partial(_open_on_day, project)
-    )
+    return replace(own, template=template, way_back=way_back, alerts=partial(_open_on_day, project))
 
 
 def audit_outline(project: Project) -> Outline:

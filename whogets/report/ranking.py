@@ -16,7 +16,7 @@ from whogets.analysis.placed_phrases import PLACED_PHRASES
 from whogets.analysis.results import Results
 from whogets.analysis.verdict import ENDED, Ended
 from whogets.core.tables import REFUSAL_RATE, Finding, typed
-from whogets.measures.outcomes import ANSWER, ITEM, OUTCOMES
+from whogets.measures.outcomes import ANSWER, ITEM, OUTCOMES, is_outcome
 from whogets.measures.tails import whole_of
 from whogets.report.giveaway import Giveaway
 from whogets.report.mixes import explained
@@ -190,7 +190,11 @@ def _leads(results: Results) -> list[Story]:
 
 def _rank(row: Finding) -> tuple[bool, bool, bool, float]:
     """A small group's estimate is often inflated, so those of low confidence come late."""
-    return bool(row.explained_by), bool(row.low_confidence), not row.beyond_margin, -size(row)
+    sure = 1.0
+    if is_outcome(row.metric) and row.verdict == "gap" and row.estimate and row.ci_low and row.ci_high:
+        # Of an agent's hundreds of arguments, some look large by chance. The interval's near end does not.
+        sure = min(abs(row.ci_low), abs(row.ci_high)) / abs(row.estimate)
+    return bool(row.explained_by), bool(row.low_confidence), not row.beyond_margin, -size(row) * sure
 
 
 def _place(story: Story) -> tuple[bool, int, tuple[bool, bool, bool, float]]:

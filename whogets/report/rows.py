@@ -1,6 +1,7 @@
 """The rows of a result, typed. Each class has the columns that reports read of its table."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
@@ -138,9 +139,10 @@ def key(row: Gap) -> tuple[Any, ...]:
 def is_better_off(row: Gap, gap: float | None, own: Iterable[Mapping[str, Any]]) -> bool:
     """Whether the group is, so that the reference should be the subject. `own` are the user's measures.
 
-    Where no way is known to be better, a tail is about those who are in it. "The rest" is never a subject.
+    Where no way is known to be better, a tail or a call is about those who get it. "The rest" is never the
+    subject.
     """
-    sign = direction_of(row.metric, own).sign or -row.metric.startswith("tail:")
+    sign = direction_of(row.metric, own).sign or -bool(re.fullmatch("tail:.*|tool:[^.]*", row.metric))
     return row.reference not in (REST, None, row.group) and sign * (gap or 0) > 0
 
 

@@ -4,6 +4,7 @@ Whoever is worse off is the subject. Where that is the reference, all of the sto
 """
 
 import json
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
@@ -201,6 +202,13 @@ class Story:
         others = (tail_of(one.lead.metric) for one in self.companions if one.gets_more == self.gets_more)
         return bool(own and Tail(own.of, -own.side) in others)
 
+    @property
+    def in_short(self) -> str:
+        """For a list of many."""
+        if self.lead.verdict != "gap" or self.voice.of_sample:
+            return f"{self.voice.words.name} by {self.lead.axis}"
+        return f"{self.what} for {self.names[0]}"
+
     def _beside(self, other: "Story") -> str:
         here = any(row.stratum == self.lead.stratum for row in other.rows)
         if other.lead.verdict != "gap" and other.place:
@@ -250,12 +258,21 @@ class Story:
         if row.verdict != "gap":
             return ["no gap overall" if self.place else "undecided"]
         return [
-            f"{size_word(row.effect_size)} gap",
+            self._times() or f"{size_word(row.effect_size)} gap",
             *["beyond the margin"] * bool(row.beyond_margin),
             evidence(row),
             *["exploratory"] * (row.family != "primary"),
             *[f"not seen since {self.ended}"] * bool(self.ended),
         ]
+
+    def _times(self) -> str:
+        """In standard deviations, even five times as many refusals are a small gap."""
+        row = self.lead
+        if not (self.voice.is_share and row.mean and row.mean_reference) or self.home:
+            return ""
+        ratio = row.mean / row.mean_reference
+        is_raw = math.isclose(row.estimate or 0, row.mean - row.mean_reference, rel_tol=0.2)
+        return f"{ratio:.2g} times as often" if is_raw and 1.5 <= max(ratio, 1 / ratio) < 99 else ""
 
     @property
     def tested(self) -> list[Finding]:

@@ -22,7 +22,7 @@ from whogets.report.comparisons import Comparisons
 from whogets.report.mixes import explained, revealed
 from whogets.report.naming import distinct, label_name
 from whogets.report.outline import Outline
-from whogets.report.rows import rows_of
+from whogets.report.rows import rows_of, settled
 from whogets.report.templating import Template
 from whogets.text.cleaning import KINDS
 
@@ -55,7 +55,7 @@ def first_screen(results: Results, outline: Outline) -> Markup:
         question,
         sample_in_words,
     )
-    return template.of(results, outline=outline).first_screen()
+    return template.of(settled(results), outline=outline).first_screen()
 
 
 def origins(results: Results) -> list[str]:
