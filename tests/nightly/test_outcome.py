@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import dagster as dg
 import pytest
 from support.logs import rows, whogets
 from support.sites import day, lines, site
@@ -12,7 +13,10 @@ from whogets.monitor import channel
 from whogets.monitor.audience import GROUP_LEFT, LABELS_LEFT, Share, judged
 from whogets.monitor.gap_alerts import news_of_gap, posted
 from whogets.monitor.outages import outages
+from whogets.monitor.outcome import note_damage
+from whogets.pipelines.automation import RunRequests
 from whogets.pipelines.launching import Launcher
+from whogets.studies.projects import open_project
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +57,23 @@ def test_logs_that_never_came_outlast_a_wrong_webhook_and_can_be_acknowledged(te
     assert team.run().said == []
     assert [concern["kind"] for concern in team.status(code=1)["concerns"]] == ["no_logs"]
     whogets("status", "--project", team.folder, "--acknowledge", "--check")
+
+
+def test_the_daemon_does_not_call_a_channel_that_is_down_on_every_tick(team):
+    def tick(seconds):
+        team.clock.shift(seconds)
+        team.hook.texts.clear()
+        assert RunRequests(open_project(team.folder), instance).history() == []
+        return ["The disk" in text for text in team.hook.texts]
+
+    with dg.DagsterInstance.ephemeral() as instance:
+        assert tick(0) == []
+        note_damage(open_project(team.folder), "The disk was mended.")
+        team.hook.status = 404
+        tick(10)
+        team.hook.status = 200
+        assert [tick(0), tick(30), tick(10)] == [[], [True], []]
+    assert team.status()["state"] == "well"
 
 
 def test_half_a_row_is_no_fault_until_its_log_has_gone_quiet(team):
