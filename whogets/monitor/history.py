@@ -14,6 +14,7 @@ from whogets.analysis.rare_labels import with_stand_ins
 from whogets.analysis.results import Results
 from whogets.analysis.verdict import ENDED
 from whogets.core.hashing import fingerprint
+from whogets.core.tables import FINDINGS
 from whogets.core.version import __version__
 from whogets.engine.loading import corpus_of_days, results_of
 from whogets.engine.project import Project
@@ -192,3 +193,9 @@ def backfill_changes(days: Sequence[Day]) -> pl.DataFrame:
         return CHANGES.empty().with_columns(day=pl.lit(""))
     day = pl.col("day").replace_strict({str(path): path.parent.name for path in paths})
     return scan(paths, path_column="day").with_columns(day).collect()
+
+
+def window_findings(project: Project) -> pl.DataFrame:
+    """As the history last gave them."""
+    path = project.report_folder("history") / "results.json"
+    return Results.read(path).findings if path.exists() else FINDINGS.empty()

@@ -13,6 +13,7 @@ from whogets.analysis.results import Results
 from whogets.core import tables
 from whogets.core.tables import typed
 from whogets.measures.catalogue import declared
+from whogets.measures.declaration import OfSample
 from whogets.report.blocks import Code, Figure
 from whogets.report.naming import capitalised, counted, finding_name, listing
 from whogets.report.outline import Outline
@@ -47,6 +48,7 @@ def fates(changes: Changes) -> dict[str, pl.DataFrame]:
     main, narrowed = changes.main, changes.narrowed.filter(~IS_WORSE)
     measures = {name: declared(name) for name in main["metric"].unique()}
     known = [name for name, measure in measures.items() if measure.better or not measure.substance]
+    known += [name for name, measure in measures.items() if isinstance(measure.scorer, OfSample)]
     known += changes.levels.drop_nulls("better")["metric"].to_list()
     costly, shrank = narrowed.filter("at_a_cost"), narrowed.filter(~pl.col("at_a_cost"), verdict="shrank")
     same = main.filter(WAS_GAP | IS_GAP, ~HAS_CHANGED)
