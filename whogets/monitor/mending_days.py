@@ -191,12 +191,12 @@ def _do_without(
         set_record_aside(project, path, partition.day)
     partition.delete_superseded(grace_seconds=0)
     if without_messages and "expired" not in records and "metric_tables" in records:
-        _write_reports(project, partition)  # with no examples
+        write_day_reports(project, partition)  # with no examples
 
 
 def in_reports(project: Project, partition: Partition, look: Look) -> Iterator[Damage]:
     if "metric_tables" in partition.published():
-        rewrite = partial(_write_reports, project, partition)
+        rewrite = partial(write_day_reports, project, partition)
         yield from _in_folder(project, partition.day, look, rewrite)
 
 
@@ -227,7 +227,7 @@ def _is_foreign(path: Path, size: int) -> bool:
     return path.exists() and path.stat().st_size not in (0, size) and not is_ours(path)
 
 
-def _write_reports(project: Project, partition: Partition) -> None:
+def write_day_reports(project: Project, partition: Partition) -> None:
     records = partition.published()
     quotable = not {"expired", LOST} & records.keys()
     quotable &= records["report"].fingerprint == settings_fingerprint(project)
