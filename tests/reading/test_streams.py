@@ -78,6 +78,11 @@ def test_a_stream_with_a_broken_chunk_is_no_whole_reply(tmp_path):
     assert [status for _, status in rows] == ["malformed", "malformed", None]
 
 
+def test_metadata_that_counts_the_chunks_does_not_part_them(tmp_path):
+    chunks = [chunk | {"metadata": {"seq": n} | HERS.labels} for n, chunk in enumerate(ollama_chunks(HERS))]
+    assert outcome(tmp_path, chunks) == [(HERS.text, None)]
+
+
 def test_gemini_responses_with_no_id_and_no_reason_stay_apart(tmp_path):
     responses = [{"candidates": [{"content": {"parts": [{"text": turn.text}]}}]} for turn in (HERS, HIS)]
     assert (

@@ -1,6 +1,7 @@
 """Joins the chunks of streamed calls, which may stand among other calls' chunks, into whole responses."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,13 +10,14 @@ from whogets.formats.apis import APIS, bedrock, gemini
 from whogets.formats.apis.api import Chunk, Stream, fields_of
 from whogets.formats.batches import CUT_OFF, Item
 from whogets.formats.replies import LAYOUT_ERRORS, Record
+from whogets.formats.values import keyword, members
 
 _STREAMS = [(mark, api.stream) for api in APIS for mark in api.stream.marks]
 _MARKS = frozenset(mark for mark, _ in _STREAMS)
 _WHOLE = ("chat.completion", "response", "interaction")
-# Where chunks have no id, two that differ in one of these are of two calls.
-_OWN_KEYS = ("model", "metadata", "id", "request_id", "call_id", "trace_id", "session_id", "user_id", "user")
-_MOST_OPEN = 1_000  # of such calls at one time
+_OWN_KEYS = ("model", "id", "request_id", "call_id", "trace_id", "session_id", "user_id", "user")
+_OF_ONE_CHUNK = re.compile(r"(?i)time|_at$|^ts$|seq|index|chunk|token|elapsed|latency|_ms$")
+_MOST_OPEN = 200  # calls with no id, at one time
 
 
 def _chunk_in(record: Any) -> tuple[Stream, Chunk] | None:
@@ -47,6 +49,14 @@ def joined_stream(records: list[Any]) -> Record | None:
         return None
 
 
+def _identity(chunk: Record) -> dict[str, str]:
+    """Where chunks have no id of the vendor's, two that differ in one of these are of two calls."""
+    metadata = members(chunk.get("metadata")).items()
+    labels = {key: value for key, value in metadata if not _OF_ONE_CHUNK.search(key)}
+    given = labels | {key: chunk[key] for key in _OWN_KEYS if key in chunk}
+    return {key: keyword(str(value)) for key, value in given.items()}
+
+
 @dataclass
 class _Call:
     stream: Stream
@@ -56,8 +66,8 @@ class _Call:
     bad_lines: int = 0  # of its file, before it began
 
     def may_have(self, record: Record) -> bool:
-        own = self.first[1]
-        return all(own[key] == record[key] for key in _OWN_KEYS if key in own and key in record)
+        own, other = _identity(self.first[1]), _identity(record)
+        return all(own[key] == other[key] for key in own.keys() & other.keys())
 
     def item(self, bad_lines: int) -> Item:
         line, record, text, _ = self.first
