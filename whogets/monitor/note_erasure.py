@@ -11,7 +11,7 @@ from whogets.engine.store.spellings import spellings
 from whogets.files.guard import discard_reports
 from whogets.files.writing import delete_json
 from whogets.monitor.incidents import Change, Incident, editing
-from whogets.monitor.mending_days import _write_reports
+from whogets.monitor.mending_days import write_day_reports
 
 ERASED = "[erased]"
 
@@ -31,7 +31,7 @@ def erase_from_notes(project: Project, ids: Collection[str]) -> None:
     for partition in project.store.partitions():
         with partition.lock:
             if "metric_tables" in partition.published() and is_named_in(partition.day):
-                _write_reports(project, partition)
+                write_day_reports(project, partition)
     if project.nightly and is_named_in("history"):
         delete_json(project.store.folder / "history.json")
         discard_reports(project.report_folder("history"))
