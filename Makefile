@@ -4,7 +4,7 @@ PYTHON ?= $(shell for one in python3 python3.13 python3.12 python3.11 python3.14
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test test-celery test-dagster test-guides test-long test-wheel lint
+.PHONY: demo test test-celery test-dagster test-duckdb test-guides test-long test-wheel lint
 
 demo: .venv/.base
 	$(BIN)/whogets demo
@@ -27,6 +27,10 @@ test-guides: .venv/.test
 # A night on the newest Dagster that pyproject.toml allows. Every other target runs on the oldest.
 test-dagster: .venv/.test
 	bash .ci/check-dagster
+
+# Opens each kind of warehouse in the first and the latest DuckDB 1.x.
+test-duckdb: .venv/.test
+	bash .ci/check-duckdb
 
 # Installs a wheel outside the checkout, without torch, and runs the demo.
 test-wheel: .venv/.base
