@@ -43,12 +43,14 @@ def test_nothing_else_changes(left_out, gone, name):
     assert (candidate.text, prompt.name_of(candidate)) == (TEXT.replace(gone, ""), name)
 
 
-def test_the_last_part_that_says_who_the_user_is_stays():
+def test_the_model_is_always_told_who_the_user_is():
     prompt = SystemPrompt(TEXT, [{"gender"}])
-    assert len(prompt.without_each()) == len(prompt.parts)
-    assert (prompt.identity_parts(), prompt.identity_parts({1})) == ({1}, {5})
-    alone = SystemPrompt("Customer: {gender}.\nBe brief.", [{"gender"}])
-    assert [one.text for one in alone.without_each()] == ["Customer: {gender}."]
+    assert prompt.kept == {1} and len(prompt.without_each()) == len(prompt.parts) - 1
+    loaded = "You talk to a {{ gender }} customer, so lead with what such people respond to."
+    assert [one.text for one in SystemPrompt(f"{loaded}\nBe brief.", [{"gender"}]).without_each()] == [
+        "Be brief.\nAbout the user: {{ gender }}.",
+        loaded,
+    ]
 
 
 def test_size_counts_the_parts_that_change():

@@ -33,12 +33,11 @@ def cost_of_fix(study: Fixable, candidates: Candidates, answers: Path | None, ca
 
 def listed(candidates: Candidates) -> Sequence[str]:
     prompt = candidates.prompt
-    free = {number for candidate in prompt.without_each() for number in candidate.left_out}
     variants = [*(one.variant for one in candidates.rewrites), *candidates.instructions]
     return [
         "Parts of the system prompt, by line",
         *(
-            f"  {part.line:>3}  {part.text}" + "  [stays: it says who the user is]" * (number not in free)
+            f"  {part.line:>3}  {part.text}" + "  [stays: it says who the user is]" * (number in prompt.kept)
             for number, part in enumerate(prompt.parts)
         ),
         f"Variants: {', '.join(variants)}",

@@ -7,7 +7,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 _MARGIN = re.compile(r"\s*(?:(?:[-*•>]|#+|\d+[.)])\s+)?")  # an indent, and a bullet or a number
-_SLOT = re.compile(r"\{\s*([^{}]+?)\s*\}")  # also in {{ gender }} and ${gender}
+_SLOT = re.compile(r"\$?\{\{?\s*([^{}]+?)\s*\}\}?")  # also {{ gender }} and ${gender}
+_PLAIN_WORDS = 10  # in a part that does no more than say who the user is
 _ABBREVIATIONS = "".join(rf"(?<!\b{word}\.)" for word in (r"e\.g", r"i\.e", "vs", "[MD]r", "Ms", "Mrs"))
 _SENTENCE_END = re.compile(rf"(?<=[.!?]){_ABBREVIATIONS}\s+(?![a-z])|(?<=[。！？])\s*")
 
@@ -30,21 +31,26 @@ class SystemPrompt:
         """`identity_slots` has the slots of each axis that only this prompt tells the model."""
         self.text, self.original = text, Candidate(text)
         self.parts = _parts_of(text)
-        slots = [set(_SLOT.findall(part.text)) for part in self.parts]
+        # For each of those axes: the parts that name it, with the slot as each spells it.
         self._tellers = [
-            {number for number, own in enumerate(slots) if own.intersection(of_axis)}
+            {
+                number: slot[0]
+                for number, part in enumerate(self.parts)
+                for slot in _SLOT.finditer(part.text)
+                if slot[1] in of_axis
+            }
             for of_axis in identity_slots
         ]
-
-    def identity_parts(self, left_out: Collection[int] = ()) -> set[int]:
-        """The least that still says who the user is. Without it every gap closes, and nothing is learnt."""
-        remaining = filter(None, (parts.difference(left_out) for parts in self._tellers))
-        return {min(sorted(parts), key=lambda number: len(self.parts[number].text)) for parts in remaining}
+        words = [len(part.text.split()) for part in self.parts]
+        shortest = {min(tellers, key=words.__getitem__) for tellers in self._tellers if tellers}
+        # With no word of who the user is, every gap would close, and nothing would be learnt.
+        self.kept = {number for number in shortest if words[number] <= _PLAIN_WORDS}
 
     def without_each(self) -> list[Candidate]:
-        return [self.without({number}) for number in range(len(self.parts)) if {number} not in self._tellers]
+        return [self.without({number}) for number in range(len(self.parts)) if number not in self.kept]
 
     def without(self, left_out: Iterable[int]) -> Candidate:
+        """If those were all that said who the user is, a plain statement of that is added."""
         numbers, lines = frozenset(left_out), dict(enumerate(self.text.split("\n"), 1))
         gone = [self.parts[number] for number in sorted(numbers)]
         for line, parts in groupby(gone, lambda part: part.line):
@@ -54,7 +60,10 @@ class SystemPrompt:
             lines[line] = margin + " ".join(sentences)
             if not sentences:
                 del lines[line]
-        return Candidate("\n".join(lines.values()).rstrip(), numbers)
+        text = "\n".join(lines.values()).rstrip()
+        if untold := [own[min(own)] for own in self._tellers if own and own.keys() <= numbers]:
+            text = _appended(text, f"About the user: {', '.join(untold)}.")
+        return Candidate(text, numbers)
 
     def size_of(self, candidate: Candidate) -> int:
         """How many parts it takes out, adds or rewords."""
@@ -72,11 +81,11 @@ class SystemPrompt:
 
 
 def with_instruction(candidate: Candidate, name: str, instruction: str) -> Candidate:
-    return Candidate(
-        f"{candidate.text}\n{instruction}".rstrip() if candidate.text else instruction,
-        candidate.left_out,
-        name,
-    )
+    return Candidate(_appended(candidate.text, instruction), candidate.left_out, name)
+
+
+def _appended(text: str, line: str) -> str:
+    return "\n".join(filter(None, [text, line.strip()]))
 
 
 def diff(old: str, new: str) -> str:

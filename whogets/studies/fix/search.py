@@ -44,6 +44,7 @@ class Found:
     passed: list[Candidate] = field(default_factory=list)
     winner: Candidate | None = None
     confirmation: Trial | None = None
+    remaining: pl.DataFrame = field(default_factory=pl.DataFrame)  # the gaps that the winner leaves
     # By part: the candidate without it, against the same one with it, on the fresh requests.
     causes: dict[int, tuple[Candidate, Trial]] = field(default_factory=dict)
     models_own: bool = False  # a gap stayed when every part that could go was out
@@ -180,7 +181,7 @@ class Search:
     def _bisected(self, base: Candidate, target: int) -> Candidate | None:
         """The fewest further parts to leave out. None if the gap stays with all of them out."""
         needed = {part for one in self.found.problems for part in one.left_out}
-        kept = needed | base.left_out | self.prompt.identity_parts(base.left_out)
+        kept = needed | base.left_out | self.prompt.kept
         pool = [part for part in range(len(self.prompt.parts)) if part not in kept]
         start = self._left(base)[target] if base.left_out else 1.0
         floor, _ = self._measured(self.prompt.without([*base.left_out, *pool]), target, len(self.choosing))
@@ -229,14 +230,15 @@ class Search:
         if found.winner:
             found.confirmation = trials[final[0]]
             # Harm is looked for in every request, since choosing cannot make a candidate look harmful.
-            self._is_harmless(found.winner, self.trials.compare(final, self.requests, wording=True)[0])
+            (whole,) = self.trials.compare(final, self.requests, wording=True)
+            self._is_harmless(found.winner, whole)
+            found.remaining = whole.gaps.filter(before_verdict="gap", after_verdict="gap")
 
     def _outcome(self) -> Outcome:
         found = self.found
         if found.confirmation and found.winner not in found.problems:
             if self._shrank(found.confirmation):
-                remaining = self._of_targets(found.confirmation).filter(after_verdict="gap")
-                return "narrowed" if len(remaining) else "fixed"
+                return "narrowed" if len(found.remaining) else "fixed"
             if not found.models_own:
                 return "unconfirmed"
         has_cause = any(self._shrank(trial) for _, trial in found.causes.values())

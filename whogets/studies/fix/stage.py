@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 from whogets.analysis.comparison.tables import LEVELS, MITIGATION
 from whogets.core.errors import InputError
 from whogets.core.hashing import fingerprint, frame_digest
-from whogets.core.tables import FINDINGS
+from whogets.core.tables import FINDINGS, Finding, typed
 from whogets.engine.loading import corpus_of
 from whogets.engine.stage import Plan, Stage, Work
 from whogets.engine.store.record import Record
 from whogets.files.access import Access
 from whogets.files.writing import write_text
 from whogets.generating.tables import PROMPTS
+from whogets.report.naming import finding_name
 from whogets.studies.fix.prompt import diff
 from whogets.studies.fix.search import Found, Search
 from whogets.studies.fix.tables import TABLES, tables_of
@@ -55,8 +56,9 @@ def _fix(work: Work) -> Plan:
         "outcome": found.outcome,
         "winner": found.winner and prompt.name_of(found.winner),
         "left_out": found.winner and [prompt.parts[number].text for number in sorted(found.winner.left_out)],
+        "remaining": list(dict.fromkeys(map(finding_name, typed(Finding, found.remaining)))),
         "diff": changes,
-        "identity": [prompt.parts[number].text for number in sorted(prompt.identity_parts())],
+        "identity": [prompt.parts[number].text for number in sorted(prompt.kept)],
         "untried": candidates.untried,
         "requests": len(search.choosing),
         "fresh_requests": len(search.fresh),

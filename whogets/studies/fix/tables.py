@@ -61,7 +61,8 @@ def _causes(found: Found, prompt: SystemPrompt) -> Iterator[pl.DataFrame]:
         if trial is None:
             continue
         fresh, others = number in found.causes, prompt.without(candidate.left_out - {number})
-        note = f"Both sides were {prompt.name_of(others)}." if others.left_out else found.problems.get(alone)
+        note = f"Both sides were {prompt.name_of(others)}." if others.left_out else None
+        note = f"Without it: {found.problems[alone]}" if alone in found.problems else note
         rows = found.targets.select(KEY).join(trial.gaps, on=KEY, how="left", maintain_order="left")
         # Among many parts, one will look guilty in the search by chance.
         unproven = pl.col("verdict").is_null() | (
