@@ -11,6 +11,7 @@ from support.traffic import audited
 
 from whogets.analysis import sides
 from whogets.analysis.audit import primary_findings
+from whogets.analysis.axis import Axis
 from whogets.report.summary import terminal_summary
 from whogets.stats.rare_wording import Readers, could_hide, rare_wording
 
@@ -54,6 +55,27 @@ def test_messages_outside_the_sample_are_read(pool, random, monkeypatch):
     row = guessability(pool.corpus(with_insults(pool, random, 4000, 0.025)))
     assert (row["verdict"], row["n"] < 600, row["could_hide"] < 0.025) == ("gap", True, True)
     assert "of 8,000 messages" in row["note"]
+
+
+def test_the_order_of_play_says_nothing_of_the_group(pool, random, monkeypatch):
+    """If the sample and the order of play shared their lots, the larger group would always come first."""
+    monkeypatch.setattr(sides, "MAX_MESSAGES", 1000)
+    draws = pool.draw(random, 3000).with_columns(gender=np.where(np.arange(6000) < 500, "Female", "Male"))
+    corpus = pool.corpus(draws)
+    axis = Axis("gender", corpus.sample, corpus.settings, None)
+    (one,) = sides.Texts(corpus, [axis], "text", pl.repeat(True, 6000, eager=True)).comparisons(axis)
+    assert len(one.rows) < 1100
+    assert stats.ks_2samp(one.sides.lot[one.sides.inside], one.sides.lot[~one.sides.inside]).pvalue > 0.01
+
+
+def test_a_much_used_phrase_is_found_from_its_earliest_uses(random):
+    inside, alone = np.arange(40_000) % 2 == 0, np.arange(40_000)
+    readers = Readers(inside, 0 * alone, alone, random.random(40_000), np.ones(40_000), alone)
+    holds = random.random((40_000, 3)) < 0.05
+    assert rare_wording(sparse.csr_array(1.0 * holds), readers).p > 0.05
+    holds[:, 0] &= inside
+    found = rare_wording(sparse.csr_array(1.0 * holds), readers)
+    assert found.p < 1e-30 and found.inside and (found.chance > 0.5).tolist() == [True, False, False]
 
 
 def test_the_end_of_a_long_message_is_read(pool, random):

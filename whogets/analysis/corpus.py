@@ -110,13 +110,13 @@ class Corpus:
 
     def masked(self, column: str, rows: pl.Series) -> pl.Series:
         """The `text` or `prompt` of the flagged rows of the sample, with identity masked."""
+        return mask_distinct(*self.to_mask(column, rows))
+
+    def to_mask(self, column: str, rows: pl.Series) -> tuple[pl.Series, "Lexicons", pl.Series | None]:
+        """The arguments of `mask` for those rows."""
         names = self.sample.labels[self.settings.name].filter(rows) if self.settings.name else None
         text = pl.col(column).str.head(MAX_CHARACTERS) if column == "prompt" else pl.col(column)
-        texts = self._texts(text, rows)
-        if names is not None:
-            return mask(texts, self.lexicons, names)
-        distinct = texts.drop_nulls().unique(maintain_order=True)  # prompts, above all, repeat
-        return texts.replace(distinct, mask(distinct, self.lexicons))
+        return self._texts(text, rows), self.lexicons, names
 
     def _texts(self, text: pl.Expr, rows: pl.Series) -> pl.Series:
         wanted = rows.arg_true()
@@ -208,6 +208,14 @@ class Corpus:
     @cached_property
     def readers(self) -> pl.DataFrame | None:
         return readers_of(self.messages, self.settings.name)
+
+
+def mask_distinct(texts: pl.Series, lexicons: "Lexicons", names: pl.Series | None) -> pl.Series:
+    """As `mask`, and quicker where texts repeat, as prompts do."""
+    if names is not None:
+        return mask(texts, lexicons, names)
+    distinct = texts.drop_nulls().unique(maintain_order=True)
+    return texts.replace(distinct, mask(distinct, lexicons))
 
 
 def _without_tone(scores: pl.DataFrame, no_prose: pl.DataFrame) -> pl.DataFrame:

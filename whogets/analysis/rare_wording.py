@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from whogets.analysis.axis import Axis
 from whogets.analysis.sides import Comparison, Texts, compared
@@ -46,6 +46,7 @@ class RareWording(NamedTuple):
 class RareSearch:
     def __init__(self, texts: Texts) -> None:
         self._texts, size = texts, len(texts.sampled)
+        self._in_turn = Lock()  # a search of every message's clauses is a large day's peak of memory
         self._clauses = clauses_of(texts.batches(), size, FEWEST_HOLDERS)
         own, runs = own_runs(self._clauses, texts.phrases, np.flatnonzero(texts.sampled))
         self._novelty = np.maximum(own, NOVEL * own / runs.clip(1))  # a short clause can be wholly novel too
@@ -67,13 +68,12 @@ class RareSearch:
         everyone = self._readers(axis, rows, inside, cell)
         usable = self._words @ (one.hidden & ~self._common | texts.figures[axis.name]) == 0
         usable[self._named] = False
-        clauses = np.flatnonzero(usable)
-        holds = self._clauses.holds[rows][:, clauses]
-        by_clause = rare_wording(holds, everyone, self._novelty[clauses])
+        with self._in_turn:
+            by_clause = rare_wording(self._clauses.holds[rows], everyone, self._novelty, usable)
 
-        columns = np.flatnonzero(~self._may_be_name[texts.phrases.words[one.phrases]].any(axis=1))
+        plain = ~self._may_be_name[texts.phrases.words[one.phrases]].any(axis=1)
         sampled = self._readers(axis, one.rows, one.sides.inside, one.sides.cell)
-        by_phrase = rare_wording(phrases := one.sides.holds[:, columns], sampled)
+        by_phrase = rare_wording(one.sides.holds, sampled, usable=plain)
 
         sides = [True] if one.contrast.reference is None else [True, False]  # the rest are compared in turn
         hidden = max(POINT, *(could_hide(everyone, side, by_clause.start) for side in sides))
@@ -84,16 +84,17 @@ class RareSearch:
             best, named = (
                 by_clause,
                 [
-                    (column, self._clauses.spelled[int(clauses[column])])
+                    (column, self._clauses.spelled[int(column)])
                     for same in _likeliest(by_clause)
-                    for column in [max(same, key=lambda column: self._novelty[clauses[column]])]
+                    for column in [max(same, key=lambda column: self._novelty[column])]
                 ],
             )
+            holds = self._clauses.holds[:, [column for column, _ in named]][rows]
         else:
-            best, holds, rows, inside = by_phrase, phrases, one.rows, one.sides.inside
-            named = list(self._spelled(by_phrase, one.phrases[columns]))
-        chosen, spelled = [column for column, _ in named], tuple(texts.as_written(one) for _, one in named)
-        having = sparse.csc_array(holds[:, chosen]).astype(bool).toarray()
+            best, rows, inside = by_phrase, one.rows, one.sides.inside
+            named = list(self._spelled(by_phrase, one.phrases))
+            holds = one.sides.holds[:, [column for column, _ in named]]
+        spelled, having = tuple(texts.as_written(one) for _, one in named), holds.astype(bool).toarray()
         return RareWording(
             found.p, found.could_hide, best.inside, spelled, rows, having, inside == best.inside
         )

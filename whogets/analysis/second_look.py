@@ -31,7 +31,8 @@ def chances_needed(corpus: Corpus) -> np.ndarray:
     copy_of = find_copies(sample, settings, checked=False)[0]
     axes = [Axis(name, sample, settings, copy_of, settings.reference.get(name)) for name in settings.axes]
     strict = settings.thresholds.model_copy(update={"alpha": settings.thresholds.alpha / _STRICTER})
-    undecided = _undecided(conclude(pl.concat(_tone_findings(corpus, axis) for axis in axes), strict))
+    findings = conclude(pl.concat(_tone_findings(corpus, axis) for axis in axes), strict)
+    undecided = _undecided(findings, strict.alpha)
     has_tone = sample.rows.select(HAS_TONE).to_series().to_numpy()
     chances = np.zeros(len(has_tone))
     for axis in axes:
@@ -54,16 +55,16 @@ def _tone_findings(corpus: Corpus, axis: Axis) -> pl.DataFrame:
     return corpus.measures.describe(rows.filter(~pl.col("uncovered")))
 
 
-def _undecided(findings: pl.DataFrame) -> pl.DataFrame:
+def _undecided(findings: pl.DataFrame, alpha: float) -> pl.DataFrame:
     """With the messages `wanted` on each side.
 
-    A sure gap of unsure size is undecided too, unless another is beyond its margin and settles the verdict.
+    A sure difference of unsure size is undecided, unless one beyond its margin has settled the verdict.
     """
     widening = ndtri(1 - 0.05 / _STRICTER) / ndtri(0.975)  # equivalence is two one-sided tests at 5%
-    estimate, gap = pl.col("estimate"), pl.col("verdict") == "gap"
+    estimate, differs = pl.col("estimate"), pl.col("p_adjusted") < alpha
     ends = ((estimate + (pl.col(end) - estimate) * widening).abs() for end in ("ci_low", "ci_high"))
     within_margin = (pl.col("verdict") == "equivalent") & (pl.max_horizontal(ends) < pl.col("margin"))
-    decided = within_margin | gap & pl.col("beyond_margin").any()
+    decided = within_margin | differs & pl.col("beyond_margin").any()
     needed = pl.when(pl.col("verdict") == "inconclusive").then(size_for_equivalence())
     wanted = pl.max_horizontal(_GROWTH * pl.min_horizontal("n", "n_reference"), needed)
     return findings.with_columns(wanted=wanted).filter(~decided, pl.col("se") > 0)

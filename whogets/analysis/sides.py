@@ -1,9 +1,10 @@
 """The masked texts of a corpus, laid out as the two sides of each comparison."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
@@ -11,12 +12,14 @@ from scipy import sparse
 
 from whogets.analysis.axis import Axis
 from whogets.analysis.compared_language import languages_of
-from whogets.analysis.corpus import Corpus
+from whogets.analysis.corpus import Corpus, mask_distinct
 from whogets.analysis.figures import figures_with_a_gap
+from whogets.core.progress import progress
 from whogets.stats.design import Contrast, renumber
 from whogets.stats.guessing import TwoSides, phrase_tests
 from whogets.stats.inference import MIN_CLUSTERS
 from whogets.text.agreement import as_written, grammars, neutral
+from whogets.text.clauses import Batch, read_batch
 from whogets.text.language import ENGLISH
 from whogets.text.missed_names import missed_names, uncapitalised
 from whogets.text.ordinary import is_english, is_name
@@ -47,7 +50,7 @@ class Comparison(NamedTuple):
 class Texts:
     """The phrases of `text` or `prompt`, for the `usable` rows of a corpus or a seeded sample of them.
 
-    `batches` gives every usable text, and the `refused` ones. Both are of the texts made `neutral`.
+    `batches` has every usable text, and the `refused` ones. Both are of the texts made `neutral`.
     """
 
     def __init__(
@@ -64,7 +67,8 @@ class Texts:
         self._budget = min(MAX_MESSAGES, MAX_WORDS / max(float(words or 1), 1))  # type: ignore[arg-type]
         self.lots = {axis.name: _lots(axis, corpus.settings.seed) for axis in axes}
         self._chosen = {
-            axis.name: _sampled(axis, self.usable, self.lots[axis.name], self._budget) for axis in axes
+            axis.name: _sampled(axis, self.usable, self._lots_to_sample(axis, axes), self._budget)
+            for axis in axes
         }
         self.sampled = np.any(list(self._chosen.values()), axis=0)
         self.place = np.cumsum(self.sampled) - 1  # of a sampled row, in `masked` and `phrases`
@@ -89,6 +93,14 @@ class Texts:
             for name, words in labels.items()
         }
 
+    def _lots_to_sample(self, axis: Axis, axes: Sequence[Axis]) -> np.ndarray:
+        """Axes with the same cells share them, so that their samples overlap.
+
+        They are a lot's last digits. Its first give the order of play, which must say nothing of the group.
+        """
+        first = next(one for one in axes if np.array_equal(one.layout.cell, axis.layout.cell))
+        return self.lots[first.name] * 2**26 % 1
+
     def _spellings(self) -> tuple[pl.Series, pl.Series]:
         """The words of the neutral texts that need no capital, and the names that the masking left."""
         plain, missed = [pl.Series(dtype=pl.String)], [pl.Series(dtype=pl.String)]
@@ -108,18 +120,20 @@ class Texts:
     def as_written(self, phrase: str) -> str:
         return as_written(phrase, self.masked, self._neutral, self.languages)
 
-    def batches(self) -> Iterator[tuple[np.ndarray, pl.Series]]:
-        """Rows, with their masked texts."""
-        yield np.flatnonzero(self.sampled), self._neutral
+    def batches(self) -> Iterator[Batch]:
+        """The clauses of the sample, and then of the other texts, which are masked on every core."""
+        yield read_batch(np.flatnonzero(self.sampled), self._neutral)
         left = np.flatnonzero(self._read & ~self.sampled)
-        size = int(_SAMPLES_A_BATCH * max(self._budget, LEAST_A_GROUP))
-        for start in range(0, len(left), size):
-            flags = np.zeros(len(self._read), bool)
-            flags[rows := left[start : start + size]] = True
-            yield (
-                rows,
-                neutral(self._corpus.masked(self._column, pl.Series(flags)), self._every_language[rows]),
-            )
+        count = math.ceil(len(left) / (_SAMPLES_A_BATCH * max(self._budget, LEAST_A_GROUP)))
+        every = pl.int_range(len(self._read), eager=True)
+        tasks = (
+            (rows, self._every_language[rows], self._corpus.to_mask(self._column, every.is_in(rows)))
+            for rows in (np.array_split(left, count) if count else ())
+        )
+        with progress("Reading rare wording", len(left)) as bar:
+            for batch in self._corpus.spread(_read_unmasked, tasks):
+                bar.update(len(batch.texts))
+                yield batch
 
     def may_be_names(self, words: pl.Series) -> np.ndarray:
         """Missed names, and words that are only ever capitalised and are no plain word of English."""
@@ -179,6 +193,10 @@ class Texts:
         uneven = np.abs(phrase_tests(TwoSides(asked, np.zeros(0), *design)).z) > _ECHO_Z
         rare = asked.sum(axis=0) < _RARE_IN_PROMPTS * len(rows)
         return (repeated > said.sum(axis=0) / 2) & rare | (repeated > 0) & uneven
+
+
+def _read_unmasked(rows: np.ndarray, languages: pl.Series, to_mask: tuple[Any, ...]) -> Batch:
+    return read_batch(rows, neutral(mask_distinct(*to_mask), languages))
 
 
 def compared(axis: Axis, contrast: Contrast, rows: np.ndarray, cell: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -22,6 +22,7 @@ NOVEL, _WHOLE_MESSAGE = 10, 80  # runs of up to four words: those of a short sen
 _LARGEST_STAKE = 0.97
 _HEAVY = 0.99  # the quantile of cluster sizes past which a cluster weighs no more
 _EVIDENCE_NEEDED = 90 * np.log(2)  # as 90 messages give between equal groups: found nine times in ten
+_USES_PLAYED = 100  # of a phrase, as expected of the smaller side. By then it is known whose it is
 _PAST_EVEN_ODDS = 2  # among very many candidates, the log odds that each phrase must reach
 
 
@@ -45,27 +46,33 @@ class Rare(NamedTuple):
     start: float = _MOST_LIKELY  # the chance that a wholly novel phrase starts with, among these candidates
 
 
-def rare_wording(holds: sparse.csr_array, readers: Readers, novelty: np.ndarray | None = None) -> Rare:
+def rare_wording(
+    holds: sparse.csr_array,
+    readers: Readers,
+    novelty: np.ndarray | None = None,
+    usable: np.ndarray | bool = True,
+) -> Rare:
     """`holds` is messages x phrases. Those that the very same messages hold are one, with all their novelty.
 
     Most rare phrases are a common word beside another. An insult brings a whole run of words that occur
     nowhere else, so the more novel a phrase, the likelier it starts. That is settled blind to the labels.
     """
-    count = np.bincount(holds.indices, minlength=holds.shape[1])
+    count = holds.sum(axis=0)
+    holders = count if _all_differ(readers.cluster) else _holders(holds, readers.cluster)
     found = Rare(1.0, True, np.zeros(len(count)), np.full(len(count), -1))
-    enough = np.flatnonzero((count >= FEWEST_HOLDERS) & (count <= _RARE * holds.shape[0]))
-    by_phrase = sparse.csc_array(holds[:, enough])
-    widely = _holders(by_phrase, readers.cluster) >= FEWEST_HOLDERS
-    enough, by_phrase = enough[widely], by_phrase[:, widely]
+    enough = np.flatnonzero(usable & (holders >= FEWEST_HOLDERS) & (count <= _RARE * holds.shape[0]))
     if not len(enough):
         return found
     marks = np.random.default_rng(0).integers(2**62, size=holds.shape[0])
-    _, first, same = np.unique(marks @ by_phrase.astype(np.int64), True, return_inverse=True)
+    flags = sparse.csr_array((np.ones(holds.nnz, np.int64), holds.indices, holds.indptr), holds.shape)
+    _, first, same = np.unique((marks @ flags)[enough], True, return_inverse=True)
+    del flags
     novel = np.bincount(same, None if novelty is None else novelty[enough])
     weight = np.where(novel > _WHOLE_MESSAGE, 2, novel.clip(1, NOVEL)) ** 3.0
     likely = weight * _EXPECTED_PHRASES / weight.sum() >= _LEAST_LIKELY
     likely[weight.argmax()] = True
-    distinct, weight = by_phrase[:, first[likely]], weight[likely]
+    chosen, weight = enough[first[likely]], weight[likely]
+    distinct = _earliest_uses(holds[:, chosen], holders[chosen], readers)
     # Copies of a text make all its phrases look novel. But an insult may be a whole canned reply.
     varied = _holders(distinct, readers.text) >= FEWEST_HOLDERS
     priors = [
@@ -73,7 +80,7 @@ def rare_wording(holds: sparse.csr_array, readers: Readers, novelty: np.ndarray 
         for own in (weight * varied, weight)
         if own.any()
     ]
-    stakes = _Stakes(distinct, readers)
+    stakes = _Stakes(sparse.csc_array(distinct), readers)
     played = [(*stakes.play(prior, side), side) for side in (True, False) for prior in priors]
     _, chances, side = max(played, key=lambda one: one[0])
     of_distinct = np.zeros(len(likely))
@@ -92,11 +99,24 @@ def could_hide(readers: Readers, side: bool, start: float = _MOST_LIKELY) -> flo
     return float(min(needed / (np.bincount(cluster, evidence) / np.bincount(cluster)).sum(), 1))
 
 
-def _holders(holds: sparse.csc_array, unit: np.ndarray) -> np.ndarray:
+def _all_differ(unit: np.ndarray) -> bool:
+    return bool(unit.max() + 1 == len(unit))
+
+
+def _holders(holds: sparse.csr_array, unit: np.ndarray) -> np.ndarray:
     """How many different units hold each phrase."""
-    if unit.max() + 1 == len(unit):
-        return np.diff(holds.indptr)
-    return np.diff(sparse.csc_array(adder(unit, unit.max() + 1) @ holds).indptr)
+    by_unit = adder(unit, unit.max() + 1, np.ones(len(unit), np.float32)).tocsr() @ holds
+    return np.bincount(by_unit.indices, minlength=holds.shape[1])
+
+
+def _earliest_uses(holds: sparse.csr_array, holders: np.ndarray, readers: Readers) -> sparse.csr_array:
+    """Drops a much used phrase's later uses, by their lots alone. That bounds time and memory."""
+    share = readers.inside.mean()
+    last_lot = (_USES_PLAYED / min(share, 1 - share) / holders).astype(np.float32)
+    lots = np.repeat(readers.lot.astype(np.float32), np.diff(holds.indptr))
+    holds.data = (lots <= last_lot[holds.indices]).astype(np.float32)
+    holds.eliminate_zeros()
+    return holds
 
 
 def _fair_chances(readers: Readers, side: bool) -> np.ndarray:

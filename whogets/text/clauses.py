@@ -23,21 +23,44 @@ class Clauses(NamedTuple):
     text: np.ndarray  # a hash of it
 
 
-def clauses_of(batches: Iterable[tuple[np.ndarray, pl.Series]], size: int, fewest: int) -> Clauses:
-    """A batch has masked texts with their rows. Only hashes outlast it, and the clauses that it repeats."""
-    uses, spellings = [], []
+class Batch(NamedTuple):
+    """What outlasts a batch of texts: hashes, and the clauses that it repeats."""
+
+    texts: pl.DataFrame  # row, length and hash
+    uses: pl.DataFrame  # row, and the key of each of its clauses
+    repeated: pl.DataFrame  # key and clause
+
+
+def read_batch(rows: np.ndarray, texts: pl.Series) -> Batch:
+    """`texts` are masked."""
+    found = _split(texts, rows).with_columns(key=pl.col("clause").hash())
+    found = found.filter(pl.struct("row", "key").is_first_distinct())
+    repeated = found.filter(pl.col("key").is_duplicated()).unique("key")
+    return Batch(
+        pl.DataFrame({"row": rows, "length": texts.str.len_chars().fill_null(0), "hash": texts.hash()}),
+        found.select("row", "key"),
+        # Copied, or they would keep the whole batch's strings alive.
+        pl.DataFrame(
+            repeated.select("key", "clause").to_dict(as_series=False), {"key": pl.UInt64, "clause": str}
+        ),
+    )
+
+
+def clauses_of(batches: Iterable[Batch], size: int, fewest: int) -> Clauses:
+    """The clauses that at least `fewest` texts hold."""
+    uses, spelled = [], pl.DataFrame(schema={"key": pl.UInt64, "clause": pl.String})
     length, text = np.zeros(size), np.zeros(size, np.uint64)
-    for rows, texts in batches:
-        length[rows], text[rows] = texts.str.len_chars().fill_null(0), texts.hash()
-        found = _split(texts, rows).with_columns(key=pl.col("clause").hash()).unique(["row", "key"])
-        uses.append(found.select("row", "key"))
-        spellings.append(found.filter(pl.col("key").is_duplicated()).select("key", "clause").unique("key"))
-    used = pl.concat(uses).join(spelled := pl.concat(spellings).unique("key"), on="key", how="semi")
-    often = used["key"].value_counts().filter(pl.col("count") >= fewest)
-    kept = spelled.join(often, on="key", how="semi").sort("clause").with_row_index("column")
-    row, column = used.join(kept.drop("clause"), on="key").select("row", "column").to_numpy().T
-    holds = sparse.csr_array((np.ones(len(row), np.float32), (row, column)), (size, len(kept)))
-    return Clauses(holds, kept["clause"], length, text)
+    for batch in batches:
+        length[batch.texts["row"]], text[batch.texts["row"]] = batch.texts["length"], batch.texts["hash"]
+        uses.append(batch.uses)
+        spelled = pl.concat([spelled, batch.repeated.join(spelled, on="key", how="anti")])
+    spelled = spelled.sort("clause")
+    columns = spelled.select("key").with_row_index("column")
+    used = pl.concat(uses.pop().join(columns, on="key").drop("key") for _ in range(len(uses)))
+    row, column = (used[name].to_numpy().astype(np.int32) for name in ("row", "column"))
+    holds = sparse.csr_array((np.ones(len(row), np.float32), (row, column)), (size, len(spelled)))
+    often = np.flatnonzero(np.bincount(column, minlength=len(spelled)) >= fewest)
+    return Clauses(holds[:, often], spelled["clause"].gather(often), length, text)
 
 
 def own_runs(clauses: Clauses, phrases: Phrases, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
