@@ -1,5 +1,7 @@
 """Removes the text of old days and what names their readers, and keeps their metrics."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from whogets.engine.loading import private_labels
@@ -87,4 +89,7 @@ def _expire(project: Project, partition: Partition) -> None:
         clusters = [project.settings.cluster, *project.settings.found_people(private)]
         named = {value for name in private if name in clusters for value in labels[name]}
         kept = {stage: record for stage, record in records.items() if stage not in _STAGES_OF_TEXT}
+        if sample := kept.get("tone_sample"):  # it holds the tokens of the messages that it added
+            files = {table: names for table, names in sample.files.items() if table != "tokens"}
+            kept["tone_sample"] = replace(sample, files=files)
         rewrite_day(project, partition, {"expired": Record(str(project.today()))} | kept, scrub, named)
