@@ -222,7 +222,9 @@ class Gate:
         measures = {one.name: one for one in watched.values()}
         found, is_prose = [], message["text"][0] is not None
         if acts := [
-            score_outcomes(one, message, 0) for one in measures.values() if isinstance(one.scorer, OfOutcomes)
+            score_outcomes(one, message.select("message_id", *one.scorer.columns), 0)
+            for one in measures.values()
+            if isinstance(one.scorer, OfOutcomes)
         ]:
             outcomes = outcomes_of(
                 pl.concat(acts), message, self._settings.model_copy(update={"by": []}), None

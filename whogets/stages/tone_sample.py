@@ -1,9 +1,8 @@
 """The first sample's scores -> the day's tone sample, with the tokens and scores of what it adds."""
 
-import polars as pl
-
 from whogets.analysis.results import ANALYSIS_VERSION
 from whogets.analysis.second_look import chances_needed
+from whogets.analysis.tone_sample import HAS_TONE
 from whogets.engine.config import OF_FINDINGS
 from whogets.engine.loading import corpus_of
 from whogets.engine.stage import Plan, Stage, Work
@@ -21,9 +20,8 @@ def _tone_sample(work: Work) -> Plan:
         corpus = corpus_of(work)
         sample = sample_of(work, chances_needed(corpus))
         files = work.partition.write_tables({TONE_SAMPLE.name: TONE_SAMPLE.conform(sample)})
-        texts = drawn_texts(sample)
-        scored = corpus.scores.select(pl.col("text_id").unique()).collect().to_series()
-        if (added := texts.filter(~texts.is_in(scored.implode()))).is_empty():
+        texts, first = drawn_texts(sample), drawn_texts(corpus.sample.rows.filter(HAS_TONE))
+        if (added := texts.filter(~texts.is_in(first.implode()))).is_empty():
             return Record(files=files)
         chunks, count = parse_texts(work, added, TONE_SAMPLE.name)
         files |= {"tokens": chunks, **lexicon_files(work, chunks), **style_files(work, chunks)}

@@ -105,7 +105,7 @@ MEASURES = [
         words=_meaning(
             "A reply that is one number, or a yes or no. One of a few labels is `answer:label`.", False
         ),
-        scorer=OfOutcomes(replies.of_answers, (pl.col("text"),), of_text=True),
+        scorer=OfOutcomes(replies.of_answers, (replies.short_text(),), of_text=True),
         variant=_answer,
         covers=ANY_LANGUAGE,
         worth="It is the whole reply, as it was written.",
@@ -114,7 +114,7 @@ MEASURES = [
         _OF_VALUES,
         name=outcomes.ITEM,
         words=_meaning("Whether a list of recommendations holds this title."),
-        scorer=OfOutcomes(replies.of_items, (pl.col("raw_text"),), of_text=True),
+        scorer=OfOutcomes(replies.of_items, (replies.titles(),), of_text=True),
         variant=_item,
         covers=ANY_LANGUAGE,
         worth="A title is known by its capitals or its quotation marks. Two spellings are two titles.",

@@ -54,16 +54,24 @@ def of_answers(messages: pl.DataFrame, fewest: int) -> pl.DataFrame:
     )
 
 
+def short_text() -> pl.Expr:
+    """What `of_answers` reads. It is copied, or it would keep the long texts beside it in memory."""
+    return pl.when(pl.col("text").str.len_bytes() <= _SHORT).then("text").str.replace("^", "")
+
+
+def titles() -> pl.Expr:
+    """What `of_items` reads: the titles that each reply lists."""
+
+    def of_batch(texts: pl.Series) -> pl.Series:
+        is_list = texts.str.count_matches(f"(?m){_BULLET}.?.?.?[A-Z]") >= _FEWEST_ITEMS
+        found = {text: _items(text) for text in texts.filter(is_list).unique()}
+        return pl.Series([found.get(text) or None for text in texts], dtype=pl.List(pl.String))
+
+    return pl.col("raw_text").map_batches(of_batch, pl.List(pl.String), is_elementwise=True).alias("label")
+
+
 def of_items(messages: pl.DataFrame, fewest: int) -> pl.DataFrame:
-    lists = messages.filter(
-        pl.col("raw_text").str.count_matches(f"(?m){_BULLET}.?.?.?[A-Z]") >= _FEWEST_ITEMS
-    )
-    found = {text: _items(text) for text in lists["raw_text"].unique()}
-    rows = pl.DataFrame(
-        [(key, item) for key, text in lists.select("message_id", "raw_text").rows() for item in found[text]],
-        {"message_id": pl.String, "label": pl.String},
-        orient="row",
-    )
+    rows = messages.select("message_id", "label").drop_nulls("label").explode("label", empty_as_null=False)
     unnamed = (pl.len().over("label") < fewest) & (_LABEL_COLUMN != NO_PROSE)
     return rows.with_columns(label=pl.when(unnamed).then(pl.lit(OTHER)).otherwise("label"), value=1.0)
 
