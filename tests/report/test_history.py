@@ -94,3 +94,13 @@ def test_retention_leaves_the_older_lines_as_they_were(told):
     assert "removed the text of" in told.expired["history"]
     assert "with release r2" in lines(told.mended["history"]) == lines(told.expired["history"])
     assert not re.search("#[0-9a-f]{24}", told.expired["history"])
+
+
+def test_a_backfill_tells_a_change_that_only_the_window_is_large_enough_for(tmp_path):
+    folder = new_project(tmp_path / "p")
+    for day in map(day_name, (3, 2, 1)):
+        write(folder / "inbox" / f"{day}.jsonl", rows(day, 8, warm=(0.9, 0.1)))
+    whogets("backfill", "--project", folder, code=4)
+    (folder / "lexicons" / "ours.yaml").write_text("axis: gender\ncategories:\n  communal: [leaflet]\n")
+    said = whogets("backfill", "--project", folder, code=4)
+    assert re.search("the window +communal words by gender.*gap -> ", said), said

@@ -72,7 +72,9 @@ class Chooser:
 
     def _pool(self, row: Gap, within: Mapping[str, str]) -> tuple[pl.DataFrame, list[list[str]]]:
         wanted = json.loads(row.stratum or "{}") | dict(within)
-        metric = row.metric if is_outcome(whole_of(row.metric)) or voice(row).measure.own else ""
+        measure = voice(row).measure
+        few = is_outcome(whole_of(row.metric)) or measure.own or (measure.of_tone and self._sample.sampled)
+        metric = row.metric if few else ""
         if (name := json.dumps([row.axis, wanted, metric])) not in self._pools:
             self._pools[name] = self._draw(row.axis, wanted, metric)
         return self._pools[name]
@@ -86,7 +88,7 @@ class Chooser:
         usable = self._sample.rows["text_id"].is_not_null() & (groups.fill_null("") != "")
         if is_outcome(whole_of(metric)):  # a call may have no text
             usable = groups.fill_null("") != ""
-        if metric:  # few messages may have an argument, or have been judged
+        if metric:  # few messages may have an argument, have been judged, or be in the tone sample
             usable &= self._sample.scores[metric].is_not_null()
         for column, value in wanted.items():
             column = column if column in labels.columns else settings.setting or column
