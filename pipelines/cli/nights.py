@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import click
+import polars as pl
 from filelock import Timeout
 
 from whogets.assets.names import HISTORY_JOB, INTAKE_JOB
@@ -88,6 +89,8 @@ def bring_up_to_date(
             for line in pull_lines(project) if pulls else ():
                 click.echo(one_line(line))
             days = _days_to_audit(project, backfill, day)
+            redone = {own.name for own in days if backfill and own.records}
+            window = _window_findings(project) if redone else pl.DataFrame()
             failures, reachable = _audit(jobs(), days) if days else ({}, True)
             _print_days(project, days, failures, bool(backfill))
             if reachable:
@@ -96,6 +99,8 @@ def bring_up_to_date(
                 if history_is_stale(project) and reachable:
                     jobs().execute(HISTORY_JOB)
                 publish(project.store)
+            if redone:
+                _print_changes(project, redone, window)
             _print_what_is_left(project, bool(backfill))
             audited = [own.name for own in days if own.name not in failures]
             summary = RunSummary(night, audited, failures, bool(backfill))
@@ -173,12 +178,25 @@ def _print_days(project: Project, days: Sequence[Day], failures: dict[str, Failu
             _print_day(replace(day, records=day.partition.published()))
     if not days and (backfill or not held_back(project)):
         click.echo("No day is stale." if backfill else "Nothing new to audit.")
-    if backfill and (redone := {day.name for day in days if day.records}):
-        from whogets.monitor.history import backfill_changes
-        from whogets.monitor.status import change_lines
 
-        if changed := [day for day in audited_days(project) if day.name in redone]:
-            click.echo("\n".join(change_lines(backfill_changes(changed))))
+
+def _window_findings(project: Project) -> pl.DataFrame:
+    from whogets.monitor.history import window_findings
+
+    return window_findings(project)
+
+
+def _print_changes(project: Project, redone: set[str], window_before: pl.DataFrame) -> None:
+    """The window's too: it can change where no single day is large enough to."""
+    from whogets.monitor.alerts import changed_findings
+    from whogets.monitor.history import backfill_changes
+    from whogets.monitor.status import change_lines
+
+    changes = [backfill_changes([day for day in audited_days(project) if day.name in redone])]
+    if len(window_before):
+        window = changed_findings(window_before, _window_findings(project))
+        changes.append(window.with_columns(day=pl.lit("the window")))
+    click.echo("\n".join(change_lines(pl.concat(changes))))
 
 
 def _print_what_is_left(project: Project, backfill: bool) -> None:
