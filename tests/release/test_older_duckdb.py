@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from release.describing import WAREHOUSES
+from support.released import sql
 
 OLDER = sorted(Path(folder).iterdir()) if (folder := os.environ.get("OLDER_DUCKDBS")) else []
 COUNT_VALUES = """
@@ -35,7 +36,9 @@ def values_in(warehouse, library=""):
 @pytest.mark.skipif(not OLDER, reason="needs OLDER_DUCKDBS")
 @pytest.mark.parametrize("name", WAREHOUSES)
 def test_duckdb_1_reads_what_duckdb_2_reads(outputs, name):
-    warehouse = getattr(outputs, name) / "warehouse.duckdb"
+    project = getattr(outputs, name)
+    sql(project, "SELECT 1")  # which builds the warehouse of a stored project
+    warehouse = project / "warehouse.duckdb"
     _, expected = values_in(warehouse)
     for library in OLDER:
         version, found = values_in(warehouse, library)
