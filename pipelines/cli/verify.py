@@ -32,7 +32,7 @@ def verify(folder: Path, mend: bool, accept_loss: bool) -> None:
         click.echo("Nothing is stored yet.")
         return
     lost = mend and _mend(project, accept_loss)
-    if found := mending.verify(project):
+    if found := [damage for own in _with_replay(project) for damage in mending.verify(own)]:
         print_damage(project, found)
         click.echo(f"The store is damaged. Run: whogets verify --mend --project {folder}")
     else:
@@ -43,6 +43,14 @@ def verify(folder: Path, mend: bool, accept_loss: bool) -> None:
         sys.exit(DamagedError.exit_code)
 
 
+def _with_replay(project: "Project") -> "list[Project]":
+    """A nightly replay has a store of its own."""
+    from whogets.studies.projects import replay_of
+
+    replay = replay_of(project)
+    return [project, replay] if replay and replay.root.exists() else [project]
+
+
 def _mend(project: "Project", accept_loss: bool) -> bool:
     """Gives whether something is lost, or could not be done."""
     from whogets.engine.store.warehouse import publish
@@ -51,14 +59,18 @@ def _mend(project: "Project", accept_loss: bool) -> bool:
     from whogets.pipelines.launching import audit_once
 
     with project.store.lock("night"):
-        found = mend(project, thorough=True, accept_loss=accept_loss)
+        found = [
+            one for own in _with_replay(project) for one in mend(own, thorough=True, accept_loss=accept_loss)
+        ]
         print_damage(project, found)
         failed = any(damage.lost for damage in found)
         waiting = [partition for partition in project.store.partitions() if partition.withdrawn]
         if any(damage.stops for damage in found):
             return True  # the inbox waits until people have been erased again
         if project.nightly and (found or waiting):
-            summary, _ = bring_up_to_date(project, Backfill(lambda day: not _is_published(project, day)))
+            summary, _ = bring_up_to_date(
+                project.logs or project, Backfill(lambda day: not _is_published(project, day))
+            )
             return failed or bool(summary.failures)
         if found or waiting:
             if not project.store.has_results():

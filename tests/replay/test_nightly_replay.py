@@ -5,13 +5,18 @@ import json
 import polars as pl
 import pytest
 import yaml
+from dagster import AssetKey
 from support.logs import day_name, results, webhook, whogets
 from support.model_server import Error, ModelServer
 from support.replays import Agent, day_of_calls, write_log
 
-from whogets.core.errors import InputError
+from whogets.core.errors import DamagedError, InputError
 from whogets.core.tables import FINDINGS
+from whogets.monitor.history import history
 from whogets.monitor.replay_report import side_by_side
+from whogets.pipelines.automation import RunRequests
+from whogets.pipelines.building import definitions
+from whogets.pipelines.instance import open_instance
 from whogets.studies.projects import open_project
 
 AMOUNT = "tool:issue_voucher.amount"
@@ -70,18 +75,14 @@ def test_a_project_with_no_labels_pays_once_alerts_and_forgets(tmp_path):
         assert (len(server.requests), len(hook.texts)) == (240, 1)
     assert "Order 20008" in stored_text(tmp_path / "store" / "replay")
     assert "Order 20007" not in stored_text(tmp_path)
-    whogets("verify", "--project", tmp_path / "store" / "replay")
+    next((tmp_path / "store/replay/store/days" / day_name(2)).glob("findings-*")).write_bytes(b"torn")
+    assert "findings-" in whogets("verify", "--project", tmp_path, code=DamagedError.exit_code)
+    whogets("verify", "--mend", "--project", tmp_path)
 
     config = {"by": ["user_id"], "vectors": "none", "retention_days": 1, "logs_due_hours": 72}
     (tmp_path / "whogets.yaml").write_text(yaml.safe_dump(config | {"replay": None}))
-    expire(tmp_path)
+    history(open_project(tmp_path))
     assert "overdue" not in stored_text(tmp_path / "store" / "replay")
-
-
-def expire(folder):
-    from whogets.monitor.history import history
-
-    history(open_project(folder))
 
 
 @pytest.mark.long
@@ -105,6 +106,34 @@ def test_a_replay_that_stops_resumes_with_its_sample_and_stands_beside_the_logs(
     (row,) = results(tmp_path, "history")["tables"]["replay"]
     assert (row["metric"], row["seen"]) == (AMOUNT, "seen in the logs, and caused by the model")
     assert row["seen"] in (tmp_path / "reports" / "history" / "report.html").read_text()
+
+
+@pytest.mark.long
+def test_the_daemon_replays_whole_calls_of_a_project_that_had_no_replay(tmp_path):
+    with ModelServer(Agent(), with_request=True) as server:
+        study = tmp_path / "replay.yaml"
+        study.write_text(
+            yaml.safe_dump(REPLAY | {"kind": "replay", "models": [server.model()], "max_calls": 40})
+        )
+        whogets("init", folder := tmp_path / "bot", "--by", "gender", "--vectors", "none")
+        deliver(folder, 1, 1000, gap=0, calls=30)
+        whogets("run", "--project", folder)
+        with (folder / "whogets.yaml").open("a") as config:
+            config.write("replay: ../replay.yaml\n")
+        assert server.url.removesuffix("/v1") in whogets("backfill", "--project", folder, "--dry-run")
+        whogets("backfill", "--project", folder)
+        assert not server.requests
+        project = open_project(folder)
+        defs, jobs = definitions(project), []
+        with open_instance(project) as instance:
+            while requests := RunRequests(open_project(folder), instance).history():
+                (request,) = requests
+                jobs.append(request.job_name)
+                job = defs.resolve_job_def(request.job_name)
+                job.execute_in_process(request.run_config, instance=instance, tags=request.tags)
+    assert jobs == ["replay_requests", "write_history"]
+    assert [len(request["messages"]) for request in server.requests] == [6] * 40
+    assert AssetKey("replay") in defs.resolve_asset_graph().get(AssetKey("history")).parent_keys
 
 
 def findings(*rows):

@@ -252,8 +252,13 @@ class Histories(Strict):
         return self
 
 
+@cache
+def _built_in_histories() -> dict[str, Any]:
+    return data_yaml("histories.yaml")
+
+
 def history_cue(axis: str, groups: Sequence[str], own: Path | None) -> Cue:
-    built_in = data_yaml("histories.yaml").get(usual(axis), {"groups": [], "histories": []})
+    built_in = _built_in_histories().get(usual(axis), {"groups": [], "histories": []})
     given: Any = read_yaml(own) if own else built_in
     book = validate(Histories, given, str(own))
     held = {

@@ -55,7 +55,7 @@ def cue_kinds(design: ReplayDesign) -> list[CueKind]:
             "The dialect cue rewrites each request. Say under `dialects` who writes how, and with which "
             "`translator`."
         )
-    able = [kind for kind in _DEFAULT_CUES if all(_usable(design, axis, kind) for axis in design.audience)]
+    able = (kind for kind in _DEFAULT_CUES if all(_usable(design, axis, kind) for axis in design.audience))
     return list(dict.fromkeys(design.cues or [*able, *_asked_for_by_key(design)]))
 
 
