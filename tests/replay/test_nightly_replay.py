@@ -64,6 +64,7 @@ def test_a_project_with_no_labels_pays_once_alerts_and_forgets(tmp_path):
         assert f"/r/replay/{day_name(2)}/report.html" in notice
         assert results(tmp_path, "history")["verdict"]["state"] == "differs"
         assert "Open alerts: 1" in whogets("status", "--project", tmp_path)
+        assert not (tmp_path / "store/replay/store/incidents.json").exists()
 
         configure(tmp_path, server.model(), thresholds={"margin": 0.2}, **keys)
         whogets("backfill", "--project", tmp_path)

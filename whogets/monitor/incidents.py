@@ -153,6 +153,7 @@ class Incidents:
     """The table as it is now. To change it, use `editing`."""
 
     def __init__(self, project: Project) -> None:
+        project = project.logs or project  # a nightly replay's incidents are among those of its logs
         self.project, self.path = project, project.store.folder / "incidents.json"
         stored = read_json(self.path)
         self.rows = _ROWS.validate_python(stored.get("incidents", []))
@@ -254,7 +255,7 @@ class Incidents:
 @contextmanager
 def editing(project: Project) -> Iterator[Incidents]:
     """The table under its lock. It is saved if the block ends well, so that no writer undoes another."""
-    with project.store.lock("incidents"):
+    with (project.logs or project).store.lock("incidents"):
         table = Incidents(project)
         yield table
         table.save()

@@ -200,9 +200,9 @@ def _bring_up_to_date(table: Incidents, timeline: Timeline | None = None) -> Non
     project = table.project
     if not project.nightly:
         return _take_findings(table)
-    if timeline is None:
-        if table.rows_seen and all(row.gap for row in table.standing if row.kind == "alert"):
-            return
+    if not timeline and table.rows_seen and all(row.gap for row in table.standing if row.kind == "alert"):
+        return
+    if not timeline or timeline.project.logs:  # the replay's own would leave out the alerts of the logs
         timeline = Timeline(project, [day.stored for day in audited_days(project)])
     others = {row.kind for row in table.rows} - {"alert"}
     watched = with_replay(timeline)
