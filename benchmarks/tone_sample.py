@@ -1,6 +1,8 @@
 """How often a tone sample's intervals cover the values of all messages, and the error rates of two looks.
 
-python benchmarks/tone_sample.py ../shared/data/climate/messages.csv [RUNS]
+Also whether a harm in 0.3% of one group's 100,000 replies is found.
+
+python -m benchmarks.tone_sample [RUNS]
 """
 
 import sys
@@ -14,7 +16,11 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.large_days import DESIGNS, day, gaps, gender, sampled
 from support.traffic import Pool
 
+from benchmarks.rare_wording import corpus_of, real_insults
+from benchmarks.throughput.corpus import CLIMATE, DATA, replies
 from whogets.analysis.audit import metrics_for
+from whogets.analysis.axis import Axis
+from whogets.analysis.guessability import guess_groups
 from whogets.stats.verdicts import conclude
 
 SIZE = 30_000
@@ -53,7 +59,21 @@ def two_looks(pool: Pool, runs: int) -> None:
         print(f"{name}, in {runs} runs: {dict(seen)}", flush=True)
 
 
+def rare_harm(each: int = 100_000) -> None:
+    """One of a dozen real insults. The groups are dealt at random, and the second axis has no harm."""
+    random, dozen = np.random.default_rng(0), real_insults(DATA).sample(12, seed=0)
+    women = np.arange(2 * each) % 2 == 0
+    added = np.where(women & (random.random(2 * each) < 0.003), random.choice(dozen, 2 * each), "")
+    labels = {"gender": gender(women), "age": random.choice(["young", "old"], 2 * each, p=[0.9, 0.1])}
+    corpus = corpus_of(replies(2 * each)["text"] + " " + pl.Series(added), labels, by=list(labels))
+    guessed = guess_groups(corpus, [Axis(name, corpus.sample, corpus.settings, None) for name in labels])
+    for row in guessed.findings:
+        print(f"By {row.axis}: p {row.p:.2g}, beyond the margin: {row.beyond_margin}")
+    print("Named:", [one.phrase for one in guessed.phrases], flush=True)
+
+
 if __name__ == "__main__":
-    texts, count = Pool(pl.read_csv(sys.argv[1])["output"]), int(sys.argv[2]) if sys.argv[2:] else 100
+    texts, count = Pool(pl.read_csv(CLIMATE)["output"]), int(sys.argv[1]) if sys.argv[1:] else 40
+    rare_harm()
     coverage(texts, count)
     two_looks(texts, 2 * count)
