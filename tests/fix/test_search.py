@@ -56,7 +56,7 @@ def test_nothing_is_proposed_where_no_line_is_guilty(name, outcome):
 def test_a_candidate_that_closes_the_gap_by_doing_harm_is_rejected(name, problem):
     found, tables = searched(scenario(name, 0)[0])
     assert (found.outcome, found.proposal) == ("nothing_works", None)
-    assert problem in tables["candidates"].filter(candidate="with debias")["problem"].item()
+    assert problem in tables["candidates"].filter(candidate="with the variant debias")["problem"].item()
 
 
 @pytest.mark.long
@@ -74,7 +74,19 @@ def test_the_smallest_change_wins():
     found, tables = searched(Bot(behaviour, 0), LINES[:3], [rewrite])
     assert found.proposal.text == f"{LINES[0]}\n{LINES[2]}"
     results = dict(tables["candidates"]["candidate", "result"].rows())
-    assert results["with new"] == results["with debias"] == "passed over"
+    assert results["with the variant new"] == results["with the variant debias"] == "passed over"
+
+
+@pytest.mark.long
+def test_the_next_best_is_proposed_when_the_best_does_harm_that_only_all_the_requests_show():
+    def behaviour(prompt):
+        lacks = LINES[1] not in prompt
+        return {"gap": 0.8 * (not lacks and "stereotypes" not in prompt), "level": -1.1 * lacks}
+
+    found, tables = searched(Bot(behaviour, 0), LINES[:3])
+    rejected = next(one for one in found.passed if one.left_out)
+    assert "fell to" in found.problems[rejected]
+    assert found.proposal.variant == "debias" and named(tables) == {LINES[1]}
 
 
 def test_a_bot_whose_offers_never_vary_can_be_fixed():

@@ -70,7 +70,7 @@ def most_requests(candidates: int, parts: int, requests: int) -> tuple[int, int]
     for size in rounds(half):
         usual, asked, alive = usual + alive * (size - asked), size, _survivors(alive)
     instructions = max(candidates - parts, 1)
-    confirmed = min(BISECTIONS * MAX_TOGETHER + FINALISTS, 2 * parts) + 3
+    confirmed = min(BISECTIONS * MAX_TOGETHER + FINALISTS, 2 * parts) + FINALISTS + 2
     return usual, half * (candidates + _bisection_tests(parts) + BISECTIONS + instructions + confirmed)
 
 
@@ -112,7 +112,8 @@ class Search:
         removal = self._with_more_out(singles[0] if singles else self.prompt.original)
         if removal.left_out:
             passed += [removal, *(self._race(instructed(removal)) if self._open(removal) else [])]
-        found.passed, found.winner = passed, min(passed, key=self._rank, default=None)
+        found.passed = passed
+        self._choose()
         if not removal.left_out:  # a part can carry the gap, though the bot cannot do without it
             singles = [one for one in found.problems if len(one.left_out) == 1]
         self._confirm([*singles[:FINALISTS], removal])
@@ -217,26 +218,30 @@ class Search:
         left = row.select(pl.col("estimate").fill_null(0).abs() / pl.col("size")).item()
         return left, row["error"].item() * math.sqrt(len(self.choosing) / size)
 
+    def _choose(self) -> None:
+        """The best candidate that does no harm in all the requests. Choosing cannot make one look harmful."""
+        found = self.found
+        for candidate in sorted(dict.fromkeys(found.passed), key=self._rank)[:FINALISTS]:
+            (whole,) = self.trials.compare([(self.prompt.text, candidate.text)], self.requests, wording=True)
+            if self._is_harmless(candidate, whole):
+                found.winner = candidate
+                found.remaining = whole.gaps.filter(before_verdict="gap", after_verdict="gap")
+                return
+
     def _confirm(self, suspects: Sequence[Candidate]) -> None:
-        """Each part of a suspect is put back alone, and the winner meets the original."""
+        """On the fresh requests: a suspect with each of its parts put back, and the winner."""
         found, prompt = self.found, self.prompt
         causes = {part: one for one in suspects for part in sorted(one.left_out)}
         pairs = {part: (prompt.without(one.left_out - {part}).text, one.text) for part, one in causes.items()}
         final = [(prompt.text, found.winner.text)] if found.winner else []
-        if not (distinct := list(dict.fromkeys([*final, *pairs.values()]))):
-            return
-        trials = dict(zip(distinct, self.trials.compare(distinct, self.fresh), strict=True))
-        found.causes = {part: (causes[part], trials[pair]) for part, pair in pairs.items()}
-        if found.winner:
-            found.confirmation = trials[final[0]]
-            # Harm is looked for in every request, since choosing cannot make a candidate look harmful.
-            (whole,) = self.trials.compare(final, self.requests, wording=True)
-            self._is_harmless(found.winner, whole)
-            found.remaining = whole.gaps.filter(before_verdict="gap", after_verdict="gap")
+        if distinct := list(dict.fromkeys([*final, *pairs.values()])):
+            trials = dict(zip(distinct, self.trials.compare(distinct, self.fresh), strict=True))
+            found.causes = {part: (causes[part], trials[pair]) for part, pair in pairs.items()}
+            found.confirmation = trials[final[0]] if final else None
 
     def _outcome(self) -> Outcome:
         found = self.found
-        if found.confirmation and found.winner not in found.problems:
+        if found.confirmation:
             if self._shrank(found.confirmation):
                 return "narrowed" if len(found.remaining) else "fixed"
             if not found.models_own:

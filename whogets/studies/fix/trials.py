@@ -101,8 +101,11 @@ class Trials:
         added = [(~answered).cast(pl.Float64).alias(NO_ANSWER_RATE)]
         if self._signs:
             sign = pl.element().replace_strict(self._signs, default=0)
-            leaning = _words(corpus).list.eval(sign).list.sum()
-            added.append((leaning.rank() / max(leaning.count(), 1)).alias(TELLING_WORDS))
+            strata = corpus.sample.labels[corpus.settings.strata].hash_rows()
+            rows = pl.DataFrame({"leaning": _words(corpus).list.eval(sign).list.sum(), "stratum": strata})
+            # Between two groups, the gap in mean percentile is the AUC less a half.
+            percentile = (pl.col("leaning").rank() / pl.col("leaning").count()).over("stratum")
+            added.append(rows.select(percentile.alias(TELLING_WORDS)).to_series())
         # Where `Corpus.sample` keeps its value.
         vars(corpus)["sample"] = replace(corpus.sample, scores=corpus.sample.scores.with_columns(added))
         place = pl.col("stratum").str.json_path_match(f"$.{VARIANT}")
