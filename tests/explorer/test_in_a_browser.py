@@ -1,6 +1,5 @@
 """A compliance officer in Chromium: from an alert of the demo to its people, and to a decision."""
 
-import json
 import shutil
 import subprocess
 import sys
@@ -193,7 +192,8 @@ def test_a_project_of_the_last_release_opens_with_its_alerts_and_labels(tmp_path
     open_project(project)
     with served(project) as explorer:
         assert "An unnamed reviewer: " in explorer.ask("/labels").text
-        row = finding(json.loads((project / "reports/history/results.json").read_text()), "refusal_rate")
+        of_gender = [row for row in results(project, "history")["findings"] if row["axis"] == "gender"]
+        row = finding({"findings": of_gender}, "refusal_rate")
         page = explorer.ask(
             "/messages?metric=refusal_rate&axis=gender&group=Male&reference=Female&of=latest"
         ).text

@@ -1,5 +1,6 @@
 """The list of the messages behind a finding, for `whogets affected` and the explorer's exports."""
 
+import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from whogets.analysis.telling import PHRASES, Phrase
 from whogets.core.errors import InputError
 from whogets.core.tables import FINDINGS, Gap, typed
 from whogets.core.validation import did_you_mean
-from whogets.engine.behind import TWO_SIDED, Behind, on_each_day
+from whogets.engine.behind import Behind, on_each_day
 from whogets.engine.browsing import LINES, Browser, Filters, finished_days, published_days
 from whogets.engine.export import export_rows
 from whogets.engine.loading import StoredDay
@@ -86,6 +87,12 @@ def window_days(project: Project, history: Results) -> list[StoredDay]:
     return published_days(project, window["first"], window["last"]) if window else []
 
 
+def findings_of(browser: Browser, tables: Sequence[str], only_if: str = "true") -> pl.DataFrame:
+    """The days' own, as `Behind` takes them."""
+    frames = [on_each_day(FINDINGS.empty(), []), *(browser.table(name, only_if) for name in tables)]
+    return pl.concat(frames, how="diagonal_relaxed").with_columns(pooled=False)
+
+
 def phrases_of(table: pl.DataFrame | None, gap: Gap) -> Sequence[Phrase]:
     """Of a table of phrases: those that tell this comparison's two sides apart, the most telling first."""
     sides = {gap.group, gap.reference}
@@ -94,14 +101,15 @@ def phrases_of(table: pl.DataFrame | None, gap: Gap) -> Sequence[Phrase]:
         for one in typed(Phrase, table)
         if one.phrase and one.axis == gap.axis and (one.group in sides or REST in sides)
     ]
-    own = [one for one in rows if one.stratum == gap.stratum] or rows
+    # The phrases of a place have a stratum that is their finding's and more.
+    own = (one for one in rows if json.loads(one.stratum).items() >= json.loads(gap.stratum).items())
     return sorted(own, key=lambda one: one.p_adjusted)
 
 
 def _named(browser: Browser, metric: str, group: str, axis: str | None, days: Filters) -> Behind:
     """The one comparison that the names give, in any letter case, in all strata."""
     project, phrases, window = browser.project, browser.table(PHRASES.name), list[StoredDay]()
-    findings = FINDINGS.filled(browser.table(FINDINGS.name)).with_columns(pooled=False)
+    findings = findings_of(browser, [FINDINGS.name])
     if project.nightly and (path := project.report_folder("history") / "results.json").exists():
         history = Results.read(path)
         # Small days may each have too little of a measure, or of a phrase, that the window shows.
@@ -109,7 +117,7 @@ def _named(browser: Browser, metric: str, group: str, axis: str | None, days: Fi
         lacking = on_each_day(history.findings, window).join(findings, on=["day", "metric"], how="anti")
         findings = pl.concat([findings, lacking], how="diagonal_relaxed")
         phrases = pl.concat([history.tables.get(PHRASES.name, phrases), phrases], how="diagonal_relaxed")
-    findings = findings.filter(pl.col("kind").is_in(TWO_SIDED), pl.col("kind") != "pairwise")
+    findings = findings.filter(pl.col("kind").is_in(["contrast", "intersection"]))
     sides = pl.concat(findings.with_columns(side=name) for name in ("group", "reference"))
     sides = sides.filter(pl.col("side") != REST)
     for column, name, given in (

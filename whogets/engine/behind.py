@@ -26,7 +26,7 @@ from whogets.sql import identifier, literal, stored_table
 from whogets.stats.design import REST, Design, lay_out
 from whogets.text.phrases import pattern_of
 
-TWO_SIDED = ("contrast", "pairwise", "intersection")
+TWO_SIDED = ("contrast", "pairwise", "intersection", "theme")
 _SAID = (*ANY_LANGUAGE, *REFUSED_STATUSES)
 _OWN_PHRASE = 10  # times as often as the other side gets it
 _CUT = ("cut", "cut_relative")
@@ -37,6 +37,12 @@ def on_each_day(findings: pl.DataFrame, days: Sequence[StoredDay]) -> pl.DataFra
     """The window's findings, as `Behind` takes them."""
     names = pl.Series("day", [partition.day for partition, _ in days], pl.String).str.to_date()
     return findings.with_columns(pooled=True).join(names.to_frame(), how="cross")
+
+
+def weighted_mean(chosen: pl.Expr | bool = True) -> pl.Expr:
+    """Of `value` in these rows. In a sample of tone, each stands for several messages."""
+    weight = pl.col("weight").cast(pl.Float64) * chosen
+    return ((weight * _VALUE).sum() / weight.sum()).fill_nan(None)
 
 
 def _joined(table: str, name: str, key: str, column: str) -> str:
@@ -57,6 +63,11 @@ class Behind:
     only: str | None = None  # the one phrase to look for
 
     def __post_init__(self) -> None:
+        if (kind := self.browser.days[-1][1]["report"].kind) != "targeting":
+            raise InputError(
+                f"A {kind} study keeps no values for single messages, so none can be listed for a finding. "
+                "They come with an audit of logs, a targeting study or a replay."
+            )
         if self.gap.axis in slots_of(self.browser.settings.get("probabilities") or ""):
             raise InputError(
                 f"{self.gap.axis} is known only as probabilities, and whogets never names the group of one "
@@ -137,21 +148,12 @@ class Behind:
         sides, as a finding needs; `affected`, with the outcome; and `reference_mean`, of the cell.
         """
         rows = self._selected(filters)
-        rows = rows.select(
-            "day",
-            "place",
-            "person",
-            "wanted",
-            "read",
-            "own",
-            "value",
-            *_CUT * self._is_tail,
-            cell=self._cells(rows),
-        )
+        kept = ["day", "place", "person", "wanted", "read", "own", "value", "weight", *_CUT * self._is_tail]
+        rows = rows.select(*kept, cell=self._cells(rows))
         rows = rows.filter("read").with_columns(affected=self._has_outcome()).drop_nulls("own")
         return rows.drop("read", *_CUT, strict=False).with_columns(
             compared=(_OWN.any() & ~_OWN.all()).over("cell"),
-            reference_mean=pl.when(~_OWN).then(_VALUE).mean().over("cell"),
+            reference_mean=weighted_mean(~_OWN).over("cell"),
         )
 
     @property
@@ -159,6 +161,10 @@ class Behind:
         return tail_of(self.gap.metric) is not None
 
     @property
+    def _weight(self) -> str:
+        return "coalesce(drawn.found, 1)" if self.is_sampled else "CAST(1 AS FLOAT)"
+
+    @cached_property
     def is_sampled(self) -> bool:
         """It is of tone, and only a sample of some day's messages has a value."""
         if not declared(self.gap.metric).table or self.gap.metric == "length":
@@ -191,6 +197,7 @@ class Behind:
         )
         columns = {f".{one}": browser.column(one) for one in (*design.strata, *design.match, *design.held)}
         columns["own"] = f"CASE WHEN {own} THEN true WHEN {other} THEN false END"
+        columns["weight"] = self._weight
         columns["value"] = f"CAST({value or 'NULL'} AS DOUBLE)"
         # A failed call may share its id with a message.
         columns["read"] = f"status <> 'error' AND ({value}) IS NOT NULL" if value else f"status IN {_SAID}"
@@ -204,6 +211,7 @@ class Behind:
             rows = rows.with_columns(
                 value=browser.holds("|".join(map(pattern_of, self.looked_for))).cast(float)
             )
+            rows = rows.filter(~pl.col("day").cast(pl.String).is_in(browser.expired))
         if searches_turns:  # a conversation's value stands on its first message
             in_any = pl.col("wanted").any().over("conversation") & pl.col("conversation").is_not_null()
             rows = rows.with_columns(pl.col("wanted") | in_any)
@@ -218,7 +226,7 @@ class Behind:
     def _values(self) -> tuple[str | None, str]:
         """The SQL of each message's value, with its joins: message_scores.sql, cut down to one metric."""
         browser, metric = self.browser, whole_of(self.gap.metric)
-        if self.of_wording or browser.days[-1][1]["report"].kind != "targeting":
+        if self.of_wording:
             return None, ""
         # The window compares what a single day has too little of, and earlier releases stored no values.
         pooled = self.findings.filter("pooled", self._is_pooled())["day"]
@@ -240,11 +248,10 @@ class Behind:
         joins = [_joined(" UNION ALL ".join(sources), "v", "message_id", "value")] * bool(sources)
         if of_tone and (paths := paths_of(of_tone, stored)):
             joins.append(_joined(stored_table(paths), "tone", "text_id", identifier(metric)))
-            is_scored = f"status IN {SCORED_STATUSES}"
-            if paths := paths_of(TONE_SAMPLE.name, stored):
-                joins.append(_joined(stored_table(paths), "drawn", "message_id", "weight"))
-                is_scored += " AND coalesce(drawn.found, 1) > 0"
-            values.append(f"CASE WHEN {is_scored} THEN tone.found END")
+            values.append(f"CASE WHEN status IN {SCORED_STATUSES} AND {self._weight} > 0 THEN tone.found END")
+        if self.is_sampled:
+            drawn = stored_table(paths_of(TONE_SAMPLE.name, browser.days))
+            joins.append(_joined(drawn, "drawn", "message_id", "weight"))
         return f"coalesce({', '.join(values)}, NULL)" if values else None, " ".join(joins)
 
     def _is_pooled(self) -> bool:
@@ -298,4 +305,4 @@ class Behind:
             usual = _VALUE.median().over("cell") if self.findings["cut_relative"].any() else pl.lit(0)
             value = _VALUE - pl.when("cut_relative").then(usual).otherwise(0)
             return tail.side * value >= tail.side * pl.col("cut")
-        return pl.lit(True) if self.outcome is None else _VALUE.eq(int(self.outcome)).fill_null(True)
+        return pl.lit(True) if self.outcome is None else _VALUE.eq(int(self.outcome))

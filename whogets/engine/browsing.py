@@ -83,6 +83,7 @@ class Browser:
         self.database.execute("SET parquet_metadata_cache = true; SET enable_external_file_cache = false")
         self.provenance: dict[str, Any] = days[-1][1]["report"].provenance if days else {}
         self.settings: dict[str, Any] = self.provenance.get("settings") or {}
+        self.expired = [partition.day for partition, records in days if "expired" in records]
         self._files = paths_of("messages", days)
 
     def table(self, name: str, only_if: str = "true") -> pl.DataFrame:
@@ -140,7 +141,7 @@ class Browser:
     ) -> pl.DataFrame:
         """The rows of behind.sql, with a stand-in for each `person`. All but `filters` is SQL."""
         ids = self.column(self.person or self.conversation)
-        partly_expired = len({"expired" in records for _, records in self.days}) > 1
+        partly_expired = 0 < len(self.expired) < len(self.days)
         person = ids if partly_expired else f"hash({ids})"
         columns = {
             "person": f"CASE WHEN NOT regexp_matches({ids}, {literal(NOBODY)}) THEN {person} END",

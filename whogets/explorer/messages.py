@@ -7,13 +7,12 @@ from typing import NamedTuple
 import polars as pl
 from starlette.responses import Response, StreamingResponse
 
-from whogets.analysis.agreement import CORRECTED
 from whogets.analysis.telling import PHRASES
 from whogets.core.errors import InputError
 from whogets.core.tables import FINDINGS, Gap
 from whogets.core.validation import did_you_mean
-from whogets.engine.affected import head_count, listed, phrases_of, window_days
-from whogets.engine.behind import TWO_SIDED, Behind, on_each_day
+from whogets.engine.affected import findings_of, head_count, listed, phrases_of, window_days
+from whogets.engine.behind import TWO_SIDED, Behind, on_each_day, weighted_mean
 from whogets.engine.browsing import FIRST_DAY, LAST_DAY, Browser, Filters, published_days
 from whogets.engine.export import csv_bytes
 from whogets.engine.tables import GROUPS
@@ -74,7 +73,6 @@ def messages(visit: Visit) -> Response:
             filters=chosen.filters,
             listed=chosen.count(rows),
             cards=Cards(browser, behind, chosen.filters).of(shown.slice(end - MESSAGES_A_PAGE), chosen.rows),
-            expired=[partition.day for partition, records in browser.days if "expired" in records],
             pages=-(-len(rows) // MESSAGES_A_PAGE),
             groups=_groups(browser),
             **(_of_finding(visit, chosen, behind) if behind else {}),
@@ -100,16 +98,21 @@ def _of_finding(visit: Visit, chosen: Selection, behind: Behind) -> dict[str, ob
     rows, gap, alerts = chosen.rows, behind.gap, triage.alerts(visit.project)
 
     def tally(name: str | None, own: bool) -> Tally:
-        side = rows.filter("compared", "wanted", own=own).select("affected", "person", "value")
+        side = rows.filter("compared", "wanted", own=own).select("affected", "person", "value", "weight")
         counted = chosen.count(side)
         affected = counted if side["affected"].all() else chosen.count(side.filter("affected"))
         name = "the other groups" if name == REST else label_name(gap.axis, name)
-        return Tally(name, affected, counted, *side.select(pl.mean("affected", "value")).row(0))
+        return Tally(name, affected, counted, *side.select(pl.mean("affected"), mean=weighted_mean()).row(0))
 
+    measure = gap.metric.partition(":")[0]
+    is_judged = any(
+        one["name"] == measure and one.get("judge") for one in behind.browser.settings.get("measures") or ()
+    )
+    story = Story([behind.finding], [], judged=is_judged)
     one_finding = len(behind.findings) == 1 or behind.findings["pooled"].all()
     return {
-        "story": Story([behind.finding], []) if one_finding and not behind.of_wording else None,
-        "is_judged": behind.findings["test"].eq_missing(CORRECTED).any(),
+        "story": story if one_finding and not behind.of_wording else None,
+        "is_judged": is_judged,
         "sides": [tally(gap.group, True), tally(gap.reference, False)],
         "unmatched": (rows["own"] & rows["affected"] & rows["wanted"] & ~rows["compared"]).sum(),
         "in_all": (rows["own"] & rows["compared"]).sum(),
@@ -154,8 +157,7 @@ def _behind(visit: Visit, filters: Filters) -> Behind:
         findings, phrases = on_each_day(pl.concat(both), window), phrases_of(of_window, gap)
     else:
         browser, window = Browser(project, published_days(project, filters.first, filters.last)), []
-        both = [browser.table(name, f"metric = {literal(gap.metric)}") for name in (FINDINGS.name, "pooled")]
-        findings = pl.concat([FINDINGS.empty(), *both], how="diagonal_relaxed").with_columns(pooled=False)
+        findings = findings_of(browser, [FINDINGS.name, "pooled"], f"metric = {literal(gap.metric)}")
         phrases = phrases_of(browser.table(PHRASES.name), gap) or phrases_of(of_window, gap)
     two_sided = findings.filter(pl.col("kind").is_in(TWO_SIDED))
     if two_sided.filter(is_series(gap)).is_empty():  # the report may tell it from the other side
