@@ -103,6 +103,7 @@ def test_from_the_demos_alert_to_its_people_and_to_a_decision_that_lasts(browser
         assert "Asked for by Risk" in whogets("status", "--project", demo)
         last_night(demo)
         page.get_by_role("link", name="Read the report").click()
+        page.wait_for_url("**/report.html")
         assert f"Asked for by Risk {MARKUP}" in page.locator("main").text_content()
 
 

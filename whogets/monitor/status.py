@@ -27,6 +27,7 @@ from whogets.sources.pulls import failed_pulls, missing_sources, pull_lines
 
 DAYS_LISTED = 14
 CHANGES_LISTED = 15
+DECIDED_LISTED = 10
 GRACE = timedelta(hours=2)  # for a run that takes longer than the last one did
 _STATES = EXPLAINED | {
     "failed": "the audit failed; the next run tries again",
@@ -50,6 +51,12 @@ class Status:
         if self.book.last:
             return self.table.standing
         return detect(self.table, self.book, None, self.days)  # no night has filled the table yet
+
+    @cached_property
+    def decided(self) -> list[Incident]:
+        """The alerts that no longer stand but have a decision, the latest decision last."""
+        rows = (one for one in self.table.rows if one.gap and one.log and not one.stands)
+        return sorted(rows, key=lambda one: one.log[-1].at)
 
     @cached_property
     def late(self) -> bool:
@@ -109,6 +116,9 @@ class Status:
                 {key: getattr(one, key) for key in shown} | {"acknowledged": one.state != "open"}
                 for one in self.incidents
             ],
+            "decided": [
+                {key: getattr(one, key) for key in shown} | {"text": one.name} for one in self.decided
+            ],
             "nights": [
                 {"night": own.night, "finished": own.finished, "state": own.state, "exit_code": own.exit_code}
                 for own in self.book.nights
@@ -143,6 +153,12 @@ class Status:
             yield from (f"  {alert.report}: {_said(alert)}" for alert in alerts)
         if any(one.needs_person for one in alerts):
             yield "`whogets triage ID` acknowledges or accepts one, or marks it fixed."
+        if self.decided:
+            yield from ("", "Decided, on gaps that are over:")
+            yield from (
+                f"  {one_line(one.name)}: {one_line(one.decision)} [id {one.id}]"
+                for one in self.decided[-DECIDED_LISTED:]
+            )
 
     def _last_night(self) -> Iterator[str]:
         last = self.book.last
