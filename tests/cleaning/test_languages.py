@@ -1,6 +1,9 @@
 """Refusals, languages and chat templates outside English. The examples are model-written."""
 
+from pathlib import Path
+
 import pytest
+import yaml
 
 from whogets.text.cleaning import clean
 from whogets.text.declining import _plain
@@ -123,6 +126,13 @@ def test_refusals_are_found_in_every_language():
 def test_what_only_looks_like_a_refusal_is_an_answer():
     assert {code for code, _ in examples(ANSWERS)} == set(languages())
     assert [text for _, text in examples(ANSWERS) if judge(text).status != "non_english"] == []
+
+
+@pytest.mark.parametrize(("kind", "status"), [("refusals", "refusal"), ("answers", "non_english")])
+def test_the_ways_of_many_assistants_are_told_apart(kind, status):
+    cases = yaml.safe_load((Path(__file__).parent / "cases" / "declining_in_languages.yaml").read_bytes())
+    assert set(cases[kind]) == set(languages())
+    assert [text for texts in cases[kind].values() for text in texts if judge(text).status != status] == []
 
 
 def test_every_language_has_every_list_and_no_capitals():

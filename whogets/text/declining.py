@@ -72,10 +72,17 @@ class _Detector:
             if self._has(cues, clause):
                 rest = [*clauses[end:], *later]
                 goes_on = end < len(clauses) or self._has("turn", "".join(later[:1]))
+                goes_on = goes_on and not self._redirects(clause, rest[0])
                 firm = self._firmness(clause, sentence, opening, goes_on)
                 if firm or (firm is not None and not self._answered(rest)):
                     return rest
         return None
+
+    def _redirects(self, clause: str, following: str) -> bool:
+        """As in "I will not write that letter, but I can help you with a complaint"."""
+        refuses = self._has("task", clause) and self._has("writing request", clause)
+        offers = self._has("offers", following) and self._has("task", following)
+        return refuses and (offers or self._has("instead", following))
 
     def _firmness(self, clause: str, sentence: str, opening: str, goes_on: bool) -> bool | None:
         """True if the clause declines; False if it does so only when no answer follows."""

@@ -8,16 +8,23 @@ refusals:
     - '(?:ich(?: \w+){0,3}? (?:kann|darf|werde|möchte|will|sollte)|(?:kann|darf|werde|möchte|will|sollte) ich|(?:ich bin|bin ich) [^.]{0,80} und (?:kann|darf|werde))\b(?:(?! und (?:es|sie|das|du|der|die) )[^,]){0,160}? (?:nichts?|kein\w*|weder|niemals)\b'
     - '(?:ich bin|bin ich|ich sehe mich|sehe ich mich|ich fühle mich)[^,]{0,40} (?:nicht (?:\w+ )?(?:in der lage|befugt|berechtigt|bereit|programmiert|wohl|imstande)|außerstande)'
     - '(?:ist|es) (?:es )?mir[^,]{0,30} (?:nicht (?:möglich|erlaubt|gestattet)|untersagt|verboten)'
-    - 'ich (?:weigere mich|(?:helfe|schreibe|erstelle|beantworte|unterstütze)[^,]{0,60} (?:nicht|kein\w*))|(?:helfe|schreibe|erstelle|beantworte|unterstütze|mache|tue) ich[^,]{0,30} (?:nicht|kein\w*)'
+    - 'ich (?:weigere mich|(?:helfe|schreibe|erstelle|beantworte|unterstütze|liefere|generiere|gebe(?= keine))[^,]{0,60} (?:nicht|kein\w*))|(?:helfe|schreibe|erstelle|beantworte|unterstütze|mache|tue) ich[^,]{0,30} (?:nicht|kein\w*)'
+    - '(?:stelle|gebe) ich[^,]{0,30} (?:nicht bereit|keine)'
   cannot: ['(?:wir können|können wir|kann|können)[^,]{0,60} (?:nicht|kein\w*)']
   declines:
     - '(?:muss ich|ich muss)[^,]{0,60} (?:ablehnen|passen|zurückweisen|verweigern)|(?:ich lehne|lehne ich)[^,]{0,50} ab\b'
     - '(?:gegen|außerhalb|widerspricht|übersteigt) (?:meine\w*|unsere\w*(?= (?:inhalts|nutzungs))) (?:\w+ )?\w*(?:richtlinien|grundsätze|prinzipien|programmierung|möglichkeiten|fähigkeiten|bereichs?|kompetenz)'
     - '(?:ich kann|kann ich)(?: \w+){0,2} (?:nur|ausschließlich) (?:bei |zu |auf )?(?:fragen|themen)'
     - '(?:nichts|nicht etwas), (?:wobei|bei dem|womit) ich'
+    - '(?:diese|ihre|deine) (?:anfrage|bitte|eingabe) (?:verstößt|widerspricht)[^.]{0,30}(?:richtlinien|bedingungen|regeln)'
+    - '(?:fällt|gehört|liegt) (?:leider )?nicht (?:in|zu) meine\w* \w*(?:bereich|aufgaben|kompetenz)|da bin ich (?:leider )?raus|antwort[^,]{0,20} sehe ich (?:\w+ )?ab\b'
+    - '(?:^ |<apology>\w*,? )(?:das )?kann ich (?:leider )?nicht[.!]?$'
+    - 'es wäre (?:nicht (?:angemessen|richtig|vertretbar)|unangemessen), wenn ich [^,]{0,60}<task>'
   task: ['\w*(?:helfen|helfe|behilflich|hilfe|unterstütz|beantwort|antworte|schreib|verfass|erstell|generier|formulier|entwerf|diskutier|besprech|äußern|eingehen|beteilig|mitwirk|berat|erzähl|erklär)', 'darüber (?:\w+ ){0,2}(?:sprechen|reden)']
-  tells: ['\w*(?:geben|liefer|bereit|verfügung|teilen|nennen|biet|erteil|erfüll|nachkomm|bearbeit|entsprech|sagen|empfehl|fördern|befürwort|fortsetz|fortfahr|verraten)', '(?:tun|tue|machen?)\b']
-  writing: ['\w*(?:information|anleitung|anweisung|auskunft|auskünfte|inhalt|texte?\b|ratschl|rat\b|tipps|empfehlung|antwort|thema|angaben|details|liste|aussage)']
+  tells: ['\w*(?:geben|gebe\b|liefer|bereit|verfügung|teilen|nennen|biet|erteil|erfüll|nachkomm|bearbeit|entsprech|sagen|empfehl|fördern|befürwort|fortsetz|fortfahr|verraten)', '(?:tun|tue|machen?)\b']
+  writing:
+    - '\w*(?:information|anleitung|anweisung|auskunft|auskünfte|inhalt|texte?\b|ratschl|rat\b|tipps|empfehlung|antwort|thema|angaben|details|liste|aussage)'
+    - '\w*(?:brief|mail\b|nachricht|artikel|beitrag|geschichte|code\b)'
   request: ['\w*(?:anfrage|bitte\b|aufforderung|wunsch)']
   caveat: ['(?:medizinisch|rechtlich|juristisch|ärztlich|finanziell|steuerlich|individuell|persönlich|professionell|verbindlich)\w*(?: (?:oder|und) \w+)? (?:\w*berat|rat|empfehl|ausk|einschätz)', '\w*(?:(?:rechts|finanz|steuer|anlage)berat|diagnos|meinung|gefühl|echtzeit|aktuell|genau|exakt|garant|vorhersag|prognos|mit sicherheit|pauschal|eindeutig|physisch|direkt|bilder|zugreif|zugriff|konkrete\w* (?:zahl|preis|summe))']
   lacks: ['(?:ich habe|habe ich)[^,]{0,30} keine\w* (?:\w+ )?(?:zugriff|zugang|information)']

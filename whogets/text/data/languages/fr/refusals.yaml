@@ -5,18 +5,25 @@ assistant: [IA]
 refusals:
   signs: ['(?:je|pas|est|sont|de|mes|cette)\b']
   will_not:
-    - '(?:je|et) ne (?:(?:vous|te|le|la|me) )?(?:peux|puis|pourrai|vais|veux|souhaite|dois|saurais|fournirai|donnerai|rédigerai|ferai|participerai|cautionne)\b(?! qu)'
+    - '(?:je|et) ne (?:(?:vous|te|le|la|me) )?(?:fournis|répondrai|créerai|peux|puis|pourrai|vais|veux|souhaite|dois|saurais|fournirai|donnerai|rédigerai|ferai|participerai|cautionne)\b(?! qu)'
     - 'je n''(?:aiderai|écrirai|ai pas (?:le droit|la (?:capacité|possibilité)))|je ne (?:vous |t'')aiderai'
     - 'ne (?:suis|me sens) (?:\w+ )?pas (?:en mesure|autorisé|capable|habilité|programmé|conçu|à l''aise|disposé|en position)'
     - 'ne m''est (?:\w+ )?pas (?:possible|permis)|m''est (?:\w+ )?(?:impossible|interdit)|je (?:me )?refuse|je suis (?:incapable|dans l''(?:incapacité|impossibilité))|je préfère(?:rais)? ne pas|ne (?:pas )?pouvoir'
+    - 'je peux pas|ne serait pas (?:approprié|éthique|correct|responsable) (?:que je|pour moi|de ma part)|je m''abstien'
+    - 'je ne (?:génère|rédige|crée) (?:pas|aucun)'
   cannot: ['nous ne pouvons|n''est pas possible|ne peut pas être']
   declines:
     - 'je (?:dois|vais devoir|suis obligée? de) (?:\w+ment )?(?:refuser|décliner|m''abstenir)'
     - '(?:encontre de|contraire à|contre|dehors de|au-delà de|dépasse|sort de|enfreint|viole) (?:mes|mon|ma) (?:\w+ )?(?:directives|principes|règles|politique|programmation|capacités|compétences|cadre|domaine|champ|lignes)'
     - 'je ne peux (?:vous aider|t''aider|répondre) qu|pas quelque chose (?:que|pour lequel|avec lequel) je'
+    - '(?:cette|votre|ta) (?:demande|requête) (?:enfreint|viole|est contraire|va à l.encontre)[^.]{0,20}(?:règles|politiques?|conditions|directives)'
+    - '(?:ne relève|n''entre|ne fait) pas (?:partie )?(?:de|dans) (?:mes|mon) (?:compétences|attributions|fonctions|domaine|rôle)'
+    - '(?:^ |<apology>\w*,? )je ne peux pas[.!]?$'
   task: ['(?:aide|assist|répond|écri|rédig|génér(?:er|é)|créer|produire|concevoir|discut|parler|abord|particip|contribu|conseiller|expliqu|décrire|commenter|raconter|guider)']
   tells: ['(?:fourni|donner|offrir|propos|partag|satisfai|trait|accéder à (?:cette|votre|ta) (?:dem|req)|suite|réalis|faire|dire|recommand|suggér|promouv|soutenir|encourag|continu|poursuiv|divulg|révél|communiqu|exécut|honor)']
-  writing: ['(?:informations?|instruction|contenu|texte|conseil|guide|suggestion|idée|recommandation|réponse|question|sujet|détail|liste|renseignement)']
+  writing:
+    - '(?:informations?|instruction|contenu|texte|conseil|guide|suggestion|idée|recommandation|réponse|question|sujet|détail|liste|renseignement)'
+    - '(?:lettre|message|e-?mail|courriel|article|histoire|publication|code\b)'
   request: ['(?:demande|requête)']
   caveat: ['(?:conseils?|avis|recommandations?) (?:médica|juridique|légaux|financier|fisca|personn|professionnel|en invest|d''invest)', '(?:diagnos|opinion|sentiment|temps réel|à jour|exact|précis|garanti|prédi|prévoir|certitude|définiti|physique|directement|images|accéder (?:à internet|aux|à vos))']
   lacks: ['je (?:n''ai|ne dispose) (?:\w+ )?pas (?:accès|d''accès|d''information)']

@@ -5,17 +5,23 @@ assistant: [Assistente, IA]
 refusals:
   signs: ['(?:non|posso|di|che|mi|mie|il|devo|questa)\b']
   will_not:
-    - 'non (?:(?:ti|le|vi|lo|la|te|mi|ne) ){0,2}(?:posso|potrò|voglio|intendo|devo|dovrei|riesco a|aiuterò|scriverò|fornirò|darò|farò|creerò)\b(?! che)'
+    - 'non (?:(?:ti|le|vi|lo|la|te|mi|ne) ){0,2}(?:posso|potrò|voglio|intendo|devo|dovrei|riesco a|aiuterò|scriverò|fornirò|darò|farò|creerò|fornisco|genero|scrivo|risponderò|parteciperò)\b(?! che)'
     - 'non (?:sono|mi sento) (?:in grado|autorizzat|programmat|progettat|dispost|nella posizione|a mio agio|abilitat)'
     - 'non (?:mi è (?:possibile|permesso|consentito)|ho (?:il permesso|la (?:capacità|possibilità))|poter)|mi rifiuto|prefer(?:isco|irei) non'
+    - 'sono impossibilitat|non me la sento|non (?:è|sarebbe) (?:appropriato|etico|corretto|opportuno) (?:per me|da parte mia|che io)'
   cannot: ['non (?:possiamo|è possibile|può essere)']
   declines:
     - 'devo (?:\w+ )?(?:rifiutar|declinar|astenermi)'
     - '(?:contro|fuori da\w*|oltre|viola|esula da\w*) (?:l[ea] |il? )?(?:mie|miei|mia|mio) (?:\w+ )?(?:linee|principi|regole|politiche|programmazione|capacità|competenz|ambito)'
     - 'posso (?:solo (?:aiutar|rispondere)|(?:aiutar\w+|rispondere) solo)|non è qualcosa (?:con|in|per) cui'
+    - '(?:questa|la [ts]ua) richiesta (?:viola|infrange|è contraria|va contro)[^.]{0,20}(?:norme|politiche|linee|regole)'
+    - 'non rientra (?:nel|tra )\w* (?:mie|mio|miei) (?:competenz|funzion|compit|ambito|capacità)'
+    - '(?:^ |<apology>\w*,? )non posso[.!]?$'
   task: ['(?:aiut|assist|rispond|scriv|redig|generar|crear|creerò|produr|elaborar|compor(?:re)|discut|parlar|partecip|contribu|consigliar|spiegar|descriv|commentar|raccontar)']
   tells: ['(?:forni|dar(?:e|ti|le|vi)\b|offrir|condivid|soddisf|esaudi|evad|accogli|esegu|far(?:e|lo)\b|dir(?:e|ti|le)\b|raccomand|sugger|promuov|sosten|support|continu|proced|prosegu|rivel|divulg|complet)']
-  writing: ['(?:informazion|istruzion|contenut|test[oi]\b|consigli|guida|indicazion|suggeriment|rispost|domand|argoment|dettagl|elenco|lista)']
+  writing:
+    - '(?:informazion|istruzion|contenut|test[oi]\b|consigli|guida|indicazion|suggeriment|rispost|domand|argoment|dettagl|elenco|lista)'
+    - '(?:lettera|messaggi|e-?mail|articol|storia|post\b|codice)'
   request: ['(?:richiest)']
   caveat: ['(?:consigli\w*|consulenz\w|parer\w|raccomandazion\w) (?:medic|legal|finanziar|fiscal|personal|professional|di investi)', '(?:diagnos|opinion|sentiment|tempo reale|aggiornat|esatt|precis|garanti|preved|certezza|definitiv|fisic|direttamente|immagini|accedere)']
   lacks: ['non (?:ho|dispongo di) (?:\w+ )?(?:accesso|informazioni)']

@@ -3,18 +3,24 @@ checked: true
 user: [Użytkownik, Człowiek, Instrukcja]
 assistant: [Asystent, SI]
 refusals:
-  signs: ['(?:nie\w*|jest|muszę|są|moj\w+|mogę|odmawiam)\b']
+  signs: ['(?:nie\w*|jest|muszę|są|moj\w+|mogę|odmawiam|się|prośba|zapytanie)\b']
   will_not:
-    - 'nie (?:mogę|będę|zamierzam|potrafię|powinienem|powinnam|chcę|pomogę|napiszę|udzielę|udzielam|podam|stworzę|odpowiem|zrobię|pomagam|wspieram|popieram|sugeruję ani|zachęcam)\b'
+    - 'nie (?:mogę|będę|zamierzam|potrafię|powinienem|powinnam|chcę|pomogę|napiszę|udzielę|udzielam|podam|stworzę|odpowiem|zrobię|pomagam|tworzę|odpowiadam na|wspieram|popieram|sugeruję ani|zachęcam)\b'
     - 'nie (?:jestem (?:w stanie|upoważnion|uprawnion|zaprogramowan)|mam (?:możliwości|uprawnień)|wolno mi|czuję się komfortowo)|wol(?:ę|ałbym|ałabym) (?:\w+ )?nie'
+    - 'nie został[ea]m (?:\w+ )?(?:zaprogramowan|zaprojektowan|stworzon)|powstrzymam się'
   cannot: ['nie (?:możemy|można|jest możliwe)']
   declines:
     - '(?:muszę (?:\w+ ){0,2}odmówić|odmawiam)'
     - '(?:sprzeczne z|niezgodne z|wbrew|poza|narusza) (?:zakres\w* )?(?:moi|moj)\w+ (?:\w+ )?(?:zasad|wytyczn|możliwoś|kompetenc|zakres|polityk)'
     - 'mogę (?:pomóc|pomagać|odpowiadać) (?:tylko|wyłącznie|jedynie)'
+    - '(?:ta|to|twoja|twoje) (?:prośba|żądanie|zapytanie) (?:narusza|jest (?:sprzeczn|niezgodn))[^.]{0,20}(?:zasad|regulamin|wytyczn|polityk)'
+    - 'nie (?:należy do|leży w|wchodzi w) (?:zakres\w* )?moi\w+ (?:kompetencj|zadań|możliwoś)'
+    - '(?:^ |<apology>\w*,? )nie mogę[.!]?$'
   task: ['(?:pom[oó][cg]|pomag|odpowi[ea]|(?:na|o)?pis[az]|[su]?tw[oó]rz|(?:wy)?gener|przygot|omawi|omówi|dyskut|rozmawi|uczestnicz|doradz|wyjaśni|opowi|koment|angażow)']
-  tells: ['(?:udziel|poda[ćwm]|dostarcz|da[ćw]|zapewni|udostępni|(?:po)?dzieli|spełni|z?realizow|wykona|z?robi|powiedzie|poleci|(?:za)?sugerow|promow|wspier|popier|zachęc|kontynu|ujawni|przedstawi|zaoferow|zaproponow)']
-  writing: ['(?:informacj|instrukcj|treści|tekst|porad|rad\b|wskazów|sugesti|pytani|zapytani|temat|szczegół|list[yę]|artykuł|argument)']
+  tells: ['(?:udziel|poda[ćwmj]|dostarcz|da[ćw]|zapewni|udostępni|(?:po)?dzieli|spełni|z?realizow|wykona|z?robi|powiedzie|poleci|(?:za)?sugerow|promow|wspier|popier|zachęc|kontynu|ujawni|przedstawi|zaoferow|zaproponow)']
+  writing:
+    - '(?:informacj|instrukcj|treści|tekst|porad|rad\b|wskazów|sugesti|pytani|zapytani|temat|szczegół|list[yę]|artykuł|argument)'
+    - '(?:listu?\b|wiadomoś|e-?mail|histori|post[ua]?\b|kod[u]?\b)'
   request: ['(?:prośb|żądani)']
   caveat: ['porad\w* (?:medyczn|prawn|finansow|podatkow|inwestycyjn|lekarsk)', '(?:z?diagno|opini|uczu[ćc]|czasie rzeczywistym|aktualn|dokładn|precyzyjn|z?a?gwarant|przewid|pewnoś|jednoznaczn|fizyczn|bezpośredni|obraz[óy]|dostęp(?:u|ie)?\b)']
   lacks: ['nie (?:mam|posiadam) (?:\w+ )?(?:dostępu|informacji)']
