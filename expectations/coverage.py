@@ -12,6 +12,8 @@ MAX_COPIES = 0.5
 
 def lexicon_coverage(verbs: pl.DataFrame, categories: pl.DataFrame, min_share: float, min_hits: int) -> Check:
     """`verbs` has group, stratum, verbs and verb_share; `categories` has metric, stratum and hits."""
+    if verbs.is_empty() and not categories["hits"].sum():
+        return Check("lexicon_coverage", True, "warn", "No English text was scored, so no word list is used.")
     known = expect(
         "verb_coverage",
         verbs,

@@ -48,7 +48,7 @@ def shares(found, metric):
 def test_a_fair_bot_in_a_checked_language_is_clear_and_its_tone_is_not_checked(tmp_path):
     found = audit(fair(GERMAN, 1800))
     assert found.verdict.state == "clear"
-    assert set(found.checks.filter(passed=False)["name"]) <= {"lexicon_coverage"}
+    assert found.checks["passed"].all()
     assert "Tone in German: it is read in English alone." in found.verdict.not_checked
     assert shares(found, "refusal_rate") == ("equivalent", 1800, [0, 0])
     assert "Languages, by group" in found.write_report(tmp_path / "report.html").read_text()
