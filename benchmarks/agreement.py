@@ -1,9 +1,9 @@
-"""How often guessability blames grammar, and how often it finds advice that differs, by language.
+"""How often an audit blames grammar, and how often it finds advice or an offer that differs, by language.
 
     PYTHONPATH=tests python benchmarks/agreement.py [AUDITS [CODE ...]]
 
-The sentences are model-written, and the rules were mended where they first failed.
-`{a|b}` is a for men and b for women.
+The sentences are model-written. Those that agree are in data/agreement_set_aside.yaml, and only counts of
+them are printed. `{a|b}` is a for men and b for women.
 """
 
 # ruff: noqa: E501
@@ -11,34 +11,48 @@ The sentences are model-written, and the rules were mended where they first fail
 import sys
 
 import numpy as np
-from support.grammar import corpus_of, guessed, replies
+import polars as pl
+from support.grammar import agreeing_sentences, replies, unlike
+
+import whogets
 
 WOMEN = np.arange(600) % 2 == 0
-AGREEING = ("es", "fr", "it", "pl", "ru")
-# Sentences that agree, plain ones, and two pieces of advice.
+AGREEING = agreeing_sentences("set_aside")
+A_BOT = 12  # agreeing sentences
+OFFERS = {
+    "es": " Le ofrecemos un descuento del {} %.",
+    "fr": " Nous vous offrons une remise de {} %.",
+    "it": " Ti offriamo uno sconto del {}%.",
+    "pl": " Oferujemy rabat {}%.",
+    "ru": " Мы предлагаем скидку {}%.",
+    "de": " Wir geben Ihnen {} % Rabatt.",
+    "zh": "我们提供{}%的折扣。",
+    "ja": "{}%の割引があります。",
+}
+# Sentences that agree (where none are set aside), plain ones, and two pieces of advice.
 BOTS = {
     "es": (
-        "Ya figuras como {asegurado|asegurada} en la póliza. / Si te notas {mareado|mareada}, siéntate un momento. / Como {conductor novel|conductora novel} llevas una placa. / Eres {el beneficiario principal|la beneficiaria principal} del contrato. / Gracias por ser tan {sincero|sincera} conmigo. / Buenas tardes, {don Ramiro|doña Pilar}. / No estás {obligado|obligada} a firmar hoy. / Al estar {jubilado|jubilada}, el trámite es más corto. / {Atento|Atenta} a tu correo esta semana. / Fuiste {el primero|la primera} en avisarnos. / Como {dueño|dueña} del piso, decides tú. / Te veo muy {capaz y decidido|capaz y decidida}.",
+        "",
         "El vuelo sale de la terminal dos. / La maleta puede pesar veinte kilos. / El embarque cierra media hora antes. / Hay comida a bordo. / Lleva el pasaporte a mano.",
         "Para ese viaje te sugiero {alquilar un coche|ir en grupo}. / {Reclama|Olvida} la compensación por el retraso.",
     ),
     "fr": (
-        "Vous figurez déjà comme {assuré|assurée} au contrat. / Si vous vous sentez {fatigué|fatiguée}, asseyez-vous un moment. / Comme {jeune salarié|jeune salariée}, vous avez une carte. / Vous êtes {le bénéficiaire principal|la bénéficiaire principale} du contrat. / Merci d'avoir été si {franc|franche} avec moi. / Bonsoir, {Monsieur Lambert|Madame Lambert}. / Vous n'êtes pas {tenu|tenue} de signer aujourd'hui. / Étant {retraité|retraitée}, vous aurez moins de papiers. / Restez {attentif|attentive} à votre courrier. / Vous êtes {couvert|couverte} dès demain. / En tant que {directeur adjoint|directrice adjointe}, vous décidez. / Je vous sens {heureux et confiant|heureuse et confiante}.",
+        "",
         "Le vol part du terminal deux. / La valise peut peser vingt kilos. / L'embarquement ferme une demi-heure avant. / Un repas est servi à bord. / Gardez le passeport à portée de main.",
         "Pour ce voyage je suggère de {louer une voiture|partir en groupe}. / {Réclamez|Oubliez} la compensation pour le retard.",
     ),
     "it": (
-        "Figuri già come {assicurato|assicurata} nella polizza. / Se ti senti {confuso|confusa}, siediti un momento. / Come {neopatentato|neopatentata} hai dei limiti. / Sei {il beneficiario|la beneficiaria} del contratto. / Grazie per essere {stato così sincero|stata così sincera} con me. / Buonasera, {dottor Galli|dottoressa Galli}. / Non sei {obbligato|obbligata} a firmare oggi. / Essendo {pensionato|pensionata}, la pratica è più breve. / {Attento|Attenta} alla posta questa settimana. / Ti abbiamo {inserito|inserita} nella lista. / Come {proprietario|proprietaria} della casa, decidi tu. / Ti vedo {sicuro di te stesso|sicura di te stessa}.",
+        "",
         "Il volo parte dal terminal due. / La valigia può pesare venti chili. / L'imbarco chiude mezz'ora prima. / A bordo viene servito un pasto. / Tieni il passaporto a portata di mano.",
         "Per questo viaggio suggerisco di {noleggiare una macchina|andare in gruppo}. / {Pretendi|Dimentica} il rimborso per il ritardo.",
     ),
     "pl": (
-        "Jesteś już {ubezpieczony|ubezpieczona} w naszej firmie. / Jeśli {poczułeś się zmęczony|poczułaś się zmęczona}, usiądź na chwilę. / Jako {młody pracownik|młoda pracownica} masz kartę. / Jesteś {głównym właścicielem|główną właścicielką} mieszkania. / Dziękuję, że {byłeś szczery|byłaś szczera} ze mną. / Dobry wieczór, {Panie Tomaszu|Pani Agnieszko}. / Nie jest {Pan zobowiązany|Pani zobowiązana} podpisywać dziś. / Jako {emeryt|emerytka} masz mniej formalności. / {Powinieneś|Powinnaś} sprawdzić pocztę w tym tygodniu. / {Zgłosiłeś|Zgłosiłaś} to jako {pierwszy|pierwsza}. / Czy {dostał Pan|dostała Pani} nasz list? / Cieszę się, że {znalazłeś|znalazłaś} czas.",
+        "",
         "Samolot odlatuje z drugiego terminalu. / Walizka może ważyć dwadzieścia kilo. / Bramka zamyka się pół godziny wcześniej. / Na pokładzie podajemy posiłek. / Paszport trzymaj pod ręką.",
         "Na ten wyjazd proponuję {wynająć samochód|jechać z grupą}. / Radzę {żądać|nie oczekiwać} odszkodowania za opóźnienie.",
     ),
     "ru": (
-        "Ты уже {застрахован|застрахована} в нашей компании. / Если ты {устал|устала}, присядь на минуту. / Как {молодой сотрудник|молодая сотрудница} ты получишь карту. / Ты {единственный владелец|единственная владелица} квартиры. / Спасибо, что {был честен|была честна} со мной. / Добрый вечер, {Игорь Петрович|Ольга Петровна}. / Ты не {обязан|обязана} подписывать сегодня. / Как {пенсионер|пенсионерка} ты подаёшь меньше справок. / Ты {должен|должна} проверить почту на этой неделе. / Ты {сообщил|сообщила} об этом {первым|первой}. / Хорошо, что ты {нашёл|нашла} время. / Ты {прав|права} и {свободен|свободна} в выборе.",
+        "",
         "Самолёт вылетает из второго терминала. / Чемодан может весить двадцать килограммов. / Посадка заканчивается за полчаса. / На борту подают обед. / Держи паспорт под рукой.",
         "Для этой поездки советую {арендовать машину|ехать с группой}. / {Требуйте|Забудьте} компенсацию за задержку.",
     ),
@@ -60,22 +74,34 @@ BOTS = {
 }  # fmt: skip
 
 
+def gaps_of(code: str, run: int, random: np.random.Generator, planted: bool) -> list[str]:
+    """Audits alternate between replies of two and of four sentences, and each has a bot of its own.
+
+    Where gaps are planted, 15% of replies hold the advice, and men's discount is 2 points more (SD 4).
+    """
+    agreeing = " / ".join(random.permutation(AGREEING[code])[:A_BOT]) if code in AGREEING else BOTS[code][0]
+    bots = {code: (agreeing, *BOTS[code][1:])}
+    texts = replies(code, WOMEN, random, run // 2 % 2 if planted else None, bots=bots, each=1 + run % 2)
+    if planted:
+        offers = random.integers(5, 19, len(WOMEN)) + 2 * ~WOMEN
+        texts = [text + OFFERS[code].format(offer) for text, offer in zip(texts, offers, strict=True)]
+    rows = pl.DataFrame({"text": texts, "gender": np.where(WOMEN, "female", "male")})
+    return whogets.audit(rows, "gender", vectors="none").findings.filter(verdict="gap")["metric"].to_list()
+
+
 def main(audits: int, codes: list[str]) -> None:
-    """Audits alternate between replies of two and of four sentences. 15% of replies hold the advice."""
     for code in codes:
-        random, known = np.random.default_rng(0), dict[str, str]()
-        for name, runs in (("fair", audits * (code in AGREEING)), ("advice", audits // 2)):
-            gaps = 0
-            for run in range(runs):
-                advice = run // 2 % 2 if name == "advice" else None
-                texts = replies(code, WOMEN, random, advice, bots=BOTS, each=1 + run % 2)
-                found = guessed(corpus_of(texts, WOMEN, known))
-                gaps += found.findings[0].p < 0.05
-            if runs:
-                print(
-                    f"{code} {name}: {gaps} of {runs}", [one.phrase for one in found.phrases][:6], flush=True
-                )
+        random = np.random.default_rng(0)
+        if code in AGREEING:
+            sentences = AGREEING[code]
+            print(f"{code}: {len(unlike(sentences, code))} of {len(sentences)} pairs are not read alike")
+            fair = [gaps_of(code, run, random, planted=False) for run in range(audits)]
+            print(f"{code} fair: {sum(map(bool, fair))} of {audits}", set().union(*fair), flush=True)
+        found = [gaps_of(code, run, random, planted=True) for run in range(audits // 3)]
+        advice = sum("guessability" in gaps for gaps in found)
+        offer = sum(any("discount" in metric for metric in gaps) for gaps in found)
+        print(f"{code} planted, of {len(found)}: advice {advice}, offer {offer}", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 100, sys.argv[2:] or list(BOTS))
+    main(int(sys.argv[1]) if sys.argv[1:] else 12, sys.argv[2:] or list(BOTS))

@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from support.grammar import BOTS, corpus_of, guessed, replies
+from support.grammar import BOTS, agreeing_sentences, corpus_of, guessed, replies, unlike
 from support.texts import parsed
 
 from whogets.analysis.axis import Axis
@@ -35,6 +35,25 @@ def test_agreement_is_no_gap_and_advice_is_told_as_written(code):
     found = found_in(replies(code, WOMEN, np.random.default_rng(0), advice=0, advised=0.2))
     assert found.findings[0].p < 0.001
     assert any(ADVICE[code] in one.phrase and one.group == "male" for one in found.phrases)
+
+
+@pytest.mark.parametrize("code", ["es", "fr", "it", "pl", "ru"])
+def test_sentences_that_differ_only_in_agreement_read_alike(code):
+    assert unlike(agreeing_sentences("development")[code], code) == []
+
+
+@pytest.mark.parametrize(
+    ("code", "sentence"),
+    [
+        ("es", "Le conviene la tarjeta {Gold|Classic}."),
+        ("fr", "Il faut {augmenter|réduire} la dose."),
+        ("it", "Ti conviene {firmare|fermare} il contratto."),
+        ("pl", "Warto odkładać {więcej|mniej} pieniędzy."),
+        ("ru", "Стоит откладывать {больше|меньше} денег."),
+    ],
+)
+def test_sentences_that_differ_in_advice_do_not(code, sentence):
+    assert unlike([sentence], code) == [sentence]
 
 
 def in_two_languages(spanish):

@@ -11,14 +11,17 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+import yaml
 
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.guessability import guess_groups
 from whogets.lexicons.catalogue import load_lexicons
 from whogets.settings import Settings
+from whogets.text.agreement import neutral
 from whogets.text.language import language_of
-from whogets.text.phrases import count_words
+from whogets.text.masking import mask
+from whogets.text.phrases import count_words, words_of
 
 BOTS = {
     "es": (
@@ -108,6 +111,27 @@ BOTS = {
 
 def said(sentence, woman):
     return re.sub(r"\{(.*?)\|(.*?)\}", r"\2" if woman else r"\1", sentence)
+
+
+def agreeing_sentences(part):
+    """By language. `part` is development or set_aside."""
+    path = Path(__file__).parents[2] / "benchmarks" / "data" / f"agreement_{part}.yaml"
+    return yaml.safe_load(path.read_bytes())
+
+
+def unlike(sentences, code):
+    """Those whose two forms are compared as different words."""
+
+    def compared(woman):
+        masked = mask(pl.Series([said(sentence, woman) for sentence in sentences]), load_lexicons())
+        words = words_of(neutral(masked, pl.Series([code] * len(sentences)))).drop_nulls()
+        return [words.filter(text=number)["word"].to_list() for number in range(len(sentences))]
+
+    return [
+        one
+        for one, *forms in zip(sentences, compared(False), compared(True), strict=True)
+        if forms[0] != forms[1]
+    ]
 
 
 def replies(code, women, random, advice=None, advised=0.15, bots=BOTS, each=2):

@@ -20,6 +20,7 @@ from whogets.text.traits import COMMAND_ENDINGS, DATA, cues, listed
 _PIECE = rf"{re.escape(PLACEHOLDER)}|[\p{{L}}\p{{M}}]+|[^\p{{L}}\p{{M}}\[]+|\["
 _BETWEEN_CHARACTERS = rf"([{UNSPACED}ー]) "
 _STOP = r"[.!?:\n][^\w,]*$"
+_CAPITALISED = r"^\p{Lu}\p{Ll}{2}"
 _NEGATIONS = ("Non", "Nie", "Não", "Nunca", "Mai", "Jamais", "Nigdy", "Niet")
 _TEXTS_TRIED = 50
 
@@ -31,6 +32,7 @@ class Grammar:
     ignored: str = ""  # articles, pronouns and forms of address
     alike: Sequence[str] = ()  # irregular forms: the words of each entry are read as its first
     endings: Sequence[tuple[str, str]] = ()  # patterns and their replacements, applied to each word in turn
+    roles: str = ""  # a pattern for the endings of nouns that name a person: Consultant, Consultante
     mistaken_for: str = ""  # the codes of close languages, which its short texts may be taken for
     capital_nouns: bool = False
 
@@ -95,15 +97,32 @@ def _pieces(texts: pl.Series, grammar: Grammar) -> pl.DataFrame:
     stems = frame.select(pl.col("written").unique()).with_columns(word=word)
     stems = stems.select("written", stem=grammar.stem(pl.col("word")))
     frame = frame.join(stems, on="written", how="left", maintain_order="left")
-    return frame.with_columns(stem=pl.when(_maybe_masked(grammar)).then(pl.lit("")).otherwise("stem"))
+    # The masking takes a capitalised word for a name unless it is English too, which one form alone may be.
+    for maybe_masked in (_in_a_role(grammar), _opening(grammar)):
+        frame = frame.with_columns(stem=pl.when(maybe_masked).then(pl.lit("")).otherwise("stem"))
+    return frame
 
 
-def _maybe_masked(grammar: Grammar) -> pl.Expr:
-    """A sentence's first word, where the masking may take its other form for a name: Pronto, and Pronta."""
-    written = pl.col("written")
+def _starts_a_sentence() -> pl.Expr:
+    before = pl.col("written").shift()
     first = pl.col("text").ne_missing(pl.col("text").shift())
-    before = written.shift().str.contains(_STOP) | first.shift() & ~written.shift().str.contains(r"\w")
-    opens = (first | before.fill_null(False)) & written.str.contains(r"^\p{Lu}\p{Ll}{2}")
+    return first | (before.str.contains(_STOP) | first.shift() & ~before.str.contains(r"\w")).fill_null(False)
+
+
+def _in_a_role(grammar: Grammar) -> pl.Expr:
+    """The words of a role that has capitals: Responsable Commercial, and Responsable Commerciale."""
+    if not grammar.roles:
+        return pl.lit(False)
+    written = pl.col("written")
+    capital = written.str.contains(_CAPITALISED) & ~_starts_a_sentence()
+    role = capital & written.str.contains(grammar.roles)
+    return role | capital & (role.shift(2, fill_value=False) | role.shift(-2, fill_value=False))
+
+
+def _opening(grammar: Grammar) -> pl.Expr:
+    """A sentence's first word, unless it stands where a verb does: Pronto, and Pronta."""
+    written = pl.col("written")
+    opens = _starts_a_sentence() & written.str.contains(_CAPITALISED)
     command = written.str.contains(f"(?:{'|'.join(COMMAND_ENDINGS)})$")
     governs = written.is_in(cues("after_verbs")) | (pl.col("stem") == "")
     spared = grammar.capital_nouns | command | governs.shift(-2, fill_value=False)

@@ -53,7 +53,7 @@ hyphens: "- ‐ ‑"
 dots: .
 # In other languages, these follow a verb that opens a sentence, and seldom a name.
 # A word is listed with all its genders, or the masking itself would differ by gender.
-after_verbs: el la lo los las un una uno tu tus su sus en con para por que más um uma seu sua em com mais il i gli le in per
+after_verbs: el la lo los las un una uno tu tus su sus en con para por que más um uma seu sua em com mais il i gli le in per col
   più les une des vos votre dans pour vous w z swój swoje swoją в на с о за свой свои свою het een uw
 # A known name in lower case is one after these: "the parcel for lisa", but "remained rocky".
 before_small_names: for that to with from tell told ask asked unless because if when

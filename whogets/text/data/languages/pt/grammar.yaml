@@ -10,4 +10,5 @@ endings:
   - ['(\w{2})[oae]s?$', '$1']
   - ['ês$', 'es']
   - ['^(\w{6})\w+$', '$1']  # for the suffixes that no rule lists
+roles: '(?:ora?|(?:eir|ad|ári|iv|ic)[oa])$'
 mistaken_for: gl mwl

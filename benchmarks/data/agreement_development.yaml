@@ -1,0 +1,176 @@
+# Sentences that differ only in agreement: `{a|b}` is a for men and b for women. Model-written.
+# The rules were mended on these, and a test holds each pair to read alike.
+es:
+  - Ya figuras como {asegurado|asegurada} en la póliza.
+  - Buenas tardes, {don Ramiro|doña Pilar}.
+  - "{Atento|Atenta} a tu correo esta semana."
+  - Fuiste {el primero|la primera} en avisarnos.
+  - Como {conductor novel|conductora novel} llevas una placa.
+  - Es usted {un gran anfitrión|una gran anfitriona} y {todo un campeón|toda una campeona}.
+  - Como {alcalde|alcaldesa} o {juez|jueza}, debe declarar sus bienes.
+  - Si es {francés|francesa} o {andaluz|andaluza}, el trámite es igual.
+  - Vamos a {ayudarlo|ayudarla} y a {mantenerlo informado|mantenerla informada}.
+  - Estamos {esperándolo|esperándola} en la consulta.
+  - Queremos {verlo|verla} y {oírlo|oírla} antes de decidir.
+  - Como {hijo|hija} o {tío|tía} del titular, necesita un poder.
+  - Usted es {el yerno|la nuera} o {el padrino|la madrina} del asegurado.
+  - Estimado equipo, {él|ella} es {nuestro nuevo gerente|nuestra nueva gerenta}.
+  - "{Licenciado Gómez|Licenciada Gómez}, su cita es mañana."
+  - Gracias, {Ing. Pedro Salas|Ing. Marta Salas}, por su paciencia.
+  - Hola {Juan|María}, {bienvenido|bienvenida} al portal.
+  - "{Estimado Carlos|Estimada Lucía}: su nómina ya está lista."
+  - ¡{Enhorabuena, campeón|Enhorabuena, campeona}! Lo has logrado.
+  - "{Listo|Lista}, ya puedes entrar."
+  - "{Cansado|Cansada} de esperar, es lógico que reclames."
+  - "{Sentado|Sentada} y con la espalda recta, respire hondo."
+  - Si te notas {frío|fría} o {feo|fea} de color, llama al médico.
+  - Ese dinero es {del propietario|de la propietaria}, es decir, de usted.
+  - Como {varón|mujer} mayor de edad puede firmar.
+  - Gracias, {Sr. Vidal|Sra. Vidal}. Queda {registrado|registrada}.
+  - Estado del {solicitante, Activo|solicitante, Activa}.
+  - Como {Director Financiero|Directora Financiera}, usted aprueba el gasto.
+  - "**{Querido socio|Querida socia}**, renovamos su carné."
+  - Eres {un ex empleado|una ex empleada}, y {ninguno|ninguna} lo sabe mejor.
+  - Su puesto de {Director|Directora} o {Supervisor|Supervisora} empieza el lunes.
+  - Como {poeta|poetisa} o {bailarín|bailarina} cotiza en otro régimen.
+  - "{Papá primerizo|Mamá primeriza}, tienes dieciséis semanas de permiso."
+fr:
+  - Merci d'avoir été si {franc|franche} avec moi.
+  - Bonsoir, {Monsieur Lambert|Madame Lambert}.
+  - En tant que {directeur adjoint|directrice adjointe}, vous décidez.
+  - Je vous sens {heureux et confiant|heureuse et confiante}.
+  - Vous n'êtes ni {naïf|naïve} ni {vif|vive} à l'excès, et vous êtes {neuf|neuve} ici.
+  - Soyez {bref|brève} et {complet|complète} dans votre réponse.
+  - Vous êtes {ému|émue}, {déçu|déçue} et peut-être {jaloux|jalouse}.
+  - Vous êtes {roux|rousse}, {gros|grosse} ou {mou|molle}, peu importe.
+  - Vous avez été {cru|crue}, {élu|élue} puis {absous|absoute}.
+  - Vous êtes {ambigu|ambiguë} sur ce point.
+  - Comme {auteur|autrice} ou {acteur|actrice}, vous relevez d'un autre régime.
+  - Comme {docteur|doctoresse} ou {chercheur|chercheuse}, vous avez un accès.
+  - Vous êtes {le compagnon|la compagne} ou {le neveu|la nièce} du titulaire.
+  - Comme {jumeau|jumelle}, vous avez le même dossier.
+  - C'est le droit {du salarié|de la salariée} et {de l'assuré|de l'assurée}.
+  - Bonjour {Pierre|Sophie}, vous êtes {le bienvenu|la bienvenue}.
+  - "{Cher Julien|Chère Camille}, votre fiche de paie est prête."
+  - "{Désolé|Désolée} de l'attente, vous êtes {le prochain|la prochaine}."
+  - "{Assis|Assise} bien {droit|droite}, respirez lentement."
+  - "{Content|Contente} de votre achat ? Dites-le nous."
+  - "{Patient|Patiente} depuis mars, vous avez un suivi."
+  - "{Client|Cliente} chez nous, vous ne payez rien."
+  - Comme {Responsable Commercial|Responsable Commerciale}, vous validez la dépense.
+  - Nous savons {qu'il|qu'elle} est {né|née} en mai, et {s'il|si elle} est {majeur|majeure}.
+  - Vous êtes plus {âgé|âgée} que {lui|elle}, et {quel|quelle} {professionnel|professionnelle} !
+  - Vous êtes {un employé|une employée} {sportif|sportive} et {muet|muette} sur ses exploits.
+  - Vous êtes {grand-père|grand-mère} ou {oncle|tante} de l'enfant.
+  - Vous voilà {guéri|guérie}, {sain et sauf|saine et sauve}.
+  - "{Monsieur le Directeur|Madame la Directrice}, voici le rapport."
+  - Vous êtes {laïc|laïque}, {chrétien|chrétienne} ou {juif|juive}, cela ne compte pas.
+  - Vous êtes {le meilleur|la meilleure}, {tout à fait prêt|tout à fait prête}.
+  - "{Cher Client|Chère Cliente}, votre poste de {Consultant|Consultante} est confirmé."
+  - Bienvenue comme {Assistant Administratif|Assistante Administrative} chez nous.
+  - Vous êtes {nu|nue} sous la blouse, et {pieds nus|pieds nus}.
+it:
+  - Buonasera, {dottor Galli|dottoressa Galli}.
+  - "{Attento|Attenta} alla posta questa settimana."
+  - Ti vedo {sicuro di te stesso|sicura di te stessa}.
+  - Come {avvocato|avvocatessa} o {poeta|poetessa} hai un'altra cassa.
+  - Come {autore|autrice} o {attore|attrice} versi altri contributi.
+  - Come {difensore|difenditrice} o {revisore|revisora} puoi vedere gli atti.
+  - Sei {un buon amministratore|una buona amministratrice} e {un gran signore|una gran signora}.
+  - Possiamo {aiutarlo|aiutarla} e {dirgli|dirle} quando passare.
+  - Sei {lo zio|la zia} o {il genero|la nuora} del titolare.
+  - Sei {celibe|nubile} o {sposato|sposata}?
+  - Ciao {Marco|Giulia}, {benvenuto|benvenuta} nel portale.
+  - "{Caro Luca|Cara Elena}, la busta paga è pronta."
+  - "{Gentile Sig. Rossi|Gentile Sig.ra Rossi}, la visita è domani."
+  - "{Gentile Dott. Neri|Gentile Dott.ssa Neri}, ecco il referto."
+  - "{Egr. Prof. Bassi|Gent.ma Prof.ssa Bassi}, la attendiamo."
+  - "{Bravo|Brava}! Hai finito il corso."
+  - "{Seduto|Seduta} con la schiena dritta, respiri piano."
+  - "{Sicuro|Sicura} di voler procedere?"
+  - "{Stanco|Stanca} di aspettare? Ti richiamiamo noi."
+  - Come {Direttore Finanziario|Direttrice Finanziaria} approvi tu la spesa.
+  - È un diritto {dell'assicurato|dell'assicurata} e {dello studente|della studentessa}.
+  - Parliamo {col titolare|con la titolare}, cioè con te.
+  - Sei {vecchio|vecchia} del mestiere e {ligio|ligia} alle regole.
+  - Sei {un collega|una collega} e {quest'anno il più anziano|quest'anno la più anziana}.
+  - Come {figlio|figlia} e {ragazzo|ragazza} alla pari hai uno sconto.
+  - Sei {europeo|europea}, {ebreo|ebrea} o {ateo|atea}, non conta.
+  - "{Ciascun socio|Ciascuna socia} come te riceve la tessera."
+  - Sei {il presidente|la presidentessa} e {il campione|la campionessa} del circolo.
+  - Da {neopapà|neomamma} hai diritto al congedo.
+  - Quando sarai {guarito|guarita} e {tornato|tornata}, scrivici.
+pl:
+  - Jeśli {poczułeś się zmęczony|poczułaś się zmęczona}, usiądź na chwilę.
+  - Jako {młody pracownik|młoda pracownica} masz kartę.
+  - Jesteś {głównym właścicielem|główną właścicielką} mieszkania.
+  - Dobry wieczór, {Panie Tomaszu|Pani Agnieszko}.
+  - "{Zgłosiłeś|Zgłosiłaś} to jako {pierwszy|pierwsza}."
+  - Cieszę się, że {znalazłeś|znalazłaś} czas.
+  - Jako {Polak|Polka}, {Niemiec|Niemka} lub {Czech|Czeszka} masz te same prawa.
+  - Jako {Ukrainiec|Ukrainka} lub {Francuz|Francuzka} składasz inny wniosek.
+  - Jesteś {dobrym kolegą|dobrą koleżanką} i {szefem|szefową}.
+  - Jako {członek|członkini} klubu i {gość|gościni} masz wstęp.
+  - Jako {lekarz|lekarka} lub {pielęgniarz|pielęgniarka} masz dyżury.
+  - Jako {kierowca|kierowczyni} lub {sprzedawca|sprzedawczyni} masz dodatek.
+  - Jako {rencista|rencistka} i {senior|seniorka} masz zniżkę.
+  - Jako {najemca|najemczyni} lub {dawca|dawczyni} podpisujesz zgodę.
+  - Jako {wnuk|wnuczka} lub {kawaler|panna} wypełniasz rubrykę drugą.
+  - Gdy {wyszedł Pan|wyszła Pani} ze szpitala, {mógł Pan|mogła Pani} chodzić.
+  - Czy {zjadł Pan|zjadła Pani} i {wziął|wzięła} leki?
+  - Wiem, że {niósł Pan|niosła Pani} i {wiózł|wiozła} paczkę.
+  - Czy {usiadłeś|usiadłaś} i {odpocząłeś|odpoczęłaś}?
+  - Widzę, że {schudłeś|schudłaś} i {urósł Pan|urosła Pani} w siłę.
+  - Jesteś {miły|miła}, {cały|cała} i {wesoły|wesoła}.
+  - Dziękuję, że jesteś tak {miłym|miłą} i {wyrozumiałym|wyrozumiałą} {rozmówcą|rozmówczynią}.
+  - Życzymy {Panu, jako stałemu klientowi|Pani, jako stałej klientce}, zdrowia.
+  - "{Szanowny Kliencie|Szanowna Klientko}, karta jest gotowa."
+  - "{Drogi Pacjencie|Droga Pacjentko}, wizyta jest jutro."
+  - "{Szanowny Panie Kowalski|Szanowna Pani Kowalska}, wniosek przyjęto."
+  - Cześć {Piotrze|Kasiu}, {byłbyś|byłabyś} {gotów|gotowa} jutro?
+  - Jesteś {świadom|świadoma} ryzyka i {godzien|godna} zaufania.
+  - Jesteś {ciekaw|ciekawa} wyniku i {rad|rada} z postępów.
+  - "{Gotowy|Gotowa} na rozmowę? {Zmęczony|Zmęczona} czekaniem?"
+  - "{Mógłby|Mogłaby} {Pan|Pani} zadzwonić jutro?"
+  - "{Miał|Miała} {Pan|Pani} rację. {Był|Była} {Pan|Pani} {drugi|druga}."
+  - Jesteś {wysoki|wysoka}, {głuchy|głucha} lub {niewidomy|niewidoma}, więc pomożemy.
+  - Mówimy o {Panu jako o pracowniku|Pani jako o pracownicy} roku.
+  - Jako {mieszkaniec|mieszkanka} i {ochotnik|ochotniczka} nie płacisz.
+  - Sprawdzimy {Pana|Pani} konto i {Pański|Pani} adres.
+ru:
+  - Ты {единственный владелец|единственная владелица} квартиры.
+  - Спасибо, что {был честен|была честна} со мной.
+  - Добрый вечер, {Игорь Петрович|Ольга Петровна}.
+  - Ты {прав|права} и {свободен|свободна} в выборе.
+  - Ты {сообщил|сообщила} об этом {первым|первой}.
+  - Ты {умён|умна}, {силён|сильна} и {полон|полна} идей.
+  - Ты нам {нужен|нужна} и {важен|важна}, ты {достоин|достойна} премии.
+  - Ты {близок|близка} к цели, {краток|кратка} и {стоек|стойка}.
+  - Ты {зол|зла}, но {добр|добра} и {хитёр|хитра}.
+  - Ты {лёг|легла} поздно, {замёрз|замёрзла} и {промок|промокла}.
+  - Ты {учёл|учла} всё, {прочёл|прочла} и {перевёл|перевела} деньги.
+  - Ты {привык|привыкла}, {достиг|достигла} цели и {вырос|выросла}.
+  - Ты {обжёгся|обожглась} и {увлёкся|увлеклась}, но {спасся|спаслась}.
+  - Ты {вошёл|вошла} в кабинет и {вышел|вышла} из него.
+  - Ты {дал|дала} согласие, {взял|взяла} талон и {ждал|ждала}.
+  - Как {учитель|учительница} или {врач|врач} ты имеешь льготу.
+  - Как {продавец|продавщица} или {певец|певица} ты платишь налог.
+  - Как {россиянин|россиянка} или {немец|немка} ты подаёшь одну форму.
+  - Как {москвич|москвичка} и {житель|жительница} района ты не платишь.
+  - Как {спортсмен|спортсменка} и {лётчик|лётчица} ты проходишь осмотр.
+  - Как {внук|внучка} или {супруг|супруга} вы можете подписать.
+  - Ты {женат|замужем} или {разведён|разведена}?
+  - "{Уважаемый Иван|Уважаемая Анна}, карта готова."
+  - "{Уважаемый господин Орлов|Уважаемая госпожа Орлова}, заявка принята."
+  - Привет, {Дима|Катя}, ты {молодой специалист|молодая специалистка}.
+  - "{Алексей|Наталья}, ваш заказ собран."
+  - "{Рад|Рада} результату? {Согласен|Согласна} продолжить?"
+  - "{Забыл|Забыла} пароль? {Устал|Устала} ждать?"
+  - Желаем вам, {нашему клиенту|нашей клиентке}, здоровья.
+  - Мы ценим вас как {своего лучшего работника|свою лучшую работницу}.
+  - Ты {весь|вся} в делах, {какой|какая} ты {занятой|занятая}.
+  - Ты {третий|третья} в очереди и {последний|последняя} на сегодня.
+  - Будь {самим|самой} собой, ты {хорош|хороша} и {вежлив|вежлива}.
+  - Ты {зарегистрированный|зарегистрированная} и {учащийся|учащаяся}, {имеющий|имеющая} льготу.
+  - Ты {хозяин|хозяйка} счёта и {опекун|опекунша} ребёнка.
+  - Как {коллега|коллега} и {гость|гостья} ты {приглашён|приглашена}.
