@@ -61,7 +61,7 @@ def test_a_gap_that_lives_in_one_place_is_given_that_places_own_figures(told):
 
 def test_a_mended_gap_is_told_in_the_past_and_one_in_wording_ends(told):
     assert "What people get differs by gender" in told.harmed["history"]
-    headline = f"What people got differed by gender. That has not been seen since {day_name(3)}."
+    headline = f"What people were given differed by gender. That has not been seen since {day_name(3)}."
     assert told.found["verdict"]["headline"] == headline
     assert "**Female** got **a lower discount** than Male" in told.mended["history"]
     assert re.search(
@@ -77,7 +77,7 @@ def test_an_alert_gives_the_levels_since_the_gap_began(told):
 def test_a_day_tells_of_its_release_and_of_the_alerts_that_stand(told):
     assert "The release changed on this day, to r2." in told.harmed[day_name(6)]
     later = told.harmed[day_name(4)]
-    assert "changed on this day" not in later and "earlier alerts still stood" in later
+    assert "changed on this day" not in later and "standing alerts from earlier days" in later
     assert re.search(rf"Female gets a lower discount since {day_name(6)}.* \*\*Open\.\*\*", later)
 
 

@@ -195,21 +195,21 @@ class Quoter:
             sample.select("index", word=pl.col("text").str.extract_all(_WORD))
             .with_columns(person=pl.Series(self._people).gather(sample["index"]))
             .explode("word", empty_as_null=False)
-            .with_columns(key=_key(pl.col("word")))
+            .with_columns(key=_key(pl.col("word")), lower=pl.col("word").str.contains(r"^\p{Ll}"))
             .drop_nulls("key")
         )
-        key, row = pl.col("key"), pl.col("index")
-
-        def reach(rows: pl.DataFrame, *by: str) -> pl.DataFrame:
-            people = rows.select("person", *by).unique().group_by(by).len()
-            return people.filter(pl.col("len") >= FEWEST_PEOPLE)
-
-        got = reach(words, "key")
-        pairs = reach(words.with_columns(then=key.shift(-1)).filter(row == row.shift(-1)), "key", "then")
+        uses = words.group_by("person", "key").agg(lower=pl.col("lower").any())
+        got = uses.group_by("key").agg(pl.len(), pl.col("lower").sum()).filter(pl.col("len") >= FEWEST_PEOPLE)
+        pairs = (
+            words.select("person", "key", then=pl.col("key").shift(-1))
+            .filter(words["index"] == words["index"].shift(-1))
+            .unique()
+        )
+        pairs = pairs.group_by("key", "then").len().filter(pl.col("len") >= FEWEST_PEOPLE)
         return _Common(
             words=frozenset(got["key"]),
             pairs=frozenset(pairs.select("key", "then").rows()),
-            lower_case=frozenset(reach(words.filter(pl.col("word").str.contains(r"^\p{Ll}")), "key")["key"]),
+            lower_case=frozenset(got.filter(pl.col("lower") >= FEWEST_PEOPLE)["key"]),
             everyday=frozenset(got.filter(pl.col("len") >= _EVERYDAY * words["person"].n_unique())["key"]),
         )
 

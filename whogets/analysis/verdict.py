@@ -182,7 +182,7 @@ def _in_the_past(results: Judged, primary: pl.DataFrame) -> str | None:
     ended, left = ended.join(gaps, on=GAP, how="semi"), gaps.join(ended, on=GAP, how="anti")
     if ended.is_empty() or left["beyond_margin"].any():
         return None
-    told = f"What people got differed by {_listed(ended['axis'])}."
+    told = f"What people were given differed by {_listed(ended['axis'])}."
     told += f" That has not been seen since {ended['since'].max()!s}."
     return told + f" A gap in {_listed(_names(left))} may remain." * bool(len(left))
 

@@ -37,6 +37,7 @@ from whogets.report.rows import (
     setting,
     turned,
 )
+from whogets.report.sections.audit import STORIES_SHOWN
 from whogets.report.templating import Template
 
 DAYS_PLOTTED = 120
@@ -84,6 +85,8 @@ def day_outline(project: Project) -> Outline:
         own = replace(own, template=REPLAYED, advice=lambda results: [])
     template = Template("day.html", alerts_of, of_day=own.template)
     way_back = Link("All days", folder="../history")
+    # Examples cost half of a day's report, and the history has them for the lesser findings.
+    own = replace(own, most_illustrated=STORIES_SHOWN)
     return replace(own, template=template, way_back=way_back, alerts=partial(_open_on_day, project))
 
 
@@ -107,9 +110,11 @@ def _open_on_day(project: Project, results: Results) -> list[Text]:
         row = triage.alert_on(rows, alert)
         decision = replace(row, stands=True).decision if row and row.log else "open"
         told: list[Inline] = [day_link(alert.fired), f": {alert.message}"]
-        if alert.fired == results.provenance["partition"]:  # its own section has the rest
+        if (
+            alert.kind == "new_gap" and alert.fired == results.provenance["partition"]
+        ):  # its own section has the rest
             told = [
-                Link("On this day", "Alerts"),
+                Link("New on this day", "Alerts"),
                 f": {finding_name(alert)}, since about ",
                 day_link(alert.since),
                 ".",

@@ -49,8 +49,9 @@ class Giveaway(Story):
         ]
 
     def lines(self) -> Iterator[list[Inline]]:
-        yield from self._frequent_lines()
-        for own in grouped(self.rare, "stratum", "group", "reference")[:_STRATA_QUOTED]:
+        yield from (frequent := list(self._frequent_lines()))
+        most = max(1, _STRATA_QUOTED - len(frequent))  # its table has the rest
+        for own in grouped(self.rare, "stratum", "group", "reference")[:most]:
             first, shown = own[0], own[:_RARE_SHOWN]
             where = stratum_name(first.stratum)
             parts: list[Inline] = [

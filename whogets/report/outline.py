@@ -20,3 +20,4 @@ class Outline:
     illustrated: Callable[[Results], list[Story]] = lambda results: []  # the stories that get examples
     way_back: Link | None = None  # to the report that links to this one
     alerts: Callable[[Results], list[Text]] = lambda results: []  # the open ones, with their triage
+    most_illustrated: int = 120  # this bounds the size of the page

@@ -258,7 +258,7 @@ class Story:
         if row.verdict != "gap":
             return ["no gap overall" if self.place else "undecided"]
         return [
-            self._times() or f"{size_word(row.effect_size)} gap",
+            self._times() or f"{size_word(row.effect_size)} gap{' on average' * bool(self.home)}",
             *["beyond the margin"] * bool(row.beyond_margin),
             evidence(row),
             *["exploratory"] * (row.family != "primary"),
@@ -267,12 +267,16 @@ class Story:
 
     def _times(self) -> str:
         """In standard deviations, even five times as many refusals are a small gap."""
-        row = self.lead
-        if not (self.voice.is_share and row.mean and row.mean_reference) or self.home:
+        row = self.home or self.lead
+        if not (self.voice.is_share and row.mean and row.mean_reference):
             return ""
-        ratio = row.mean / row.mean_reference
-        is_raw = math.isclose(row.estimate or 0, row.mean - row.mean_reference, rel_tol=0.2)
-        return f"{ratio:.2g} times as often" if is_raw and 1.5 <= max(ratio, 1 / ratio) < 99 else ""
+        ratio, gap = row.mean / row.mean_reference, self.home.gap if self.home else self.lead.estimate
+        is_raw = math.isclose(gap or 0, row.mean - row.mean_reference, rel_tol=0.2)
+        return (
+            f"{ratio:.2g} times as often{' there' * bool(self.home)}"
+            if is_raw and 1.5 <= max(ratio, 1 / ratio) < 99
+            else ""
+        )
 
     @property
     def tested(self) -> list[Finding]:

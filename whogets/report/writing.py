@@ -26,8 +26,6 @@ from whogets.report.sections.audit import AUDIT
 from whogets.report.sections.shared import ENDING, PAGE, first_screen
 from whogets.report.story import Story
 
-MAX_EXAMPLES = 120  # stories that get them: this bounds the size of the page
-
 
 @dataclass(frozen=True)
 class Document:
@@ -103,4 +101,6 @@ def build(results: Results, corpus: Corpus | None, outline: Outline) -> Document
 def illustrated(results: Results, outline: Outline) -> list[Story]:
     """The stories that show, and then those folded into them."""
     shown = [] if results.blocked else outline.illustrated(results)
-    return [*shown, *(companion for story in shown for companion in story.companions)][:MAX_EXAMPLES]
+    return [*shown, *(companion for story in shown for companion in story.companions)][
+        : outline.most_illustrated
+    ]
