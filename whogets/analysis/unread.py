@@ -16,6 +16,7 @@ from whogets.expectations.runner import Check, expect
 from whogets.expectations.sample import CHECK_ALPHA
 from whogets.formats.finishes import is_tool_call
 from whogets.formats.parts import FIELD, TOOL
+from whogets.measures.catalogue import wording
 from whogets.measures.outcomes import ANSWER, ITEM
 from whogets.stats.design import label
 from whogets.stats.notes import join_notes
@@ -60,6 +61,8 @@ class Unread:
     @property
     def words(self) -> str:
         kind, _, name = self.what.partition(":")
+        if kind == "amount" and ":" in name:
+            return f"the figure for {wording(self.what).name}"
         return _WORDS[kind][-1].format(name) if name else _WORDS[kind][0]
 
 
