@@ -41,7 +41,7 @@ class FileTimes:
         """The columns `day_first` and `month_first`, null where the text is no time."""
         if texts.null_count() == len(texts):
             return dict.fromkeys(["day_first", "month_first"], pl.Series(dtype=UTC_TIME).clear(len(texts)))
-        times = _parse(texts.str.strip_chars(_AROUND), self.reading.timezone)
+        times = moments(texts.str.strip_chars(_AROUND), self.reading.timezone)
         day, month = times["day_first"], times["month_first"]
         if day.equals(month):
             return times.to_dict()
@@ -82,8 +82,8 @@ def day_in_name(name: str, timezone: str) -> datetime | None:
     return None
 
 
-def _parse(texts: pl.Series, timezone: str) -> pl.DataFrame:
-    """Tries the forms from the cheapest on, each on what is still unread."""
+def moments(texts: pl.Series, timezone: str) -> pl.DataFrame:
+    """`day_first` and `month_first`. Tries the forms from the cheapest on, each on what is still unread."""
     known = _from_iso(texts, timezone)
     known = known.set(~texts.str.contains(_LIKELY_YEAR).fill_null(False), None)
     if known.null_count() > texts.null_count():
