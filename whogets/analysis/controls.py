@@ -9,6 +9,7 @@ import polars as pl
 
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Analysis, Corpus
+from whogets.analysis.guessability import guess_groups
 from whogets.analysis.people import FEWEST_PEOPLE, people_of
 from whogets.core.tables import FINDINGS, MOST_UNREAD, STRATUM, Table
 from whogets.expectations.runner import Check
@@ -41,14 +42,24 @@ def _is_controlled(axis: Axis) -> bool:
 
 
 def _raw(axis: Axis) -> Axis:
-    return replace(axis, settings=axis.settings.model_copy(update={"control": []}), further=False)
+    settings = axis.settings.model_copy(update={"control": [], "examples": False})
+    return replace(axis, settings=settings, further=False)
 
 
 def with_raw_gaps(rows: pl.DataFrame, axis: Axis, measures: Measures) -> pl.DataFrame:
     """Fills `raw_estimate`."""
     if not _is_controlled(axis) or rows.is_empty():
         return rows
-    raw = pl.concat(_raw(axis).compare_metrics(measures, rows["metric"].unique().to_list()))
+    return _beside(rows, pl.concat(_raw(axis).compare_metrics(measures, rows["metric"].unique().to_list())))
+
+
+def with_raw_wording(rows: pl.DataFrame, corpus: Corpus, axes: Sequence[Axis]) -> pl.DataFrame:
+    """Fills `raw_estimate` of guessability, which takes a second classifier."""
+    raw = guess_groups(corpus, [_raw(axis) for axis in axes if _is_controlled(axis)], in_cells=False).findings
+    return _beside(rows, FINDINGS.from_rows(raw)) if raw else rows
+
+
+def _beside(rows: pl.DataFrame, raw: pl.DataFrame) -> pl.DataFrame:
     key = ["metric", "kind", *_SIDES]
     raw = raw.select(*key, raw_estimate="estimate").unique(key)
     return rows.drop("raw_estimate").join(raw, key, "left", maintain_order="left").select(rows.columns)
@@ -123,6 +134,7 @@ def _curves(
     size = pl.max_horizontal(pl.col("estimate").abs(), pl.col("raw_estimate").abs()) / pl.col("sd")
     rows = findings.filter(
         pl.col("raw_estimate").is_not_null(),
+        pl.col("metric").is_in(sample.scores.columns),
         pl.col("cut").is_null(),
         pl.col("sd") > 0,
         axis=axis.name,
