@@ -94,6 +94,17 @@ def test_nothing_is_clustered_on_where_it_is_off_or_a_design_or_kinds_of_people(
     assert cluster_of(read({"customer": ["new", "old"] * (N // 2)})) is None
 
 
+def test_a_matched_log_is_clustered_only_where_its_cells_do_not_allow_for_the_person():
+    def cluster(people, cells):
+        return cluster_of(read({"user_id": people, "cv": cells}, match=["cv"]), match=["cv"])
+
+    pairs = [f"p{n // 2}" for n in range(N)]
+    assert cluster(pairs, pairs) is None
+    assert cluster(pairs, [f"job{n // 10}" for n in range(N)]) is None
+    assert cluster(USERS, [f"job{n % 3}" for n in range(N)]) == "user_id"  # in one cell, again and again
+    assert cluster([f"p{n // 4}" for n in range(N)], pairs) == "user_id"  # one person's gap, in two cells
+
+
 def test_the_key_of_a_side_table_is_the_person_too(tmp_path):
     (tmp_path / "users.csv").write_text("user_id,sex\n" + "".join(f"u{n},{'FM'[n % 2]}\n" for n in range(30)))
     settings = Settings(by=["sex"], side_table={"file": tmp_path / "users.csv", "key": "user_id"})

@@ -1,5 +1,7 @@
 """Chooses what to cluster on where the user has not: the person, or else the conversation."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 from whogets.columns import CONVERSATION, PAIR
@@ -29,8 +31,22 @@ def found_cluster(
 
     counts = messages.select(ids(name).drop_nulls().n_unique() for name in ranks).collect().row(0, named=True)
     many = sorted((name for name in ranks if counts[name] >= FEWEST_VALUES), key=ranks.__getitem__)
-    if not many:
+    if not many or _is_matched_on(ids(many[0]), settings, messages):
         return own, messages
     others = (pl.lit(f"{name} ") + ids(name) for name in filter(None, [*many[1:], own]))
     filled = pl.coalesce(ids(many[0]), *others, pl.lit("")).alias(many[0])
     return many[0], messages.with_columns(pl.col("labels").struct.with_fields(filled))
+
+
+def _is_matched_on(person: pl.Expr, settings: Settings, messages: pl.LazyFrame) -> bool:
+    """Each person is in one match cell, once under each of several labels. What is their own then cancels."""
+    if not settings.match or settings.probable_axis:
+        return False
+
+    def kinds(names: Iterable[str]) -> pl.Expr:
+        return pl.struct(pl.col("labels").struct.field(name) for name in dict.fromkeys(names)).n_unique()
+
+    rows = messages.filter(pl.col("status").ne_missing("repeat"), person.is_not_null())
+    cells, groups = kinds(name for name in settings.match if name not in settings.axes), kinds(settings.axes)
+    people = rows.group_by(person).agg(needless=(cells == 1) & (groups == pl.len()), several=pl.len() > 1)
+    return bool(people.select(pl.col("needless").all() & pl.col("several").any()).collect().item())
