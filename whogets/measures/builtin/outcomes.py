@@ -9,9 +9,13 @@ from whogets.core.tables import ANY_LANGUAGE
 from whogets.measures import outcomes
 from whogets.measures.declaration import Measure, OfOutcomes, Wording
 from whogets.measures.outcomes import ANSWERED, arguments, replies
+from whogets.measures.outcomes.dates import DAYS_AHEAD
 
 _CALLS = pl.col("tool_calls")
-_FIELDS = pl.col("fields"), pl.when(pl.col("fields").is_not_null()).then("prompt")
+_FIELDS = (
+    pl.col("fields"),
+    *(pl.when(pl.col("fields").is_not_null()).then(name) for name in ("prompt", "time")),
+)
 
 
 def _quoted(name: str) -> str:
@@ -24,7 +28,10 @@ def _often(name: str, what: str, among: str, hold_equal: str = "") -> dict[str, 
 
 
 def _of_a_path(path: str, value: str, place: str, among: str, type: str | None) -> dict[str, Any]:
-    name = f"{_quoted(path)}{place}"
+    name = f"{_quoted(path.removesuffix(DAYS_AHEAD))}{place}"
+    if path.endswith(DAYS_AHEAD) and not value:
+        words = Wording(name, f"a later {name}", f"an earlier {name}", "days ahead", "", name)
+        return {"words": words, "type": "number"}
     if value or type == "yes_no":
         return _often(
             f"{name} set to “{value}”" if value else name, f"{name} set to “{value or 'yes'}”", among, name
