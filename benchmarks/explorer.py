@@ -66,7 +66,7 @@ def main(folder: str) -> None:
             server.ask("one person", link)
         asked = [dict(parse_qsl(urlsplit(one).query)) for one in links if one.startswith("/messages?metric")]
         kinds = {(one["metric"].split(":")[0], "×" in one["axis"]): one for one in reversed(asked)}
-        for (kind, crossed), query in list(kinds.items())[::-1][:12]:
+        for (kind, crossed), query in list(kinds.items())[::-1][:6]:
             name = kind + ", crossed" * crossed
             server.ask(f"{name}: as linked", f"/messages?{urlencode(query)}")
             whole = {key: value for key, value in query.items() if key not in ("of", "from", "to")}

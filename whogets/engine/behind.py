@@ -167,7 +167,7 @@ class Behind:
     @cached_property
     def is_sampled(self) -> bool:
         """It is of tone, and only a sample of some day's messages has a value."""
-        if not declared(self.gap.metric).table or self.gap.metric == "length":
+        if not declared(self.gap.metric).table:
             return False
         return not self.browser.table(TONE_SAMPLE.name, "weight > 1").is_empty()
 
@@ -265,6 +265,8 @@ class Behind:
         days = self.browser.table(
             FINDINGS.name, f'{same} AND "group" IN ({sides}) AND reference IN ({sides})'
         )
+        if self._design.held:  # the window has bands of its own, so its count differs in any case
+            return days["day"].n_unique() < len(self.window)
         return (days["n"] + days["n_reference"]).sum() != (own.n or 0) + (own.n_reference or 0)
 
     def _computed(self, days: Sequence[StoredDay], metric: str) -> pl.DataFrame:

@@ -79,16 +79,18 @@ class Cards:
 
     def _pair(self, cards: list[Card], others: pl.DataFrame) -> None:
         """From the same cell, and never chosen by its outcome, so that it shows what is usual."""
-        cells = others.sort("place").partition_by("cell", as_dict=True)
-        near = [others.clear()]
+        cells, near = others.sort("place").partition_by("cell", as_dict=True), []
         for card in cards:
-            if (cell := cells.get((card.message["cell"],))) is not None:
-                at = cell["place"].search_sorted(card.message["place"])
-                near.append(cell.slice(max(at - _NEAREST, 0), 2 * _NEAREST))
-        candidates, used = self.browser.fetch(pl.concat(near).unique("place").sort("place")).to_dicts(), set()
-        for card in cards:
-            if own := [one for one in candidates if one["cell"] == card.message["cell"]]:
-                like = max(own, key=lambda one: (_likeness(card.message, one), one["place"] not in used))
+            cell = cells.get((card.message["cell"],), others.clear())
+            at = cell["place"].search_sorted(card.message["place"])
+            near.append(cell.slice(max(at - _NEAREST, 0), 2 * _NEAREST))
+        fetched = self.browser.fetch(pl.concat(near).unique("place")).to_dicts()
+        candidates, used = {one["place"]: one for one in fetched}, set[int]()
+        for card, neighbours in zip(cards, near, strict=True):
+            own = (candidates[place] for place in neighbours["place"])
+            if like := max(
+                own, key=lambda one: (_likeness(card.message, one), one["place"] not in used), default=None
+            ):
                 card.like = Card(like)
                 used.add(like["place"])
 

@@ -19,12 +19,13 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from whogets.core.errors import DamagedError, InputError, WhogetsError
-from whogets.core.tables import MESSAGES
 from whogets.engine.browsing import finished_days, paths_of
 from whogets.explorer import alerts, findings, labels, messages
 from whogets.explorer.visit import Visit, environment
 from whogets.files.writing import read_json
 from whogets.lexicons.catalogue import load_lexicons
+from whogets.report.blocks import Strong
+from whogets.report.templating import html
 from whogets.report.writing import asset
 from whogets.studies.projects import AnyProject
 from whogets.text.amounts import amounts_in
@@ -101,8 +102,11 @@ class Explorer:
         """Does now what a process does once, so that the first click is as quick as the rest."""
         for template in files(__package__).joinpath("data", "templates").iterdir():
             environment().get_template(template.name)
+        html(Strong("the reports' blocks"))
         project = AnyProject.open(self.root)
-        paths_of(MESSAGES.name, finished_days(project))  # each file's checksum
+        days = finished_days(project)
+        for table in ("messages", "compared_values", "measure_scores", "lexicon_scores", "style_scores"):
+            paths_of(table, days)  # each file's checksum
         load_lexicons()
         list(amounts_in("A fee of $5, or 5% in 5 days."))
 
