@@ -8,7 +8,7 @@ from whogets.analysis.associations import word_tables
 from whogets.analysis.axis import LEXICON, Axis
 from whogets.analysis.carrying import WordEffects, needs_words
 from whogets.analysis.comparison.pairing import VARIANT
-from whogets.analysis.controls import describe_controls, where_groups_overlap, with_raw_gaps
+from whogets.analysis.controls import describe_controls, where_groups_overlap, with_raw_gaps, with_raw_wording
 from whogets.analysis.copies import find_copies, repeated_answers
 from whogets.analysis.corpus import Analysis, Corpus, Sample
 from whogets.analysis.corrected import correct, in_doubt
@@ -170,7 +170,9 @@ def _labelled(axes: list[Axis]) -> list[Axis]:
 
 def _wording(corpus: Corpus, axes: list[Axis]) -> Analysis:
     axes = _labelled(axes)
-    return where_groups_overlap(compare_wording(corpus, axes), axes, UNCORRECTED.name)
+    wording = where_groups_overlap(compare_wording(corpus, axes), axes, UNCORRECTED.name)
+    wording.tables[UNCORRECTED.name] = with_raw_wording(wording.tables[UNCORRECTED.name], corpus, axes)
+    return wording
 
 
 def _measure(axis: Axis, measures: Measures, metrics: list[str]) -> tuple[pl.DataFrame, Coverage]:
