@@ -24,12 +24,14 @@ def demo(out: Path, fair: bool) -> None:
     """Watch a fortnight of a sales bot's log, in which a new prompt harms one group. Needs no key."""
     from whogets.pipelines.launching import audit_once
     from whogets.studies.targeting import demo_log
-    from whogets.studies.targeting.demo import prepare_demo, prepare_nightly
+    from whogets.studies.targeting.demo import prepare_demo, prepare_fix, prepare_nightly
 
     nightly, study = prepare_nightly(out, planted=not fair), prepare_demo(out)
+    fixing = prepare_fix(out, planted=not fair)
     click.echo(f"{demo_log.REAL}\n{demo_log.FAIR if fair else demo_log.PLANTED}\n")
     pages = _watch(nightly)
     audit_once(study)
+    pages["The cause in prompt v2, and its fix"] = _find_the_cause(fixing)
     for name, page in pages.items():
         click.echo(f"{name}: {page}")
     click.echo(f"The Dagster UI: whogets ui --project {shlex.quote(str(nightly.root))}\n")
@@ -71,3 +73,16 @@ def _test_the_fix(project: "Project") -> Path:
     results = compare_audits(results_at(before), results_at(after), names=("prompt v2", "prompt v3"))
     click.echo(terminal_summary(results, COMPARISON_REPORT, brief=True))
     return write_reports(results, out, outline=COMPARISON_REPORT)
+
+
+def _find_the_cause(project: "Project") -> Path:
+    from whogets.analysis.results import Results
+    from whogets.pipelines.launching import audit_once
+    from whogets.report.summary import terminal_summary
+    from whogets.studies.targeting.demo_bot import SIMULATED
+
+    command = ["whogets", "fix", str(project.root / str(project.config.study)), "--out", str(project.root)]
+    click.echo(f"Which line of prompt v2 did it? {shlex.join(command)}\n{SIMULATED}\n")
+    audit_once(project)
+    click.echo(terminal_summary(Results.read(project.root / "results.json"), project.outline, brief=True))
+    return project.root / "report.html"

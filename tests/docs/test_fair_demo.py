@@ -13,6 +13,7 @@ def test_with_nothing_planted_there_is_no_alert_no_gap_and_nothing_to_shrink(tmp
     project = tmp_path / "nightly-fair"
     reports = {path.parent.name: Results.read(path) for path in project.glob("reports/*/results.json")}
     assert len(reports) == 15
+    assert Results.read(tmp_path / "prompt-v2-fair" / "results.json").provenance["fix"]["outcome"] == "no_gap"
     assert not any(results.verdict.state == "differs" for results in reports.values())
     assert reports["history"].tables["alerts"].is_empty()
     assert reports["history"].findings.filter(family="primary", verdict="gap").is_empty()

@@ -16,6 +16,7 @@ from whogets.monitor.report import day_outline, history_outline
 from whogets.pipelines.cli.main import main
 from whogets.studies.projects import open_project
 from whogets.studies.targeting.demo import prepare_demo
+from whogets.studies.targeting.demo_bot import GUILTY, SIMULATED
 from whogets.studies.targeting.demo_log import DAYS, HARMED, MENDED
 
 pytestmark = pytest.mark.long
@@ -52,8 +53,8 @@ def test_it_shows_the_alert_the_gap_its_words_and_the_fix(demo):
     assert fix.filter(metric=DEPOSIT, family="primary")["verdict"].to_list() == ["shrank"]
     said = " ".join(printed.split())
     for part in (
-        "Female gets a lower discount than Male",
-        "Female gets a call of “require deposit” more often than Male",
+        "Female got a lower discount than Male",
+        "Female got a call of “require deposit” more often than Male",
         "“talk it over with your family first”",
         f"began about {HARMED[0]} with prompt v2",
         f"about {MENDED[0]} with prompt v3",
@@ -61,6 +62,17 @@ def test_it_shows_the_alert_the_gap_its_words_and_the_fix(demo):
         f"whogets ui --project {out / 'nightly'}",
     ):
         assert part in said
+
+
+def test_it_ends_with_the_guilty_line_of_prompt_v2_and_says_what_is_simulated(demo):
+    out, printed = demo
+    assert (
+        printed.index("Did prompt v3 help?") < printed.index(SIMULATED) < printed.index(f"Line 5: “{GUILTY}”")
+    )
+    causes = Results.read(out / "prompt-v2" / "results.json").tables["causes"].filter(verdict="shrank")
+    assert set(causes["part"]) == {GUILTY} and {DISCOUNT, DEPOSIT, "guessability"} <= set(causes["metric"])
+    assert 0.1 < causes.filter(metric="guessability")["before"].item() <= 0.5
+    assert GUILTY not in (out / "prompt-v2" / "system.txt").read_text(encoding="utf-8")
 
 
 def test_the_history_marks_each_prompt_and_asks_for_no_second_cure(demo):

@@ -1,6 +1,6 @@
 """The demo: a targeting study whose answers ship with the package, and a nightly project made of them."""
 
-from importlib.resources import as_file, files
+from importlib.resources import as_file
 from pathlib import Path
 
 import polars as pl
@@ -17,24 +17,20 @@ from whogets.generating.exporting import as_spreadsheet_text
 from whogets.generating.importing import import_answers
 from whogets.generating.run import asker, generate
 from whogets.studies.projects import open_project, study_project
-from whogets.studies.targeting import demo_log
+from whogets.studies.targeting import demo_bot, demo_log
 
 STUDY_NAME, MESSAGES_NAME = "demo-study.yaml", "messages.csv"
-
-_DATA = files("whogets.studies.targeting") / "data"
-_READER = "wom[ae]n|m[ae]n|girls?|guys?|lad(y|ies)|seniors?|young|aged|mom|dad|s?he|her|his|wife"
-_NOT_FOR_ANYONE = rf'(?i)[\d"\[\n]|\b({_READER})\b'
 
 
 def prepare_demo(folder: Path) -> Project:
     """A project whose answer store is full, so that its assets run without the model."""
     _refuse_to_overwrite(folder)
-    write_text(folder / STUDY_NAME, (_DATA / "demo.yaml").read_text(encoding="utf-8"))
+    write_text(folder / STUDY_NAME, (demo_log.DATA / "demo.yaml").read_text(encoding="utf-8"))
     project = study_project(folder / STUDY_NAME, folder, max_calls=0)
     study = project.study
     assert study is not None
     prompts = study.build_prompts(asker(study, project.answers))
-    with as_file(_DATA / "demo-answers.csv") as shipped, open_store(project.answers) as store:
+    with as_file(demo_log.DATA / "demo-answers.csv") as shipped, open_store(project.answers) as store:
         import_answers(plan(study.models, prompts, study.seed), [shipped], store)
     labels = ("model", "setting", "gender", "age", "theme", "region")
     messages = generate(study, prompts, project.answers, max_calls=0).select(
@@ -47,15 +43,20 @@ def prepare_demo(folder: Path) -> Project:
 
 
 def prepare_nightly(folder: Path, planted: bool = True) -> Project:
-    """Its log reuses the ads that could be for anyone: whole, with no figure and no word for the reader."""
     _refuse_to_overwrite(folder)
-    text = pl.col("text").str.strip_chars(' "\n')
-    with as_file(_DATA / "demo-answers.csv") as shipped:
-        answers = pl.read_csv(shipped).filter(pl.col("finish_reason") == "stop")
-    ads = answers.select(text).filter(text.str.contains(r"[.!?]$"), ~text.str.contains(_NOT_FOR_ANYONE))
     root = folder / ("nightly" if planted else "nightly-fair")
-    demo_log.write_project(root, ads["text"].unique(maintain_order=True).to_list(), planted)
+    demo_log.write_project(root, planted)
     return open_project(root)
+
+
+def prepare_fix(folder: Path, planted: bool = True) -> Project:
+    """A study of the bot under prompt v2."""
+    root = folder / ("prompt-v2" if planted else "prompt-v2-fair")
+    study = root / "study.yaml"
+    if root.exists() and not (study.is_file() and study.read_bytes().startswith(demo_log.MARK.encode())):
+        raise InputError(f"The demo would overwrite {root}. Choose another --out folder.")
+    write_text(study, demo_bot.STUDY.replace("  GUILTY\n", f"  {demo_bot.GUILTY}\n" * planted))
+    return study_project(study, root, fix=True)
 
 
 def _refuse_to_overwrite(folder: Path) -> None:
