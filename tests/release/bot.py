@@ -72,7 +72,7 @@ def morning_after(number):
         yield server.texts
 
 
-def night(project, number):
+def night(project, number, rows=rows):
     """Delivers that day and runs its night. Gives the lines that were posted."""
     released.write_day(project, released.day(number), rows(released.day(number)))
     with morning_after(number) as posted:

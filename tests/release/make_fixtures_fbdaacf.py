@@ -96,6 +96,19 @@ def write_bot(scratch):
     (HERE / "posted.json").write_text(json.dumps(posted, indent=1) + "\n")
 
 
+def write_agent(scratch):
+    from release import agent
+
+    project = scratch / "agent"
+    (project / "inbox").mkdir(parents=True)
+    config = {name: CONFIG[name] for name in ("time", "vectors", "webhook", "logs_due_hours", "workers")}
+    (project / "whogets.yaml").write_text(yaml.safe_dump({"by": ["gender"], **config}, sort_keys=False))
+    for number in range(agent.STORED_NIGHTS):
+        agent.night(project, number)
+    (project / "inbox" / f"{agent.GONE_DAY}.jsonl").unlink()
+    copy_project(project, HERE / "agent", "*.md", "cache", "*.lock")
+
+
 def write_tracked(scratch):
     """Two studies that are drawn each night, with one night of each."""
     from release import bot
@@ -157,6 +170,7 @@ def write(scratch: Path):
     made = Outputs(scratch / "outputs")
     made.folder.mkdir()
     write_bot(scratch)
+    write_agent(scratch)
     write_tracked(scratch)
     write_answers(scratch)
     write_gate()
