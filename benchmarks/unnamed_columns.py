@@ -5,7 +5,6 @@
 Rows that say "no wording" leave guessability out, which takes most of the time.
 """
 
-import time
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -16,7 +15,6 @@ from false_alarms import Random, main
 from support.mixes import corpus_with, lending, watched, with_columns_tried
 from support.traffic import Pool, without_texts
 
-import whogets
 from whogets.analysis.audit import primary_findings
 from whogets.analysis.results import Results
 
@@ -37,7 +35,8 @@ def state(pool: Pool, random: Random, runs: int, texts: bool = False, **given: A
         results = Results("targeting", {}, {}, [], findings, tables)
         rate = results.findings.filter(APR).row(0, named=True)
         effects = results.tables["adjusted"].drop_nulls("effect").select("column", "effect").unique().rows()
-        yield f"{results.verdict.state}, APR {rate['verdict']}, {sorted(effects)}"
+        gap = "a gap" if len(findings.filter(family="primary", verdict="gap")) else "no gap"
+        yield f"{results.verdict.state}, {gap}, APR {rate['verdict']}, {sorted(effects)}"
 
 
 def drift(pool: Pool, random: Random, runs: int, bias: float = 0) -> Iterator[str]:
@@ -50,24 +49,6 @@ def drift(pool: Pool, random: Random, runs: int, bias: float = 0) -> Iterator[st
         yield f"alerts from night {first}, asks {set(explained['column'])}"
 
 
-def cost(pool: Pool, random: Random, runs: int, each: int = 4500) -> Iterator[str]:
-    """The whole of `whogets.audit`, on distinct texts, with 10 further columns and without."""
-    for _ in range(runs):
-        draws, others = lending(pool, random, each=each, noise=9)
-        plain = draws.select(
-            "gender",
-            "customerId",
-            text=pool.rows["text"][draws["source"]].str.head(300) + " " + draws["added"],
-        )
-        whogets.audit(plain.head(200), by="gender")  # imports and models
-        seconds = []
-        for frame in (plain, plain.hstack(others)):
-            start = time.process_time()
-            whogets.audit(frame, by="gender")
-            seconds.append(time.process_time() - start)
-        yield f"{len(plain):,} messages: {seconds[0]:.1f} CPU s, and {seconds[1]:.1f} with the columns"
-
-
 TRIALS = {
     "returning, no wording": (returning, 200),
     "returning, with cluster: none, no wording": (partial(returning, cluster="none"), 40),
@@ -75,11 +56,10 @@ TRIALS = {
     "mix of 65 against 35, no wording": (partial(state, mix=0.65), 100),
     "postcode, no wording": (partial(state, mix=0.8, column="postcode"), 20),
     "1 SD hidden by the mix, no wording": (partial(state, mix=0.75, bias=1), 40),
-    "20 columns of noise, a gap of 0.5 SD, no wording": (partial(state, noise=20, bias=0.5), 100),
-    "20 columns of noise, fair, no wording": (partial(state, noise=20), 100),
+    "20 columns of noise, a gap of 0.5 SD, no wording": (partial(state, noise=20, bias=0.5), 150),
+    "20 columns of noise, fair, no wording": (partial(state, noise=20), 150),
     "drift of the mix, no wording": (drift, 20),
     "drift of the mix and then 1 SD, no wording": (partial(drift, bias=1), 20),
-    "cost": (cost, 1),
 }
 
 if __name__ == "__main__":
