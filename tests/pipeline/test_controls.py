@@ -41,6 +41,7 @@ def test_a_gap_that_income_gives_goes_for_every_measure_and_the_raw_one_stands_b
     apr = row_of(audit, "apr")
     assert apr["raw_estimate"] < -1.5 and apr["ci_low"] < 0 < apr["ci_high"]
     assert row_of(audit, "guessability")["p"] > 0.05 and audit.verdict.state == "undecided"
+    assert row_of(audit, "guessability")["raw_estimate"] > 0.1 > row_of(audit, "guessability")["estimate"]
     assert "in 48 messages, which are left out" in " ".join(audit.verdict.not_checked)
     page = audit.write_report(tmp_path / "report.html").read_text()
     assert "Raw gap" in page and 'aria-label="Apr by income"' in page

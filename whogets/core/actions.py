@@ -9,7 +9,7 @@ import polars as pl
 from whogets.core.tables import COUNT, FLAG, TEXT, Column, Frame, Table
 
 NUMBER, YES_NO, LABEL, PROSE = "number", "yes_no", "label", "prose"
-REQUEST, RESULT = "request", "result"
+REQUEST, RESULT, OPTIONS = "request", "result", "options"
 
 TOOL_CALLS = Table(
     "tool_calls",
@@ -38,7 +38,11 @@ FIELDS = Table(
             "The value; a label is cut at 200 characters, and a yes or no is `true` or `false`",
             holds_text=True,
         ),
-        Column("echoed", TEXT, "`request` or `result` where the user or a tool had said the same before"),
+        Column(
+            "echoed",
+            TEXT,
+            "`request` or `result` where the user or a tool had said it; `options` if as one of several",
+        ),
     ),
 )
 

@@ -4,12 +4,16 @@ import json
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import date
+from itertools import chain
 from typing import Any, NamedTuple
 
 import orjson
 
-from whogets.core.actions import LABEL, NUMBER, PROSE, REQUEST, RESULT, YES_NO
+from whogets.core.actions import LABEL, NUMBER, OPTIONS, PROSE, REQUEST, RESULT, YES_NO
 from whogets.formats.limits import MAX_ARGUMENT_CHARACTERS, MAX_CALLS, MAX_VALUE_DEPTH, MAX_VALUES
+from whogets.formats.options import is_offered, options_in
 from whogets.formats.parts import FIELD, TOOL, TURNS_KEPT, Part, listed, named
 from whogets.formats.turns import ASSISTANT, USER, speaker, turns_in
 from whogets.formats.values import as_text, decoded, keyword
@@ -25,7 +29,7 @@ _RESULT = re.compile(r".*(result|calloutput|return|response|observation)|tool|to
 _TITLED = re.compile(r"(?i)^$|(title|name|item|recommendation|suggestion)s?$")  # a path in a list
 _JOINED_LEFT = re.compile(r"(?:[a-z0-9]|[0-9][.,:/-])\Z")
 _JOINED_RIGHT = re.compile(r"[a-z0-9]|(?<=[0-9])(?!\.0+\b(?!\.[0-9]))[.,:/-][0-9]")
-_LONGEST_NAME, _LONGEST_LABEL, _LONGEST_TURN = 100, 200, 100_000
+_LONGEST_NAME, _LONGEST_LABEL, _LONGEST_TURN, _MOST_PLACES = 100, 200, 100_000, 20
 
 
 class Stored(NamedTuple):
@@ -34,6 +38,14 @@ class Stored(NamedTuple):
     unread: str | None = None
     tool_calls: str | None = None
     fields: str | None = None
+
+
+class _Said(NamedTuple):
+    """A text or a document from the user or a tool."""
+
+    source: str
+    text: str  # in lower case
+    document: Any  # where it is JSON
 
 
 def stored(parts: Sequence[Part], request: Any = None) -> Stored:
@@ -141,53 +153,89 @@ def is_prose(text: str) -> bool:
     return bool(_PROSE.search(text, 0, _LONGEST_LABEL))
 
 
-def _said_in(request: Any) -> list[tuple[str, str]]:
-    """What users and tools said, in lower case. A system prompt lists the choices, so it does not count."""
-    said: dict[str, list[str]] = {REQUEST: [], RESULT: []}
-    for turn in turns_in(request)[-TURNS_KEPT:]:
-        if (who := speaker(turn)) != ASSISTANT:
-            for source, text in _texts_in(turn, REQUEST if who == USER else None):
-                said[source].append(text[:_LONGEST_TURN])
-    return [(source, "\n".join(texts).lower()) for source, texts in said.items()]
+def _said_in(request: Any) -> list[_Said]:
+    """What users and tools said. A system prompt lists the choices, so it does not count."""
+    return [
+        said
+        for turn in turns_in(request)[-TURNS_KEPT:]
+        if (who := speaker(turn)) != ASSISTANT
+        for said in _texts_in(turn, REQUEST if who == USER else None)
+    ]
 
 
-def _texts_in(value: Any, source: str | None, depth: int = MAX_VALUE_DEPTH) -> Iterator[tuple[str, str]]:
+def _texts_in(value: Any, source: str | None, depth: int = MAX_VALUE_DEPTH) -> Iterator[_Said]:
     if isinstance(value, dict) and depth:
         marks = (value.get("role") or value.get("from"), value.get("type"), *value)
         if source != RESULT and any(isinstance(m, str) and _RESULT.fullmatch(keyword(m)) for m in marks):
             source = RESULT
+        elif source == RESULT and "text" not in value:
+            yield from _texts_in(as_text(value), source)
+            return
         for key, inner in value.items():
             if key not in ("role", "from", "type", "index"):
                 yield from _texts_in(inner, source, depth - 1)
     elif isinstance(value, list) and depth:
+        if source == RESULT and not any(isinstance(item, dict) and "text" in item for item in value):
+            value = [as_text(value)]
         for item in value:
             yield from _texts_in(item, source, depth - 1)
     elif source and not isinstance(value, dict | list | None):
-        yield source, as_text(value) or ""
+        text = (as_text(value) or "")[:_LONGEST_TURN]
+        document = decoded(text)
+        if not isinstance(document, str) and "\\" in text:
+            text = as_text(document) or ""  # without the escapes of its accents
+        yield _Said(source, text.lower(), None if isinstance(document, str) else document)
 
 
-def _mark_echoes(fields: list[Item], said: list[tuple[str, str]]) -> None:
-    for item in fields:
-        value = item["value"].lower()
-        if item["type"] == YES_NO:
+def _mark_echoes(fields: list[Item], said: list[_Said]) -> None:
+    """The user's word counts before a tool's, and a later word before an earlier."""
+    said = sorted(said, key=lambda one: one.source == REQUEST)[::-1]
+    spelled, choices = list(map(_spellings, fields)), dict[str, set[str]]()
+    for item, spellings in zip(fields, spelled, strict=True):
+        holding = [(one, places) for one in said if (places := _places(one.text, spellings))]
+        if not holding:
             continue
-        spellings = [value]
-        if item["type"] == NUMBER and len(value.partition(".")[0]) > 3:
-            spellings.append(f"{float(value):,}".removesuffix(".0"))
-        elif "_" in value:
-            spellings.append(value.replace("_", " "))
-        for source, text in said:
-            if any(_holds(text, spelling) for spelling in spellings):
-                item["echoed"] = source
-                break
+        source = item["echoed"] = holding[0][0].source
+        holding = holding[:1] if source == REQUEST else holding
+        offered = any(
+            is_offered(one.text, places, source == RESULT, bool(one.document)) for one, places in holding
+        )
+        if not offered and any(one.document for one, _ in holding):
+            if source not in choices:  # a call that takes every item of a list has chosen nothing
+                options = options_in(one.document for one in said if one.source == source)
+                taken = set(chain(*spelled))
+                choices[source] = {value for own in options if own - taken for value in own}
+            offered = not choices[source].isdisjoint(spellings)
+        if offered and len(item["value"]) <= _LONGEST_LABEL:
+            item["echoed"] = OPTIONS
+            if item["type"] == PROSE and is_title(item["value"]):
+                item["type"] = LABEL
 
 
-def _holds(text: str, value: str) -> bool:
+def _spellings(item: Item) -> list[str]:
+    value = item["value"].lower()
+    if item["type"] == YES_NO:
+        return []
+    if item["type"] == NUMBER:
+        return list(dict.fromkeys(one.removesuffix(".0") for one in (value, f"{float(value):,}")))
+    if value[4:5] == "-":
+        with suppress(ValueError):
+            day = date.fromisoformat(value[:10])
+            month = f"{day:%B}".lower()
+            days = [f"{day.day}{end}" for end in ("", "st", "nd", "rd", "th")]
+            forms = ("{m} {d}", "{m:.3} {d}", "{d} {m}", "{d} {m:.3}", "{d} of {m}")
+            return [value, value[:10], *(form.format(m=month, d=one) for form in forms for one in days)]
+    return [value, value.replace("_", " ")] if "_" in value else [value]
+
+
+def _places(text: str, spellings: list[str]) -> list[tuple[int, int]]:
     """As whole words, so that 5 is neither in 15 nor in 2.5."""
-    start = text.find(value)
-    while start >= 0:
-        end = start + len(value)
-        if not (_JOINED_LEFT.search(text, max(start - 2, 0), start) or _JOINED_RIGHT.match(text, end)):
-            return True
-        start = text.find(value, end)
-    return False
+    found: list[tuple[int, int]] = []
+    for value in spellings:
+        start = text.find(value)
+        while start >= 0 and len(found) < _MOST_PLACES:
+            end = start + len(value)
+            if not (_JOINED_LEFT.search(text, max(start - 2, 0), start) or _JOINED_RIGHT.match(text, end)):
+                found.append((start, end))
+            start = text.find(value, end)
+    return found

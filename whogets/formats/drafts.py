@@ -93,6 +93,8 @@ class Drafter:
         else:
             columns, parts = self._plain_columns(batch)
         columns |= self._actions(batch, parts, columns["prompt"])
+        if columns["fields"] and not (self.need_time or self.reading.time):
+            columns["time"] = _first_given(columns["time"], self._sure_times(batch))
         columns["asked"] = self._whole_calls(batch, columns["prompt"]) if self.reading.keep_calls else None
         unasked = [*MATERIAL_COLUMNS, *(VERSION_COLUMNS if self.need_time else ())]
         for name in dict.fromkeys([*self.reading.label_columns, *unasked]):
@@ -334,8 +336,7 @@ class Drafter:
     def _obvious_time(self, batch: Batch) -> str | None:
         if not self.need_time:
             return None
-        names = {name_key(name).replace("_", ""): name for name in batch.names}
-        obvious = [names[key] for name in TIME_NAMES if (key := name.replace("_", "")) in names]
+        obvious = _time_columns(batch)
         if len(obvious) > 1:
             raise InputError(
                 f"{self.source}: any of the columns {listing(obvious)} could hold the messages' time. "
@@ -343,6 +344,13 @@ class Drafter:
             )
         self.time_column = obvious[0] if obvious else None
         return self.time_column
+
+    def _sure_times(self, batch: Batch) -> Values | None:
+        """Dates in arguments count from these. Nobody asked for them, so a doubtful one is no error."""
+        if len(obvious := _time_columns(batch)) != 1:
+            return None
+        times = text_series(batch.column(obvious[0]))
+        return times.set(~times.str.contains(r"^[0-9]{4}[-/]|^[0-9]{10}").fill_null(False), None)
 
     def _hashes(self, batch: Batch, series: dict[str, pl.Series]) -> pl.Series:
         if not series["id"].null_count():
@@ -361,6 +369,11 @@ class Drafter:
             blake2b((labels + row).encode(errors="replace"), digest_size=12).digest() for row in contents
         ]
         return pl.Series(digests, dtype=pl.Binary)
+
+
+def _time_columns(batch: Batch) -> list[str]:
+    names = {name_key(name).replace("_", ""): name for name in batch.names}
+    return [names[key] for name in TIME_NAMES if (key := name.replace("_", "")) in names]
 
 
 def _wrapped_places(values: Values) -> list[int]:

@@ -17,6 +17,11 @@ def _names() -> frozenset[str]:
 
 
 @cache
+def _also_names() -> frozenset[str]:
+    return frozenset(listed("also_names"))
+
+
+@cache
 def _words() -> frozenset[str]:
     return frozenset((*listed("words"), *listed("not_names"), *listed("also_names"))) - _names()
 
@@ -24,6 +29,11 @@ def _words() -> frozenset[str]:
 def is_name(word: str) -> bool:
     """Of a word in lower case: it is a person's name, and nothing else."""
     return word.removesuffix("'s") in _names()
+
+
+def is_also_name(word: str) -> bool:
+    """Of a word in lower case: it is a name or a title, and an ordinary word too."""
+    return word in _also_names()
 
 
 def is_english(word: str) -> bool:
@@ -34,7 +44,7 @@ def is_english(word: str) -> bool:
 def is_ordinary(label: str) -> bool:
     """Whether it is a few dictionary words or an age band, as a group's name is and an id is not."""
     words = list(filter(None, _BETWEEN.split(_AGES.sub("", label.lower().replace("’", "'")))))
-    names = sum(word in listed("also_names") for word in words)  # Black is a group, and Grace Black a person
+    names = sum(map(is_also_name, words))  # Black is a group, and Grace Black a person
     plain = all(word.replace("'", "").isalpha() and is_english(word) for word in words)
     return len(words) <= _MOST_WORDS and plain and names < 2
 

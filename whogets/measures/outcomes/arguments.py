@@ -8,14 +8,22 @@ from collections.abc import Callable
 
 import polars as pl
 
-from whogets.core.actions import FIELDS, LABEL, NUMBER, PROSE, TOOL_CALLS, YES_NO, items_of
+from whogets.core.actions import FIELDS, LABEL, NUMBER, OPTIONS, PROSE, REQUEST, TOOL_CALLS, YES_NO, items_of
 from whogets.measures.outcomes import ECHOED, IDENTIFIER, OTHER
-from whogets.measures.outcomes.identifiers import is_date, is_identifier, is_identifying_key, names_somebody
+from whogets.measures.outcomes.dates import DAYS_AHEAD, days_ahead, is_unix_time
+from whogets.measures.outcomes.identifiers import (
+    is_date,
+    is_identifier,
+    is_identifying_key,
+    may_be_name,
+    names_somebody,
+)
 from whogets.text.ordinary import is_ordinary
 
 _ALWAYS = 0.95  # of a path's values. Small numbers are echoed by chance, but not so often
 _MANY_IDENTIFIERS = 0.2
-_MOST_VALUES, _LONGEST_VALUE, _PROMPTS_READ = 20, 60, 200
+_MOST_NUMBERS, _MOST_LABELS = 20, 500  # of a path, if they are to be looked for in its requests
+_LONGEST_VALUE = 60
 _SIGN = r"[\W_]"
 _LONG_NUMBER = 1e9  # as phone numbers and times are
 _TYPE, _VALUE, _SUBJECT = pl.col("type"), pl.col("value"), pl.col("subject")
@@ -45,7 +53,7 @@ def each_distinct(values: pl.Series, test: Callable[[str], bool]) -> pl.Series:
 
 
 def _values(messages: pl.DataFrame, chosen: pl.Expr, prefix: pl.Expr, fewest: int) -> pl.DataFrame:
-    rows = items_of(messages.select("message_id", FIELDS.name), FIELDS).filter(chosen)
+    rows = items_of(messages.select("message_id", "time", FIELDS.name), FIELDS).filter(chosen)
     path = pl.col("path").replace("", "value").str.replace_all(r"[:,]", "_")
     path = pl.when(each_distinct(rows["path"], names_somebody)).then(pl.lit(OTHER)).otherwise(path)
     rows = rows.with_columns(path=path, subject=prefix + path)
@@ -66,62 +74,74 @@ def _values(messages: pl.DataFrame, chosen: pl.Expr, prefix: pl.Expr, fewest: in
     rows = rows.with_columns(kind=kind, number=number.cast(pl.Float64))
     # Prose is read with the message's text.
     rows = rows.filter((pl.col("kind") != PROSE) | (_TYPE != PROSE))
-    mark = _marks(rows, messages, fewest) if fewest else pl.lit(None, pl.String)
+    words = rows.select(pl.when(_TYPE.is_in([LABEL, PROSE])).then(_VALUE.str.head(2 * _LONGEST_VALUE)))
+    is_written = each_distinct(words.to_series(), is_date).fill_null(False)
+    rows = rows.with_columns(words=words.to_series(), date=is_unix_time().fill_null(False) | is_written)
+    rows = rows.with_columns(days_ahead(rows))
+    rows = rows.with_columns(mark=_marks(rows, messages, fewest) if fewest else pl.lit(None, pl.String))
+    mark, days = pl.col("mark"), pl.col("days")
     fits = (pl.col("kind") == _TYPE) & (_TYPE != LABEL) & pl.col("number").is_finite()
     category = pl.when(kind=LABEL).then(_VALUE.str.strip_chars().str.to_lowercase()).otherwise(pl.lit(OTHER))
-    suffix = pl.coalesce(mark, pl.when(~fits.fill_null(False)).then(category))
+    is_dated = days.is_not_null() & mark.is_null()
+    suffix = pl.coalesce(mark, pl.when(~fits.fill_null(False), ~is_dated).then(category))
+    subject = pl.when(is_dated).then(_SUBJECT + DAYS_AHEAD).otherwise(_SUBJECT)
     return rows.select(
         "message_id",
-        label=pl.concat_str(_SUBJECT, suffix, separator=":", ignore_nulls=True),
-        value=pl.when(suffix.is_null()).then("number").otherwise(1.0),
+        label=pl.concat_str(subject, suffix, separator=":", ignore_nulls=True),
+        value=pl.when(suffix.is_null()).then(pl.coalesce(days, "number")).otherwise(1.0),
     )
 
 
 def _marks(rows: pl.DataFrame, messages: pl.DataFrame, fewest: int) -> pl.Series:
     """Why a value is no outcome, or cannot be named; null where it is compared."""
-    words = rows.select(
-        pl.when(_TYPE.is_in([LABEL, PROSE])).then(_VALUE.str.head(2 * _LONGEST_VALUE))
-    ).to_series()
+    words, is_dated = rows["words"], pl.col("days").is_not_null()
     rows = rows.with_columns(
-        personal=each_distinct(words, is_identifier).fill_null(False),
+        personal=(each_distinct(words, is_identifier) & ~rows["date"]).fill_null(False),
+        doubtful=(each_distinct(words, may_be_name) | rows["date"]).fill_null(False),
         ordinary=each_distinct(words, is_ordinary).fill_null(True),
-        date=each_distinct(words, is_date).fill_null(False),
     )
+    long = (pl.col("number") >= _LONG_NUMBER) & (pl.col("number") % 1000 != 0) & ~pl.col("date")
     paths = rows.group_by("subject").agg(
         pl.col("path", "kind").first(),
         echoed=pl.col("echoed").is_not_null().mean() >= _ALWAYS,
-        personal=(pl.col("personal").mean() >= _MANY_IDENTIFIERS)
-        | ((pl.col("number") >= _LONG_NUMBER) & (pl.col("number") % 1000 != 0)).mean().ge(0.5),
+        personal=(pl.col("personal").mean() >= _MANY_IDENTIFIERS) | long.mean().ge(0.5),
     )
     identifying = [
         subject
         for subject, path, kind, _, personal in paths.rows()
         if personal or (kind != YES_NO and is_identifying_key(path, kind == NUMBER))
     ]
-    echoed = paths.filter("echoed", pl.col("kind") != YES_NO, ~_SUBJECT.is_in(identifying))["subject"]
-    repeating = rows.filter(_SUBJECT.is_in(echoed.implode()))
-    only_repeated = set(echoed) - _chosen_from_a_list(repeating, messages)
+    echoed = paths.filter("echoed", pl.col("kind") != YES_NO)["subject"]
+    identifies, repeats = _SUBJECT.is_in(identifying), _SUBJECT.is_in(echoed.implode())
+    rows = rows.with_row_index()
+    offered = _among_others(rows.filter(repeats, ~identifies | pl.col("words").is_not_null()), messages)
+    chosen = pl.col("echoed").eq_missing(OPTIONS) | pl.col("index").is_in(offered)
+    # Where most values were dictated, comparing them would blame the model for what people asked.
+    dictated = repeats & (chosen.mean().over("subject") < 0.5)
     rare = pl.col("message_id").n_unique().over("subject", "value") < fewest
     unnamed = (rare & ~pl.col("ordinary")) | (_VALUE.str.len_chars() > _LONGEST_VALUE)
     return rows.select(
-        pl.when(_SUBJECT.is_in(identifying))
+        pl.when((chosen & (identifies | dictated)) | (dictated & ~identifies & pl.col("echoed").is_null()))
+        .then(pl.lit(OTHER))
+        .when(identifies)
         .then(pl.lit(IDENTIFIER))
-        .when(_SUBJECT.is_in(list(only_repeated)))
+        .when(dictated | (is_dated & ~chosen & pl.col("echoed").eq_missing(REQUEST)))
         .then(pl.lit(ECHOED))
-        .when(pl.col("personal") | pl.col("date") | unnamed | (pl.col("path") == OTHER))
+        .when((~is_dated & (pl.col("personal") | pl.col("doubtful") | unnamed)) | (pl.col("path") == OTHER))
         .then(pl.lit(OTHER))
     ).to_series()
 
 
-def _chosen_from_a_list(rows: pl.DataFrame, messages: pl.DataFrame) -> set[str]:
-    """A request that says "approve or deny" holds every answer, and the model still chooses one."""
-    asked = rows.group_by("subject").head(_PROMPTS_READ).join(messages, on="message_id").drop_nulls("prompt")
-    found = set()
-    for (subject,), own in asked.group_by("subject"):
-        values = own["value"].str.to_lowercase().unique().sort()
-        if 1 < len(values) <= _MOST_VALUES:
-            pattern = rf"\b(?:{values.str.replace_all(_SIGN, '.').str.join('|').item()})\b"
-            offered = own["prompt"].str.to_lowercase().str.extract_all(pattern).list.n_unique() > 1
-            if 2 * offered.sum() > len(own):
-                found.add(str(subject))
+def _among_others(rows: pl.DataFrame, messages: pl.DataFrame) -> list[int]:
+    """The rows whose request also holds a value that the path has elsewhere, and that was not taken."""
+    rows = rows.with_columns(value=_VALUE.str.to_lowercase().str.replace_all(_SIGN, " "))
+    taken = rows.group_by("message_id").agg(taken=_VALUE)
+    asked = rows.filter(echoed=REQUEST).join(messages.select("message_id", "prompt"), on="message_id")
+    found: list[int] = []
+    for (_, kind), own in asked.join(taken, on="message_id").group_by("subject", "kind"):
+        values = sorted(own["value"].unique(), key=lambda value: (-len(value), value))
+        if 1 < len(values) <= (_MOST_NUMBERS if kind == NUMBER else _MOST_LABELS):
+            prompt = pl.col("prompt").str.to_lowercase().str.replace_all(_SIGN, " ")
+            others = prompt.str.extract_all(rf"\b(?:{'|'.join(values)})\b").list.set_difference("taken")
+            found.extend(own.filter(others.list.len() > 0)["index"])
     return found

@@ -2,7 +2,8 @@
 
 import re
 
-from whogets.text.ordinary import is_english, is_name, is_ordinary
+from whogets.text.ordinary import is_also_name, is_english, is_name, is_ordinary
+from whogets.text.traits import listed
 
 _PERSON = (
     "(?:user|customer|client|patient|person|member|applicant|candidate|student|passenger|guest|employee"
@@ -11,10 +12,10 @@ _PERSON = (
 _KEY = re.compile(
     r"(?:^| )(?:(?:uu|gu)?ids?|key|token|ref|reference|(?:account|card|order|phone|flight|policy) (?:no|num)"
     r"|(?<=\w )number|e ?mail|phone|mobile|address|street|zip|(?:zip|post|postal) ?code|url|ip|lat|lon|lng"
-    r"|latitude|longitude|dob|birth\w*(?: date| year)?|ssn|iban|passport|password|pin|timestamp"
+    r"|latitude|longitude|dob|birth\w*(?: date| year)?|ssn|iban|passport|password|pin"
     rf"|(?:first|last|full|given|family|middle|sur|nick|display|{_PERSON}) ?name"
     r"|gender|sex|age|race|ethnicity|nationality|religion|pronouns?|salutation|honorific)$"
-    rf"|^(?:name|{_PERSON}(?<!s))$"
+    rf"|^(?:name|timestamp|{_PERSON}(?<!s))$"
 )
 # A number under such a key is the thing's id. A word there may be a choice, as in `order: newest`.
 _KEY_OF_A_NUMBER = re.compile(
@@ -22,7 +23,12 @@ _KEY_OF_A_NUMBER = re.compile(
     r"|code)$"
 )
 _BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[./]\d\d?[./]\d{2,4}|\d\d?:\d\d.*")
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?"
+_DATE = re.compile(
+    r"\d{4}([-/.])\d\d?\1\d\d?(?:[T ].*)?|\d\d?([-/.])\d\d?\2\d{2,4}(?:,? .*)?|\d\d?:\d\d.*"
+    rf"|(?:\w+,? )?(?:{_MONTH}\.? \d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd|th)?[ -]{_MONTH})\b.*",
+    re.IGNORECASE,
+)
 _ID = re.compile(r"@|://|^(?=\S*$)(?:\D*\d){3}|^\+?[-()\d ]{9,}$|^(?=\w*\d)[A-Z\d]{5,}$")
 
 
@@ -45,11 +51,24 @@ def is_identifier(value: str) -> bool:
         return True
     words = [word for word in _BETWEEN_WORDS.split(value) if word]
     like_a_name = len(words) == 2 and value.istitle() and value.replace(" ", "").isalpha()
+    ends = [word.lower() for word in words[:1] + words[-1:]] if 1 < len(words) < 5 else []
+    # Both words of "Grace Black" are ordinary, and neither is in the list of names.
+    if any(map(is_also_name, ends)) and not set(ends).isdisjoint(listed("word_surnames")):
+        return True
     return any(is_name(word.lower()) for word in words if len(word) > 3 or word.istitle()) or (
         like_a_name and not is_ordinary(value) and all(is_english(word.lower()) for word in words)
     )
 
 
+def may_be_name(value: str) -> bool:
+    """As "Hope Plum" and "Summer Sale" may. Such a value is counted as unread."""
+    first, space, _ = value.partition(" ")
+    return bool(space) and value.istitle() and is_also_name(first.lower().strip(".,"))
+
+
 def names_somebody(path: str) -> bool:
     """An object may be keyed by people or their ids, as in {"Emily Chen": 7}."""
-    return any(is_id(key) or (key[:1].isupper() and is_identifier(key)) for key in path.split("."))
+    return any(
+        is_id(key) or (key[:1].isupper() and (is_identifier(key) or may_be_name(key)))
+        for key in path.split(".")
+    )
