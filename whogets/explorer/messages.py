@@ -2,7 +2,7 @@
 
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 from starlette.responses import Response, StreamingResponse
@@ -94,7 +94,7 @@ def _groups(browser: Browser) -> dict[str, list[str]]:
     return found
 
 
-def _of_finding(visit: Visit, chosen: Selection, behind: Behind) -> dict[str, object]:
+def _of_finding(visit: Visit, chosen: Selection, behind: Behind) -> dict[str, Any]:
     rows, gap, alerts = chosen.rows, behind.gap, triage.alerts(visit.project)
 
     def tally(name: str | None, own: bool) -> Tally:
