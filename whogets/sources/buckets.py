@@ -22,7 +22,8 @@ from whogets.core.errors import InputError, missing_extra
 from whogets.core.hashing import fingerprint
 from whogets.core.progress import progress
 from whogets.engine.source_settings import BucketSource
-from whogets.formats.layouts import body_urls
+from whogets.formats.layouts import BEDROCK_MARK, body_urls
+from whogets.formats.opening import Content
 from whogets.generating.secrets import Secrets
 from whogets.report.naming import counted
 from whogets.sources.bundles import bundled
@@ -163,7 +164,7 @@ class Bucket(Client):
             if not self._get(one.key):
                 return None
             with suppress(InputError):  # a log that is cut short, as the intake will say
-                for url in body_urls(path):
+                for url in body_urls(path) if BEDROCK_MARK.encode() in Content(path).start else ():
                     key = url.removeprefix(f"{self.url}/")
                     if key != url and {"", ".", ".."}.isdisjoint(key.split("/")):
                         self._get(key)

@@ -37,9 +37,9 @@ def bundled(copies: Sequence[Copy], reading: Reading) -> list[Copy]:
     A file that repeats another's record stays alone, so that the rules for repeats decide about it.
     """
     bundles: dict[Hashable, _Bundle] = {}
-    alone = []
+    alone, expected = [], expected_names(reading)
     for copy in copies:
-        batch = _records(copy, reading)
+        batch = _records(copy, reading, expected)
         if batch is None:
             alone.append(copy)
             continue
@@ -55,12 +55,13 @@ def bundled(copies: Sequence[Copy], reading: Reading) -> list[Copy]:
     return [*(bundle.written() for bundle in bundles.values()), *alone]
 
 
-def _records(copy: Copy, reading: Reading) -> RecordBatch | None:
+def _records(copy: Copy, reading: Reading, expected: list[str]) -> RecordBatch | None:
     """None unless the file is small, and all of it is whole JSON records."""
     if copy.path.stat().st_size > SMALL_BYTES:
         return None
     try:
-        batches = file_batches(copy.path, expected_names(reading), reading.rows, reading.encoding)
+        # A guess at the encoding would cost more than all the rest. A file in another one stays alone.
+        batches = file_batches(copy.path, expected, reading.rows, reading.encoding or "utf-8")
         first = next(batches)
         if isinstance(first, RecordBatch) and not first.problems and next(batches, None) is None:
             return first if _PAIRED.isdisjoint(first.names) else None
