@@ -191,10 +191,10 @@ def relabel(folder: Path, first: datetime | None, last: datetime | None) -> None
         _mend(project)
         pulls = pull(project, relabel=is_chosen)
         changed = take_in(project, relabel=is_chosen).get("rows read again", 0)
-        changed += sum(last.rows_read_again for last in pulls.values())
-    for name, last in pulls.items():
-        if last.error:
-            click.echo(f"Warning: rows of {name} keep their labels. {last.error}", err=True)
+        changed += sum(one.rows_read_again for one in pulls.values())
+    for name, one in pulls.items():
+        if one.error:
+            click.echo(f"Warning: rows of {name} keep their labels. {one.error}", err=True)
     click.echo(f"{counted(changed, 'row')} changed.")
     ledger = Ledger.of(project)
     present = {seen.delivery for seen in ledger.files.values()}

@@ -130,7 +130,7 @@ class Erasure:
         for stored in stored_messages(self.project.root).values() if theirs else ():
             rows = stored.filter(pl.col("prompt").is_in(list(theirs))).collect()
             others |= set(rows["prompt"].filter(~self.people.matches(rows, self.wanted)))
-        return marks, dict(map(request_of, theirs - others))
+        return marks, {request.id: request.text for request in map(request_of, theirs - others)}
 
     def carry_out(self) -> list[str]:
         """Gives the days that it changed, which are then to be analysed again. `finish` comes last."""
