@@ -6,6 +6,7 @@ from whogets.core.actions import FIELDS, TOOL_CALLS
 from whogets.core.tables import CHECKS, FINDINGS, LABELS, MESSAGES, Table
 from whogets.measures.catalogue import built_in
 from whogets.measures.own.judge import JUDGEMENTS
+from whogets.monitor.replay_report import REPLAY
 
 _HOMES = {
     "Studies": ["generating"],
@@ -39,6 +40,7 @@ def data_dictionary() -> str:
         for title, homes in _HOMES.items()
     }
     groups["Features"].append(JUDGEMENTS)
+    groups["Nightly"].append(REPLAY)
     parts = [f"\n## {title}\n" + "".join(map(_described, tables)) for title, tables in groups.items()]
     return _INTRODUCTION + _measures() + "".join(parts)
 

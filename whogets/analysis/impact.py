@@ -84,8 +84,8 @@ class _Tally:
 
     def rows(self, metric: str, known: np.ndarray, selected: np.ndarray) -> Iterator[Impact]:
         strata, size = self._axis.layout.strata, len(self._groups)
-        sums = (np.bincount(self._unit, flags) for flags in (known | self._unscored, selected))
-        every = selection_rates(self._side, *sums, len(strata) * size)
+        messages, chosen = (np.bincount(self._unit, flags) for flags in (known | self._unscored, selected))
+        every = selection_rates(self._side, messages, chosen, len(strata) * size)
         for place, stratum in enumerate(strata):
             yield from self._of_stratum(
                 metric, stratum, Rates(*(one[place * size :][:size] for one in every))

@@ -60,6 +60,6 @@ def _counted(corpus: Corpus, axis: Axis, place: Place, phrases: list[Phrase]) ->
             row, stratum=stratum_key(cell), share=having[own].mean(), share_reference=having[other].mean()
         )
         if row.rare_share is not None:
-            any_rare = holds[[one.rare_share is not None for one in phrases]].any(axis=0)
+            any_rare = np.logical_or.reduce(holds[[one.rare_share is not None for one in phrases]])
             placed.rare_share, placed.rare_share_reference = any_rare[own].mean(), any_rare[other].mean()
         yield placed

@@ -125,7 +125,7 @@ class Quoter:
 
     def many_people(self, rows: np.ndarray) -> bool:
         """Whether a report may name what the flagged rows of the sample have in common."""
-        return not self.hides or np.count_nonzero(np.bincount(self._people[rows])) >= FEWEST_PEOPLE
+        return not self.hides or int(np.count_nonzero(np.bincount(self._people[rows]))) >= FEWEST_PEOPLE
 
     def _shown(
         self, text: str, words: list[_Word], sentences: list[Span], marks: list[Mark], named: np.ndarray

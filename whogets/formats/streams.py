@@ -109,8 +109,10 @@ def whole_streams(items: Iterable[Item]) -> Iterator[Item]:
             continue
         else:
             own = (call for call in reversed(nameless) if call.stream is stream and call.may_have(record))
-            if (call := None if chunk.begins else next(own, None)) is None:
-                nameless.append(call := _Call(stream, item, bad_lines=bad_lines))
+            begun = None if chunk.begins else next(own, None)
+            call = begun or _Call(stream, item, bad_lines=bad_lines)
+            if call is not begun:
+                nameless.append(call)
         call.chunks.append(record)
         call.ended |= chunk.ended
         if all(call.ended.values()):

@@ -170,7 +170,7 @@ def plot(results: Results, series: Gap) -> Figure:
     unit = said.gap_figure.replace("{}", "").strip() + " " + said.words.unit * (not said.is_share)
     factor = 100 if said.is_share else 1
     gaps, low, high = ((line[end] * factor).to_list() for end in ("estimate", "ci_low", "ci_high"))
-    if is_better_off(series, line["estimate"].sum(), setting(results, "measures", [])):
+    if is_better_off(series, float(line["estimate"].sum()), setting(results, "measures", [])):
         series, (gaps, high, low) = (
             turned(series),
             ([one and -one for one in own] for own in (gaps, low, high)),

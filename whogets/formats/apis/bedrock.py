@@ -32,7 +32,7 @@ def _joined(events: list[Record]) -> Record:
     calls: dict[int, Record] = {}
     for event in events:
         block = event.get("contentBlockStart") or event.get("contentBlockDelta") or {}
-        index, piece = block.get("contentBlockIndex"), block.get("start") or block.get("delta") or {}
+        index, piece = block.get("contentBlockIndex", 0), block.get("start") or block.get("delta") or {}
         if "toolUse" not in piece:
             content += [piece] if piece and "citation" not in piece else []
         elif "start" in block:

@@ -59,7 +59,7 @@ def _joined(chunks: list[Record]) -> Record:
     joined: dict[int, Record] = {}
     for chunk in chunks:
         for place, piece in enumerate(_candidates(chunk)):
-            empty = {
+            empty: Record = {
                 "content": {"parts": []},
                 "finishReason": "SAFETY" if _block_reason(chunks[-1]) else None,
             }

@@ -78,7 +78,7 @@ def _choice(pieces: list[Record]) -> Record:
     message: Record = {
         key: "".join(str(delta.get(key) or "") for delta in deltas) for key in ("content", "refusal")
     }
-    calls = []
+    calls: list[Record] = []
     for delta in deltas:
         calls += delta["tool_calls"] if isinstance(delta.get("tool_calls"), list) else []
         calls += [{"index": 0, "function": delta["function_call"]}] if delta.get("function_call") else []
