@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
+from whogets.analysis.verdict import ENDED
 from whogets.core.actions import FIELDS, TOOL_CALLS
 from whogets.core.tables import CHECKS, FINDINGS, LABELS, MESSAGES, Table
 from whogets.measures.catalogue import built_in
@@ -40,7 +41,7 @@ def data_dictionary() -> str:
         for title, homes in _HOMES.items()
     }
     groups["Features"].append(JUDGEMENTS)
-    groups["Nightly"].append(REPLAY)
+    groups["Nightly"] += [ENDED, REPLAY]
     parts = [f"\n## {title}\n" + "".join(map(_described, tables)) for title, tables in groups.items()]
     return _INTRODUCTION + _measures() + "".join(parts)
 
