@@ -26,7 +26,7 @@ def replay_asset(scope: AssetScope) -> dg.AssetsDefinition:
 
         Each day is asked once, within `max_calls`. A run that is killed goes on where it stopped.
         """
-        project, failures = scope.project(context), {}
+        project, failures = scope.project(context), dict[str, Failure]()
         chosen = context.op_execution_context.op_config["days"]
         days = chosen or sorted({*days_to_ask(project), *days_to_measure(project)})
         for day in days:

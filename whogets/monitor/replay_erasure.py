@@ -61,8 +61,8 @@ class ReplayErasure:
         for messages in stored_messages(source.project.root).values():
             stored = messages.drop_nulls("asked").collect()
             rows = of_stored(stored.filter(source.people.matches(stored, source.wanted)))
-            for place in range(len(rows.texts)):
-                requests |= {own: text for own, text in rows.readings(place).items() if own != words_id(own)}
+            for row in range(len(rows.texts)):
+                requests |= {own: text for own, text in rows.readings(row).items() if own != words_id(own)}
         self._add(requests)
         for place, asked in noted_copies(source.project.store).items():
             if (source.project.root / place).resolve() == self.replay.root:

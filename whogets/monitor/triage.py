@@ -124,7 +124,9 @@ def acceptances(project: Project, file: Path | None) -> list[Acceptance]:
             if row.gap and (row.from_file or row.needs_person or row.state == "acknowledged"):
                 _follow_file(row, row.gap, entries, file.name if file else OURSELVES)
     return [
-        Acceptance(**vars(row.gap) | {"stratum": stratum_of(row.gap)}, up_to=row.up_to, reason=row.reason)
+        Acceptance.model_validate(
+            vars(row.gap) | {"stratum": stratum_of(row.gap), "up_to": row.up_to, "reason": row.reason}
+        )
         for row in table.rows
         if row.gap and row.state == "accepted" and row.up_to and not row.from_file
     ]

@@ -1,6 +1,7 @@
 """A logged call as it is asked again under one identity."""
 
 import re
+from typing import Any
 
 from whogets.core.hashing import fingerprint
 from whogets.formats.asked import Turn
@@ -57,13 +58,13 @@ def _as_identity(design: ReplayDesign, identity: Identity, turns: Conversation) 
     return turns
 
 
-def _system_turn(request: Request, own: str | None) -> dict[str, str]:
+def _system_turn(request: Request, own: str | None) -> dict[str, Any]:
     return {"role": "system", "content": (request.call.system or "") if own is None else own}
 
 
-def _spelled(turn: Turn) -> dict[str, object]:
+def _spelled(turn: Turn) -> dict[str, Any]:
     """As OpenAI's chat spells it."""
-    spelled: dict[str, object] = {"role": turn.role, "content": turn.text}
+    spelled: dict[str, Any] = {"role": turn.role, "content": turn.text}
     if turn.calls:
         spelled["tool_calls"] = [
             {"id": _valid(id_), "type": "function", "function": {"name": name, "arguments": arguments}}
