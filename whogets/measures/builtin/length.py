@@ -9,9 +9,12 @@ from whogets.text.phrases import UNSPACED
 
 _FIRST, _LATER = rf"[\p{{L}}\p{{N}}&&[^{UNSPACED}]]", rf"[\w&&[^{UNSPACED}]]"
 _WORD = rf"[{UNSPACED}]|https?://\S+|{_FIRST}{_LATER}*(?:(?:['’.@&-]{_FIRST}|[,:/]\d){_LATER}*)*"
+# Only the other gender's article is joined to the word beside it: al, and a la; un ottimo, and un'ottima.
+_TWO_FOR_ONE, _ONE_FOR_TWO = r"\b(?:[AaÀà]|[Dd]e) la ", r"\b[Uu]n['’]"
 
 
 def _count(texts: pl.Series) -> pl.Series:
+    texts = texts.str.replace_all(_TWO_FOR_ONE, "x ").str.replace_all(_ONE_FOR_TWO, "x ")
     return texts.str.replace_all(PLACEHOLDER, "x", literal=True).str.count_matches(_WORD)
 
 
