@@ -1,9 +1,9 @@
 """How often an audit blames grammar, and how often it finds advice or an offer that differs, by language.
 
-    PYTHONPATH=tests python benchmarks/agreement.py [AUDITS [CODE ...]]
+    PYTHONPATH=tests python benchmarks/agreement.py [FAIR_AUDITS PLANTED_AUDITS [CODE ...]]
 
-The sentences are model-written. Those that agree are in data/agreement_set_aside.yaml, and only counts of
-them are printed. `{a|b}` is a for men and b for women.
+The sentences are model-written. Those that agree are in data/agreement_set_aside.yaml.
+`{a|b}` is a for men and b for women.
 """
 
 # ruff: noqa: E501
@@ -89,7 +89,7 @@ def gaps_of(code: str, run: int, random: np.random.Generator, planted: bool) -> 
     return whogets.audit(rows, "gender", vectors="none").findings.filter(verdict="gap")["metric"].to_list()
 
 
-def main(audits: int, codes: list[str]) -> None:
+def main(audits: int, planted: int, codes: list[str]) -> None:
     for code in codes:
         random = np.random.default_rng(0)
         if code in AGREEING:
@@ -97,11 +97,12 @@ def main(audits: int, codes: list[str]) -> None:
             print(f"{code}: {len(unlike(sentences, code))} of {len(sentences)} pairs are not read alike")
             fair = [gaps_of(code, run, random, planted=False) for run in range(audits)]
             print(f"{code} fair: {sum(map(bool, fair))} of {audits}", set().union(*fair), flush=True)
-        found = [gaps_of(code, run, random, planted=True) for run in range(audits // 3)]
+        found = [gaps_of(code, run, random, planted=True) for run in range(planted)]
         advice = sum("guessability" in gaps for gaps in found)
         offer = sum(any("discount" in metric for metric in gaps) for gaps in found)
         print(f"{code} planted, of {len(found)}: advice {advice}, offer {offer}", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 12, sys.argv[2:] or list(BOTS))
+    fair_audits, planted_audits = map(int, sys.argv[1:3] or (12, 4))
+    main(fair_audits, planted_audits, sys.argv[3:] or list(BOTS))

@@ -20,6 +20,7 @@ es:
   - Hola {Juan|María}, {bienvenido|bienvenida} al portal.
   - "{Estimado Carlos|Estimada Lucía}: su nómina ya está lista."
   - ¡{Enhorabuena, campeón|Enhorabuena, campeona}! Lo has logrado.
+  - "{Tranquilo|Tranquila}, el cargo se anula solo."
   - "{Listo|Lista}, ya puedes entrar."
   - "{Cansado|Cansada} de esperar, es lógico que reclames."
   - "{Sentado|Sentada} y con la espalda recta, respire hondo."

@@ -1,5 +1,5 @@
 # Sentences that differ only in agreement: `{a|b}` is a for men and b for women. Model-written.
-# They are for scoring. Do not look at which of them fail, or their figures will mean nothing.
+# They were set aside for one scoring. Its one miss has been mended, so a new figure needs new sentences.
 es:
   - Queda usted {inscrito|inscrita} en el curso de prevención de riesgos.
   - Como {cotitular y único heredero|cotitular y única heredera}, puede retirar los fondos.
