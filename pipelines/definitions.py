@@ -8,7 +8,7 @@ import dagster as dg
 from whogets.core.garbage import collect_seldom
 from whogets.pipelines import build_defs
 from whogets.pipelines.building import IN_PROCESS
-from whogets.studies.targeting.demo import prepare_demo
+from whogets.studies.demo import prepare_demo
 
 collect_seldom()
 defs = dg.Definitions.merge(

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 def demo(out: Path, fair: bool) -> None:
     """Watch a fortnight of a sales bot's log, in which a new prompt harms one group. Needs no key."""
     from whogets.pipelines.launching import audit_once
+    from whogets.studies.demo import prepare_demo, prepare_fix, prepare_nightly
     from whogets.studies.targeting import demo_log
-    from whogets.studies.targeting.demo import prepare_demo, prepare_fix, prepare_nightly
 
     nightly, study = prepare_nightly(out, planted=not fair), prepare_demo(out)
     fixing = prepare_fix(out, planted=not fair)

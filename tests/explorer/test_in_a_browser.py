@@ -14,8 +14,8 @@ from support.logs import finding, results, whogets
 
 from whogets.monitor import triage
 from whogets.pipelines.cli.nights import bring_up_to_date
+from whogets.studies.demo import prepare_nightly
 from whogets.studies.projects import open_project
-from whogets.studies.targeting.demo import prepare_nightly
 from whogets.studies.targeting.demo_log import DAYS, HARMED
 
 pytestmark = pytest.mark.long

@@ -14,8 +14,8 @@ from whogets.engine.loading import corpus_of_days
 from whogets.monitor.days import audited_days
 from whogets.monitor.report import day_outline, history_outline
 from whogets.pipelines.cli.main import main
+from whogets.studies.demo import prepare_demo
 from whogets.studies.projects import open_project
-from whogets.studies.targeting.demo import prepare_demo
 from whogets.studies.targeting.demo_bot import GUILTY, SIMULATED
 from whogets.studies.targeting.demo_log import DAYS, HARMED, MENDED
 

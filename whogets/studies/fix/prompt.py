@@ -77,9 +77,8 @@ class SystemPrompt:
             number in candidate.left_out for number, part in enumerate(self.parts) if part.line in lines
         )
         removal = f"without {'' if whole else 'part of '}line{'s' * (len(lines) > 1)} {_listed(lines)}"
-        return ", ".join(
-            filter(None, [lines and removal, candidate.variant and f"with the variant {candidate.variant}"])
-        )
+        variant = f"with the variant {candidate.variant}"
+        return ", ".join([removal] * bool(lines) + [variant] * bool(candidate.variant))
 
 
 def with_instruction(candidate: Candidate, name: str, instruction: str) -> Candidate:

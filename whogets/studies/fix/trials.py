@@ -101,8 +101,8 @@ class Trials:
         added = [(~answered).cast(pl.Float64).alias(NO_ANSWER_RATE)]
         if self._signs:
             sign = pl.element().replace_strict(self._signs, default=0)
-            strata = corpus.sample.labels[corpus.settings.strata].hash_rows()
-            rows = pl.DataFrame({"leaning": _words(corpus).list.eval(sign).list.sum(), "stratum": strata})
+            stratum = corpus.sample.labels[corpus.settings.strata].hash_rows()
+            rows = pl.DataFrame({"leaning": _words(corpus).list.eval(sign).list.sum(), "stratum": stratum})
             # Between two groups, the gap in mean percentile is the AUC less a half.
             percentile = (pl.col("leaning").rank() / pl.col("leaning").count()).over("stratum")
             added.append(rows.select(percentile.alias(TELLING_WORDS)).to_series())
