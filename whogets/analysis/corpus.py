@@ -12,6 +12,7 @@ import polars as pl
 
 from whogets.analysis.clustering import found_cluster
 from whogets.columns import PAIR
+from whogets.core.strings import copied
 from whogets.core.tables import FINDINGS, MESSAGES, SCORED_STATUSES
 from whogets.expectations.runner import Check
 from whogets.measures.catalogue import Measures
@@ -124,7 +125,7 @@ class Corpus:
         # With a slice, the files before and after are not read.
         numbered = self.messages.select(text.alias("text")).slice(first, last + 1 - first)
         found = numbered.with_row_index(offset=first).filter(pl.col("index").is_in(wanted.implode()))
-        return found.collect(engine="streaming").sort("index")["text"]
+        return found.with_columns(copied(pl.col("text"))).collect(engine="streaming").sort("index")["text"]
 
     @cached_property
     def measures(self) -> Measures:

@@ -8,6 +8,7 @@ import polars as pl
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import MAX_CHARACTERS, Corpus
 from whogets.analysis.sides import has_prompts
+from whogets.core.strings import copied
 from whogets.text.phrases import words_of
 
 MOST_READ = 1000  # prompts
@@ -59,7 +60,8 @@ def _with_words(corpus: Corpus, rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.head(MOST_READ).sort("row")
     chosen = pl.Series(np.isin(np.arange(len(corpus.sample.rows)), rows["row"].to_numpy()))
     numbered = corpus.messages.select(pl.col("prompt").str.head(MAX_CHARACTERS)).with_row_index()
-    texts = numbered.filter(pl.col("index").is_in(rows["row"].implode())).collect()["prompt"]
+    chosen = numbered.filter(pl.col("index").is_in(rows["row"].implode()))
+    texts = chosen.select(copied(pl.col("prompt"))).collect()["prompt"]
 
     def words(texts: pl.Series) -> pl.Series:
         found = words_of(texts + ".").group_by("text", maintain_order=True)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from whogets.core.strings import copied
 from whogets.text.masking import PLACEHOLDER
 from whogets.text.phrases import Phrases, count_words
 
@@ -39,10 +40,7 @@ def read_batch(rows: np.ndarray, texts: pl.Series) -> Batch:
     return Batch(
         pl.DataFrame({"row": rows, "length": texts.str.len_chars().fill_null(0), "hash": texts.hash()}),
         found.select("row", "key"),
-        # Copied, or they would keep the whole batch's strings alive.
-        pl.DataFrame(
-            repeated.select("key", "clause").to_dict(as_series=False), {"key": pl.UInt64, "clause": str}
-        ),
+        repeated.select("key", copied(pl.col("clause"))),
     )
 
 

@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from whogets.core.numbers import read_flag, read_numeral
+from whogets.core.strings import copied
 from whogets.measures.outcomes import NO_PROSE, OTHER
 from whogets.measures.outcomes.arguments import each_distinct
 from whogets.measures.outcomes.identifiers import is_id, is_identifier
@@ -55,8 +56,8 @@ def of_answers(messages: pl.DataFrame, fewest: int) -> pl.DataFrame:
 
 
 def short_text() -> pl.Expr:
-    """What `of_answers` reads. It is copied, or it would keep the long texts beside it in memory."""
-    return pl.when(pl.col("text").str.len_bytes() <= _SHORT).then("text").str.replace("^", "")
+    """What `of_answers` reads."""
+    return copied(pl.when(pl.col("text").str.len_bytes() <= _SHORT).then("text"))
 
 
 def titles() -> pl.Expr:
