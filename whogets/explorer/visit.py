@@ -74,7 +74,7 @@ class Visit:
         path = self.project.report_folder(day or "history") / "results.json"
         return _read(path, path.stat().st_ino, path.stat().st_mtime_ns) if path.exists() else None
 
-    def page(self, template: str, status: int = 200, **values: Any) -> Response:
+    def page(self, template: str, status: int = 200, /, **values: Any) -> Response:
         return HTMLResponse(environment().get_template(template).render(visit=self, **values), status)
 
     def go_to(self, place: str, name: str) -> Response:
