@@ -16,6 +16,7 @@ import polars as pl
 
 from whogets.analysis.corpus import MAX_CHARACTERS, Corpus
 from whogets.analysis.people import FEWEST_PEOPLE, people_of
+from whogets.core.strings import copied
 from whogets.lexicons.words import Words
 from whogets.text.amounts import amounts_in
 from whogets.text.masking import PLACEHOLDER, find_mentions, identity_terms
@@ -190,7 +191,8 @@ class Quoter:
         texts = self._corpus.messages.select(pl.col("text").str.head(MAX_CHARACTERS)).with_row_index()
         size = texts.select(pl.col("text").str.len_bytes().cast(pl.Int64).sum()).collect(engine="streaming")
         step = 1 + size.item() // _COUNTED
-        sample = texts.filter(pl.col("index").hash() % step == 0).collect(engine="streaming")
+        drawn = texts.filter(pl.col("index").hash() % step == 0)
+        sample = drawn.with_columns(copied(pl.col("text"))).collect(engine="streaming")
         words = (
             sample.select("index", word=pl.col("text").str.extract_all(_WORD))
             .with_columns(person=pl.Series(self._people).gather(sample["index"]))
