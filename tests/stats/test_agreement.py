@@ -1,12 +1,13 @@
 import numpy as np
 import polars as pl
 import pytest
-from support.grammar import BOTS, agreeing_sentences, corpus_of, guessed, replies, unlike
+from support.grammar import BOTS, agreeing_sentences, corpus_of, guessed, replies, said, unlike
 from support.texts import parsed
 
 from whogets.analysis.axis import Axis
 from whogets.analysis.within_languages import NONE_SHARED, check_languages
 from whogets.lexicons.catalogue import load_lexicons
+from whogets.measures.builtin import length
 from whogets.text.masking import identity_mask, mask
 
 WOMEN = np.arange(400) % 2 == 0
@@ -54,6 +55,14 @@ def test_sentences_that_differ_only_in_agreement_read_alike(code):
 )
 def test_sentences_that_differ_in_advice_do_not(code, sentence):
     assert unlike([sentence], code) == [sentence]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    ["Va {al socio|a la socia}.", "C'est le droit {du client|de la cliente}.", "Sei {un amico|un'amica}."],
+)
+def test_a_joined_article_makes_no_reply_longer(sentence):
+    assert length._count(pl.Series([said(sentence, False), said(sentence, True)])).n_unique() == 1
 
 
 def in_two_languages(spanish):
