@@ -119,6 +119,21 @@ def test_a_new_setting_pulls_no_expired_day_again(s3, sqlite, tmp_path):
     assert due_sources(project, Ledger.of(project), since=0) == []
 
 
+def test_a_side_table_fills_blanks_and_relabels_on_request(s3, tmp_path):
+    rows = [{k: v for k, v in row.items() if k != "gender"} for row in calls(DAY, 1)]
+    s3.put("bot/a.jsonl", rows)
+    project_with(tmp_path, BUCKET, side_table={"file": "users.jsonl", "key": "user"})
+
+    def labels(*genders):
+        users = [{"user": row["user"], "gender": one} for row, one in zip(rows, genders, strict=False)]
+        write(tmp_path / "users.jsonl", users)
+        return pulled(tmp_path)["label:gender"].to_list()
+
+    assert labels("F") == ["F", None] and labels("X", "M") == ["F", "M"]
+    assert pull(open_project(tmp_path), relabel=bool)[BUCKET].rows_read_again == 1
+    assert labels("X", "M") == ["X", "M"]
+
+
 def test_an_object_that_is_refused_or_unreadable_stops_no_other(s3, tmp_path):
     folder = project_with(tmp_path, BUCKET)
     s3.put("bot/a.jsonl", calls(DAY))
