@@ -60,8 +60,8 @@ def _with_words(corpus: Corpus, rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.head(MOST_READ).sort("row")
     chosen = pl.Series(np.isin(np.arange(len(corpus.sample.rows)), rows["row"].to_numpy()))
     numbered = corpus.messages.select(pl.col("prompt").str.head(MAX_CHARACTERS)).with_row_index()
-    chosen = numbered.filter(pl.col("index").is_in(rows["row"].implode()))
-    texts = chosen.select(copied(pl.col("prompt"))).collect()["prompt"]
+    found = numbered.filter(pl.col("index").is_in(rows["row"].implode()))
+    texts = found.select(copied(pl.col("prompt"))).collect()["prompt"]
 
     def words(texts: pl.Series) -> pl.Series:
         found = words_of(texts + ".").group_by("text", maintain_order=True)
