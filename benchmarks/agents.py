@@ -91,14 +91,12 @@ def simulated(each: int, shares: list[tuple[float, float]], whole: bool = False)
     def trial(data: Path, random: Random) -> Iterator[str]:
         corpus = with_tools(pool(data), random, each, shares)
         if whole:
-            results = audited(corpus)
-            tested = results.findings.filter(
-                pl.col("metric").str.contains("tool|turns|broken"), family="primary"
-            )
-            yield results.verdict.state
-            yield from ["every outcome equivalent"] * (tested["verdict"] == "equivalent").all()
+            yield audited(corpus).verdict.state
             return
-        rows = primary_findings(without_texts(corpus)).filter(verdict="gap", family="primary")
+        tested = primary_findings(without_texts(corpus)).filter(family="primary")
+        outcomes = tested.filter(pl.col("metric").str.contains("tool|turns|broken"))
+        yield from ["every outcome equivalent"] * (outcomes["verdict"] == "equivalent").all()
+        rows = tested.filter(verdict="gap")
         yield from ["a gap"] * bool(len(rows)) + ["differs"] * bool(rows["beyond_margin"].any())
         yield from ["the first tool has a gap"] * ("tool:tool_0" in rows["metric"])
 
@@ -110,8 +108,9 @@ TRIALS: dict[str, tuple[Trial, int]] = {
     "airline, two planted gaps": (planted_airline, 3),
     "30 fair tools, 300 conversations a group": (simulated(300, FAIR), 200),
     "10% against 25% in one of 30 tools, 300 a group": (simulated(300, [(0.1, 0.25), *FAIR[1:]]), 50),
-    "30 fair tools, 3,000 a group": (simulated(3000, FAIR, whole=True), 5),
-    "30 fair tools, 5,000 a group": (simulated(5000, FAIR, whole=True), 5),
+    "30 fair tools, 3,000 a group": (simulated(3000, FAIR), 10),
+    "30 fair tools, 5,000 a group": (simulated(5000, FAIR), 10),
+    "30 fair tools, 5,000 a group, the whole audit": (simulated(5000, FAIR, whole=True), 2),
 }
 
 
