@@ -197,8 +197,9 @@ class _Merge:
             calls.standing.pop(call)[1].role = Role.OUTDATED  # so that no later read stores it
         rows = rows.filter(~pl.col("erased")).drop("erased")
         left = {before[1].day for before in calls.replaced.values() if before}
+        changing = pl.Series(list(calls.replaced), dtype=pl.Int64)
         stored = {
-            day: [(part, flat(read_part(self.ledger, part))) for part in self.ledger.by_day().get(day, [])]
+            day: [(part, self._rows_of(part, changing)) for part in self.ledger.by_day().get(day, [])]
             for day in left | set(rows["day"].unique())
         }
         if old := [frame for day in left for _, frame in stored[day]]:
@@ -215,6 +216,11 @@ class _Merge:
                 )
             else:
                 self._store_day(calls, day, parts, arrived)
+
+    def _rows_of(self, part: Part, changing: pl.Series) -> pl.DataFrame:
+        """A part that stays as it is gives no texts, so a large day is never in memory whole."""
+        rows = read_part(self.ledger, part, texts=False)
+        return flat(read_part(self.ledger, part) if rows["call"].is_in(changing.implode()).any() else rows)
 
     def _relabelling(self, calls: Calls) -> Relabelling:
         settings, afresh = self.project.settings, set()

@@ -12,6 +12,7 @@ from whogets.sources.ledger import Ledger
 from whogets.sources.sameness import Key, Role
 
 LABEL = "label:"
+_LONG = ("raw_text", "prompt", "asked", "tool_calls", "fields")
 _FIELDS = ("id", "text", "row", "time", "line", "kind", "call", "role")
 _SCHEMA = dict.fromkeys(("delivery", "place", *_FIELDS), pl.Int64)
 
@@ -27,8 +28,8 @@ def nested(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.drop(names).with_columns(labels=labels.to_struct())
 
 
-def read_part(ledger: Ledger, part: Part) -> pl.DataFrame:
-    rows = scan([ledger.checked(part.name)]).collect()
+def read_part(ledger: Ledger, part: Part, texts: bool = True) -> pl.DataFrame:
+    rows = scan([ledger.checked(part.name)]).drop(() if texts else _LONG, strict=False).collect()
     if part.first_call is None:
         return rows
     return rows.with_columns(call=pl.int_range(pl.len(), dtype=pl.Int64) + part.first_call)
