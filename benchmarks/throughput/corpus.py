@@ -73,5 +73,5 @@ def replies(count: int, seed: int = 0) -> pl.DataFrame:
 def write_messages(folder: Path, count: int) -> Path:
     path = folder / f"messages-{count}.jsonl"
     if not path.exists():
-        messages(count).write_ndjson(path)
+        replies(count).write_ndjson(path)
     return path

@@ -30,7 +30,7 @@ def measure(command: list[str]) -> Cost:
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
         peak = max(peak, _resident(process.pid))
-        time.sleep(0.05)
+        time.sleep(0.1)
     process.returncode = os.waitstatus_to_exitcode(ended[1])
     if process.returncode:
         raise SystemExit(f"Exit code {process.returncode}: {' '.join(command)}")
