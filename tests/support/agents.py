@@ -57,7 +57,7 @@ def with_tools(pool, random, each, shares, turns=2):
         tool_calls="[" + pl.col("tool").replace_strict(one).str.join(",") + "]"
     )
     messages = corpus.messages.collect().join(calls, on="message_id", how="left", maintain_order="left")
-    messages = messages.with_columns(fields=pl.lit(None, pl.String))
+    messages = messages.with_columns(fields=pl.lit(None, pl.String), time=pl.lit(None, pl.Datetime))
     scorers = [one for one in corpus.measures if isinstance(one.scorer, OfOutcomes) and not one.of_text]
     scores = [corpus.measured.collect(), *(score_outcomes(one, messages, 1) for one in scorers)]
     return replace(corpus, messages=messages.lazy(), measured=pl.concat(scores).lazy())
