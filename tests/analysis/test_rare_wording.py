@@ -75,7 +75,7 @@ def test_a_much_used_phrase_is_found_from_its_earliest_uses(random):
     assert rare_wording(sparse.csr_array(1.0 * holds), readers).p > 0.05
     holds[:, 0] &= inside
     found = rare_wording(sparse.csr_array(1.0 * holds), readers)
-    assert found.p < 1e-30 and found.inside and (found.chance > 0.5).tolist() == [True, False, False]
+    assert found.p < 1e-8 and found.inside and (found.chance > 0.5).tolist() == [True, False, False]
 
 
 def test_the_end_of_a_long_message_is_read(pool, random):

@@ -3,14 +3,17 @@
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from support.logs import new_project, rows, write
+from support.logs import day_name, new_project, rows, write
+from support.logs import whogets as command
 
 import whogets
+from whogets.analysis.results import Results
 from whogets.engine.loading import results_of
 from whogets.engine.project import Run
 from whogets.engine.querying import open_warehouse
 from whogets.monitor.stages import stages_of
 from whogets.sources.intake import take_in
+from whogets.stages.parsing import PARSED, parse_shard
 from whogets.studies.projects import open_project
 
 DAY = "2026-03-01"
@@ -68,10 +71,48 @@ def test_an_edit_of_a_word_list_parses_nothing(folder):
     assert all(after[stage] == before[stage] for stage in ("parsed_messages", "measure_scores", "wording"))
 
 
+def test_shards_parse_the_first_sample_between_them(tmp_path):
+    project = open_project(large(tmp_path))
+    take_in(project)
+    stages, run = stages_of(project), Run(project, DAY)
+    for name in ("deliveries", "messages"):
+        stages.run(run, stages[name])
+    shards = [parse_shard(stages.work(run, PARSED), shard, 2) for shard in range(2)]
+    assert min(shards) > 25 and sum(shards) < 130 and stages.run(run, PARSED).parsed == 0
+
+
 def test_score_scores_every_message():
     texts = [row["text"] for row in rows(DAY, 110)]
     frame = pl.DataFrame({"text": texts, "gender": "Male"})
     assert whogets.score(frame, by=["gender"], tone_sample=100)["pbi"].null_count() == 0
+
+
+@pytest.mark.long
+def test_sampled_days_are_pooled_erased_and_expired(tmp_path):
+    folder, days = new_project(tmp_path), [day_name(9), day_name(1)]
+    config = folder / "whogets.yaml"
+    config.write_text(config.read_text() + "tone_sample: 100\nthresholds: {margin: 0.5}\ncluster: user\n")
+    for day in days:
+        log = [row | {"user": f"u{index % 400}"} for index, row in enumerate(rows(day, 500))]
+        write(folder / f"inbox/{day}.jsonl", log)
+
+    def pooled():
+        findings = Results.read(folder / "reports/history/results.json").findings
+        return findings.filter(metric="pbi").select("n", "n_reference", "estimate", "se").row(0)
+
+    command("run", "--project", folder)
+    drawn = "SELECT day, message_id FROM tone_sample WHERE weight > 0"
+    before = set(sql(folder, drawn))
+    assert sum(pooled()[:2]) == len(before) < 1500
+
+    command("erase", "--project", folder, "--where", "user=u7")
+    after, figures = set(sql(folder, drawn)), pooled()
+    assert sql(folder, "SELECT count(*) FROM tone_sample") == [(1994,)] and len(before ^ after) < 30
+
+    config.write_text(config.read_text() + "retention_days: 5\n")
+    command("run", "--project", folder)
+    assert sql(folder, "SELECT DISTINCT CAST(day AS TEXT) FROM tokens") == [(days[1],)]
+    assert pooled() == pytest.approx(figures)
 
 
 @pytest.mark.long

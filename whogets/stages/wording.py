@@ -1,5 +1,7 @@
 """Messages -> how the groups' wording differs. An edit of the word lists leaves it as it is."""
 
+from dataclasses import replace
+
 from whogets.analysis.associations import WEAT
 from whogets.analysis.audit import analyse_wording
 from whogets.analysis.results import ANALYSIS_VERSION
@@ -17,7 +19,9 @@ def _wording(work: Work) -> Plan:
     project = work.project
 
     def compute() -> Record:
-        found = analyse_wording(corpus_of(work))
+        corpus = corpus_of(work)
+        # The other scores would only take memory, where a large day has least to spare.
+        found = analyse_wording(replace(corpus, scores=corpus.scores.select("text_id", "length")))
         files = work.partition.write_tables(found.tables)
         return Record(
             files=files, checks=found.checks, incomplete=found.tables[WEAT.name]["no_vectors"].any()

@@ -22,7 +22,7 @@ NOVEL, _WHOLE_MESSAGE = 10, 80  # runs of up to four words: those of a short sen
 _LARGEST_STAKE = 0.97
 _HEAVY = 0.99  # the quantile of cluster sizes past which a cluster weighs no more
 _EVIDENCE_NEEDED = 90 * np.log(2)  # as 90 messages give between equal groups: found nine times in ten
-_USES_PLAYED = 100  # of a phrase, as expected of the smaller side. By then it is known whose it is
+_USES_PLAYED = 30  # of a phrase, as expected of the smaller side. By then it is known whose it is
 _PAST_EVEN_ODDS = 2  # among very many candidates, the log odds that each phrase must reach
 
 
