@@ -115,5 +115,5 @@ def test_the_data_dictionary_is_what_the_declarations_give():
 
 
 def test_the_architecture_page_shows_a_real_measure_whole():
-    source = (ROOT / "whogets/measures/builtin/length.py").read_text()
+    source = (ROOT / "whogets/measures/builtin/reading_grade.py").read_text()
     assert f"```python\n{source}```" in (ROOT / "docs/architecture.md").read_text()
