@@ -1,7 +1,7 @@
 """What `whogets run` and `whogets backfill` do: files in, days in order, the history, and the outcome."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import replace
 from functools import cache
@@ -14,6 +14,7 @@ from filelock import Timeout
 
 from whogets.assets.names import HISTORY_JOB, INTAKE_JOB
 from whogets.core.errors import DamagedError, WhogetsError
+from whogets.core.tables import FINDINGS
 from whogets.engine.planning import plan
 from whogets.engine.project import Project, Run
 from whogets.engine.stage import refuse_expired
@@ -90,7 +91,7 @@ def bring_up_to_date(
                 click.echo(one_line(line))
             days = _days_to_audit(project, backfill, day)
             redone = {own.name for own in days if backfill and own.records}
-            window = _window_findings(project) if redone else pl.DataFrame()
+            before = _findings(project, redone) if redone else {}
             failures, reachable = _audit(jobs(), days) if days else ({}, True)
             _print_days(project, days, failures, bool(backfill))
             if reachable:
@@ -100,7 +101,7 @@ def bring_up_to_date(
                     jobs().execute(HISTORY_JOB)
                 publish(project.store)
             if redone:
-                _print_changes(project, redone, window)
+                _print_changes(before, _findings(project, redone))
             _print_what_is_left(project, bool(backfill))
             audited = [own.name for own in days if own.name not in failures]
             summary = RunSummary(night, audited, failures, bool(backfill))
@@ -180,23 +181,28 @@ def _print_days(project: Project, days: Sequence[Day], failures: dict[str, Failu
         click.echo("No day is stale." if backfill else "Nothing new to audit.")
 
 
-def _window_findings(project: Project) -> pl.DataFrame:
+def _findings(project: Project, names: Collection[str]) -> dict[str, pl.DataFrame]:
+    """Of these days, and of the window, which can change where no single day is large enough to."""
     from whogets.monitor.history import window_findings
 
-    return window_findings(project)
+    found = {
+        day.name: FINDINGS.filled(day.partition.scan(day.records["metric_tables"], "findings")).collect()
+        for day in audited_days(project)
+        if day.name in names
+    }
+    return found | {"the window": window_findings(project)}
 
 
-def _print_changes(project: Project, redone: set[str], window_before: pl.DataFrame) -> None:
-    """The window's too: it can change where no single day is large enough to."""
+def _print_changes(before: dict[str, pl.DataFrame], after: dict[str, pl.DataFrame]) -> None:
     from whogets.monitor.alerts import changed_findings
-    from whogets.monitor.history import backfill_changes
     from whogets.monitor.status import change_lines
 
-    changes = [backfill_changes([day for day in audited_days(project) if day.name in redone])]
-    if len(window_before):
-        window = changed_findings(window_before, _window_findings(project))
-        changes.append(window.with_columns(day=pl.lit("the window")))
-    click.echo("\n".join(change_lines(pl.concat(changes))))
+    changes = [
+        changed_findings(before[name], after[name]).with_columns(day=pl.lit(name))
+        for name in before
+        if name in after and len(before[name])
+    ]
+    click.echo("\n".join(change_lines(pl.concat(changes or [pl.DataFrame()]))))
 
 
 def _print_what_is_left(project: Project, backfill: bool) -> None:

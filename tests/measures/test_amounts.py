@@ -64,7 +64,7 @@ def test_one_wild_value_neither_hides_a_gap_nor_makes_one():
     assert found["amount:percent:discount"]["beyond_margin"] and audit.verdict.state == "differs"
     assert abs(found["amount:money:fee"]["estimate"]) < 0.2
     assert found["has_amount:money:fee"]["mean"] == 1
-    assert "a higher discount" in repr(audit)
+    assert "Female gets a lower discount" in repr(audit)
 
 
 def read(text):

@@ -70,7 +70,9 @@ def test_a_dry_run_says_what_is_stale_and_why_and_the_sensor_asks_for_one_run(ed
     output = whogets("backfill", "--project", edited, "--dry-run", "--from", DAYS[1], "--to", DAYS[2])
     assert f"{DAYS[1]} to {DAYS[2]} (2 days): another instrument for lexicon:communal" in output
     assert (
-        "lexicon_scores, metric_tables" in output and "parsed" not in output and "Model calls: 0." in output
+        "lexicon_scores, tone_sample, metric_tables" in output
+        and "parsed" not in output
+        and "Model calls: 0." in output
     )
     project = open_project(edited)
     assert {day.state for day in all_days(project)} == {"stale"}

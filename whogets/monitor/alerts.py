@@ -43,7 +43,7 @@ def alerts_plan(timeline: Timeline, partition: Partition, released: pl.DataFrame
 
 
 def changes_plan(work: Work) -> Plan:
-    """Compares the findings with the published ones."""
+    """Compares the findings with the published ones, where it is the measuring that changed."""
     partition, after = work.partition, work.inputs["metric_tables"]
 
     def compute() -> Record:
@@ -56,7 +56,7 @@ def changes_plan(work: Work) -> Plan:
         )
         return Record(files=partition.write_tables({"changes": CHANGES.conform(changed)}))
 
-    return Plan([work.project.analysis_fingerprint, after.fingerprint, after.files], compute)
+    return Plan(work.project.analysis_fingerprint, compute)
 
 
 def changed_findings(before: pl.DataFrame, after: pl.DataFrame) -> pl.DataFrame:
