@@ -201,6 +201,6 @@ def test_every_commented_key_of_a_new_project_is_valid(tmp_path):
     from whogets.studies.projects import open_project
 
     path = new_project(tmp_path) / "whogets.yaml"
-    lines = path.read_text().splitlines()[1:]
+    lines = [line for line in path.read_text().splitlines()[1:] if "replay:" not in line]  # not with `study`
     path.write_text("\n".join(line if "---" in line else line.removeprefix("# ") for line in lines))
     assert open_project(tmp_path).config.retention_days == 90

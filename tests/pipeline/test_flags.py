@@ -162,7 +162,19 @@ def test_init_shows_every_key_and_its_examples_are_valid(here):
     shown = yaml.safe_load("\n".join(line.removeprefix("# ") for line in lines if "# ---" not in line))
     # It has lexicons/, and `cluster: none` sets find_cluster.
     assert shown.keys() == Config.model_fields.keys() - {"day", "files", "fix", "lexicon", "find_cluster"}
-    Config.model_validate(shown | {"wide": None})
+    for unset in ("study", "replay"):  # a project has one of them
+        Config.model_validate(shown | {"wide": None, unset: None})
+
+
+@covers("init", "--replay")
+def test_init_with_a_replay_needs_no_labels(here):
+    (here / "replay.yaml").write_text(
+        "kind: replay\naudience: {gender: [female, male]}\n"
+        'models: [{name: bot, provider: callable, model: "textwrap:dedent"}]\n'
+    )
+    whogets("init", "project", "--replay", "replay.yaml")
+    project = open_project(here / "project")
+    assert project.config.replay == here.resolve() / "replay.yaml" and project.settings.keep_calls
 
 
 @covers("init", "--study")
