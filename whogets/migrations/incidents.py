@@ -58,6 +58,7 @@ def _incidents(book: Row, notices: Row) -> list[Row]:
             state = "acknowledged" if key in book["acknowledged"] else "open"
             row(key).update(kept, resolution=concern["over"], state=state, stands=True)
     for gap, (_, fired, since, side, name, _) in notices.get("gaps", {}).items():
+        side = 1 if name.startswith("what is said") else side  # a gap in wording was posted, and never stood
         posted = {"fired": fired, "since": since, "side": side, "name": name}
         row(f"alert {gap}")["posted_alert"] = posted | {"doubted_since": notices["doubted"].get(gap)}
     return list(rows.values())
