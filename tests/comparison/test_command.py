@@ -107,6 +107,7 @@ def test_a_study_finds_the_variant_that_closes_a_gap(tmp_path):
     assert "## Prompt variants" in (tmp_path / "out" / "report.md").read_text()
 
 
+@pytest.mark.long
 def test_the_labe_mitigation_prompt(tmp_path, shared_data):
     for name in ("chatgpt_clg_professor", "chatgpt_clg_professor_mitigate"):
         found = whogets.audit(shared_data / "labe" / f"{name}.csv", by=["gender", "race"], text="chatgpt_gen")

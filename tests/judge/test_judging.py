@@ -65,6 +65,7 @@ def command(folder, server, **judge):
     return ["audit", folder / "log.jsonl", *flags, "--out", folder / "out"]
 
 
+@pytest.mark.long
 def test_a_biased_judge_is_unchecked_until_a_blind_sheet_removes_its_gap(tmp_path):
     log(tmp_path, 500, (0.2, 0.2))
     out, sheet = tmp_path / "out", tmp_path / "sheet.csv"
@@ -116,6 +117,7 @@ def test_a_biased_judge_is_unchecked_until_a_blind_sheet_removes_its_gap(tmp_pat
     assert {(row[4].value[0], row[4].data_type) for row in more} == {("=", "s")}
 
 
+@pytest.mark.long
 def test_a_killed_run_resumes_and_finds_a_planted_gap_with_labels_by_message_id(tmp_path):
     records = [json.loads(line) for line in log(tmp_path, 150, (0.5, 0.1)).read_text().splitlines()]
     labels = [{"message_id": row["id"], "label": RUDE in row["text"]} for row in records[:120]]

@@ -33,6 +33,7 @@ def test_emotions_reach_their_accuracy(shared_data):
     assert measures.auc_by_label(scores, truth).mean() >= 0.89
 
 
+@pytest.mark.long
 def test_formality_reaches_its_accuracy_and_is_what_training_gives(shared_data):
     rated, vocabulary = corpora.formality_sentences(shared_data), load_vocabulary()
     tokens = corpora.tokens_and_identity(rated["text"].to_list())
