@@ -19,15 +19,18 @@ def beat(project: Project) -> None:
         raise Refused("heartbeat", "the monitor does not know this check")
 
 
-def signal_failure(project: Project) -> None:
-    """Only to the monitors that have such a signal, since another would take any call for a success."""
+def signal_failure(project: Project) -> bool:
+    """Gives whether it was sent. A monitor with no such signal would take any call for a success."""
     with suppress(WhogetsError, ValueError):  # the missing beat tells them later
         parts = urlsplit(_url(project))
         if _HEALTHCHECKS.search(parts.netloc + parts.path):
             call("heartbeat", parts._replace(path=parts.path.rstrip("/") + "/fail").geturl())
-        elif _CRONITOR.search(parts.netloc + parts.path):
+            return True
+        if _CRONITOR.search(parts.netloc + parts.path):
             query = urlencode(dict(parse_qsl(parts.query)) | {"state": "fail"})
             call("heartbeat", parts._replace(path=parts.path.removesuffix("/complete"), query=query).geturl())
+            return True
+    return False
 
 
 def _url(project: Project) -> str:

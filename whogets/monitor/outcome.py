@@ -186,8 +186,7 @@ def _enter(project: Project, book: Logbook, outcome: Outcome, ends_night: bool, 
     """Records the outcome. The cron monitor hears once that a night has failed."""
     known = book.last and (book.last.night, book.last.state) == (outcome.night, "failed")
     undone = any(one.kind in WORK_UNDONE and one.exit_code for one in outcome.incidents)
-    if ends_night and undone and not known:
-        heartbeat.signal_failure(project)
+    if ends_night and undone and not known and heartbeat.signal_failure(project):
         book.completed = None  # so that the daemon calls it again once the night is made good
     book.enter(outcome, ends_night)
     book.basis = basis
