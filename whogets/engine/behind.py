@@ -24,7 +24,7 @@ from whogets.measures.tails import tail_of, whole_of
 from whogets.report.naming import aside, listing, metric_name, quoted, tail_name
 from whogets.sql import identifier, literal, stored_table
 from whogets.stats.design import REST, Design, lay_out
-from whogets.text.phrases import pattern_of
+from whogets.text.phrases import polars_pattern_of
 
 TWO_SIDED = ("contrast", "pairwise", "intersection", "theme")
 _SAID = (*ANY_LANGUAGE, *REFUSED_STATUSES)
@@ -209,7 +209,7 @@ class Behind:
         rows = browser.select(filters, columns, joins)
         if self.looked_for:
             rows = rows.with_columns(
-                value=browser.holds("|".join(map(pattern_of, self.looked_for))).cast(float)
+                value=browser.holds("|".join(map(polars_pattern_of, self.looked_for))).cast(float)
             )
             rows = rows.filter(~pl.col("day").cast(pl.String).is_in(browser.expired))
         if searches_turns:  # a conversation's value stands on its first message

@@ -19,6 +19,7 @@ from whogets.files.access import Access, store_around
 from whogets.files.checksums import checksum_of, damaged
 
 TWIN = ".copy"
+ROW_GROUP_BYTES = 4_000_000  # so that one message of a large day is read without all the others
 
 
 def unique_name(table: str) -> str:
@@ -142,9 +143,10 @@ def write_parquet(path: Path, frame: pl.DataFrame, again: bool = False) -> None:
     """Never `again` under a name that DuckDB reads: it would get a mix of both files."""
     if path.exists() and not again:
         return
+    rows = max(1, int(len(frame) * ROW_GROUP_BYTES / max(frame.estimated_size(), ROW_GROUP_BYTES)))
     with replacing(path) as scratch:
         try:
-            frame.write_parquet(scratch, compression_level=1)
+            frame.write_parquet(scratch, compression_level=1, row_group_size=rows)
         except pl.exceptions.ComputeError as error:  # how polars reports some failed writes
             raise OSError(f"Cannot write {path}: {error}") from None
 

@@ -59,6 +59,12 @@ def pattern_of(phrase: str) -> str:
     return "(?i)" + r"\W*".join(parts)
 
 
+def polars_pattern_of(phrase: str) -> str:
+    """`pattern_of` for many texts. Unicode's classes would make polars a hundred times slower."""
+    pattern = pattern_of(phrase).replace(r"\b", r"(?-u:\b)")
+    return pattern.replace(r"\W*", "[^a-z0-9]*") if phrase.isascii() else pattern
+
+
 def sentences_of(texts: pl.Series) -> pl.DataFrame:
     """`text` (its number) and `sentence`, as written."""
     found = texts.fill_null("").str.extract_all(_SENTENCE).alias("sentence").to_frame().with_row_index("text")
