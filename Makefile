@@ -16,9 +16,9 @@ test: .venv/.test
 test-celery: .venv/.test .venv/.celery
 	$(BIN)/pytest -m celery tests/nightly/test_celery.py
 
-# Weeks of nights with faults put in, the daemon, kills, and the demo.
+# Weeks of nights with faults put in, the daemon, kills, and the demo. Three at once, since some mostly wait.
 test-long: .venv/.test
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile -m long
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile -m long
 
 # Runs the commands in the README and in docs/.
 test-guides: .venv/.test
