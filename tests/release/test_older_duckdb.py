@@ -17,6 +17,7 @@ OLDER = sorted(Path(folder).iterdir()) if (folder := os.environ.get("OLDER_DUCKD
 COUNT_VALUES = """
 import duckdb, json, sys
 warehouse = duckdb.connect(sys.argv[1], read_only=True)
+warehouse.execute("SET enable_progress_bar = false")
 names = [name for (name,) in warehouse.execute("SHOW TABLES").fetchall()]
 counts = {name: warehouse.execute(f'SELECT count(COLUMNS(*)) FROM "{name}"').fetchone() for name in names}
 print(json.dumps([duckdb.__version__, counts]))
@@ -34,7 +35,7 @@ def values_in(warehouse, library=""):
 
 @pytest.mark.long
 @pytest.mark.skipif(not OLDER, reason="needs OLDER_DUCKDBS")
-@pytest.mark.parametrize("name", WAREHOUSES)
+@pytest.mark.parametrize("name", [name for name in WAREHOUSES if name != "comparison"])  # it has no file
 def test_duckdb_1_reads_what_duckdb_2_reads(outputs, name):
     project = getattr(outputs, name)
     sql(project, "SELECT 1")  # which builds the warehouse of a stored project
