@@ -1,6 +1,7 @@
 """The entries of `sources` that are pulled from elsewhere: buckets, SQL queries and Langfuse."""
 
 import re
+from abc import abstractmethod
 from collections import Counter
 from datetime import date
 from typing import Annotated, Any
@@ -20,8 +21,9 @@ class RemoteSource(Strict):
     name: str = ""  # in notices, the ledger and the lineage. Default: its address
 
     @property
+    @abstractmethod
     def address(self) -> str:
-        raise NotImplementedError
+        """Its URL, or the variable that holds it."""
 
     def __str__(self) -> str:
         return self.name or self.address
