@@ -79,10 +79,10 @@ def test_every_command_and_flag_exists(page):
     lines = re.findall(r"^whogets ([^\n\"#|]+)", blocks.replace("\\\n", ""), re.MULTILINE)
     for line in lines + re.findall(r"`whogets ([^`]+)`", BLOCK.sub("", text)):
         command, words = main, shlex.split(line)
-        while isinstance(command, click.Group) and words:
+        while isinstance(command, click.Group) and words and not words[0].startswith("--"):
             command = command.get_command(click.Context(command), words.pop(0))
         assert command is not None, line
-        flags = {flag for param in command.params for flag in param.opts}
+        flags = {flag for param in command.get_params(click.Context(command)) for flag in param.opts}
         assert {word for word in words if word.startswith("--")} <= flags, line
 
 
