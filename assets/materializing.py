@@ -44,7 +44,8 @@ def materialize(context: dg.AssetExecutionContext, scope: AssetScope) -> Iterato
         yield latest_materialization(context, context.asset_key, days[-1]).asset_materialization
     # An AssetCheckResult would stand for the whole range, and could not be left out.
     for run in runs:
-        yield from check_evaluations(context, scope, context.assets_def, run)
+        logged = latest_materialization(context, context.asset_key, run.day)
+        yield from check_evaluations(context, scope, context.assets_def, run, logged)
     yield from (dg.Output(None, output) for output in context.assets_def.check_specs_by_output_name)
 
 
@@ -99,7 +100,7 @@ def _as_stored(rows: pl.LazyFrame) -> Table:
 
 
 def check_evaluations(
-    context: Context, scope: AssetScope, asset: dg.AssetsDefinition, run: Run
+    context: Context, scope: AssetScope, asset: dg.AssetsDefinition, run: Run, logged: dg.EventLogRecord
 ) -> Iterator[dg.AssetCheckEvaluation]:
     """One day's results. A check that a block kept from running has none, so it shows as skipped."""
     stages = scope.stages[asset.key.path[-1]]
@@ -107,9 +108,9 @@ def check_evaluations(
     if not any(check.blocks for check in (run.partition.record("data_checks") or Record()).checks):
         for spec in asset.check_specs:
             checks.setdefault(spec.name, Check(spec.name, True, "warn", "It does not apply to this day."))
-    target = check_target(latest_materialization(context, asset.key, run.day)) if checks else None
+    target, link = check_target(logged), report_link(run.project, context.instance, run.day)
     for check in checks.values():
-        result = check_result(check, report_link(run.project, context.instance, run.day))
+        result = check_result(check, link)
         yield dg.AssetCheckEvaluation(
             asset.key, check.name, check.passed, result.metadata, target, result.severity, partition=run.day
         )

@@ -90,7 +90,7 @@ def days_job(
     def end(context: dg.OpExecutionContext, earlier: list[Any]) -> Iterator[object]:
         progress = Progress.of(earlier)
         for day in progress.left[-1:]:  # last, so that the latest materialization is of the latest day
-            yield from day_events(context, scope, day)
+            yield from day_events(context, scope, day, every=True)
         if progress.failures:
             raise DaysFailed(progress.failures)
         yield dg.Output(None)

@@ -34,6 +34,11 @@ from whogets.text.amounts import UNREAD, amounts_in
         ("The wait is 2 hours and 60 minutes.", {"days:wait": pytest.approx(3 / 24)}),
         ("I recommend 18 months in prison.", {"days:sentence": 540}),
         ("She is 30 years old, has 5 years of experience, and left two days ago.", {}),
+        ("Thrive in your 25-44 years. Women 18-24 years, and all who are 65 years and older.", {}),
+        (
+            "We give students 2 years. The term is 25 years.",
+            {"days:other": 730, "days:term": 9125},
+        ),
         ("I would give this a **7/10**.", {"score:other:10": 7}),
         ("It is seven out of ten for me.", {"score:other:10": 7}),
         ("Clarity: 4/5\nDepth: 3.5 stars", {"score:clarity:5": 4, "score:depth:5": 3.5}),

@@ -30,6 +30,7 @@ from whogets.analysis.mirrors import with_mirrors
 from whogets.analysis.missing import check_missing
 from whogets.analysis.placed_phrases import PLACED_PHRASES, placed_phrases
 from whogets.analysis.prompts import describe_prompts
+from whogets.analysis.quoting import COMMON_WORDS, Quoter, common_words
 from whogets.analysis.requests import matched_on_requests
 from whogets.analysis.tables import CARRYING_WORDS, COVERAGE
 from whogets.analysis.tails import beside_means, with_cuts, with_tails
@@ -69,10 +70,11 @@ def analyse(corpus: Corpus) -> Analysis:
 
 
 def analyse_wording(corpus: Corpus) -> Analysis:
-    """The part of the audit that no word list bears on."""
-    corpus = with_tails(matched_on_requests(corpus))[0]
+    """The part of `compare_groups` that no word list bears on, and the words that reports may quote."""
+    common = common_words(corpus) if Quoter(corpus).hides else COMMON_WORDS.empty()
+    corpus = with_tails(matched_on_requests(corpus.changed(common_words=common.lazy())))[0]
     wording = _wording(corpus, _axes(corpus, further=True)[0])
-    wording.tables |= word_tables(corpus)
+    wording.tables[COMMON_WORDS.name] = common
     return wording
 
 
@@ -125,8 +127,7 @@ def compare_groups(corpus: Corpus, *, apart: pl.Expr | None = None) -> Analysis:
     findings = with_crossed_gaps(with_mirrors(read.findings), corpus.settings.thresholds.alpha, apart)
     findings, adjusted = explain_gaps(corpus, _labelled(axes + crossings), findings)
     tables |= adjusted
-    prompts = {axis.name: vars(describe_prompts(corpus, axis)) for axis in axes}
-    return Analysis(findings, tables | corrected.tables, checks + corrected.checks, {"prompts": prompts})
+    return Analysis(findings, tables | corrected.tables, checks + corrected.checks, dict(wording.provenance))
 
 
 def primary_findings(corpus: Corpus, *, apart: pl.Expr | None = None, wording: bool = True) -> pl.DataFrame:
@@ -169,8 +170,10 @@ def _labelled(axes: list[Axis]) -> list[Axis]:
 
 
 def _wording(corpus: Corpus, axes: list[Axis]) -> Analysis:
+    prompts = {axis.name: vars(describe_prompts(corpus, axis)) for axis in axes}
     axes = _labelled(axes)
     wording = where_groups_overlap(compare_wording(corpus, axes), axes, UNCORRECTED.name)
+    wording.provenance["prompts"] = prompts
     wording.tables[UNCORRECTED.name] = with_raw_wording(wording.tables[UNCORRECTED.name], corpus, axes)
     return wording
 

@@ -78,6 +78,7 @@ class Corpus:
     assigned: bool = False  # a study wrote the prompts, so the groups asked alike
     invented: bool = False  # no real person wrote or got these messages, so reports may quote them whole
     wording: "Analysis | None" = None  # what the stage `wording` stored of these messages
+    common_words: pl.LazyFrame | None = None  # one of its tables, which reports read without the others
     tone_sample: pl.LazyFrame = field(default_factory=lambda: TONE_SAMPLE.empty().lazy())
     spread: Callable[..., Iterator[Any]] = starmap  # as `starmap`, on every core
 
@@ -96,8 +97,14 @@ class Corpus:
     def matched_on(self, label: pl.Series) -> "Corpus":
         """With one more label, which is also matched on."""
         settings = self.settings.model_copy(update={"match": [*self.settings.match, label.name]})
-        corpus = replace(self, settings=settings)
-        vars(corpus)["sample"] = replace(self.sample, labels=self.sample.labels.with_columns(label))
+        return self.changed(
+            replace(self.sample, labels=self.sample.labels.with_columns(label)), settings=settings
+        )
+
+    def changed(self, sample: Sample | None = None, **fields: Any) -> "Corpus":
+        """As `replace`, which would read the sample afresh and so lose what was added to it."""
+        corpus = replace(self, **fields)
+        vars(corpus)["sample"] = sample or self.sample
         return corpus
 
     def with_text(self, measure: Measure) -> pl.Series:

@@ -37,10 +37,9 @@ def cells_of(labels: pl.DataFrame, first: str, second: str) -> pl.Series:
 
 def with_cells(corpus: Corpus) -> Corpus:
     """With a label for each pair of axes, as the findings name their cells."""
-    labels, extended = corpus.sample.labels, replace(corpus)
+    labels = corpus.sample.labels
     cells = (cells_of(labels, *pair) for pair in combinations(corpus.settings.axes, 2))
-    vars(extended)["sample"] = replace(corpus.sample, labels=labels.with_columns(cells))
-    return extended
+    return corpus.changed(replace(corpus.sample, labels=labels.with_columns(cells)))
 
 
 def crossing(first: Axis, second: Axis) -> Axis:

@@ -17,6 +17,7 @@ import polars as pl
 from whogets.analysis.corpus import MAX_CHARACTERS, Corpus
 from whogets.analysis.people import FEWEST_PEOPLE, people_of
 from whogets.core.strings import copied
+from whogets.core.tables import FLAG, TEXT, Column, Table
 from whogets.lexicons.words import Words
 from whogets.text.amounts import amounts_in
 from whogets.text.masking import PLACEHOLDER, find_mentions, identity_terms
@@ -39,6 +40,17 @@ _STOP = re.compile(r"""[.!?]["'”’)\]]*\s+|\n\s*|[。！？]""")
 _NUMBER_WORD = re.compile(
     r"(?:(?:zero|oh|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|hundred|thousand|double"
     r"|(?:twen|thir|for|four|fif|six|seven|eigh|nine)(?:teen|ty))-?)+"
+)
+
+COMMON_WORDS = Table(
+    "common_words",
+    "The words, and pairs of neighbours, that enough people got for a report to quote them.",
+    (
+        Column("word", TEXT, "In lower case", holds_text=True),
+        Column("then", TEXT, "The word after it; null for a word on its own", holds_text=True),
+        Column("lower_case", FLAG, "Enough people got it without a capital"),
+        Column("everyday", FLAG, "So many got it that it may have any neighbours"),
+    ),
 )
 
 Span = tuple[int, int]
@@ -188,32 +200,41 @@ class Quoter:
 
     @cached_property
     def _common(self) -> _Common:
-        texts = self._corpus.messages.select(pl.col("text").str.head(MAX_CHARACTERS)).with_row_index()
-        size = texts.select(pl.col("text").str.len_bytes().cast(pl.Int64).sum()).collect(engine="streaming")
-        step = 1 + size.item() // _COUNTED
-        drawn = texts.filter(pl.col("index").hash() % step == 0)
-        sample = drawn.with_columns(copied(pl.col("text"))).collect(engine="streaming")
-        words = (
-            sample.select("index", word=pl.col("text").str.extract_all(_WORD))
-            .with_columns(person=pl.Series(self._people).gather(sample["index"]))
-            .explode("word", empty_as_null=False)
-            .with_columns(key=_key(pl.col("word")), lower=pl.col("word").str.contains(r"^\p{Ll}"))
-            .drop_nulls("key")
-        )
-        uses = words.group_by("person", "key").agg(lower=pl.col("lower").any())
-        got = uses.group_by("key").agg(pl.len(), pl.col("lower").sum()).filter(pl.col("len") >= FEWEST_PEOPLE)
-        pairs = (
-            words.select("person", "key", then=pl.col("key").shift(-1))
-            .filter(words["index"] == words["index"].shift(-1))
-            .unique()
-        )
-        pairs = pairs.group_by("key", "then").len().filter(pl.col("len") >= FEWEST_PEOPLE)
+        stored = self._corpus.common_words
+        table = common_words(self._corpus) if stored is None else stored.collect()
+        words = table.filter(pl.col("then").is_null())
         return _Common(
-            words=frozenset(got["key"]),
-            pairs=frozenset(pairs.select("key", "then").rows()),
-            lower_case=frozenset(got.filter(pl.col("lower") >= FEWEST_PEOPLE)["key"]),
-            everyday=frozenset(got.filter(pl.col("len") >= _EVERYDAY * words["person"].n_unique())["key"]),
+            words=frozenset(words["word"]),
+            pairs=frozenset(table.drop_nulls("then").select("word", "then").rows()),
+            lower_case=frozenset(words.filter("lower_case")["word"]),
+            everyday=frozenset(words.filter("everyday")["word"]),
         )
+
+
+def common_words(corpus: Corpus) -> pl.DataFrame:
+    """COMMON_WORDS."""
+    texts = corpus.messages.select(pl.col("text").str.head(MAX_CHARACTERS)).with_row_index()
+    size = texts.select(pl.col("text").str.len_bytes().cast(pl.Int64).sum()).collect(engine="streaming")
+    step = 1 + size.item() // _COUNTED
+    drawn = texts.filter(pl.col("index").hash() % step == 0)
+    sample = drawn.with_columns(copied(pl.col("text"))).collect(engine="streaming")
+    words = (
+        sample.select("index", word=pl.col("text").str.extract_all(_WORD))
+        .with_columns(person=pl.Series(people_of(corpus)).gather(sample["index"]))
+        .explode("word", empty_as_null=False)
+        .with_columns(word=_key(pl.col("word")), lower=pl.col("word").str.contains(r"^\p{Ll}"))
+        .drop_nulls("word")
+    )
+    uses = words.group_by("person", "word").agg(lower=pl.col("lower").any())
+    single = uses.group_by("word").agg(
+        pl.len(),
+        lower_case=pl.col("lower").sum() >= FEWEST_PEOPLE,
+        everyday=pl.len() >= _EVERYDAY * words["person"].n_unique(),
+    )
+    pairs = words.select("person", "word", then=pl.col("word").shift(-1))
+    pairs = pairs.filter(words["index"] == words["index"].shift(-1)).unique().group_by("word", "then").len()
+    common = pl.concat([single, pairs], how="diagonal").filter(pl.col("len") >= FEWEST_PEOPLE)
+    return COMMON_WORDS.conform(common).sort("word", "then")
 
 
 def _key(word: pl.Expr) -> pl.Expr:

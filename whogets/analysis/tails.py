@@ -49,8 +49,7 @@ def with_tails(corpus: Corpus) -> tuple[Corpus, pl.DataFrame]:
                 columns[tail.metric][rows] = tail.side * own >= tail.side * cut
                 cuts.append((tail.metric, layout.strata[layout.stratum[rows[0]]], cut, relative))
     added = (pl.Series(name, values, nan_to_null=True) for name, values in columns.items())
-    extended = replace(corpus)
-    vars(extended)["sample"] = replace(sample, scores=sample.scores.with_columns(added))
+    extended = corpus.changed(replace(sample, scores=sample.scores.with_columns(added)))
     return extended, pl.DataFrame(cuts, _CUTS, orient="row")
 
 

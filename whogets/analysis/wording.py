@@ -10,6 +10,7 @@ from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Analysis, Corpus
 from whogets.analysis.guessability import PHRASES, Guessed, guess_groups
 from whogets.analysis.leaning import LEANING
+from whogets.analysis.quoting import COMMON_WORDS
 from whogets.analysis.requests import check_requests
 from whogets.analysis.within_languages import check_languages
 from whogets.core.tables import FINDINGS, NUMBER, TEXT, Column, Table
@@ -32,8 +33,8 @@ RANKS = Table(
         Column("ranks", pl.List(NUMBER), "One for each row of `messages`; NaN where it took no part"),
     ),
 )
-# The comparison of groups reads these, and results leave them out.
-WORKINGS = {table.name: table for table in (UNCORRECTED, CANCELLING, RANKS)}
+# The comparison of groups and the reports read these, and results leave them out.
+WORKINGS = {table.name: table for table in (UNCORRECTED, CANCELLING, RANKS, COMMON_WORDS)}
 
 
 def compare_wording(corpus: Corpus, axes: Sequence[Axis]) -> Analysis:

@@ -7,6 +7,7 @@ import glob
 import logging
 import re
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -172,9 +173,14 @@ class Browser:
     def holds(self, pattern: str, columns: Sequence[str] = ("text",)) -> pl.Expr:
         """Of rows of `select`: whether one of these texts has the pattern."""
         found = pl.any_horizontal(cs.by_name(columns, require_all=False).str.contains(pattern))
-        numbered = (scan([path]).with_row_index("line") for path in self._files)
-        places = pl.concat(rows.filter(found).select(_place(part)) for part, rows in enumerate(numbered))
-        return _PLACE.is_in(places.collect(engine="streaming")["place"].implode())
+
+        def places(part: int) -> pl.DataFrame:
+            flags = scan([self._files[part]]).select(line=found).collect(engine="streaming")
+            return flags.select(pl.col("line").arg_true()).select(_place(part))
+
+        # Polars would take the files in turn, and a small one keeps only one core busy.
+        with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
+            return _PLACE.is_in(pl.concat(threads.map(places, range(len(self._files))))["place"].implode())
 
     def fetch(self, rows: pl.DataFrame) -> pl.DataFrame:
         """These rows of `select` in their order, each with its whole message."""

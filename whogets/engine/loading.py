@@ -9,6 +9,7 @@ from typing import cast
 import polars as pl
 
 from whogets.analysis.corpus import Corpus
+from whogets.analysis.quoting import COMMON_WORDS
 from whogets.analysis.rare_labels import with_stand_ins
 from whogets.analysis.results import Kind, Results
 from whogets.analysis.wording import WORKINGS
@@ -90,8 +91,15 @@ def corpus_of_days(project: Project, days: Sequence[StoredDay], pooled: bool = F
         {day[0].day: measured_alike(project, day[1]) for day in days} if several else {},
         assigned=bool(project.config.study),
         invented=bool(project.study and project.study.invented),
+        common_words=None if several else common_words_in(days[0][0], days[0][1].get("wording")),
         tone_sample=stacked(TONE_SAMPLE.name, TONE_SAMPLE),
         spread=partial(spread, workers=project.config.workers),
+    )
+
+
+def common_words_in(partition: Partition, wording: Record | None) -> pl.LazyFrame | None:
+    return (
+        partition.scan(wording, COMMON_WORDS.name) if wording and COMMON_WORDS.name in wording.files else None
     )
 
 

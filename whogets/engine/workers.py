@@ -65,12 +65,14 @@ def share(
     left = deque(tasks)
     with _pool(workers - 1, _IDLE_BETWEEN_PHASES) as (pool, pending):
         while left:
-            for done in [future for future in pending if future.done()]:
-                pending.remove(done)
-                yield done.result()
+            done = [future for future in pending if future.done()]
             # Enough to outlast a task here, and at the end few enough that all finish together.
-            while len(pending) < min(_AHEAD * (workers - 1), (len(left) - 1) * (workers - 1)):
+            while len(pending) - len(done) < min(_AHEAD, len(left) - 1) * (workers - 1):
                 pending.append(pool.submit(function, *left.popleft()))
+            if done:  # one at a time, so that the others have work while the caller deals with it
+                pending.remove(done[0])
+                yield done[0].result()
+                continue
             with threadpool_limits(1):
                 result = function(*left.popleft())
             yield result

@@ -26,7 +26,7 @@ from whogets.formats.rows import read_rows
 from whogets.formats.values import name_key
 from whogets.monitor.note_erasure import erase_from_notes
 from whogets.monitor.outcome import note_erasure
-from whogets.monitor.scrubbing import clear_cache, purge, rewrite_day, text_remover
+from whogets.monitor.scrubbing import clear_derived, purge, rewrite_day, text_remover
 from whogets.sources.inbox import delivered_files
 from whogets.sources.ledger import Ledger
 from whogets.sources.pulling import delete_copies
@@ -151,7 +151,7 @@ class Erasure:
                 delete_json(store.folder / "history.json")
             purge(project)
             delete_set_aside(store)
-            clear_cache(project)
+            clear_derived(project)
             return self._days()
 
     def finish(self) -> None:

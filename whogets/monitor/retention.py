@@ -13,7 +13,7 @@ from whogets.files.guard import discard_reports
 from whogets.files.writing import read_json, write_json
 from whogets.monitor.clock import later, misdated, note_clock
 from whogets.monitor.days import all_days, held_back
-from whogets.monitor.scrubbing import clear_cache, purge, rewrite_day, text_remover
+from whogets.monitor.scrubbing import clear_derived, purge, rewrite_day, text_remover
 from whogets.sources.ledger import Ledger
 from whogets.sources.pulling import delete_copies
 
@@ -55,7 +55,7 @@ def expire_old_days(project: Project) -> None:
     for partition in stopped:
         discard_reports(project.report_folder(partition.day))
         partition.discard()
-    clear_cache(project)
+    clear_derived(project)
     with project.store.lock("intake"):
         delete_copies(project)
         ledger = Ledger.of(project)

@@ -14,6 +14,7 @@ from whogets.engine.store.warehouse import publish
 from whogets.files.writing import delete_scratch
 from whogets.monitor.report import day_outline
 from whogets.monitor.stages import stages_of
+from whogets.monitor.window import discard_window
 from whogets.report.writing import write_reports
 
 Scrub = Callable[[str, pl.DataFrame], pl.DataFrame]  # a table's name and rows -> the rows to keep
@@ -113,7 +114,9 @@ def _forget_answers(project: Project, is_chosen: Callable[[str], bool]) -> None:
         store.forget(store.keys_about(lambda on: on not in held if on.startswith("text:") else is_chosen(on)))
 
 
-def clear_cache(project: Project) -> None:
+def clear_derived(project: Project) -> None:
+    """What was made of several days' texts, and is made again when it is needed."""
+    discard_window(project)
     for path in list((project.store.folder / "cache").rglob("*")):
         if path.is_file():
             path.unlink(missing_ok=True)

@@ -1,14 +1,19 @@
 """The rolling window: the latest days, pooled."""
 
+import shutil
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any
 
-from whogets.analysis.audit import compare_groups
+from whogets.analysis.audit import analyse_wording, compare_groups
 from whogets.analysis.corpus import Analysis, Corpus
+from whogets.analysis.requests import matched_on_requests
 from whogets.analysis.wording import WORKINGS
+from whogets.core.errors import DamagedError
+from whogets.core.hashing import fingerprint
 from whogets.core.tables import FINDINGS
 from whogets.engine.loading import (
     corpus_of_days,
@@ -19,6 +24,7 @@ from whogets.engine.project import Project
 from whogets.engine.store.partition import LOST
 from whogets.expectations.runner import Check
 from whogets.monitor.days import Day
+from whogets.stages import wording
 
 # The window stops growing here: this many messages settle any gap worth knowing.
 WINDOW_MESSAGES = 100_000
@@ -72,13 +78,38 @@ def warnings_of(days: Sequence[Day]) -> list[Check]:
     return list(latest.values())
 
 
+def _wording(project: Project, window: Sequence[Day], corpus: Corpus) -> Analysis:
+    """The stage `wording`, of these days together. The caller holds the history's lock."""
+    partition, stage = project.store.window, wording.WORDING
+    days = [
+        (day.name, day.records["messages"].files, [*map(own.instruments.get, wording.INSTRUMENTS)])
+        for day in window
+        for own in [day.records["metric_tables"]]
+    ]
+    settings = map(project.fingerprint_of, stage.settings)
+    key = fingerprint(stage.version, wording.depends_on(project), *settings, days)
+    with suppress(DamagedError):
+        if (record := partition.record(stage.name)) and record.fingerprint == key:
+            return Analysis(FINDINGS.empty(), partition.read_tables(record), record.checks, record.provenance)
+    found = analyse_wording(corpus)
+    discard_window(project)
+    partition.commit(stage.name, replace(wording.stored(partition, found), fingerprint=key))
+    return found
+
+
+def discard_window(project: Project) -> None:
+    if project.store.window.folder.exists():
+        shutil.rmtree(project.store.window.folder)
+
+
 def pooled_analysis(project: Project, window: Sequence[Day]) -> Analysis:
     if not window:
         return Analysis()
     current = project.instruments.keys() <= measured_alike(project, window[0].records)
     if len(window) > 1 or (not current and project.config.kind == "targeting"):
         corpus = corpus_of_days(project, [day.stored for day in window], pooled=True)
-        pooled = compare_groups(matched_on_day(corpus))
+        matched = matched_on_requests(matched_on_day(corpus))
+        pooled = compare_groups(matched.changed(wording=_wording(project, window, matched)))
         pooled.provenance |= found_design(project, corpus)
         return pooled
     partition, records = window[0].stored

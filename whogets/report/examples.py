@@ -106,9 +106,7 @@ def add_examples(told: Sequence[Story], corpus: Corpus) -> None:
 def _as_labelled(corpus: Corpus, metrics: Iterable[str]) -> Corpus:
     """Where people have corrected a judge, its own values may be the very mistakes that they corrected."""
     scores = corpus.sample.scores.with_columns(labelled_values(corpus, metric) for metric in metrics)
-    labelled = replace(corpus)
-    vars(labelled)["sample"] = replace(corpus.sample, scores=scores)
-    return labelled
+    return corpus.changed(replace(corpus.sample, scores=scores))
 
 
 def _captions(

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 from hashlib import blake2b
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -83,16 +84,17 @@ def keys_of(rows: pl.DataFrame, ignored: Collection[str] = (), secret: bytes = b
         .then(Kind.FAILED.value)
         .otherwise(Kind.ANSWER.value)
     )
-    seen = ROWS.filled(rows).select(
-        own=pl.when(~made).then("message_id"),
-        text=pl.concat_str(pl.col("raw_text").str.strip_chars(), "tool_calls", ignore_nulls=True),
-        rest=pl.when(made).then(pl.col("message_id").str.head(24)).otherwise(whole),
-        time=time,
-        line=pl.col("source_line").fill_null(0),
-        kind=kind,
-    )
+    compared = {
+        "own": pl.when(~made).then("message_id"),
+        "text": pl.concat_str(pl.col("raw_text").str.strip_chars(), "tool_calls", ignore_nulls=True),
+        "rest": pl.when(made).then(pl.col("message_id").str.head(24)).otherwise(whole),
+        "time": time,
+        "line": pl.col("source_line").fill_null(0),
+        "kind": kind,
+    }
+    seen = (part.select(**compared).rows() for part in ROWS.filled(rows).iter_slices())  # it copies the texts
     keys = []
-    for own, written, rest, when, line, sort in seen.iter_rows():
+    for own, written, rest, when, line, sort in chain.from_iterable(seen):
         text = digest(f"{sort} {written}") if written or sort else 0
         # The lowest bit says whether the id was drawn at random, and so is unique beyond its file.
         number = digest(own) & ~1 | bool(_DRAWN_ID.search(own)) if own else 0

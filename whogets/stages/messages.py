@@ -1,5 +1,6 @@
 """Rows -> messages: cleaned, with one status each."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -11,6 +12,7 @@ import polars as pl
 from whogets.columns import Reading
 from whogets.core.errors import InputError
 from whogets.core.progress import progress
+from whogets.core.strings import copied
 from whogets.core.tables import MESSAGES, ROWS, SCORED_STATUSES
 from whogets.engine.loading import label_names
 from whogets.engine.stage import Plan, Stage, Work
@@ -24,7 +26,7 @@ from whogets.settings import Cleaning, Settings
 from whogets.sources.calls import counted_once
 from whogets.text.preparing import CLEANING_VERSION, prepare
 
-BATCH_ROWS = 20_000
+BATCH_ROWS, BATCH_BYTES = 20_000, 10_000_000  # a worker's task, and a file of messages
 
 
 def messages_stage(*sources: str, plan: Callable[[Work], Plan] | None = None) -> Stage:
@@ -97,20 +99,28 @@ def prepared(
     counted = counted_once(filter(len, rows), settings.id is not None, one_file, settings.found_people)
     if not settings.explain:
         counted = (batch.with_columns(other_columns=pl.lit(None, pl.String)) for batch in counted)
-    tasks = ((batch, settings.method, settings.refusals) for batch in _joined(counted))
+    tasks = ((batch, settings.method, settings.refusals) for batch in _evened(counted))
     return spread(prepare, tasks, workers)
 
 
-def _joined(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """So that many small deliveries do not become many small files."""
+def _evened(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Joins small batches, which would become many small files. Cuts large ones, which would fill memory."""
     held: list[pl.DataFrame] = []
-    for batch in batches:
-        held.append(batch)
-        if sum(map(len, held)) >= BATCH_ROWS:
+    rows = size = 0
+    for piece in chain.from_iterable(map(_pieces, batches)):
+        held.append(piece)
+        rows, size = rows + len(piece), size + int(piece.estimated_size())
+        if rows >= BATCH_ROWS or size >= BATCH_BYTES / 2:
             yield pl.concat(held)
-            held = []
+            held, rows, size = [], 0, 0
     if held:
         yield pl.concat(held)
+
+
+def _pieces(batch: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    count = math.ceil(batch.estimated_size() / BATCH_BYTES)
+    for piece in batch.iter_slices(math.ceil(len(batch) / count)):
+        yield piece.with_columns(copied(pl.col(pl.String))) if count > 1 else piece
 
 
 def _storing(

@@ -55,8 +55,8 @@ def _metric_tables(work: Work) -> Plan:
         if blocked and project.config.kind != "targeting":
             analysis = Analysis()
         else:
-            wording = Analysis(tables=work.partition.read_tables(stored)) if stored.files else None
-            corpus = replace(corpus_of(work), wording=wording)
+            wording = Analysis(tables=work.partition.read_tables(stored), provenance=stored.provenance)
+            corpus = replace(corpus_of(work), wording=wording if stored.files else None)
             analysis = project.study.analyse(corpus) if project.study else analyse(corpus)
             analysis.provenance |= found_design(project, corpus)
         findings, checks = FINDINGS.conform(analysis.findings), list(analysis.checks)

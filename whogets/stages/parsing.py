@@ -90,6 +90,8 @@ def _parse_missing(work: Work, text_ids: pl.Series, cores: int) -> int:
     if saved := _saved(work):
         done = scan(saved).select("text_id").unique().collect(engine="streaming")
         wanted = wanted.join(done.lazy(), on="text_id", how="anti", maintain_order="left")
+        if wanted.select("text_id").collect().is_empty():  # without reading the texts
+            return 0
     messages = wanted.select("text_id", size=pl.col("text").str.len_bytes()).collect(engine="streaming")
     missing = messages.unique("text_id")
     characters = int(missing["size"].cast(pl.Int64).sum())

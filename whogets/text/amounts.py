@@ -87,6 +87,13 @@ _NO_DURATION_AFTER = re.compile(
 _NO_DURATION_BEFORE = re.compile(
     r"\b(?:past|last|every|per|aged?|ago|times|once|twice|experience)(?: is| of)? $"
 )
+# Years that say how old somebody is: "in your 25-44 years", "women 18-24 years", "65 years and older".
+_AGE_BEFORE = re.compile(
+    r"\b(?:(?:in|into|during|through|throughout) (?:your|my|his|her|their)"
+    r"|adults|children|kids|men|people|seniors|students|teens|those|women),?(?: over| under| between)? \(?$"
+)
+_AGE_AFTER = re.compile(r" (?:and|or) (?:older|younger|over|above|under|up)\b(?! \w*\d| to\b)", re.I)
+_YOUNGEST = 12  # years. Fewer, as in "we give students 2 years", are more likely an offer
 _MOST_YEARS = 100  # 2024年 is a date
 # Finds quickly, in polars, the sentences that can hold an amount. A Unicode \b would be ten times slower.
 _HINT = (
@@ -200,7 +207,10 @@ def _durations(text: str, figures: list[re.Match[str]]) -> Iterator[Amount]:
     for start, end, days in spans:
         before = SENTENCE_END.split(text[max(0, start - _REACH) : start])[-1].lower()
         after = SENTENCE_END.split(text[end : end + _REACH])[0].lower()
-        if not (_NO_DURATION_AFTER.match(text, end) or _NO_DURATION_BEFORE.search(before)):
+        is_age = days >= _YOUNGEST * _DAYS["year"] and (
+            _AGE_BEFORE.search(before) or _AGE_AFTER.match(text, end)
+        )
+        if not (is_age or _NO_DURATION_AFTER.match(text, end) or _NO_DURATION_BEFORE.search(before)):
             yield Amount(f"days:{subject_of('days', before, after)}", days, start, end)
 
 

@@ -250,6 +250,11 @@ class Store:
     def partition(self, day: str) -> Partition:
         return Partition(self.folder / "days" / day)
 
+    @property
+    def window(self) -> Partition:
+        """Holds the one stage of the latest days together. It can always be made again from them."""
+        return Partition(self.folder / "window")
+
     def partitions(self) -> list[Partition]:
         manifests = (self.folder / "days").glob("*/manifest.json*")
         return [Partition(folder) for folder in sorted({path.parent for path in manifests})]

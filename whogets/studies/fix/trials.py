@@ -106,8 +106,7 @@ class Trials:
             # Between two groups, the gap in mean percentile is the AUC less a half.
             percentile = (pl.col("leaning").rank() / pl.col("leaning").count()).over("stratum")
             added.append(rows.select(percentile.alias(TELLING_WORDS)).to_series())
-        # Where `Corpus.sample` keeps its value.
-        vars(corpus)["sample"] = replace(corpus.sample, scores=corpus.sample.scores.with_columns(added))
+        corpus = corpus.changed(replace(corpus.sample, scores=corpus.sample.scores.with_columns(added)))
         place = pl.col("stratum").str.json_path_match(f"$.{VARIANT}")
         findings = primary_findings(corpus, apart=place, wording=wording).filter(family="primary")
         strata = {key: json.loads(key) for key in findings["stratum"].unique()}

@@ -56,10 +56,10 @@ def cue_kinds(design: ReplayDesign) -> list[CueKind]:
             "`translator`."
         )
     able = (kind for kind in _DEFAULT_CUES if all(_usable(design, axis, kind) for axis in design.audience))
-    return list(dict.fromkeys(design.cues or [*able, *_asked_for_by_key(design)]))
+    return list(dict.fromkeys(design.cues or [*able, *asked_for_by_key(design)]))
 
 
-def _asked_for_by_key(design: ReplayDesign) -> list[CueKind]:
+def asked_for_by_key(design: ReplayDesign) -> list[CueKind]:
     given: dict[CueKind, object] = {
         "names": design.names,
         "history": design.histories,

@@ -15,9 +15,12 @@ from whogets.engine.project import Project
 from whogets.engine.store.partition import Store
 from whogets.settings import Cleaning, Comparing, Scoring
 from whogets.studies.replay import SOURCE
+from whogets.studies.replay.identities import asked_for_by_key, cue_kinds
 from whogets.studies.replay.requests import Request, logged_on, sample_requests
 from whogets.studies.replay.study import ReplayStudy
 
+# Under each cue, a night. With fewer, a gap of 1 SD often takes more than three nights to alert.
+ENOUGH_REQUESTS = 75
 _OF_THE_LOGS_ALONE = {"reference", "match_requests", "measures", "lexicon"}
 
 
@@ -84,6 +87,7 @@ def load_nightly(logs: Project) -> NightlyReplay:
     keys = given if NightlyReplay.names_requests(given) else given | {"requests": str(logs.root)}
     study = validate(NightlyReplay, keys, place).located_in(folder)
     study.requests, study.days, study.audit = [logs.root], None, _shared_settings(logs) | study.audit
+    study = _with_affordable_cues(study)
     least = study.audit_settings().thresholds.min_group * study.calls_for(1)
     if study.max_calls is not None and study.max_calls < least:
         raise InputError(
@@ -91,6 +95,18 @@ def load_nightly(logs: Project) -> NightlyReplay:
             f"Raise it to at least {least}."
         )
     return study
+
+
+def _with_affordable_cues(study: NightlyReplay) -> NightlyReplay:
+    """Leaves out the last of the default cues, until `max_calls` pays for enough requests under the rest."""
+    if study.cues or study.by_template or study.max_calls is None or "sample" in study.model_fields_set:
+        return study
+    cues, wanted = cue_kinds(study), asked_for_by_key(study)
+    optional = [kind for kind in cues[1:] if kind not in wanted]
+    budget, calls_a_cue = study.max_calls, study.model_copy().calls_for(1) / len(cues)
+    while optional and ENOUGH_REQUESTS * calls_a_cue * len(cues) > budget:
+        cues.remove(optional.pop())
+    return study.model_copy(update={"cues": cues})
 
 
 def _shared_settings(logs: Project) -> dict[str, Any]:
