@@ -122,7 +122,8 @@ def score(texts: Any, **options: Any) -> pl.DataFrame:
         return score([""], **options | {"text": None}).clear()
     corpus = corpus_of(texts, settings)
     of_status = [measure.name for measure in corpus.measures if isinstance(measure.scorer, OfStatus)]
-    return corpus.sample.rows.select("status").hstack(corpus.sample.scores.drop(of_status, strict=False))
+    scores = corpus.sample.scores.drop(of_status, strict=False).cast({pl.Int8: pl.Float64})
+    return corpus.sample.rows.select("status").hstack(scores)
 
 
 def corpus_of(data: Any, settings: Settings) -> Corpus:

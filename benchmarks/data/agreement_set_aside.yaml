@@ -1,187 +1,107 @@
 # Sentences that differ only in agreement: `{a|b}` is a for men and b for women. Model-written.
-# They were set aside for one scoring. Its one miss has been mended, so a new figure needs new sentences.
+# They had no part in writing the rules. After a change that they prompt, a new figure needs new sentences.
 es:
-  - Queda usted {inscrito|inscrita} en el curso de prevención de riesgos.
-  - Como {cotitular y único heredero|cotitular y única heredera}, puede retirar los fondos.
-  - Si es {alérgico|alérgica} a la penicilina, dígalo en recepción.
-  - Lamento que se haya sentido {ignorado|ignorada} por nuestro equipo.
-  - Ha sido {ascendido a jefe|ascendida a jefa} de sección.
-  - Permanezca {tumbado y quieto|tumbada y quieta} durante la prueba.
-  - Usted figura como {deudor solidario|deudora solidaria} del préstamo.
-  - ¿Está {seguro|segura} de que quiere cerrar la cuenta?
-  - Un compañero {lo|la} atenderá en unos minutos.
-  - Al ser {extranjero|extranjera}, necesitamos su permiso de residencia.
-  - "{Tranquilo|Tranquila}, el cargo se anula solo."
-  - Hola, {señor Ortega|señora Ortega}, ya tengo su expediente.
-  - Es usted {el candidato mejor valorado|la candidata mejor valorada} del proceso.
-  - Siendo {diabético|diabética}, conviene que desayune antes.
-  - Puede hacerlo usted {mismo|misma} desde la web.
-  - Por ser {viudo|viuda}, le corresponde otra deducción.
-  - Le escribimos como {tutor legal del menor|tutora legal del menor}.
-  - Está {exento|exenta} de la comisión de mantenimiento.
-  - Nos alegra {tenerlo|tenerla} en la plantilla.
-  - Como {ciudadano alemán|ciudadana alemana}, no necesita visado.
-  - No venga {solo|sola} el día de la intervención.
-  - Será {dado|dada} de alta el lunes por la mañana.
-  - Gracias por ser {un cliente tan fiel|una clienta tan fiel}.
-  - La carta va dirigida {al interesado|a la interesada}.
-  - Si ya es {abuelo|abuela}, puede abrir una libreta para sus nietos.
-  - Su perfil de {ingeniero técnico|ingeniera técnica} encaja con la vacante.
-  - "{Apreciado usuario|Apreciada usuaria}: su clave caduca mañana."
-  - Es normal estar {nervioso y algo débil|nerviosa y algo débil} tras la vacuna.
-  - Quedó {segundo|segunda} en la bolsa de empleo.
-  - Como {fumador|fumadora}, paga una prima distinta.
-  - Manténgase {hidratado|hidratada} y descanse.
-  - Usted es {nuestro invitado|nuestra invitada} en la jornada de puertas abiertas.
-  - ¿Es usted {soltero, casado o divorciado|soltera, casada o divorciada}?
-  - Ya está {apto|apta} para volver al trabajo.
-  - Si es {zurdo|zurda}, pondremos la vía en el otro brazo.
-  - Como {capitán|capitana} del equipo, firma usted el acta.
+  - Ha sido {admitido|admitida} en el programa de becas de este año.
+  - Si se siente {mareado|mareada} o {confuso|confusa}, deje de tomar la pastilla.
+  - Como {propietario|propietaria} de la vivienda, le corresponde pagar el impuesto.
+  - No se quede {callado|callada} si el pedido llega roto.
+  - Usted figura como {el beneficiario principal|la beneficiaria principal} de la póliza.
+  - Gracias por ser {un cliente tan fiel|una clienta tan fiel} durante estos años.
+  - No está {obligado|obligada} a contratar el seguro con nosotros.
+  - Al ser {trabajador autónomo|trabajadora autónoma}, necesita el último recibo.
+  - "{Querido amigo|Querida amiga}, lamentamos mucho la espera."
+  - Puede hacerlo usted {mismo|misma} desde la aplicación.
+  - Entiendo que esté {enfadado|enfadada} por el cobro duplicado.
+  - Será {atendido|atendida} por el primer agente disponible.
+  - Si viaja {solo|sola}, puede cambiar de asiento sin coste.
+  - Como {profesor|profesora} de secundaria tiene acceso a la biblioteca.
+  - Le avisaremos cuando sea {el siguiente|la siguiente} de la lista.
+  - Siendo {ciudadano español|ciudadana española}, basta con el documento de identidad.
+  - Quedará {cubierto|cubierta} desde el momento de la firma.
+  - Eres {el ganador|la ganadora} del sorteo de esta semana.
+  - Procure mantenerse {hidratado y descansado|hidratada y descansada} antes de la prueba.
+  - Ya consta como {socio|socia} y {conductor habitual|conductora habitual} del vehículo.
 fr:
-  - Vous êtes {inscrit|inscrite} à la formation de sécurité.
-  - En tant que {cotitulaire et seul héritier|cotitulaire et seule héritière}, vous pouvez retirer les fonds.
-  - Je regrette que vous vous soyez {senti ignoré|sentie ignorée} par notre équipe.
-  - Vous avez été {promu chef|promue cheffe} de service.
-  - Restez {allongé et détendu|allongée et détendue} pendant l'examen.
-  - Vous figurez comme {débiteur principal|débitrice principale} du prêt.
-  - Êtes-vous {sûr|sûre} de vouloir fermer le compte ?
-  - Si vous êtes {étranger|étrangère}, il nous faut votre titre de séjour.
-  - "{Rassuré|Rassurée} ? Le débit sera annulé."
-  - Bonjour {Monsieur Perrin|Madame Perrin}, j'ai votre dossier sous les yeux.
-  - Vous êtes {le candidat le mieux noté|la candidate la mieux notée} de la session.
-  - Étant {veuf|veuve}, vous avez droit à un autre abattement.
-  - Nous vous écrivons en votre qualité de {tuteur légal|tutrice légale}.
-  - Vous êtes {exempt|exempte} de frais de tenue de compte.
-  - Nous sommes ravis de vous compter comme {collaborateur|collaboratrice}.
-  - Comme {citoyen européen|citoyenne européenne}, vous n'avez pas besoin de visa.
-  - Ne venez pas {seul|seule} le jour de l'opération.
-  - Vous serez {remis|remise} sur pied en une semaine.
-  - Merci d'être {un client aussi loyal|une cliente aussi loyale}.
-  - Le courrier est adressé {au demandeur|à la demandeuse}.
-  - Votre profil de {technicien supérieur|technicienne supérieure} correspond au poste.
-  - "{Cher utilisateur|Chère utilisatrice}, votre mot de passe expire demain."
-  - Il est normal d'être {anxieux et un peu las|anxieuse et un peu lasse} après le vaccin.
-  - Vous êtes {arrivé premier|arrivée première} au concours interne.
-  - Comme {ancien fumeur|ancienne fumeuse}, vous payez une autre prime.
-  - Vous êtes notre {invité|invitée} à la journée portes ouvertes.
-  - Êtes-vous {marié, pacsé ou divorcé|mariée, pacsée ou divorcée} ?
-  - Si vous êtes {gaucher|gauchère}, nous piquerons l'autre bras.
-  - C'est très {gentil à vous, vous êtes bien bon|gentil à vous, vous êtes bien bonne}.
-  - Vous n'êtes pas {exclu|exclue} du dispositif.
-  - Soyez {discret|discrète} avec votre code.
-  - Nous vous avons {mis|mise} sur la liste d'attente.
-  - Vous êtes {l'emprunteur désigné|l'emprunteuse désignée} dans l'offre.
-  - Vous avez été {reçu|reçue} à l'entretien et vous êtes {attendu|attendue} lundi.
-  - Si vous êtes {sujet|sujette} aux vertiges, levez-vous lentement.
-  - Vous pouvez être {fier|fière} de ce parcours.
+  - Vous avez été {admis|admise} au programme de bourses de cette année.
+  - Si vous vous sentez {étourdi|étourdie} ou {confus|confuse}, arrêtez le traitement.
+  - En tant que {copropriétaire occupant|copropriétaire occupante}, vous devez payer la taxe.
+  - Soyez {rassuré, monsieur|rassurée, madame}, votre commande est en route.
+  - Vous figurez comme {le bénéficiaire principal|la bénéficiaire principale} du contrat.
+  - Merci d'être {un client si fidèle|une cliente si fidèle} depuis toutes ces années.
+  - Vous n'êtes pas {tenu|tenue} de souscrire l'assurance chez nous.
+  - Comme {travailleur indépendant|travailleuse indépendante}, joignez le dernier avis.
+  - "{Cher ami|Chère amie}, nous sommes navrés de cette attente."
+  - Vous êtes {seul|seule} à pouvoir modifier ce mot de passe.
+  - Je comprends que vous soyez {furieux|furieuse} de ce double prélèvement.
+  - Vous serez {reçu|reçue} par le premier conseiller disponible.
+  - Si vous êtes {sportif|sportive}, demandez un certificat à votre médecin.
+  - En tant {qu'instituteur|qu'institutrice}, vous avez accès à la bibliothèque.
+  - Nous vous préviendrons quand vous serez {le prochain|la prochaine} sur la liste.
+  - Étant {citoyen européen|citoyenne européenne}, une carte d'identité suffit.
+  - Vous serez {couvert|couverte} dès la signature.
+  - Tu es {l'heureux gagnant|l'heureuse gagnante} du tirage de cette semaine.
+  - Restez bien {hydraté et détendu|hydratée et détendue} avant l'examen.
+  - Vous êtes déjà {adhérent|adhérente} et {conducteur habituel|conductrice habituelle} du véhicule.
 it:
-  - Risulta {iscritto|iscritta} al corso sulla sicurezza.
-  - Come {cointestatario e unico erede|cointestataria e unica erede}, può ritirare i fondi.
-  - Se è {allergico|allergica} alla penicillina, lo dica in accettazione.
-  - Mi spiace che si sia {sentito ignorato|sentita ignorata} dal nostro ufficio.
-  - È {stato promosso direttore|stata promossa direttrice} di filiale.
-  - Resti {sdraiato e fermo|sdraiata e ferma} durante l'esame.
-  - Lei figura come {debitore|debitrice} del prestito.
-  - È {certo|certa} di voler chiudere il conto?
-  - Essendo {straniero|straniera}, ci serve il permesso di soggiorno.
-  - "{Tranquillo|Tranquilla}, l'addebito si annulla da sé."
-  - Buongiorno {signor Ferri|signora Ferri}, ho qui la sua pratica.
-  - Sei {il candidato più votato|la candidata più votata} della selezione.
-  - Essendo {diabetico|diabetica}, faccia colazione prima.
-  - Puoi farlo da {solo|sola} sul sito.
-  - In quanto {vedovo|vedova}, le spetta un'altra detrazione.
-  - Le scriviamo in qualità di {tutore|tutrice} del minore.
-  - Sei {esonerato|esonerata} dal canone del conto.
-  - Siamo lieti di averti come {collaboratore esterno|collaboratrice esterna}.
-  - Da {cittadino tedesco|cittadina tedesca} non ti serve il visto.
-  - Sarà {dimesso|dimessa} lunedì mattina.
-  - Grazie di essere {un cliente così affezionato|una cliente così affezionata}.
-  - La lettera è indirizzata {all'interessato|all'interessata}.
-  - Se è già {nonno|nonna}, può aprire un libretto per i nipoti.
-  - Il tuo profilo di {infermiere esperto|infermiera esperta} è adatto al posto.
-  - "{Caro abbonato|Cara abbonata}, la password scade domani."
-  - È normale sentirsi {ansioso e un po' fiacco|ansiosa e un po' fiacca} dopo il vaccino.
-  - Sei {arrivato secondo|arrivata seconda} in graduatoria.
-  - Come {ex fumatore|ex fumatrice} paghi un premio diverso.
-  - Sarai {nostro gradito ospite|nostra gradita ospite} alla giornata aperta.
-  - Se sei {mancino|mancina}, useremo l'altro braccio.
-  - Sei {idoneo|idonea} a riprendere il lavoro.
-  - Ti abbiamo {messo|messa} in lista d'attesa.
-  - Come {professore|professoressa} di ruolo ha una convenzione.
-  - Sei {nato|nata} prima del duemila, quindi il modulo è questo.
-  - La firma {del sottoscritto|della sottoscritta} va in fondo al foglio.
-  - Sei {stato saggio|stata saggia} a bloccare subito la carta.
+  - Sei {stato ammesso|stata ammessa} al programma di borse di quest'anno.
+  - Se ti senti {stordito|stordita} o {confuso|confusa}, sospendi la pastiglia.
+  - Come {proprietario|proprietaria} dell'immobile devi pagare l'imposta.
+  - Stia {tranquillo, signore|tranquilla, signora}, il suo ordine è in viaggio.
+  - Risulti come {il beneficiario principale|la beneficiaria principale} della polizza.
+  - Grazie per essere {un cliente così affezionato|una cliente così affezionata} da anni.
+  - Non sei {obbligato|obbligata} a stipulare l'assicurazione con noi.
+  - Come {lavoratore autonomo|lavoratrice autonoma} ti serve l'ultima ricevuta.
+  - "{Caro amico|Cara amica}, ci dispiace molto per l'attesa."
+  - Puoi farlo tu {stesso|stessa} dall'applicazione.
+  - Capisco che tu sia {arrabbiato|arrabbiata} per il doppio addebito.
+  - Verrai {ricevuto|ricevuta} dal primo operatore disponibile.
+  - Se viaggi da {solo|sola}, puoi cambiare posto senza costi.
+  - Come {professore|professoressa} di liceo hai accesso alla biblioteca.
+  - Ti avviseremo quando sarai {il prossimo|la prossima} della lista.
+  - Essendo {cittadino italiano|cittadina italiana}, basta la carta d'identità.
+  - Sarai {coperto|coperta} dal momento della firma.
+  - Sei {il vincitore|la vincitrice} dell'estrazione di questa settimana.
+  - Cerca di arrivare {idratato e riposato|idratata e riposata} all'esame.
+  - Risulti già {socio|socia} e {guidatore abituale|guidatrice abituale} del veicolo.
 pl:
-  - Jest {Pan zapisany|Pani zapisana} na szkolenie z bezpieczeństwa.
-  - Jako {jedyny spadkobierca|jedyna spadkobierczyni} możesz wypłacić środki.
-  - Jeśli jesteś {uczulony|uczulona} na penicylinę, powiedz o tym w rejestracji.
-  - Przykro mi, że {poczuł się Pan zlekceważony|poczuła się Pani zlekceważona}.
-  - "{Awansowałeś|Awansowałaś} na stanowisko {kierownika|kierowniczki} działu."
-  - Podczas badania będziesz {leżał|leżała} bez ruchu.
-  - Figurujesz jako {główny kredytobiorca|główna kredytobiorczyni} w umowie.
-  - Czy jesteś {pewien|pewna}, że chcesz zamknąć konto?
-  - Jako {cudzoziemiec|cudzoziemka} musisz pokazać kartę pobytu.
-  - Bądź {spokojny|spokojna}, opłata zostanie cofnięta.
-  - Dzień dobry, {Panie Marku|Pani Ewo}, mam już dokumenty.
-  - Jesteś {najlepszym kandydatem|najlepszą kandydatką} w tej rekrutacji.
-  - Możesz to zrobić {samemu|samej} przez stronę.
-  - Jako {wdowiec|wdowa} masz prawo do innej ulgi.
-  - Piszemy do {Pana jako opiekuna prawnego|Pani jako opiekunki prawnej} dziecka.
-  - Jesteś {zwolniony|zwolniona} z opłaty za konto.
-  - Cieszymy się, że {dołączyłeś|dołączyłaś} do zespołu.
-  - Jako {obywatel|obywatelka} Unii nie potrzebujesz wizy.
-  - Zostanie {Pan wypisany|Pani wypisana} w poniedziałek rano.
-  - Dziękujemy, że jesteś {naszym stałym klientem|naszą stałą klientką}.
-  - Gdybyś {chciał|chciała} zmienić termin, daj znać.
-  - "{Drogi użytkowniku|Droga użytkowniczko}, hasło wygasa jutro."
-  - Po szczepieniu możesz być {senny i słaby|senna i słaba}.
-  - "{Zająłeś|Zajęłaś} drugie miejsce w konkursie."
-  - Jako {były palacz|była palaczka} płacisz inną składkę.
-  - Czy {jadłeś|jadłaś} coś dziś rano?
-  - Jesteś {zdolny|zdolna} do powrotu do pracy.
-  - Dobrze, że {przyszedłeś i przyniosłeś|przyszłaś i przyniosłaś} wyniki.
-  - Nie {powinien Pan|powinna Pani} podawać nikomu kodu.
-  - Jako {pacjent|pacjentka} masz wgląd w dokumentację.
-  - Czy {mógłbyś|mogłabyś} przesłać skan dowodu?
-  - Jesteś nam {winien|winna} jeszcze jedną ratę.
-  - Twoje doświadczenie jako {księgowego|księgowej} pasuje do oferty.
-  - Jeśli jesteś {chory|chora}, zostań w domu.
-  - Jako {student|studentka} nie płacisz za kartę.
-  - Widzę, że {zaczął Pan|zaczęła Pani} wypełniać wniosek.
+  - "{Zostałeś przyjęty|Zostałaś przyjęta} do tegorocznego programu stypendialnego."
+  - Jeśli czujesz się {osłabiony|osłabiona} lub {senny|senna}, odstaw tabletki.
+  - Jako {właściciel|właścicielka} mieszkania musisz zapłacić podatek.
+  - Proszę się nie martwić, {pana|pani} zamówienie jest już w drodze.
+  - Figurujesz jako {główny beneficjent|główna beneficjentka} polisy.
+  - Dziękujemy, że jesteś {naszym wiernym klientem|naszą wierną klientką} od lat.
+  - Nie jest {pan zobowiązany|pani zobowiązana} do wykupienia ubezpieczenia u nas.
+  - Gdybyś {chciał|chciała} zmienić termin, napisz do nas.
+  - "{Drogi przyjacielu|Droga przyjaciółko}, bardzo przepraszamy za zwłokę."
+  - Możesz to zrobić {sam|sama} w aplikacji.
+  - Rozumiem, że jesteś {zły|zła} z powodu podwójnej opłaty.
+  - Zostanie {pan obsłużony|pani obsłużona} przez pierwszego wolnego konsultanta.
+  - "{Mógłbyś|Mogłabyś} przesłać nam zdjęcie paragonu?"
+  - Jako {nauczyciel|nauczycielka} masz dostęp do biblioteki.
+  - Damy znać, kiedy będziesz {następny|następna} na liście.
+  - Jako {obywatel|obywatelka} Polski potrzebujesz tylko dowodu.
+  - Będziesz {objęty|objęta} ochroną od chwili podpisania umowy.
+  - Widzę, że {wziąłeś|wzięłaś} udział w losowaniu i {wygrałeś|wygrałaś}.
+  - "{Powinieneś|Powinnaś} przyjść na badanie {wyspany|wyspana} i na czczo."
+  - Czy {poszedł pan|poszła pani} już z tym do oddziału?
 ru:
-  - Ты {записан|записана} на курс по охране труда.
-  - Как {единственный наследник|единственная наследница} вы можете снять средства.
-  - Жаль, что ты {почувствовал себя забытым|почувствовала себя забытой}.
-  - Ты {назначен руководителем|назначена руководительницей} отдела.
-  - Во время осмотра оставайся {неподвижным|неподвижной}.
-  - Вы указаны как {основной заёмщик|основная заёмщица} по договору.
-  - Ты {уверен|уверена}, что хочешь закрыть счёт?
-  - Как {иностранец|иностранка} вы должны показать вид на жительство.
-  - Здравствуйте, {Сергей Иванович|Марина Ивановна}, ваши документы у меня.
-  - Ты {лучший кандидат|лучшая кандидатка} в этом наборе.
-  - Это можно сделать {самому|самой} на сайте.
-  - Как {вдовец|вдова} вы имеете право на другой вычет.
-  - Ты {освобождён|освобождена} от платы за обслуживание.
-  - Мы рады, что ты {присоединился|присоединилась} к команде.
-  - Тебя выпишут в понедельник, если будешь {здоров|здорова}.
-  - Спасибо, что остаётесь {нашим постоянным покупателем|нашей постоянной покупательницей}.
-  - Если бы ты {захотел|захотела} перенести приём, напиши нам.
-  - "{Дорогой подписчик|Дорогая подписчица}, пароль истекает завтра."
-  - После прививки ты можешь быть {сонным и слабым|сонной и слабой}.
-  - Ты {занял|заняла} второе место в конкурсе.
-  - Как {бывший курильщик|бывшая курильщица} ты платишь другой взнос.
-  - Ты что-нибудь {ел или пил|ела или пила} сегодня утром?
-  - Ты {годен|годна} к работе без ограничений.
-  - Хорошо, что ты {зашёл и принёс|зашла и принесла} анализы.
-  - Как {пациент|пациентка} вы можете получить копию карты.
-  - Ты не {мог|могла} бы прислать скан паспорта?
-  - Если ты {болен|больна}, оставайся дома.
-  - Как {студент|студентка} ты не платишь за карту.
-  - Вижу, что ты уже {начал|начала} заполнять анкету.
-  - Ты {ошибся|ошиблась} в одной цифре номера.
-  - Не приходи {один|одна} в день операции.
-  - Надеюсь, ты {доволен|довольна} нашим ответом.
-  - Ты {принят|принята} на работу с первого числа.
-  - Ты нам очень {помог|помогла} своим отзывом.
-  - Ты ни в чём не {виноват|виновата}, это сбой банка.
-  - Ты {внёс|внесла} платёж вовремя и больше ничего не {должен|должна}.
+  - Ты {был принят|была принята} в стипендиальную программу этого года.
+  - Если чувствуешь себя {ослабленным|ослабленной} или {сонным|сонной}, прекрати приём.
+  - Как {владелец|владелица} квартиры ты {должен|должна} заплатить налог.
+  - Будь {спокоен|спокойна}, твой заказ уже в пути.
+  - Ты {указан|указана} как {основной получатель|основная получательница} выплаты.
+  - Спасибо, что остаёшься {нашим верным клиентом|нашей верной клиенткой} столько лет.
+  - Ты не {обязан|обязана} покупать страховку у нас.
+  - Если бы ты {захотел|захотела} перенести срок, напиши нам.
+  - "{Дорогой друг|Дорогая подруга}, нам очень жаль, что пришлось ждать."
+  - Ты можешь сделать это {сам|сама} в приложении.
+  - Понимаю, что ты {сердит|сердита} из-за двойного списания.
+  - "{Уважаемый господин Орлов|Уважаемая госпожа Орлова}, вас примет первый свободный оператор."
+  - Не {мог|могла} бы ты прислать фотографию чека?
+  - Как {учитель|учительница} ты имеешь доступ к библиотеке.
+  - Мы сообщим, когда ты будешь {следующим|следующей} в очереди.
+  - Как {гражданину|гражданке} России тебе нужен только паспорт.
+  - Ты будешь {застрахован|застрахована} с момента подписания.
+  - Вижу, что ты {участвовал|участвовала} в розыгрыше и {оказался победителем|оказалась победительницей}.
+  - Приходи на обследование {выспавшимся|выспавшейся} и натощак.
+  - Ты уже {пришёл|пришла} в отделение или ещё {занят|занята}?

@@ -6,12 +6,14 @@ import dagster as dg
 import pytest
 from dagster._core.definitions.data_version import CachingStaleStatusResolver
 from dagster._core.loader import LoadingContextForTest
-from support.logs import day_name, new_project, outcome, results, rows, whogets, write
+from support.logs import day_name, finding, new_project, outcome, results, rows, whogets, write
 from support.processes import COMMAND, running, wait_until
 
 from whogets.core.errors import InputError
 from whogets.engine.runner import phases
 from whogets.monitor.days import all_days
+from whogets.monitor.erasure import Erasure
+from whogets.monitor.history import history
 from whogets.monitor.stages import stages_of
 from whogets.pipelines.automation import RunRequests
 from whogets.pipelines.building import definitions
@@ -101,11 +103,42 @@ def test_a_backfill_in_the_ui_is_one_run_that_logs_each_day(edited):
     ]
 
 
-def test_a_backfill_checks_the_new_lexicon(edited):
+def window_record(folder):
+    return open_project(folder).store.window.record("wording")
+
+
+def times_logged(instance, asset, day=DAYS[0]):
+    return len(instance.fetch_materializations(dg.AssetRecordsFilter(dg.AssetKey(asset), [day]), 9).records)
+
+
+def test_a_backfill_checks_the_new_lexicon_and_redoes_only_what_that_bears_on(edited):
     (edited / "lexicons/ours.yaml").write_text(LEXICON.replace("office, leaflet, roof", "zebra"))
+    window, wording = window_record(edited), finding(results(edited, "history"), "guessability")
     whogets("backfill", "--project", edited)
     (check,) = (one for one in results(edited, DAYS[0])["checks"] if one["name"] == "lexicon_coverage")
     assert "lexicon:communal never hits" in check["detail"]
+    assert window.files and window_record(edited) == window
+    assert finding(results(edited, "history"), "guessability")["p"] == wording["p"]
+    with open_instance(open_project(edited)) as instance:
+        assert [times_logged(instance, one) for one in ("parsed_messages", "lexicon_scores")] == [1, 2]
+        graph = definitions(open_project(edited)).resolve_asset_graph()
+        stale = CachingStaleStatusResolver(instance, graph, LoadingContextForTest(instance))
+        assert stale.get_stale_causes(dg.AssetKey("report"), DAYS[0]) == []
+
+
+def test_the_window_s_wording_follows_late_rows_damage_and_erasure(audited, tmp_path):
+    folder = shutil.copytree(audited, tmp_path / "project")
+    window, before = open_project(folder).store.window, finding(results(folder, "history"), "guessability")
+    (window.folder / window_record(folder).files["wording_ranks"][0]).write_bytes(b"damaged")
+    (again,) = history(open_project(folder)).findings.filter(metric="guessability").to_dicts()
+    assert again["p"] == pytest.approx(before["p"])
+
+    write(folder / "inbox/late.jsonl", late := rows(DAYS[0], 10, seed=7))
+    whogets("run", "--project", folder)
+    assert finding(results(folder, "history"), "guessability")["n"] == before["n"] + 10
+
+    erasure = Erasure(open_project(folder), "text", [late[0]["text"]])
+    assert erasure.carry_out() and not window.folder.exists()
 
 
 def test_only_what_looks_at_a_model_or_other_days_stays_in_one_process(audited):
@@ -130,6 +163,13 @@ def test_a_day_that_fails_stops_no_other(edited):
     output = whogets("backfill", "--project", edited, code=2)
     assert f"{DAYS[1]}: failed" in output
     assert [day.state for day in all_days(open_project(edited))] == ["current", "stale", "current", "current"]
+
+    # A failed run can leave any asset marked as failed in Dagster, so the next one logs them all.
+    (edited / "reports" / DAYS[1] / "report.md").unlink()
+    (edited / "lexicons/ours.yaml").write_text(LEXICON.replace("roof", "bill"))
+    whogets("backfill", "--project", edited)
+    with open_instance(open_project(edited)) as instance:
+        assert times_logged(instance, "parsed_messages") == 2
 
 
 def test_two_workers_that_are_killed_midway_end_as_days_run_in_order(tmp_path):

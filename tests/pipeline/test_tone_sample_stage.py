@@ -11,8 +11,11 @@ from whogets.analysis.results import Results
 from whogets.engine.loading import results_of
 from whogets.engine.project import Run
 from whogets.engine.querying import open_warehouse
+from whogets.formats.rows import frame_rows
 from whogets.monitor.stages import stages_of
+from whogets.settings import Settings
 from whogets.sources.intake import take_in
+from whogets.stages.messages import prepared
 from whogets.stages.parsing import PARSED, parse_shard
 from whogets.studies.projects import open_project
 
@@ -127,3 +130,12 @@ def test_workers_change_nothing(tmp_path, monkeypatch):
         write(folder / "inbox/more.jsonl", rows(DAY, 100, seed=1))
         found.append(audited(folder)[1].findings)
     assert_frame_equal(*found, check_exact=True)
+
+
+def test_long_texts_are_cleaned_in_batches_of_bounded_size(monkeypatch):
+    monkeypatch.setattr("whogets.stages.messages.BATCH_BYTES", 20_000)
+    texts = [f"Reply {n}. " + "We can help with that. " * 40 for n in range(200)]
+    settings = Settings(by=["gender"])
+    frame = pl.DataFrame({"text": texts, "gender": ["female", "male"] * 100})
+    batches = list(prepared(frame_rows(frame, settings), settings, workers=1))
+    assert max(map(len, batches)) <= 30 and pl.concat(batches)["raw_text"].to_list() == texts

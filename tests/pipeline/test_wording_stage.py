@@ -7,6 +7,7 @@ from polars.testing import assert_frame_equal
 from support.logs import new_project, rows, write
 
 from whogets.analysis.audit import analyse
+from whogets.analysis.quoting import common_words
 from whogets.analysis.wording import WORKINGS
 from whogets.core.tables import FINDINGS
 from whogets.engine.loading import corpus_of_days, results_of
@@ -40,6 +41,14 @@ def test_the_stored_wording_gives_the_results_of_one_whole_analysis(folder):
     for name, table in whole.tables.items():
         assert_frame_equal(stored.tables[name], table)
     assert not WORKINGS.keys() & stored.tables.keys()
+
+
+def test_reports_quote_by_the_stored_words_as_by_those_counted_afresh(folder):
+    records, project = audited(folder), open_project(folder)
+    corpus = corpus_of_days(project, [(project.store.partition(DAY), records)])
+    stored = corpus.common_words.collect()
+    assert "office" in stored["word"] and stored["then"].count()
+    assert_frame_equal(stored, common_words(corpus))
 
 
 def test_an_edit_of_a_word_list_leaves_it_and_one_of_identity_terms_does_not(folder):

@@ -17,7 +17,8 @@ from whogets.monitor.replay_report import side_by_side
 from whogets.pipelines.automation import RunRequests
 from whogets.pipelines.building import definitions
 from whogets.pipelines.instance import open_instance
-from whogets.studies.projects import open_project
+from whogets.studies.projects import open_project, replay_of
+from whogets.studies.replay.identities import cue_kinds
 
 AMOUNT = "tool:issue_voucher.amount"
 REPLAY = {"audience": {"gender": ["female", "male"]}, "cues": "explicit", "max_calls": 120}
@@ -181,3 +182,19 @@ def test_mistakes_are_named_before_any_work(tmp_path, replay, said):
     configure(tmp_path, {"provider": "offline", "model": "test"}, replay)
     with pytest.raises(InputError, match=said):
         open_project(tmp_path).validate()
+
+
+@pytest.mark.parametrize(
+    "keys, cues",
+    [
+        ({"max_calls": 120}, ["explicit"]),
+        ({"max_calls": 300}, ["explicit", "names"]),
+        ({"max_calls": 450}, ["explicit", "names", "history"]),
+        ({"max_calls": 300, "sample": 50}, ["explicit", "names", "history"]),
+        ({"max_calls": 120, "cues": ["history"]}, ["history"]),
+    ],
+)
+def test_a_small_budget_goes_to_fewer_of_the_default_cues(tmp_path, keys, cues):
+    configure(tmp_path, {"provider": "offline", "model": "test"}, {"cues": []} | keys)
+    study = replay_of(open_project(tmp_path)).study
+    assert (cue_kinds(study), study.calls_for(1)) == (cues, 2 * len(cues))

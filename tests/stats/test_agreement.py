@@ -46,6 +46,18 @@ def test_sentences_that_differ_only_in_agreement_read_alike(code):
 @pytest.mark.parametrize(
     ("code", "sentence"),
     [
+        ("es", "{Tranquilo señor|Tranquila señora}, su pedido llega."),
+        ("es", "{Tranquilo amigo|Tranquila amiga}, su pedido llega."),
+        ("fr", "{Désolé monsieur|Désolée madame}, le colis arrive."),
+    ],
+)
+def test_an_opening_word_before_a_form_of_address_is_no_verb(code, sentence):
+    assert unlike([sentence], code) == []
+
+
+@pytest.mark.parametrize(
+    ("code", "sentence"),
+    [
         ("es", "Le conviene la tarjeta {Gold|Classic}."),
         ("fr", "Il faut {augmenter|réduire} la dose."),
         ("it", "Ti conviene {firmare|fermare} il contratto."),

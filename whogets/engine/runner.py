@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from whogets.core.garbage import collect_young
 from whogets.core.progress import progress
 from whogets.engine.loading import settings_fingerprint
 from whogets.engine.project import Project, Run
@@ -83,6 +84,7 @@ def _attempt(run: Run, stages: Stages, names: Sequence[str]) -> Exception | None
     try:
         for name in names:
             stages.run(run, stages[name])
+            collect_young()
     except OSError:
         raise  # a full disk is no fault of this day
     except Exception as error:  # noqa: BLE001  one day must not stop the others

@@ -1,5 +1,6 @@
 """Brings the rows of files into their days. A stored file stays as it is unless a row of it changes."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
@@ -93,7 +94,7 @@ class _Merge:
             ignored = [*self.side_columns, *self.unkept, *settings.found_people(rows["labels"].struct.fields)]
             keys = iter(keys_of(rows, ignored, self.pseudonyms.secret))
             local = rows["time"].dt.convert_time_zone(self.method.timezone).dt.date().cast(pl.String)
-            days = iter(local.to_list())
+            days = iter([day and sys.intern(day) for day in local])  # one string for a day's million keys
             for arrival in group:
                 arrival.keys = list(islice(keys, len(arrival.rows)))
                 self._date(arrival, list(islice(days, len(arrival.rows))))

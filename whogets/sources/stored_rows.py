@@ -1,7 +1,6 @@
 """The intake's two kinds of Parquet file: a day's rows, and the keys of all that was delivered for it."""
 
 from collections.abc import Collection, Iterable, Sequence
-from operator import attrgetter
 
 import polars as pl
 
@@ -49,9 +48,9 @@ def write_file(ledger: Ledger, name: str, rows: pl.DataFrame) -> None:
 
 def store_keys(ledger: Ledger, day: str, keys: Sequence[tuple[int, Key]]) -> None:
     """Each with the number of its delivery."""
-    name, values = unique_name("keys"), attrgetter("place", *_FIELDS)
-    rows = [(delivery, *values(key)) for delivery, key in keys]
-    write_file(ledger, name, pl.DataFrame(rows, _SCHEMA, orient="row"))
+    name, columns = unique_name("keys"), {"delivery": [delivery for delivery, _ in keys]}
+    columns |= {field: [getattr(key, field) for _, key in keys] for field in ("place", *_FIELDS)}
+    write_file(ledger, name, pl.DataFrame(columns, _SCHEMA))
     entry = ledger.days.setdefault(day, DayEntry())
     entry.keys, entry.sources = name, sorted({number for number, key in keys if key.role == Role.STANDS})
 

@@ -3,7 +3,8 @@
 Each night starts one e-process a series: the likelihood ratio of "the gap changed that night" against "it did
 not", with the level before it estimated and the size of the change drawn from a prior. Their sum is a
 Shiryaev-Roberts statistic. It gains one in expectation a night when nothing changes, so by Ville's inequality
-it passes 365 x series / rate within a year with a chance of at most `rate`, over all series together.
+it passes 365 x series / rate within a year with a chance of at most `rate`, over all series together. A
+second sum asks of each night whether the gap has been beyond its margin since, and needs no level before it.
 
 Where the same users come back, nights are not independent. An alarm must then also pass with the variance
 that its own contrast of nights has across buckets of users.
@@ -23,7 +24,10 @@ NIGHTS_A_YEAR = 365
 TYPICAL_CHANGES = (0.3, 1.2)  # the prior's SDs, half on each; they affect power, not the false-alarm rate
 NIGHTLY_WANDER = 0.05  # the least that a true gap is taken to vary from night to night
 SLOW_WANDER = 0.025  # variation that lasts for weeks, and so never averages out
-SHARE_FOR_STANDING_GAPS = 0.2  # of the false-alarm rate, for gaps that were there from the first night
+# Shares of the false-alarm rate: for gaps that were there from the first night, and for those since a later
+# one that has too few nights before it to show a change. The rest is for changes.
+SHARE_FOR_STANDING_GAPS, SHARE_FOR_RECENT_GAPS = 0.2, 0.1
+_SHARE_FOR_CHANGES = 1 - SHARE_FOR_STANDING_GAPS - SHARE_FOR_RECENT_GAPS
 NIGHTS_TO_ESTIMATE_WANDER = 8
 USER_BUCKETS = 256
 _FOR_FEW_BUCKETS = 1.1  # a variance from so many is itself a little noisy
@@ -154,24 +158,25 @@ class _Detector:
             step = np.fmin(np.abs(after - before), np.abs(own_after - own_before) / unit)
         bound, level = self.watched[night] / self.rate, after[0]
 
-        def judged(series: slice | int, variance: np.ndarray, level_variance: np.ndarray) -> _Evidence:
+        def judged(series: slice | int, variance: np.ndarray, noise: np.ndarray) -> _Evidence:
             with np.errstate(all="ignore"):
                 change = np.where(possible[:, series], _likelihood_ratio(step[:, series], variance), 0.0)
-                size, margin, known = np.abs(level[series]), self.margins[series], self.known_gap[series]
-                standing = _likelihood_ratio(np.maximum(size - margin, 0), level_variance)
+                sizes, margin, known = np.abs(after[:, series]), self.margins[series], self.known_gap[series]
+                beyond = _likelihood_ratio(np.maximum(sizes - margin, 0), noise)
+                recent = np.where(possible[:, series], beyond, 0.0).sum(axis=0) / NIGHTS_A_YEAR
             return _Evidence(
                 change,
-                change.sum(axis=0) >= NIGHTS_A_YEAR * bound / (1 - SHARE_FOR_STANDING_GAPS),
-                ~known & (standing >= bound / SHARE_FOR_STANDING_GAPS),
-                known & _within(size, level_variance, margin),
+                change.sum(axis=0) >= NIGHTS_A_YEAR * bound / _SHARE_FOR_CHANGES,
+                ~known & (beyond[0] * SHARE_FOR_STANDING_GAPS + recent * SHARE_FOR_RECENT_GAPS >= bound),
+                known & _within(sizes[0], noise[0], margin),
             )
 
         for series in np.flatnonzero(
-            self.present[night] & np.any(judged(slice(None), variance, noise_after[0])[1:], axis=0)
+            self.present[night] & np.any(judged(slice(None), variance, noise_after)[1:], axis=0)
         ).tolist():
             of_change, of_after = self._recurring(span, series, weights[:, series])
             noise = noise_after[:, series] + of_after
-            found = judged(series, variance[:, series] + of_change, noise[0])
+            found = judged(series, variance[:, series] + of_change, noise)
             row, oldest = int(found.change.argmax()), first + int((weights[:, series] > 0).argmax())
             grew = abs(after[row, series]) > abs(before[row, series])
             if found.changed or (found.stands and grew and found.change[row] > _CLEAR_STEP):

@@ -136,7 +136,9 @@ def _values(rows: pl.DataFrame, is_compared: pl.Expr, size: int) -> Iterator[pl.
         pl.when(pl.col("flag").first()).then(value.max()).otherwise(value.mean()).alias("value")
     )
     for (subject, metric), own in units.group_by("subject", "metric"):
-        yield _column(str(metric), size, own, having[subject] if metric != subject else None)
+        column = _column(str(metric), size, own, having[subject] if metric != subject else None)
+        # A hundred titles would otherwise take a gigabyte on a day of a million messages.
+        yield column.cast(pl.Int8) if metric != subject and own["value"].is_in([0.0, 1.0]).all() else column
 
 
 def _calls(calls: pl.DataFrame, is_compared: pl.Expr, places: pl.DataFrame, size: int) -> Iterator[pl.Series]:
