@@ -124,8 +124,10 @@ def _opening(grammar: Grammar) -> pl.Expr:
     written = pl.col("written")
     opens = _starts_a_sentence() & written.str.contains(_CAPITALISED)
     command = written.str.contains(f"(?:{'|'.join(COMMAND_ENDINGS)})$")
-    # As in the masking, its object must come next: "Acepte el", but not "Tranquilo, el" or "Tranquilo señor".
-    governs = written.is_in([*cues("after_verbs"), PLACEHOLDER]) & (written.shift().str.strip_chars() == "")
+    # As in the masking, its object must come next: "Acepte el", not "Tranquilo, el" or "Tranquilo señor,".
+    following = pl.col("stem").str.strip_chars().replace("", None).backward_fill().over("text")
+    is_article = (pl.col("stem") == "") & following.str.contains(r"^[^,.!?;:]").fill_null(False)
+    governs = (written.is_in(cues("after_verbs")) | is_article) & (written.shift().str.strip_chars() == "")
     spared = grammar.capital_nouns | command | governs.shift(-2, fill_value=False)
     return opens & ~written.is_in(_NEGATIONS) & (~spared | pl.col("stem").is_in(grammar.names))
 
