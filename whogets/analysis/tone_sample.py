@@ -69,7 +69,7 @@ def sample_in_words(measured: pl.DataFrame) -> Iterator[str]:
     drawn, scored = rows.filter("in_tone_sample")["rows"].sum(), rows["rows"].sum()
     yield (
         f"Tone was measured on a weighted sample, {drawn:,} of {scored:,} messages, and substance in all. "
-        "The warehouse's table `tone_sample` lists them, and `tone_sample: all` measures every one."
+        "The warehouse's table tone_sample lists them, and the setting tone_sample: all measures every one."
     )
 
 
