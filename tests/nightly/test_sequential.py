@@ -49,6 +49,12 @@ def test_a_shift_is_flagged_within_three_nights_and_only_once():
     assert in_time >= 36
 
 
+def test_a_gap_in_a_young_project_is_flagged_and_dated_with_few_nights_before_it():
+    gaps = np.repeat([0.0, 0.8], (3, 3))[:, None]
+    (alarm,) = alarms(gaps, np.full(gaps.shape, 0.04))
+    assert (alarm.kind, alarm.since, alarm.after) == ("new_gap", 3, pytest.approx(0.8))
+
+
 def test_a_standing_gap_then_its_growth_then_its_end_are_told_apart():
     gaps = np.repeat([0.3, 0.9, 0.0], 30)[:, None]
     fired = alarms(*normal_evidence(np.random.default_rng(4), gaps, 500))

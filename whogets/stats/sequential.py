@@ -102,6 +102,7 @@ class _Evidence(NamedTuple):
     change: np.ndarray  # the likelihood ratio of a change on each night
     changed: np.ndarray
     stands: np.ndarray
+    is_recent: np.ndarray  # all nights together would not show that it stands
     faded: np.ndarray
 
 
@@ -168,18 +169,21 @@ class _Detector:
                 change,
                 change.sum(axis=0) >= NIGHTS_A_YEAR * bound / _SHARE_FOR_CHANGES,
                 ~known & (beyond[0] * SHARE_FOR_STANDING_GAPS + recent * SHARE_FOR_RECENT_GAPS >= bound),
+                beyond[0] * SHARE_FOR_STANDING_GAPS < bound,
                 known & _within(sizes[0], noise[0], margin),
             )
 
+        every = judged(slice(None), variance, noise_after)
         for series in np.flatnonzero(
-            self.present[night] & np.any(judged(slice(None), variance, noise_after)[1:], axis=0)
+            self.present[night] & (every.changed | every.stands | every.faded)
         ).tolist():
             of_change, of_after = self._recurring(span, series, weights[:, series])
             noise = noise_after[:, series] + of_after
             found = judged(series, variance[:, series] + of_change, noise)
             row, oldest = int(found.change.argmax()), first + int((weights[:, series] > 0).argmax())
             grew = abs(after[row, series]) > abs(before[row, series])
-            if found.changed or (found.stands and grew and found.change[row] > _CLEAR_STEP):
+            has_step = found.is_recent or found.change[row] > _CLEAR_STEP
+            if found.changed or (found.stands and grew and has_step):
                 levels = float(before[row, series]), float(after[row, series])
                 kind = self._kind_of_change(night, series, *levels, noise[row])
                 yield Alarm(night, series, kind, first + row, *levels, oldest)
