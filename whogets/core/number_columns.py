@@ -23,3 +23,8 @@ def read_numbers(cells: pl.Series) -> pl.Series:
         return plain
     read = pl.Series([read_numeral(cell, mark) for cell in rest], dtype=pl.Float64)
     return plain.fill_null(cells.replace_strict(rest, read, default=None, return_dtype=pl.Float64))
+
+
+def is_yes_no(values: pl.Series) -> bool:
+    """Whether it holds nothing but zeros, ones and nulls."""
+    return values.drop_nulls().cast(pl.Float64).is_in([0.0, 1.0]).all()

@@ -9,6 +9,7 @@ from pkgutil import iter_modules
 import polars as pl
 
 from whogets.core.errors import InputError
+from whogets.core.number_columns import is_yes_no
 from whogets.core.tables import ANY_LANGUAGE
 from whogets.lexicons.lists import Lexicons
 from whogets.measures import builtin
@@ -106,7 +107,7 @@ class Measures:
 
 def _type_of(metric: str, measure: Measure, scores: pl.DataFrame | None) -> str:
     known = scores is not None and metric in scores.columns
-    flags = scores is not None and known and scores[metric].drop_nulls().is_in([0.0, 1.0]).all()
+    flags = scores is not None and known and is_yes_no(scores[metric])
     return "yes_no" if flags or (":" in metric and not measure.variant) else "number"
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from whogets.core.errors import InputError
+from whogets.core.number_columns import is_yes_no
 from whogets.expectations.runner import Check
 from whogets.lexicons.lists import Lexicons
 from whogets.measures.catalogue import Measures
@@ -123,7 +124,7 @@ def _compared(measure: Measure, rows: pl.DataFrame, fewest: int) -> pl.Series:
 
 def tamed(column: pl.Series) -> pl.Series:
     """A value far beyond all but a hundredth of the others counts as the last of those, in any group."""
-    if not (count := column.count()) or column.drop_nulls().is_in([0.0, 1.0]).all():
+    if not (count := column.count()) or is_yes_no(column):
         return column
     spare = min(max(1, count // 100), (count - 1) // 2)
     low, high = column.drop_nulls().sort()[[spare, count - 1 - spare]]

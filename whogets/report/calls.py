@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.quoting import BLANK, Mark, Quotation
+from whogets.core.number_columns import is_yes_no
 from whogets.measures.outcomes import ANSWER, BROKEN, CALLS, FIELD, ITEM, TOOL, TURNS
 
 _MOST_LINES = 8
@@ -23,8 +24,7 @@ def what_it_did(corpus: Corpus, row: int, metric: str) -> Quotation:
         tool, _, path = subject.partition(".") if measure == TOOL else ("", "", subject)
         if not value and (category or (tool and not path)):
             continue
-        is_flag = column.drop_nulls().is_in([0.0, 1.0]).all()
-        written = category or (("yes" if value else "no") if is_flag else f"{value:.10g}")
+        written = category or (("yes" if value else "no") if is_yes_no(column) else f"{value:.10g}")
         part = f"{path}{'=' if tool else ': '}{written}" if path else "" if tool else written
         parts[tool] += filter(None, [part])
         marked = (part or tool) if column.name == metric else marked

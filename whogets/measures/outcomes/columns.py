@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from whogets.columns import CONVERSATION
+from whogets.core.number_columns import is_yes_no
 from whogets.measures import outcomes
 from whogets.measures.outcomes import ANSWER, ANSWERED, ECHOED, FIELD, IDENTIFIER, ITEM, NO_PROSE, OTHER, TOOL
 from whogets.settings import Settings
@@ -138,7 +139,7 @@ def _values(rows: pl.DataFrame, is_compared: pl.Expr, size: int) -> Iterator[pl.
     for (subject, metric), own in units.group_by("subject", "metric"):
         column = _column(str(metric), size, own, having[subject] if metric != subject else None)
         # A hundred titles would otherwise take a gigabyte on a day of a million messages.
-        yield column.cast(pl.Int8) if metric != subject and own["value"].is_in([0.0, 1.0]).all() else column
+        yield column.cast(pl.Int8) if metric != subject and is_yes_no(own["value"]) else column
 
 
 def _calls(calls: pl.DataFrame, is_compared: pl.Expr, places: pl.DataFrame, size: int) -> Iterator[pl.Series]:
