@@ -46,7 +46,10 @@ def baseline() -> Callable[[list[str]], object]:
     @torch.inference_mode()
     def score(text: str) -> tuple:
         commands = sum(token.tag_ == "VB" and token.dep_ == "ROOT" for token in nlp(text))
-        styles = [model(**tokenizer(text, return_tensors="pt")).logits for tokenizer, model in classifiers]
+        styles = [
+            model(**tokenizer(text, truncation=True, return_tensors="pt")).logits
+            for tokenizer, model in classifiers
+        ]
         return commands, styles, [len(pattern.findall(text)) for pattern in patterns]
 
     return lambda texts: [score(text) for text in texts]

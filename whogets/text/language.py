@@ -77,18 +77,22 @@ def opens_in_english(text: str) -> bool:
     return opening.isascii() or not _FOREIGN_LETTER.search(opening)
 
 
-def language_of(text: str) -> str:
-    """The ISO 639 code of the language that most of the text is in."""
-    text = _sample(text)
+def _is_plainly_english(text: str) -> bool:
+    """By its common words, without the model."""
     commonest = 0
     for word in _COMMONEST_ENGLISH:
         commonest += text.count(word)
         many = commonest > 1 and commonest * 150 > len(text)
         if many and (text.isascii() or commonest * 50 > len(text)):
-            return ENGLISH
+            return True
     if many and not _FOREIGN_LETTER.search(text):
-        return ENGLISH
-    if text.isascii() and len(_ENGLISH_WORDS.intersection(text.split())) > max(1, len(text) / 75):
+        return True
+    return text.isascii() and len(_ENGLISH_WORDS.intersection(text.split())) > max(1, len(text) / 75)
+
+
+def language_of(text: str) -> str:
+    """The ISO 639 code of the language that most of the text is in."""
+    if _is_plainly_english(text := _sample(text)):
         return ENGLISH
     text = _ADDRESS.sub(" ", text)
     words = _WORD.findall(text)
@@ -109,7 +113,7 @@ def languages_of(reply: str, request: str | None) -> tuple[str, str | None]:
     said = language_of(reply)
     if not request:
         return said, None
-    if said == ENGLISH and opens_in_english(request):
+    if said == ENGLISH and (opens_in_english(request) or _is_plainly_english(_sample(request))):
         return said, said
     if not _shows_language(request):
         return said, None
