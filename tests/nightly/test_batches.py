@@ -33,7 +33,8 @@ def delivered(folder, days=DAYS):
 
 @pytest.fixture(scope="module")
 def audited(tmp_path_factory):
-    folder = delivered(new_project(tmp_path_factory.mktemp("batches") / "project"))
+    config = "report_url: https://reports.example.com/"  # so that a copy of the project has the same links
+    folder = delivered(new_project(tmp_path_factory.mktemp("batches") / "project", config=config))
     whogets("run", "--project", folder)
     return folder
 
