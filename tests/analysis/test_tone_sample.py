@@ -9,7 +9,7 @@ from support.large_days import DESIGNS, day, gaps, gender, pairs, sampled, two_a
 
 from whogets.analysis.second_look import chances_needed
 from whogets.analysis.tone_sample import draw, limit_of
-from whogets.gate import _calibration
+from whogets.gate.calibration import calibration_scores
 from whogets.settings import Settings
 
 
@@ -90,6 +90,6 @@ def test_an_undecided_finding_gets_more_unless_more_would_not_help(pool, random)
 def test_a_gate_calibrates_on_the_mix_of_the_traffic(pool, random):
     women = np.arange(20_000) < 800
     corpus = day(pool, random, {"gender": gender(women)}, 2.0 * women)
-    whole, part = (_calibration(one, {})[1]["pbi"] for one in (corpus, sampled(corpus)))
+    whole, part = (calibration_scores(one, {})[1]["pbi"] for one in (corpus, sampled(corpus)))
     assert part.mean() == pytest.approx(whole.mean(), abs=0.15 * whole.std())
-    assert len(_calibration(sampled(corpus), {"gender": "Female"})[0]) == 800
+    assert len(calibration_scores(sampled(corpus), {"gender": "Female"})[0]) == 800

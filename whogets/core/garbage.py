@@ -1,11 +1,11 @@
-"""Python's garbage collector, in the processes that are ours alone."""
+"""When Python's garbage collector runs."""
 
 import atexit
 import gc
 
 
 def collect_seldom() -> None:
-    """Importing Dagster and Great Expectations makes millions of objects that are never garbage."""
+    """For our own processes. Dagster and Great Expectations import millions of objects that last."""
     gc.set_threshold(100_000, 20, 100)
     atexit.register(gc.freeze)  # or the process takes a second to end
 

@@ -91,16 +91,15 @@ def corpus_of_days(project: Project, days: Sequence[StoredDay], pooled: bool = F
         {day[0].day: measured_alike(project, day[1]) for day in days} if several else {},
         assigned=bool(project.config.study),
         invented=bool(project.study and project.study.invented),
-        common_words=None if several else common_words_in(days[0][0], days[0][1].get("wording")),
+        common_words=None if several else _common_words(*days[0]),
         tone_sample=stacked(TONE_SAMPLE.name, TONE_SAMPLE),
         spread=partial(spread, workers=project.config.workers),
     )
 
 
-def common_words_in(partition: Partition, wording: Record | None) -> pl.LazyFrame | None:
-    return (
-        partition.scan(wording, COMMON_WORDS.name) if wording and COMMON_WORDS.name in wording.files else None
-    )
+def _common_words(partition: Partition, records: Mapping[str, Record]) -> pl.LazyFrame | None:
+    wording = records.get("wording", Record())
+    return partition.scan(wording, COMMON_WORDS.name) if COMMON_WORDS.name in wording.files else None
 
 
 def _files(records: Mapping[str, Record], stage: str, table: Table) -> list[str]:
