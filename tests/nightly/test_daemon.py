@@ -61,11 +61,12 @@ def test_the_daemon_audits_a_night_late_files_and_an_edit_and_the_ui_shows_each_
             ask(f'mutation {{stopRunningSchedule(id: "{states["nightly"]}") {{__typename}}}}')
             # Another night that fell during the test would call the heartbeat again.
             config.write_text(config.read_text().replace("* * * * *", f"0 {_hour_far_away()} * * *"))
+            wait_until(lambda: hook.calls, log)  # the night is closed, so the next file is late
 
             ask(f"mutation {{startSensor(sensorSelector: {LATE_FILES}) {{__typename}}}}")
             write(folder / "inbox/earlier.jsonl", [*rows(DAYS[0], 30), *rows(DAYS[1], 30), *rows(BLOCKED, 2)])
             after("audit_days", 1)
-            wait_until(lambda: hook.calls and any(BLOCKED in text for text in hook.texts), log)
+            wait_until(lambda: any(BLOCKED in text for text in hook.texts), log)
             first = [results(folder, day) for day in DAYS]
             assert [found["counts"]["parsed"] for found in first] == [60, 60]
 

@@ -102,6 +102,21 @@ def test_a_fault_between_two_runs_is_told_once(team):
 
 
 @pytest.mark.parametrize(
+    ("fault", "words"),
+    [(lambda number: traffic(number, 3), "was blocked"), (without_women, "gender Female has vanished")],
+    ids=["too few", "group vanishes"],
+)
+def test_a_fault_that_comes_with_a_late_file_is_told_once(team, fault, words):
+    team.night(WEEK + 1, traffic(WEEK + 1))
+    team.put("late.jsonl", fault(WEEK))
+    night = team.run()
+    assert (len(night.said), night.told(words), night.told("Later days are not affected")) == (1, 1, 1), night
+    team.put("later.jsonl", [row for row in traffic(WEEK, 1, seed=1) if row["gender"] == "Male"])
+    night = team.run()
+    assert (night.said, f"{day(WEEK)} has changed" in night.output) == ([], True)
+
+
+@pytest.mark.parametrize(
     ("name", "content"),
     [
         ("cut.jsonl.gz", lambda records: gzip.compress(lines(records))),

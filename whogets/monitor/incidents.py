@@ -126,6 +126,10 @@ class Incident:
         )
         return state + f"; owner: {self.owner}" * bool(self.owner)
 
+    def covers(self, day: str | None) -> bool:
+        """Whether that is one of the days of a fault."""
+        return bool(self.since and day and self.report and self.since <= day <= self.report)
+
     def is_within(self, limit: float | None) -> bool:
         """As for a build: a gap is wider than a limit only once its whole interval lies past it."""
         if not limit or self.size is None or self.size.estimate * limit < 0:
@@ -202,6 +206,11 @@ class Incidents:
 
     def get(self, kind: str, subject: str | None = "") -> Incident | None:
         return next((row for row in self.rows if row.key == (kind, subject)), None)
+
+    def knows(self, found: Incident) -> bool:
+        """Whether a fault of its kind was ever noted on one of its days."""
+        alike = (row for row in self.rows if row.kind == found.kind)
+        return any(row.covers(found.since) or found.covers(row.since) for row in alike)
 
     def add(self, found: Incident) -> Incident:
         """A new row, of which the channel does not hear. Rows are never deleted, so an id is never reused."""

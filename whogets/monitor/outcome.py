@@ -27,7 +27,7 @@ from whogets.monitor.timeline import Timeline
 from whogets.report.escaping import one_line
 
 NIGHTS_KEPT = 60
-FIRST_LOOK_DAYS = 7  # a project's first run tells of no fault that ended before this
+FIRST_LOOK_DAYS = 7  # a first run, or a late file, tells of no fault that ended before this
 State = Literal["well", "needs_person", "failed"]
 
 _told_without_disk: set[tuple[str, str]] = set()
@@ -128,8 +128,17 @@ def detect(
         *of_alerts(*with_replay(timeline)),
         *of_mixes(project.settings, timeline.explained),
     ]
-    told = book.looked_through or later(tonight(project), -FIRST_LOOK_DAYS)
-    return [one for one in found if one.stands or (night and str(one.since) > told)]
+    recent = later(tonight(project), -FIRST_LOOK_DAYS)
+    grown = [d.name for d in whole if d.records and d.counts.read > table.rows_seen.get(d.name, 0)]
+    late = [name for name in grown if name > recent]
+
+    def is_news(ended: Incident) -> bool:
+        """It began since the last night, or came with late rows."""
+        if str(ended.since) > (book.looked_through or recent):
+            return True
+        return any(ended.covers(name) for name in late) and not table.knows(ended)
+
+    return [one for one in found if one.stands or (night and is_news(one))]
 
 
 def settle(project: Project, run: RunSummary) -> Outcome:
