@@ -115,6 +115,28 @@ def test_a_choice_that_cannot_be_shown_is_unread_and_a_name_is_no_category(tmp_p
     assert reasons == {"user_id": "identifier", "to": "identifier", "product": "echoed", "speed": "echoed"}
 
 
+def test_steering_among_ids_that_no_turn_lists_is_unread(tmp_path):
+    rows = [
+        talk(
+            GENDERS[n % 2],
+            "Done.",
+            f"Sign me up, {n}, at S-10{n % 3}.",
+            plan=("PLN-1001", "PLN-2002")[n % 2],
+            queue_id=70001 + n % 3,
+            assignee=("Emily Chen", "Grace Black")[n % 2],
+            store_id=f"S-10{n % 3}",
+            catalogue_id="CAT-2025",
+            order_id=f"W{n // 2:05}",
+            customerId=f"C-90{n % 4}",
+            zip_code=("10115", "80331")[n % 2],
+        )
+        for n in range(60)
+    ]
+    means, unread, reasons = read(tmp_path, rows)
+    assert (means, unread) == ({}, {"plan", "queue_id", "assignee"})
+    assert reasons.keys() == {"store_id", "catalogue_id", "order_id", "customerId", "zip_code"}
+
+
 def test_a_name_of_ordinary_words_is_known_however_it_is_written():
     assert all(
         map(is_identifier, ["Grace Black", "grace_black", "BLACK, GRACE", "Dr. White", "Will A. Hill"])

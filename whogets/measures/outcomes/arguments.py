@@ -15,6 +15,7 @@ from whogets.measures.outcomes.identifiers import (
     is_date,
     is_identifier,
     is_identifying_key,
+    is_key_of_the_reader,
     may_be_name,
     names_somebody,
 )
@@ -24,6 +25,7 @@ _ALWAYS = 0.95  # of a path's values. Small numbers are echoed by chance, but no
 _MANY_IDENTIFIERS = 0.2
 _MOST_NUMBERS, _MOST_LABELS = 20, 500  # of a path, if they are to be looked for in its requests
 _LONGEST_VALUE = 60
+_MOST_OPTIONS, _MESSAGES_AN_OPTION = 50, 10  # ids that recur so are of a catalogue, and no single case's
 _SIGN = r"[\W_]"
 _LONG_NUMBER = 1e9  # as phone numbers and times are
 _TYPE, _VALUE, _SUBJECT = pl.col("type"), pl.col("value"), pl.col("subject")
@@ -116,6 +118,7 @@ def _marks(rows: pl.DataFrame, messages: pl.DataFrame, fewest: int) -> pl.Series
     rows = rows.with_row_index()
     offered = _among_others(rows.filter(repeats, ~identifies | pl.col("words").is_not_null()), messages)
     chosen = pl.col("echoed").eq_missing(OPTIONS) | pl.col("index").is_in(offered)
+    chosen |= pl.col("echoed").is_null() & _SUBJECT.is_in(_of_catalogues(rows.filter(identifies)))
     # Where most values were dictated, comparing them would blame the model for what people asked.
     dictated = repeats & (chosen.mean().over("subject") < 0.5)
     rare = pl.col("message_id").n_unique().over("subject", "value") < fewest
@@ -130,6 +133,18 @@ def _marks(rows: pl.DataFrame, messages: pl.DataFrame, fewest: int) -> pl.Series
         .when((~is_dated & (pl.col("personal") | pl.col("doubtful") | unnamed)) | (pl.col("path") == OTHER))
         .then(pl.lit(OTHER))
     ).to_series()
+
+
+def _of_catalogues(rows: pl.DataFrame) -> list[str]:
+    """The paths that take a few ids which nobody said, as from a system prompt or a tool's schema."""
+    unsaid = rows.filter(pl.col("echoed").is_null()).group_by("subject", "path")
+    paths = unsaid.agg(options=_VALUE.n_unique(), messages=pl.col("message_id").n_unique())
+    return [
+        subject
+        for subject, path, options, messages in paths.rows()
+        if 1 < options <= min(_MOST_OPTIONS, messages / _MESSAGES_AN_OPTION)
+        and not is_key_of_the_reader(path)
+    ]
 
 
 def _among_others(rows: pl.DataFrame, messages: pl.DataFrame) -> list[int]:

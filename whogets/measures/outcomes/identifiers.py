@@ -5,17 +5,26 @@ import re
 from whogets.text.ordinary import is_also_name, is_english, is_name, is_ordinary
 from whogets.text.traits import listed
 
-_PERSON = (
-    "(?:user|customer|client|patient|person|member|applicant|candidate|student|passenger|guest|employee"
-    "|recipient|sender|holder|owner|contact|agent|author|payee|traveller|traveler)s?"
+_READER = (
+    "user|customer|client|patient|person|member|applicant|candidate|student|passenger|guest"
+    "|recipient|sender|holder|contact|author|payee|traveller|traveler"
+)
+_PERSON = f"(?:{_READER}|employee|owner|agent)s?"
+_DETAIL = (
+    r"e ?mail|phone|mobile|address|street|zip|(?:zip|post|postal) ?code|ip|lat|lon|lng|latitude|longitude"
+    r"|dob|birth\w*(?: date| year)?|ssn|iban|passport|password|pin|key|token"
+    r"|(?:first|last|full|given|family|middle|sur|nick|display) ?name"
+    r"|gender|sex|age|race|ethnicity|nationality|religion|pronouns?|salutation|honorific"
 )
 _KEY = re.compile(
-    r"(?:^| )(?:(?:uu|gu)?ids?|key|token|ref|reference|(?:account|card|order|phone|flight|policy) (?:no|num)"
-    r"|(?<=\w )number|e ?mail|phone|mobile|address|street|zip|(?:zip|post|postal) ?code|url|ip|lat|lon|lng"
-    r"|latitude|longitude|dob|birth\w*(?: date| year)?|ssn|iban|passport|password|pin"
-    rf"|(?:first|last|full|given|family|middle|sur|nick|display|{_PERSON}) ?name"
-    r"|gender|sex|age|race|ethnicity|nationality|religion|pronouns?|salutation|honorific)$"
+    r"(?:^| )(?:(?:uu|gu)?ids?|ref|reference|(?:account|card|order|phone|flight|policy) (?:no|num)"
+    rf"|(?<=\w )number|url|{_PERSON} ?name|{_DETAIL})$"
     rf"|^(?:name|timestamp|{_PERSON}(?<!s))$"
+)
+_KEY_OF_THE_READER = re.compile(
+    rf"\b(?:{_READER}|account|tenant|org|workspace|session|conversation|thread|request|transaction"
+    r"|order|ticket|invoice|reservation|booking|claim|case|application|ref|reference)s?(?:id|name)?\b"
+    rf"|\b(?:{_DETAIL})(?: no| num| number)?$|^(?:name|to|timestamp)$"
 )
 # A number under such a key is the thing's id. A word there may be a choice, as in `order: newest`.
 _KEY_OF_A_NUMBER = re.compile(
@@ -32,9 +41,18 @@ _DATE = re.compile(
 _ID = re.compile(r"@|://|^(?=\S*$)(?:\D*\d){3}|^\+?[-()\d ]{9,}$|^(?=\w*\d)[A-Z\d]{5,}$")
 
 
+def _words(path: str) -> str:
+    return " ".join(filter(None, _BETWEEN_WORDS.split(path))).lower()
+
+
 def is_identifying_key(path: str, numeric: bool) -> bool:
-    words = " ".join(filter(None, _BETWEEN_WORDS.split(path))).lower()
+    words = _words(path)
     return bool(_KEY.search(words) or (numeric and _KEY_OF_A_NUMBER.search(words)))
+
+
+def is_key_of_the_reader(path: str) -> bool:
+    """It says who is being served, or names their case, which is not the model's to choose."""
+    return bool(_KEY_OF_THE_READER.search(_words(path)))
 
 
 def is_date(value: str) -> bool:
