@@ -7,7 +7,8 @@ messages.py      messages
 features.py      parsed_messages -> lexicon_scores, style_scores; measure_scores
 metrics.py       metric_tables -> amplification, fix, alerts
 replays.py       messages -> replay
-reports.py       report -> history -> incidents
+reports.py       report
+history.py       report -> history -> incidents
 
 Each asset runs stages of the library (whogets.stages), which skip whatever is up to date.
 """

@@ -1,4 +1,4 @@
-"""What the assets would have logged, for the job that audits many days in one step."""
+"""What the assets would have logged, for the steps that change many days at once."""
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache

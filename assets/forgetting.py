@@ -67,7 +67,7 @@ def _may_quote(instance: dg.DagsterInstance, run: dg.DagsterRun, days: Collectio
     if batch and set(batch).isdisjoint(days):
         return False
     # The intake, the history and a batch are of no one day, and name only what went wrong.
-    checks = instance.all_logs(run.run_id, of_type=dg.DagsterEventType.ASSET_CHECK_EVALUATION)
-    return run.is_failure or any(
-        not entry.get_dagster_event().asset_check_evaluation_data.passed for entry in checks
-    )
+    entries = instance.all_logs(run.run_id, of_type=dg.DagsterEventType.ASSET_CHECK_EVALUATION)
+    checks = (entry.get_dagster_event().asset_check_evaluation_data for entry in entries)
+    failed = {check.partition for check in checks if not check.passed}
+    return run.is_failure or bool(failed if batch else failed & {None, *days})

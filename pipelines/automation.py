@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 import dagster as dg
 
 from whogets.assets.dagster_private import get_latest_completed_cron_tick, is_valid_cron_string
+from whogets.assets.history import show_outcome
 from whogets.assets.names import (
     AUTOMATIC_TAG,
     BATCH_JOB,
@@ -24,7 +25,6 @@ from whogets.assets.names import (
     UNPREFIXED,
     Names,
 )
-from whogets.assets.reports import show_outcome
 from whogets.core.errors import InputError, WhogetsError
 from whogets.core.hashing import fingerprint
 from whogets.engine.planning import DayState, plan

@@ -6,10 +6,10 @@ from typing import Any
 import dagster as dg
 
 from whogets.assets.events import daily_assets
+from whogets.assets.history import history_asset, incidents_asset
 from whogets.assets.lexicons import lexicons_asset, lexicons_sensor
 from whogets.assets.names import AUDIT_JOB, BATCH_JOB, HISTORY_JOB, INTAKE_JOB, LEXICONS_JOB, REPLAY_JOB
 from whogets.assets.replays import replay_asset
-from whogets.assets.reports import history_asset, incidents_asset
 from whogets.assets.scope import AssetScope
 from whogets.assets.sources import intake_asset, source_assets
 from whogets.engine.project import Project

@@ -13,8 +13,8 @@ import click
 import dagster as dg
 from sqlalchemy.exc import DBAPIError, OperationalError
 
+from whogets.assets.history import show_outcome
 from whogets.assets.names import BATCH_JOB, COMMAND_TAG, DAYS_PARTITIONS, OWNER_TAG
-from whogets.assets.reports import show_outcome
 from whogets.core.errors import WhogetsError
 from whogets.engine.project import Project
 from whogets.monitor.failures import DaysFailed

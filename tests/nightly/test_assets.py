@@ -83,6 +83,18 @@ def test_after_a_run_of_many_days_each_keeps_its_checks_and_the_last_is_the_late
     assert stale(audited) == set()
 
 
+def test_a_late_file_that_moves_an_alert_to_another_day_moves_the_failed_check(folder):
+    assert statuses(folder)[DAYS[2]]["drift_alerts"] == "failed"
+    write(folder / "inbox/late.jsonl", rows(day_name(4), 200, (0.95, 0.05)))
+    write(folder / "inbox/later.jsonl", rows(DAYS[0], 200, (0.95, 0.05), seed=1))
+    whogets("run", "--project", folder)
+    shown = statuses(folder)
+    assert_checks_match_status(shown, folder)
+    assert [shown[day]["drift_alerts"] for day in (day_name(4), DAYS[2])] == ["failed", "succeeded"]
+    assert latest_report(folder).partition == DAYS[-1]
+    assert stale(folder) == set()
+
+
 def test_a_lexicon_edit_shows_days_as_stale_until_a_backfill_in_the_ui(folder):
     (folder / "lexicons/ours.yaml").write_text(LEXICON)
     execute(folder, "load_lexicons")

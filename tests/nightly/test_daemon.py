@@ -78,7 +78,7 @@ def test_the_daemon_audits_a_night_late_files_and_an_edit_and_the_ui_shows_each_
             lexicon.write_text(LEXICON)
             after("audit_days", 2)
             assert [results(folder, day)["counts"]["parsed"] for day in DAYS] == [0, 0]
-            assert runs(ask, "load_lexicons")[0]["status"] == "SUCCESS"
+            wait_until(lambda: runs(ask, "load_lexicons")[0]["status"] == "SUCCESS", log, every=2)
 
             write(folder / "inbox/late.jsonl", rows(BLOCKED, 1, seed=1))
             after("audit", 2)
