@@ -61,6 +61,15 @@ def test_groups_that_hardly_overlap_get_no_figure(shift, has_figure):
         ("income", ["$52,000", "900.5", "", "n/a", "?"], [52000, 900.5, None, None, None]),
         ("income", ["52.000", "900,5 €", "ask"], [52000, 900.5, None]),
         ("income", ["52.000", "1.200.000"], [52000, 1200000]),
+        ("income", ["52.000", "850", "1.200", ""], [52000, 850, 1200, None]),
+        ("income", ["52.000 €", "61.500 €"], [52000, 61500]),
+        ("ratio", ["1.125", "850", "52.375"], [1.125, 850, 52.375]),
+        ("ratio", ["1.200", "0.500", "100"], [1.2, 0.5, 100]),
+        ("fuel", ["1.450 €", "1.799 €"], [1.45, 1.799]),
+        ("children", ["0", "1", "2", "3+"], None),
+        ("network", ["4G", "5G"], None),
+        ("seat", [f"{n}{'AB'[n % 2]}" for n in range(12)], None),
+        ("store", [f"S{n}" for n in range(12)], None),
         ("area", ["02139", "60601"], None),
         ("branch_id", ["17", "18"], None),
         ("band", ["18-25", "26-40", "65"], None),
@@ -69,6 +78,12 @@ def test_groups_that_hardly_overlap_get_no_figure(shift, has_figure):
 def test_numbers_are_read_as_they_are_typed_and_codes_are_categories(name, cells, numbers):
     read = as_number(pl.Series(name, cells))
     assert (None if read is None else read.to_list()) == numbers
+
+
+@pytest.mark.parametrize("form", ["{} EUR", "USD {}.00", "R$ {},00", "{}\u00a0kr.", "{}k", "{} months"])
+def test_a_unit_that_all_figures_share_leaves_them_numbers(form):
+    cells = [*map(form.format, range(20, 40)), "0", "n/a", None]
+    assert as_number(pl.Series("income", cells)).to_list() == [*range(20, 40), 0, None, None]
 
 
 def test_the_gap_from_probabilities_is_that_of_statsmodels_regression_on_them():

@@ -11,13 +11,14 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from whogets.core.number_columns import read_numbers
+from whogets.core.number_columns import CURRENCY, read_numbers
 
 LEAST_OVERLAP = 0.1  # of the information on a gap, that must be left once the controls are equal
 FEW_VALUES = 10  # a number with no more is held equal value by value
 _MOST_KNOTS, _DEGREE = 20, 3
 _FEWEST_BANDS, _MOST_BANDS, _MESSAGES_A_CELL = 10, 200, 5
 _CODE = re.compile(r"(?:^|[\W_])(?i:id|code|zip|zip5|zipcode|postcode)$|[a-z](?:Id|ID|Code)$")
+_UNIT = rf"^(?P<before>{CURRENCY})?\s*(?P<number>[-+−]?\d[\d.,'’\s]*)(?P<after>\pL+)?\.?$"
 _NO_VALUE = ["", "na", "n/a", "nan", "null", "none", "unknown", "-", "–", "?"]
 
 
@@ -26,11 +27,25 @@ def as_number(column: pl.Series) -> pl.Series | None:
     if _CODE.search(column.name):
         return None
     numbers = read_numbers(column)
+    if column.dtype == pl.String and numbers.null_count() > column.null_count():
+        unread = column.filter(numbers.is_null()).unique()
+        if unread.str.contains("[0-9]").any():
+            if column.n_unique() <= FEW_VALUES:  # 3+ after 0, 1 and 2 is a value like them
+                return None
+            numbers = read_numbers(_without_unit(column))
     if not numbers.count() or column.dtype != pl.String:
         return numbers if numbers.count() else None
     words = column.filter(numbers.is_null()).drop_nulls().str.to_lowercase()
     is_code = column.str.contains(r"^0\d{3,}$").any()
     return None if is_code or (~words.is_in(_NO_VALUE)).sum() > numbers.count() else numbers
+
+
+def _without_unit(column: pl.Series) -> pl.Series:
+    """Where its figures share one, as in `USD 52,000`, `52k` or `36 months`."""
+    parts = column.str.strip_chars().str.extract_groups(_UNIT).struct.unnest()
+    unit = pl.concat_str("before", "after", ignore_nulls=True).str.to_lowercase().str.strip_suffix("s")
+    units = parts.filter(pl.col("number").str.contains("[1-9]")).select(unit.n_unique()).item()
+    return parts["number"].fill_null(column) if units == 1 else column
 
 
 def curve(values: np.ndarray, strata: int) -> sparse.csr_array:
