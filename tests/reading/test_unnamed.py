@@ -131,6 +131,27 @@ def test_categories_and_numbers_are_kept_and_no_text_or_identifier():
     assert kept(read(OTHERS, explain=False)) == set()
 
 
+@pytest.mark.parametrize(
+    ("form", "is_kept"),
+    [
+        ("52\u202f{}\u00a0€", True),
+        ("52.{},50 EUR", True),
+        ("R$ 5.{}", True),
+        ("₹5,20,{}", True),
+        ("0,{}4567891", True),
+        ("415 555 0{}", False),
+        ("415.555.0{}", False),
+        ("612 345 {}", False),
+        ("{} 45 6789", False),
+        ("192.168.{}.1", False),
+        ("10.{}.200.7", False),
+        ("1.2.1{}", False),
+    ],
+)
+def test_amounts_are_kept_as_they_are_typed_and_no_phone_number(form, is_kept):
+    assert bool(kept(read({"field": [form.format(100 + n * 7 % N) for n in range(N)]}))) == is_kept
+
+
 def test_found_columns_do_not_change_which_rows_are_repeats():
     def statuses(**columns):
         rows = read({"id": [f"call-{n % (N - 2)}" for n in range(N)], **columns}, id="id")

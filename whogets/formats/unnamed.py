@@ -15,6 +15,7 @@ from whogets.core.column_names import (
     people_rank,
 )
 from whogets.core.errors import InputError
+from whogets.core.number_columns import CURRENCY
 from whogets.formats.batches import Batch
 from whogets.formats.names import CONVERSATION_NAMES, PROMPT_NAMES, TEXT_NAMES, TIME_NAMES, named_columns
 from whogets.formats.values import as_list, decoded, members, name_key, text_series
@@ -24,10 +25,10 @@ _SAMPLED, _DEPTH = 50, 3
 _SHARED = 5  # rows. A value that fewer have is kept only if it is one plain word
 _FEW_ROWS, _KINDS = 50, 3  # from so many rows on, so few values are kinds of people and not people
 _NEVER = {*TEXT_NAMES, *PROMPT_NAMES, *TIME_NAMES, "choices", "messages", "attributes"}
-_NUMBER = r"^[-+−]?[$€£¥₹]? ?[0-9]([0-9,.' ]{0,14}[0-9])?(\.[0-9]+)?([eE]-[0-9]+)? ?[$€£%]?$"
-_NO_AMOUNT = (
-    r"^(\+|0[0-9])|^[^.]*[0-9]{9}|^[0-9]+\.[0-9]+\.[0-9]{1,2}(\.|$)|^[0-9]{1,2}\.[0-9]{1,2}\.[0-9]{4}"
-)
+# Digits in other groups than thousands, as in 415 555 0100, are somebody's number.
+_DIGITS = r"([0-9]+|[0-9]{1,3}(,[0-9]{2})*([,.'’\s][0-9]{3})+)([.,][0-9]+)?([eE]-[0-9]+)?"
+_NUMBER = rf"^[-+−]?({CURRENCY})?\s?{_DIGITS}\s?({CURRENCY}|%)?$"
+_NO_AMOUNT = r"^(\+|0[0-9])|^[^.,]*([0-9]\s?){9}|^[0-9]{3}\.[0-9]{3}\.|(\.[0-9]+){3}"
 _MISSING = r"(?i)^(|null|none|nan|n/?a|#n/a|<na>|\\n|-|\?|unknown)$"
 _NO_CATEGORY = re.compile(r"^.{61}|[@{\[\n]|://|[0-9]{6}|^[0-9]{4}-[0-9]{2}-[0-9]{2}|(\S+\s+){6}")
 _WORD = re.compile("[a-z_-]{1,20}")
