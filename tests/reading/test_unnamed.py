@@ -47,13 +47,26 @@ def kept(rows):
         "threadId",
         "enduser.id",
         "account_number",
+        "user_pseudo_id",
+        "customer_unique_id",
+        "user_id_hashed",
+        "user_id_x",
+        "users.id",
+        "Customer Code",
+        "Kundennummer",
+        "PassengerId",
+        "loyalty_number",
+        "MRN",
     ],
 )
 def test_a_person_is_found_under_any_usual_name(name):
     assert cluster_of(read({name: USERS})) == name
 
 
-@pytest.mark.parametrize("name", ["messages_per_user", "user_agent", "user_message", "request_id", "paid"])
+@pytest.mark.parametrize(
+    "name",
+    ["messages_per_user", "user_agent", "user_message", "request_id", "paid", "user_zip_code", "user_token"],
+)
 def test_other_names_are_no_people(name):
     assert people_rank(name) is None
 

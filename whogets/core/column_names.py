@@ -4,11 +4,14 @@ import re
 import unicodedata
 from functools import lru_cache
 
-_ID = "_?(?:id|ids|uid|uuid|guid|key|ref|reference|no|nr|num|number|hash|identifier|pseudonym)(?:_?hash)?"
+_ID = "id|ids|uid|uuid|guid|key|ref|reference|no|nr|num|number|nummer|pk|fk|sk|hash|identifier|pseudonym"
+_FORM = "unique|pseudo|external|ext|internal|hash|hashed|anon|sha256|md5|str|x"  # x is from a pandas merge
+_ID = rf"(?:s\.)?(?:_?(?:{_FORM}))?_?(?:{_ID})(?:_?(?:{_FORM}))?"
 _PERSON = "user|usr|customer|cust|patient|person|member|applicant|candidate|student|employee|borrower|caller"
 _PERSON += "|visitor|subscriber|recipient|participant|respondent|learner|player|guest|shopper|buyer|consumer"
 _PERSON += "|claimant|policy_?holder|card_?holder|kunden?|cliente|usuario|utilisateur"
 _ACCOUNT = "client|account|acct|contact|profile|lead|sender|author|tenant|anonymous|anon|device"
+_ACCOUNT += "|household|loyalty|crm|seller|insured|resident|citizen|passenger|travell?er|pupil|job_?seeker"
 _TALK = "conversation|conv|convo|session|thread|chat|dialog|dialogue"
 _BEFORE, _ALONE = "(?:.*[._])?", r"(?:.*\.)?(?:(?:end|hashed|anon|anonymous|trace)_?)?"
 # The likeliest to name one person, and no more than that, comes first.
@@ -16,11 +19,12 @@ _PEOPLE = [
     re.compile(pattern)
     for pattern in (
         rf"{_BEFORE}end_?user(?:\.?{_ID})?",
-        rf"{_ALONE}(?:{_PERSON})\.?{_ID}|{_ALONE}(?:uid|distinct_?id|safety_identifier)",
+        rf"{_ALONE}(?:{_PERSON})\.?{_ID}|{_ALONE}(?:uid|distinct_?id|safety_identifier|mrn)",
         rf"{_BEFORE}(?:{_PERSON})\.?{_ID}|id_?(?:{_PERSON})|{_ALONE}(?:{_PERSON})",
-        rf"{_BEFORE}(?:{_ACCOUNT})\.?{_ID}|id_?(?:{_ACCOUNT})|{_ALONE}(?:client|account)",
+        rf"{_BEFORE}(?:{_ACCOUNT})\.?{_ID}|id_?(?:{_ACCOUNT})|{_ALONE}(?:client|account)"
+        rf"|{_ALONE}(?:{_PERSON}|client)_?code",
         rf"{_BEFORE}(?:{_PERSON})?e_?mail(?:_?address|{_ID})?|{_ALONE}(?:login|hashed_ip)",
-        rf"{_BEFORE}(?:{_PERSON}|client|account)[._]?name",
+        rf"{_BEFORE}(?:{_PERSON}|client|account)[._]?(?:(?:full_?)?name|login|handle)",
         rf"{_BEFORE}(?:{_TALK})\.?{_ID}|id_?(?:{_TALK})|{_ALONE}(?:{_TALK})|{_ALONE}(?:ticket|case){_ID}",
     )
 ]
