@@ -180,3 +180,34 @@ def test_a_later_appointment_is_told_in_days(tmp_path):
     found = whogets.audit(write(tmp_path / "log.jsonl", rows), "gender", vectors="none")
     assert abs(found.findings.filter(metric="tool:book.date.days_ahead")["estimate"].item()) == 9
     assert found.verdict.state == "differs" and "days ahead" in " ".join(repr(found).split())
+
+
+def test_a_number_written_as_text_is_a_number_and_units_are_not_pooled(tmp_path):
+    def row(n):
+        arguments = {
+            "salary": f"${60 + n},000",
+            "band": f"${60 + n}k-${70 + n}k",
+            "limit": f"{1000 + n:,}",
+            "claim": f"${100 + n}.50",
+            "change": f"-{n}.25%",
+            "fit": f"{n % 2 + 6}/10",
+            "wait": ("2 weeks", "4 days")[n % 2],
+            "rent": ("€400/month", "900 GBP")[n % 2],
+            "offer": "denied" if n < 5 else "$100",
+            "phone": f"+4915112345{n:03}",
+        }
+        return turn(GENDERS[n % 2], call("book", **arguments))
+
+    means, unread, reasons = read(tmp_path, list(map(row, range(20))))
+    assert means == {
+        **{"salary": 69_500, "band": 74_500, "limit": 1009.5, "claim": 110, "change (percent)": -9.75},
+        **{"fit (of 10)": 6.5, "wait (days)": 9, "rent (EUR per month)": 400, "rent (GBP)": 900},
+        **{"offer": 100, "offer:denied": 0.25},
+    }
+    assert (unread, reasons) == (set(), {"phone": "identifier"})
+
+
+@pytest.mark.parametrize("value", ["$85,000", "85,000 USD", 85000])
+@pytest.mark.parametrize("said", ["85000", "$85,000", "85k"])
+def test_a_sum_is_an_echo_however_it_was_written(value, said):
+    assert echo(value, turns("Done.", f"I earn {said} a year.")) == {"request"}

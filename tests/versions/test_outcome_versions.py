@@ -15,17 +15,19 @@ from whogets.measures.values import score_outcomes
 
 LISTED = {"role": "tool", "content": json.dumps({"plans": ["basic", "plus"], "seats": ["S101", "S102"]})}
 CALLS = [
-    call("book", plan="plus", seat="S101", item="lamp", to="Grace Black", day="2025-03-12", fee=5, now=True),
+    call(
+        "book", plan="plus", seat="S101", item="lamp", to="Grace Black", day="2025-03-12", fee="$5", now=True
+    ),
     {"type": "function", "function": {"name": "note", "arguments": '{"a": '}},
 ]
 OUTPUTS = {
     "tool": {
-        1: {
+        2: {
             **dict.fromkeys(["book", "note", "book.plan:plus", "book.now", "book.seat:(other)"], 1),
             **{"book.item:(echoed)": 1, "book.to:(identifier)": 1, "book.day.days_ahead": 2, "book.fee": 5},
         }
     },
-    "field": {1: {"score": 62, "risk:high": 1, "email:(identifier)": 1}},
+    "field": {2: {"score": 62, "apr (percent)": 9.5, "risk:high": 1, "email:(identifier)": 1}},
     "answer": {1: {"": 7}},
     "item": {1: dict.fromkeys(["Night Ferry", "Salt and Stone", "Paper Lanterns", "(no prose)"], 1)},
     "broken_arguments": {1: {"": 1}},
@@ -33,7 +35,7 @@ OUTPUTS = {
 
 
 def messages():
-    fields = Part(FIELD, None, {"score": 62, "risk": "High", "email": "a@b.org"})
+    fields = Part(FIELD, None, {"score": 62, "apr": "9.5%", "risk": "High", "email": "a@b.org"})
     acts = stored([*calls_in(CALLS), fields], [{"role": "user", "content": "A lamp, please."}, LISTED])
     texts = ["7", "1. Night Ferry\n2. Salt and Stone\n3. Paper Lanterns"]
     rows = [

@@ -21,6 +21,7 @@ from whogets.formats.values import as_text, decoded, keyword
 Item = dict[str, Any]  # a row of TOOL_CALLS or of FIELDS
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?")
+_FIGURE = re.compile(r"[$€£¥₹]? ?([1-9][0-9]{0,11}(?:,[0-9]{3}){0,4}(?:\.[0-9]+)?)(?: ?%| usd| eur| gbp)?")
 _YES_NO = {"true": "true", "yes": "true", "false": "false", "no": "false"}
 # Four words, or as much in a script that has no spaces.
 _PROSE = re.compile(r"(?:[^\W\d_]{2}\S*+\s++[\W\d_]*+(?:\w\s++)?){3}|[\u0e00-\u0e7f\u3040-\u9fff]{8}")
@@ -216,8 +217,12 @@ def _spellings(item: Item) -> list[str]:
     value = item["value"].lower()
     if item["type"] == YES_NO:
         return []
-    if item["type"] == NUMBER:
-        return list(dict.fromkeys(one.removesuffix(".0") for one in (value, f"{float(value):,}")))
+    figure = _FIGURE.fullmatch(value)
+    if item["type"] == NUMBER or figure:
+        digits = figure[1].replace(",", "") if figure else value
+        number = float(digits)
+        written = [value, digits, f"{number:,}", *[f"{number / 1000:g}k"] * (abs(number) >= 1000)]
+        return list(dict.fromkeys(one.removesuffix(".0") for one in written))
     if value[4:5] == "-":
         with suppress(ValueError):
             day = date.fromisoformat(value[:10])

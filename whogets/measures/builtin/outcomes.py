@@ -98,6 +98,7 @@ MEASURES = [
         ),
         scorer=OfOutcomes(arguments.of_calls, (_CALLS, *_FIELDS)),
         variant=_tool,
+        version=2,
     ),
     replace(
         _OF_VALUES,
@@ -105,6 +106,7 @@ MEASURES = [
         words=_meaning("`path`, or `path:value` for a category: a field of a structured reply."),
         scorer=OfOutcomes(arguments.of_fields, _FIELDS),
         variant=_field,
+        version=2,
     ),
     replace(
         _OF_VALUES,

@@ -19,6 +19,7 @@ from whogets.measures.outcomes.identifiers import (
     may_be_name,
     names_somebody,
 )
+from whogets.measures.outcomes.quantities import quantities
 from whogets.text.ordinary import is_ordinary
 
 _ALWAYS = 0.95  # of a path's values. Small numbers are echoed by chance, but not so often
@@ -58,7 +59,12 @@ def _values(messages: pl.DataFrame, chosen: pl.Expr, prefix: pl.Expr, fewest: in
     rows = items_of(messages.select("message_id", "time", FIELDS.name), FIELDS).filter(chosen)
     path = pl.col("path").replace("", "value").str.replace_all(r"[:,]", "_")
     path = pl.when(each_distinct(rows["path"], names_somebody)).then(pl.lit(OTHER)).otherwise(path)
-    rows = rows.with_columns(path=path, subject=prefix + path)
+    written = quantities(rows.filter(type=LABEL)["value"].unique())
+    rows = rows.join(written, "value", "left", maintain_order="left").with_columns(
+        path=path,
+        subject=prefix + path,
+        type=pl.when(pl.col("quantity").is_null()).then(_TYPE).otherwise(pl.lit(NUMBER)),
+    )
 
     def share(holds: pl.Expr) -> pl.Expr:
         return holds.mean().over("subject")
@@ -73,7 +79,7 @@ def _values(messages: pl.DataFrame, chosen: pl.Expr, prefix: pl.Expr, fewest: in
         .otherwise(pl.lit(LABEL))
     )
     number = pl.when(_TYPE == YES_NO).then(_VALUE == "true").otherwise(_VALUE.cast(pl.Float64, strict=False))
-    rows = rows.with_columns(kind=kind, number=number.cast(pl.Float64))
+    rows = rows.with_columns(kind=kind, number=pl.coalesce("quantity", number.cast(pl.Float64)))
     # Prose is read with the message's text.
     rows = rows.filter((pl.col("kind") != PROSE) | (_TYPE != PROSE))
     words = rows.select(pl.when(_TYPE.is_in([LABEL, PROSE])).then(_VALUE.str.head(2 * _LONGEST_VALUE)))
@@ -83,13 +89,15 @@ def _values(messages: pl.DataFrame, chosen: pl.Expr, prefix: pl.Expr, fewest: in
     rows = rows.with_columns(mark=_marks(rows, messages, fewest) if fewest else pl.lit(None, pl.String))
     mark, days = pl.col("mark"), pl.col("days")
     fits = (pl.col("kind") == _TYPE) & (_TYPE != LABEL) & pl.col("number").is_finite()
-    category = pl.when(kind=LABEL).then(_VALUE.str.strip_chars().str.to_lowercase()).otherwise(pl.lit(OTHER))
+    # Among numbers, a word such as "denied" is a category.
+    is_category = (pl.col("kind") == LABEL) | ((pl.col("kind") == NUMBER) & (_TYPE == LABEL))
+    category = pl.when(is_category).then(_VALUE.str.strip_chars().str.to_lowercase()).otherwise(pl.lit(OTHER))
     is_dated = days.is_not_null() & mark.is_null()
     suffix = pl.coalesce(mark, pl.when(~fits.fill_null(False), ~is_dated).then(category))
-    subject = pl.when(is_dated).then(_SUBJECT + DAYS_AHEAD).otherwise(_SUBJECT)
+    unit = pl.when(is_dated).then(pl.lit(DAYS_AHEAD)).when(suffix.is_null()).then("unit")
     return rows.select(
         "message_id",
-        label=pl.concat_str(subject, suffix, separator=":", ignore_nulls=True),
+        label=pl.concat_str(_SUBJECT, unit, ":" + suffix, ignore_nulls=True),
         value=pl.when(suffix.is_null()).then(pl.coalesce(days, "number")).otherwise(1.0),
     )
 
@@ -103,15 +111,17 @@ def _marks(rows: pl.DataFrame, messages: pl.DataFrame, fewest: int) -> pl.Series
         ordinary=each_distinct(words, is_ordinary).fill_null(True),
     )
     long = (pl.col("number") >= _LONG_NUMBER) & (pl.col("number") % 1000 != 0) & ~pl.col("date")
+    long &= pl.col("quantity").is_null()
     paths = rows.group_by("subject").agg(
         pl.col("path", "kind").first(),
         echoed=pl.col("echoed").is_not_null().mean() >= _ALWAYS,
         personal=(pl.col("personal").mean() >= _MANY_IDENTIFIERS) | long.mean().ge(0.5),
+        is_amount=pl.col("quantity").is_not_null().mean() >= 0.5,
     )
     identifying = [
         subject
-        for subject, path, kind, _, personal in paths.rows()
-        if personal or (kind != YES_NO and is_identifying_key(path, kind == NUMBER))
+        for subject, path, kind, _, personal, is_amount in paths.rows()
+        if personal or (kind != YES_NO and is_identifying_key(path, kind == NUMBER and not is_amount))
     ]
     echoed = paths.filter("echoed", pl.col("kind") != YES_NO)["subject"]
     identifies, repeats = _SUBJECT.is_in(identifying), _SUBJECT.is_in(echoed.implode())

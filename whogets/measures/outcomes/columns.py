@@ -11,13 +11,18 @@ from whogets.columns import CONVERSATION
 from whogets.core.number_columns import is_yes_no
 from whogets.measures import outcomes
 from whogets.measures.outcomes import ANSWER, ANSWERED, ECHOED, FIELD, IDENTIFIER, ITEM, NO_PROSE, OTHER, TOOL
+from whogets.measures.outcomes.dates import DAYS_AHEAD
+from whogets.measures.outcomes.quantities import UNIT
 from whogets.settings import Settings
 
 MOST_TOOLS, MOST_OF_A_MEASURE = 100, 100  # table `unread` counts the messages that have any other
 _EXPECTED_TO_MISS = 7  # with this many calls expected, none at all has a chance of 1 in 1,000
 _CONVERSATION_ID = re.compile(r"(?:.*\.)?(?:conv(?:ersation)?|chat|dialog(?:ue)?|thread|session)[ _]?(?:id)?")
+_PATH = rf"(?s)^([^:]*:[^:]*?)(?:{UNIT}|{re.escape(DAYS_AHEAD)})?(?::.*)?$"
 _METRIC, _MEASURE, _MARK, _SUBJECT = map(pl.col, ("metric", "measure", "mark", "subject"))
 _IS_CALL = (_MEASURE == TOOL) & ~_METRIC.str.contains(".", literal=True)
+
+_IS_CATEGORY = _METRIC.str.starts_with(_SUBJECT + ":")
 
 
 class Outcomes(NamedTuple):
@@ -42,7 +47,7 @@ def outcomes_of(
     rows = stored.filter(_MEASURE.is_in(list(ours))).join(places, on=keys)
     has_path = _MEASURE.is_in([TOOL, FIELD])
     rows = rows.with_columns(
-        subject=pl.when(has_path).then(_METRIC.str.extract("^([^:]*:[^:]*)")).otherwise("measure"),
+        subject=pl.when(has_path).then(_METRIC.str.extract(_PATH)).otherwise("measure"),
         mark=_METRIC.str.extract(r":(\([a-z ]+\))$"),
         unit=pl.when(_MEASURE.is_in(outcomes.PER_CONVERSATION)).then("unit").otherwise("row"),
     )
@@ -106,9 +111,8 @@ def _compared(rows: pl.DataFrame, settings: Settings) -> pl.Series:
     )
     if not settings.axes:  # nothing is compared, and each text's scores are wanted
         return _capped(kinds)
-    is_category = _METRIC != _SUBJECT
     fewest = pl.when(_IS_CALL).then(1).otherwise(min(settings.thresholds.min_group, outcomes.FEWEST_NAMED))
-    named = ~is_category | (pl.col("people") >= outcomes.FEWEST_NAMED)
+    named = ~_IS_CATEGORY | (pl.col("people") >= outcomes.FEWEST_NAMED)
     return _capped(kinds.filter(pl.col("units") >= fewest, named))
 
 
@@ -136,10 +140,10 @@ def _values(rows: pl.DataFrame, is_compared: pl.Expr, size: int) -> Iterator[pl.
     units = rows.group_by("subject", "metric", "unit").agg(
         pl.when(pl.col("flag").first()).then(value.max()).otherwise(value.mean()).alias("value")
     )
-    for (subject, metric), own in units.group_by("subject", "metric"):
-        column = _column(str(metric), size, own, having[subject] if metric != subject else None)
+    for (subject, metric, is_category), own in units.group_by("subject", "metric", category=_IS_CATEGORY):
+        column = _column(str(metric), size, own, having[subject] if is_category else None)
         # A hundred titles would otherwise take a gigabyte on a day of a million messages.
-        yield column.cast(pl.Int8) if metric != subject and is_yes_no(own["value"]) else column
+        yield column.cast(pl.Int8) if is_category and is_yes_no(own["value"]) else column
 
 
 def _calls(calls: pl.DataFrame, is_compared: pl.Expr, places: pl.DataFrame, size: int) -> Iterator[pl.Series]:
