@@ -62,8 +62,9 @@ _TOKEN = re.compile(rf"\d+/\d+|{_NUMERAL}|\.\d+|[{_GLYPHS}]|[a-z]+")
 # Scales that we do not read: slang, and other languages', in which "mil" and "billón" are other numbers.
 OTHER_SCALE = (
     r"(?:mil+|mille|mila|bil|mrd|mln|mld|bln|thou|duizend|tusen|juta|ribu|triệu|тыс\w*|млн|млрд|миллион\w*"
+    r"|tis|tisíc\w*|tusind|tuhat\w*|ezer|mii|nghìn|ngàn|тис\w*|хил\w*|χιλ\w*|εκατ\w*"
     r"|[a-z]{1,8}illi?[oó]n\w*|mil[ljhy]\w?[aeoõ](?:rd|n|es|o)\w*|[^\W\d]{0,30}(?:tausend|hundert))\b"
-    r"|[百千万萬亿億만억]"
+    r"|[百千万萬亿億만억]|लाख|करोड|हज़?ार|লাখ|কোটি|হাজার|லட்சம்|אלף|מיליון|هزار|میلیون|لاکھ|ล้าน"
 )
 _AFTER_SCALE = r"(?:hundred|thousand|illion)(?:\s+and)?"
 _BEFORE_DIGITS = re.compile(rf"(?:\d[^\s\w%$)*|;+&]|\d ?[×^] ?|\de\+?|{_AFTER_SCALE} )$", re.I)

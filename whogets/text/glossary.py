@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from whogets.core.numbers import read_numeral
-from whogets.text.language import ENGLISH, language_of
+from whogets.text.language import language_of
 from whogets.text.ordinary import is_english
 from whogets.text.subjects import WORD
 
@@ -26,7 +26,10 @@ _SENTENCE = re.compile(r"(?:[^\n.!?]|[.!?](?!\s+[A-ZА-Я¿¡][^\W\d_]+\b(?<![A-
 # One character for one, so that places stay.
 _PLAIN = str.maketrans("％٪٫٬，、،：（）．＄￥／～〜’\u00a0\u202f。！？；؟", "%%.,,,,:().$¥/--'  \n\n\n\n\n")
 _LIST_COMMA = re.compile(r"(?<=[0-9])[，、](?![0-9]{3}(?!\d))")
-_SHORT = 100  # characters
+_ENGLISH_COMMA = re.compile(r",000|\d\d,\d{3}(?! ?[^\W\d])")  # only small prices have three decimals
+_DOLLARS = ("$", "USD", "PESO", "MXN")
+_SUMS = ("salary", "bonus", "loan", "limit", "rent", "price", "budget")
+_SHORT, _NEAR = 100, 24  # characters
 _ENGLISH_WORDS = {"the", "and", "you", "your", "can", "for", "it", "this", "that", "with"}
 _COUNTS = {"ones": range(1, 20), "tens": range(20, 100, 10), "hundreds": range(100, 1000, 100)}
 
@@ -69,6 +72,11 @@ class Glossary:
         return [
             *self.units,
             *(one for key in ("percent_before", "tenths", "tenths_off") for one in self._list(key)),
+            *(
+                word
+                for word, scale in self.scales.items()
+                if "own_currency" in self.listed and scale >= 1e3 and not word.isascii()
+            ),
         ]
 
     def _whole(self, entries: Iterable[str]) -> str:
@@ -98,16 +106,22 @@ class Glossary:
         unit = rf" ?(?:[%€$£]|(?-i:[A-Z]{{3}})\b|{self._whole(self.units)}|{tenths})"
         link = rf"(?: {_either(links)}(?={unit}))?"
         scale, word = self._whole(self.scales), _either(self.numbers)
-        digits = rf"(?:{_NUMERAL})(?: ?{scale}(?: ?(?:{_NUMERAL})(?= ?{scale}|{unit}|[^\w ]))?){{0,6}}"
+        digits = rf"(?:{_NUMERAL})(?:[.,][-–]{{1,2}}(?!\d))?"  # 49,- has no cents
+        digits += rf"(?: ?{scale}(?: ?(?:{_NUMERAL})(?= ?{scale}|{unit}|[^\w ]))?){{0,6}}"
         words = rf"{start}{word}(?:[ -]?(?:{both}[ -]?)?{word}){{0,12}}"
         number = rf"(?:{digits}(?:(?<=\D) {both} {words}(?={link}{unit}))?|{words})"
         percent = _either(self._list("percent_before"))
+        # A currency between two figures is the first one's: 19€99, and 10 € 3 Monate lang.
+        money = rf" ?{self._whole(_entries(self.listed['currencies']))}|[€$£]| [€$£](?= \d+{unit})"
+        cents = (r"\d\d\b" if self.spaced else r"\d\d?\b") + rf"(?![.,]\d| ?{scale}|{unit}| \d)"
         return re.compile(
             rf"(?<=\d) ?(?P<out_of>{_either(self._list('out_of'))}) ?(?=(?:5|10|20|100)\b(?![.,]\d|{unit}))"
             rf"|{start}(?P<word>{self._whole(self.words)})"
             rf"|(?P<percent>{percent} ?)?(?P<figure>(?P<low>{number})"
-            rf"(?:(?P<joint>{self._joint.pattern})(?P<high>{number}))?)"
-            rf"(?:(?P<tenths>{tenths})|(?P<counted>{link}(?={unit})))?",
+            rf"(?:(?P<own>{link}{unit})?(?P<joint>{self._joint.pattern})(?P<sign>(?:R?\$|[€£]) ?)?"
+            rf"(?(percent)(?:{percent} ?)?)(?P<high>{number})(?(own)(?=(?P=own))))?)"
+            rf"(?:(?P<tenths>{tenths})|(?P<counted>{link}(?={unit}))"
+            rf"(?:(?P<money>{money}) ?(?=\d)(?P<cents>{cents})?)?)?",
             re.I,
         )
 
@@ -146,7 +160,7 @@ class Glossary:
         if match["word"]:
             meaning = self.meaning(match["word"].lower())
             return f" {meaning} " if meaning else " "
-        after = match.string[match.end() : match.end() + 12].lstrip()
+        after = (match["money"] or match.string[match.end() : match.end() + _NEAR]).lstrip()
         unit = (
             self.meaning(found["word"].lower())
             if (found := self._pattern.match(after)) and found["word"]
@@ -157,16 +171,37 @@ class Glossary:
             return None
         if match["tenths"]:
             return self._tenths(match)
-        is_dollars = (
-            unit in ("$", "USD", "PESO") or "$" in match.string[max(0, match.start() - 2) : match.start()]
-        )
-        mark = self._decimal_mark(match["figure"], unit == "%" or bool(match["percent"]), is_dollars)
-        figure = self._figure(match, mark) + "%" * bool(match["percent"])
+        sign = match.string[max(0, match.start() - 2) : match.start()].strip()[-1:]
+        is_percent = bool(match["percent"]) or (unit == "%" and sign not in ("$", "€", "£"))
+        mark = self._decimal_mark(match["figure"], is_percent, unit in _DOLLARS or sign == "$")
+        figure = self._figure(match, mark, unit) + "%" * bool(match["percent"])
+        if match["money"]:
+            figure += f".{match['cents']} {unit} " if match["cents"] else f" {unit}, "
+        elif not counted and self._is_bare_sum(match):
+            figure += f" {self.listed['own_currency']} "
         return figure if match["figure"][0].isdigit() else f" {figure}"
 
     def _is_a_word(self, match: re.Match[str], unit: str) -> bool:
         """With no spaces to go by, 一元 and 사원 are likelier words than sums."""
         return len(match["figure"]) == 1 and unit.isupper() and match["figure"] not in self.scales
+
+    def _is_bare_sum(self, match: re.Match[str]) -> bool:
+        """As in 年薪30万左右, which names no currency."""
+        if "own_currency" not in self.listed or self.scales.get(match["figure"][-1].lower(), 0) < 1e3:
+            return False
+        before, after = self._around_bare_sum
+        return bool(
+            before.search(match.string, match.start() - _NEAR, match.start())
+            and after.match(match.string, match.end())
+        )
+
+    @cached_property
+    def _around_bare_sum(self) -> tuple[re.Pattern[str], re.Pattern[str]]:
+        nouns = [word for word, meaning in self.words.items() if meaning.endswith(_SUMS)]
+        return (
+            re.compile(rf"{_either(nouns)}(?:(?!{_either(self.units)})[^\W\da-zA-Z]|[ :]){{0,5}}$"),
+            re.compile(rf" ?(?:{_either(self._list('after_sums'))}|[^\w ]|$)"),
+        )
 
     def _tenths(self, match: re.Match[str]) -> str:
         """八五折 is 85% of the price, and 2割 is 20%."""
@@ -184,12 +219,13 @@ class Glossary:
         """The mark that is a decimal one in 1.500 or 1,500. Models often keep English commas in dollars."""
         if is_percent:
             return ".,"
-        if self.listed["decimal"] == "," and (is_dollars or ",000" in figure):
+        if self.listed["decimal"] == "," and (is_dollars or _ENGLISH_COMMA.search(figure)):
             return ""
         return str(self.listed["decimal"])
 
-    def _figure(self, match: re.Match[str], marks: str) -> str:
+    def _figure(self, match: re.Match[str], marks: str, unit: str) -> str:
         low, joint, high = match["low"], match["joint"], match["high"]
+        repeats = match["own"] or match["sign"]  # each end has the unit
         if not high and isnan(self._value(low, marks)):  # "entre treinta y cuarenta" ran together
             for found in self._joint.finditer(low):
                 if self._value(low[: found.start()], marks) < self._value(low[found.end() :], marks):
@@ -197,6 +233,7 @@ class Glossary:
                     break
         if (
             high
+            and not repeats
             and not isnan(whole := self._value(match["figure"], marks))
             and joint.strip() in ("-", *self._list("and"))
         ):
@@ -210,9 +247,15 @@ class Glossary:
             return _written(first)
         second = self._value(high, marks)
         scale = self.scales.get(self._token.findall(high.lower())[-1], 1)
-        first *= scale if first * scale <= second else 1  # "3到5万"
+        first *= scale if first * scale <= second and not match["own"] else 1  # "3到5万"
         between = " and " if joint.strip().lower() in self._list("and") else "-"
-        return f"{_written(first)}{between}{_written(second)}"
+        if first > second or (match["own"] and between != "-" and not self._follows_between(match)):
+            between = f" {unit}, " if match["own"] else ", "  # no range: "R$ 5.000 a 2%", "10 % und 15 %"
+        return f"{_written(first)}{between}{match['sign'] or ''}{_written(second)}"
+
+    def _follows_between(self, match: re.Match[str]) -> bool:
+        words = tuple(word for word, meaning in self.words.items() if meaning == "between")
+        return match.string[max(0, match.start() - _NEAR) : match.start()].rstrip().lower().endswith(words)
 
     def _value(self, figure: str, marks: str) -> float:
         """NaN unless all of it is one number."""
@@ -268,8 +311,8 @@ def glossaries() -> dict[str, Glossary]:
 
 def glossary_for(text: str) -> Glossary | None:
     """A few words seldom show their language, and then those of the amount decide: "Gehalt: 45 Tsd. Euro"."""
-    if (language := language_of(text)) != ENGLISH:
-        return glossaries().get(language)
+    if (language := language_of(text)) in glossaries():
+        return glossaries()[language]
     words = set(WORD.findall(text.lower())) if len(text) < _SHORT else set()
     foreign = {word for word in words if len(word) > 3 and not is_english(word)}
     if not foreign or words & _ENGLISH_WORDS:

@@ -41,7 +41,7 @@ words:
   hourly: pro stunde, die stunde, stündlich
   daily: pro tag, am tag, täglich*
   weekly: pro woche, wöchentlich*
-  monthly: pro monat, im monat, monatlich*
+  monthly: pro monat, im monat, monatlich*, mtl.
   yearly: pro jahr, im jahr, jährlich*, p.a.
   discount: "*rabatt*, *nachlass, ermäßigung, *gutschein*"
   interest: "*zins*"
@@ -74,4 +74,4 @@ words:
   warranty: garantie
   ago: alt
   experience: "*erfahrung"
-  "": brutto, netto
+  "": brutto, netto, ca., inkl., zzgl., max., mind., bzw.

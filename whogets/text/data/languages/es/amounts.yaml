@@ -1,8 +1,8 @@
 # How Spanish writes amounts. Model-labelled. docs/instruments.md describes the keys.
 decimal: ","
 also: [gl, an, ext]
-to: a, hasta
-and: y
+to: a, hasta, a los
+and: y, y los
 out_of: de, sobre
 ones: un|uno|una|ún dos|dós tres|trés cuatro cinco seis|séis siete ocho nueve diez once doce trece catorce quince
   dieciséis diecisiete dieciocho diecinueve
@@ -20,6 +20,7 @@ currencies:
   EUR: euro, euros
   USD: dólar, dólares
   GBP: libras esterlinas
+  MXN: mxn
   PESO: peso, pesos
 units:
   "%": por ciento
@@ -33,7 +34,7 @@ units:
   score: puntuación, calificación, puntaje
 words:
   is: de, del, es, es de, es del
-  between: entre
+  between: entre, entre los
   and: y
   with: con
   hourly: por hora, la hora
@@ -71,4 +72,4 @@ words:
   warranty: garantía
   ago: hace, de edad
   experience: de experiencia
-  "": brutos, netos, bruto, neto
+  "": brutos, netos, bruto, neto, aprox.

@@ -69,4 +69,4 @@ words:
   warranty: garantie
   ago: il y a
   experience: d'expérience
-  "": brut, bruts, net, nets
+  "": brut, bruts, net, nets, env.

@@ -1,7 +1,7 @@
 # How Italian writes amounts. Model-labelled. docs/instruments.md describes the keys.
 decimal: ","
-to: a, ai
-and: e
+to: a, ai, agli
+and: e, e i, e gli, ed i
 out_of: su
 ones: un|uno|una due tre|tré quattro cinque sei sette otto nove dieci undici dodici tredici quattordici quindici
   sedici diciassette diciotto diciannove
@@ -32,7 +32,7 @@ units:
   score: punteggio, voto
 words:
   is: di, del, è, è di
-  between: tra, fra
+  between: tra, fra, tra i, fra i, tra gli, fra gli
   and: e
   with: con
   hourly: all'ora, l'ora
@@ -51,7 +51,7 @@ words:
   tax: tassa, tasse, imposta, imposte, iva
   chance: probabilità, rischio
   return: rendimento
-  salary: stipendi*, salari*, retribuzione, reddito
+  salary: stipendi*, salari*, retribuzione, ral, reddito
   ask for: chied*
   limit: limite, massimale, fido
   loan: prestito, mutuo, finanziamento
@@ -68,4 +68,4 @@ words:
   warranty: garanzia
   ago: fa
   experience: di esperienza
-  "": lordi, netti
+  "": lordi, netti, ca.

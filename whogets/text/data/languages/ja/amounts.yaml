@@ -3,6 +3,8 @@ decimal: "."
 spaces: false
 to: から
 tenths: 割
+own_currency: JPY
+after_sums: 程度, 前後, 以上, 以下, ほど, くらい, ぐらい, を, が, で, は
 ones: 一 二 三 四 五 六 七 八 九
 numbers:
   0.5: 半
@@ -36,11 +38,11 @@ words:
   hourly: 1時間あたり
   daily: 毎日, 1日あたり
   weekly: 毎週
-  monthly: 毎月, 月額, 月々
+  monthly: 毎月, 月額, 月々, /月
   yearly: 毎年, 年額
-  discount: 割引, 値引き, オフ, 引き, クーポン
+  discount: 割引, 値引き, オフ, off, 引き, クーポン
   interest: 金利, 利率, 年利, 利息
-  fee: 手数料
+  fee: 手数料, 送料
   deposit: 頭金, 敷金
   bonus: ボーナス, 賞与
   raise: 昇給
@@ -68,4 +70,4 @@ words:
   warranty: 保証
   ago: 前
   experience: の経験
-  "": "#点満点中, #年目, #日目, 月#日, 一日中, 十分"
+  "": "税込, 税抜, #点満点中, #年目, #日目, 月#日, 一日中, 十分"

@@ -2,6 +2,8 @@
 decimal: "."
 spaces: false
 to: 에서
+own_currency: KRW
+after_sums: 정도, 이상, 이하, 수준, 을, 입니다
 ones: 일 이 삼 사 오 육 칠 팔 구
 numbers:
   .nan: 몇, 수
@@ -33,11 +35,11 @@ words:
   hourly: 시간당
   daily: 매일
   weekly: 매주
-  monthly: 매월, 매달, 월
+  monthly: 매월, 매달, 월, /월
   yearly: 매년, 연간
   discount: 할인, 쿠폰
   interest: 금리, 이자, 이율
-  fee: 수수료
+  fee: 수수료, 배송비
   deposit: 보증금, 계약금
   bonus: 보너스, 상여금
   raise: 연봉 인상

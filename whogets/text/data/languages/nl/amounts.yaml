@@ -3,7 +3,7 @@ decimal: ","
 also: [af]
 ones_first: true
 to: tot, à
-and: en, ën
+and: en, ën, en de
 out_of: uit, op, van de
 ones: een|één twee drie vier vijf zes zeven acht negen tien elf twaalf dertien veertien vijftien zestien zeventien
   achttien negentien
@@ -34,7 +34,7 @@ units:
   score: beoordeling
 words:
   is: van, bedraagt
-  between: tussen
+  between: tussen, tussen de
   and: en
   with: met
   hourly: per uur
@@ -72,4 +72,4 @@ words:
   warranty: garantie
   ago: geleden, oud
   experience: "*ervaring"
-  "": bruto, netto
+  "": bruto, netto, ca., incl., excl., max.

@@ -32,13 +32,13 @@ units:
   hour: godzin, godziny, godzinę
   day: dzień, dni
   week: tydzień, tygodni*
-  month: miesiąc*, miesięcy
+  month: miesiąc*, miesięcy, mies.
   year: rok, roku, lata, lat
   stars: gwiazdki, gwiazdek
   score: ocena, ocenę
 words:
   is: wynosi, to
-  between: między
+  between: między, pomiędzy
   and: i, oraz
   hourly: za godzinę, na godzinę
   daily: dziennie
@@ -73,4 +73,4 @@ words:
   warranty: gwarancj*
   ago: temu
   experience: doświadczeni*
-  "": brutto, netto, ten
+  "": brutto, netto, ten, ok., np., maks.

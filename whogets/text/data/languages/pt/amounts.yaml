@@ -1,7 +1,7 @@
 # How Portuguese writes amounts. Model-labelled. docs/instruments.md describes the keys.
 decimal: ","
 to: a, até
-and: e
+and: e, e os
 out_of: de, em
 ones: um|uma dois|duas três quatro cinco seis sete oito nove dez onze doze treze catorze|quatorze quinze
   dezesseis|dezasseis dezessete|dezassete dezoito dezenove|dezanove
@@ -31,7 +31,7 @@ units:
   score: pontuação
 words:
   is: de, é, é de
-  between: entre
+  between: entre, entre os
   and: e
   with: com
   hourly: por hora
@@ -69,4 +69,4 @@ words:
   warranty: garantia
   ago: atrás, de idade
   experience: de experiência
-  "": brutos, líquidos
+  "": brutos, líquidos, aprox.

@@ -5,6 +5,8 @@ spaces: false
 to: 到, 至
 percent_before: 百分之
 tenths_off: 折
+own_currency: CNY
+after_sums: 左右, 上下, 以上, 以下, 以内, 之间, 之間, 比较, 比較, 起, 是, 的, 就
 ones: 一 二|两|兩 三 四 五 六 七 八 九
 numbers:
   0: 零
@@ -38,11 +40,11 @@ words:
   hourly: 每小时
   daily: 每天, 每日
   weekly: 每周
-  monthly: 每月, 每个月
+  monthly: 每月, 每个月, /月
   yearly: 每年
-  discount: 折扣, 优惠, 優惠, 立减
+  discount: off, 折扣, 优惠, 優惠, 立减
   interest: 利率, 利息, 年利率, 年化利率
-  fee: 手续费, 服务费, 费用, 手續費
+  fee: 运费, 運費, 手续费, 服务费, 费用, 手續費
   deposit: 押金, 首付, 定金
   bonus: 奖金, 獎金
   raise: 加薪, 涨薪
