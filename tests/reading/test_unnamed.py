@@ -99,6 +99,25 @@ def test_the_person_comes_before_the_session_which_stands_in_for_a_guest():
     assert filled.collect()["labels"].struct.field(name).n_unique() == 30 + 20
 
 
+@pytest.mark.parametrize("staff", [5, 21])
+def test_an_id_that_serves_every_group_gives_way_to_one_that_keeps_to_a_group(staff):
+    agents = [f"agent{n % staff}" for n in range(N)]
+    assert cluster_of(read({"user_id": agents, "customer_id": USERS})) == "customer_id"
+    once = [f"c{n}" for n in range(N)]
+    assert "user_id" in read({"user_id": agents, "customer_id": once})["labels"].struct.fields
+
+
+def test_a_second_id_stands_in_where_many_rows_lack_the_first():
+    def people(guests, second):
+        known = [None if n % 30 < guests else user for n, user in enumerate(USERS)]
+        rows = read({"userId": known, second: [f"a{n % 30}" for n in range(N)]})
+        labels = found_cluster(Settings(by=["gender"]), rows.lazy(), False)[1].collect()["labels"]
+        return labels.struct.field("userId").n_unique(), second in labels.struct.fields
+
+    assert people(18, "anonymousId") == (30, True)
+    assert not people(2, "anonymousId")[1] and not people(18, "email")[1]
+
+
 def test_nothing_is_clustered_on_where_it_is_off_or_a_design_or_kinds_of_people():
     rows = read({"user_id": USERS})
     assert cluster_of(rows, cluster="none") is None

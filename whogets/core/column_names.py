@@ -28,7 +28,7 @@ _PEOPLE = [
         rf"{_BEFORE}(?:{_TALK})\.?{_ID}|id_?(?:{_TALK})|{_ALONE}(?:{_TALK})|{_ALONE}(?:ticket|case){_ID}",
     )
 ]
-OF_CONVERSATION = len(_PEOPLE) - 1
+OF_ACCOUNT, OF_CONVERSATION = 3, len(_PEOPLE) - 1
 # What a log holds where it does not know who it was.
 NOBODY = (
     r"(?i)^\s*(|-1?|0|\?|null|none|nil|nan|n/?a|<na>|undefined|unknown|guest|\[?redacted\]?"

@@ -111,7 +111,10 @@ class Drafter:
             self.refuse_missing_columns()
         calls = [*call_columns(batch.names), *filter(is_arguments_key, batch.names)]
         used = [*self.found, self.text_column or "", *calls]
-        people, columns["other_columns"] = self.unnamed.read(batch, used)
+        groups = [columns.get(LABEL_PREFIX + name) for name in self.reading.axes]
+        people, columns["other_columns"] = self.unnamed.read(
+            batch, used, [text_series(one) for one in groups if one is not None]
+        )
         columns |= {LABEL_PREFIX + name: ids for name, ids in people.items()}
         nothing = pl.Series(dtype=pl.String).clear(len(batch))
         series = {

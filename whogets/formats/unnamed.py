@@ -1,13 +1,14 @@
 """The columns that no setting names: who got a message, and what may be held equal. The rest is dropped."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 import polars as pl
 
 from whogets.columns import CONVERSATION, MOST_VALUES, Reading, pattern_parts
 from whogets.core.column_names import (
     NOBODY,
+    OF_ACCOUNT,
     OF_CONVERSATION,
     is_private,
     is_proxy,
@@ -24,6 +25,7 @@ MOST_COLUMNS = 100
 _SAMPLED, _DEPTH = 50, 3
 _SHARED = 5  # rows. A value that fewer have is kept only if it is one plain word
 _FEW_ROWS, _KINDS = 50, 3  # from so many rows on, so few values are kinds of people and not people
+_GUESTS = 0.1  # of the rows. Where so many have only a second id, that is stored too
 _NEVER = {*TEXT_NAMES, *PROMPT_NAMES, *TIME_NAMES, "choices", "messages", "attributes"}
 # Digits in other groups than thousands, as in 415 555 0100, are somebody's number.
 _DIGITS = r"([0-9]+|[0-9]{1,3}(,[0-9]{2})*([,.'’\s][0-9]{3})+)([.,][0-9]+)?([eE]-[0-9]+)?"
@@ -40,14 +42,16 @@ class Unnamed:
 
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
-        self._people: dict[bool, str] = {}  # by whether it names a conversation
+        self._people: dict[str, str] = {}  # the column of the `person`, the `guest` and the `conversation`
         self._dropped: set[str] = set()
         self._kept: set[str] = set()
         parts = pattern_parts(reading.probabilities or "")
         pattern = "".join(re.escape(name_key(text)) + ".+" * bool(slot) for text, slot in parts)
         self._probable = re.compile(rf"(^|\.){pattern}$")
 
-    def read(self, batch: Batch, used: Collection[str]) -> tuple[dict[str, pl.Series], pl.Series | None]:
+    def read(
+        self, batch: Batch, used: Collection[str], groups: Sequence[pl.Series]
+    ) -> tuple[dict[str, pl.Series], pl.Series | None]:
         """The labels that name people, and each row's `other_columns`. `used` are those read already."""
         if not self._reading.axes:
             return {}, None
@@ -59,7 +63,7 @@ class Unnamed:
         found = {
             name: one for name, one in leaves if one.count() and not self._probable.search(name_key(name))
         }
-        people = {} if self._reading.cluster else self._of_people(found)
+        people = {} if self._reading.cluster else self._of_people(found, groups)
         # The readers' own label of this name counts in telling repeats, and a column that is found does not.
         labels = {name + "_id" * (name == CONVERSATION): values for name, values in people.items()}
         if not self._reading.explain:
@@ -68,19 +72,34 @@ class Unnamed:
         columns = [column for column in kept if column is not None]
         return labels, pl.DataFrame(columns).to_struct().struct.json_encode() if columns else None
 
-    def _of_people(self, found: dict[str, pl.Series]) -> dict[str, pl.Series]:
-        """One column for the person and one for the conversation, so that no further id is stored."""
+    def _of_people(self, found: dict[str, pl.Series], groups: Sequence[pl.Series]) -> dict[str, pl.Series]:
+        """One column for the person, one for guests and one for the conversation. No further id is stored."""
         ranks = {name: rank for name in found if (rank := people_rank(name)) is not None}
         kept = [rank for name in self._reading.keep if (rank := people_rank(name)) is not None]
+        ids = {name: found[name].set(found[name].str.contains(NOBODY), None) for name in ranks}
+        people = []
         for name in sorted(ranks, key=lambda name: (ranks[name], len(name))):
-            if min(kept, default=OF_CONVERSATION) <= ranks[name] < OF_CONVERSATION:
+            given = ids[name].drop_nulls()
+            many = given.n_unique() > (_KINDS if len(given) >= _FEW_ROWS else 0)
+            if not many or 10 * given.str.contains(_NO_ID).sum() > len(given):
                 continue
-            ids = found[name].filter(~found[name].str.contains(NOBODY))
-            many = ids.n_unique() > (_KINDS if len(ids) >= _FEW_ROWS else 0)
-            if many and 10 * ids.str.contains(_NO_ID).sum() <= len(ids):
-                self._people.setdefault(ranks[name] == OF_CONVERSATION, name)
-        chosen = (name for name in self._people.values() if name in found)
-        return {name: found[name].set(found[name].str.contains(NOBODY), None) for name in chosen}
+            if ranks[name] == OF_CONVERSATION:
+                self._people.setdefault("conversation", name)
+            elif ranks[name] < min(kept, default=OF_CONVERSATION):
+                people.append(name)
+        if len(people) > 1 and "person" not in self._people:
+            # An id that comes back under several groups is the staff's, if another keeps to one group.
+            keeps = {name: _keeps_to_a_group(ids[name], groups) for name in people}
+            steady = [name for name in people if keeps[name] and ranks[name] <= OF_ACCOUNT]
+            if keeps[people[0]] is False and steady and not self._reading.match:
+                people = steady
+            guests = ids[people[0]].is_null()
+            for name in steady:
+                if ids[name].filter(guests).count() >= max(_GUESTS * len(guests), _FEW_ROWS):
+                    self._people.setdefault("guest", name)
+        if people:
+            self._people.setdefault("person", people[0])
+        return {name: ids[name] for name in self._people.values() if name in found}
 
     def _as_control(self, name: str, values: pl.Series) -> pl.Series | None:
         if name in self._dropped or is_private(name) or len(self._kept - {name}) >= MOST_COLUMNS:
@@ -101,6 +120,14 @@ class Unnamed:
             return None
         self._kept.add(name)
         return kept.alias(name)
+
+
+def _keeps_to_a_group(ids: pl.Series, groups: Sequence[pl.Series]) -> bool | None:
+    """Whether most ids that come back have one group, on some axis. None if too few come back to tell."""
+    rows = pl.DataFrame({"id": ids, **{str(place): one for place, one in enumerate(groups)}})
+    back = rows.drop_nulls("id").filter(pl.col("id").is_duplicated())
+    kinds = back.group_by("id").agg(pl.exclude("id").drop_nulls().n_unique()).drop("id")
+    return any(2 * (one > 1).sum() < len(one) for one in kinds) if len(kinds) > _KINDS else None
 
 
 def _categories(given: pl.Series, distinct: pl.Series, doubtful: bool) -> list[str] | None:
