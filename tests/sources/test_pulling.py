@@ -231,6 +231,26 @@ def test_a_query_gets_late_and_changed_rows_and_the_days_of_an_outage(sqlite, tm
     assert len(pulled(folder)) == 63
 
 
+@pytest.mark.parametrize(
+    ("dated", "update", "column", "changed"),
+    [
+        (False, "text = 'Masked, ' || id", "raw_text", 20),
+        (False, "time = replace(time, '07Z', '09Z')", "time", 20),
+        (False, "text = 'Error code: 500 - down' WHERE id = 3", "raw_text", 1),
+        (True, "gender = 'Other'", "label:gender", 20),
+        (True, "text = 'Corrected.' WHERE id = 3", "raw_text", 1),
+    ],
+)
+def test_updated_rows_with_serial_ids_count_once(sqlite, tmp_path, dated, update, column, changed):
+    sqlite.insert([row | {"id": n} | ({"time": DAY} if dated else {}) for n, row in enumerate(calls(DAY))])
+    before = pulled(project_with(tmp_path, {"sql": "$WAREHOUSE_URL", "query": QUERY, "since": DAY}))
+    sqlite(f"UPDATE calls SET {update}")
+    after = pulled(tmp_path)
+    assert len(after) == 20 and (after[column] != before[column]).sum() == changed
+    sqlite.insert([calls(DAY, seed=1)[0] | {"id": 20}])
+    assert len(pulled(tmp_path)) == 21
+
+
 def test_two_queries_of_one_database_are_two_sources(sqlite, tmp_path):
     entries = [
         {"sql": "$WAREHOUSE_URL", "query": f"{QUERY} AND {condition}", "since": DAY}

@@ -86,6 +86,7 @@ class Delivery:
     again_on: str | None = None  # the date from which a time in it is no longer too far ahead
     encoding: str | None = None  # where it was guessed
     rows: int = 0
+    pull_of: str = ""  # the source and the day, where it holds all that the source then had of that day
 
     def described(self) -> dict[str, str]:
         """As a report's provenance lists it."""

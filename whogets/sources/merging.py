@@ -140,8 +140,10 @@ class _Merge:
         ]
 
     def _file(self, delivery: Delivery, keys: list[Key]) -> File:
-        timezone = self.ledger.methods[delivery.method].timezone
-        return File(keys, delivery.number, delivery.file, delivery.method, timezone, delivery.dated_by_name)
+        method, timezone = delivery.method, self.ledger.methods[delivery.method].timezone
+        return File(
+            keys, delivery.number, delivery.file, method, timezone, delivery.dated_by_name, delivery.pull_of
+        )
 
     def _add(self, calls: Calls, arrival: Arrival) -> None:
         delivery, known, before = arrival.delivery, arrival.known, arrival.before

@@ -12,7 +12,7 @@ from pathlib import Path
 from whogets.columns import Reading
 from whogets.core.errors import InputError
 from whogets.engine.project import Project
-from whogets.engine.source_settings import BucketSource, LangfuseSource, RemoteSource, SqlSource
+from whogets.engine.source_settings import BucketSource, DailySource, LangfuseSource, RemoteSource, SqlSource
 from whogets.sources.client import Client, Copy, Known, SourceDown
 from whogets.sources.deliveries import Pull, Seen
 from whogets.sources.intake import Intake
@@ -85,7 +85,7 @@ def _pull(intake: Intake, source: RemoteSource) -> Pull:
     try:
         client = client_of(source, intake.reading, _empty_folder(project))
         for copies in client.fetch(known):
-            _take(intake, name, copies)
+            _take(intake, source, copies)
             _empty_folder(project)
     except (SourceDown, InputError) as error:
         outcome.error, outcome.exit_code = str(error), error.exit_code
@@ -100,7 +100,7 @@ def _pull(intake: Intake, source: RemoteSource) -> Pull:
     return outcome
 
 
-def _take(intake: Intake, source: str, copies: list[Copy]) -> None:
+def _take(intake: Intake, source: RemoteSource, copies: list[Copy]) -> None:
     """A copy's marks are saved with its rows, so a kill can neither lose them nor count them twice."""
     files, now = intake.ledger.files, time.time()
     requests = {copy.name: copy.path for copy in copies if intake.holds_requests(copy.path)}
@@ -108,9 +108,11 @@ def _take(intake: Intake, source: str, copies: list[Copy]) -> None:
         earlier = files.get(name, Seen(""))
         intake.take(name, path, requests)
         seen = files[name]
-        seen.source, seen.stamp, seen.marks = source, intake.key, list(marks)
+        seen.source, seen.stamp, seen.marks = str(source), intake.key, list(marks)
         seen.fetched = min(earlier.fetched, now) if marks and earlier.marks == seen.marks else now
         seen.error = seen.error and seen.error.replace(str(path), name)
+        if isinstance(source, DailySource) and seen.delivery is not None:
+            intake.ledger.deliveries[seen.delivery].pull_of = name
         intake.store_if_full()
     intake.store()
 

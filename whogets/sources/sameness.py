@@ -136,6 +136,7 @@ class File:
     reading: str = ""  # rows that were read under other settings can be compared only by text and time
     timezone: str = ""
     dated_by_name: bool = False
+    pull_of: str = ""  # as its Delivery has it
 
     @cached_property
     def whole(self) -> list[Key]:
@@ -179,7 +180,7 @@ def same_calls(new: File, old: File, open_keys: Collection[Key], taken: Collecti
     if new.texts.keys().isdisjoint(old.texts.keys()) and new.by_id.keys().isdisjoint(old.by_id.keys()):
         return []
     mark = _mark(new, old)
-    pairs = _with_one_id(new, old)
+    pairs = _pulled_before(new, old) if new.pull_of and new.pull_of == old.pull_of else _with_one_id(new, old)
     mine, theirs = (new.whole, old.whole) if pairs else _delivered_again(new, old, mark)
     if not mine:
         return []
@@ -197,8 +198,22 @@ def read_before(new: File, old: File) -> Pairs:
     marks: list[Mark] = [_row, lambda key: (key.line, key.text)]
     if new.reading != old.reading:
         marks += [lambda key: key.text, lambda key: key.line if key.kind != Kind.CUT else key]
+    return _paired_by_each(new.keys, old.keys, marks)
+
+
+def _pulled_before(new: File, old: File) -> Pairs:
+    """Two pulls of one day do not each number their own rows, however many of those were updated."""
+    marks: list[Mark] = [
+        lambda key: (key.id, key.text),
+        lambda key: (key.id, key.time) if key.kind != Kind.REPEAT else key,
+    ]
+    mine, theirs = ([key for key in file.whole if key.id] for file in (new, old))
+    return _paired_by_each(mine, theirs, marks)
+
+
+def _paired_by_each(mine: list[Key], theirs: list[Key], marks: Iterable[Mark]) -> Pairs:
+    """Each mark pairs what those before it have left."""
     pairs: Pairs = []
-    mine, theirs = new.keys, old.keys
     for mark in marks:
         pairs += (found := paired(mine, theirs, mark))
         done = {key for pair in found for key in pair}
