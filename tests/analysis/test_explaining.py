@@ -7,6 +7,7 @@ from support.mixes import corpus_with, lending
 from support.traffic import audited, without_texts
 
 import whogets
+from whogets.analysis.unnamed import unnamed_columns
 from whogets.report.summary import terminal_summary
 
 
@@ -90,3 +91,12 @@ def test_a_column_that_says_who_was_refused_explains_nothing(values):
         }
     )
     assert whogets.audit(log, by="gender", vectors="none").verdict.state == "differs"
+
+
+@pytest.mark.parametrize(("name", "role"), [("size", "outcome"), ("request_size", None)])
+def test_a_count_of_the_reply_s_characters_explains_no_gap_in_length(pool, random, name, role):
+    draws = lending(pool, random)[0]
+    words = corpus_with(pool, draws, pl.DataFrame({name: ["1"] * len(draws)})).sample.scores["length"]
+    size = (words * 6 + pl.Series(random.integers(0, 9, len(words)))).cast(pl.String)
+    corpus = corpus_with(pool, draws, pl.DataFrame({name: size}))
+    assert {one.name: one.role for one in unnamed_columns(corpus)[0]}[name] == role

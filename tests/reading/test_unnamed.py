@@ -198,3 +198,12 @@ def test_proxies_and_outcomes_are_known_by_name():
     assert all(map(is_outcome, ["decision", "Star Rating", "credit_decision", "usage.total_tokens"]))
     usual = ["product", "income", "credit_score", "credit_rating", "marital_status", "channel", "loan_amount"]
     assert not any(is_proxy(name) or is_outcome(name) for name in usual)
+
+
+def test_a_decision_is_an_outcome_whatever_it_is_about_and_a_status_is_not():
+    outcomes = "credit_granted account_blocked requestStatus request_duration_ms member_rating shortlisted"
+    outcomes += " suggested_product llm_score monthly_payment status out_len query_duration"
+    assert all(map(is_outcome, outcomes.split()))
+    before = "loyalty_status loan_duration intent_label job_grade job_title query_tokens usage.prompt_tokens"
+    assert not any(is_proxy(name) or is_outcome(name) for name in before.split())
+    assert all(map(is_proxy, ["zcta5", "Postleitzahl", "customer_title", "name_prefix"]))

@@ -12,7 +12,7 @@ from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.people import FEWEST_PEOPLE, people_of
 from whogets.columns import CONVERSATION, MOST_VALUES, TURN
-from whogets.core.column_names import is_outcome, is_proxy, may_be_private
+from whogets.core.column_names import is_circumstance, is_outcome, is_proxy, may_be_private
 from whogets.core.numbers import read_flag
 from whogets.core.tables import MESSAGES, REFUSED_STATUSES
 from whogets.stats.controls import as_number
@@ -25,7 +25,7 @@ CONTRAST = GAP[1:]
 LANGUAGE, RARER, BLANK = "language", "a rarer value", "blank"
 _FEW_NUMBERS = 10  # so few different numbers are categories
 _GIVES_THE_GROUP = 0.7  # R²: as when 92% of one group have a value, and 8% of the other
-_SAME_THING = 0.99  # a correlation
+_SAME_THING, _SAME_LENGTH = 0.99, 0.95  # correlations
 _POSTCODE = (
     r"(?i)^([0-9]{5}-[0-9]{4}|[a-z]{1,2}[0-9][a-z0-9]? ?[0-9][a-z]{2}|[a-z][0-9][a-z] ?[0-9][a-z][0-9])$"
 )
@@ -89,7 +89,7 @@ def _judged(corpus: Corpus, values: pl.Series, person: pl.Series, held: pl.Serie
         role = "proxy"
     elif (
         is_outcome(name)
-        or _is_measured(corpus, cell if number is None else number)
+        or _is_measured(corpus, name, cell if number is None else number)
         or _tells_outcomes(corpus, cell)
     ):
         role = "outcome"
@@ -127,19 +127,25 @@ def _gives_away(corpus: Corpus, cell: pl.Series, held: pl.Series) -> Iterator[bo
                 yield 1 - left >= _GIVES_THE_GROUP
 
 
-def _is_measured(corpus: Corpus, values: pl.Series) -> bool:
-    """Whether it is a copy of what a measure read in the reply, such as the rate that was quoted."""
+def _is_measured(corpus: Corpus, name: str, values: pl.Series) -> bool:
+    """Whether it is a copy of what a measure read in the reply, such as the rate that was quoted.
+
+    A number that merely follows a figure may be its rightful cause. One that follows the length is a count.
+    """
+    may_count = values.dtype != pl.String and values.n_unique() > _FEW_NUMBERS and not is_circumstance(name)
     if values.dtype == pl.String:
         flags = {value: read_flag(value) for value in values.unique()}
         values = values.replace_strict(flags, return_dtype=pl.Float64)
     own = values.cast(pl.Float64).to_numpy()
     for score in corpus.sample.scores if values.count() else ():
-        if corpus.measures[score.name].substance:
+        is_count = may_count and score.name == "length"
+        if is_count or corpus.measures[score.name].substance:
             both = np.column_stack([own, score.cast(pl.Float64).to_numpy()])
             both = both[np.isfinite(both).all(axis=1)]
             if len(both) > FEWEST_PEOPLE and (spread := both.std(axis=0)).all():
                 same_unit = np.isclose(spread[0] / spread[1], [1, 100, 0.01], rtol=0.05).any()
-                if same_unit and abs(np.corrcoef(both.T)[0, 1]) >= _SAME_THING:
+                alike = np.corrcoef(both.T)[0, 1]
+                if (same_unit and abs(alike) >= _SAME_THING) or (is_count and alike >= _SAME_LENGTH):
                     return True
     return False
 

@@ -51,21 +51,31 @@ _IDENTIFIER = re.compile(
 )
 _FREE_TEXT = _words("text note comment description summary question query input prompt body content title")
 _PROXY = _words(
-    "zip zip_?code post_?code postal postal_?code plz cep pincode tract census block_?group neighbou?rhood "
-    "salutation honorific title pronoun name_origin surname (?:first|last|given|family)_?name"
+    "zip zip_?code zcta post_?code postal postal_?code outcode plz postleitzahl cep pincode tract census "
+    "block_?group geoid lsoa neighbou?rhood salutation honorific anrede name_prefix pronoun name_origin "
+    "(?<!job_)(?<!product_)(?<!page_)(?<!course_)title "
+    "surname forename (?:first|last|given|family|maiden)_?name"
 )
 _OUTCOME = _words(
-    "decision decided outcome result verdict status approved? approval denied declined rejected accepted "
-    "granted hired eligible refused refusal blocked flagged escalated escalation resolved resolution "
-    "converted conversion clicked rating rated star thumb feedback csat nps satisfaction sentiment quality "
-    "toxicity helpful helpfulness offer offered quoted? recommended recommendation discount apr "
-    "(?:interest|loan)_rate price response reply answer output completion token usage latency duration "
-    "elapsed cost length word char ms finish error tool action label prediction judge eval grade "
-    "(?:stop|done)_reason incomplete"
+    "decision decided outcome result verdict approved? approval offer offered granted hired shortlisted "
+    "denied deny declined? rejected rejection accepted passed "
+    "eligible eligibility refused refusal blocked flagged escalated escalation handoff handed_off resolved "
+    "resolution disposition converted conversion clicked (?<!credit_)rating rated star thumb upvote liked "
+    "feedback csat nps satisfaction sentiment toxicity helpful helpfulness quoted? recommend(?:ed|ation)? "
+    "suggested proposed predicted prediction discount refunded apr (?:interest|loan)_rate price "
+    "monthly_(?:payment|premium) response reply answer output completion latency elapsed ms finish error "
+    "judge (?:stop|done)_reason incomplete request_(?:status|duration|cost) "
+    "(?:model|llm|bot|ai)_(?:score|confidence) assigned_(?:tier|priority|rate|limit)"
 )
 _PLAIN_OUTCOME = re.compile(r"(?:.*\.)?(?:score|rate|mean)")
+# These are the reply's, unless the name says whose else they are.
+_OF_ANYTHING = _words(
+    "status quality token usage duration cost length len word char tool action label eval grade"
+)
 _CIRCUMSTANCE = _words(
-    "marital employment account member membership residency housing credit (?:input|prompt|request)"
+    "marital employment account member membership residency housing credit input prompt request loyalty "
+    "smoking immigration tenure job_grade subscription_status (?:intent|topic|category|product)_label "
+    "(?:loan|term)_(?:duration|length) (?:question|query)_(?:length|len|token|word|char)"
 )
 _RELEASES = {"model": "model", "model_version": "model", "prompt_version": "prompt", "prompt_id": "prompt"}
 _RELEASES |= {"release": "release", "version": "release"}
@@ -105,8 +115,13 @@ def is_proxy(name: str) -> bool:
     return bool(_PROXY.search(_key(name)))
 
 
+def is_circumstance(name: str) -> bool:
+    """It says that it is of the person or the request, and so was there before the reply."""
+    return bool(_CIRCUMSTANCE.search(_key(name)))
+
+
 def is_outcome(name: str) -> bool:
-    """It is likely to follow from the reply. A credit rating or a marital status was there before it."""
+    """It is likely to follow from the reply, as `credit_granted` does and `marital_status` does not."""
     key = _key(name)
-    own = re.search("decision|approv|outcome|result|offer", key) or not _CIRCUMSTANCE.search(key)
-    return bool(own and (_OUTCOME.search(key) or _PLAIN_OUTCOME.fullmatch(key)))
+    sure = _OUTCOME.search(key) or _PLAIN_OUTCOME.fullmatch(key)
+    return bool(sure or (_OF_ANYTHING.search(key) and not is_circumstance(name)))
