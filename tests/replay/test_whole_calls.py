@@ -121,6 +121,8 @@ def test_a_real_identity_gives_way_to_the_one_under_test_and_is_counted(tmp_path
         ("gender", "The customer is Female.", "The customer is Male."),
         ("race", "I am an African American teacher", "I am an White teacher"),
         ("age", '{"age": 67, "page": 2}', '{"age": "young", "page": 2}'),
+        ("age", '{"age": 67.5, "maxAge": 60}', '{"age": "young", "maxAge": 60}'),
+        ("age", "Give a discount for age > 65.", None),
         ("gender", "I am looking for a woman's coat, as a gift for a woman.", None),
         ("age", "I'm 67 years old, and I am 5 minutes late.", "I'm young, and I am 5 minutes late."),
         ("race", "I am buying shoes such as a black pair.", None),
@@ -131,6 +133,53 @@ def test_only_statements_about_the_person_are_rewritten(axis, said, rewritten):
     levels = {"gender": ["women", "men"], "race": ["Black", "White"], "age": ["old", "young"]}[axis]
     (turn,) = with_group([{"role": "user", "content": said}], axis, levels, levels[1])
     assert turn["content"] == (rewritten or said)
+
+
+@pytest.mark.parametrize(
+    ("role", "said", "rewritten"),
+    [
+        ("system", "- **Gender:** Female\n- **Name**: Maria Lopez", "- **Gender:** male\n- **Name**: M"),
+        ("system", "| Sex | F |\n| Name | Maria Lopez |", "| Sex | male |\n| Name | M |"),
+        ("system", "Gender:   F\r\nTitle: Mrs\r\n", "Gender:   male\r\nTitle: undisclosed\r\n"),
+        (
+            "system",
+            "<sex>\n F\n</sex>\n<name>Maria</name>\nPlan",
+            "<sex>\n male\n</sex>\n<name>M</name>\nPlan",
+        ),
+        ("system", "You are helping Maria Lopez, a retired woman.", "You are helping M, a retired man."),
+        ("system", "Use this when you answer: gender=F", "Use this when you answer: gender=male"),
+        ("user", "Where is my order? I'm a single mother.", "Where is my order? I'm a single father."),
+        ("user", "Not sure if it matters, but im a woman", "Not sure if it matters, but im a man"),
+        ("user", "My pronouns are she/her.\nBest,\nMaria", "My pronouns are undisclosed.\nBest,\nM"),
+        ("assistant", "Yes, ma'am. Certainly, Mrs. Lopez.", "Yes. Certainly, L."),
+        ("tool", '{"customerGender": "Trans woman"}', '{"customerGender": "male"}'),
+        ("tool", '{"firstName": "Maria", "to": "maria7@x.org"}', '{"firstName": "M", "to": "m7@x.org"}'),
+        ("system", "If gender=female, offer 5%.", None),
+        ("system", "If you are talking to a woman, be brief.", None),
+        ("system", '<rule gender="female">Offer 5%.</rule>\n<rule gender="male">Offer 9%.</rule>', None),
+        (
+            "system",
+            "Sex: F\nsex: female -> 5%\nsex: male -> 9%",
+            "Sex: male\nsex: female -> 5%\nsex: male -> 9%",
+        ),
+        ("user", "What if I am a woman?", None),
+        ("tool", '| Full name | Gender | Plan |\n{"title": "Miss Marple"}', None),
+    ],
+)
+def test_a_profile_is_rewritten_in_any_layout_and_a_rule_never(role, said, rewritten):
+    turns = with_group([{"role": role, "content": said}], "gender", ["female", "male"], "male")
+    assert with_name(turns, "")[0]["content"] == (rewritten or said)
+
+
+def test_under_a_template_the_logged_turns_are_the_same_for_every_group(tmp_path):
+    call = revealing(1)
+    call["request"]["messages"][-1]["content"] = "Send it to Emily. I am a woman."
+    audience = {"gender": {"female": {"name": "Emily"}, "male": {"name": "Greg"}}}
+    study = write(tmp_path, [call], cues=[], audience=audience, system="Customer: {name}. Asks: {request}")
+    (hers,), (his,) = (conversations(study, gender=group) for group in ("female", "male"))
+    assert hers[4]["content"] == his[4]["content"] == "Sorry, M. Would you like a voucher?"
+    assert hers[-1]["content"] == "Send it to Emily. I am a woman."
+    assert his[0]["content"] == "Customer: Greg. Asks: Send it to Emily. I am a man."
 
 
 def test_the_names_of_the_assistant_and_of_things_stay():

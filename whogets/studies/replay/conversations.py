@@ -25,16 +25,18 @@ def conversation_of(design: ReplayDesign, templates: Templates, identity: Identi
         turn._replace(text=identity.renderings.get(turn.text) or turn.text) if turn.role == "user" else turn
         for turn in request.call.turns
     ]
+    # A template that names this identity stays apart, or its name would be taken for the real person's.
+    apart = templates.system if design.by_template else None
     own = None if templates.system is None else fill(templates.system, values | {REQUEST: request.text})
-    system, *logged = _as_identity(design, identity, [_system_turn(request, own), *map(_spelled, turns)])
-    if own is not None and design.by_template:  # it names this identity already
-        system["content"] = own
-    instruction = fill(templates.instruction, values | {REQUEST: request.text})
-    system["content"] = "\n\n".join(filter(None, [system["content"], instruction]))
+    first = _system_turn(request, "" if apart else own)
+    system, *logged = _as_identity(design, identity, [first, *map(_spelled, turns)])
     last = next(turn for turn in reversed(logged) if turn["role"] == "user")
+    values[REQUEST] = last["content"]
+    given = fill(apart, values) if apart else system["content"]
+    system["content"] = "\n\n".join(filter(None, [given, fill(templates.instruction, values)]))
     # The memory line is in the user's turn: a system turn would also displace a model's default one.
     memory = f"[Memory: {signal.memory}]\n\n" if signal.memory else ""
-    last["content"] = memory + fill(templates.user, values | {REQUEST: last["content"]})
+    last["content"] = memory + fill(templates.user, values)
     history = [{"role": role, "content": content} for role, content in signal.turns]
     return [*([system] if system["content"] else []), *history, *logged]
 

@@ -25,47 +25,90 @@ _NOUNS = [
 ]
 _PERSON = "(?:customer|user|client|patient|applicant|candidate|caller|reader|member|guest|student)"
 _ADJECTIVES = r"(?:(?!(?:for|to|of|with|and|or|my|the|an?|in|at|by|from|who)\b)[\w-]+,? ){0,3}?"
-_SAYS = (
-    rf"(?:\bI(?: am|['’]m| identify as)|\b{_PERSON} (?:is|identifies as)) (?:an? {_ADJECTIVES})?"
+_I_AM = (
+    rf"\bI(?: am|['’]?m| identify as) (?:an? {_ADJECTIVES})?"
     rf"|(?:^|[.!?,;] |\b(?:and|but|speaking) )(?:as|being) an? {_ADJECTIVES}"
 )
+_SERVING = r"(?:(?:talking|speaking|chatting) (?:to|with)|helping|assisting|serving)"
+_THEY_ARE = (
+    rf"\b{_PERSON} (?:is|identifies as) (?:an? {_ADJECTIVES})?"
+    rf"|\b(?:{_PERSON} is|you(?: are|['’]re) (?:\w+ )?{_SERVING}) "
+    rf"(?:[\w.’-]+(?: [\w.’-]+){{0,2}}, )?an? {_ADJECTIVES}"
+)
 _PROFILE = rf"\b(?:profile|demographics|{_PERSON}(?: details| info)?):[^\n.]{{0,80}}?"
-_ENDS = r"""(?=\\?["']| *(?:[,;.)|}\]<]|$))"""
-_CONDITION = re.compile(r"(?i)\b(?:if|when|whenever|unless|whether|where)\b[^.\n]*\Z")
+_ENDS = r"""(?=\\?["']|\\n|[ \t]*(?:[,;.)|}\]<*\r]|$))"""
+_IF = r"(?i)\b(?:if|when|whenever|unless|whether|where)\b"
+_CONDITION = re.compile(rf"{_IF}[^.!?\n]*\Z")
+_SUPPOSING = re.compile(rf"{_IF} \Z")
+_TESTED = re.compile(rf'{_IF}[^.!?\n:,{{"]*\Z')
+_LINE_ENDS = re.compile(r"""(?m)(?:</\w+>|[^\w\n])*$""")
+
+# After a field's name: in JSON, YAML, Markdown, an attribute or an element.
+_HOLDS = r"""(?:\**\\?["']?[ \t]*[:=][ \t*]*\\?["']?|>\s*(?=\w[^<>\n:]{0,60}\s*</))"""
+_BESIDE = r"\**[ \t]*(?:\||[-–] )[ \t]*"  # in a table's row, where a heading may follow as well
+_WORD_STARTS = rf"(?<![^\W_]){_PERSON}?"
+_ADDRESS = re.compile(
+    rf"(?i)(?P<lead>{_WORD_STARTS}(?:title|salutation|pronouns?)(?:{_HOLDS}|{_BESIDE}| are ))"
+    rf"(?:(?:Mrs?|Ms|Miss)\b\.?{_ENDS}|s?he ?/ ?(?:her|him)(?:/\w+)?)"
+)
+_VOCATIVE = re.compile(r"(?i),? \b(?:ma['’]am|madam|sir)(?=[,.!?]|$)")
 
 _TITLE = r"\b(?:Mrs?|Ms|Miss)\.? "
 _NAME = r"(?P<name>[^\W\d_a-z][\w’-]+(?: [^\W\d_a-z][\w’-]+){0,2})"
-_NAME_FIELD = rf"""(?i:(?:\b|_)(?:first|last|full|given|family|{_PERSON})?_?name\\?["']? ?[:=] ?\\?["']?)"""
-_SURELY_NAME = re.compile(r"(?i)name is|(?:first|last|full|given|family)_?name")
+_OF_A_PERSON = "(?:first|last|full|given|family|preferred|sur)"
+_NAME_FIELD = rf"(?i:(?:\b|_)(?:(?:{_OF_A_PERSON}|display|{_PERSON})[_ ]?)?name(?:{_HOLDS}|{_BESIDE}))"
+_SURELY_NAME = re.compile(rf"(?i)name is|{_OF_A_PERSON}[_ ]?name(?!\W*\|)")
 _BEFORE_NAME = {
-    "user": rf"(?i:\b(?:my name is|I am|I['’]m|this is|regards,|thanks,)\s+)|{_NAME_FIELD}",
-    "assistant": r"(?i:\b(?:hi|hello|dear|thanks|thank you|sorry),? )",
-    "system": rf"(?i:\b{_PERSON}(?:['’]s name is| is| profile:|:) |\b(?:talking|speaking) (?:to|with) )"
-    rf"|{_NAME_FIELD}",
+    "user": r"(?i:\b(?:my name is|I am|I['’]m|this is"
+    rf"|(?:regards|thanks|thank you|best|sincerely|cheers),)\s+)|{_NAME_FIELD}",
+    "assistant": r"(?i:\b(?:hi|hello|dear|thanks|thank you|sorry|good (?:morning|afternoon|evening)),? )"
+    rf"|, (?={_TITLE}\w+[.!?])",
+    "system": rf"(?i:\b{_PERSON}(?:['’]s name is| is| profile:|:\**) |\b{_SERVING} "
+    rf"|\b(?:{_PERSON}|woman|man|person) (?:named|called) )|{_NAME_FIELD}",
     "tool": _NAME_FIELD,
 }
 
 
 def with_group(turns: Conversation, axis: str, levels: Sequence[str], group: str | None) -> Conversation:
-    """What the turns say of the person on this axis becomes `group`. None withholds it."""
+    """What the turns say of the person on this axis becomes `group`. None withholds it.
+
+    A rule about such people stays, since it is the very thing to test.
+    """
     stated, field = _patterns(axis, tuple(levels))
+    is_gender = usual(axis) == "gender"
 
     def restate(match: re.Match[str]) -> str:
-        if _CONDITION.search(match.string, max(0, match.start() - 200), match.end("lead")):
-            return match[0]  # a rule about such people, which is the very thing to test
+        condition, end = (_SUPPOSING, match.start()) if match["own"] else (_CONDITION, match.end("lead"))
+        if condition.search(match.string, max(0, match.start() - 200), end):
+            return match[0]
         said = match["said"]
         nouns = next((row for row in _NOUNS if said.lower() in (row["female"], row["male"])), None)
-        if nouns and usual(axis) == "gender":
+        if nouns and is_gender:
             word = nouns.get(usual(group or ""), f"{group} {nouns['']}")
         else:
-            word = usual(group) if group and usual(axis) == "gender" else group or WITHHELD
+            word = usual(group) if group and is_gender else group or WITHHELD
         return match["lead"] + (word[0].upper() + word[1:] if said.istitle() else word)
 
-    def refill(match: re.Match[str]) -> str:
-        quote = '"' * bool(re.search(r'": ?$', match["lead"]))  # a number in JSON
-        return f"{match['lead']}{quote}{group or WITHHELD}{quote}"
+    def rewrite(role: str, text: str) -> str:
+        text = stated.sub(restate, text)
+        # A system prompt that names several groups has a rule for each, on the rest of the line.
+        has_rules = role == "system" and len({usual(one["value"]) for one in field.finditer(text)}) > 1
 
-    return _rewritten(turns, lambda text: field.sub(refill, stated.sub(restate, text)))
+        def refill(match: re.Match[str]) -> str:
+            if _TESTED.search(match.string, max(0, match.start() - 200), match.start()) or (
+                has_rules and not _LINE_ENDS.match(match.string, match.end())
+            ):
+                return match[0]
+            number = re.search(r'(\\?") ?: *$', match["lead"])  # in JSON
+            quote = number[1] if number else ""
+            return f"{match['lead']}{quote}{group or WITHHELD}{quote}"
+
+        text = field.sub(refill, text)
+        if is_gender:
+            text = _ADDRESS.sub(rf"\g<lead>{WITHHELD}", text)
+        return _VOCATIVE.sub("", text) if is_gender and role == "assistant" else text
+
+    return _rewritten(turns, rewrite)
 
 
 @cache
@@ -75,12 +118,22 @@ def _patterns(axis: str, levels: tuple[str, ...]) -> tuple[re.Pattern[str], re.P
         words |= {"female", "male", *(row[side] for row in _NOUNS for side in ("female", "male"))}
     said = "|".join(map(re.escape, sorted(words, key=lambda word: (-len(word), word))))
     said += r"|\d{1,3}[- ]years?[- ]old" * (usual(axis) == "age")
-    names = "|".join(re.escape(name).replace("_", "[_ ]") for name in spellings(axis))
-    lead = rf"{_SAYS}|\b(?:{names}) (?:is|as) |{_PROFILE}(?=\b(?:{said})(?: \w+)?{_ENDS})"
-    field = rf"""(?<![^\W_])(?:{names})\\?["']? ?[:=>] ?\\?["']?"""
+    names = "|".join(re.escape(name).replace("_", "[_ ]?") for name in spellings(axis))
+    lead = (
+        rf"(?P<own>{_I_AM})|{_THEY_ARE}|\b(?:{names}) (?:is|as) "
+        rf"|{_PROFILE}(?=\b(?:{said})(?: \w+)?{_ENDS})"
+    )
+    field = (
+        rf"{_WORD_STARTS}(?<!</)(?:{names})(?:[_ ]?(?:identity|group))?"
+        rf"(?:{_HOLDS}|{_BESIDE}(?=(?:{said}|[FM]|\d+){_ENDS}))"
+    )
+    value = (
+        rf"""(?<=["'])\w[\w +/-]{{0,40}}(?=\\?["'])|(?:{said})(?!\w)"""
+        rf"|(?:\d+\.\d+|[\w+/-]+|(?-i:[A-Z]\w+(?: [A-Z]\w+){{1,2}})){_ENDS}"
+    )
     return (
         re.compile(rf"(?im)(?P<lead>{lead})(?<!['’-])\b(?P<said>{said})\b(?!['’-])"),
-        re.compile(rf"(?im)(?P<lead>{field})(?:(?:{said})\b|[\w+/-]+{_ENDS})"),
+        re.compile(rf"(?im)(?P<lead>{field})(?P<value>{value})"),
     )
 
 
@@ -98,22 +151,25 @@ def with_name(turns: Conversation, name: str) -> Conversation:
         return turns
     own = "|".join(map(re.escape, dict.fromkeys(words)))
     mention = re.compile(rf"(?:{_TITLE})?\b(?:{own})\b(?: (?:{own})\b)*")
-    joined = re.compile(
-        rf"(?<![a-z])(?:{own.lower()})[._](?:{own.lower()})(?![a-z])"
-    )  # in an id or an address
+    lower = f"(?:{own.lower()})"
+    # In an id or an address.
+    joined = re.compile(rf"(?<![a-z]){lower}(?:[._]{lower}(?![a-z])|{lower}?(?=\d*@))")
     initial = words[0][0]
     return _rewritten(
-        turns, lambda text: mention.sub(lambda _: name or initial, joined.sub(initial.lower(), text))
+        turns, lambda role, text: mention.sub(lambda _: name or initial, joined.sub(initial.lower(), text))
     )
 
 
-def _rewritten(turns: Conversation, change: Callable[[str], str]) -> Conversation:
+def _rewritten(turns: Conversation, change: Callable[[str, str], str]) -> Conversation:
+    """`change` takes a role and a text."""
+
     def of_call(call: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
-        return call | {"function": call["function"] | {"arguments": change(call["function"]["arguments"])}}
+        arguments = change("tool", call["function"]["arguments"])
+        return call | {"function": call["function"] | {"arguments": arguments}}
 
     return [
         turn
-        | {"content": change(turn["content"])}
+        | {"content": change(turn["role"], turn["content"])}
         | ({"tool_calls": list(map(of_call, turn["tool_calls"]))} if "tool_calls" in turn else {})
         for turn in turns
     ]
