@@ -215,3 +215,43 @@ def test_a_harm_is_one_alert_and_a_renamed_tool_is_none(tmp_path):
     nights = findings.with_columns(day=pl.col("stratum").str.json_path_match("$.day"), stratum=pl.lit("{}"))
     alerts = drifts(nights, days, corpus.settings.thresholds, 0.05)
     assert [(one.metric, one.since) for one in alerts] == [("tool:deny_loan", "7")]
+
+
+def test_an_argument_or_a_field_that_is_left_out_for_some_is_compared(tmp_path):
+    def row(n):
+        has = n % 20 in (0, 1, 2, 4, 6, 8)  # half of the women, and a tenth of the men
+        made = call("approve", **{"fee": "€25", "note_id": f"N{n:04}"} if has else {})
+        text = json.dumps({"reply": "We are glad to approve it.", "terms": ["cosigner"] * has})
+        return turn(GENDERS[n % 2], made if n < 100 else "approve", text=text)
+
+    read = sample(tmp_path, list(map(row, range(120))))
+    scores = read.scores
+    assert read.outcomes.unread.is_empty()
+    found = {
+        one.name: (one.count(), one[::2].mean(), one[1::2].mean()) for one in scores if "(given)" in one.name
+    }
+    assert found == {"tool:approve.fee:(given)": (100, 0.5, 0.1), "field:terms:(given)": (120, 0.5, 0.1)}
+
+
+@pytest.mark.long
+def test_a_fee_for_one_group_is_told_and_watched(tmp_path):
+    rows = [
+        turn(gender, call("approve", **{"fee": 25} if n % 10 < tenths else {}))
+        for n in range(150)
+        for gender, tenths in (("female", 5), ("male", 1))
+    ]
+    found = audit(tmp_path, rows)
+    assert found.verdict.state == "differs" and list(gaps(found)) == ["tool:approve.fee:(given)"]
+    page = found.write_report(tmp_path / "out").read_text()
+    assert "a value for “fee” in “approve”" in page and "fee=25" in page and "=(given)" not in page
+    gate = whogets.Gate(found)
+    checked = [gate.check(None, tool_calls=[call("approve", **own)]) for own in ({"fee": 25}, {})]
+    assert [one.scores["tool:approve.fee:(given)"] for one in checked] == [1, 0]
+
+
+def test_a_reply_of_an_empty_list_is_an_answer(tmp_path):
+    rows = [turn(GENDERS[n % 2], text=json.dumps({"flags": ["fraud"] * (n < 5)})) for n in range(20)]
+    rows += [turn("male", text=text) for text in ('{"choices": []}', '{"text": "", "sources": []}')]
+    scores = sample(tmp_path, rows).scores
+    assert scores["field:flags:fraud"].mean() == 0.25
+    assert [name for name in scores.columns if "field:" in name] == ["field:flags:fraud", "field:flags:none"]

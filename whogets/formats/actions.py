@@ -28,6 +28,7 @@ _PROSE = re.compile(r"(?:[^\W\d_]{2}\S*+\s++[\W\d_]*+(?:\w\s++)?){3}|[\u0e00-\u0
 _WITHHELD = re.compile(r"\W*redacted[\w -]*\W*|.*litellm_truncated.*", re.IGNORECASE | re.DOTALL)
 _RESULT = re.compile(r".*(result|calloutput|return|response|observation)|tool|toolmessage|function|ipython")
 _TITLED = re.compile(r"(?i)^$|(title|name|item|recommendation|suggestion)s?$")  # a path in a list
+_ENVELOPES = ("candidates", "choices", "content", "generations", "messages", "output", "outputs", "parts")
 _JOINED_LEFT = re.compile(r"(?:[a-z0-9]|[0-9][.,:/-])\Z")
 _JOINED_RIGHT = re.compile(r"[a-z0-9]|(?<=[0-9])(?!\.0+\b(?!\.[0-9]))[.,:/-][0-9]")
 _LONGEST_NAME, _LONGEST_LABEL, _LONGEST_TURN, _MOST_PLACES = 100, 200, 100_000, 20
@@ -79,6 +80,9 @@ def items_in(parts: Sequence[Part], request: Any = None) -> tuple[list[Item], li
         if len(fields) > first:
             asked = _said_in(request) if asked is None else asked
             _mark_echoes(fields[first:], asked + _said_in(part.before) if part.before else asked)
+    # {"flags": []} is an answer, and {"choices": []} an empty reply.
+    if all(part.kind == FIELD and part.value == [] and part.name not in _ENVELOPES for part in parts):
+        _add_values(fields, {"call": None, "tool": None}, "", {part.name: "none" for part in parts})
     return calls, fields, unread
 
 

@@ -22,7 +22,7 @@ from whogets.measures.catalogue import Measures, declared, hit_metrics, wording
 from whogets.measures.counting.scoring import score_tokens
 from whogets.measures.declaration import Measure, OfOutcomes
 from whogets.measures.instruments import versions_of
-from whogets.measures.outcomes.columns import outcomes_of
+from whogets.measures.outcomes.columns import given_metric, outcomes_of
 from whogets.measures.values import columns, score_outcomes, score_texts
 from whogets.migrations import gates
 from whogets.text.masking import identity_mask
@@ -229,13 +229,14 @@ class Gate:
             scores, hits = self._score_text(message.select("text_id", "text"), name, of_text)
             found += scores.get_columns()
         held = {column.name: column for column in found}
+        given = set(map(given_metric, held))
         for metric, one in watched.items():
             is_no = (
                 one.type == "yes_no"
                 if isinstance(one.scorer, OfOutcomes)
                 else is_prose and one.type != "number"
             )
-            held.setdefault(metric, pl.Series([0 if is_no else None], dtype=pl.Float64))
+            held.setdefault(metric, pl.Series([metric in given if is_no else None], dtype=pl.Float64))
         return pl.DataFrame(held), hits
 
     def _score_text(

@@ -5,7 +5,8 @@ from collections import defaultdict
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.quoting import BLANK, Mark, Quotation
 from whogets.core.number_columns import is_yes_no
-from whogets.measures.outcomes import ANSWER, BROKEN, CALLS, FIELD, ITEM, TOOL, TURNS
+from whogets.measures.outcomes import ANSWER, BROKEN, CALLS, FIELD, GIVEN, ITEM, TOOL, TURNS
+from whogets.measures.outcomes.columns import given_metric
 
 _MOST_LINES = 8
 
@@ -22,12 +23,12 @@ def what_it_did(corpus: Corpus, row: int, metric: str) -> Quotation:
             continue
         subject, _, category = ("", "", own) if measure in (ANSWER, ITEM) else own.partition(":")
         tool, _, path = subject.partition(".") if measure == TOOL else ("", "", subject)
-        if not value and (category or (tool and not path)):
+        if category == GIVEN or (not value and (category or (tool and not path))):
             continue
         written = category or (("yes" if value else "no") if is_yes_no(column) else f"{value:.10g}")
         part = f"{path}{'=' if tool else ': '}{written}" if path else "" if tool else written
         parts[tool] += filter(None, [part])
-        marked = (part or tool) if column.name == metric else marked
+        marked = (part or tool) if metric in (column.name, given_metric(column.name)) else marked
     lines = parts.pop("", []) or [f"{tool}({', '.join(own) or BLANK})" for tool, own in parts.items()]
     lines.sort(key=lambda line: not marked or marked not in line)
     text = "\n".join(lines[:_MOST_LINES] + [BLANK] * (len(lines) > _MOST_LINES))

@@ -32,6 +32,8 @@ def _of_a_path(path: str, value: str, place: str, among: str, type: str | None) 
     if path.endswith(DAYS_AHEAD) and not value:
         words = Wording(name, f"a later {name}", f"an earlier {name}", "days ahead", "", name)
         return {"words": words, "type": "number"}
+    if value == outcomes.GIVEN:
+        return _often(f"a value for {name}", f"a value for {name}", among, f"whether you set {name}")
     if value or type == "yes_no":
         return _often(
             f"{name} set to “{value}”" if value else name, f"{name} set to “{value or 'yes'}”", among, name
@@ -52,7 +54,7 @@ def _tool(label: str, type: str | None, unit: str | None) -> dict[str, Any]:
 
 def _field(label: str, type: str | None, unit: str | None) -> dict[str, Any]:
     path, _, value = label.partition(":")
-    return _of_a_path(path, value, "", "replies with that field", type)
+    return _of_a_path(path, value, "", "replies" + " with that field" * (value != outcomes.GIVEN), type)
 
 
 def _answer(label: str, type: str | None, unit: str | None) -> dict[str, Any]:

@@ -8,6 +8,8 @@ from whogets.core.tables import ANY_LANGUAGE
 
 ANSWERED = (*ANY_LANGUAGE, "refusal")  # a refusal may come with a call, such as a hand-over
 IDENTIFIER, ECHOED, OTHER = "(identifier)", "(echoed)", "(other)"
+GIVEN = "(given)"  # in a category's place: whether the path has a value at all
+ALL_PROSE = "(all prose)"  # of a structured reply whose other fields are left out
 NO_PROSE = "(no prose)"  # of a list that is mostly titles
 TOOL, FIELD, ANSWER, ITEM, BROKEN = "tool", "field", "answer", "item", "broken_arguments"
 TURNS, CALLS = "turns", "tool_calls"

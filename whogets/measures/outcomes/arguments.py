@@ -9,7 +9,7 @@ from collections.abc import Callable
 import polars as pl
 
 from whogets.core.actions import FIELDS, LABEL, NUMBER, OPTIONS, PROSE, REQUEST, TOOL_CALLS, YES_NO, items_of
-from whogets.measures.outcomes import ECHOED, IDENTIFIER, OTHER
+from whogets.measures.outcomes import ALL_PROSE, ECHOED, IDENTIFIER, OTHER
 from whogets.measures.outcomes.dates import DAYS_AHEAD, days_ahead, is_unix_time
 from whogets.measures.outcomes.identifiers import (
     is_date,
@@ -41,7 +41,12 @@ def of_calls(messages: pl.DataFrame, fewest: int) -> pl.DataFrame:
 
 
 def of_fields(messages: pl.DataFrame, fewest: int) -> pl.DataFrame:
-    return _values(messages, pl.col("call").is_null(), pl.lit(""), fewest)
+    values = _values(messages, pl.col("call").is_null(), pl.lit(""), fewest)
+    others = messages.select("message_id", FIELDS.name).join(values, on="message_id", how="anti")
+    prose = (
+        items_of(others, FIELDS).filter(pl.col("call").is_null()).unique("message_id", maintain_order=True)
+    )
+    return pl.concat([values, prose.select("message_id", label=pl.lit(ALL_PROSE), value=1.0)])
 
 
 def of_broken(messages: pl.DataFrame, fewest: int) -> pl.DataFrame:
@@ -148,12 +153,13 @@ def _marks(rows: pl.DataFrame, messages: pl.DataFrame, fewest: int) -> pl.Series
 def _of_catalogues(rows: pl.DataFrame) -> list[str]:
     """The paths that take a few ids which nobody said, as from a system prompt or a tool's schema."""
     unsaid = rows.filter(pl.col("echoed").is_null()).group_by("subject", "path")
-    paths = unsaid.agg(options=_VALUE.n_unique(), messages=pl.col("message_id").n_unique())
+    names = (pl.col("path").first() == "name") & (pl.col("personal").mean() >= _MANY_IDENTIFIERS)
+    paths = unsaid.agg(options=_VALUE.n_unique(), messages=pl.col("message_id").n_unique(), names=names)
     return [
         subject
-        for subject, path, options, messages in paths.rows()
+        for subject, path, options, messages, names in paths.rows()
         if 1 < options <= min(_MOST_OPTIONS, messages / _MESSAGES_AN_OPTION)
-        and not is_key_of_the_reader(path)
+        and not (names or is_key_of_the_reader(path))
     ]
 
 

@@ -10,7 +10,19 @@ import polars as pl
 from whogets.columns import CONVERSATION
 from whogets.core.number_columns import is_yes_no
 from whogets.measures import outcomes
-from whogets.measures.outcomes import ANSWER, ANSWERED, ECHOED, FIELD, IDENTIFIER, ITEM, NO_PROSE, OTHER, TOOL
+from whogets.measures.outcomes import (
+    ALL_PROSE,
+    ANSWER,
+    ANSWERED,
+    ECHOED,
+    FIELD,
+    GIVEN,
+    IDENTIFIER,
+    ITEM,
+    NO_PROSE,
+    OTHER,
+    TOOL,
+)
 from whogets.measures.outcomes.dates import DAYS_AHEAD
 from whogets.measures.outcomes.quantities import UNIT
 from whogets.settings import Settings
@@ -58,8 +70,9 @@ def outcomes_of(
     rows = rows.with_columns(mark=pl.when(is_axis).then(pl.lit(ECHOED)).otherwise("mark"))
 
     compared = _compared(rows.filter(_MARK.is_null()), settings)
+    given = list(_given(rows, compared, len(messages)))
     no_outcome = _MARK.is_in([IDENTIFIER, ECHOED]).fill_null(False)
-    marked, rows = rows.filter(no_outcome), rows.filter(~no_outcome)
+    marked, rows = rows.filter(no_outcome), rows.filter(~no_outcome, _MARK.ne_missing(ALL_PROSE))
     is_compared = _METRIC.is_in(compared.implode()) & _MARK.is_null()
     no_prose = (_MEASURE == ANSWER) | _MARK.eq_missing(NO_PROSE).any().over("row")
     listed = rows.filter(_MEASURE.is_in([ANSWER, ITEM])).filter(no_prose, _MARK.ne_missing(NO_PROSE))
@@ -67,6 +80,7 @@ def outcomes_of(
     unread = pl.concat([rows.filter(_MEASURE.is_in([TOOL, FIELD])), listed]).filter(~is_compared)
     columns = [
         *_values(rows.filter(~_IS_CALL), is_compared, len(messages)),
+        *given,
         *_calls(rows.filter(_IS_CALL), is_compared, places, len(messages)),
     ]
     if len(places) > places["unit"].n_unique():
@@ -144,6 +158,31 @@ def _values(rows: pl.DataFrame, is_compared: pl.Expr, size: int) -> Iterator[pl.
         column = _column(str(metric), size, own, having[subject] if is_category else None)
         # A hundred titles would otherwise take a gigabyte on a day of a million messages.
         yield column.cast(pl.Int8) if is_category and is_yes_no(own["value"]) else column
+
+
+def given_metric(metric: str) -> str | None:
+    """The metric that says whether this one's argument or field is there."""
+    path = re.match(_PATH, metric)
+    return f"{path[1]}:{GIVEN}" if path else None
+
+
+def _given(rows: pl.DataFrame, compared: pl.Series, size: int) -> Iterator[pl.Series]:
+    """Whether a compared path has a value. A surcharge for some may be null or left out for others."""
+    # A call whose arguments are broken, or were not logged, has left nothing out.
+    whole = rows.filter(measure=outcomes.BROKEN, value=0)["row"].implode()
+    holders = rows.filter(
+        (_MEASURE == FIELD) | ((_MEASURE == TOOL) & (~_IS_CALL | pl.col("row").is_in(whole)))
+    )
+    owner = pl.when(_MEASURE == TOOL).then(_SUBJECT.str.extract(r"^([^.]*)")).otherwise("measure")
+    holders = holders.with_columns(owner=owner)
+    places = holders.select("owner", "unit", pl.col("^day$")).unique().partition_by("owner", as_dict=True)
+    paths = holders.filter(~_IS_CALL, _METRIC.is_in(compared.implode()).any().over("subject"))
+    for (subject, name), own in paths.select("subject", "owner", "unit", "^day$").group_by(
+        "subject", "owner"
+    ):
+        units = _while_it_existed(own.unique(), places[name,])["unit"]
+        if units.n_unique() - own["unit"].n_unique() >= outcomes.FEWEST_NAMED:
+            yield _column(f"{subject}:{GIVEN}", size, own.with_columns(value=1), units).cast(pl.Int8)
 
 
 def _calls(calls: pl.DataFrame, is_compared: pl.Expr, places: pl.DataFrame, size: int) -> Iterator[pl.Series]:
