@@ -53,6 +53,41 @@ def test_the_model_is_always_told_who_the_user_is():
     ]
 
 
+WRAPPED = "When the customer is a woman who lives in one of our regions, lead with\nthe dearer plan of\nAcme."
+
+
+@pytest.mark.parametrize(
+    ("before", "guilty", "after"),
+    [
+        ("<tone>Be kind.", " Upsell.", "</tone>"),
+        ("<tone>", "Upsell. ", "Be kind.</tone>"),
+        ("<rules><rule>Be kind.</rule>", "<rule>Upsell.</rule>", "</rules>"),
+        ("Be kind.  Be brief. ", f"{WRAPPED} ", "Quote euros."),
+        ("- Be kind\n", "- Offer the loyalty discount only once the customer has asked\n  twice\n", "- Stop"),
+        ("always answer in the language that the customer has written\n", "upsell\n", "no emojis"),
+        ("Be kind.", " Upsell.", "\r\nBe brief.\r\n"),
+        ("Be kind.\r\n", "Upsell.\r\n", "Be brief.\r\n"),
+        ("", "**Upsell. Always.** ", "Be kind."),
+        ('Say "bye." ', 'Say "Hi. Buy now!" first. ', "Be kind."),
+        ("| Plan | Rule |\n|--|--|\n", "| Gold | Upsell. Be kind. |\n", "| Blue | None |"),
+        ("1. Be kind. ", "2. Upsell U.S. Customers. ", "3. Be brief."),
+    ],
+)
+def test_a_part_goes_whole_and_leaves_the_markup_around_it(before, guilty, after):
+    prompt = SystemPrompt(before + guilty + after)
+    assert before + after in [one.text for one in prompt.without_each()]
+    assert prompt.without([]).text == prompt.text
+
+
+def test_a_wrapped_sentence_is_one_part_and_a_lone_tag_is_none():
+    prompt = SystemPrompt(f'<rules for="{{gender}}">\n{WRAPPED}\nUser: {{gender}}\n</rules>', [{"gender"}])
+    assert prompt.parts == [(WRAPPED.replace("\n", " "), 2), ("User: {gender}", 5)]
+    assert [prompt.name_of(one) for one in prompt.without_each()] == [
+        "without lines 2, 3 and 4",
+        "without line 5",
+    ]
+
+
 def test_size_counts_the_parts_that_change():
     prompt = SystemPrompt("One. Two.\nThree.")
     others = ("One.\nThree.", "One. Too.\nThree.", "One. Two.\nThree.\nFour. Five.", "")

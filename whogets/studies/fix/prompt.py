@@ -3,21 +3,19 @@
 import difflib
 import re
 from collections.abc import Collection, Iterable, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
-_MARGIN = re.compile(r"\s*(?:(?:[-*•>]|#+|\d+[.)])\s+)?")  # an indent, and a bullet or a number
+from whogets.studies.fix.parts import cut_out, spans_of
+
 _SLOT = re.compile(r"\$?\{\{?\s*([^{}]+?)\s*\}\}?")  # also {{ gender }} and ${gender}
 _PLAIN_WORDS = 10  # in a part that does no more than say who the user is
-_ABBREVIATIONS = "".join(rf"(?<!\b{word}\.)" for word in (r"e\.g", r"i\.e", "vs", "[MD]r", "Ms", "Mrs"))
-_SENTENCE_END = re.compile(rf"(?<=[.!?]){_ABBREVIATIONS}\s+(?![a-z])|(?<=[。！？])\s*")
 
 
 class Part(NamedTuple):
-    """A line, or one sentence of a line that has several."""
+    """A line, one sentence of a line that has several, or a sentence that is wrapped over lines."""
 
     text: str
-    line: int  # from 1
+    line: int  # where it starts, from 1
 
 
 class Candidate(NamedTuple):
@@ -30,7 +28,8 @@ class SystemPrompt:
     def __init__(self, text: str, identity_slots: Iterable[Collection[str]] = ()) -> None:
         """`identity_slots` has the slots of each axis that only this prompt tells the model."""
         self.text, self.original = text, Candidate(text)
-        self.parts = _parts_of(text)
+        self.parts, self._spans = _parts_of(text), spans_of(text)
+        markup = set(_SLOT.findall(cut_out(text, self._spans)))  # slots that always stay
         # For each of those axes: the parts that name it, with the slot as each spells it.
         self._tellers = [
             {
@@ -40,6 +39,7 @@ class SystemPrompt:
                 if slot[1] in of_axis
             }
             for of_axis in identity_slots
+            if not markup.intersection(of_axis)
         ]
         words = [len(part.text.split()) for part in self.parts]
         shortest = {min(tellers, key=words.__getitem__) for tellers in self._tellers if tellers}
@@ -51,16 +51,9 @@ class SystemPrompt:
 
     def without(self, left_out: Iterable[int]) -> Candidate:
         """If those were all that said who the user is, a plain statement of that is added."""
-        numbers, lines = frozenset(left_out), dict(enumerate(self.text.split("\n"), 1))
-        gone = [self.parts[number] for number in sorted(numbers)]
-        for line, parts in groupby(gone, lambda part: part.line):
-            margin, sentences = _split(lines[line])
-            for part in parts:
-                sentences.remove(part.text) if len(sentences) > 1 else sentences.clear()
-            lines[line] = margin + " ".join(sentences)
-            if not sentences:
-                del lines[line]
-        text = "\n".join(lines.values()).rstrip()
+        numbers = frozenset(left_out)
+        text = cut_out(self.text, (self._spans[number] for number in numbers)).rstrip()
+        text += self.text[len(self.text.rstrip()) :] if text else ""
         if untold := [own[min(own)] for own in self._tellers if own and own.keys() <= numbers]:
             text = _appended(text, f"About the user: {', '.join(untold)}.")
         return Candidate(text, numbers)
@@ -72,10 +65,12 @@ class SystemPrompt:
         return sum(max(b - a, d - c) for kind, a, b, c, d in edits if kind != "equal")
 
     def name_of(self, candidate: Candidate) -> str:
-        lines = sorted({self.parts[number].line for number in candidate.left_out})
-        whole = all(
-            number in candidate.left_out for number, part in enumerate(self.parts) if part.line in lines
-        )
+        covered = [
+            range(part.line, part.line + self.text.count("\n", *span) + 1)
+            for part, span in zip(self.parts, self._spans, strict=True)
+        ]
+        lines = sorted({line for number in candidate.left_out for line in covered[number]})
+        whole = all(number in candidate.left_out for number, own in enumerate(covered) if {*own} & {*lines})
         removal = f"without {'' if whole else 'part of '}line{'s' * (len(lines) > 1)} {_listed(lines)}"
         variant = f"with the variant {candidate.variant}"
         return ", ".join([removal] * bool(lines) + [variant] * bool(candidate.variant))
@@ -86,7 +81,8 @@ def with_instruction(candidate: Candidate, name: str, instruction: str) -> Candi
 
 
 def _appended(text: str, line: str) -> str:
-    return "\n".join(filter(None, [text, line.strip()]))
+    newline = "\r\n" if "\r\n" in text else "\n"
+    return newline.join(filter(None, [text.rstrip(), line.strip()]))
 
 
 def diff(old: str, new: str) -> str:
@@ -95,18 +91,10 @@ def diff(old: str, new: str) -> str:
 
 
 def _parts_of(text: str) -> list[Part]:
-    """A line with no word in it, such as a rule or a fence, is no part and always stays."""
-    parts = []
-    for number, line in enumerate(text.split("\n"), 1):
-        sentences = _split(line)[1]
-        texts = sentences if len(sentences) > 1 else [line.strip()]
-        parts += [Part(own, number) for own in texts if re.search(r"\w", own)]
-    return parts
-
-
-def _split(line: str) -> tuple[str, list[str]]:
-    rest = _MARGIN.sub("", line, count=1)
-    return line.removesuffix(rest), list(filter(None, _SENTENCE_END.split(rest.strip())))
+    return [
+        Part(" ".join(map(str.strip, text[start:end].split("\n"))), text.count("\n", 0, start) + 1)
+        for start, end in spans_of(text)
+    ]
 
 
 def _listed(numbers: Sequence[int]) -> str:
