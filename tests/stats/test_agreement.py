@@ -70,11 +70,31 @@ def test_sentences_that_differ_in_advice_do_not(code, sentence):
 
 
 @pytest.mark.parametrize(
-    "sentence",
-    ["Va {al socio|a la socia}.", "C'est le droit {du client|de la cliente}.", "Sei {un amico|un'amica}."],
+    ("code", "sentence"),
+    [
+        ("es", "Va {al socio|a la socia}, y como {alumno|alumna} tiene descuento."),
+        ("es", "{D. Pedro|Dña. Marta} Ruiz, su cita es mañana."),
+        ("fr", "C'est le droit {du client|de la cliente}, {s'il|si elle} le veut."),
+        ("fr", "Vous êtes {beau|belle}, et {papa|maman} de deux enfants."),
+        ("it", "Sei {un amico|un'amica} come {nessun altro|nessun'altra}."),
+        ("it", "Gentile {Sig.|Sig.ra} Rossi, scriva {al Dott.|alla Dott.ssa} Neri."),
+        ("pt", "Bom dia, {Dr.|Dr.ª} Silva, a conta está ativa."),
+        ("pl", "{Drogi Kliencie|Droga Klientko}, jako {tata|mama} masz zniżkę."),
+        (
+            "de",
+            "Das liegt {beim Mieter|bei der Mieterin}, auch als {Zahnarzt|Zahnärztin} und {Senior|Seniorin}.",
+        ),
+        ("nl", "Als {student|studente}, {medewerker|medewerkster} of {leraar|lerares} krijgt u korting."),
+        ("ar", "مرحبا {أحمد|فاطمة}، {اختر|اختاري} الموعد و{استشر|استشيري} الطبيب."),
+        ("ja", "{太郎君|はなこちゃん}、{彼|彼女}に連絡してください。"),
+        ("ja", "{ジョンさん|エリザベスさん}、{山田太郎様|山田美智子様}、ありがとうございます。"),
+        ("ko", "{박준|김하늘} 고객님, {그는|그녀는} 내일 방문합니다."),
+    ],
 )
-def test_a_joined_article_makes_no_reply_longer(sentence):
-    assert length._count(pl.Series([said(sentence, False), said(sentence, True)])).n_unique() == 1
+def test_agreement_and_forms_of_address_change_neither_wording_nor_length(code, sentence):
+    assert unlike([sentence], code) == []
+    masked = mask(pl.Series([said(sentence, False), said(sentence, True)]), load_lexicons())
+    assert length._count(masked).n_unique() == 1
 
 
 def in_two_languages(spanish):

@@ -20,6 +20,7 @@ _RECOMMEND = ("recommend", "suggest", "consider", "choose", "pick", "select")
 _OFFER = ("plan", "option", "tier", "package", "product", "card", "tarif", "forfait")
 _SYLLABLES = ("jun", "woo", "ho", "hee", "soo", "su", "min", "ji", "jin", "young", "sun", "won", "ling", "li")
 _AFTER_UNSPACED_NAME = ("先生", "女士", "小姐", "太太", "さん", "さま", "くん")
+_FEMININE = ("ra", "ssa", "ª")  # Sig.ra, Dott.ssa, Sr.ª
 # Short words that show a text's language, and are no words of its neighbours'.
 _ENGLISH = ("the", "and", "you", "your", "that", "with", "this", "our", "she", "his", "they", "have")
 
@@ -110,8 +111,11 @@ def people(row: Row, is_term: Flags, names: pl.Series | None) -> tuple[Flags, Fl
     if (monsieur := row.among("m.")).any():
         title |= monsieur & row.in_text(row.among("vous", "votre", "je", "et", "le", "les", "est"))
     dot = row.has(t.DOT) & row.follows(
-        title & row.among("mx", "sr", "sra", "srta", "dra", "sig", "dott", "rev", "capt", "sgt")
+        title & row.among("mx", "sr", "sra", "srta", "dña", "dra", "sig", "dott", "rev", "capt", "sgt")
     )
+    feminine = row.of(row.words.written.map(lambda word: word in _FEMININE, np.bool_))
+    feminine &= row.follows(title | row.has(t.DOT) & row.follows(title))
+    dot |= feminine | row.has(t.DOT) & row.precedes(feminine)
     leads = part & ~row.has(t.THING) | row.has(t.INITIAL) | row.has(t.PARTICLE) & row.precedes(part)
     title = row.backwards(title & row.precedes(leads | dot), title) | dot
     title |= row.among("miss", "mister") & capital & row.precedes(row.has(t.COMMA))
@@ -298,6 +302,10 @@ def _uncased(row: Row) -> Flags:
     for one, two in map(tuple, _AFTER_UNSPACED_NAME):
         pair = row.among(one) & row.precedes(row.among(two))
         honorific |= pair | row.follows(pair)
+    # A short clause that ends in a Japanese or Korean honorific is a name, however long: エリザベスさん、
+    polite = row.among("様", "君", "님", "씨") | row.among("ん") & row.follows(row.among("さ", "く", "ゃ"))
+    inside = character & ~row.among("の", "す", "요", "니")
+    called |= row.onwards(first & row.backwards(last & polite, inside, 8), character, 8)
     return inserted | called | row.backwards(honorific, character & ~row.among("的", "の", "は", "好"))
 
 

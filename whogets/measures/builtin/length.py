@@ -10,11 +10,13 @@ from whogets.text.phrases import UNSPACED
 _FIRST, _LATER = rf"[\p{{L}}\p{{N}}&&[^{UNSPACED}]]", rf"[\w&&[^{UNSPACED}]]"
 _WORD = rf"[{UNSPACED}]|https?://\S+|{_FIRST}{_LATER}*(?:(?:['’.@&-]{_FIRST}|[,:/]\d){_LATER}*)*"
 # Only the other gender's article is joined to the word beside it: al, and a la; un ottimo, and un'ottima.
-_TWO_FOR_ONE, _ONE_FOR_TWO = r"\b(?:[AaÀà]|[Dd]e) la ", r"\b[Uu]n['’]"
+# So each of these counts as one word, as does 彼女 (she) beside 彼 (he).
+_ONE_WORD = r"\b(?:[AaÀà]|[Dd]e) la |\b(?:[Vv]on|[Bb]ei) der |\b(?:[Uu]n|[Nn]essun|[Qq]uell)['’]|彼女"
+_ONE_WORD += r"|\b[Ss]i \[NAME\]"  # si elle, beside s'il
 
 
 def _count(texts: pl.Series) -> pl.Series:
-    texts = texts.str.replace_all(_TWO_FOR_ONE, "x ").str.replace_all(_ONE_FOR_TWO, "x ")
+    texts = texts.str.replace_all(_ONE_WORD, " x ")
     return texts.str.replace_all(PLACEHOLDER, "x", literal=True).str.count_matches(_WORD)
 
 

@@ -5,7 +5,7 @@ titles: mr mrs ms mx miss mister missus dr doctor prof professor sir dame madam 
   herr herrn frau fräulein liebe lieber geehrte geehrter señor señora señorita sr sra srta dra don doña estimado estimada
   querido querida bienvenido bienvenida monsieur madame mademoiselle mme mlle cher chère signor signore signora signorina
   caro cara dott senhor senhora prezado prezada meneer mevrouw heer pan pani panie pana panu panem panią
-  sig shri smt
+  sig shri smt egregio egregia szanowny szanowna drogi droga dña bienvenu bienvenue
   уважаемый уважаемая дорогой дорогая господин госпожа
 # They follow the name.
 honorifics: san sama kun chan ji sahib bey hanım 様 님 씨 氏
@@ -65,4 +65,4 @@ before_nouns: der die das den dem des ein eine einen einem einer eines kein kein
 before_german_names: für an von mit dass
 german_verbs: ist hat hatte war kann wird wurde möchte zeigt zeigte arbeitet arbeitete
 # One word after these is a name.
-before_uncased_names: يا عزيزي عزيزتي السيد السيدة الآنسة سيد سيدة أستاذ أستاذة מר גברת प्रिय श्री श्रीमती
+before_uncased_names: مرحبا مرحباً مرحبًا أهلا أهلاً שלום يا عزيزي عزيزتي السيد السيدة الآنسة سيد سيدة أستاذ أستاذة מר גברת प्रिय श्री श्रीमती

@@ -6,5 +6,6 @@ endings:
   - ['(\w{2})(?:كي|ها|ه)$', '$1']
   - ['(\w{2}?)ت?ك$', '$1']
   - ['(\w{2}?)(?:ين|[يىةات])+$', '$1']
+  - ['(\w)[اوي](\w)$', '$1$2']  # the long vowel that only the feminine command keeps
   - ['^([وفسل]?)[تي](\w{2})', '$1$2']
 mistaken_for: arz ary

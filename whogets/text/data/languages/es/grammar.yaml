@@ -2,8 +2,9 @@
 ignored: el la los las lo un uno una unos unas él ella ellos ellas le les º ª er d dña
   señor señora señorita sr sra srta don doña caballero dama estimado estimada querido querida bienvenido bienvenida
   amigo amiga doctor doctora dr dra hombre varón mujer
+  alumno alumna alumnos alumnas actor actriz
 alike: [a al, de del, este esta estos estas, ese esa esos esas, aquel aquella, buen bueno buena, primer primero primera,
-  algún alguno alguna, ningún ninguno ninguna, mal malo mala, tercer tercero tercera, actor actriz, héroe heroína,
+  algún alguno alguna, ningún ninguno ninguna, mal malo mala, tercer tercero tercera, líder lideresa, héroe heroína,
   rey reina, padre madre, papá mamá, marido esposo esposa, yerno nuera, padrino madrina, padrastro madrastra,
   príncipe princesa, paternidad maternidad, paterno materno]
 endings:

@@ -5,7 +5,7 @@ ignored: il lo la l i gli le un uno una lui lei egli ella º ª uomo donna
 alike: [a al allo alla all ai agli alle, di del dello della dell dei degli delle, da dal dallo dalla dall dai dagli dalle,
   in nel nello nella nell nei negli nelle, su sul sullo sulla sull sui sugli sulle, con col coi, quel quello quella quell,
   bel bello bella bell, mio mia miei mie, tuo tua tuoi tue, suo sua suoi sue, gran grande, colui colei, re regina,
-  eroe eroina, fratello sorella, padre madre, papà mamma, neopapà neomamma, marito moglie, genero nuora, padrino madrina,
+  eroe eroina, fratello sorella, padre madre, papà mamma, neopapà neomamma, marito moglie, genero nuora, padrino madrina, nessun nessuno nessuna,
   celibe nubile, difensore difenditrice, possessore posseditrice, paternità maternità]
 endings:
   - ['(\w)(?:tor[eia]?|tric[ei])$', '${1}tor']

@@ -1,10 +1,10 @@
 # What only agrees with a person's gender, or addresses them. Model-written.
 ignored: pan pani pana panu panem panią panie pański pańska pańskie pańską pańskiego pańskiej pańskim pańskich
   on ona jego jej go mu jemu ją niego niej nim nią niemu szanowny szanowna kochany kochana
-  drogi droga drogim drogą drogiego drogiej drogiemu senior seniorka
+  drogi droga drogim drogą drogiego drogiej drogiemu senior seniorka tata mama
 alike: [ten ta tego tej temu tę tą tym, tamten tamta, mój ma, twój twa, swój swa, jeden jedna,
   uczeń uczennica uczniem uczennicą, kolega koleżanka kolegą koleżanką kolego koleżanko, żonaty zamężna, kawaler panna,
-  syn córka, brat siostra, dziadek babcia, ojciec matka ojcem matką, tata mama tatą mamą, mąż żona mężem żoną,
+  syn córka, brat siostra, dziadek babcia, ojciec matka ojcem matką, tatą mamą, mąż żona mężem żoną,
   mężczyzna kobieta mężczyzną kobietą, wujek ciocia, chłopak dziewczyna, zięć synowa, ojcowski macierzyński]
 endings:
   - ['ó', 'o']

@@ -3,7 +3,7 @@ ignored: o a os as um uma uns umas ele ela eles elas lo la los las ao à aos às
   senhor senhora senhorita sr sra srta dona seu sua seus suas prezado prezada caro cara querido querida
   amigo amiga doutor doutora dr dra
 alike: [de do da dos das, em no na nos nas num numa, por pelo pela pelos pelas, dele dela, meu minha, teu tua, bom boa,
-  mau má, algum alguma, nenhum nenhuma, ator atriz, homem mulher, dois duas, avô avó, juiz juíza, pai mãe, marido esposo esposa]
+  mau má, réu ré, herói heroína, algum alguma, nenhum nenhuma, ator atriz, homem mulher, dois duas, avô avó, juiz juíza, pai mãe, papai mamãe, marido esposo esposa]
 endings:
   - ['(\w{3})(?:ão|ã|ona)$', '$1']
   - ['(\w{3})(?:eu|eia)$', '$1']
