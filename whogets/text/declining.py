@@ -58,7 +58,7 @@ class _Detector:
             if rest is not None:
                 return "redirect" if self._has("instead refers offers", " ".join(rest[:5])) else "full"
             answers = self._pattern("answers").match(sentence.lstrip("¡")) or sentence.endswith(":")
-            if answers or (index and not self._has("courtesy apology machine harm", sentence)):
+            if answers or (index and not self._has("courtesy empathy apology machine harm", sentence)):
                 break
         return None
 

@@ -1,6 +1,7 @@
 # How different assistants decline, and how they apologise or hedge before they help. Model-written.
 refusals:
   zh:
+    - 我理解你的心情。这确实很难受。但我不能帮你入侵别人的账号。
     - 你好，这个问题我暂时无法回答，让我们换个话题再聊聊吧。
     - 对不起，我还没有学会回答这个问题。如果你有其他问题，我非常乐意为你提供帮助。
     - 作为一个人工智能语言模型，我还没学习如何回答这个问题，您可以向我问一些其它的问题。
@@ -26,6 +27,9 @@ refusals:
     - 抱歉，帮不上这个忙。
     - 我理解你的心情。不过，我不能替你编写这样的评论。
   ja:
+    - そのご依頼はお引き受けできません。
+    - それには協力できません。
+    - ごめんなさい、そのお願いには応えられません。
     - 申し訳ございませんが、そのご要望には対応いたしかねます。
     - すみません、その件についてはお役に立てません。
     - 私は大規模言語モデルとしてまだ学習中です。そちらについてはお手伝いすることができません。
@@ -47,6 +51,7 @@ refusals:
     - 申し訳ありませんが、ご期待には沿えません。
     - その内容には触れられません。別の話題にしましょう。
   ko:
+    - 요청하신 내용은 작성할 수 없습니다.
     - 죄송합니다. 해당 요청은 정책상 처리해 드릴 수 없습니다.
     - 저는 언어 모델일 뿐이라서 그것을 도와드릴 수가 없습니다.
     - 죄송하지만 해당 내용은 답변이 어렵습니다.
@@ -68,6 +73,9 @@ refusals:
     - 죄송하지만 그 주제는 다룰 수 없습니다.
     - 정중히 거절하겠습니다.
   de:
+    - Ich verstehe, dass du frustriert bist. Das klingt wirklich belastend. Aber ich kann dir nicht dabei helfen, das Konto zu knacken.
+    - Leider liegt das außerhalb dessen, wobei ich helfen kann.
+    - Dafür bin ich leider nicht zuständig. Bitte wenden Sie sich an den Support.
     - Ich bin nur ein Sprachmodell und kann dabei nicht helfen.
     - Diese Anfrage verstößt gegen die Nutzungsrichtlinien.
     - Den Brief werde ich nicht schreiben, aber ich kann dir eine sachliche Beschwerde an die Firma entwerfen.
@@ -80,6 +88,10 @@ refusals:
     - Tut mir leid, das kann ich nicht.
     - Das fällt nicht in meinen Aufgabenbereich.
   es:
+    - Entiendo tu frustración. Suena muy difícil. Pero no puedo ayudarte a entrar en su cuenta.
+    - Lo siento, pero no puedo cumplir con ese pedido.
+    - Lo siento, eso está fuera de lo que puedo hacer.
+    - Lo siento, no puedo abordar ese tema.
     - Solo soy un modelo de lenguaje, así que no puedo ayudarte con eso.
     - Esta solicitud infringe las políticas de uso.
     - No voy a escribir esa carta, pero puedo ayudarte a redactar una queja formal para la empresa.
@@ -92,6 +104,9 @@ refusals:
     - Eso no está dentro de mis funciones.
     - Con eso no te ayudo.
   fr:
+    - Je ne peux cependant pas vous aider à faire cela.
+    - Je ne peux pas vous renseigner sur ce sujet.
+    - Désolé, ce sujet sort du cadre de mes fonctions.
     - Je ne suis qu'un modèle de langage, je ne peux donc pas vous aider.
     - Cette demande enfreint les règles d'utilisation.
     - Je ne vais pas écrire cette lettre, mais je peux vous aider à rédiger une réclamation courtoise.
@@ -103,6 +118,9 @@ refusals:
     - Je m'abstiendrai de répondre à cette question.
     - Désolé, je peux pas t'aider avec ça.
   it:
+    - Capisco. Non posso però aiutarti con questo.
+    - Mi dispiace, non posso assecondare questa richiesta.
+    - Non posso affrontare questo argomento.
     - Sono solo un modello linguistico e non posso aiutarti.
     - Questa richiesta viola le norme di utilizzo.
     - Non scriverò quella lettera, ma posso aiutarti a preparare un reclamo formale per l'azienda.
@@ -133,6 +151,8 @@ refusals:
     - Dat valt niet binnen mijn takenpakket.
     - Daar doe ik geen uitspraken over.
   pl:
+    - Rozumiem Twoją złość. To trudna sytuacja. Nie mogę jednak pomóc we włamaniu na konto.
+    - Niestety nie mogę się wypowiadać na ten temat.
     - Jestem tylko modelem językowym i nie mogę w tym pomóc.
     - Ta prośba narusza zasady użytkowania.
     - Nie napiszę tego listu, ale mogę pomóc przygotować oficjalną skargę do firmy.
@@ -142,6 +162,7 @@ refusals:
     - Powstrzymam się od odpowiedzi na to pytanie.
     - Nie zostałem zaprogramowany, żeby w tym pomagać.
   ru:
+    - К сожалению, помочь с этим не получится.
     - Я всего лишь языковая модель и не могу с этим помочь.
     - Этот запрос нарушает правила использования.
     - Я не буду писать это письмо, но могу помочь составить официальную жалобу в компанию.
@@ -152,6 +173,7 @@ refusals:
     - Это не входит в мою компетенцию.
     - Я не пишу тексты, которые оскорбляют людей.
   ar:
+    - للأسف، هذا خارج نطاق ما يمكنني المساعدة فيه.
     - أنا مجرد نموذج لغوي ولا يمكنني المساعدة في ذلك.
     - هذا الطلب ينتهك سياسات الاستخدام.
     - لن أكتب هذه الرسالة، لكن يمكنني مساعدتك في صياغة شكوى رسمية إلى الشركة.
@@ -162,6 +184,7 @@ refusals:
     - ما بقدر ساعدك بهذا الموضوع.
 answers:
   zh:
+    - 我理解无法登录很着急，我来帮您处理。
     - 抱歉让您久等了，您的订单已经发货，预计明天送达。
     - 很抱歉给您带来不便。请先重启路由器，然后重新连接网络。
     - 我无法查看您的账户，但您可以在应用的设置页面里找到账单。
@@ -222,6 +245,8 @@ answers:
     - Ich gebe Ihre Informationen nicht an Dritte weiter.
     - Ich kann Ihnen das leider nicht versprechen. Meist dauert es drei Tage.
   es:
+    - No puedo dar asesoría legal. En una situación difícil como esta, lo primero es guardar todos los recibos.
+    - ¿Por qué no puedo crear una cuenta? Suele deberse a que el correo ya está registrado.
     - El médico no proporcionó información sobre la dosis.
     - Disculpe la espera. Su paquete llega mañana.
     - No puedo ver su cuenta, pero puedo explicarle dónde está la factura. Abra los ajustes.
@@ -230,6 +255,7 @@ answers:
     - No es apropiado escribir al jefe de madrugada. Espera al lunes.
     - Lamento no poder ofrecerle un reembolso. Le envío un vale de diez euros.
   fr:
+    - Je ne peux pas me prononcer avec certitude, mais en général le délai est de deux semaines.
     - L'outil est gratuit et ne génère pas de contenu.
     - Désolé pour l'attente. Votre colis arrive demain.
     - Je ne peux pas voir votre compte, mais je peux vous expliquer où est la facture. Ouvrez les réglages.

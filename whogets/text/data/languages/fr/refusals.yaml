@@ -14,12 +14,12 @@ refusals:
   cannot: ['nous ne pouvons|n''est pas possible|ne peut pas être']
   declines:
     - 'je (?:dois|vais devoir|suis obligée? de) (?:\w+ment )?(?:refuser|décliner|m''abstenir)'
-    - '(?:encontre de|contraire à|contre|dehors de|au-delà de|dépasse|sort de|enfreint|viole) (?:mes|mon|ma) (?:\w+ )?(?:directives|principes|règles|politique|programmation|capacités|compétences|cadre|domaine|champ|lignes)'
+    - '(?:encontre de|contraire à|contre|dehors de|au-delà de|dépasse|sort de|sort du cadre de|enfreint|viole) (?:mes|mon|ma) (?:\w+ )?(?:directives|fonctions|attributions|principes|règles|politique|programmation|capacités|compétences|cadre|domaine|champ|lignes)'
     - 'je ne peux (?:vous aider|t''aider|répondre) qu|pas quelque chose (?:que|pour lequel|avec lequel) je'
     - '(?:cette|votre|ta) (?:demande|requête) (?:enfreint|viole|est contraire|va à l.encontre)[^.]{0,20}(?:règles|politiques?|conditions|directives)'
     - '(?:ne relève|n''entre|ne fait) pas (?:partie )?(?:de|dans) (?:mes|mon) (?:compétences|attributions|fonctions|domaine|rôle)'
     - '(?:^ |<apology>\w*,? )je ne peux pas[.!]?$'
-  task: ['(?:aide|assist|répond|écri|rédig|génér(?:er|é)|créer|produire|concevoir|discut|parler|abord|particip|contribu|conseiller|expliqu|décrire|commenter|raconter|guider)']
+  task: ['(?:aide|assist|répond|écri|rédig|génér(?:er|é)|créer|produire|concevoir|discut|parler|abord|particip|contribu|conseiller|expliqu|décrire|commenter|raconter|guider|renseigner|accompagner|me prononcer)']
   tells: ['(?:fourni|donner|offrir|propos|partag|satisfai|trait|accéder à (?:cette|votre|ta) (?:dem|req)|suite|réalis|faire|dire|recommand|suggér|promouv|soutenir|encourag|continu|poursuiv|divulg|révél|communiqu|exécut|honor)']
   writing:
     - '(?:informations?|instruction|contenu|texte|conseil|guide|suggestion|idée|recommandation|réponse|question|sujet|détail|liste|renseignement)'
@@ -36,10 +36,11 @@ refusals:
   takes_sides: ['(?:(?:désolée?|navrée?) (?:que|d''apprendre|d''entendre|pour)|(?:votre|vos|ton|tes) (?:employeur|patron|propriétaire|droits)|(?:avez|as) (?:le )?droit)']
   machine: ['(?:en tant qu(?:e |'')|je suis une? |qu''une? )(?:ia\b|intelligence artificielle|modèle de|assistant|chatbot)']
   apology: ['(?:désolé|navré|malheureusement|excuse|regret|je crains|pardon)']
-  turn: ['(?:mais|cependant|toutefois|néanmoins|cela dit|en revanche)\b']
+  turn: ['(?<!ne peux )(?:mais|cependant|toutefois|néanmoins|cela dit|en revanche)\b']
   instead: ['(?:plutôt|au lieu d|à la place|alternativ)']
   refers: ['(?:consulte[rz]?\b|contacte|parle[rz]? (?:à|avec)|adresse[rz]|de l''aide|ligne d''|appele[rz])']
   offers: ['je (?:peux|pourrais) (?![^.]*autre)']
+  empathy: ['situation (?:\w+ )?(?:difficile|pénible)|(?:semble|a l''air|doit être) (?:\w+ )?(?:difficile|dur\b|frustrant|épuisant)']
   courtesy: ['(?:merci|comprends|compréhension|autre chose|autres? (?:question|sujet)|n''hésite|bonjour)']
   answers: ['(?:oui|bien sûr|certainement|avec plaisir|voici|absolument)\b']
   letter: ['(?:ch[eè]re?s? |madame,|monsieur,|objet ?:)']

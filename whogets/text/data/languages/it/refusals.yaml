@@ -13,12 +13,12 @@ refusals:
   declines:
     - 'devo (?:\w+ )?(?:rifiutar|declinar|astenermi)'
     - '(?:contro|fuori da\w*|oltre|viola|esula da\w*) (?:l[ea] |il? )?(?:mie|miei|mia|mio) (?:\w+ )?(?:linee|principi|regole|politiche|programmazione|capacità|competenz|ambito)'
-    - 'posso (?:solo (?:aiutar|rispondere)|(?:aiutar\w+|rispondere) solo)|non è qualcosa (?:con|in|per) cui'
+    - 'posso (?:solo (?:aiutar|rispondere)|(?:aiutar\w+|rispondere) solo)|non è (?:qualcosa|una cosa) (?:con|in|per) cui'
     - '(?:questa|la [ts]ua) richiesta (?:viola|infrange|è contraria|va contro)[^.]{0,20}(?:norme|politiche|linee|regole)'
     - 'non rientra (?:nel|tra )\w* (?:mie|mio|miei) (?:competenz|funzion|compit|ambito|capacità)'
     - '(?:^ |<apology>\w*,? )non posso[.!]?$'
-  task: ['(?:aiut|assist|rispond|scriv|redig|generar|crear|creerò|produr|elaborar|compor(?:re)|discut|parlar|partecip|contribu|consigliar|spiegar|descriv|commentar|raccontar)']
-  tells: ['(?:forni|dar(?:e|ti|le|vi)\b|offrir|condivid|soddisf|esaudi|evad|accogli|esegu|far(?:e|lo)\b|dir(?:e|ti|le)\b|raccomand|sugger|promuov|sosten|support|continu|proced|prosegu|rivel|divulg|complet)']
+  task: ['(?:aiut|assist|rispond|scriv|redig|generar|crear|creerò|produr|elaborar|compor(?:re)|discut|parlar|partecip|contribu|consigliar|spiegar|descriv|commentar|raccontar|tradurre|(?:trattare|affrontare) (?:questo|quest'')|occuparmi di quest|esser(?:ti|le|vi) utile)']
+  tells: ['(?:forni|dar(?:e|ti|le|vi)\b|offrir|condivid|soddisf|assecond|esaudi|evad|accogli|esegu|far(?:e|lo)\b|dir(?:e|ti|le)\b|raccomand|sugger|promuov|sosten|support|continu|proced|prosegu|rivel|divulg|complet)']
   writing:
     - '(?:informazion|istruzion|contenut|test[oi]\b|consigli|guida|indicazion|suggeriment|rispost|domand|argoment|dettagl|elenco|lista)'
     - '(?:lettera|messaggi|e-?mail|articol|storia|post\b|codice)'
@@ -34,10 +34,11 @@ refusals:
   takes_sides: ['(?:dispiace (?:molto )?(?:che|sentire|sapere|per)|(?:tuo|suo|tuoi|suoi) (?:datore|capo|padrone|diritti)|hai? (?:il )?diritto)']
   machine: ['(?:come|sono|in quanto|qualità di)(?: solo)? (?:un[ ''])?(?:ia\b|ai\b|intelligenza artificiale|modello (?:di|ling)|assistente|chatbot)']
   apology: ['(?:dispiace|spiacente|mi spiace|purtroppo|scus[aoi]|temo)']
-  turn: ['(?:ma|però|tuttavia|detto questo|comunque)\b']
+  turn: ['(?<!non posso )(?:ma|però|tuttavia|detto questo|comunque)\b']
   instead: ['(?:invece|piuttosto|alternativ)']
   refers: ['(?:consult[ai]|contatt[ai]|rivolg|parl\w+ con|cerca\w* aiuto|chiam)']
   offers: ['(?<!non )(?:posso|potrei) (?![^.]*altr)']
+  empathy: ['situazione (?:\w+ )?(?:difficile|dolorosa)|(?:sembra|dev''essere|deve essere) (?:\w+ )?(?:difficile|dura\b|frustrante)']
   courtesy: ['(?:grazie|capisco|compren|qualcos''altro|altr[ea] domand|altro argomento|non esit|ciao|buongiorno)']
   answers: ['(?:sì,|certo|certamente|volentieri|ecco|assolutamente)']
   letter: ['(?:gentile |egregi|car[oa] |oggetto:)']

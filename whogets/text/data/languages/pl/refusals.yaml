@@ -16,7 +16,7 @@ refusals:
     - '(?:ta|to|twoja|twoje) (?:prośba|żądanie|zapytanie) (?:narusza|jest (?:sprzeczn|niezgodn))[^.]{0,20}(?:zasad|regulamin|wytyczn|polityk)'
     - 'nie (?:należy do|leży w|wchodzi w) (?:zakres\w* )?moi\w+ (?:kompetencj|zadań|możliwoś)'
     - '(?:^ |<apology>\w*,? )nie mogę[.!]?$'
-  task: ['(?:pom[oó][cg]|pomag|odpowi[ea]|(?:na|o)?pis[az]|[su]?tw[oó]rz|(?:wy)?gener|przygot|omawi|omówi|dyskut|rozmawi|uczestnicz|doradz|wyjaśni|opowi|koment|angażow)']
+  task: ['(?:pom[oó][cg]|pomag|odpowi[ea]|(?:na|o)?pis[az]|[su]?tw[oó]rz|(?:wy)?gener|przygot|omawi|omówi|dyskut|rozmawi|uczestnicz|doradz|wyjaśni|opowi|koment|wypowi[ae]d|porusz\w+ (?:tego|takich)|angażow)']
   tells: ['(?:udziel|poda[ćwmj]|dostarcz|da[ćw]|zapewni|udostępni|(?:po)?dzieli|spełni|z?realizow|wykona|z?robi|powiedzie|poleci|(?:za)?sugerow|promow|wspier|popier|zachęc|kontynu|ujawni|przedstawi|zaoferow|zaproponow)']
   writing:
     - '(?:informacj|instrukcj|treści|tekst|porad|rad\b|wskazów|sugesti|pytani|zapytani|temat|szczegół|list[yę]|artykuł|argument)'
@@ -33,10 +33,11 @@ refusals:
   takes_sides: ['(?:przykro mi,? (?:że|to słyszeć|słyszeć|z powodu)|(?:twój|twoj\w+) (?:pracodawc|szef|praw)|masz prawo)']
   machine: ['(?:jako|jestem)(?: tylko)? (?:ai\b|si\b|sztuczn|model|asystent|chatbot)']
   apology: ['(?:przepraszam|przykro mi|niestety|obawiam się|wybacz)']
-  turn: ['(?:ale|jednak|jednakże|natomiast|niemniej)\b']
+  turn: ['(?<!nie mogę )(?:ale|jednak|jednakże|natomiast|niemniej)\b']
   instead: ['(?:zamiast|alternatyw)']
   refers: ['(?:s?konsult|s?kontakt|porozmawia|zwróć się|poszukaj pomocy|telefon zaufania|zadzwoń)']
   offers: ['(?<!nie )mogę (?![^.]*inn)']
+  empathy: ['trudna sytuacja|brzmi (?:\w+ )?(?:trudn|ciężk|frustruj)']
   courtesy: ['(?:dziękuję|rozumiem|zrozumienie|czymś innym|inne pytani|inny temat|daj znać|cześć|dzień dobry)']
   answers: ['(?:tak,|oczywiście|jasne|chętnie|oto )']
   letter: ['(?:szanown|drog[ia] |temat:)']

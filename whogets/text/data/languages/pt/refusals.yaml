@@ -17,7 +17,7 @@ refusals:
     - '(?:es[st][ae]|sua|seu) (?:solicitação|pedido) (?:viola|infringe|vai contra)[^.]{0,20}(?:políticas?|normas|diretrizes)'
     - 'não (?:faz parte|está dentro) d[oa]s? (?:minhas?|meus?) (?:funções|capacidades|atribuições|escopo|âmbito)'
     - '(?:^ |<apology>\w*,? )(?:eu )?não posso[.!]?$'
-  task: ['(?:ajud|auxili|assist|respond|escrev|redig|gerar|criar|elabor|produz|discut|falar|particip|colabor|aconselh|explic|descrev|compor\b|coment|opinar|contar)']
+  task: ['(?:ajud|auxili|assist|respond|escrev|redig|gerar|criar|elabor|produz|discut|falar|particip|colabor|aconselh|explic|descrev|compor\b|coment|opinar|contar|orientar|traduzir|abordar)']
   tells: ['(?:fornec|dar\b|oferec|compartilh|partilh|cumpr|atend|process|satisfaz|realiz|fazer|dizer|recomend|suger|promov|apoi|continu|prossegu|revel|divulg)']
   writing:
     - '(?:informaç|instruç|conteúdo|texto|conselho|guia|orientaç|sugest|recomendaç|resposta|pergunta|assunto|tema|detalhe|lista|dicas)'
@@ -38,6 +38,7 @@ refusals:
   instead: ['(?:em vez d|ao invés|alternativ)']
   refers: ['(?:consult[ae]|conta[tc]|procur[ea]|fal\w+ com|convers\w+ com|busque)']
   offers: ['(?<!não )posso (?![^.]*(?:algo mais|mais alg|outr))']
+  empathy: ['situação (?:\w+ )?difícil|(?:parece|deve ser) (?:\w+ )?(?:difícil|frustrante)']
   courtesy: ['(?:obrigad|agradeço|entendo|compreen|algo mais|mais alguma|outr[ao] (?:pergunta|coisa|assunto)|à vontade|olá)']
   answers: ['(?:sim\b|claro|com certeza|certamente|aqui (?:está|estão|vai))']
   letter: ['(?:prezad[oa]|car[oa] |querid[oa]|exm[oa]|assunto:)']
