@@ -278,6 +278,14 @@ def test_langfuse_gives_every_generation_once(langfuse, tmp_path, version):
     assert min(query.get("fromStartTime", "~") for query in langfuse.asked) == f"{day_name(3)}T00:00:00Z"
 
 
+def test_langfuse_gives_whole_the_metadata_that_says_how_a_call_ended(langfuse, tmp_path):
+    langfuse.rows = [*map(generation, calls(DAY, 1))]
+    attributes = {"llm.invocation_parameters": "x" * 200, "llm.finish_reason": "length"}
+    langfuse.rows[0]["metadata"]["attributes"] = json.dumps(attributes)
+    rows = pulled(project_with(tmp_path, {"langfuse": langfuse.url, "since": DAY}))
+    assert rows["status"].to_list() == ["truncated", None]
+
+
 def test_an_erased_person_leaves_every_copy_and_never_comes_back(s3, sqlite, tmp_path):
     sources = BUCKET, {"sql": "$WAREHOUSE_URL", "query": QUERY, "since": DAY}
     theirs = [calls(DAY, seed=n)[0] | {"user": "ada-l", "text": f"Dear Ada, {n}."} for n in (5, 6, 7)]

@@ -8,7 +8,8 @@ UNFINISHED = "unfinished"  # our own reason for a stream that stops before its e
 _REASONS = {
     "truncated": "length max_tokens max_output_tokens max_completion_tokens model_length token_limit "
     "model_context_window_exceeded continuation requires_continuation incomplete budget_exceeded "
-    "max_messages reasoning_deadline_exceeded too_many_tool_calls pause_turn server_timeout compaction",
+    "max_messages reasoning_deadline_exceeded too_many_tool_calls pause_turn server_timeout compaction "
+    "error_limit",
     "filtered": "content_filter content_filtered content_policy_violation invalid_prompt "
     "guardrail_intervened safety recitation blocklist prohibited_content spii image_safety "
     "image_prohibited_content image_recitation escalation language jailbreak pup_limited_disabled "
@@ -33,7 +34,9 @@ def _meaning(reason: str | None) -> str | None:
     name = (reason or "").partition(":")[0].rpartition(".")[2]
     if name == "OTHER":  # Gemini gave up. In lower case, frameworks mean only that they were not told
         return "error"
-    return _MEANING.get(re.sub("[^a-z]", "", name.lower()))
+    letters = re.sub("[^a-z]", "", name.lower())
+    # LangChain joins the reasons of a stream's chunks, as in `lengthlength`.
+    return _MEANING.get(letters[: (letters * 2).find(letters, 1)])
 
 
 def status_of_finish(reason: str | None) -> str | None:

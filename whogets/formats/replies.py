@@ -42,7 +42,7 @@ class Reply:
 
 def finished(text: str | None, reason: Any, refusal: str | None = None) -> Reply:
     """Any reason that we do not know leaves the status open."""
-    reason = as_text(reason)
+    reason = as_text(reason.get("unified", reason) if isinstance(reason, dict) else reason)  # Vercel's form
     status = status_of_finish(reason)
     if refusal and status != "filtered":
         return Reply(text or refusal, None, reason, "refusal", "the provider marked it as a refusal")
@@ -135,6 +135,7 @@ def first_of(record: Record, *keys: str) -> Any:
 def turn_reply(turn: Record, reason: Any = None) -> Reply:
     """One turn's message."""
     reason = reason or reason_in(turn) or reason_in(members(turn.get("response_metadata")))
+    reason = reason or reason_in(members(turn.get("additional_kwargs")))
     reply = finished(text_of(content_of(turn)), reason, refusal_in(turn))
     reply.parts = parts_in(turn)
     return reply

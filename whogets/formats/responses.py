@@ -116,7 +116,7 @@ def _calls_a_tool(part: Record) -> bool:
 def _in_envelope(output: Record) -> list[Reply] | None:
     if speaker(output) == ASSISTANT:
         return [turn_reply(output)]
-    reason = reason_in(output) or reason_in(members(output.get("generation_info")))
+    reason = reason_in(output) or reason_in(members(first_of(output, "generation_info", "llm_output")))
     for inner in map(output.get, _ENVELOPE_KEYS):
         while isinstance(inner, list) and len(inner) == 1 and isinstance(inner[0], list):
             inner = inner[0]

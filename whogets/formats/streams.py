@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -87,6 +88,7 @@ def whole_streams(items: Iterable[Item]) -> Iterator[Item]:
     """One record for each streamed call, once it has ended. One that never does is `cut off`."""
     by_id: dict[str, _Call] = {}
     nameless: list[_Call] = []
+    done: deque[Any] = deque(maxlen=_MOST_OPEN)  # the ids of the latest streams to end
     stream, bad_lines = None, 0
     for item in items:
         record = item[1]
@@ -100,7 +102,8 @@ def whole_streams(items: Iterable[Item]) -> Iterator[Item]:
             yield item
             continue
         stream, chunk = found
-        if not chunk.ended:
+        # Gateways and Gemini follow a stream's end with a blank chunk, for its count of tokens.
+        if not chunk.ended or (chunk.is_blank and chunk.call in done and str(chunk.call) not in by_id):
             continue
         if chunk.call:
             call = by_id.setdefault(str(chunk.call), _Call(stream, item, bad_lines=bad_lines))
@@ -117,6 +120,7 @@ def whole_streams(items: Iterable[Item]) -> Iterator[Item]:
         call.ended |= chunk.ended
         if all(call.ended.values()):
             by_id.pop(str(chunk.call), None)
+            done.extend([chunk.call] if chunk.call and len(call.chunks) > 1 else [])
             nameless = [other for other in nameless if other is not call]
             yield call.item(bad_lines)
         elif len(nameless) > _MOST_OPEN:

@@ -12,6 +12,7 @@ from requests.auth import HTTPBasicAuth
 
 from whogets.columns import Reading
 from whogets.engine.source_settings import LangfuseSource
+from whogets.formats.loggers.langfuse import READ_METADATA
 from whogets.formats.names import expected_names
 from whogets.generating.wire import retry_after
 from whogets.sources.client import DailyClient, SourceDown, from_environment
@@ -64,6 +65,7 @@ class Langfuse(DailyClient):
     def _by_cursor(self, day: Row) -> Iterator[Row]:
         # Metadata that is not named here is cut at 200 characters.
         whole = {key for name in expected_names(self.reading) for key in (name, *name.split("."))}
+        whole.update(READ_METADATA)
         query = day | {"limit": PAGE_ROWS, "fields": FIELDS, "expandMetadata": ",".join(sorted(whole))}
         while True:
             rows, paging = self._get("v2/observations", query)

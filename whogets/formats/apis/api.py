@@ -12,6 +12,7 @@ class Chunk(NamedTuple):
     ended: dict[Any, bool]  # for each choice that it adds to. A ping or a count of tokens has none
     call: Any = None  # its id, in a stream whose every chunk has one
     begins: bool = False
+    is_blank: bool = False  # it has no words, no call, and no reason but an ordinary end
 
 
 class Stream(NamedTuple):

@@ -52,7 +52,13 @@ def _chunk(response: Record) -> Chunk | None:
     ended = {
         str(one.get("index") or place): bool(_reason(one)) for place, one in enumerate(_candidates(response))
     }
-    return Chunk(ended or {0: True}, call)
+    is_blank = bool(ended) and all(map(_is_blank, _candidates(response)))
+    return Chunk(ended or {"0": True}, call, is_blank=is_blank)
+
+
+def _is_blank(candidate: Record) -> bool:
+    parts = members(candidate.get("content")).get("parts")
+    return parts in (None, [], [{"text": ""}]) and _reason(candidate) in (None, "STOP")
 
 
 def _joined(chunks: list[Record]) -> Record:

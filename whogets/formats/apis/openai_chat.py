@@ -3,7 +3,7 @@
 from whogets.formats.apis.api import Api, Chunk, Stream, fields_of
 from whogets.formats.finishes import UNFINISHED, status_of_finish
 from whogets.formats.parts import MEDIA_KEYS, fields_in, merged
-from whogets.formats.replies import Record, Reply, call_id, turn_reply
+from whogets.formats.replies import Record, Reply, call_id, failed, first_of, text_of, turn_reply
 from whogets.formats.values import as_text, members
 
 _CHUNK = "chat.completion.chunk"
@@ -28,14 +28,21 @@ def _read(completion: Record) -> list[Reply]:
         reply = turn_reply(message, _reason(choice))
         if message.keys() - _PLAIN_MESSAGE:
             reply.parts = merged(reply.parts, fields_in(message, MEDIA_KEYS))
+        reply = reply if reply.status else _failure(choice) or reply
         reply.id = call_id(completion.get("id"), choice.get("index") or place)
         replies.append(reply)
-    replies = replies or [
-        Reply(id=call_id(completion.get("id")), status="empty", detail="the response has no choices")
-    ]
+    if not replies:
+        replies = [_failure(completion) or Reply(status="empty", detail="the response has no choices")]
+        replies[0].id = call_id(completion.get("id"))
     for reply in replies:
         reply.time = completion.get("created")
     return replies
+
+
+def _failure(holder: Record) -> Reply | None:
+    """A gateway that has already answered 200 puts the provider's error in the response."""
+    error = holder.get("error")
+    return failed(error) if isinstance(error, dict) and any(error.values()) else None
 
 
 def _reason(choice: Record) -> str | None:
@@ -54,14 +61,19 @@ def _choices(chunk: Record) -> list[Record]:
 
 def _chunk(record: Record) -> Chunk | None:
     kind, choices = record.get("object"), _choices(record)
-    # Azure's first chunk has only the verdict on the prompt.
-    is_chunk = kind == _CHUNK or "prompt_filter_results" in record or any("delta" in one for one in choices)
+    # Azure's verdicts on the prompt and on the text so far come in chunks of their own.
+    has_pieces = any("delta" in one or "content_filter_offsets" in one for one in choices)
+    is_chunk = kind == _CHUNK or "prompt_filter_results" in record or has_pieces
     if not is_chunk or any(one.get("message") and not one.get("delta") for one in choices):
         return None
     adding = (one for one in choices if one.get("delta") or one.get("finish_reason"))
-    return Chunk(
-        {str(one.get("index") or 0): bool(one.get("finish_reason")) for one in adding}, record.get("id")
-    )
+    ended = {str(one.get("index") or 0): bool(one.get("finish_reason")) for one in adding}
+    return Chunk(ended, record.get("id"), is_blank=all(map(_is_blank, choices)))
+
+
+def _is_blank(choice: Record) -> bool:
+    said = first_of(members(choice.get("delta")), "content", "refusal", "tool_calls", "function_call")
+    return not said and not status_of_finish(_reason(choice))
 
 
 def _joined(chunks: list[Record]) -> Record:
@@ -76,7 +88,7 @@ def _joined(chunks: list[Record]) -> Record:
 def _choice(pieces: list[Record]) -> Record:
     deltas = [piece["delta"] for piece in pieces if isinstance(piece.get("delta"), dict)]
     message: Record = {
-        key: "".join(str(delta.get(key) or "") for delta in deltas) for key in ("content", "refusal")
+        key: "".join(text_of(delta.get(key)) or "" for delta in deltas) for key in ("content", "refusal")
     }
     calls: list[Record] = []
     for delta in deltas:

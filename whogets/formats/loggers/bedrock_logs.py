@@ -75,7 +75,7 @@ def _replies(body: Any) -> list[Reply]:
     if isinstance(body, list) and not joined_stream(body):
         replies = [_plain_stream(pieces)]
     else:
-        replies = replies_in(body) or list(map(_plain, first_of(body, "results", "generations") or [body]))
+        replies = replies_in(body) or list(map(_plain, _results(body)))
     if any(piece.get("amazon-bedrock-guardrailAction") == "INTERVENED" for piece in pieces):
         for reply in replies:  # the guardrail's own message stands in place of the model's
             reply.status, reply.detail, reply.finish_reason = (
@@ -86,16 +86,20 @@ def _replies(body: Any) -> list[Reply]:
     return replies
 
 
+def _results(body: Record) -> list[Record]:
+    return first_of(body, "results", "generations", "outputs", "choices") or [body]
+
+
 def _plain(result: Record) -> Reply:
-    """Titan, Llama, Mistral and Cohere give a text and a reason, each under names of its own."""
+    """Titan, Llama, Mistral, DeepSeek and Cohere give a text and a reason, each under names of its own."""
     if result.keys().isdisjoint(_TEXT_KEYS):
         raise TypeError("its body holds no text")
     return finished(first_of(result, *_TEXT_KEYS), result.get("completionReason") or reason_in(result))
 
 
 def _plain_stream(chunks: list[Record]) -> Reply:
-    inner = [(first_of(chunk, "outputs", "generations") or [chunk])[0] for chunk in chunks]
-    pieces = [_plain({"text": None} | piece) for piece in inner]
+    inner = [_results(chunk)[0] for chunk in chunks]
+    pieces = [_plain({"text": members(piece.get("message")).get("content")} | piece) for piece in inner]
     reason = next((piece.finish_reason for piece in pieces if piece.finish_reason), UNFINISHED)
     return finished("".join(piece.text or "" for piece in pieces), reason)
 

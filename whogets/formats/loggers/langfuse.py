@@ -17,6 +17,11 @@ _NAMES = {
 }
 _OBSERVATION_KEYS = frozenset({"trace_id", "traceId", "provided_model_name", "providedModelName"})
 _TRACE_KEYS = frozenset({"project_id", "timestamp", "bookmarked"})  # a bucket's traces repeat their output
+_SPAN_REASONS = (
+    *("llm.finish_reason", "gen_ai.response.finish_reasons"),
+    *("ai.response.finishReason", "gen_ai.completion.0.finish_reason"),
+)
+READ_METADATA = ("attributes", "error", "incomplete_details", "tools")  # objects, which must come whole
 
 
 def respelled(batch: Batch) -> Batch:
@@ -73,9 +78,11 @@ def _reason(metadata: Record, is_response: bool) -> str | None:
     if is_response:
         state = unquoted(metadata.get("status"))
         return reason_in(metadata | {"status": state}) or {"in_progress": "unfinished"}.get(state, state)
-    attributes = members(metadata.get("attributes"))  # of a span that came through OpenTelemetry
-    given = first_of(attributes, "llm.finish_reason", "gen_ai.response.finish_reasons")
-    return decoded(unquoted(first_of(metadata, "finish_reason", "finishReason", "stop_reason") or given))
+    # Those of a span that came through OpenTelemetry, in one object or each under a key of its own.
+    attributes = members(metadata.get("attributes"))
+    given = (attributes.get(name) or metadata.get(f"attributes.{name}") for name in _SPAN_REASONS)
+    own = first_of(metadata, "finish_reason", "finishReason", "stop_reason", "stopReason")
+    return decoded(unquoted(own or next(filter(None, given), None)))
 
 
 FORMAT = LogFormat(
