@@ -186,6 +186,17 @@ def test_a_bucket_without_a_key_asks_nobody_for_one(s3, tmp_path, monkeypatch):
     assert "Set AWS_ACCESS_KEY_ID" in error_of(project_with(tmp_path, BUCKET)) and s3.asked == []
 
 
+@pytest.mark.parametrize("variable", ["AWS_ACCESS_KEY_ID", "AWS_REGION", "AWS_ENDPOINT_URL"])
+def test_a_variable_that_makes_no_request_stops_no_other_source(s3, sqlite, tmp_path, monkeypatch, variable):
+    for name, value in s3.environment.items():
+        if name.startswith(variable):
+            monkeypatch.setenv(name, value.removeprefix("http://") if "://" in value else value + "\r")
+    sqlite.insert(calls(DAY))
+    project_with(tmp_path, BUCKET, {"sql": "$WAREHOUSE_URL", "query": QUERY, "since": DAY})
+    assert len(pulled(tmp_path)) == 20
+    assert "or a line break" in Ledger.of(open_project(tmp_path)).pulls[BUCKET].error
+
+
 def test_a_refusal_is_told_without_the_key(s3, langfuse, tmp_path, monkeypatch):
     assert "NoSuchBucket" in error_of(project_with(tmp_path, "s3://lgos/bot"))
     s3.refuse = lambda path: 403

@@ -54,6 +54,7 @@ _CREDENTIALS = {
         "|USE_AZURE_CLI|USE_EMULATOR|SKIP_SIGNATURE)"
     ),
 }
+_OFF = ("", "0", "false", "no", "off")
 _KEY_MARK = 8  # the characters of a mark that stand for the key alone
 
 
@@ -72,7 +73,7 @@ class Bucket(Client):
         self.since, self.url = source.since or date.min, f"{scheme.lower()}://{bucket}"
         self.refused: list[str] = []  # why single objects could not be had
         self.variables, pattern = list(_CREDENTIALS.items())[{"s3": 0, "gs": 1}.get(scheme.lower(), 2)]
-        given = (name for name, value in os.environ.items() if value not in ("", "0", "false"))
+        given = (name for name, value in os.environ.items() if value.strip().lower() not in _OFF)
         if not any(name == MACHINE_ROLE or re.fullmatch(pattern, name) for name in given):
             raise InputError(
                 f"The environment has no key for {self.url}. Set {self.variables}, or {MACHINE_ROLE}=1 to "
@@ -204,6 +205,13 @@ class Bucket(Client):
                 said = Secrets().in_error(re.sub(r"\?\S+", "", said))
             raise SourceDown(
                 f"{said}. Check the URL, the endpoint, the region and {self.variables}."
+            ) from None
+        except BaseException as error:
+            if type(error).__name__ != "PanicException":  # Rust's, which no module exports
+                raise
+            raise InputError(
+                "No request can be made of its variables. An endpoint must begin with https:// or http://, "
+                "and no key, token, region or endpoint may hold a space or a line break."
             ) from None
 
 
