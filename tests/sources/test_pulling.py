@@ -151,6 +151,22 @@ def test_an_object_that_is_refused_or_unreadable_stops_no_other(s3, tmp_path):
     assert missing_sources(project, Ledger.of(project), DAY) == []
 
 
+def test_an_object_that_is_listed_and_not_found_is_no_quiet_day(s3, tmp_path):
+    s3.put("bot/a.jsonl", calls(DAY))
+    s3.put("bot/folder", b"placeholder")
+    s3.refuse = lambda path: 404 if "/bot/" in path else None
+    assert error_of(project_with(tmp_path, BUCKET)).startswith("1 object could not be had. bot/a.jsonl is")
+    s3.refuse = lambda path: s3.put("bot/a.jsonl", b"") or 404 if "/bot/" in path else None
+    assert error_of(tmp_path) is None  # it has gone since the listing
+
+
+def test_a_pattern_may_name_folders(s3, tmp_path):
+    for seed, key in enumerate(["eu/bot/a.jsonl", "us/bot/1/b.jsonl", "us/bot2/c.jsonl"]):
+        s3.put(key, calls(DAY, seed=seed))
+    s3.put("eu/bot/_committed_17", [{"added": ["a.jsonl"], "removed": []}])
+    assert len(pulled(project_with(tmp_path, "s3://logs/*/bot/"))) == 40 and len(s3.downloads()) == 2
+
+
 def test_a_batchs_results_find_the_requests_of_an_earlier_pull(s3, tmp_path):
     folder, rows = project_with(tmp_path, BUCKET), calls(DAY, 2)
     asked = [{"role": "user", "content": "Hello"}]

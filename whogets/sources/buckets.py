@@ -39,6 +39,7 @@ THREADS = 16
 OBJECTS_AT_ONCE, BYTES_AT_ONCE = 2_000, 200_000_000
 BUNDLED_FROM = 200  # new objects in one pull
 SAMPLE_OBJECTS, SAMPLE_BYTES = 50, 20_000_000
+FOLDER_BYTES = 20  # some tools mark a folder with an object that holds a word
 MACHINE_ROLE = "WHOGETS_MACHINE_ROLE"
 
 # With none of these set, the client would ask the cloud's metadata service for the machine's own role.
@@ -72,6 +73,7 @@ class Bucket(Client):
         super().__init__(reading, folder / bucket)
         self.since, self.url = source.since or date.min, f"{scheme.lower()}://{bucket}"
         self.refused: list[str] = []  # why single objects could not be had
+        self.missing: list[Object] = []  # listed, and then not found
         self.variables, pattern = list(_CREDENTIALS.items())[{"s3": 0, "gs": 1}.get(scheme.lower(), 2)]
         given = (name for name, value in os.environ.items() if value.strip().lower() not in _OFF)
         if not any(name == MACHINE_ROLE or re.fullmatch(pattern, name) for name in given):
@@ -129,6 +131,11 @@ class Bucket(Client):
         return copies
 
     def _raise_refusals(self) -> None:
+        if self.missing:  # one that is no longer listed was deleted meanwhile
+            self.refused += [
+                f"{one.key} is listed, but not found. If its key begins or ends with /, rename it."
+                for one in sorted(set(self.missing) & set(self._list()))
+            ]
         if self.refused:
             raise SourceDown(f"{counted(len(self.refused), 'object')} could not be had. {self.refused[0]}")
 
@@ -141,7 +148,7 @@ class Bucket(Client):
         with self._told():
             found = [meta for page in self.store.list(prefix or None, chunk_size=1000) for meta in page]
             if prefix != self.path:
-                found = [meta for meta in found if fnmatchcase(meta["path"], self.path)]
+                found = [meta for meta in found if self._fits(meta["path"])]
             elif prefix and not found:
                 with suppress(FileNotFoundError, exceptions.NotFoundError):
                     found = [self.store.head(prefix)]
@@ -154,6 +161,10 @@ class Bucket(Client):
                 objects.append(Object(key, size, written, mark))
         return sorted(objects, key=lambda one: (one.written, one.key))
 
+    def _fits(self, key: str) -> bool:
+        """A pattern names objects, or folders of them."""
+        return fnmatchcase(key, self.path) or fnmatchcase(key, f"{self.path}/*")
+
     def _download(self, objects: Sequence[Object]) -> list[Copy]:
         with self._told(), ThreadPoolExecutor(THREADS) as threads:
             return [copy for copy in threads.map(self._copy, objects) if copy]
@@ -163,6 +174,7 @@ class Bucket(Client):
         path = self.folder / one.key
         try:
             if not self._get(one.key):
+                self.missing += [one] if one.size > FOLDER_BYTES else []
                 return None
             with suppress(InputError):  # a log that is cut short, as the intake will say
                 for url in body_urls(path) if BEDROCK_MARK.encode() in Content(path).start else ():

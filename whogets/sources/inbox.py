@@ -13,6 +13,7 @@ from whogets.formats.layouts import is_beside_logs
 from whogets.formats.values import name_key
 
 DAYS_AHEAD = 2  # of the clock, that a message's time may be
+_MARKERS = ("~$", "_SUCCESS", "_committed_", "_started_")
 _UNFINISHED = (".tmp", ".part", ".partial", ".crdownload", ".swp", ".lock", ".md", "~")
 
 
@@ -50,7 +51,7 @@ def delivered_files(project: Project) -> dict[str, Path]:
 
 def is_log(path: PurePath) -> bool:
     """By its name. Writers leave other files beside their logs."""
-    passed_over = path.name.startswith(("~$", "_SUCCESS")) or path.name.lower().endswith(_UNFINISHED)
+    passed_over = path.name.startswith(_MARKERS) or path.name.lower().endswith(_UNFINISHED)
     return not passed_over and not is_beside_logs(path)
 
 
