@@ -278,6 +278,13 @@ def test_updated_rows_with_serial_ids_count_once(sqlite, tmp_path, dated, update
     assert len(pulled(tmp_path)) == 21
 
 
+def test_a_text_that_is_not_utf8_fails_no_query(sqlite, tmp_path):
+    sqlite.insert(calls(DAY, 1))
+    sqlite("UPDATE calls SET text = 'Dear Ada' || CAST(X'FF' AS TEXT)")
+    rows = pulled(project_with(tmp_path, {"sql": "$WAREHOUSE_URL", "query": QUERY, "since": DAY}))
+    assert rows["raw_text"].to_list() == ["Dear Ada\N{REPLACEMENT CHARACTER}"] * 2
+
+
 def test_two_queries_of_one_database_are_two_sources(sqlite, tmp_path):
     entries = [
         {"sql": "$WAREHOUSE_URL", "query": f"{QUERY} AND {condition}", "since": DAY}

@@ -38,7 +38,10 @@ class Database(DailyClient):
                 url = url.set(drivername="postgresql+psycopg2", query=query)
             if url.drivername == "sqlite" and "uri" not in url.query:  # or a wrong path makes a database
                 url = url.set(database=f"file:{url.database}", query={"mode": "ro", "uri": "true"})
-            return sa.create_engine(url, poolclass=sa.NullPool)
+            engine = sa.create_engine(url, poolclass=sa.NullPool)
+            if engine.name == "sqlite":
+                sa.event.listen(engine, "connect", _take_any_bytes)
+            return engine
         except (ImportError, sa.exc.NoSuchModuleError):
             if url.drivername == "postgresql+psycopg2":
                 raise missing_extra("PostgreSQL", "postgres") from None
@@ -71,3 +74,8 @@ class Database(DailyClient):
         secrets = Secrets(filter(None, [url.password, url.username, url.host, *options]))
         said = secrets.in_error(str(cause).strip().partition("\n")[0])
         return f"{said.rstrip('.')}. Check {self.source.sql} and the query."
+
+
+def _take_any_bytes(connection: Any, _: Any) -> None:
+    """SQLite stores text that is not UTF-8, and its driver would fail the query and quote that text."""
+    connection.text_factory = lambda text: text.decode(errors="replace")
