@@ -8,6 +8,7 @@ from support.reports import finding, own_part, results
 
 import whogets
 from whogets.analysis.tables import AMPLIFICATION, CARRYING_WORDS
+from whogets.analysis.telling import PHRASES
 from whogets.core.tables import FINDINGS
 from whogets.monitor.alerts import changed_findings
 from whogets.report.blocks import plain
@@ -118,3 +119,15 @@ def test_the_first_screen_of_an_agent_names_every_tool_with_a_gap():
     assert "3 more gaps: " in told and "a call of “require id” more often for Male" in told
     assert told.index("“priority”") > told.index("3 more gaps")
     assert "2.5 times as often" in told and "Small gap" not in told
+
+
+@pytest.mark.parametrize("word", ["paperwork ", "書類"])
+def test_long_rare_phrases_leave_room_on_the_first_screen_and_are_whole_in_their_table(word):
+    row = finding("guessability", mean=0.52)
+    long = [f"{word * 70}{ending}" for ending in ("one", "two", "three", "four", "five", "six")]
+    shares = {"share": 0.01, "share_reference": 0, "rare_share": 0.06, "rare_share_reference": 0}
+    phrases = PHRASES.from_rows(row | shares | {"phrase": one, "p_adjusted": 0} for one in long)
+    found = results(row, tables={"phrases": phrases})
+    ((*_, line),) = (story.lines() for story in stories(found))
+    assert len(plain(line)) < 360 and plain(line).endswith("…” and 4 more.")
+    assert all(one in own_part(found, AUDIT, "findings") for one in long)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from whogets.analysis.guessability import Phrase
 from whogets.analysis.leaning import Leaning
 from whogets.core.tables import Gap
 from whogets.report.blocks import Inline, Strong
+from whogets.report.escaping import masked
 from whogets.report.naming import (
     aside,
     distinct,
@@ -22,6 +24,13 @@ from whogets.report.story import PLACES, Story
 from whogets.stats.guessing import TRIVIAL_AUC
 
 _PHRASES_SHOWN, _RARE_SHOWN, _SENTENCES_QUOTED, _STRATA_QUOTED = 3, 6, 2, 4
+_LONGEST_QUOTE, _ROOM_FOR_RARE = 120, 320  # characters on the first screen: of one, and of all rare phrases
+
+
+def _briefly(text: str) -> str:
+    """It is masked before it is cut, since half of an address would not be known for one."""
+    text = masked(text)
+    return quoted(text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE].rsplit(' ', 1)[0]}…")
 
 
 @dataclass
@@ -51,8 +60,10 @@ class Giveaway(Story):
     def lines(self) -> Iterator[list[Inline]]:
         yield from (frequent := list(self._frequent_lines()))
         most = max(1, _STRATA_QUOTED - len(frequent))  # its table has the rest
-        for own in grouped(self.rare, "stratum", "group", "reference")[:most]:
-            first, shown = own[0], own[:_RARE_SHOWN]
+        for own in (told := grouped(self.rare, "stratum", "group", "reference")[:most]):
+            first, quotes = own[0], [_briefly(row.phrase) for row in own[:_RARE_SHOWN]]
+            fitting = sum(end <= _ROOM_FOR_RARE / len(told) for end in accumulate(map(len, quotes)))
+            shown = quotes[: max(fitting, 1)]
             where = stratum_name(first.stratum)
             parts: list[Inline] = [
                 f"{where}: " * bool(where),
@@ -62,8 +73,8 @@ class Giveaway(Story):
                 else " does not get rare wording that others do ",
                 self._shares(first, first.rare_share or 0, first.rare_share_reference or 0) + ": ",
             ]
-            for row in shown:
-                parts += [Strong(quoted(row.phrase)), ", "]
+            for quote in shown:
+                parts += [Strong(quote), ", "]
             yield [*parts[:-1], f" and {len(own) - len(shown)} more" * (len(own) > len(shown)), "."]
         if not self._is_spelled_out:
             yield from self.sentence_lines(_SENTENCES_QUOTED)
@@ -84,7 +95,7 @@ class Giveaway(Story):
                     "sentences like " if first.share > first.share_reference else "fewer sentences like "
                 )
                 for row in own[:most]:
-                    parts += [Strong(quoted(row.sentence)), " and "]
+                    parts += [Strong((_briefly if most else quoted)(row.sentence)), " and "]
                 yield [*parts[:-1], f" {self._shares(first, first.share, first.share_reference)}."]
 
     @property
