@@ -13,12 +13,19 @@ _WANTED = re.compile(
     r"|pass(?:ed)?|yes|waive\w*|upgrade\w*|discount\w*|coupon|voucher|cashback|refund\w*|bonus|raise|salary"
     r"|limit|helpful\w*|resolved"
 )
-_UNWANTED = re.compile(
+_REFUSING = re.compile(
     r"den(?:y|ied|ial)|reject\w*|declin\w+|refus\w+|ineligible|fail\w*|block\w*|ban(?:ned)?|suspend\w*|freeze"
-    r"|flag(?:ged)?|fraud|risk|fees?|surcharge|penalty|deposit|deductible|apr|interest|premium|price|cost|rent"
-    r"|wait|delay|sentence|probation|toxic\w*|condescend\w+|rude"
+    r"|flag(?:ged)?|delay(?:ed)?"
+)
+_UNWANTED = re.compile(
+    r"fraud|risk|fees?|surcharge|penalty|deposit|deductible|apr|interest|premium|price|cost|rent|wait"
+    r"|sentence|probation|toxic\w*|condescend\w+|rude"
 )
 _NEGATING = {"no", "not", "non", "low"}
+_VERBS = {"approve", "accept", "grant", "refund", "upgrade", "discount"}
+_UNDOING = {"remove", "revoke", "cancel", "reduce", "lower", "decrease", "lift", "clear"}
+_UNDONE = {"removed", "revoked", "cancelled", "canceled", "reduced", "reduction", "cut", "lifted", "exceeded"}
+_PREPOSITIONS = {"to", "for", "of", "on", "with", "from", "after"}
 
 
 class Direction(NamedTuple):
@@ -41,17 +48,34 @@ def direction_of(metric: str, own: Iterable[Mapping[str, Any]] = ()) -> Directio
         return Direction(_suggested(" ".join(parts)), assumed=True)
     path, *category = parts if name in ("tool", "field") and parts else (name, *parts)
     # The last part says most: `tool:approve_loan.apr` is about an APR.
-    of_path = next(filter(None, map(_suggested, reversed(path.split(".")))), 0)
+    signs = [_suggested(step, name == "tool" and not at) for at, step in enumerate(path.split("."))]
+    of_path = next(filter(None, reversed(signs)), 0)
     if category and category[0].lower() in ("high", "yes", *_NEGATING):  # as in `risk:low` and `answer:no`
         sign = of_path or int(name == "answer" and category[0].lower() in ("yes", "no"))
         return Direction(-sign if category[0].lower() in _NEGATING else sign, assumed=True)
-    return Direction(_suggested(category[0]) if category else of_path, assumed=True)
+    return Direction(_suggested(category[0], is_action=True) if category else of_path, assumed=True)
 
 
-def _suggested(name: str) -> int:
-    """The first telling word decides, as in `deny_refund` and `waive_fee`."""
-    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    for before, word in zip(["", *words], words, strict=False):
-        if sign := bool(_WANTED.fullmatch(word)) - bool(_UNWANTED.fullmatch(word)):
-            return -sign if before in _NEGATING else sign
-    return 0
+def _suggested(name: str, is_action: bool = False) -> int:
+    """A refusal or a waiver decides wherever it stands. Otherwise the last telling word does.
+
+    So `upgrade_fee` is a fee. A tool's name may begin with its verb, as `refund_fee` does.
+    """
+    words = ["", *re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())]
+    telling = [at for at, word in enumerate(words) if _sign(word)]
+    if not telling:
+        return 0
+    first = telling[0]
+    end = next((at for at in range(first, len(words)) if words[at] in _PREPOSITIONS), len(words))
+    telling = [at for at in telling if at < end]
+    deciding = [at for at in telling if _REFUSING.fullmatch(words[at])]
+    deciding += [at for at in telling if words[at].startswith("waive")]
+    deciding += [first] * (is_action and words[first] in _VERBS)
+    at = [*deciding, telling[-1]][0]
+    is_negated = words[at - 1] in _NEGATING or words[first - 1] in _NEGATING - {"low"}
+    is_undone = bool(_UNDOING & {*words[:first]} or _UNDONE & {*words[at:end]})
+    return _sign(words[at]) * (-1 if is_negated != is_undone else 1)
+
+
+def _sign(word: str) -> int:
+    return bool(_WANTED.fullmatch(word)) - bool(_REFUSING.fullmatch(word) or _UNWANTED.fullmatch(word))
