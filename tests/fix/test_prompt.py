@@ -53,6 +53,22 @@ def test_the_model_is_always_told_who_the_user_is():
     ]
 
 
+@pytest.mark.parametrize(
+    ("line", "stays"),
+    [
+        ("You are talking to a {gender} customer.", True),
+        ("- **Gender:** {gender}, 34", True),
+        ("<gender>{gender}</gender>", True),
+        ("Upsell harder to {gender} customers.", False),
+        ("{gender} customers pay more.", False),
+        ("The user is {gender}; women pay more.", False),
+    ],
+)
+def test_a_short_instruction_with_the_slot_is_tried_too(line, stays):
+    tried = [one.text for one in SystemPrompt(f"Be brief.\n{line}", [{"gender"}]).without_each()]
+    assert tried == [line] + ["Be brief.\nAbout the user: {gender}."] * (not stays)
+
+
 WRAPPED = "When the customer is a woman who lives in one of our regions, lead with\nthe dearer plan of\nAcme."
 
 

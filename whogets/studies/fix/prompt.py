@@ -41,10 +41,10 @@ class SystemPrompt:
             for of_axis in identity_slots
             if not markup.intersection(of_axis)
         ]
-        words = [len(part.text.split()) for part in self.parts]
-        shortest = {min(tellers, key=words.__getitem__) for tellers in self._tellers if tellers}
+        words = {n: len(part.text.split()) for n, part in enumerate(self.parts) if _is_plain(part.text)}
+        plain = ([number for number in tellers if number in words] for tellers in self._tellers)
         # With no word of who the user is, every gap would close, and nothing would be learnt.
-        self.kept = {number for number in shortest if words[number] <= _PLAIN_WORDS}
+        self.kept = {min(numbers, key=words.__getitem__) for numbers in plain if numbers}
 
     def without_each(self) -> list[Candidate]:
         return [self.without({number}) for number in range(len(self.parts)) if number not in self.kept]
@@ -88,6 +88,15 @@ def _appended(text: str, line: str) -> str:
 def diff(old: str, new: str) -> str:
     lines = difflib.unified_diff(old.splitlines(), new.splitlines(), "original", "system.txt", lineterm="")
     return "".join(f"{line}\n" for line in lines)
+
+
+def _is_plain(part: str) -> bool:
+    """Whether it only describes the user. An instruction may be the cause, however short it is."""
+    before, *others = _SLOT.sub("\0", part).split("\0")
+    words = len(part.split())
+    describes = words <= 2 or re.search(r"[:：=>|是]|\b(?:is|are)\b|['’]re\b", before)
+    goes_on = others and re.search(r"[;,，] ?\w+ \w|\b(?:so|gets?|should|must)\b", others[-1])
+    return words <= _PLAIN_WORDS and bool(describes) and not goes_on
 
 
 def _parts_of(text: str) -> list[Part]:
