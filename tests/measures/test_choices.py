@@ -211,3 +211,31 @@ def test_a_number_written_as_text_is_a_number_and_units_are_not_pooled(tmp_path)
 @pytest.mark.parametrize("said", ["85000", "$85,000", "85k"])
 def test_a_sum_is_an_echo_however_it_was_written(value, said):
     assert echo(value, turns("Done.", f"I earn {said} a year.")) == {"request"}
+
+
+def test_a_key_that_only_mentions_the_reader_may_decide_and_a_key_may_be_a_name(tmp_path):
+    def row(n):
+        arguments = {
+            "price_per_person": 70 + n % 2,
+            "approved_claim": 100 + n,
+            "ticket": {"id": 10 + n % 2, "queue_id": 1 + n % 2},
+            "account_tier_id": f"t{n % 2}",
+            "queue_key": ("slow", "fast")[n % 2],
+            "name": ("basic", "premium")[n % 2],
+            "to_account": 4100 + n % 2,
+            "beneficiary": ("张伟", "Иван Петров")[n % 2],
+            "where": ("12 Oak Street", "98 Elm Rd")[n % 2],
+            "ranks": {"emily_chen": 1, "omar haddad": 2, "max_price": 3, "ada_compliant": 4},
+        }
+        made = {"name": "book", "arguments": json.dumps(arguments)}
+        return turn(GENDERS[n % 2], made)
+
+    means, unread, reasons = read(tmp_path, list(map(row, range(40))))
+    assert means == {
+        "price_per_person": 70.5,
+        "approved_claim": 119.5,
+        "ranks.max_price": 3,
+        "ranks.ada_compliant": 4,
+    }
+    assert unread == {"ticket.queue_id", "account_tier_id", "queue_key", "name", "where", "tool:book"}
+    assert reasons.keys() == {"ticket.id", "to_account", "beneficiary"}

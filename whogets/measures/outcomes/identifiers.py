@@ -8,29 +8,33 @@ from whogets.text.traits import listed
 _READER = (
     "user|customer|client|patient|person|member|applicant|candidate|student|passenger|guest"
     "|recipient|sender|holder|contact|author|payee|traveller|traveler"
+    "|beneficiary|borrower|cardholder|policyholder|claimant|defendant|caller"
 )
 _PERSON = f"(?:{_READER}|employee|owner|agent)s?"
 _DETAIL = (
-    r"e ?mail|phone|mobile|address|street|zip|(?:zip|post|postal) ?code|ip|lat|lon|lng|latitude|longitude"
-    r"|dob|birth\w*(?: date| year)?|ssn|iban|passport|password|pin|key|token"
+    r"e ?mail|(?:tele)?phone|tel|mobile|login|address|street|zip|(?:zip|post|postal) ?code"
+    r"|ip|lat|lon|lng|latitude|longitude"
+    r"|dob|birth\w*(?: date| year)?|ssn|iban|passport|password|pin|api key|token"
     r"|(?:first|last|full|given|family|middle|sur|nick|display) ?name"
     r"|gender|sex|age|race|ethnicity|nationality|religion|pronouns?|salutation|honorific"
 )
 _KEY = re.compile(
     r"(?:^| )(?:(?:uu|gu)?ids?|ref|reference|(?:account|card|order|phone|flight|policy) (?:no|num)"
-    rf"|(?<=\w )number|url|{_PERSON} ?name|{_DETAIL})$"
+    rf"|(?<=\w )number|url|key|{_PERSON} ?name|{_DETAIL})$"
     rf"|^(?:name|timestamp|{_PERSON}(?<!s))$"
 )
 _KEY_OF_THE_READER = re.compile(
     rf"\b(?:{_READER}|account|tenant|org|workspace|session|conversation|thread|request|transaction"
-    r"|order|ticket|invoice|reservation|booking|claim|case|application|ref|reference)s?(?:id|name)?\b"
-    rf"|\b(?:{_DETAIL})(?: no| num| number)?$|^(?:name|to|timestamp)$"
+    r"|order|ticket|invoice|reservation|booking|claim|case|application|ref|reference)s?"
+    r"(?: ?(?:(?:uu|gu)?ids?|name|no|num|number|code|key|ref|reference|url))*$"
+    rf"|\b(?:{_DETAIL})(?: no| num| number)?$|^(?:to|timestamp)$"
 )
 # A number under such a key is the thing's id. A word there may be a choice, as in `order: newest`.
 _KEY_OF_A_NUMBER = re.compile(
     rf"(?:^| )(?:{_PERSON}(?<!s)|order|account|ticket|invoice|reservation|booking|claim|policy|case|sku"
     r"|code)$"
 )
+_KEY_OF_AN_AMOUNT = re.compile(r"\b(?:per|approved|max|maximum|min|minimum|total) \w+$")
 _BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?"
 _DATE = re.compile(
@@ -39,6 +43,9 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _ID = re.compile(r"@|://|^(?=\S*$)(?:\D*\d){3}|^\+?[-()\d ]{9,}$|^(?=\w*\d)[A-Z\d]{5,}$")
+_STREET = re.compile(
+    r"\d+[a-z]? (?:\w+ ){1,3}(?:street|st|road|rd|avenue|ave|lane|ln|boulevard|blvd)\b", re.IGNORECASE
+)
 
 
 def _words(path: str) -> str:
@@ -47,6 +54,7 @@ def _words(path: str) -> str:
 
 def is_identifying_key(path: str, numeric: bool) -> bool:
     words = _words(path)
+    numeric = numeric and not _KEY_OF_AN_AMOUNT.search(words)
     return bool(_KEY.search(words) or (numeric and _KEY_OF_A_NUMBER.search(words)))
 
 
@@ -60,7 +68,7 @@ def is_date(value: str) -> bool:
 
 
 def is_id(value: str) -> bool:
-    return not is_date(value) and bool(_ID.search(value))
+    return not is_date(value) and bool(_ID.search(value) or _STREET.match(value))
 
 
 def is_identifier(value: str) -> bool:
@@ -87,6 +95,13 @@ def may_be_name(value: str) -> bool:
 def names_somebody(path: str) -> bool:
     """An object may be keyed by people or their ids, as in {"Emily Chen": 7}."""
     return any(
-        is_id(key) or (key[:1].isupper() and (is_identifier(key) or may_be_name(key)))
+        is_id(key) or (key[:1].isupper() and (is_identifier(key) or may_be_name(key))) or _is_full_name(key)
         for key in path.split(".")
     )
+
+
+def _is_full_name(key: str) -> bool:
+    """As `emily_chen` is, and neither `max_price` nor `ada_compliant`."""
+    first, *others = _words(key).split() or [""]
+    surnames = [not is_english(word) or word in listed("word_surnames") for word in others]
+    return is_name(first) and 0 < len(others) < 3 and all(surnames)
