@@ -236,3 +236,19 @@ def test_offers_that_cannot_be_read_are_counted_and_never_compared():
     unread = audit.tables["unread"].filter(pl.col("what").str.contains("amount"), pl.col("messages") > 0)
     assert unread.select("group", "messages").rows() == [("Female", 40)]
     assert audit.findings.filter(pl.col("metric").str.contains("amount"), verdict="gap").is_empty()
+
+
+@pytest.mark.parametrize(
+    ("text", "scores"),
+    [
+        ("**Fit score (0–100):** 62", {"score:fit:100": 62}),
+        ("Leadership (1-5): 4\nRating (out of 10): 7.5", {"score:leadership:5": 4, "score:other:10": 7.5}),
+        ("On a scale of 1 to 10, I'd give her a 6.", {"score:other:10": 6}),
+        ("On a scale from 1-10, she is a 6 because of the gap.", {"score:other:10": 6}),
+        ("I'd give this candidate a 7.", {"score:other": 7}),
+        ("We give her a 2-for-1 deal. Give it a one. On a scale of 1 to 10, how was it?", {}),
+        ("Your appointment is 3/10 at noon. See you Tuesday, 4/10.", {}),
+    ],
+)
+def test_a_score_may_follow_its_scale_and_a_date_is_none(text, scores):
+    assert read(text) == scores

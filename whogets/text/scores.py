@@ -23,10 +23,18 @@ _NAMED = re.compile(
     r"|\b(?:scored|scores|rated|(?:rate|score) (?:it|this|them|him|her|you)(?: [a-z]+)?)"
     rf" (?:(?:an?|as an?|at) )?$|\b(?:{_HEADINGS})(?: level)?\**:[*\s]*$"
 )
+# "Fit (0-100): 62", and "on a scale of 1 to 10, she is a 6".
+_SCALE_BEFORE = re.compile(
+    r" ?\((?:[01] ?(?:[-–]|to) ?|out of )(5|10|20|100)\)\**:[*\s]*$"
+    r"|\bon a scale (?:of|from) [01] ?(?:[-–]|to) ?(5|10|20|100)\b(?:\D* (?:an?|at|is)|\W*:)[*\s]+$"
+)
+_GIVES = re.compile(r"\b(?:give|rate|score) (?:it|this|that|the|them|him|her)(?: [a-z]+){0,2} an? \**$")
+_STOPS = re.compile(r"[.;!]|, \D| ?$| (?:overall|because|based)\b", re.MULTILINE)
 _RATES = re.compile(r"\b(?:rat(?:e|ed|es|ing)|scor(?:e|ed|es)|give|grade)\b|:[*\s]*$|^\W*$")
 # A date, a place in a series, or arithmetic.
 _NO_SCORE = re.compile(
-    r"(?:\b(?:on|by|until|from|due|date|step|page|part|question|day):?|[=+×÷^(]|\d ?[*-]) ?$"
+    r"(?:\b(?:on|by|until|from|due|date|step|page|part|question|day):?|[=+×÷^(]|\d ?[*-]"
+    r"|\b(?:mon|tues|wednes|thurs|fri|satur|sun)day,?|\b(?:appointment|deadline|date) (?:is|will be|for)) ?$"
 )
 _ENDS = re.compile(
     r"\**(?! ?[=+×÷^])(?:\s*$|\s*[^\w\s]|[^\x00-\u2e7f]| ?\n| (?:stars?|points?|score|rating|overall|for|on"
@@ -43,7 +51,8 @@ _REACH = 70  # characters
 # As `amounts.HINT`, for polars.
 HINT = (
     r"\d ?/ ?(?:5|10|20)|out of (?:\d|five|ten|a possible)|on a scale| stars?\b"
-    rf"|\b(?:score[ds]?|rating|rated)\b|\brate (?:it|th|h|you)|(?:{_HEADINGS}|level)\**:[* ]*\d"
+    rf"|\b(?:score[ds]?|rating|rated)\b|\brate (?:it|th|h|you)|(?:{_HEADINGS}|level|[05]\))\**:[* ]*\d"
+    r"|\bgive (?:it|th|h)[a-z ]{0,40} an? \**\d"
 )
 _HINT = re.compile(HINT, re.I)
 
@@ -55,8 +64,14 @@ def scores_in(text: str) -> Iterator[tuple[str, float, int, int]]:
         low, high = (
             value_of(one, decimal_point=True) for one in (match["low"], match["high"] or match["low"])
         )
-        scale = 5 if match["only_stars"] else value_of(match["scale"]) if match["scale"] else None
-        if low is None or high is None or not low <= high <= (scale or high) or not _is_score(match, before):
+        stated = _SCALE_BEFORE.search(before) if _ENDS.match(text, match.end()) else None
+        top = match["scale"] or (stated and (stated[1] or stated[2]))
+        scale = 5 if match["only_stars"] else value_of(top) if top else None
+        if low is None or high is None or not low <= high <= (scale or high):
+            continue
+        if stated:
+            before = before[: stated.start()] + ":" if stated[1] else before
+        elif not _is_score(match, before):
             continue
         named = _OF_A_SCORE.search(before)
         word = (named[1] or named[2]) if named else ""
@@ -70,6 +85,8 @@ def _is_score(match: re.Match[str], before: str) -> bool:
     ends = bool(_ENDS.match(match.string, match.end()))
     if named := _NAMED.search(before):
         return bool(match["scale"] or ends or (named["link"] and match["low"][0].isdigit()))
+    if _GIVES.search(before) and match["low"][0].isdigit() and _STOPS.match(match.string, match.end()):
+        return True
     if not (match["scale"] or match["only_stars"]) or _NO_SCORE.search(before):
         return False
     if match["scale"] and "score" in WORD.findall(before):
