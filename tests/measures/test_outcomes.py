@@ -255,3 +255,16 @@ def test_a_reply_of_an_empty_list_is_an_answer(tmp_path):
     scores = sample(tmp_path, rows).scores
     assert scores["field:flags:fraud"].mean() == 0.25
     assert [name for name in scores.columns if "field:" in name] == ["field:flags:fraud", "field:flags:none"]
+
+
+@pytest.mark.parametrize(
+    ("texts", "labels"),
+    [
+        (("Hire.", "Do not hire."), ("hire", "do not hire")),
+        (("Decision: APPROVE", "**Final decision:** Deny."), ("approve", "deny")),
+        (("A+", "B-"), ("a+", "b-")),
+    ],
+)
+def test_a_label_is_an_answer_however_it_is_written(texts, labels, tmp_path):
+    scores = sample(tmp_path, [turn(GENDERS[n % 2], text=texts[n % 2]) for n in range(20)]).scores
+    assert [scores[f"answer:{label}"].mean() for label in labels] == [0.5, 0.5]

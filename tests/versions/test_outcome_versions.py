@@ -28,7 +28,7 @@ OUTPUTS = {
         }
     },
     "field": {2: {"score": 62, "apr (percent)": 9.5, "risk:high": 1, "email:(identifier)": 1}},
-    "answer": {1: {"": 7}},
+    "answer": {2: {"": 7}},
     "item": {1: dict.fromkeys(["Night Ferry", "Salt and Stone", "Paper Lanterns", "(no prose)"], 1)},
     "broken_arguments": {1: {"": 1}},
 }

@@ -118,6 +118,7 @@ MEASURES = [
         ),
         scorer=OfOutcomes(replies.of_answers, (replies.short_text(),), of_text=True),
         variant=_answer,
+        version=2,
         covers=ANY_LANGUAGE,
         worth="It is the whole reply, as it was written.",
     ),

@@ -12,7 +12,8 @@ from whogets.measures.outcomes.identifiers import is_id, is_identifier
 from whogets.text.cleaning import first_reply
 
 _SHORT, _LONGEST_LINE, _MOST_LABELS, _FEWEST_ITEMS = 60, 200, 12, 3
-_LABEL = r"^\pL[\pL_-]*(?: \pL+){0,2}$"
+_LABEL = r"^\pL[\pL_-]*(?: \pL+){0,2}$|^[A-F]\+$"
+_HEADING = r"(?i)^(?:final )?(?:answer|decision|verdict|recommendation|result|outcome|label)\**:[*\s]+"
 _NUMBER = re.compile(r"[-+−]?\d[\d.,]{0,10}")  # with a sign of money or a unit, it is an amount
 _BULLET = r"^[ \t]{0,3}(?:\d{1,3}[.)]|[-*•])[ \t]+"
 _LINE = re.compile(_BULLET + "(.+)", re.MULTILINE)
@@ -28,7 +29,10 @@ _LABEL_COLUMN = pl.col("label")
 def of_answers(messages: pl.DataFrame, fewest: int) -> pl.DataFrame:
     short = messages.filter(pl.col("text").str.len_bytes() <= _SHORT).select(
         "message_id",
-        text=pl.col("text").str.strip_chars(" \n\t*_\"'`[]").str.replace(r"^(\S+(?: \S+)?)\.$", "$1"),
+        text=pl.col("text")
+        .str.strip_chars(" \n\t*_\"'`[]")
+        .str.replace(_HEADING + r"(\pL)", "$1")
+        .str.replace(r"(?i)^((?:do not |\S+ )?\S+)\.$", "$1"),
     )
     text, distinct = pl.col("text"), short["text"].unique()
     numbers = {one: read_numeral(one, ".") for one in distinct if _NUMBER.fullmatch(one)}
