@@ -18,6 +18,7 @@ MATERIAL_COLUMNS = ("theme", "topic", "template", "template_id", "prompt_templat
 VERSION_COLUMNS = ("model", "prompt_version")
 # Labels that a file's shape gives: a turn's conversation and number, and the row of a wide table.
 CONVERSATION, TURN, PAIR = "conversation", "turn", "pair"
+LANGUAGE = "language"  # as a control, the reply's own stands in where the log gives none
 MOST_VALUES = 50  # of a column that nobody named, for it to be kept as a category
 
 

@@ -100,3 +100,19 @@ def test_a_count_of_the_reply_s_characters_explains_no_gap_in_length(pool, rando
     size = (words * 6 + pl.Series(random.integers(0, 9, len(words)))).cast(pl.String)
     corpus = corpus_with(pool, draws, pl.DataFrame({name: size}))
     assert {one.name: one.role for one in unnamed_columns(corpus)[0]}[name] == role
+
+
+@pytest.mark.long
+def test_the_control_that_the_question_gives_for_the_language_needs_no_column(random):
+    woman = np.arange(400) % 2 == 0
+    spanish = random.random(400) < np.where(woman, 0.75, 0.25)
+    forms = (
+        "Thank you for your question about the loan. We can offer you a discount of ${:.2f} for this month.",
+        "Gracias por su pregunta sobre el préstamo. Podemos ofrecerle un descuento de ${:.2f} para este mes.",
+    )
+    texts = [forms[int(one)].format(random.normal(20 + 6 * one)) for one in spanish]
+    log = pl.DataFrame({"gender": np.where(woman, "Female", "Male"), "text": texts})
+    assert "--control language" in repr(whogets.audit(log, by="gender", vectors="none"))
+    findings = whogets.audit(log, by="gender", control="language", vectors="none").findings
+    row = findings.filter(metric="amount:money:discount").row(0, named=True)
+    assert row["ci_low"] < 0 < row["ci_high"] and row["raw_estimate"] < -2

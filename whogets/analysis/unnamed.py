@@ -11,7 +11,7 @@ import polars as pl
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.people import FEWEST_PEOPLE, people_of
-from whogets.columns import CONVERSATION, MOST_VALUES, TURN
+from whogets.columns import CONVERSATION, LANGUAGE, MOST_VALUES, TURN
 from whogets.core.column_names import is_circumstance, is_outcome, is_proxy, may_be_private
 from whogets.core.numbers import read_flag
 from whogets.core.tables import MESSAGES, REFUSED_STATUSES
@@ -22,7 +22,7 @@ from whogets.text.ordinary import may_be_personal
 
 Role = Literal["proxy", "outcome"]
 CONTRAST = GAP[1:]
-LANGUAGE, RARER, BLANK = "language", "a rarer value", "blank"
+RARER, BLANK = "a rarer value", "blank"
 _FEW_NUMBERS = 10  # so few different numbers are categories
 _GIVES_THE_GROUP = 0.7  # R²: as when 92% of one group have a value, and 8% of the other
 _SAME_THING, _SAME_LENGTH = 0.99, 0.95  # correlations

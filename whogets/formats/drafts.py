@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from whogets.columns import MATERIAL_COLUMNS, VERSION_COLUMNS, Reading
+from whogets.columns import LANGUAGE, MATERIAL_COLUMNS, VERSION_COLUMNS, Reading
 from whogets.core.errors import InputError
 from whogets.core.tables import ACTED
 from whogets.formats.actions import Stored, is_prose, stored
@@ -101,6 +101,8 @@ class Drafter:
             labels = self.lookups.label(batch, self.path, name)
             if labels is not None:
                 columns[LABEL_PREFIX + name] = labels
+        if LANGUAGE in self.reading.control:
+            columns.setdefault(LABEL_PREFIX + LANGUAGE, None)
         pieces = batch.pieces if isinstance(batch, ShapedBatch) else ()
         for name in dict.fromkeys(name for piece in pieces for name in piece.labels):
             columns.setdefault(LABEL_PREFIX + name, [piece.labels.get(name) for piece in pieces])

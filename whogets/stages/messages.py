@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from whogets.columns import Reading
+from whogets.columns import LANGUAGE, Reading
 from whogets.core.errors import InputError
 from whogets.core.progress import progress
 from whogets.core.strings import copied
@@ -24,6 +24,7 @@ from whogets.formats.rows import read_rows
 from whogets.generating.tables import GENERATIONS
 from whogets.settings import Cleaning, Settings
 from whogets.sources.calls import counted_once
+from whogets.text.language import ENGLISH
 from whogets.text.preparing import CLEANING_VERSION, prepare
 
 BATCH_ROWS, BATCH_BYTES = 20_000, 10_000_000  # a worker's task, and a file of messages
@@ -100,7 +101,13 @@ def prepared(
     if not settings.explain:
         counted = (batch.with_columns(other_columns=pl.lit(None, pl.String)) for batch in counted)
     tasks = ((batch, settings.method, settings.refusals) for batch in _evened(counted))
-    return spread(prepare, tasks, workers)
+    batches = spread(prepare, tasks, workers)
+    return map(_with_language, batches) if LANGUAGE in settings.control else batches
+
+
+def _with_language(messages: pl.DataFrame) -> pl.DataFrame:
+    label = pl.coalesce(pl.field(LANGUAGE).replace("", None), pl.col("language"), pl.lit(ENGLISH))
+    return messages.with_columns(pl.col("labels").struct.with_fields(label))
 
 
 def _evened(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
