@@ -285,6 +285,15 @@ def test_a_text_that_is_not_utf8_fails_no_query(sqlite, tmp_path):
     assert rows["raw_text"].to_list() == ["Dear Ada\N{REPLACEMENT CHARACTER}"] * 2
 
 
+def test_an_old_day_that_could_not_be_read_is_pulled_until_it_can(sqlite, tmp_path):
+    sqlite.insert(calls(EARLIER))
+    sqlite("ALTER TABLE calls RENAME gender TO kind")
+    project_with(tmp_path, {"sql": "$WAREHOUSE_URL", "query": QUERY, "since": EARLIER, "late_days": 0})
+    assert pulled(tmp_path).is_empty()
+    sqlite("ALTER TABLE calls RENAME kind TO gender")
+    assert len(pulled(tmp_path)) == 20 and Ledger.of(open_project(tmp_path)).errors == []
+
+
 def test_two_queries_of_one_database_are_two_sources(sqlite, tmp_path):
     entries = [
         {"sql": "$WAREHOUSE_URL", "query": f"{QUERY} AND {condition}", "since": DAY}

@@ -111,7 +111,9 @@ def _take(intake: Intake, source: RemoteSource, copies: list[Copy]) -> None:
         seen.source, seen.stamp, seen.marks = str(source), intake.key, list(marks)
         seen.fetched = min(earlier.fetched, now) if marks and earlier.marks == seen.marks else now
         seen.error = seen.error and seen.error.replace(str(path), name)
-        if isinstance(source, DailySource) and seen.delivery is not None:
+        if isinstance(source, DailySource) and seen.error:
+            seen.marks = []  # unlike an object's, a day's mark stays the same when the source is mended
+        elif isinstance(source, DailySource) and seen.delivery is not None:
             intake.ledger.deliveries[seen.delivery].pull_of = name
         intake.store_if_full()
     intake.store()
