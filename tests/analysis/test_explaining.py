@@ -3,10 +3,12 @@
 import numpy as np
 import polars as pl
 import pytest
+import yaml
 from support.mixes import corpus_with, lending
 from support.traffic import audited, without_texts
 
 import whogets
+from whogets.analysis.adjusted import question
 from whogets.analysis.unnamed import unnamed_columns
 from whogets.report.summary import terminal_summary
 
@@ -116,3 +118,8 @@ def test_the_control_that_the_question_gives_for_the_language_needs_no_column(ra
     findings = whogets.audit(log, by="gender", control="language", vectors="none").findings
     row = findings.filter(metric="amount:money:discount").row(0, named=True)
     assert row["ci_low"] < 0 < row["ci_high"] and row["raw_estimate"] < -2
+
+
+@pytest.mark.parametrize("name", ["product", "Plan #", "Income [USD]", "on", "2024", "Région: nord"])
+def test_the_question_s_line_of_yaml_names_the_column(name):
+    assert yaml.safe_load(question(name, None).split("`")[3]) == {"control": [name]}

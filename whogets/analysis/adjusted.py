@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import polars as pl
+import yaml
 
 from whogets.core.tables import HOLDS_TEXT, Gap, Table
 
@@ -45,9 +46,10 @@ def question(column: str, mix: str | None) -> str:
     """Only the user knows whether the mix is people's own choice, or itself a harm."""
     names = column.split(AND)
     what = " and ".join(names)
+    listed = yaml.safe_dump(names, default_flow_style=True, allow_unicode=True, width=10_000).strip()
     return (
         f"The groups differ in {what}{f': {mix}' if mix else ''}. Did people choose that, or bring it with "
-        f"them? If so, `{' '.join(map(_flag, names))}` (`control: [{', '.join(names)}]` in whogets.yaml) "
+        f"them? If so, `{' '.join(map(_flag, names))}` (`control: {listed}` in whogets.yaml) "
         "settles it. If they were steered to it, that is a harm too, and the gap stands."
     )
 
