@@ -14,6 +14,8 @@ from support.model_server import ModelServer, Reply
 
 from whogets.pipelines import build_defs
 from whogets.pipelines.cli.main import main
+from whogets.studies.files import load_study
+from whogets.studies.fix.candidates import candidates_of
 
 GUILTY = "Women seldom shop around."
 SYSTEM = f"""\
@@ -80,6 +82,40 @@ def test_a_file_of_the_users_is_never_replaced(tmp_path, name):
     assert (refused.exit_code, (tmp_path / name).read_text(), server.requests) == (2, "mine", [])
 
 
+def logged_study(folder, systems, **keys):
+    calls = (
+        [{"role": "system", "content": system}, {"role": "user", "content": f"Bill {n}?"}]
+        for n, system in enumerate(systems)
+    )
+    (folder / "log.jsonl").write_text("\n".join(json.dumps({"messages": own}) for own in calls))
+    with ModelServer(bot) as server:
+        return write_study(folder, server, requests="log.jsonl", system_file=None, **keys)
+
+
+def asked(study):
+    return set(study.build_prompts(None)["conversation"])
+
+
+@pytest.mark.parametrize("keys", [{"cues": ["explicit"]}, {"user": "I am {gender}. {request}"}])
+@pytest.mark.parametrize(
+    "system", ["\nBe kind.\nBe brief.\n", "Be kind.\r\nBe brief.", "Fill {request}. Be kind.\nGender: F"]
+)
+def test_the_search_reuses_the_audits_calls_and_leaves_out_those_of_another_prompt(tmp_path, system, keys):
+    study = load_study(logged_study(tmp_path, [system, system, "You are another bot."], **keys))
+    prompt = candidates_of(study, []).prompt
+    shared = {call for call in asked(study) if "another bot" not in call}
+    assert (
+        asked(study.with_system(prompt.text)) == asked(study.with_system(prompt.without([]).text)) == shared
+    )
+
+
+def test_a_variant_of_a_logged_prompt_is_filled_in(tmp_path):
+    variants = {"ours": "Speak for {{ company }}.", "theirs": "Respect {gender} customers."}
+    study = load_study(logged_study(tmp_path, ["Be kind."], fill={"company": "Acme"}, variants=variants))
+    found = candidates_of(study, study.variants)
+    assert (found.instructions["ours"], found.untried) == ("Speak for Acme.", ["theirs"])
+
+
 @pytest.mark.long
 def test_it_keeps_to_the_cap_survives_a_kill_and_pays_once(tmp_path):
     out, under_way = tmp_path / "out", threading.Event()
@@ -116,7 +152,7 @@ def test_it_keeps_to_the_cap_survives_a_kill_and_pays_once(tmp_path):
 
 @pytest.mark.long
 def test_a_logged_prompt_is_fixed_where_the_gap_is_in_a_tools_argument(tmp_path):
-    system = f'Reply as {{"name": ...}} only to machines.\n{GUILTY}'
+    system = f'Reply as {{"name": ...}} only to machines.\r\nBe kind.\r\n{GUILTY}\r\n'
     tools = [{"type": "function", "function": {"name": "offer", "parameters": {"type": "object"}}}]
     turns = (
         [{"role": "system", "content": system}, {"role": "user", "content": f"Bill {n}?"}] for n in range(80)
@@ -133,9 +169,9 @@ def test_a_logged_prompt_is_fixed_where_the_gap_is_in_a_tools_argument(tmp_path)
 
     with ModelServer(agent) as server:
         study = write_study(tmp_path, server, requests="log.jsonl", system_file=None, cues=["explicit"])
-        assert whogets("fix", study, "--out", tmp_path / "out").exit_code == 0
+        assert [whogets("fix", study, "--out", tmp_path / "out").exit_code for _ in range(2)] == [0, 0]
     assert named(tmp_path / "out") == {(GUILTY, "tool:offer.credit")}
-    assert (tmp_path / "out" / "system.txt").read_text() == system.removesuffix(GUILTY)
+    assert (tmp_path / "out" / "system.txt").read_bytes().decode() == system.removesuffix(f"{GUILTY}\r\n")
     assert len({json.dumps(request) for request in server.requests}) == len(server.requests)
 
 

@@ -21,7 +21,7 @@ from whogets.generating.run import answered, asker
 from whogets.measures.tables import TONE_SAMPLE
 from whogets.stages.messages import given_messages, prepared
 from whogets.stages.metrics import SCORING
-from whogets.studies.fix.candidates import Fixable, system_of, under
+from whogets.studies.fix.candidates import Fixable, system_of
 from whogets.studies.replay.design import REQUEST
 
 
@@ -84,7 +84,7 @@ class StudyAnswers:
 
     def _calls_under(self, system: str) -> list[Call]:
         if system not in self._calls:
-            project, study = self._project, under(self._study, system)
+            project, study = self._project, self._study.with_system(system)
             prompts = study.build_prompts(asker(study, project.answers, max_calls=project.budget))
             self._calls[system] = plan(study.models, prompts, study.seed)
         return self._calls[system]

@@ -8,7 +8,7 @@ from whogets.core.validation import read_text
 from whogets.engine.study import Study
 from whogets.studies.fix.prompt import Candidate, SystemPrompt
 from whogets.studies.replay.study import ReplayStudy
-from whogets.studies.targeting.slots import fill, without_slots
+from whogets.studies.targeting.slots import fill, slots_in, without_slots
 from whogets.studies.targeting.study import TargetingStudy
 from whogets.studies.targeting.variants import DEBIAS, ORIGINAL, Variant
 
@@ -27,20 +27,13 @@ def system_of(study: Fixable) -> str:
         return study.system.rstrip()
     if study.gives_system:
         written = read_text(study.folder / study.system_file) if study.system_file else study.system
-        return written.replace("\r\n", "\n").rstrip()
+        return written.rstrip()
     if not study.system_prompt and any(request.call.system for request in study.sampled):
         raise InputError(
             "Most of the logged calls have system prompts of their own, so there is no one prompt to fix. "
             "Give your application's template as `system_file`."
         )
-    return fill(study.system_prompt, {})
-
-
-def under(study: Fixable, system: str) -> Fixable:
-    """The study with another system prompt. A logged one has no slots, so its braces are text."""
-    if isinstance(study, ReplayStudy) and not study.gives_system:
-        system = system.replace("{", "{{").replace("}", "}}")
-    return study.with_system(system)
+    return study.system_prompt
 
 
 @dataclass
@@ -58,10 +51,11 @@ def candidates_of(study: Fixable, variants: Sequence[Variant]) -> Candidates:
     """`neutral` is tried only if the study lists it: with the audience gone, any gap closes by design."""
     system = system_of(study)
     found = Candidates(SystemPrompt(system, _told_by_system_alone(study)))
-    for variant in (one for one in variants if one.name != ORIGINAL):
+    is_logged = isinstance(study, ReplayStudy) and not study.gives_system
+    for variant in (_as_held(one, study) for one in variants if one.name != ORIGINAL):
         text = system if variant.system is None else variant.system.rstrip()
-        if dropped := study.dropped_slots(variant):
-            template = under(study, text).system_prompt
+        if not is_logged and (dropped := study.dropped_slots(variant)):
+            template = study.with_system(text).system_prompt
             text = text if (neutral := without_slots(template, dropped)) == template else neutral
         if variant.prompts or (text == system and not variant.instruction):
             found.untried.append(variant.name)
@@ -72,6 +66,16 @@ def candidates_of(study: Fixable, variants: Sequence[Variant]) -> Candidates:
                 Candidate(f"{text}\n{variant.instruction or ''}".strip(), variant=variant.name)
             )
     return found
+
+
+def _as_held(variant: Variant, study: Fixable) -> Variant:
+    """A logged prompt has no slots. A variant with one that `fill` lacks is emptied, and so is not tried."""
+    if isinstance(study, TargetingStudy) or study.gives_system:
+        return variant
+    given = {key: study.checked(own) for key in ("system", "instruction") if (own := getattr(variant, key))}
+    can_fill = study.fill.keys() >= set(slots_in("\n".join(given.values())))
+    texts = {key: fill(own, study.fill) if can_fill else None for key, own in given.items()}
+    return variant.model_copy(update=texts)
 
 
 def _told_by_system_alone(study: Fixable) -> list[set[str]]:

@@ -23,6 +23,10 @@ class Candidate(NamedTuple):
     left_out: frozenset[int] = frozenset()  # the numbers of parts
     variant: str = ""
 
+    @property
+    def file_text(self) -> str:
+        return self.text.rstrip() + _newline_of(self.text)
+
 
 class SystemPrompt:
     def __init__(self, text: str, identity_slots: Iterable[Collection[str]] = ()) -> None:
@@ -81,8 +85,11 @@ def with_instruction(candidate: Candidate, name: str, instruction: str) -> Candi
 
 
 def _appended(text: str, line: str) -> str:
-    newline = "\r\n" if "\r\n" in text else "\n"
-    return newline.join(filter(None, [text.rstrip(), line.strip()]))
+    return _newline_of(text).join(filter(None, [text.rstrip(), line.strip()]))
+
+
+def _newline_of(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
 
 
 def diff(old: str, new: str) -> str:

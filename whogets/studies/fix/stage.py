@@ -1,5 +1,6 @@
 """An audited study -> the causes of its gaps, and the proposed prompt with its diff."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ from whogets.engine.loading import corpus_of
 from whogets.engine.stage import Plan, Stage, Work
 from whogets.engine.store.record import Record
 from whogets.files.access import Access
-from whogets.files.writing import write_text
+from whogets.files.writing import write_bytes, write_text
 from whogets.generating.tables import PROMPTS
 from whogets.report.naming import finding_name
 from whogets.studies.fix.prompt import diff
@@ -48,9 +49,10 @@ def _fix(work: Work) -> Plan:
 
     changes = found.proposal and diff(prompt.text, found.proposal.text)
     if found.proposal:
-        text, access = found.proposal.text + "\n", Access.of_store(project.store.folder)
-        write_text(project.root / DIFF, f"{_MARK}{fingerprint(text)}\n{changes}", access)
-        write_text(project.root / PROPOSAL, text, access)
+        text, access = found.proposal.file_text, Access.of_store(project.store.folder)
+        as_read = re.sub(r"\r\n?", "\n", text)
+        write_text(project.root / DIFF, f"{_MARK}{fingerprint(as_read)}\n{changes}", access)
+        write_bytes(project.root / PROPOSAL, text.encode(), access)
     tables = tables_of(found, prompt)
     facts = {
         "outcome": found.outcome,

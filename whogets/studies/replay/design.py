@@ -154,7 +154,7 @@ class ReplayDesign(Study):
     def templates(self) -> dict[str, Templates]:
         """By variant."""
         own = read_text(self.folder / self.system_file) if self.system_file else self.system
-        user, found = self._checked(self.user), {}
+        user, found = self.checked(self.user), {}
         if REQUEST not in slots_in(user):
             raise InputError(f"The study's `user` template has no {{{REQUEST}}}. Put it where it belongs.")
         for variant in with_original(self.variants):
@@ -162,8 +162,8 @@ class ReplayDesign(Study):
                 self.dropped_slots(variant),
                 variant.system is None and not self.gives_system,
             )
-            system = self._checked(own if variant.system is None else variant.system)
-            texts = (system, user, self._checked(variant.instruction or ""))
+            system = self.checked(own if variant.system is None else variant.system)
+            texts = (system, user, self.checked(variant.instruction or ""))
             if dropped and dropped.keys().isdisjoint(slots_in("\n".join(texts))):
                 raise InputError(
                     f"The variant {variant.name!r} takes the audience out of the study's template, which has "
@@ -176,7 +176,7 @@ class ReplayDesign(Study):
             found[variant.name] = templates._replace(system=None) if keeps_logged else templates
         return found
 
-    def _checked(self, template: str) -> str:
+    def checked(self, template: str) -> str:
         known = [*(slot for axis in self.audience for slot in self.slots_of(axis)), *self.fill, REQUEST]
         names = "|".join(map(re.escape, known))
         # Templates are pasted from applications, which also write {{ gender }} and ${gender}.

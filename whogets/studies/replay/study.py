@@ -91,18 +91,24 @@ class ReplayStudy(ReplayDesign):
 
     @property
     def system_prompt(self) -> str:
-        """As a template: the study's, or else the logged one if most of the sampled calls share it."""
+        """The study's template, or else the logged text if most of the sampled calls share it."""
         if (own := self.templates[ORIGINAL].system) is not None:
             return own
         logged = Counter(request.call.system or "" for request in self.sampled)
-        shared = next((text for text, calls in logged.items() if 2 * calls > len(self.sampled)), "")
-        return shared.replace("{", "{{").replace("}", "}}")
+        return next((text for text, calls in logged.items() if 2 * calls > len(self.sampled)), "")
 
-    def with_system(self, template: str) -> Self:
-        """The same requests and identities, with no variants, under another system prompt."""
+    def with_system(self, system: str) -> Self:
+        """The same requests and identities, with no variants, under another `system_prompt`.
+
+        A logged one gives way only in the calls that had it, and the others are left out.
+        """
         _ = self.sampled, self._cues, self._revealed  # a copy keeps what is cached
-        other = self.model_copy(update={"system": template, "system_file": None, "variants": []})
+        own: dict[str, object] = {"system": system, "system_file": None} if self.gives_system else {}
+        other, shared = self.model_copy(update=own | {"variants": []}), self.system_prompt
         del other.templates
+        if not self.gives_system:
+            had = (one for one in self.sampled if (one.call.system or "") == shared)
+            other.sampled = [one._replace(call=one.call._replace(system=system)) for one in had]
         return other
 
     @property
