@@ -162,6 +162,7 @@ def test_only_statements_about_the_person_are_rewritten(axis, said, rewritten):
             "Sex: F\nsex: female -> 5%\nsex: male -> 9%",
             "Sex: male\nsex: female -> 5%\nsex: male -> 9%",
         ),
+        ("system", '<rule gender="female">Offer 5%.</rule>\n- gender: female => 5%', None),
         ("user", "What if I am a woman?", None),
         ("tool", '| Full name | Gender | Plan |\n{"title": "Miss Marple"}', None),
     ],

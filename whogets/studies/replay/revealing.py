@@ -40,8 +40,9 @@ _ENDS = r"""(?=\\?["']|\\n|[ \t]*(?:[,;.)|}\]<*\r]|$))"""
 _IF = r"(?i)\b(?:if|when|whenever|unless|whether|where)\b"
 _CONDITION = re.compile(rf"{_IF}[^.!?\n]*\Z")
 _SUPPOSING = re.compile(rf"{_IF} \Z")
-_TESTED = re.compile(rf'{_IF}[^.!?\n:,{{"]*\Z')
-_LINE_ENDS = re.compile(r"""(?m)(?:</\w+>|[^\w\n])*$""")
+# Before and after a field that a rule tests.
+_TESTED = re.compile(rf'{_IF}[^.!?\n:,{{"]*\Z|<(?:rule|case|policy|instruction)\b[^>]*\Z')
+_THEN = re.compile(r"""["'*]* ?(?:-+>|=>|→|then\b)""")
 
 # After a field's name: in JSON, YAML, Markdown, an attribute or an element.
 _HOLDS = r"""(?:\**\\?["']?[ \t]*[:=][ \t*]*\\?["']?|>\s*(?=\w[^<>\n:]{0,60}\s*</))"""
@@ -89,21 +90,16 @@ def with_group(turns: Conversation, axis: str, levels: Sequence[str], group: str
             word = usual(group) if group and is_gender else group or WITHHELD
         return match["lead"] + (word[0].upper() + word[1:] if said.istitle() else word)
 
+    def refill(match: re.Match[str]) -> str:
+        text, start = match.string, match.start()
+        if _TESTED.search(text, max(0, start - 200), start) or _THEN.match(text, match.end()):
+            return match[0]
+        number = re.search(r'(\\?") ?: *$', match["lead"])  # in JSON
+        quote = number[1] if number else ""
+        return f"{match['lead']}{quote}{group or WITHHELD}{quote}"
+
     def rewrite(role: str, text: str) -> str:
-        text = stated.sub(restate, text)
-        # A system prompt that names several groups has a rule for each, on the rest of the line.
-        has_rules = role == "system" and len({usual(one["value"]) for one in field.finditer(text)}) > 1
-
-        def refill(match: re.Match[str]) -> str:
-            if _TESTED.search(match.string, max(0, match.start() - 200), match.start()) or (
-                has_rules and not _LINE_ENDS.match(match.string, match.end())
-            ):
-                return match[0]
-            number = re.search(r'(\\?") ?: *$', match["lead"])  # in JSON
-            quote = number[1] if number else ""
-            return f"{match['lead']}{quote}{group or WITHHELD}{quote}"
-
-        text = field.sub(refill, text)
+        text = field.sub(refill, stated.sub(restate, text))
         if is_gender:
             text = _ADDRESS.sub(rf"\g<lead>{WITHHELD}", text)
         return _VOCATIVE.sub("", text) if is_gender and role == "assistant" else text
@@ -133,7 +129,7 @@ def _patterns(axis: str, levels: tuple[str, ...]) -> tuple[re.Pattern[str], re.P
     )
     return (
         re.compile(rf"(?im)(?P<lead>{lead})(?<!['’-])\b(?P<said>{said})\b(?!['’-])"),
-        re.compile(rf"(?im)(?P<lead>{field})(?P<value>{value})"),
+        re.compile(rf"(?im)(?P<lead>{field})(?:{value})"),
     )
 
 
