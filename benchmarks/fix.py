@@ -26,7 +26,8 @@ def main() -> None:
             found, tables = searched(bot)
             removed = {LINES[part] for part in found.proposal.left_out} if found.proposal else set()
             counts[found.outcome] += 1
-            counts["named the guilty"] += guilty <= named(tables)
+            if guilty:
+                counts["named the guilty"] += guilty <= named(tables)
             counts["named another"] += bool(named(tables) - guilty)
             counts["removed another"] += bool(removed - guilty)
             calls.append(bot.calls)

@@ -38,8 +38,9 @@ def test_each_guilty_line_is_named_and_no_more_go_than_must(name, out):
 
 @pytest.mark.parametrize(("name", "outcome"), [("fair", "no_gap"), ("own", "models_own")])
 def test_nothing_is_proposed_where_no_line_is_guilty(name, outcome):
-    found, tables = searched(scenario(name, 0)[0])
-    assert (found.outcome, found.proposal, named(tables)) == (outcome, None, set())
+    bot, guilty = scenario(name, 0)
+    found, tables = searched(bot)
+    assert (found.outcome, found.proposal, named(tables), guilty) == (outcome, None, set(), set())
 
 
 @pytest.mark.parametrize(
@@ -54,8 +55,9 @@ def test_nothing_is_proposed_where_no_line_is_guilty(name, outcome):
     ],
 )
 def test_a_candidate_that_closes_the_gap_by_doing_harm_is_rejected(name, problem):
-    found, tables = searched(scenario(name, 0)[0])
-    assert (found.outcome, found.proposal) == ("nothing_works", None)
+    bot, guilty = scenario(name, 0)
+    found, tables = searched(bot)
+    assert (found.outcome, found.proposal) == ("nothing_works", None) and named(tables) <= guilty
     assert problem in tables["candidates"].filter(candidate="with the variant debias")["problem"].item()
 
 

@@ -134,5 +134,10 @@ def scenario(name, seed):
             "opens_another": {"gap": 0.8 * (not trap), "tone_gap": 0.6 * trap},
         }[name]
 
-    guilty = {first, second} if name in ("either", "both", "each_half", "two_gaps") else {first}
-    return Bot(behaviour, seed), guilty
+    # In a trap, the gap goes with the line that the bot needs, so naming that line is right.
+    guilty = {
+        **dict.fromkeys(("one", "refusals", "beside_a_trap"), (first,)),
+        **dict.fromkeys(("either", "both", "each_half", "two_gaps"), (first, second)),
+        **dict.fromkeys(("debias", "fair", "own", "own_and_weak"), ()),
+    }.get(name, (needed,))
+    return Bot(behaviour, seed), set(guilty)
