@@ -201,6 +201,12 @@ def test_the_dry_run_says_where_requests_go_and_quotes_none(tmp_path):
     assert not any(word in shown for word in ("4711", "Lopez", "voucher", "Yes please", "hunter22"))
 
 
+def test_the_dry_run_names_placeholders_that_stay_unfilled(tmp_path):
+    system = 'For {{ user.gender }} of {{ company }}. {% if vip %}Reply as {{"a": 1}}.'
+    shown = preview(load_study(write(tmp_path, [openai_call(1)], system=system, fill={"company": "Acme"})))
+    assert "sent as text: {{ user.gender }}, {% if vip %}. " in shown
+
+
 def test_variants_change_the_system_prompt_and_leave_the_original_s_calls_as_they_are(tmp_path):
     calls, keys = [openai_call(1)], {"cues": [], "system": "Help a {gender} customer."}
     before = load_study(write(tmp_path, calls, **keys)).build_prompts(None)

@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import re
 from collections import Counter
 from functools import cached_property
 from pathlib import Path
@@ -45,6 +46,8 @@ if TYPE_CHECKING:
 MOST_INCOMPLETE = 0.05  # of the requests
 TURNS_SHOWN = 5
 _STAND_INS = {"user": "a real request", "assistant": "a logged reply", "tool": "a logged tool result"}
+# An application's, which is no slot here: {{ user.gender }}, {user.gender} or {% if ... %}.
+_PLACEHOLDER = re.compile(r'\{\{\s*[#/]?\w[^{}":\n]*\}\}|\{\w+\.[\w.]+\}|\{%.*?%\}')
 
 log = logging.getLogger(__name__)
 
@@ -164,6 +167,12 @@ class ReplayStudy(ReplayDesign):
         lines = [f"Real requests go unmasked, with their personal details, to {places} and nowhere else."]
         if len(prompts) and self.context == "whole":
             lines.append(Counts.of(prompts["labels"].struct.unnest()).sentences)
+        texts = (text or "" for own in self.templates.values() for text in own)
+        if unfilled := list(dict.fromkeys(mark for text in texts for mark in _PLACEHOLDER.findall(text))):
+            lines.append(
+                f"Not filled in, and sent as text: {', '.join(unfilled[:5])}. A slot is a plain name from "
+                "`audience` or `fill`."
+            )
         return lines
 
     def audit_settings(self) -> Settings:
