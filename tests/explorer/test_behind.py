@@ -112,3 +112,23 @@ def test_filters_take_any_case_and_any_characters(stored):
     assert count(text="=1+1") == len(LOG)
     assert count(text="') OR true -- {x} $files .*", columns={"plan": "' OR '' = '{x} $files"}) == 0
     assert count(last="2020-01-01") == 0
+
+
+def test_a_word_that_one_day_took_from_the_other_days_phrase_marks_no_message(stored):
+    browser, findings = stored
+    own = findings.filter(metric="guessability", group="Female")
+    told = {"metric": "guessability", "axis": "gender", "group": "Female", "share": 0.3, "share_reference": 0}
+
+    def looked_for(*found):
+        phrases = [Phrase(**told, phrase=one, p_adjusted=0) for one in found]
+        return Behind(browser, typed(Finding, own)[0], own, phrases).looked_for
+
+    assert looked_for("talk it over", "talk", "talk it over", "ask") == ["talk it over", "ask"]
+    assert looked_for("keep up sweetie", "sweetie", "sweetie") == ["keep up sweetie", "sweetie"]
+
+
+def test_a_call_is_told_of_those_who_get_it_as_in_the_report(stored):
+    browser, findings = stored
+    own = findings.filter(metric=f"tool:{TOOL}", group="Female")
+    women = Behind(browser, typed(Finding, own)[0], own)
+    assert women.turned().is_better_off and not women.is_better_off and women.outcome

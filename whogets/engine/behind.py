@@ -1,6 +1,7 @@
 """The messages behind a finding: those that it compared, and which of them got the worse of it."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,11 +18,12 @@ from whogets.engine.browsing import Browser, Filters, paths_of
 from whogets.engine.loading import StoredDay, corpus_of_days
 from whogets.measures.catalogue import declared
 from whogets.measures.declaration import OfSample
-from whogets.measures.direction import direction_of
+from whogets.measures.direction import Direction, direction_of
 from whogets.measures.outcomes import CONVERSATIONS
 from whogets.measures.tables import COMPARED_VALUES, MEASURE_SCORES, TONE_SAMPLE
 from whogets.measures.tails import tail_of, whole_of
 from whogets.report.naming import aside, listing, metric_name, quoted, tail_name
+from whogets.report.rows import is_better_off
 from whogets.sql import identifier, literal, stored_table
 from whogets.stats.design import REST, Design, lay_out
 from whogets.text.phrases import polars_pattern_of
@@ -103,24 +105,32 @@ class Behind:
             return [self.only] if self.only else []
         own = [one for one in self.phrases if one.group == self.gap.group and one.share > one.share_reference]
         theirs = [one for one in own if one.rare_share or one.share > _OWN_PHRASE * one.share_reference]
-        return list(dict.fromkeys(one.phrase for one in theirs or own[:1]))
+        found = Counter(one.phrase for one in theirs or own[:1])
+        # A small day may find only a word of the other days' phrase, and on those both sides get the word.
+        return [
+            one
+            for one, times in found.items()
+            if not any(f" {one} " in f" {whole} " and found[whole] > times for whole in found)
+        ]
 
     @property
     def gets_more(self) -> bool:
         return bool((self.findings["estimate"].fill_nan(0) * self.findings["n"]).sum() >= 0)
 
     @property
-    def _better(self) -> int:
-        """1 where more is better, -1 where less is, and 0 where that is not known."""
-        if tail_of(self.gap.metric):  # it is about those who are in it
-            return -1
-        return direction_of(self.gap.metric, self.browser.settings.get("measures") or ()).sign
+    def _better(self) -> Direction:
+        if self._is_tail:  # it is about those who are in it
+            return Direction(-1, assumed=False)
+        return direction_of(self.gap.metric, self.browser.settings.get("measures") or ())
 
     @property
     def is_better_off(self) -> bool:
         if self.of_wording:
             return not self.looked_for and bool(self.turned().looked_for)
-        return self._better == (1 if self.gets_more else -1)
+        if self._is_tail:
+            return not self.gets_more
+        own = self.browser.settings.get("measures") or ()
+        return is_better_off(self.gap, 1 if self.gets_more else -1, own)
 
     @property
     def outcome(self) -> bool | None:
@@ -129,7 +139,7 @@ class Behind:
             return True if self.looked_for else None
         if self.finding.type != "yes_no":
             return None
-        return self._better < 0 if self._better else self.gets_more
+        return self._better.sign < 0 if self._better.sign else self.gets_more
 
     @property
     def outcome_in_words(self) -> str:
@@ -138,7 +148,8 @@ class Behind:
             return f"that hold {listing(map(quoted, self.looked_for), joiner='or')}"
         if self._is_tail:
             return f"in the tail{aside(tail_name(self.finding))}"
-        why = "the worse outcome" if self._better else "which this group gets more often"
+        worse = "the worse outcome" + " to judge by its name" * self._better.assumed
+        why = worse if self._better.sign else "which this group gets more often"
         return f"with “{'yes' if self.outcome else 'no'}” for {metric_name(self.gap.metric)}, {why}"
 
     def rows(self, filters: Filters) -> pl.DataFrame:
