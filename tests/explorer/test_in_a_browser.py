@@ -124,6 +124,19 @@ def test_the_windows_findings_and_the_historys_points_have_their_own_counts(brow
         )
 
 
+def test_the_messages_of_a_mended_gap_say_so_and_say_what_a_filter_leaves_out(watched):
+    gap = "/messages?axis=gender&group=Female&reference=Male"
+    with served(watched) as explorer:
+        whole, part = (
+            explorer.ask(f"{gap}&metric={DEPOSIT}&of=latest{days}").text for days in ("", f"&to={HARMED[1]}")
+        )
+        wording = explorer.ask(f"{gap}&metric=guessability&from={HARMED[0]}&to={HARMED[1]}").text
+    assert " got <strong>a call" in whole and "has not been seen since" in whole
+    for words in ("Before the filters:", "what the filters let through"):
+        assert words in part and words not in whole
+    assert '<p class="title">0 messages' in wording
+
+
 def test_two_browsers_decide_at_once_while_a_night_runs(browser, demo):
     with (
         served(demo) as explorer,

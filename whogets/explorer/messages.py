@@ -8,6 +8,7 @@ import polars as pl
 from starlette.responses import Response, StreamingResponse
 
 from whogets.analysis.telling import PHRASES
+from whogets.analysis.verdict import ENDED, Ended
 from whogets.core.errors import InputError
 from whogets.core.tables import FINDINGS, Gap
 from whogets.core.validation import did_you_mean
@@ -22,7 +23,7 @@ from whogets.measures.outcomes import CONVERSATIONS
 from whogets.monitor import triage
 from whogets.monitor.episodes import is_series
 from whogets.report.naming import label_name
-from whogets.report.rows import KEY, frame_of
+from whogets.report.rows import KEY, frame_of, key, rows_of
 from whogets.report.story import Story
 from whogets.sql import literal
 from whogets.stats.design import REST
@@ -108,16 +109,24 @@ def _of_finding(visit: Visit, chosen: Selection, behind: Behind) -> dict[str, An
     is_judged = any(
         one["name"] == measure and one.get("judge") for one in behind.browser.settings.get("measures") or ()
     )
-    story = Story([behind.finding], [], judged=is_judged)
+    story = Story([behind.finding], [], judged=is_judged, ended=_ended(visit, behind))
     one_finding = len(behind.findings) == 1 or behind.findings["pooled"].all()
     return {
         "story": story if one_finding and not behind.of_wording else None,
         "is_judged": is_judged,
+        "is_filtered": not rows["wanted"].all(),
         "sides": [tally(gap.group, True), tally(gap.reference, False)],
         "unmatched": (rows["own"] & rows["affected"] & rows["wanted"] & ~rows["compared"]).sum(),
         "in_all": (rows["own"] & rows["compared"]).sum(),
         "incident": triage.alert_on(alerts, gap) or triage.alert_on(alerts, behind.turned().gap),
     }
+
+
+def _ended(visit: Visit, behind: Behind) -> str:
+    """The day from which the window's gap no longer shows, as its report has it."""
+    latest, names = visit.results(), (key(behind.gap), key(behind.turned().gap))
+    ends = rows_of(Ended, latest, ENDED.name) if latest and behind.window else []
+    return next((row.since for row in ends if key(row) in names), "")
 
 
 def _selection(visit: Visit) -> Selection:
