@@ -58,6 +58,7 @@ def run_and_report(
     """Runs a one-off audit or study. The last line that it prints is the report's path."""
     from whogets.engine.loading import results_of
     from whogets.monitor.mending import mend
+    from whogets.monitor.triage import acceptances, take_audit
     from whogets.pipelines.launching import audit_once
     from whogets.report.summary import terminal_summary
 
@@ -65,12 +66,12 @@ def run_and_report(
     check_accepted(accepted)
     print_damage(project, mend(project))
     audit_once(project)
+    take_audit(project)
     partition = project.store.partition(day)
     results = results_of(partition, partition.published())
     click.echo(terminal_summary(results, project.outline))
     failing = None
     if fail_on or junit or accepted:
-        from whogets.monitor.triage import acceptances
         from whogets.report.failing import failing_findings
         from whogets.report.junit import write_junit
 

@@ -231,6 +231,25 @@ def test_the_gaps_of_an_audit_are_its_alerts(begun, tmp_path):
     assert (audit(60, code=3), audit(50, code=3)) == ("fixed", "open")
 
 
+@pytest.mark.long
+def test_a_new_audits_report_has_the_decisions_as_that_audit_leaves_them(begun, tmp_path):
+    out = tmp_path / "out"
+
+    def audit(gap):
+        flags = ("--by", "gender", "--measure", "price", "--vectors", "none", "--out", out)
+        whogets("audit", write(tmp_path / "log.jsonl", traffic(0, gap)), *flags)
+        lines = (out / "report.md").read_text(encoding="utf-8").splitlines()
+        return [line.rpartition(": ")[2] for line in lines if "Alert 1" in line]
+
+    audit(30)
+    whogets("triage", 1, "--project", out, "--state", "accepted", "--reason", "Meant", "--until", day(99))
+    assert audit(60) == ["open."]
+    whogets("triage", 1, "--project", out, "--state", "acknowledged")
+    assert [audit(50), audit(0), audit(40)] == [["acknowledged."], [], ["open."]]
+    whogets("triage", 1, "--project", out, "--state", "acknowledged")
+    assert audit(-40) == ["open."]
+
+
 def test_what_the_last_release_acknowledged_stays_so_and_can_be_decided_on(tmp_path):
     folder = bot.stored_project(tmp_path)
     book = read_json(folder / "store" / "nights.json")

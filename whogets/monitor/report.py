@@ -92,7 +92,7 @@ def day_outline(project: Project) -> Outline:
 
 def audit_outline(project: Project) -> Outline:
     def decided(results: Results) -> list[Text]:
-        return [_decision(row) for row in Incidents(project).rows if row.gap and row.log and row.stands]
+        return [_decision(row) for row in triage.of_new_audit(project) if row.gap and row.log]
 
     return replace(project.outline, alerts=decided)
 

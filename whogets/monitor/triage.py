@@ -1,6 +1,7 @@
 """What people decide about alerts: the one way for the explorer, the commands and the reports to it."""
 
 import getpass
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -12,6 +13,7 @@ from whogets.analysis.verdict import harmful_ways
 from whogets.core.errors import InputError, WhogetsError
 from whogets.core.tables import Finding, Gap, typed
 from whogets.engine.project import Project
+from whogets.engine.store.record import Record
 from whogets.monitor.channel import channels, url_of
 from whogets.monitor.days import audited_days
 from whogets.monitor.gap_alerts import gap_of, of_alerts, review_decisions, subject_of
@@ -47,6 +49,21 @@ def alerts(project: Project, timeline: Timeline | None = None) -> list[Incident]
     _bring_up_to_date(table, timeline)
     rows = [row for row in table.rows if row.kind == "alert" and row.gap]
     return sorted(rows, key=lambda row: (not row.stands, not row.needs_person))
+
+
+def of_new_audit(project: Project) -> list[Incident]:
+    """For its report, which is written before the audit is published."""
+    table = Incidents(project)
+    if table.rows:
+        _take_findings(table, project.store.partition(str(project.config.day)).latest())
+    return table.standing
+
+
+def take_audit(project: Project) -> None:
+    """Keeps what a finished audit has ended or reopened, so that the next one starts from there."""
+    if Incidents(project).rows:
+        with editing(project) as table:
+            _bring_up_to_date(table)
 
 
 def alert_on(rows: list[Incident], gap: Gap) -> Incident | None:
@@ -201,7 +218,7 @@ def _bring_up_to_date(table: Incidents, timeline: Timeline | None = None) -> Non
     """A night fills the table as it ends. An audit does not, nor did the nights of earlier releases."""
     project = table.project
     if not project.nightly:
-        return _take_findings(table)
+        return _take_findings(table, project.store.partition(str(project.config.day)).published())
     if not timeline and table.rows_seen and all(row.gap for row in table.standing if row.kind == "alert"):
         return
     if not timeline or timeline.project.logs:  # the replay's own would leave out the alerts of the logs
@@ -212,20 +229,27 @@ def _bring_up_to_date(table: Incidents, timeline: Timeline | None = None) -> Non
     review_decisions(table, *watched)
 
 
-def _take_findings(table: Incidents) -> None:
-    """An audit's gaps as its alerts. A gap is no longer fixed or accepted if other messages show it so."""
+def _take_findings(table: Incidents, records: Mapping[str, Record]) -> None:
+    """An audit's gaps as its alerts. A gap is open again if other messages speak against the decision."""
     partition = table.project.store.partition(str(table.project.config.day))
-    if not (record := partition.published().get("metric_tables")):
+    if not (record := records.get("metric_tables")):
         return
     findings = harmful_ways(partition.scan(record, "findings").filter(family="primary").collect())
     gaps = typed(Finding, findings.filter(pl.col("verdict") == "gap"))
+    before = {row.id: _is_positive(row) for row in table.standing}
     table.update([_incident(gap, partition.day) for gap in gaps])
-    newest = _newest(table.project)
+    newest = records["messages"].fingerprint
     for row in (row for row in table.standing if row.seen != newest and not row.from_file):
         if row.state == "fixed":
             table.reopen(row, "a new audit still shows the gap")
         elif row.state == "accepted" and not row.is_within(row.up_to):
             table.reopen(row, "a new audit shows a gap that is wider, or on the other side")
+        elif row.state == "acknowledged" and before.get(row.id) != _is_positive(row):
+            table.reopen(row, "a new audit shows that the gap came back, or changed sides")
+
+
+def _is_positive(row: Incident) -> bool:
+    return bool(row.size and row.size.estimate > 0)
 
 
 def _incident(gap: Finding, day: str) -> Incident:
