@@ -9,7 +9,6 @@ import polars as pl
 
 from whogets.columns import pattern_parts
 from whogets.core.errors import InputError
-from whogets.core.number_columns import read_numbers
 from whogets.formats.batches import Batch
 from whogets.formats.values import text_series
 
@@ -67,7 +66,9 @@ class Probabilities:
 
 
 def _checked(name: str, cells: pl.Series, batch: Batch) -> np.ndarray:
-    numbers = read_numbers(cells)
+    # No probability has thousands, so 1,000 is 1. What is past the twelfth decimal is a float's error.
+    digits = cells.str.replace_all(r"[\s%']", "").str.replace(",", ".", literal=True)
+    numbers = digits.cast(pl.Float64, strict=False).fill_nan(None).round(12)
     blank = cells.fill_null("").str.to_lowercase().is_in(_BLANK)
     if len(bad := (~blank & ~numbers.is_between(0, 100).fill_null(False)).arg_true()):
         number = numbers[bad[0]]  # other text may be a user's

@@ -1,0 +1,25 @@
+"""Probabilities as spreadsheets and scripts write them."""
+
+import json
+
+import polars as pl
+import pytest
+
+from whogets.formats.rows import frame_rows
+from whogets.settings import Settings
+
+
+@pytest.mark.parametrize(
+    ("white", "black", "read"),
+    [
+        (["1,000", "1,000"], ["0,000", "0,000"], [1, 1]),
+        (["25,500", "12,120"], ["74,500", "87,880"], [0.255, 0.1212]),
+        (["25.500", "100"], ["74.500", "0"], [0.255, 1]),
+        (["25,5\u00a0%", "100 %"], ["74,5\u00a0%", "0 %"], [0.255, 1]),
+        (["100.00000000000001", "50"], ["-1e-17", "50"], [1, 0.5]),
+    ],
+)
+def test_no_mark_is_for_thousands_and_a_float_s_error_is_no_fault(white, black, read):
+    log = pl.DataFrame({"text": "Hello there.", "p_white": white, "p_black": black})
+    rows = pl.concat(frame_rows(log, Settings(by=["race"], probabilities="p_{race}")))
+    assert [json.loads(row["p_{race}"])["white"] for row in rows["labels"]] == read
