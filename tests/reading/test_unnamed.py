@@ -171,6 +171,7 @@ def test_categories_and_numbers_are_kept_and_no_text_or_identifier():
         ("R$ 5.{}", True),
         ("₹5,20,{}", True),
         ("0,{}4567891", True),
+        ("5.{}E+04", True),
         ("415 555 0{}", False),
         ("415.555.0{}", False),
         ("612 345 {}", False),

@@ -28,7 +28,7 @@ _FEW_ROWS, _KINDS = 50, 3  # from so many rows on, so few values are kinds of pe
 _GUESTS = 0.1  # of the rows. Where so many have only a second id, that is stored too
 _NEVER = {*TEXT_NAMES, *PROMPT_NAMES, *TIME_NAMES, "choices", "messages", "attributes"}
 # Digits in other groups than thousands, as in 415 555 0100, are somebody's number.
-_DIGITS = r"([0-9]+|[0-9]{1,3}(,[0-9]{2})*([,.'’\s][0-9]{3})+)([.,][0-9]+)?([eE]-[0-9]+)?"
+_DIGITS = r"([0-9]+|[0-9]{1,3}(,[0-9]{2})*([,.'’\s][0-9]{3})+)([.,][0-9]+)?([eE](-[0-9]+|\+0?[0-7]))?"
 _NUMBER = rf"^[-+−]?({CURRENCY})?\s?{_DIGITS}\s?({CURRENCY}|%)?$"
 _NO_AMOUNT = r"^(\+|0[0-9])|^[^.,]*([0-9]\s?){9}|^[0-9]{3}\.[0-9]{3}\.|(\.[0-9]+){3}"
 _MISSING = r"(?i)^(|null|none|nan|n/?a|#n/a|<na>|\\n|-|\?|unknown)$"
