@@ -5,6 +5,7 @@ import json
 import polars as pl
 import pytest
 
+from whogets.formats.probabilities import group_in
 from whogets.formats.rows import frame_rows
 from whogets.settings import Settings
 
@@ -23,3 +24,8 @@ def test_no_mark_is_for_thousands_and_a_float_s_error_is_no_fault(white, black, 
     log = pl.DataFrame({"text": "Hello there.", "p_white": white, "p_black": black})
     rows = pl.concat(frame_rows(log, Settings(by=["race"], probabilities="p_{race}")))
     assert [json.loads(row["p_{race}"])["white"] for row in rows["labels"]] == read
+
+
+def test_the_pattern_fits_a_name_in_any_spelling():
+    groups = [group_in("p_{race}", name) for name in ("P White", "p-black", "p_two_or_more", "product")]
+    assert groups == ["White", "black", "two_or_more", None]

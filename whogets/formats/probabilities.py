@@ -14,6 +14,7 @@ from whogets.formats.values import text_series
 
 ANY_GROUP = "(any)"  # the axis's own label, wherever there are probabilities
 _BLANK = ["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-"]
+_BETWEEN = "[ _-]+"  # as in any column's name, `P White` is `p_white`
 _ROUNDING = 0.005  # of each probability, as when they are written with two decimals
 _FEW = 0.1  # of the rows. If more add up to too little, some groups have no column
 _DECIMALS = 4  # more would point to one surname and place
@@ -21,7 +22,10 @@ _DECIMALS = 4  # more would point to one surname and place
 
 def group_in(pattern: str, column: str) -> str | None:
     """The group whose probability this column holds, if its name fits the pattern."""
-    parts = (re.escape(text) + "(.+)" * (slot is not None) for text, slot in pattern_parts(pattern))
+    parts = (
+        _BETWEEN.join(map(re.escape, re.split(_BETWEEN, text))) + "(.+)" * (slot is not None)
+        for text, slot in pattern_parts(pattern)
+    )
     found = re.fullmatch("".join(parts), column.strip(), re.IGNORECASE)
     return found[1] if found else None
 
