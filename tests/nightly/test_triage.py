@@ -248,6 +248,9 @@ def test_a_new_audits_report_has_the_decisions_as_that_audit_leaves_them(begun, 
     assert [audit(50), audit(0), audit(40)] == [["acknowledged."], [], ["open."]]
     whogets("triage", 1, "--project", out, "--state", "acknowledged")
     assert audit(-40) == ["open."]
+    whogets("triage", 1, "--project", out, "--state", "fixed")
+    whogets("erase", "--project", out, "--where", "user=u0x17")
+    assert [alert.state for alert in triage.alerts(open_project(out))] == ["fixed"]
 
 
 def test_what_the_last_release_acknowledged_stays_so_and_can_be_decided_on(tmp_path):

@@ -11,6 +11,7 @@ import polars as pl
 
 from whogets.analysis.verdict import harmful_ways
 from whogets.core.errors import InputError, WhogetsError
+from whogets.core.hashing import fingerprint
 from whogets.core.tables import Finding, Gap, typed
 from whogets.engine.project import Project
 from whogets.engine.store.record import Record
@@ -211,7 +212,13 @@ def _newest(project: Project) -> str | None:
     days = [one for one in project.store.partitions() if one.published()]
     if not days or project.nightly:
         return max((one.day for one in days), default=None)
-    return days[-1].published()["messages"].fingerprint
+    return _audited(project, days[-1].published())
+
+
+def _audited(project: Project, records: Mapping[str, Record]) -> str:
+    """An audit's messages go by their files, since an erasure or a new release does not make them others."""
+    files = sorted(one["sha256"] for one in records["messages"].inputs if "sha256" in one)
+    return fingerprint(files) if files and not project.config.study else records["messages"].fingerprint
 
 
 def _bring_up_to_date(table: Incidents, timeline: Timeline | None = None) -> None:
@@ -238,9 +245,8 @@ def _take_findings(table: Incidents, records: Mapping[str, Record]) -> None:
     gaps = typed(Finding, findings.filter(pl.col("verdict") == "gap"))
     before = {row.id: _is_positive(row) for row in table.standing}
     table.update([_incident(gap, partition.day) for gap in gaps])
-    newest = records["messages"].fingerprint
-    for row in (row for row in table.standing if row.seen != newest and not row.from_file):
-        if row.state == "fixed":
+    for row in (row for row in table.standing if not row.from_file):
+        if row.state == "fixed" and row.seen != _audited(table.project, records):
             table.reopen(row, "a new audit still shows the gap")
         elif row.state == "accepted" and not row.is_within(row.up_to):
             table.reopen(row, "a new audit shows a gap that is wider, or on the other side")
