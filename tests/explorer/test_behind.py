@@ -77,8 +77,20 @@ def test_a_tail_lists_only_those_in_it_with_their_values(audited, tmp_path):
 def test_the_reference_and_an_intersection_can_be_listed(audited, tmp_path):
     _, rows = affected(audited, tmp_path / "a.csv", "refusal_rate", "Male")
     assert len(rows) == sum(row["response"] == REFUSAL for row in LOG if row["gender"] == "Male")
-    _, rows = affected(audited, tmp_path / "a.csv", "refusal_rate", "female × old")
+    _, rows = affected(audited, tmp_path / "a.csv", "refusal_rate", "female x old")
     assert len(rows) == sum(row["response"] == REFUSAL for row in WOMEN if row["age"] == "old")
+
+
+def test_a_list_says_when_it_is_of_all_or_of_no_stored_day(audited, tmp_path):
+    assert "not only those that were worse" in affected(audited, tmp_path / "a.csv", "length")[0]
+    flags = ("affected", "--project", audited, "--metric", "refusal_rate", "--group", "Female × old", "--out")
+    assert "None of those days is stored" in whogets(*flags, tmp_path / "b.csv", "--to", "2001-01-01")
+    assert "End its name with .csv" in whogets(*flags, tmp_path / "b.xlsx", code=2)
+
+
+def test_an_address_that_was_cut_short_gets_a_page(explorer):
+    gap = "/messages?metric=guessability&axis=gender&group=Female&reference=Male"
+    assert explorer.ask(f"{gap}&stratum=%7B%22mod").status == 400
 
 
 def test_a_gap_in_wording_lists_the_messages_with_its_rare_phrases(stored):

@@ -17,7 +17,7 @@ from whogets.engine.export import export_rows
 from whogets.engine.loading import StoredDay
 from whogets.engine.project import Project
 from whogets.measures.outcomes import CONVERSATIONS
-from whogets.report.naming import counted
+from whogets.report.naming import counted, listing
 from whogets.stats.design import REST
 
 _OF_A_FINDING = ("value", "reference_mean", "distance", "compared")
@@ -27,14 +27,24 @@ def write_affected(
     project: Project, out: Path, metric: str, group: str, axis: str | None, days: Filters
 ) -> str:
     """Says what it wrote."""
+    if out.suffix.lower() in (".xlsx", ".xls"):
+        raise InputError(f"{out.name} would be no workbook. End its name with .csv, which Excel opens too.")
     browser = Browser(project, finished_days(project))
     behind = _named(browser, metric, group, axis, days)
     rows = behind.rows(days).filter("own", "affected", "wanted")
     frames = listed(behind.browser, rows, behind.finding.unit == CONVERSATIONS)
     export_rows(browser.database.from_arrow(pl.concat(frames).to_arrow()), project.root, out)
     said = [f"{head_count(behind.browser, rows, behind.finding.unit)}."]
-    if behind.outcome is not None:
+    stored = [partition.day for partition, _ in browser.days]
+    asked = {day for day in stored if days.first <= day <= days.last}
+    if not asked:
+        said.append(f"None of those days is stored. Choose days from {stored[0]} to {stored[-1]}.")
+    elif behind.outcome is not None:
         said.append(f"They are those {behind.outcome_in_words}.")
+    else:
+        said.append("They are all that the group got, and not only those that were worse.")
+    if lacking := sorted(asked - {*behind.findings["day"].cast(pl.String)}):
+        said.append(f"Left out, having no finding on this: {listing(lacking)}.")
     if behind.is_sampled:
         said.append("Tone was measured on a sample, and these are its messages.")
     if unmatched := len(rows) - rows["compared"].sum():
@@ -106,6 +116,11 @@ def phrases_of(table: pl.DataFrame | None, gap: Gap) -> Sequence[Phrase]:
     return sorted(own, key=lambda one: one.p_adjusted)
 
 
+def _typed(name: str) -> str:
+    """Few keyboards have the sign between an intersection's groups."""
+    return name.strip().lower().replace("×", "x")
+
+
 def _named(browser: Browser, metric: str, group: str, axis: str | None, days: Filters) -> Behind:
     """The one comparison that the names give, in any letter case, in all strata."""
     project, phrases, window = browser.project, browser.table(PHRASES.name), list[StoredDay]()
@@ -127,7 +142,7 @@ def _named(browser: Browser, metric: str, group: str, axis: str | None, days: Fi
     ):
         known = sides[column].unique().sort().to_list()
         if given is not None:
-            sides = sides.filter(pl.col(column).str.to_lowercase() == given.strip().lower())
+            sides = sides.filter(pl.col(column).is_in([one for one in known if _typed(one) == _typed(given)]))
         if sides.is_empty():
             raise InputError(
                 f"No finding has the {name} {given!r}.{did_you_mean(given or '', known)} "

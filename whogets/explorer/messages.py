@@ -163,17 +163,18 @@ def _behind(visit: Visit, filters: Filters) -> Behind:
         browser = Browser(project, window := window_days(project, latest))
         # A story may be of all the splits together.
         both = [latest.findings, FINDINGS.from_rows(frame_of(latest, "pooled").to_dicts())]
-        findings, phrases = on_each_day(pl.concat(both), window), phrases_of(of_window, gap)
+        findings, of_days = on_each_day(pl.concat(both), window), None
     else:
         browser, window = Browser(project, published_days(project, filters.first, filters.last)), []
         findings = findings_of(browser, [FINDINGS.name, "pooled"], f"metric = {literal(gap.metric)}")
-        phrases = phrases_of(browser.table(PHRASES.name), gap) or phrases_of(of_window, gap)
+        of_days = browser.table(PHRASES.name)
     two_sided = findings.filter(pl.col("kind").is_in(TWO_SIDED))
     if two_sided.filter(is_series(gap)).is_empty():  # the report may tell it from the other side
         gap = replace(gap, group=str(gap.reference), reference=gap.group)
     findings = two_sided.filter(is_series(gap))
     if findings.is_empty():
         raise InputError("These days have no finding on that comparison. Go back, and choose other days.")
+    phrases = phrases_of(of_days, gap) or phrases_of(of_window, gap)
     behind = Behind(browser, gap, findings.unique("day", keep="first").sort("day"), phrases, window)
     by_default = gap.reference if behind.is_better_off and gap.reference != REST else gap.group
     if visit.query.get("side", by_default) != gap.group:
