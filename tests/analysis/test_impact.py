@@ -68,7 +68,7 @@ def test_people_with_no_label_are_counted_and_a_handful_gets_no_rate(hiring):
 
 def test_the_section_says_what_it_assumed_and_claims_no_compliance(hiring):
     told = own_part(hiring[1]._results, AUDIT, "sections").partition("## Impact ratios")[2].split("\n## ")[0]
-    assert "no finding of legal compliance" in told
+    assert "no finding of legal compliance" in told and "People are counted by `candidate_id`" in told
     assert "Advanced: yes. That this is better is assumed" in told
     assert "Rejected: no. That this is better is assumed" in told
     assert "Days: below the median" in told and told.count("is assumed") == 2
