@@ -294,6 +294,18 @@ def test_an_old_day_that_could_not_be_read_is_pulled_until_it_can(sqlite, tmp_pa
     assert len(pulled(tmp_path)) == 20 and Ledger.of(open_project(tmp_path)).errors == []
 
 
+@pytest.mark.long
+def test_postgresql_compares_times_with_no_zone_in_the_projects(postgres, tmp_path):
+    postgres.execute(
+        f"""CREATE TABLE calls AS SELECT n AS id, 'F' AS gender, 'Hello ' || n AS text,
+        timestamp '{EARLIER}' + n * interval '1 hour' AS time FROM generate_series(-24, 23) AS n"""
+    )
+    for zone, query in [("America/New_York", QUERY.replace("time", "time::date")), ("Asia/Tokyo", QUERY)]:
+        source = {"sql": "$WAREHOUSE_URL", "query": query, "since": EARLIER}
+        rows = pulled(project_with(tmp_path / zone, source, timezone=zone))
+        assert sorted(map(int, rows["message_id"])) == list(range(24))
+
+
 def test_two_queries_of_one_database_are_two_sources(sqlite, tmp_path):
     entries = [
         {"sql": "$WAREHOUSE_URL", "query": f"{QUERY} AND {condition}", "since": DAY}

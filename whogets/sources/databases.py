@@ -18,6 +18,7 @@ from whogets.sources.client import DailyClient, SourceDown, from_environment
 
 ROWS_HELD = 2_000
 CONNECT_SECONDS = "20"
+_SET_ZONE = sa.text("SELECT set_config('TimeZone', :zone, true)")
 
 
 class Database(DailyClient):
@@ -59,6 +60,8 @@ class Database(DailyClient):
             bounds = {name: str(bound.date()) for name, bound in bounds.items()}
         try:
             with engine.connect() as connection:  # which never commits
+                if engine.name == "postgresql":  # it takes a date, or a time with no zone, to be in this one
+                    connection.execute(_SET_ZONE, {"zone": self.reading.timezone})
                 result = connection.execution_options(yield_per=ROWS_HELD).execute(self.query, bounds)
                 names = column_names(list(result.keys()))
                 for row in result:
