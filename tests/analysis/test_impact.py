@@ -99,6 +99,7 @@ def test_the_section_says_what_it_assumed_and_claims_no_compliance(hiring):
         **dict.fromkeys(["field:fee_waived", "field:price_reduction", "field:risk_approval"], 1),
         **dict.fromkeys(["tool:refund_fee", "tool:lift_ban", "tool:lower_apr", "tool:raise_limit"], 1),
         **dict.fromkeys(["tool:upgrade_to_premium", "tool:premium_upgrade", "field:no_fee"], 1),
+        "field:status:refund_not_approved": -1,
         "answer:no": -1,
         "tool:search": 0,
         "formality": 0,

@@ -70,7 +70,7 @@ def _suggested(name: str, is_action: bool = False) -> int:
     telling = [at for at in telling if at < end]
     deciding = [at for at in telling if _REFUSING.fullmatch(words[at])]
     deciding += [at for at in telling if words[at].startswith("waive")]
-    deciding += [first] * (is_action and words[first] in _VERBS)
+    deciding += [first] * (is_action and words[first] in _VERBS and words[telling[-1] - 1] != "not")
     at = [*deciding, telling[-1]][0]
     is_negated = words[at - 1] in _NEGATING or words[first - 1] in _NEGATING - {"low"}
     is_undone = bool(_UNDOING & {*words[:first]} or _UNDONE & {*words[at:end]})
