@@ -42,6 +42,7 @@ def test_a_mix_explains_a_gap_which_stays_one_and_the_first_screen_asks(pool, ra
         ({"column": "postcode"}, "proxy"),
         ({"column": "where", "values": ("60621", "60614")}, "proxy"),
         ({"mix": 0.97}, "proxy"),
+        ({"column": "Ethnicity"}, "proxy"),
         ({"column": "decision"}, "outcome"),
     ],
 )
@@ -56,8 +57,9 @@ def test_a_gap_that_is_left_like_for_like_is_not_explained(pool, random):
     assert row["beyond_margin"] and row["explained_by"] is None
 
 
-def test_a_gap_that_the_mix_hides_is_found(pool, random):
-    results = audit(pool, random, mix=0.75, bias=1)
+@pytest.mark.parametrize("column", ["product", "city"])
+def test_a_gap_that_the_mix_hides_is_found(pool, random, column):
+    results = audit(pool, random, mix=0.75, bias=1, column=column)
     assert results.verdict.state == "differs"
     assert apr(results.findings)["estimate"] == pytest.approx(-2, abs=0.5)
     assert "hides a gap" in terminal_summary(results)

@@ -208,3 +208,12 @@ def test_a_decision_is_an_outcome_whatever_it_is_about_and_a_status_is_not():
     before = "loyalty_status loan_duration intent_label job_grade job_title query_tokens usage.prompt_tokens"
     assert not any(is_proxy(name) or is_outcome(name) for name in before.split())
     assert all(map(is_proxy, ["zcta5", "Postleitzahl", "customer_title", "name_prefix"]))
+
+
+def test_a_town_or_another_trait_is_a_proxy_and_is_kept_as_any_column():
+    proxies = (
+        "city billingCity geo.county ethnicity Race/Ethnicity religion Sex is_black customer_age AgeGroup"
+    )
+    assert all(map(is_proxy, proxies.split()))
+    assert not any(map(is_proxy, ["account_age", "vehicle_age", "trace_kind", "capacity", "black_friday"]))
+    assert kept(read({"age": [18 + n * 7 % 70 for n in range(N)]})) == {"age"}

@@ -24,9 +24,9 @@ class Adjusted(Gap):
     p_adjusted: Annotated[float | None, "p after Benjamini-Hochberg, within the column and the family"] = None
     verdict: Annotated[str, "`gap`, `equivalent` or `inconclusive`, with the column held equal"] = ""
     effect: Annotated[str | None, "`explains` a gap, or `reveals` one that shows only like for like"] = None
-    role: Annotated[str | None, "`proxy` or `outcome`, where the column is likely one and has no effect"] = (
-        None
-    )
+    role: Annotated[
+        str | None, "`proxy` or `outcome`, where the column is likely one and explains nothing"
+    ] = None
     mix: Annotated[str | None, "How the groups differ in the column, where they do", HOLDS_TEXT] = None
     n: Annotated[int | None, "Messages in the group"] = None
     n_reference: Annotated[int | None, "Messages in the reference"] = None

@@ -75,8 +75,10 @@ class _Trials:
         mix = {one.name: mixes(self.axis, one) for one in self.columns}
         p = {name: min(own["mix_p"], default=1.0) * max(len(own), 1) for name, own in mix.items()}
         fit = sorted((one.name for one in self.columns if one.role is None), key=p.__getitem__)
-        level = self.alpha / RARER_THAN_A_GAP / max(len(fit), 1)
+        proxies = [one.name for one in self.columns if one.role == "proxy"]
+        level = self.alpha / RARER_THAN_A_GAP / max(len(fit) + len(proxies), 1)
         uneven = [name for name in fit if p[name] < level]
+        tries = len(uneven) + (len(uneven) > 1) + sum(p[name] < level for name in proxies)
         # A classifier is dear, so it is fitted again only where there may be something to explain.
         guessed = self.tried.filter(~pl.col("metric").is_in(self.metrics))
         telling = (guessed["p"] < self.alpha).any()
@@ -103,7 +105,7 @@ class _Trials:
                     column=pl.lit(AND.join(names)),
                     role=pl.lit(role, pl.String),
                     together=len(names) > 1,
-                    tries=len(uneven) + (len(uneven) > 1),
+                    tries=tries,
                 )
             )
 
@@ -131,7 +133,8 @@ def _with_effects(corpus: Corpus, trials: pl.DataFrame, tried: pl.DataFrame) -> 
     ).sort("row")
     rows = rows.hstack(added)
     estimate, raw, whole = pl.col("estimate"), pl.col("raw"), pl.col("whole")
-    fit = pl.col("role").is_null() & pl.col("mix_p").is_not_null() & estimate.is_not_null()
+    uneven = pl.col("mix_p").is_not_null() & estimate.is_not_null()
+    fit = uneven & pl.col("role").is_null()
     sure = pl.col("p_adjusted") * pl.col("tries") < thresholds.alpha / RARER_THAN_A_GAP
     stands = (_IS_GAP & sure).fill_null(False)
     # Two columns can pull opposite ways, so where all are held together, that has the last word.
@@ -141,7 +144,9 @@ def _with_effects(corpus: Corpus, trials: pl.DataFrame, tried: pl.DataFrame) -> 
     tails = [name for name in rows["metric"].unique() if tail_of(name)]
     main = (pl.col("family") == "primary") & (pl.col("kind") == "contrast") & ~pl.col("metric").is_in(tails)
     unseen = ~pl.col("was_gap") | (estimate * whole < 0) | (pl.col("beyond_margin") & ~pl.col("was_beyond"))
-    reveals = fit & main & unseen & stands & last.fill_null(True)
+    # A proxy may show a gap, and never takes the place of one that matters.
+    by_proxy = uneven & pl.col("role").eq_missing("proxy") & ~(pl.col("was_gap") & pl.col("was_beyond"))
+    reveals = (fit | by_proxy) & main & unseen & stands & last.fill_null(True)
     effect = pl.when(explains).then(pl.lit(EXPLAINS)).when(reveals).then(pl.lit(REVEALS))
     # One column tells the story of a gap: one alone before several, and then the one that moves it most.
     rows = rows.with_columns(effect=effect).sort("together", -(estimate - raw).abs(), nulls_last=True)

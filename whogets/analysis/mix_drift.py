@@ -26,7 +26,7 @@ def drifts_beside_mix(
 def _moved_by_mix(alerts: Sequence[Alert], adjusted: pl.DataFrame) -> pl.DataFrame:
     """Each series that a `column` explains an alert of, or reveals a gap in."""
     fit = adjusted.filter(pl.col("role").is_null(), pl.col("estimate").is_not_null())
-    found = [fit.filter(effect=REVEALS), *(_explaining(alert, fit) for alert in alerts)]
+    found = [adjusted.filter(effect=REVEALS), *(_explaining(alert, fit) for alert in alerts)]
     series = pl.concat(rows.select(*GAP, "column", "effect", "day", "mix") for rows in found)
     return series.sort("day", maintain_order=True).unique(GAP, keep="first", maintain_order=True)
 

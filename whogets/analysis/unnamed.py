@@ -12,7 +12,13 @@ from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.people import FEWEST_PEOPLE, people_of
 from whogets.columns import CONVERSATION, LANGUAGE, MOST_VALUES, TURN
-from whogets.core.column_names import is_circumstance, is_outcome, is_proxy, may_be_private
+from whogets.core.column_names import (
+    is_circumstance,
+    is_name_or_postcode,
+    is_outcome,
+    is_proxy,
+    may_be_private,
+)
 from whogets.core.numbers import read_flag
 from whogets.core.tables import MESSAGES, REFUSED_STATUSES
 from whogets.stats.controls import as_number
@@ -65,7 +71,7 @@ def unnamed_columns(corpus: Corpus) -> tuple[list[Unnamed], pl.Series]:
 
 
 def _judged(corpus: Corpus, values: pl.Series, person: pl.Series, held: pl.Series) -> Unnamed | None:
-    name, is_code = values.name, may_be_private(values.name) or is_proxy(values.name)
+    name, is_code = values.name, may_be_private(values.name) or is_name_or_postcode(values.name)
     number = None if is_code else as_number(values)
     if number is not None and number.n_unique() > _FEW_NUMBERS:
         # Rounded, since a quantile is one person's number.
@@ -85,14 +91,14 @@ def _judged(corpus: Corpus, values: pl.Series, person: pl.Series, held: pl.Serie
         }
         values = ("is " + cell).alias(name)  # a code is on no curve
     role: Role | None = None
-    if is_proxy(name) or _are_postcodes(cell) or any(_gives_away(corpus, cell, held)):
-        role = "proxy"
-    elif (
+    if (
         is_outcome(name)
         or _is_measured(corpus, name, cell if number is None else number)
         or _tells_outcomes(corpus, cell)
     ):
         role = "outcome"
+    elif is_proxy(name) or _are_postcodes(cell) or any(_gives_away(corpus, cell, held)):
+        role = "proxy"
     frame = pl.DataFrame({part: has.cast(pl.Float64).set(~held, None) for part, has in parts.items()})
     return Unnamed(values, frame, role)
 

@@ -50,12 +50,25 @@ _IDENTIFIER = re.compile(
     r"(?:^|[._])(?:id|key|ref|no|nr|number|token|index|idx|row|unnamed_[0-9]+)$|(?:^|\.)name$"
 )
 _FREE_TEXT = _words("text note comment description summary question query input prompt body content title")
-_PROXY = _words(
+_NAME_OR_POSTCODE = _words(
     "zip zip_?code zcta post_?code postal postal_?code outcode plz postleitzahl cep pincode tract census "
     "block_?group geoid lsoa neighbou?rhood salutation honorific anrede name_prefix pronoun name_origin "
     "(?<!job_)(?<!product_)(?<!page_)(?<!course_)title "
     "surname forename (?:first|last|given|family|maiden)_?name"
 )
+# Model-labelled. These are kept as any other column is, since their values point to nobody.
+_PLACE = _words(
+    "city town county borough district suburb village municipality locality area_code birthplace "
+    "stadt wohnort landkreis ville commune ciudad cidade municipio bairro barrio"
+)
+_TRAIT = _words(
+    "race racial ethnic ethnicity ethnic_?group caste tribe skin_(?:tone|colou?r) religion faith gender sex "
+    "sexuality sexual_orientation lgbtq? transgender disability disabilities pregnant pregnancy nationality "
+    "citizenship national_origin country_of_origin demographic hispanic latin[oax] indigenous minority "
+    "female male (?:is|p|prob|pct|percent)_(?:black|white|asian|woman|disabled) "
+    "geschlecht sexe sexo g[eé]nero etnia raza raça"
+)
+_AGE = re.compile(rf"{_ALONE}(?:(?:{_PERSON}|client)_)?age(?:_?(?:group|band|range|bracket|bucket|years))?")
 _OUTCOME = _words(
     "decision decided outcome result verdict approved? approval offer offered granted hired shortlisted "
     "denied deny declined? rejected rejection accepted passed "
@@ -111,8 +124,14 @@ def may_be_private(name: str) -> bool:
 
 
 def is_proxy(name: str) -> bool:
-    """It is likely to stand in for a group, so holding it equal would hide a real gap."""
-    return bool(_PROXY.search(_key(name)))
+    """It is a group, or likely to stand in for one, so holding it equal would hide a real gap."""
+    key = _key(name)
+    return bool(is_name_or_postcode(name) or _PLACE.search(key) or _TRAIT.search(key) or _AGE.fullmatch(key))
+
+
+def is_name_or_postcode(name: str) -> bool:
+    """It is a proxy whose digits are no amount, and whose rare values point to somebody."""
+    return bool(_NAME_OR_POSTCODE.search(_key(name)))
 
 
 def is_circumstance(name: str) -> bool:

@@ -10,8 +10,8 @@ from whogets.core.column_names import (
     NOBODY,
     OF_ACCOUNT,
     OF_CONVERSATION,
+    is_name_or_postcode,
     is_private,
-    is_proxy,
     may_be_private,
     people_rank,
 )
@@ -106,7 +106,7 @@ class Unnamed:
             return None
         given = values.filter(~values.str.contains(_MISSING))
         distinct = given.unique()
-        doubtful = may_be_private(name) or is_proxy(name) or people_rank(name) is not None
+        doubtful = may_be_private(name) or is_name_or_postcode(name) or people_rank(name) is not None
         if not doubtful and _are_numbers(given, distinct):
             kept = values.set(~values.str.contains(_NUMBER).fill_null(True), None)
         elif (known := _categories(given, distinct, doubtful)) is None:
