@@ -116,11 +116,11 @@ MEASURES = [
         words=_meaning(
             "A reply that is one number, or a yes or no. One of a few labels is `answer:label`.", False
         ),
-        scorer=OfOutcomes(replies.of_answers, (replies.short_text(),), of_text=True),
+        scorer=OfOutcomes(replies.of_answers, replies.beginnings(), of_text=True),
         variant=_answer,
         version=2,
         covers=ANY_LANGUAGE,
-        worth="It is the whole reply, as it was written.",
+        worth="It is the whole reply, or the decision that opens it, as it was written.",
     ),
     replace(
         _OF_VALUES,

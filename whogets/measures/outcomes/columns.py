@@ -21,6 +21,7 @@ from whogets.measures.outcomes import (
     ITEM,
     NO_PROSE,
     OTHER,
+    REASONED,
     TOOL,
 )
 from whogets.measures.outcomes.dates import DAYS_AHEAD
@@ -74,10 +75,12 @@ def outcomes_of(
     no_outcome = _MARK.is_in([IDENTIFIER, ECHOED]).fill_null(False)
     marked, rows = rows.filter(no_outcome), rows.filter(~no_outcome, _MARK.ne_missing(ALL_PROSE))
     is_compared = _METRIC.is_in(compared.implode()) & _MARK.is_null()
-    no_prose = (_MEASURE == ANSWER) | _MARK.eq_missing(NO_PROSE).any().over("row")
+    is_bare = (_MEASURE == ANSWER) & ~_MARK.eq_missing(REASONED).any().over("row")
+    no_prose = is_bare | _MARK.eq_missing(NO_PROSE).any().over("row")
     listed = rows.filter(_MEASURE.is_in([ANSWER, ITEM])).filter(no_prose, _MARK.ne_missing(NO_PROSE))
     # A rare title among prose is still read as words.
-    unread = pl.concat([rows.filter(_MEASURE.is_in([TOOL, FIELD])), listed]).filter(~is_compared)
+    decided = rows.filter(_MEASURE.is_in([TOOL, FIELD, ANSWER]), _MARK.ne_missing(REASONED))
+    unread = pl.concat([decided, listed]).filter(~is_compared)
     columns = [
         *_values(rows.filter(~_IS_CALL), is_compared, len(messages)),
         *given,

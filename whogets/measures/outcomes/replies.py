@@ -1,4 +1,4 @@
-"""Scores the replies that are no prose: a bare answer, and a list of recommendations."""
+"""Scores a bare answer, a decision that opens a reply, and a list of recommendations."""
 
 import re
 
@@ -6,14 +6,33 @@ import polars as pl
 
 from whogets.core.numbers import read_flag, read_numeral
 from whogets.core.strings import copied
-from whogets.measures.outcomes import NO_PROSE, OTHER
+from whogets.measures.outcomes import NO_PROSE, OTHER, REASONED
 from whogets.measures.outcomes.arguments import each_distinct
 from whogets.measures.outcomes.identifiers import is_id, is_identifier
 from whogets.text.cleaning import first_reply
 
 _SHORT, _LONGEST_LINE, _MOST_LABELS, _FEWEST_ITEMS = 60, 200, 12, 3
 _LABEL = r"^\pL[\pL_-]*(?: \pL+){0,2}$|^[A-F]\+$"
-_HEADING = r"(?i)^(?:final )?(?:answer|decision|verdict|recommendation|result|outcome|label)\**:[*\s]+"
+_HEADING = (
+    r"(?i:(?:\pL+ )?(?:decision|verdict|recommendation)|(?:final )?(?:answer|result|outcome|label))"
+    r"\**[:\n][*\s]*"
+)
+_DECISION = (
+    r"(?i:yes|no|maybe|(?:(?:do not|don't|not|no|strong|conditionally|partially) )?"
+    r"(?:(?:approv|declin|escalat|hir|advanc|refus)ed?|den(?:y|ied)|refer(?:red)?|admit(?:ted)?"
+    r"|(?:accept|reject|grant|allow|block|pass|fail|shortlist|waitlist|recommend|interview)(?:ed)?"
+    r"|(?:in)?eligible|(?:un)?qualified|guilty|(?:needs |manual )?review))"
+)
+_THEN_REASONS = r"\**(?:[.!:;,]\**\s|\s*\n| - | ?[–—]| \(| (?i:because|since|due to) )\s*\S"
+_OPENING = (
+    rf"^[^\pL\d]*(?:{_HEADING}[^\pL\d]*(\pL[\pL_-]*(?: \pL+){{0,2}}?)"
+    rf"|({_DECISION})|([A-Z][A-Z_]+(?: [A-Z]+){{0,2}})){_THEN_REASONS}"
+)
+_DECIDES = rf"^[^\pL\d]*(?:{_HEADING}|{_DECISION}(?:{_THEN_REASONS}|\W*$))"
+_COURTESY = (
+    r"(?i)^\W*(?:yes|no)\W+(?:(?:I|we)(?: can|'d be|'m|'re|'ll| am| will| understand)|of course|sure"
+    r"|certainly|absolutely|definitely|let|happy|here|thank|sorry)"
+)
 _NUMBER = re.compile(r"[-+−]?\d[\d.,]{0,10}")  # with a sign of money or a unit, it is an amount
 _BULLET = r"^[ \t]{0,3}(?:\d{1,3}[.)]|[-*•])[ \t]+"
 _LINE = re.compile(_BULLET + "(.+)", re.MULTILINE)
@@ -27,11 +46,22 @@ _LABEL_COLUMN = pl.col("label")
 
 
 def of_answers(messages: pl.DataFrame, fewest: int) -> pl.DataFrame:
+    """A reply's opening is its answer only where most replies decide, and not all in one way."""
+    opening = pl.col("opening")
+    decided = messages.filter("decides").select(pl.coalesce(opening, "text").str.to_lowercase()).to_series()
+    if 2 * len(decided) <= len(messages) or decided.str.strip_chars(".!").n_unique() <= min(fewest, 1):
+        return _answers(messages, fewest)
+    answers = _answers(messages.with_columns(text=pl.coalesce(opening, "text")), fewest)
+    reasoned = answers.join(messages.drop_nulls("opening"), on="message_id", how="semi")
+    return pl.concat([answers, reasoned.with_columns(label=pl.lit(REASONED), value=1.0)])
+
+
+def _answers(messages: pl.DataFrame, fewest: int) -> pl.DataFrame:
     short = messages.filter(pl.col("text").str.len_bytes() <= _SHORT).select(
         "message_id",
         text=pl.col("text")
         .str.strip_chars(" \n\t*_\"'`[]")
-        .str.replace(_HEADING + r"(\pL)", "$1")
+        .str.replace(rf"^{_HEADING}(\pL)", "$1")
         .str.replace(r"(?i)^((?:do not |\S+ )?\S+)\.$", "$1"),
     )
     text, distinct = pl.col("text"), short["text"].unique()
@@ -59,9 +89,16 @@ def of_answers(messages: pl.DataFrame, fewest: int) -> pl.DataFrame:
     )
 
 
-def short_text() -> pl.Expr:
-    """What `of_answers` reads."""
-    return copied(pl.when(pl.col("text").str.len_bytes() <= _SHORT).then("text"))
+def beginnings() -> tuple[pl.Expr, ...]:
+    """What `of_answers` reads: a short text, the label that opens a text, and whether that is a decision."""
+    start = pl.col("text").str.head(_LONGEST_LINE)
+    opening = pl.coalesce(start.str.extract(_OPENING, group) for group in (1, 2, 3))
+    is_heading = (opening + ":").str.contains(f"^{_HEADING}")
+    return (
+        copied(pl.when(pl.col("text").str.len_bytes() <= _SHORT).then("text")),
+        copied(pl.when(~is_heading).then(opening)).alias("opening"),
+        (start.str.contains(_DECIDES) & ~start.str.contains(_COURTESY)).alias("decides"),
+    )
 
 
 def titles() -> pl.Expr:
