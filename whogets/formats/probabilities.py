@@ -49,7 +49,10 @@ class Probabilities:
         given, several, seen = ~np.isnan(chances).all(axis=1), len(cells) > 1, self._seen[batch.source]
         total, slack = np.nansum(chances, axis=1), _ROUNDING * len(cells) + 1e-9
         given &= (total > 0) | (not several)
-        seen.update(rows=int((total > 0).sum()), large=int((total > (10 if several else 1)).sum()))
+        # Small percentages show by a cell over 1, unless it is a stray column beside fractions that add up.
+        over = chances > 1
+        large = over.any(axis=1) & ((total > 10) | (abs(np.nansum(chances * ~over, axis=1) - 1) > slack))
+        seen.update(rows=int((total > 0).sum()), large=int(large.sum()))
         in_percent = any(own.str.contains("%").any() for own in cells.values())
         scale = 100 if in_percent or seen["large"] > seen["rows"] * (0.5 if several else 0.1) else 1
         short = given & (total / scale < 1 - slack)
@@ -60,6 +63,8 @@ class Probabilities:
                 f"{batch.source}, line {batch.lines[bad[0]]}: the probabilities in {_listed(list(cells))} "
                 f"add up to {total[bad[0]]:.4g}, and not to {scale}. Correct the row, or name the columns "
                 f"of all the groups, and no others, to fit {self._pattern} (--probabilities)."
+                + " If they are percentages, write them with a % sign."
+                * (scale == 1)
             )
         columns = dict(zip(map(groups.__getitem__, cells), np.nan_to_num(chances).T / scale, strict=True))
         if not complete:
