@@ -217,3 +217,29 @@ def test_a_town_or_another_trait_is_a_proxy_and_is_kept_as_any_column():
     assert all(map(is_proxy, proxies.split()))
     assert not any(map(is_proxy, ["account_age", "vehicle_age", "trace_kind", "capacity", "black_friday"]))
     assert kept(read({"age": [18 + n * 7 % 70 for n in range(N)]})) == {"age"}
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        ("Phone Number", "(415) 555-01{:02}"),
+        ("customerPhone", "06 12 34 56 {:02}"),
+        ("mobile", "98765432{:02}"),
+        ("wa_id", "49151123456{:02}"),
+        ("phone_hash", "9f86d081884c7d659a2feaa0c55ad0{:02}"),
+        ("From", "whatsapp:+4477009001{:02}"),
+    ],
+)
+def test_a_phone_number_is_the_person_and_is_stored_only_where_no_other_id_is(name, form):
+    phones = {name: [form.format(n % 30) for n in range(N)], "To": [f"+1415555019{n % 5}" for n in range(N)]}
+    rows = read(phones)
+    assert cluster_of(rows) == name and not kept(rows)
+    rows = read(phones | {"email": USERS})
+    assert set(rows["labels"].struct.fields) == {"gender", "email"} and not kept(rows)
+
+
+@pytest.mark.parametrize(
+    ("name", "form"), [("phone", "Pixel {}"), ("from", "17000000{:02}"), ("store_phone", "+4477009001{:02}")]
+)
+def test_a_make_a_time_or_a_shop_s_number_is_no_person(name, form):
+    assert read({name: [form.format(n % 30) for n in range(N)]})["labels"].struct.fields == ["gender"]

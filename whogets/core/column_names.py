@@ -13,6 +13,7 @@ _PERSON += "|claimant|policy_?holder|card_?holder|kunden?|cliente|usuario|utilis
 _ACCOUNT = "client|account|acct|contact|profile|lead|sender|author|tenant|anonymous|anon|device"
 _ACCOUNT += "|household|loyalty|crm|seller|insured|resident|citizen|passenger|travell?er|pupil|job_?seeker"
 _TALK = "conversation|conv|convo|session|thread|chat|dialog|dialogue"
+_PHONE = "(?:tele|cell_?|mobile_?)?phone|mobile|tel|msisdn|whats_?app|wa|from|to|telefon[eo]?|celular"
 _BEFORE, _ALONE = "(?:.*[._])?", r"(?:.*\.)?(?:(?:end|hashed|anon|anonymous|trace)_?)?"
 # The likeliest to name one person, and no more than that, comes first.
 _PEOPLE = [
@@ -25,10 +26,11 @@ _PEOPLE = [
         rf"|{_ALONE}(?:{_PERSON}|client)_?code",
         rf"{_BEFORE}(?:{_PERSON})?e_?mail(?:_?address|{_ID})?|{_ALONE}(?:login|hashed_ip)",
         rf"{_BEFORE}(?:{_PERSON}|client|account)[._]?(?:(?:full_?)?name|login|handle)",
+        rf"{_ALONE}(?:(?:{_PERSON}|client|contact|sender|from|to|whats_?app)_?)?(?:{_PHONE})(?:{_ID})?",
         rf"{_BEFORE}(?:{_TALK})\.?{_ID}|id_?(?:{_TALK})|{_ALONE}(?:{_TALK})|{_ALONE}(?:ticket|case){_ID}",
     )
 ]
-OF_ACCOUNT, OF_CONVERSATION = 3, len(_PEOPLE) - 1
+OF_ACCOUNT, OF_PHONE, OF_CONVERSATION = 3, len(_PEOPLE) - 2, len(_PEOPLE) - 1
 # What a log holds where it does not know who it was.
 NOBODY = (
     r"(?i)^\s*(|-1?|0|\?|null|none|nil|nan|n/?a|<na>|undefined|unknown|guest|\[?redacted\]?"

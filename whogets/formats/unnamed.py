@@ -10,6 +10,7 @@ from whogets.core.column_names import (
     NOBODY,
     OF_ACCOUNT,
     OF_CONVERSATION,
+    OF_PHONE,
     is_name_or_postcode,
     is_private,
     may_be_private,
@@ -35,6 +36,8 @@ _MISSING = r"(?i)^(|null|none|nan|n/?a|#n/a|<na>|\\n|-|\?|unknown)$"
 _NO_CATEGORY = re.compile(r"^.{61}|[@{\[\n]|://|[0-9]{6}|^[0-9]{4}-[0-9]{2}-[0-9]{2}|(\S+\s+){6}")
 _WORD = re.compile("[a-z_-]{1,20}")
 _NO_ID = r"[{\[\n?!]|^.{201}|(\S+\s+){4}"
+_DIALLED = r"^([a-z]+:)?(\(?\+[0-9\s().-]{7,24})$"
+_PHONE = _DIALLED + r"|^([a-z]+:)?([\s()./-]*[0-9]){7,17}(@[a-z.]+)?$|^[0-9a-fA-F]{16,128}$"  # or its hash
 
 
 class Unnamed:
@@ -78,10 +81,12 @@ class Unnamed:
         kept = [rank for name in self._reading.keep if (rank := people_rank(name)) is not None]
         ids = {name: found[name].set(found[name].str.contains(NOBODY), None) for name in ranks}
         people = []
-        for name in sorted(ranks, key=lambda name: (ranks[name], len(name))):
+        # Of two phone numbers, the bot's own has fewer values.
+        fewer = {name: -ids[name].n_unique() if rank == OF_PHONE else 0 for name, rank in ranks.items()}
+        for name in sorted(ranks, key=lambda name: (ranks[name], fewer[name], len(name))):
             given = ids[name].drop_nulls()
             many = given.n_unique() > (_KINDS if len(given) >= _FEW_ROWS else 0)
-            if not many or 10 * given.str.contains(_NO_ID).sum() > len(given):
+            if not many or 10 * _are_no_ids(name, given).sum() > len(given):
                 continue
             if ranks[name] == OF_CONVERSATION:
                 self._people.setdefault("conversation", name)
@@ -120,6 +125,14 @@ class Unnamed:
             return None
         self._kept.add(name)
         return kept.alias(name)
+
+
+def _are_no_ids(name: str, given: pl.Series) -> pl.Series:
+    """A `phone` may hold its make, and `from` a town or a time."""
+    if people_rank(name) != OF_PHONE:
+        return given.str.contains(_NO_ID)
+    is_vague = name_key(name.rpartition(".")[2]) in ("from", "to", "from_id", "to_id")
+    return ~given.str.contains(_DIALLED if is_vague else _PHONE)
 
 
 def _keeps_to_a_group(ids: pl.Series, groups: Sequence[pl.Series]) -> bool | None:
