@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import duckdb
+import polars as pl
 
 from whogets.engine.stage import Plan, Stage, Work
 from whogets.engine.store.models import create_tables
@@ -47,11 +48,17 @@ def _checked(database: duckdb.DuckDBPyConnection, name: str, path: Path) -> Chec
     suite = read_suite(path)
     try:
         selected = database.sql(suite.meta.query or f"FROM {identifier(suite.meta.table or '')}")
+        if selected is None:
+            detail = f"The query of {path.name} gives no table. Begin it with SELECT or FROM."
+            return Check(name, False, suite.meta.severity, detail)
         rows = selected.limit(MAX_ROWS + 1).pl()
     except (duckdb.CatalogException, duckdb.BinderException, duckdb.ParserException) as error:
         reason = str(error).partition("\n\nLINE")[0].replace("\n", " ")
         return Check(name, False, suite.meta.severity, f"{path.name} cannot read its rows. {reason}")
     except duckdb.Error as error:  # its message may quote a value
         detail = f"The query of {path.name} fails with a {type(error).__name__}. Try it with `whogets sql`."
+        return Check(name, False, suite.meta.severity, detail)
+    except pl.exceptions.PolarsError:
+        detail = f"{path.name} selects a type that cannot be tested, such as an interval. Make it a number."
         return Check(name, False, suite.meta.severity, detail)
     return check_suite(name, suite, rows)
