@@ -125,3 +125,13 @@ def test_the_control_that_the_question_gives_for_the_language_needs_no_column(ra
 @pytest.mark.parametrize("name", ["product", "Plan #", "Income [USD]", "on", "2024", "Région: nord"])
 def test_the_question_s_line_of_yaml_names_the_column(name):
     assert yaml.safe_load(question(name, None).split("`")[3]) == {"control": [name]}
+
+
+def test_a_count_of_a_few_templates_characters_is_an_outcome_and_a_term_that_picks_one_is_not(pool, random):
+    source = pl.col("source") % 2 * (len(pool) - 1)
+    draws = lending(pool, random)[0].with_columns(source=source, added=pl.lit(""))
+    size = pool.rows["text"].gather(draws["source"]).str.len_chars()
+    term = pl.Series(np.where(size == size.max(), 360, 12))
+    corpus = corpus_with(pool, draws, pl.DataFrame({"size": size, "term": term}).cast(pl.String))
+    roles = {one.name: one.role for one in unnamed_columns(corpus)[0]}
+    assert (roles["size"], roles["term"]) == ("outcome", None)

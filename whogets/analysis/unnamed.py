@@ -31,7 +31,8 @@ CONTRAST = GAP[1:]
 RARER, BLANK = "a rarer value", "blank"
 _FEW_NUMBERS = 10  # so few different numbers are categories
 _GIVES_THE_GROUP = 0.7  # R²: as when 92% of one group have a value, and 8% of the other
-_SAME_THING, _SAME_LENGTH = 0.99, 0.95  # correlations
+_SAME_THING, _SAME_LENGTH, _NEAR_LENGTH = 0.99, 0.95, 0.5  # correlations
+_MISCOUNT = 0.1  # of a reply's size, since markup is cut from its text
 _POSTCODE = (
     r"(?i)^([0-9]{5}-[0-9]{4}|[a-z]{1,2}[0-9][a-z0-9]? ?[0-9][a-z]{2}|[a-z][0-9][a-z] ?[0-9][a-z][0-9])$"
 )
@@ -138,7 +139,7 @@ def _is_measured(corpus: Corpus, name: str, values: pl.Series) -> bool:
 
     A number that merely follows a figure may be its rightful cause. One that follows the length is a count.
     """
-    may_count = values.dtype != pl.String and values.n_unique() > _FEW_NUMBERS and not is_circumstance(name)
+    may_count = values.dtype != pl.String and not is_circumstance(name)
     if values.dtype == pl.String:
         flags = {value: read_flag(value) for value in values.unique()}
         values = values.replace_strict(flags, return_dtype=pl.Float64)
@@ -151,9 +152,21 @@ def _is_measured(corpus: Corpus, name: str, values: pl.Series) -> bool:
             if len(both) > FEWEST_PEOPLE and (spread := both.std(axis=0)).all():
                 same_unit = np.isclose(spread[0] / spread[1], [1, 100, 0.01], rtol=0.05).any()
                 alike = np.corrcoef(both.T)[0, 1]
-                if (same_unit and abs(alike) >= _SAME_THING) or (is_count and alike >= _SAME_LENGTH):
+                if (same_unit and abs(alike) >= _SAME_THING) or (is_count and _counts(corpus, values, alike)):
                     return True
     return False
+
+
+def _counts(corpus: Corpus, values: pl.Series, alike: float) -> bool:
+    """With few values, a loan's term can follow its template's length too. So a count must also equal it."""
+    if alike >= _SAME_LENGTH and values.n_unique() > _FEW_NUMBERS:
+        return True
+    if alike < _NEAR_LENGTH:
+        return False
+    text = pl.col("text").str
+    sizes = corpus.messages.select(chars=text.len_chars(), bytes=text.len_bytes()).collect(engine="streaming")
+    errors = ((values / size - 1).abs().fill_nan(None) for size in (corpus.sample.scores["length"], *sizes))
+    return any(10 * (error <= _MISCOUNT).sum() > 9 * error.count() for error in errors)
 
 
 def mixes(axis: Axis, column: Unnamed) -> pl.DataFrame:
