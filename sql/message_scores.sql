@@ -8,9 +8,15 @@ WITH tone AS (
         FROM scores
         WHERE status IN ('ok', 'truncated', 'acted')
     ) ON COLUMNS(* EXCLUDE (day, message_id, tone_weight)) INTO NAME metric VALUE value
+),
+-- These have no tone, but their length is compared.
+other_languages AS (
+    SELECT day, message_id, metric, value
+    FROM measure_scores SEMI JOIN (FROM messages WHERE status = 'non_english') AS m USING (day, message_id)
+    WHERE metric = 'length'
 )
 SELECT m.day, m.message_id, m.status, m.labels, v.metric, v.value,
        CASE WHEN v.metric = 'length' THEN 1 ELSE coalesce(v.tone_weight, 1) END AS weight
-FROM (FROM tone UNION ALL BY NAME FROM compared_values) AS v
+FROM (FROM tone UNION ALL BY NAME FROM other_languages UNION ALL BY NAME FROM compared_values) AS v
 -- A repeat or a failed call may share its id with a message.
 JOIN (FROM messages WHERE status NOT IN ('repeat', 'error')) AS m USING (day, message_id)

@@ -108,6 +108,12 @@ def test_the_levels_by_group_are_those_of_the_messages(project):
     assert levels.row(0, named=True)["mean"] == pytest.approx(sum(women) / len(women))
 
 
+def test_a_message_in_another_language_has_its_length(project):
+    query = "SELECT value FROM message_scores WHERE metric = 'length' AND status = 'non_english'"
+    with open_warehouse(project) as warehouse:
+        assert warehouse.sql(query).fetchall() == [(6,)] * sum(row % 8 > 0 for row in range(0, 360, 29))
+
+
 def test_affected_lists_the_refused_with_their_people_and_gives_numbers_a_distance(project, tmp_path):
     def affected(metric, group):
         flags = ["--project", project, "--metric", metric, "--group", group, "--out", tmp_path / "a.csv"]
