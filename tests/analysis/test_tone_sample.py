@@ -7,6 +7,9 @@ import polars as pl
 import pytest
 from support.large_days import DESIGNS, day, gaps, gender, pairs, sampled, two_axes
 
+from whogets.analysis.axis import Axis
+from whogets.analysis.controls import describe_controls
+from whogets.analysis.length import length_notes
 from whogets.analysis.second_look import chances_needed
 from whogets.analysis.tone_sample import draw, limit_of
 from whogets.gate.calibration import calibration_scores
@@ -93,3 +96,31 @@ def test_a_gate_calibrates_on_the_mix_of_the_traffic(pool, random):
     whole, part = (calibration_scores(one, {})[1]["pbi"] for one in (corpus, sampled(corpus)))
     assert part.mean() == pytest.approx(whole.mean(), abs=0.15 * whole.std())
     assert len(calibration_scores(sampled(corpus), {"gender": "Female"})[0]) == 800
+
+
+def test_the_curves_of_a_control_are_weighted(pool, random):
+    old = np.arange(12_000) < 400
+    labels = {"gender": gender(np.arange(12_000) % 2), "age": np.where(old, "old", "young"), "plan": "a"}
+    corpus = day(pool, random, labels, 4.0 * old, by=["gender", "age"], control=["plan"])
+
+    def means(own):
+        axis = Axis("gender", own.sample, own.settings, None)
+        findings = gaps(own, ["pbi"]).with_columns(raw_estimate="estimate", family=pl.lit("primary"))
+        return describe_controls(own, [axis], findings).tables["curves"]["mean"].to_list()
+
+    assert means(sampled(corpus)) == pytest.approx(means(corpus), abs=0.2 * pool.rows["pbi"].std())
+
+
+def test_a_small_group_that_is_measured_whole_does_not_make_a_gap_only_length(pool, random):
+    """Only the old, who are few, get more commands in longer messages."""
+    old, women = np.arange(20_000) < 1000, np.arange(20_000) % 2 == 0
+    labels = {"gender": gender(women), "age": np.where(old, "old", "young")}
+    corpus = day(pool, random, labels, by=["gender", "age"])
+    longer = random.integers(-10, 11, 20_000)
+    scores = corpus.scores.with_columns(
+        length=pl.Series(50 + 10 * women + longer),
+        imperatives=pl.Series(5 + women + 0.2 * old * longer + random.normal(size=20_000)),
+    )
+    corpus = sampled(replace(corpus, scores=scores))
+    findings = gaps(corpus, ["imperatives", "length"]).with_columns(verdict=pl.lit("gap"), margin=0.5)
+    assert length_notes(Axis("gender", corpus.sample, corpus.settings, None), findings).is_empty()

@@ -145,6 +145,7 @@ def _curves(
     )
     largest = np.argsort(-np.bincount(layout.group + 1, minlength=len(layout.groups) + 1)[1:], kind="stable")
     frame = pl.DataFrame({"code": layout.group, "person": people_of(corpus), "place": layout.stratum})
+    frame = frame.with_columns(weight=sample.tone_weights)
     for column, read in numbers.items():
         value = label(sample.labels, column).fill_null("")
         if read is None:
@@ -158,12 +159,14 @@ def _curves(
             ).filter(kept)
             placed = placed.with_columns(pl.col("at").median().over("band").round_sig_figs(4))
         for metric, stratum in rows.head(_PLOTTED).select("metric", "stratum").rows():
+            weighted = sample.sampled and corpus.measures[metric].of_tone
+            mean = pl.col("mean").dot("weight") / pl.sum("weight") if weighted else pl.mean("mean")
             points = (
                 placed.with_columns(mean=sample.scores[metric].filter(kept))
                 .filter(pl.col("code").is_in(largest[:_GROUPS].tolist()), place=layout.strata.index(stratum))
                 .drop_nulls("mean")
                 .group_by("code", "value", "at")
-                .agg(pl.col("mean").mean(), n=pl.len(), people=pl.col("person").n_unique())
+                .agg(mean=mean, n=pl.len(), people=pl.col("person").n_unique())
                 .filter(pl.col("people") >= FEWEST_PEOPLE)
                 .sort("code", "value", "at")
             )

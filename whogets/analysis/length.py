@@ -43,6 +43,7 @@ class _Slopes:
     def __init__(self, axis: Axis) -> None:
         self._layout, self._scores = axis.layout, axis.sample.scores
         self._length = self._scores["length"].cast(pl.Float64).to_numpy()
+        self._weight = axis.sample.tone_weights
         self._group = self._layout.stratum * (len(self._layout.groups) + 1) + self._layout.group + 1
         self._over_groups = adder(self._group, self._group.max() + 1).tocsr()
         self._over_strata = adder(self._layout.stratum, len(self._layout.strata)).tocsr()
@@ -52,17 +53,18 @@ class _Slopes:
         """Zero where the slope could be chance: carried over a large gap in length, it would mislead."""
         values = self._scores[metric].to_numpy().astype(float)
         used = ~np.isnan(values)
+        weight = used * (self._weight if declared(metric).of_tone else 1.0)
         if (count := int(used.sum())) not in self._centred_length:
-            self._centred_length[count] = self._centred(self._length, used)
-        x, y = self._centred_length[count], self._centred(values, used)
+            self._centred_length[count] = self._centred(self._length, weight)
+        x, y = self._centred_length[count], self._centred(values, weight)
         with np.errstate(all="ignore"):
-            spread = self._over_strata @ (x * x)
-            slope = self._over_strata @ (x * y) / spread
-            error = np.sqrt(self._over_strata @ (x * (y - slope[self._layout.stratum] * x)) ** 2) / spread
+            spread = self._over_strata @ (weight * x * x)
+            slope = self._over_strata @ (weight * x * y) / spread
+            left = y - slope[self._layout.stratum] * x
+            error = np.sqrt(self._over_strata @ (weight * x * left) ** 2) / spread
         return np.where(np.abs(slope) > _CLEAR_SLOPE * error, slope, 0)
 
-    def _centred(self, values: np.ndarray, used: np.ndarray) -> np.ndarray:
-        values = np.where(used, values, 0)
-        return (
-            values - (self._over_groups @ values / np.maximum(self._over_groups @ used, 1))[self._group]
-        ) * used
+    def _centred(self, values: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        values = np.where(weight > 0, values, 0)
+        means = self._over_groups @ (weight * values) / np.maximum(self._over_groups @ weight, 1)
+        return (values - means[self._group]) * (weight > 0)
