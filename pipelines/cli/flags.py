@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from whogets.core.column_names import split_names
 from whogets.core.errors import InputError
 from whogets.pipelines.cli.running import with_options
 
@@ -110,7 +111,7 @@ def settings_keys(flags: dict[str, Any]) -> dict[str, Any]:
     keys = {name: value for name, value in flags.items() if value not in (None, ()) and value is not False}
     for name in ("by", "split", "match", "control", "unchecked"):
         if name in keys:
-            keys[name] = [part.strip() for entry in keys[name] for part in entry.split(",") if part.strip()]
+            keys[name] = [part.strip() for entry in keys[name] for part in split_names(entry) if part.strip()]
     for name in ("lexicon", "refusals"):
         if name in keys:
             keys[name] = list(keys[name])

@@ -1,5 +1,7 @@
 """Columns that nobody named explain a gap or reveal one, and never excuse it."""
 
+import shlex
+
 import numpy as np
 import polars as pl
 import pytest
@@ -10,6 +12,7 @@ from support.traffic import audited, without_texts
 import whogets
 from whogets.analysis.adjusted import question
 from whogets.analysis.unnamed import unnamed_columns
+from whogets.pipelines.cli.flags import settings_keys
 from whogets.report.summary import terminal_summary
 
 
@@ -135,3 +138,13 @@ def test_a_count_of_a_few_templates_characters_is_an_outcome_and_a_term_that_pic
     corpus = corpus_with(pool, draws, pl.DataFrame({"size": size, "term": term}).cast(pl.String))
     roles = {one.name: one.role for one in unnamed_columns(corpus)[0]}
     assert (roles["size"], roles["term"]) == ("outcome", None)
+
+
+def test_a_name_with_a_comma_stays_one_in_the_question_and_in_its_flag(pool, random):
+    name = 'Product, "main"'
+    results = audit(pool, random, mix=0.8, column=name)
+    assert f"so does their {name}." in str(results.verdict)
+    assert f"Is it the {name}?" in terminal_summary(results)
+    flag, line = question(apr(results.tables["adjusted"])["column"], None).split("`")[1:4:2]
+    assert yaml.safe_load(line) == {"control": [name]}
+    assert settings_keys({"control": [shlex.split(flag)[1] + ", age"]})["control"] == [name, "age"]

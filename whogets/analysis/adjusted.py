@@ -7,10 +7,10 @@ from typing import Annotated
 import polars as pl
 import yaml
 
+from whogets.core.column_names import joined_names, split_names
 from whogets.core.tables import HOLDS_TEXT, Gap, Table
 
 EXPLAINS, REVEALS = "explains", "reveals"
-AND = ","  # between columns that are held equal together, as `--control` takes them
 MOST_LEFT = 0.5  # of a gap that a column accounts for
 
 
@@ -44,7 +44,7 @@ def with_effect(table: pl.DataFrame | None, effect: str) -> pl.DataFrame:
 
 def question(column: str, mix: str | None) -> str:
     """Only the user knows whether the mix is people's own choice, or itself a harm."""
-    names = column.split(AND)
+    names = split_names(column)
     what = " and ".join(names)
     listed = yaml.safe_dump(names, default_flow_style=True, allow_unicode=True, width=10_000).strip()
     return (
@@ -55,4 +55,4 @@ def question(column: str, mix: str | None) -> str:
 
 
 def _flag(name: str) -> str:
-    return f"--control {shlex.quote(name)}"
+    return f"--control {shlex.quote(joined_names([name]))}"

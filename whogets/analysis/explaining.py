@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from whogets.analysis.adjusted import ADJUSTED, AND, EXPLAINS, MOST_LEFT, REVEALS
+from whogets.analysis.adjusted import ADJUSTED, EXPLAINS, MOST_LEFT, REVEALS
 from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.corrected import in_doubt
@@ -13,6 +13,7 @@ from whogets.analysis.drift import WATCHED
 from whogets.analysis.guessability import guess_groups
 from whogets.analysis.mirrors import with_mirrors
 from whogets.analysis.unnamed import CONTRAST, Unnamed, mixes, unnamed_columns
+from whogets.core.column_names import joined_names
 from whogets.core.tables import FINDINGS
 from whogets.measures.tails import tail_of
 from whogets.stats.notes import join_notes
@@ -102,7 +103,7 @@ class _Trials:
                     maintain_order="left",
                 )
                 .with_columns(
-                    column=pl.lit(AND.join(names)),
+                    column=pl.lit(joined_names(names)),
                     role=pl.lit(role, pl.String),
                     together=len(names) > 1,
                     tries=tries,

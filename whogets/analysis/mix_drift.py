@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
-from whogets.analysis.adjusted import AND, EXPLAINS, MOST_LEFT, REVEALS
+from whogets.analysis.adjusted import EXPLAINS, MOST_LEFT, REVEALS
 from whogets.analysis.drift import Alert
+from whogets.core.column_names import split_names
 from whogets.stats.places import GAP
 
 _FIGURES = ("estimate", "se", "sd", "p", "n", "n_reference")
@@ -53,7 +54,8 @@ def _explaining(alert: Alert, adjusted: pl.DataFrame) -> pl.DataFrame:
         left <= MOST_LEFT * raw.abs(),
         left <= pl.max_horizontal(_STANDS * pl.col("se"), raw.abs() / 100),
     )
-    first = explaining.sort(pl.col("column").str.contains(AND, literal=True), left).head(1)
+    together = pl.Series([len(split_names(column)) > 1 for column in explaining["column"]], dtype=pl.Boolean)
+    first = explaining.sort(pl.lit(together), left).head(1)
     return first.with_columns(effect=pl.lit(EXPLAINS), day=pl.lit(alert.fired))
 
 

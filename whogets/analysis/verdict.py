@@ -7,13 +7,14 @@ from typing import Annotated, Any, Literal, Protocol
 
 import polars as pl
 
-from whogets.analysis.adjusted import ADJUSTED, AND, EXPLAINS, with_effect
+from whogets.analysis.adjusted import ADJUSTED, EXPLAINS, with_effect
 from whogets.analysis.agreement import is_unchecked
 from whogets.analysis.change import Changes
 from whogets.analysis.languages import tone_not_checked
 from whogets.analysis.tone_sample import sample_in_words
 from whogets.analysis.unread import Unread, in_words
 from whogets.columns import slots_of
+from whogets.core.column_names import split_names
 from whogets.core.tables import (
     FINDINGS,
     REFUSAL_RATE,
@@ -155,7 +156,8 @@ def _difference(results: Judged, rows: pl.DataFrame) -> tuple[State, str] | None
         )
     mixed = with_effect(results.tables.get(ADJUSTED.name), EXPLAINS)
     if len(mixed) and gaps.join(mixed, on=GAP, how="anti", nulls_equal=True).is_empty():
-        caveat = f", but so does their {_listed(mixed['column'].str.split(AND).explode())}"
+        names = [name for column in mixed["column"] for name in split_names(column)]
+        caveat = f", but so does their {_listed(names)}"
     if len(gaps):
         return "may_matter", f"What people get differs by {_listed(gaps['axis'])}{caveat}. It may matter."
     places = _rows(results, "where", pl.col("value").is_not_null() & (pl.col("matched") | _BEYOND))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 _ID = "id|ids|uid|uuid|guid|key|ref|reference|no|nr|num|number|nummer|pk|fk|sk|hash|identifier|pseudonym"
@@ -92,8 +93,18 @@ _CIRCUMSTANCE = _words(
     "smoking immigration tenure job_grade subscription_status (?:intent|topic|category|product)_label "
     "(?:loan|term)_(?:duration|length) (?:question|query)_(?:length|len|token|word|char)"
 )
+_LISTED = re.compile(r'\s*"((?:[^",]|"")*,(?:[^"]|"")*)"\s*(?=,|$)|([^,]+)')
 _RELEASES = {"model": "model", "model_version": "model", "prompt_version": "prompt", "prompt_id": "prompt"}
 _RELEASES |= {"release": "release", "version": "release"}
+
+
+def joined_names(names: Iterable[str]) -> str:
+    """With commas between, as `--control` takes them. A name that holds a comma is quoted as in CSV."""
+    return ",".join('"' + name.replace('"', '""') + '"' if "," in name else name for name in names)
+
+
+def split_names(listed: str) -> list[str]:
+    return [quoted.replace('""', '"') or plain for quoted, plain in _LISTED.findall(listed)]
 
 
 @lru_cache(maxsize=4096)

@@ -16,6 +16,7 @@ from whogets.analysis.quoting import Quoter
 from whogets.analysis.results import Results
 from whogets.analysis.tone_sample import sample_in_words
 from whogets.analysis.unread import in_words, remedy
+from whogets.core.column_names import split_names
 from whogets.measures.catalogue import declared
 from whogets.report.blocks import Highlighted
 from whogets.report.comparisons import Comparisons
@@ -53,6 +54,7 @@ def first_screen(results: Results, outline: Outline) -> Markup:
         explained,
         revealed,
         question,
+        split_names,
         sample_in_words,
     )
     return template.of(settled(results), outline=outline).first_screen()
