@@ -315,7 +315,8 @@ class Drafter:
         return list(texts) if texts is not None and any(isinstance(text, str) for text in texts) else None
 
     def _log_ids(self, batch: LogBatch) -> Values | None:
-        own = [reply.id for reply in batch.replies]
+        rows_have_ids = self.reading.id == "id" or (not self.reading.id and self._unless_named("id"))
+        own = [reply.id or (reply.row_id if rows_have_ids else None) for reply in batch.replies]
         named = None if self.reading.id == "id" else self._find(batch, self.reading.id)
         if named is None:
             return own

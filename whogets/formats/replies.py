@@ -34,6 +34,7 @@ class Reply:
     fields: dict[str, Any] = field(default_factory=dict)  # where labels are looked up
     parts: Parts = ()  # what the model produced beside the text
     request: Any = None  # what it was sent
+    row_id: str | None = None  # of the team's own record that holds it
 
     def answers(self, request: Any) -> None:
         if request:

@@ -39,7 +39,7 @@ from whogets.formats.spool import Spool
 from whogets.formats.times import UTC_TIME, day_in_name
 from whogets.formats.values import remainder
 
-READING_VERSION = 3  # goes up when the same file gives other rows
+READING_VERSION = 4  # goes up when the same file gives other rows
 MADE_ID = "^[0-9a-f]{24}-[0-9]+$"  # the id of a row that has none of its own
 
 _STATUS = pl.col("status")

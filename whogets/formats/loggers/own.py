@@ -1,12 +1,14 @@
 """A team's own log: a response or an error on each line, alone or beside its request and labels."""
 
 from whogets.formats.loggers.logger import LogFormat
-from whogets.formats.replies import Record, Reply, failed, with_fields
+from whogets.formats.replies import Record, Reply, call_id, failed, with_fields
 from whogets.formats.responses import RESPONSE_MARKS, is_response, replies_of
 from whogets.formats.values import members
 
 
 def _answering(replies: list[Reply], record: Record) -> list[Reply]:
+    for place, reply in enumerate(replies):
+        reply.row_id = call_id(record.get("id"), place)
     if "request" not in record and "messages" not in record:
         return replies
     request = members(record.get("request"))
