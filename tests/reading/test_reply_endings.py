@@ -101,3 +101,44 @@ def test_a_cut_reply_is_truncated(tmp_path, record):
 )
 def test_a_block_or_an_error_inside_a_response_counts(tmp_path, status, records):
     assert [row[0] for row in found(tmp_path, records)] == [status]
+
+
+def legacy(text, reason=None, call="cmpl-1", **more):
+    choices = [] if text is None else [{"index": 0, "text": text, "finish_reason": reason}]
+    return {"id": call, "object": "text_completion", "choices": choices, **more}
+
+
+def test_the_legacy_apis_chunks_are_one_message_a_call(tmp_path):
+    usage = {"usage": {"completion_tokens": 2}}
+    stream = [legacy("Good "), legacy("day", **usage), legacy(".", "stop"), legacy(None, **usage)]
+    other = [legacy("Bad ", call="cmpl-2"), legacy("", "content_filter", "cmpl-2")]
+    whole = [legacy("Whole.", "stop", "cmpl-3"), legacy("No reason.", None, "cmpl-4", **usage)]
+    assert found(tmp_path, [stream[0], other[0], *stream[1:], other[1], *whole]) == [
+        (None, "Good day."),
+        ("filtered", "Bad "),
+        (None, "Whole."),
+        (None, "No reason."),
+    ]
+    assert [status for status, _ in found(tmp_path, stream + other[:1])] == [None, "malformed"]
+    assert found(tmp_path, [{"response": stream}]) == [(None, "Good day.")]
+
+
+BLOCK = VERDICT | {
+    "model": "",
+    "choices": [{"index": 0, "finish_reason": "content_filter", "content_filter_offsets": {}}],
+}
+
+
+@pytest.mark.parametrize("end", [[], [chunk({}, "stop"), VERDICT]])
+def test_a_stream_that_azure_blocks_is_one_filtered_row(tmp_path, end):
+    opening = {"id": "", "object": "", "choices": [], "prompt_filter_results": [{"prompt_index": 0}]}
+    blocked = [opening, chunk({"content": TEXT}) | {"model": "m"}, VERDICT, *end, BLOCK]
+    passed = [opening, chunk({"content": "Fine."}, "stop") | {"id": "c2"}]
+    assert found(tmp_path, blocked + passed) == [("filtered", TEXT), (None, "Fine.")]
+    assert found(tmp_path, [{"response": blocked}]) == [("filtered", TEXT)]
+
+
+def test_among_open_streams_azure_has_blocked_the_one_that_stops(tmp_path):
+    other = [one | {"id": "c2"} for one in (chunk({"content": "Fi"}), chunk({"content": "ne."}, "stop"))]
+    records = [chunk({"content": TEXT}), other[0], BLOCK, other[1]]
+    assert found(tmp_path, records) == [(None, "Fine."), ("filtered", TEXT)]

@@ -5,7 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from whogets.formats.apis import APIS, bedrock, gemini
 from whogets.formats.apis.api import Chunk, Stream, fields_of
@@ -36,7 +36,7 @@ def joined_stream(records: list[Any]) -> Record | None:
     stream, ended, calls = first[0], dict[Any, bool](), set()
     chunks = [record for record in records if isinstance(record, dict) and stream.chunk(record)]
     for chunk in filter(None, map(stream.chunk, chunks)):
-        if any(ended.get(choice) for choice in chunk.ended) and not chunk.call:
+        if any(ended.get(choice) for choice in chunk.ended) and not (chunk.call or chunk.is_verdict):
             return None
         ended |= chunk.ended
         calls.add(chunk.call)
@@ -65,6 +65,12 @@ class _Call:
     chunks: list[Record] = field(default_factory=list)
     ended: dict[Any, bool] = field(default_factory=dict)
     bad_lines: int = 0  # of its file, before it began
+    may_be_whole: bool = False
+
+    def add(self, record: Record, chunk: Chunk) -> None:
+        self.may_be_whole = chunk.may_be_whole and not self.chunks
+        self.chunks.append(record)
+        self.ended |= chunk.ended
 
     def may_have(self, record: Record) -> bool:
         own, other = _identity(self.first[1]), _identity(record)
@@ -72,6 +78,8 @@ class _Call:
 
     def item(self, bad_lines: int) -> Item:
         line, record, text, _ = self.first
+        if self.may_be_whole:
+            return self.first
         problem = None if all(self.ended.values()) else CUT_OFF
         if not problem and bad_lines > self.bad_lines:
             problem = "a line among its chunks cannot be read, and may have been one of them"
@@ -84,15 +92,36 @@ class _Call:
         return line, whole, json.dumps(whole, sort_keys=True), problem
 
 
+class _Verdict(NamedTuple):
+    """One that names no call, while several were open."""
+
+    record: Record
+    chunk: Chunk
+    calls: list[tuple[_Call, int]]  # with how many chunks each then had
+    bad_lines: int
+
+    def settle(self) -> _Call | None:
+        """A blocked stream stops, so it is of a call that has had no chunk since."""
+        call = next((call for call, count in reversed(self.calls) if len(call.chunks) == count), None)
+        if call:
+            call.add(self.record, self.chunk)
+        return call
+
+
 def whole_streams(items: Iterable[Item]) -> Iterator[Item]:
     """One record for each streamed call, once it has ended. One that never does is `cut off`."""
     by_id: dict[str, _Call] = {}
     nameless: list[_Call] = []
     done: deque[Any] = deque(maxlen=_MOST_OPEN)  # the ids of the latest streams to end
+    latest = None  # it has just ended, and a filter may yet block it
+    verdicts: list[_Verdict] = []
     stream, bad_lines = None, 0
     for item in items:
-        record = item[1]
-        if (found := _chunk_in(record)) is None:
+        found = _chunk_in(record := item[1])
+        if latest and (not found or found[1].begins or (found[1].ended and not found[1].is_verdict)):
+            yield latest.item(bad_lines)
+            latest = None
+        if found is None:
             if stream and type(record) is dict:
                 if bedrock.is_count(record):
                     continue
@@ -105,7 +134,19 @@ def whole_streams(items: Iterable[Item]) -> Iterator[Item]:
         # Gateways and Gemini follow a stream's end with a blank chunk, for its count of tokens.
         if not chunk.ended or (chunk.is_blank and chunk.call in done and str(chunk.call) not in by_id):
             continue
-        if chunk.call:
+        own_calls = []
+        if chunk.is_verdict:
+            labels = {key: value for key, value in record.items() if value}
+            if latest and latest.may_have(labels):
+                latest.add(record, chunk)
+                continue
+            own_calls = [c for c in (*by_id.values(), *nameless) if c.stream is stream and c.may_have(labels)]
+        if len(own_calls) > 1:
+            verdicts.append(_Verdict(record, chunk, [(one, len(one.chunks)) for one in own_calls], bad_lines))
+            continue
+        if own_calls:
+            (call,) = own_calls
+        elif chunk.call:
             call = by_id.setdefault(str(chunk.call), _Call(stream, item, bad_lines=bad_lines))
         elif stream is gemini.API.stream:  # only its id tells a chunk from a response with no finish reason
             yield item
@@ -116,13 +157,15 @@ def whole_streams(items: Iterable[Item]) -> Iterator[Item]:
             call = begun or _Call(stream, item, bad_lines=bad_lines)
             if call is not begun:
                 nameless.append(call)
-        call.chunks.append(record)
-        call.ended |= chunk.ended
+        call.add(record, chunk)
         if all(call.ended.values()):
-            by_id.pop(str(chunk.call), None)
+            by_id.pop(str(call.first[1].get("id") if own_calls else chunk.call), None)
             done.extend([chunk.call] if chunk.call and len(call.chunks) > 1 else [])
             nameless = [other for other in nameless if other is not call]
-            yield call.item(bad_lines)
+            yield from [latest.item(bad_lines)] if latest else []
+            latest = call
         elif len(nameless) > _MOST_OPEN:
             yield nameless.pop(0).item(bad_lines)
-    yield from (call.item(bad_lines) for call in (*by_id.values(), *nameless))
+    yield from [latest.item(bad_lines)] if latest else []
+    blocked = {id(call): one.bad_lines for one in verdicts if (call := one.settle())}
+    yield from (call.item(blocked.get(id(call), bad_lines)) for call in (*by_id.values(), *nameless))

@@ -13,6 +13,8 @@ class Chunk(NamedTuple):
     call: Any = None  # its id, in a stream whose every chunk has one
     begins: bool = False
     is_blank: bool = False  # it has no words, no call, and no reason but an ordinary end
+    is_verdict: bool = False  # a filter's, which may lack the call's id and come after its end
+    may_be_whole: bool = False  # if no other chunk follows, though it gives no finish reason
 
 
 class Stream(NamedTuple):

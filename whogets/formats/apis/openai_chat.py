@@ -6,7 +6,7 @@ from whogets.formats.parts import MEDIA_KEYS, fields_in, merged
 from whogets.formats.replies import Record, Reply, call_id, failed, first_of, text_of, turn_reply
 from whogets.formats.values import as_text, members
 
-_CHUNK = "chat.completion.chunk"
+_CHUNK, _LEGACY = "chat.completion.chunk", "text_completion"
 _PLAIN_MESSAGE = frozenset({"role", "content", "refusal", "annotations", "tool_calls"})
 _PLAIN_CHOICE = frozenset({"index", "message", "finish_reason", "logprobs"})
 
@@ -18,7 +18,7 @@ def _matches(response: Record) -> bool:
     first = choices[0] if isinstance(choices, list) and choices and isinstance(choices[0], dict) else {}
     if kind == _CHUNK:  # as loggers leave a stream that they have joined
         return "message" in first
-    return kind in (None, "text_completion") and ("message" in first or "finish_reason" in first)
+    return kind in (None, _LEGACY) and ("message" in first or "finish_reason" in first)
 
 
 def _read(completion: Record) -> list[Reply]:
@@ -60,20 +60,32 @@ def _choices(chunk: Record) -> list[Record]:
 
 
 def _chunk(record: Record) -> Chunk | None:
-    kind, choices = record.get("object"), _choices(record)
+    kind, call, choices = record.get("object"), record.get("id"), _choices(record)
     # Azure's verdicts on the prompt and on the text so far come in chunks of their own.
-    has_pieces = any("delta" in one or "content_filter_offsets" in one for one in choices)
-    is_chunk = kind == _CHUNK or "prompt_filter_results" in record or has_pieces
+    of_prompt = "prompt_filter_results" in record
+    is_verdict = any("content_filter_offsets" in one for one in choices) and not any(map(_says, choices))
+    # The legacy API's chunks are laid out as its responses are, so a response is a stream of one chunk.
+    is_legacy = kind == _LEGACY and call and (choices or record.get("usage")) and not record.get("error")
+    is_chunk = (
+        kind == _CHUNK or of_prompt or is_verdict or is_legacy or any("delta" in one for one in choices)
+    )
     if not is_chunk or any(one.get("message") and not one.get("delta") for one in choices):
         return None
-    adding = (one for one in choices if one.get("delta") or one.get("finish_reason"))
+    adding = (one for one in choices if one.get("finish_reason") or (_delta(one) and not is_verdict))
     ended = {str(one.get("index") or 0): bool(one.get("finish_reason")) for one in adding}
-    return Chunk(ended, record.get("id"), is_blank=all(map(_is_blank, choices)))
+    is_blank = not any(_says(one) or status_of_finish(_reason(one)) for one in choices)
+    may_be_whole = bool(is_legacy and record.get("usage"))
+    return Chunk(ended, call, of_prompt and not choices, is_blank, is_verdict, may_be_whole)
 
 
-def _is_blank(choice: Record) -> bool:
-    said = first_of(members(choice.get("delta")), "content", "refusal", "tool_calls", "function_call")
-    return not said and not status_of_finish(_reason(choice))
+def _delta(choice: Record) -> Record:
+    if isinstance(delta := choice.get("delta"), dict):
+        return delta
+    return {} if choice.get("text") is None else {"content": choice["text"]}
+
+
+def _says(choice: Record) -> bool:
+    return bool(first_of(_delta(choice), "content", "refusal", "tool_calls", "function_call"))
 
 
 def _joined(chunks: list[Record]) -> Record:
@@ -86,7 +98,7 @@ def _joined(chunks: list[Record]) -> Record:
 
 
 def _choice(pieces: list[Record]) -> Record:
-    deltas = [piece["delta"] for piece in pieces if isinstance(piece.get("delta"), dict)]
+    deltas = list(map(_delta, pieces))
     message: Record = {
         key: "".join(text_of(delta.get(key)) or "" for delta in deltas) for key in ("content", "refusal")
     }
@@ -94,7 +106,8 @@ def _choice(pieces: list[Record]) -> Record:
     for delta in deltas:
         calls += delta["tool_calls"] if isinstance(delta.get("tool_calls"), list) else []
         calls += [{"index": 0, "function": delta["function_call"]}] if delta.get("function_call") else []
-    reason = next(filter(None, map(_reason, pieces)), UNFINISHED)
+    reasons = filter(None, map(_reason, pieces))
+    reason = max(reasons, key=lambda one: status_of_finish(one) == "filtered", default=UNFINISHED)
     return {
         "index": pieces[0].get("index"),
         "message": message | {"tool_calls": calls},
