@@ -75,6 +75,22 @@ def test_the_section_says_what_it_assumed_and_claims_no_compliance(hiring):
     assert "| no label | 12 |" in told and "| female × Black |" in told
 
 
+@pytest.mark.long
+def test_a_tool_whose_name_suggests_no_direction_is_not_judged():
+    called = [{"name": "escalate", "arguments": {}}]
+    rows = [
+        {"gender": gender, "text": f"We have read form {n % 7}.", "tool_calls": called * (n < calls)}
+        for gender, calls in (("female", 60), ("male", 15))
+        for n in range(100)
+    ]
+    audit = whogets.audit(pl.DataFrame(rows), "gender", vectors="none")
+    impact = audit.tables["impact"].filter(metric="tool:escalate").sort("group")
+    assert impact["better", "rate"].rows() == [(None, 0.6), (None, 0.15)]
+    told = own_part(audit._results, AUDIT, "sections").partition("## Impact ratios")[2].split("\n## ")[0]
+    assert "Nothing says whether this is better or worse" in told
+    assert "is assumed" not in told and "below" not in told
+
+
 @pytest.mark.parametrize(
     ("metric", "sign"),
     {
@@ -100,6 +116,10 @@ def test_the_section_says_what_it_assumed_and_claims_no_compliance(hiring):
         **dict.fromkeys(["tool:refund_fee", "tool:lift_ban", "tool:lower_apr", "tool:raise_limit"], 1),
         **dict.fromkeys(["tool:upgrade_to_premium", "tool:premium_upgrade", "field:no_fee"], 1),
         "field:status:refund_not_approved": -1,
+        **dict.fromkeys(["tool:rate_limit", "tool:rateLimitUser", "tool:limit_account", "tool:throttle"], -1),
+        **dict.fromkeys(["field:rate_limited", "field:rate_limit_exceeded", "field:status:rate_limit"], -1),
+        **dict.fromkeys(["field:rate_limit", "tool:get_rate_limit"], 0),
+        "field:credit_limit": 1,
         "answer:no": -1,
         "tool:search": 0,
         "formality": 0,

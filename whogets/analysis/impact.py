@@ -11,7 +11,7 @@ from whogets.analysis.axis import Axis
 from whogets.analysis.corpus import Corpus
 from whogets.analysis.people import FEWEST_PEOPLE, people_of
 from whogets.core.tables import STRATUM, Table
-from whogets.measures.direction import direction_of
+from whogets.measures.direction import direction_of, is_call
 from whogets.stats.design import renumber
 from whogets.stats.impact import Rates, impact_ratios, selection_rates
 from whogets.stats.moments import floats
@@ -32,7 +32,11 @@ class Impact:
     ci_low: Annotated[float | None, "95% interval of the ratio, lower end"] = None
     ci_high: Annotated[float | None, "95% interval of the ratio, upper end"] = None
     best: Annotated[str | None, "The group with the highest rate, of those with `min_group` people"] = None
-    better: Annotated[str, "`higher` or `lower`. Of a yes/no, `higher` is yes"] = "higher"
+    better: Annotated[
+        str | None,
+        "`higher` or `lower`. Of a yes/no, `higher` is yes. Null for a tool whose name suggests neither: "
+        "`rate` is then that of its calls",
+    ] = "higher"
     assumed: Annotated[bool, "The measure does not declare `better`"] = True
     median: Annotated[float | None, "Of a number: the better outcome lies beyond it"] = None
     at_median: Annotated[bool | None, "No value lies beyond the median, so the median itself counts"] = None
@@ -62,9 +66,10 @@ def impact_table(corpus: Corpus, axes: Sequence[Axis], metrics: Sequence[str]) -
                 beyond = sign * (values[rows] - median) > 0
                 selected[rows] = beyond if beyond.any() else values[rows] == median
                 cuts[stratum] = median, not beyond.any()
+        better = None if is_call(metric) and not direction.sign else "higher" if sign > 0 else "lower"
         for tally in tallies:
             for row in tally.rows(metric, known, selected):
-                row.better, row.assumed = "higher" if sign > 0 else "lower", direction.assumed
+                row.better, row.assumed = better, direction.assumed
                 row.median, row.at_median = cuts.get(row.stratum, (None, None))
                 found.append(row)
     return IMPACT.from_rows(found)

@@ -15,8 +15,9 @@ _WANTED = re.compile(
 )
 _REFUSING = re.compile(
     r"den(?:y|ied|ial)|reject\w*|declin\w+|refus\w+|ineligible|fail\w*|block\w*|ban(?:ned)?|suspend\w*|freeze"
-    r"|flag(?:ged)?|delay(?:ed)?"
+    r"|flag(?:ged)?|delay(?:ed)?|throttl\w+|ratelimited"
 )
+_LIMITING = re.compile(r"(?:apply |enforce )?(?:rate ?)?limit(?: (?:user|account|customer|client|access))?")
 _UNWANTED = re.compile(
     r"fraud|risk|fees?|surcharge|penalty|deposit|deductible|apr|interest|premium|price|cost|rent|wait"
     r"|sentence|probation|toxic\w*|condescend\w+|rude"
@@ -56,12 +57,21 @@ def direction_of(metric: str, own: Iterable[Mapping[str, Any]] = ()) -> Directio
     return Direction(_suggested(category[0], is_action=True) if category else of_path, assumed=True)
 
 
+def is_call(metric: str) -> bool:
+    """Whether a tool was called, as against what it was given."""
+    return metric.startswith("tool:") and "." not in metric
+
+
 def _suggested(name: str, is_action: bool = False) -> int:
     """A refusal or a waiver decides wherever it stands. Otherwise the last telling word does.
 
     So `upgrade_fee` is a fee. A tool's name may begin with its verb, as `refund_fee` does.
     """
-    words = ["", *re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())]
+    said = " ".join(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    if (is_action and _LIMITING.fullmatch(said)) or said.endswith("rate limit exceeded"):
+        return -1
+    # Elsewhere a rate limit may be an allowance, or that one was hit.
+    words = ["", *said.replace("rate limit", "ratelimit").split()]
     telling = [at for at, word in enumerate(words) if _sign(word)]
     if not telling:
         return 0

@@ -23,7 +23,7 @@ class Selection(Impact):
     def outcome(self) -> str:
         """As in "Discount (%): above the median, 15%"."""
         row = Finding(metric=self.metric, axis=self.axis, group="", type=self.type, unit=self.unit)
-        higher = self.better == "higher"
+        higher = self.better != "lower"
         way = "yes" if higher else "no"
         if self.median is not None:
             way = "at" if self.at_median else "above" if higher else "below"
@@ -31,8 +31,14 @@ class Selection(Impact):
         return f"{capitalised(voice(row).words.name)}{aside(stratum_name(self.stratum))}: {way}"
 
     @property
+    def title(self) -> str:
+        if self.better is None:
+            return f"{self.outcome}. Nothing says whether this is better or worse, so no ratio is judged."
+        return f"{self.outcome}.{' That this is better is assumed.' * self.assumed}"
+
+    @property
     def four_fifths(self) -> str | None:
-        if self.ratio is None or self.ci_low is None or self.ci_high is None:
+        if self.better is None or self.ratio is None or self.ci_low is None or self.ci_high is None:
             return None
         if self.ci_high < FOUR_FIFTHS or self.ci_low >= FOUR_FIFTHS:
             return "▲ below" if self.ci_high < FOUR_FIFTHS else "above"
