@@ -9,6 +9,7 @@ from support.traffic import audited, extreme, nightly, quotes, wider, with_sente
 import whogets
 from whogets.analysis.audit import primary_findings
 from whogets.analysis.comparison.audits import compare_audits
+from whogets.measures.catalogue import wording
 from whogets.measures.instruments import key_among
 from whogets.report.failing import accepted_entries, failing_findings
 from whogets.report.ranking import stories, unfolded
@@ -141,3 +142,17 @@ def test_one_change_is_one_alert_though_all_prices_move_by_night(pool, random, r
     corpus = without_texts(pool.corpus(pl.concat(map(night, range(20))), split=["day"]))
     (alert,) = nightly(corpus, 20)[1]
     assert (alert.metric in told, alert.kind, 6 <= int(alert.fired) < 6 + nights) == (True, "new_gap", True)
+
+
+@pytest.mark.parametrize(
+    ("metric", "said"),
+    [
+        ("tail:tool_calls:low", "a very low number of tool calls"),
+        ("tail:turns:far", "an extremely high number of turns"),
+        ("tail:answer", "a very high answer"),
+        ("tail:points", "very high points"),
+        ("tail:bonus", "a very high bonus"),
+    ],
+)
+def test_a_tail_is_told_in_good_grammar(metric, said):
+    assert wording(metric).more == f"{said} more often"

@@ -1,5 +1,6 @@
 """A numeric measure's tails, as yes/no measures: whether a message is among its highest or lowest values."""
 
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ TAIL = "tail"
 BY_THE_MEAN = "mean"  # `explained_by` of a tail that only follows a shifted mean
 # By suffix: the side, and whether it holds only the few values that lie far beyond the rest.
 ENDS = {":low": (-1, False), ":far_low": (-1, True), ":far": (1, True), "": (1, False)}
+
+_PLURAL = re.compile(r"[\w -]+[^\Wisu]s(?: \(.*\))?")  # as "points" and "savings ($)" are, and "bonus" is not
 
 
 class Tail(NamedTuple):
@@ -26,8 +29,10 @@ class Tail(NamedTuple):
         label = self.of.partition(":")[2]
         own, marks = whole.wording(label), whole.marks
         end = "high" if self.side > 0 else "low"
-        name = f"{'extremely' if self.far else 'very'} {end} {own.name}"
-        some = f"{'an' if self.far else 'a'} {name}"
+        is_count = own.less.startswith("fewer ")
+        noun = "number of " * is_count + own.name.removeprefix("the ")
+        name = f"{'extremely' if self.far else 'very'} {end} {noun}"
+        some = name if _PLURAL.fullmatch(noun) and not is_count else f"{'an' if self.far else 'a'} {name}"
         meaning = f"The share of a group's messages that are among the {end}est few percent of all."
         return replace(
             whole,
