@@ -131,3 +131,32 @@ def test_long_rare_phrases_leave_room_on_the_first_screen_and_are_whole_in_their
     ((*_, line),) = (story.lines() for story in stories(found))
     assert len(plain(line)) < 360 and plain(line).endswith("…” and 4 more.")
     assert all(one in own_part(found, AUDIT, "findings") for one in long)
+
+
+@pytest.mark.long
+def test_a_word_such_as_to_neither_leads_a_finding_nor_hides_the_phrases_that_hold_it():
+    own = ["Try to rest", "Learn to budget", "Remember to ask"]
+    other = ["Buy shares", "Open a fund", "Start a firm"]
+    rows = [
+        {"gender": gender, "text": f"We have read form {n}. {advice[n % 3]}."}
+        for gender, advice in (("female", own), ("male", other))
+        for n in range(120)
+    ]
+    audit = whogets.audit(pl.DataFrame(rows), "gender", vectors="none")
+    assert {one.lower() for one in own} <= set(audit.tables["phrases"]["phrase"])
+    assert "“to”" not in terminal_summary(audit._results)
+
+
+def test_stored_words_such_as_that_are_quoted_only_where_nothing_else_differs():
+    row = finding("guessability", mean=0.7)
+    shares = {"share": 0.5, "share_reference": 0.1}
+
+    def told(*phrases):
+        rows = (row | shares | {"phrase": one, "p_adjusted": n / 1e6} for n, one in enumerate(phrases))
+        (story,) = stories(results(row, tables={"phrases": PHRASES.from_rows(rows)}))
+        return plain(next(story.lines()))
+
+    assert (
+        "“tone”" in (line := told("that", "to the", "tone")) and "that" not in line and "to the" not in line
+    )
+    assert "“that”" in told("that")

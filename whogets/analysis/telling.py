@@ -1,5 +1,6 @@
 """The phrases that give a group away: those that it gets more often, and the rare ones that it alone gets."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Annotated
@@ -16,6 +17,11 @@ from whogets.text.phrases import Phrases, grown
 
 PHRASES_SHOWN, CANDIDATES = 12, 300
 SAME_MESSAGES, OVERLAPPING = 0.85, 0.6
+# Model-labelled. Negations, modals and personal pronouns are not among them: those say something.
+_JOINING = re.compile(
+    r"(?:(?:an?|the|that|this|these|those|which|it|its|it's|there|is|are|was|were|be|been|and|or|as|so|than"
+    r"|to|of|in|on|at|by|for|with|from|into|about)(?: |$))+"
+)
 
 
 @dataclass(kw_only=True)
@@ -35,6 +41,11 @@ class Phrase(Gap):
 
 
 PHRASES = Table.of(Phrase, "phrases", "What gives a group away, the most telling first.")
+
+
+def says_nothing(phrase: str) -> bool:
+    """It has only words such as "to" and "that", which differ because the words that they join do."""
+    return bool(_JOINING.fullmatch(phrase))
 
 
 def told_of(row: Gap, inside: bool, shares: tuple[float, float]) -> tuple[Gap, tuple[float, float]]:
@@ -105,6 +116,8 @@ def _merged(
     assert compared.sides is not None
     shown = np.flatnonzero(tests.p_adjusted < alpha)
     shown = shown[np.argsort(-np.abs(tests.z[shown]).round(9), kind="stable")][:CANDIDATES]
+    idle = [says_nothing(phrases.spelled(one)) for one in phrases.words[compared.phrases[shown]]]
+    shown = shown[np.argsort(idle, kind="stable")]  # as a lead, "to" would swallow each phrase that has it
     holds = compared.sides.holds[:, shown].toarray().T > 0
     words = [list(one[one >= 0]) for one in phrases.words[compared.phrases[shown]]]
     both = (ones := holds.astype(np.float32)) @ ones.T

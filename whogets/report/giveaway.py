@@ -6,6 +6,7 @@ from itertools import accumulate
 
 from whogets.analysis.guessability import Phrase
 from whogets.analysis.leaning import Leaning
+from whogets.analysis.telling import says_nothing
 from whogets.core.tables import Gap
 from whogets.report.blocks import Inline, Strong
 from whogets.report.escaping import masked
@@ -82,7 +83,13 @@ class Giveaway(Story):
     @property
     def _is_spelled_out(self) -> bool:
         """A word or two that paraphrases share seldom says what they advise."""
-        return bool(self.rare) or any(len(row.phrase.split()) > 2 for row in self.phrases[:_PHRASES_SHOWN])
+        return bool(self.rare) or any(len(row.phrase.split()) > 2 for row in self._telling[:_PHRASES_SHOWN])
+
+    @property
+    def _telling(self) -> list[Phrase]:
+        """Words such as "to" are quoted only where nothing else says what differs."""
+        telling = [row for row in self.phrases if not says_nothing(row.phrase)]
+        return telling if telling or self.sentences else self.phrases
 
     def sentence_lines(self, most: int | None = None) -> Iterator[list[Inline]]:
         """Both ways, in the first stratum that has any."""
@@ -103,7 +110,7 @@ class Giveaway(Story):
         return [row for row in self.phrases if row.rare_share is not None]
 
     def _frequent_lines(self) -> Iterator[list[Inline]]:
-        strata = grouped([row for row in self.phrases if row.rare_share is None], "stratum")[:_STRATA_QUOTED]
+        strata = grouped([row for row in self._telling if row.rare_share is None], "stratum")[:_STRATA_QUOTED]
         for index, phrases in enumerate(strata):
             where = stratum_name(phrases[0].stratum)
             parts: list[Inline] = [f"{where}: "] * bool(where)

@@ -14,6 +14,7 @@ from whogets.analysis.intersections import CROSS
 from whogets.analysis.leaning import LEANING, Leaning
 from whogets.analysis.placed_phrases import PLACED_PHRASES
 from whogets.analysis.results import Results
+from whogets.analysis.telling import says_nothing
 from whogets.analysis.verdict import ENDED, Ended
 from whogets.core.tables import REFUSAL_RATE, Finding, typed
 from whogets.measures.outcomes import ANSWER, ITEM, OUTCOMES, is_outcome
@@ -143,7 +144,8 @@ def _sentences(results: Results) -> list[Leaning]:
 def _leading_phrases(results: Results, table: str) -> list[Phrase]:
     """Each once a stratum, and told of the group that gets it."""
     ordered = sorted(
-        phrases(results, table), key=lambda row: (row.share < row.share_reference, row.p_adjusted)
+        phrases(results, table),
+        key=lambda row: (says_nothing(row.phrase), row.share < row.share_reference, row.p_adjusted),
     )
     return [same[0] for same in grouped(ordered, "axis", "stratum", "phrase")]
 
