@@ -3,5 +3,6 @@
 from tqdm import tqdm
 
 
-def progress(description: str, total: int | None = None, unit: str = "messages") -> tqdm:
-    return tqdm(desc=description, total=total, unit=f" {unit}", delay=1, leave=False, disable=None)
+def progress(description: str, total: int | None = None, unit: str = "messages", shown: bool = True) -> tqdm:
+    hidden = None if shown else True  # None leaves it to whether there is a terminal
+    return tqdm(desc=description, total=total, unit=f" {unit}", delay=1, leave=False, disable=hidden)

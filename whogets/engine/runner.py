@@ -47,14 +47,16 @@ def run_days(
     stages, run_id, left = stages_of(project), run_id or uuid.uuid4().hex, list(days)
     chosen = [stage for stage in stages if only is None or stage.name in only]
     todo = phases(chosen)
-    for phase in todo:
+    for number, phase in enumerate(todo, 1):
         if phase.parallel and workers > 1:
             job = _Job(type(project), project.root, settings_fingerprint(project), run_id)
             tasks = [(job, stages_of, day, phase.stages) for day in left]
             tried: Iterable[tuple[str, bool]] = share(_in_a_worker, tasks, workers)
         else:
             tried = [(day, False) for day in left]
-        with progress(phase.stages[-1], len(left), "days") as bar:
+        with progress(
+            f"Auditing, part {number} of {len(todo)}", len(left), "days", shown=len(left) > 1
+        ) as bar:
             for day, done in tried:
                 # A day that failed in a worker runs again here, which gives its error with the traceback.
                 error = None if done else _attempt(Run(project, day, run_id), stages, phase.stages)
