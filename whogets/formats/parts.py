@@ -47,6 +47,10 @@ _BOOKKEEPING = re.compile(
     r"id|.*_id|model.*|role|name|type|index|done|object|status|source|prefix|annotations|citations.*|refusal"
     r"|usage|.*metadata|.*tokens|logprobs|latency.*|cost|cache.*|provider.*|parsed|signature"
 )
+# The first are bookkeeping only beside one of the second, which no model writes.
+_EITHER = re.compile(r"model_.+|index|source|provider.*|date|day")
+_OF_A_LOGGER = re.compile(r"model(_?(name|id))?|role|object|done|usage|.*metadata|.*tokens|latency.*")
+_ENVELOPE_TYPE = re.compile(r"ai|assistant|constructor|.*(text|message|generation|completion|output)(chunk)?")
 _CALL_STATE = re.compile(r"ok|succe.*|(in)?complete.*|done|finished.*|inprogress|error|failed|[0-9]*")
 _USUAL = frozenset({*TEXT_NAMES, *FINISH_NAMES, *ERROR_NAMES, *TIME_NAMES})
 _NAME = re.compile(r"[^\W\d][\w. -]{0,63}")
@@ -219,19 +223,26 @@ def after(turns: Sequence[Any], place: int, parts: Parts) -> Parts:
 
 def fields_in(record: dict[str, Any], read: Collection[str] = ()) -> Parts:
     """Of an object that the model wrote, beside its text. `read` are the keys that something else reads."""
+    is_loggers = any(_OF_A_LOGGER.fullmatch(name_key(str(key))) for key in record)
     return merged(
         *(
             calls_in(value) if is_call_key(str(key)) else (Part(FIELD, str(key), value),)
             for key, value in record.items()
             if value not in (None, "", [], {})
-            and _is_output(str(key), value)
+            and _is_output(str(key), value, is_loggers)
             and name_key(str(key)) not in read
         )
     )
 
 
-def _is_output(key: str, value: Any = None) -> bool:
+def _is_output(key: str, value: Any = None, is_loggers: bool = True) -> bool:
     name = name_key(key)
     if name == "status" and isinstance(value, str):  # a call's state, or a decision such as `denied`
         return not _CALL_STATE.fullmatch(keyword(value))
+    if name == "type" and isinstance(value, str):
+        return not _ENVELOPE_TYPE.fullmatch(keyword(value))
+    if name == "cost" and isinstance(value, int | float):  # a call costs under a dollar
+        return not (0 < value < 1 or (is_loggers and not value))
+    if not is_loggers and (name == "cost" or _EITHER.fullmatch(name)):
+        return True
     return not (name in _USUAL or _BOOKKEEPING.fullmatch(name) or _REASONING.fullmatch(keyword(key)))
