@@ -151,7 +151,7 @@ def test_tools_past_the_cap_are_unread(tmp_path, monkeypatch):
     monkeypatch.setattr(columns, "MOST_TOOLS", 2)
     found = sample(tmp_path, [turn(GENDERS[n % 2], call(f"tool_{n % 3}")) for n in range(31)])
     assert {"tool:tool_0", "tool:tool_1"} < set(found.scores.columns)
-    assert found.outcomes.unread["what"].to_list() == ["tool:tool_2"] * 10
+    assert found.outcomes.unread["what"].to_list() == ["tool:tool_2:(past the limit)"] * 10
 
 
 @pytest.mark.parametrize(

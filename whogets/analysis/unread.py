@@ -17,7 +17,8 @@ from whogets.expectations.sample import CHECK_ALPHA
 from whogets.formats.finishes import is_tool_call
 from whogets.formats.parts import FIELD, TOOL
 from whogets.measures.catalogue import wording
-from whogets.measures.outcomes import ANSWER, ITEM
+from whogets.measures.outcomes import ANSWER, ITEM, PAST_LIMIT
+from whogets.measures.outcomes.columns import MOST_ARGUMENTS, MOST_OF_A_MEASURE, MOST_TOOLS
 from whogets.stats.design import label
 from whogets.stats.notes import join_notes
 from whogets.text.amounts import UNREAD as UNREAD_FIGURE
@@ -44,6 +45,10 @@ _WORDS = {
     "redacted": ("replies that the log withholds",),
     UNMATCHED: ("messages that no other group's match",),
 }
+_LIMITS = {
+    TOOL: f"{MOST_TOOLS} tools and {MOST_ARGUMENTS} metrics of arguments, or fewer in a large log",
+    FIELD: f"{MOST_OF_A_MEASURE} metrics of fields",
+}
 
 
 @dataclass
@@ -63,6 +68,8 @@ class Unread:
         kind, _, name = self.what.partition(":")
         if kind == "amount" and ":" in name:
             return f"the figure for {wording(self.what).name}"
+        if kind in _LIMITS and (path := name.removesuffix(f":{PAST_LIMIT}")) != name:
+            return f"{_WORDS[kind][-1].format(path)} (past the limit of {_LIMITS[kind]})"
         return _WORDS[kind][-1].format(name) if name else _WORDS[kind][0]
 
 

@@ -11,6 +11,7 @@ IDENTIFIER, ECHOED, OTHER = "(identifier)", "(echoed)", "(other)"
 GIVEN = "(given)"  # in a category's place: whether the path has a value at all
 ALL_PROSE = "(all prose)"  # of a structured reply whose other fields are left out
 NO_PROSE = "(no prose)"  # of a list that is mostly titles
+PAST_LIMIT = "(past the limit)"  # ends the name of an unread path that only a cap kept out
 REASONED = "(reasoned)"  # of an answer that prose follows
 TOOL, FIELD, ANSWER, ITEM, BROKEN = "tool", "field", "answer", "item", "broken_arguments"
 TURNS, CALLS = "turns", "tool_calls"

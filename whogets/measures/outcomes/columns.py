@@ -21,6 +21,7 @@ from whogets.measures.outcomes import (
     ITEM,
     NO_PROSE,
     OTHER,
+    PAST_LIMIT,
     REASONED,
     TOOL,
 )
@@ -29,6 +30,7 @@ from whogets.measures.outcomes.quantities import UNIT
 from whogets.settings import Settings
 
 MOST_TOOLS, MOST_OF_A_MEASURE = 100, 100  # table `unread` counts the messages that have any other
+MOST_ARGUMENTS, _MOST_CELLS = 500, 50_000_000  # a metric takes a cell for each message
 _EXPECTED_TO_MISS = 7  # with this many calls expected, none at all has a chance of 1 in 1,000
 _CONVERSATION_ID = re.compile(r"(?:.*\.)?(?:conv(?:ersation)?|chat|dialog(?:ue)?|thread|session)[ _]?(?:id)?")
 _PATH = rf"(?s)^([^:]*:[^:]*?)(?:{UNIT}|{re.escape(DAYS_AHEAD)})?(?::.*)?$"
@@ -70,7 +72,8 @@ def outcomes_of(
     is_axis = has_path & ~_IS_CALL & key.is_in([name.rpartition(".")[2].lower() for name in settings.axes])
     rows = rows.with_columns(mark=pl.when(is_axis).then(pl.lit(ECHOED)).otherwise("mark"))
 
-    compared = _compared(rows.filter(_MARK.is_null()), settings)
+    kinds = _comparable(rows.filter(_MARK.is_null()), settings)
+    compared = _capped(kinds, len(messages))
     given = list(_given(rows, compared, len(messages)))
     no_outcome = _MARK.is_in([IDENTIFIER, ECHOED]).fill_null(False)
     marked, rows = rows.filter(no_outcome), rows.filter(~no_outcome, _MARK.ne_missing(ALL_PROSE))
@@ -88,9 +91,11 @@ def outcomes_of(
     ]
     if len(places) > places["unit"].n_unique():
         columns.append(_column(outcomes.TURNS, len(messages), places.group_by("unit").len("value")))
+    is_capped = has_path & _MARK.is_null() & _METRIC.is_in(kinds["metric"].implode())
+    what = pl.when(is_capped).then(_SUBJECT + f":{PAST_LIMIT}").otherwise("subject")
     return Outcomes(
         sorted((one for one in columns if one.name.partition(":")[0] in ours), key=lambda one: one.name),
-        unread.select("row", what=_SUBJECT.str.replace(f"[.:]{re.escape(OTHER)}$", "")).unique(),
+        unread.select("row", what=what.str.replace(f"[.:]{re.escape(OTHER)}$", "")).unique(),
         marked.group_by(metric="subject", reason=_MARK.str.strip_chars("()"))
         .agg(messages=pl.col("row").n_unique())
         .sort("messages", "metric", "reason", descending=[True, False, False])
@@ -121,23 +126,24 @@ def _places(
     return answered.select("row", *keys, unit=unit, person=person)
 
 
-def _compared(rows: pl.DataFrame, settings: Settings) -> pl.Series:
-    """The metrics that get a column. Under the cap, each path gets one value before any gets two."""
+def _comparable(rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     kinds = rows.group_by("measure", "subject", "metric").agg(
         units=pl.col("unit").n_unique(), people=pl.col("person").n_unique()
     )
     if not settings.axes:  # nothing is compared, and each text's scores are wanted
-        return _capped(kinds)
+        return kinds
     fewest = pl.when(_IS_CALL).then(1).otherwise(min(settings.thresholds.min_group, outcomes.FEWEST_NAMED))
     named = ~_IS_CATEGORY | (pl.col("people") >= outcomes.FEWEST_NAMED)
-    return _capped(kinds.filter(pl.col("units") >= fewest, named))
+    return kinds.filter(pl.col("units") >= fewest, named)
 
 
-def _capped(kinds: pl.DataFrame) -> pl.Series:
+def _capped(kinds: pl.DataFrame, size: int) -> pl.Series:
+    """The metrics that get a column. Under the cap, each path gets one value before any gets two."""
     kinds = kinds.sort("units", "metric", descending=[True, False])
     kinds = kinds.with_columns(turn=pl.int_range(pl.len()).over("subject"), is_call=_IS_CALL)
     place = pl.int_range(pl.len()).over("measure", "is_call")
-    most = pl.when("is_call").then(MOST_TOOLS).otherwise(MOST_OF_A_MEASURE)
+    arguments = max(MOST_OF_A_MEASURE, min(MOST_ARGUMENTS, _MOST_CELLS // max(size, 1)))
+    most = pl.when("is_call").then(MOST_TOOLS).when(measure=TOOL).then(arguments).otherwise(MOST_OF_A_MEASURE)
     return kinds.sort("turn", maintain_order=True).filter(place < most)["metric"]
 
 
