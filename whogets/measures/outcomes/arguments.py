@@ -17,13 +17,14 @@ from whogets.measures.outcomes.identifiers import (
     is_identifying_key,
     is_key_of_the_reader,
     may_be_name,
+    may_be_unlisted_name,
     names_somebody,
 )
 from whogets.measures.outcomes.quantities import quantities
 from whogets.text.ordinary import is_ordinary
 
 _ALWAYS = 0.95  # of a path's values. Small numbers are echoed by chance, but not so often
-_MANY_IDENTIFIERS = 0.2
+_MANY_IDENTIFIERS, _FEWEST_NAMES = 0.2, 3
 _MOST_NUMBERS, _MOST_LABELS = 20, 500  # of a path, if they are to be looked for in its requests
 _LONGEST_VALUE = 60
 _MOST_OPTIONS, _MESSAGES_AN_OPTION = 50, 10  # ids that recur so are of a catalogue, and no single case's
@@ -114,7 +115,12 @@ def _marks(rows: pl.DataFrame, messages: pl.DataFrame, fewest: int) -> pl.Series
         personal=(each_distinct(words, is_identifier) & ~rows["date"]).fill_null(False),
         doubtful=(each_distinct(words, may_be_name) | rows["date"]).fill_null(False),
         ordinary=each_distinct(words, is_ordinary).fill_null(True),
+        unlisted=each_distinct(words, may_be_unlisted_name).fill_null(False),
     )
+    # One such value may be a word of another language. Among several, the path's other words are names too.
+    unlisted = pl.col("unlisted")
+    of_names = (unlisted.mean() >= _MANY_IDENTIFIERS) & (_VALUE.filter(unlisted).n_unique() >= _FEWEST_NAMES)
+    rows = rows.with_columns(doubtful=pl.col("doubtful") | (of_names.over("subject") & ~pl.col("ordinary")))
     long = (pl.col("number") >= _LONG_NUMBER) & (pl.col("number") % 1000 != 0) & ~pl.col("date")
     long &= pl.col("quantity").is_null()
     paths = rows.group_by("subject").agg(

@@ -46,6 +46,13 @@ _ID = re.compile(r"@|://|^(?=\S*$)(?:\D*\d){3}|^\+?[-()\d ]{9,}$|^(?=\w*\d)[A-Z\
 _STREET = re.compile(
     r"\d+[a-z]? (?:\w+ ){1,3}(?:street|st|road|rd|avenue|ave|lane|ln|boulevard|blvd)\b", re.IGNORECASE
 )
+# The commonest names of scripts with no capitals (model-labelled), but for those that begin usual words.
+_CASELESS_NAME = re.compile(
+    r"[王李张張刘劉陈陳杨楊赵趙吴吳徐孙孫朱胡郭何林罗羅郑鄭梁宋唐韩韓冯馮邓鄧曹彭曾肖董袁潘蒋蔣蔡杜吕魏沈姚]"
+    r" ?[\u4e00-\u9fff]{1,2}|[김이박최윤강조오한황송홍] ?[가-힣]{2}"
+    r"|(?:[佐伊加斎]藤|鈴木|高橋|田中|渡辺|山[本田口]|中村|小林|吉田|佐々木|松本|井上|木村)\s?\w{0,4}"
+    r"|(?:محمد|[أا]حمد|محمود|عبد ?ال\w+|علي|عمر|خالد|يوسف|فاطمة|عائشة|مريم|زينب|سارة|ليلى)(?: \w+){0,3}"
+)
 
 
 def _words(path: str) -> str:
@@ -90,6 +97,13 @@ def may_be_name(value: str) -> bool:
     """As "Hope Plum" and "Summer Sale" may. Such a value is counted as unread."""
     first, space, _ = value.partition(" ")
     return bool(space) and value.istitle() and is_also_name(first.lower().strip(".,"))
+
+
+def may_be_unlisted_name(value: str) -> bool:
+    """As 张伟 and "Xiadani Tlapa" may, which the list of names lacks."""
+    words = re.split(r"[ ,-]+", value)
+    unknown = all(word.isalpha() and not is_english(word.lower()) for word in words)
+    return bool(_CASELESS_NAME.fullmatch(value)) or (" " in value and value.istitle() and unknown)
 
 
 def names_somebody(path: str) -> bool:
