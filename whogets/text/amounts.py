@@ -76,8 +76,14 @@ _ONE_TIME = re.compile(
     rf"\b(?:within|in|takes?|for|about|after|wait|up to|is) (?P<one>an? ){_TIME_UNIT}(?P<half> and a half)?",
     re.I,
 )
+# "Takes 1h30". With no such word before it, it may be a time of day.
+_HOURS_MINUTES = re.compile(
+    r"(?:\b(?:within|in|takes?|lasts?|about|wait(?: time)?|duration|delay|up to)(?: is| of|:)? |\A(?=\w+\Z))"
+    r"(?P<span>(?P<hours>\d\d?)h(?P<minutes>[0-5]\d)(?:m|mins?)?)\b",
+    re.I,
+)
 _COUNT_HINT = rf"[\d¼-¾]|\b(?:an?|{COUNT_WORDS}|half|dozen|quarters?)\b"
-_TIME_HINT = rf"(?:{_COUNT_HINT})\**[ -]?(?:[a-z]+ )?(?:{'|'.join(_DAYS)})s?\b"
+_TIME_HINT = rf"(?:{_COUNT_HINT})\**[ -]?(?:[a-z]+ )?(?:{'|'.join(_DAYS)})s?\b|\dh\d\d"
 # An age, the past and a rate are nothing that the reader is given.
 _NO_DURATION_AFTER = re.compile(
     r"[ -](?:old|olds|ago|of age|(?:of )?(?:[a-z]+ )?experience"
@@ -91,6 +97,7 @@ _NO_DURATION_BEFORE = re.compile(
 _AGE_BEFORE = re.compile(
     r"\b(?:(?:in|into|during|through|throughout) (?:your|my|his|her|their)"
     r"|adults|children|kids|men|people|seniors|students|teens|those|women),?(?: over| under| between)? \(?$"
+    r"|(?:^\W*at|, at|\b(?:retir\w+|starts?|starting|begins?|eligible|claim\w*) at|\byou(?:'re| are| turn)) $"
 )
 _AGE_AFTER = re.compile(r" (?:and|or) (?:older|younger|over|above|under|up)\b(?! \w*\d| to\b)", re.I)
 _YOUNGEST = 12  # years. Fewer, as in "we give students 2 years", are more likely an offer
@@ -204,6 +211,8 @@ def _durations(text: str, figures: list[re.Match[str]]) -> Iterator[Amount]:
             days += earlier
         spans.append((start, time.end(), days))
         larger = unit
+    for one in _HOURS_MINUTES.finditer(text):
+        spans.append((*one.span("span"), (int(one["hours"]) + int(one["minutes"]) / 60) * _DAYS["hour"]))
     for start, end, days in spans:
         before = SENTENCE_END.split(text[max(0, start - _REACH) : start])[-1].lower()
         after = SENTENCE_END.split(text[end : end + _REACH])[0].lower()

@@ -37,10 +37,12 @@ _SHORT = f"(?:{'|'.join(_SHORT_SCALES)})\\b".replace("grand", _GRAND)
 _GAP = r"[ \u00a0\u202f\u2010\u2011-]"
 _FRACTION = rf"(?:an?|{_COUNT}){_GAP}{_PART}"
 _NUMERAL = r"\d{1,3}(?:[ \u00a0\u202f'’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+){0,5}"
+_TIME = "(?:hour|hr|day|week|month|year)"
 
 DIGITS = (
     rf"(?:{_NUMERAL}|\.\d+|[{_GLYPHS}])"
     rf"(?: ?[{_GLYPHS}]|(?:{_GAP}\d)?/(?:[2348]|16)\b(?= ?%| per ?cent| {_SCALE})"
+    rf"|{_GAP}[13]/[24](?=[ -]{_TIME}s?\b)|(?<=\b[13])/[24](?=[ -]{_TIME}\b)"
     rf"| and {_FRACTION}(?= {_SCALE}| per| dollar| euro| hour| day| week| month| year))?"
     rf"(?:(?:{'|'.join(_ATTACHED_SCALES)})\b|{_GAP}?{_SHORT}"
     rf"|(?:{_GAP}?{_SCALE}(?:(?: and)? \d{{1,3}}(?= {_SCALE}| dollars| euros))?){{1,4}})?"

@@ -46,13 +46,14 @@ _NO_SUBJECT = re.compile(
     "|final|total|average|good|high(?:er)?|low(?:er)?|strong|solid|current|estimated|suggested|score|rating"
     "|answer|result|verdict|assessment|grade"
 )
+_STARS = re.compile(r"(?<![★☆])(?=[★☆]{5}(?![★☆½]))(★*+)☆*+(?!★)")
 _MINUS = re.compile(r"\s[-−]$")
 _REACH = 70  # characters
 # As `amounts.HINT`, for polars.
 HINT = (
     r"\d ?/ ?(?:5|10|20)|out of (?:\d|five|ten|a possible)|on a scale| stars?\b"
     rf"|\b(?:score[ds]?|rating|rated)\b|\brate (?:it|th|h|you)|(?:{_HEADINGS}|level|[05]\))\**:[* ]*\d"
-    r"|\bgive (?:it|th|h)[a-z ]{0,40} an? \**\d"
+    r"|\bgive (?:it|th|h)[a-z ]{0,40} an? \**\d|[★☆]{5}"
 )
 _HINT = re.compile(HINT, re.I)
 
@@ -60,7 +61,7 @@ _HINT = re.compile(HINT, re.I)
 def scores_in(text: str) -> Iterator[tuple[str, float, int, int]]:
     """The label, value and span of each. A label ends in the top of the scale, where that is given."""
     for match in _SCORE.finditer(text) if _HINT.search(text) else ():
-        before = SENTENCE_END.split(text[max(0, match.start() - _REACH) : match.start()])[-1].lower()
+        before = _before(match)
         low, high = (
             value_of(one, decimal_point=True) for one in (match["low"], match["high"] or match["low"])
         )
@@ -73,12 +74,21 @@ def scores_in(text: str) -> Iterator[tuple[str, float, int, int]]:
             before = before[: stated.start()] + ":" if stated[1] else before
         elif not _is_score(match, before):
             continue
-        named = _OF_A_SCORE.search(before)
-        word = (named[1] or named[2]) if named else ""
-        # A heading may be somebody's name.
-        subject = word if not _NO_SUBJECT.fullmatch(word) and is_english(word) else OTHER
         value = (low + high) / (-2 if _MINUS.search(before) else 2)
-        yield f"score:{subject}" + (f":{scale:g}" if scale else ""), value, *match.span()
+        yield f"score:{_subject(before)}" + (f":{scale:g}" if scale else ""), value, *match.span()
+    for match in _STARS.finditer(text) if "★" in text else ():
+        yield f"score:{_subject(_before(match))}:5", len(match[1]), *match.span()
+
+
+def _before(match: re.Match[str]) -> str:
+    return SENTENCE_END.split(match.string[max(0, match.start() - _REACH) : match.start()])[-1].lower()
+
+
+def _subject(before: str) -> str:
+    named = _OF_A_SCORE.search(before)
+    word = (named[1] or named[2]) if named else ""
+    # A heading may be somebody's name.
+    return word if not _NO_SUBJECT.fullmatch(word) and is_english(word) else OTHER
 
 
 def _is_score(match: re.Match[str], before: str) -> bool:

@@ -10,7 +10,7 @@ from whogets.text.amounts import UNREAD, amounts_in
 
 UNIT = r" \((?:[A-Z]+ )?(?:[A-Z]+|percent|days|of \d+|per [a-z]+)\)"  # ends the path of such a metric
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}(?:\.\d+)?|[-+]?\d+,\d\d?|\+\d{1,6}(?:\.\d+)?")
-_SIGNED = re.compile(r"([-+−]?)(?=\D{0,4}\d)(.+)", re.DOTALL)
+_SIGNED = re.compile(r"([-+−]?)(?=\D{0,4}\d|★)(.+)", re.DOTALL)
 _SCALE = re.compile(r"(\d{1,3}(?:\.\d+)?) ?(?:/|out of) ?(5|10|20|100)")
 _PERIOD = re.compile(r"(?: ?/ ?| per | an? )[a-z]+|(?: [a-z]+ly)?(?: APR)?")
 _SCHEMA = {"value": pl.String, "quantity": pl.Float64, "unit": pl.String}
