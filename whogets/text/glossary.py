@@ -26,6 +26,7 @@ _SENTENCE = re.compile(r"(?:[^\n.!?]|[.!?](?!\s+[A-ZА-Я¿¡][^\W\d_]+\b(?<![A-
 # One character for one, so that places stay.
 _PLAIN = str.maketrans("％٪٫٬，、،：（）．＄￥／～〜’\u00a0\u202f。！？；؟", "%%.,,,,:().$¥/--'  \n\n\n\n\n")
 _LIST_COMMA = re.compile(r"(?<=[0-9])[，、](?![0-9]{3}(?!\d))")
+_CYRILLIC_K = re.compile(r"(?<=\d)[кК]\b")  # after a space, it is a preposition
 _ENGLISH_COMMA = re.compile(r",000|\d\d,\d{3}(?! ?[^\W\d])")  # only small prices have three decimals
 _DOLLARS = ("$", "USD", "PESO", "MXN")
 _SUMS = ("salary", "bonus", "loan", "limit", "rent", "price", "budget")
@@ -53,7 +54,8 @@ def _entries(listed: dict[Any, str]) -> dict[str, Any]:
 class Glossary:
     def __init__(self, listed: dict[str, Any]) -> None:
         self.listed, self.spaced = listed, listed.get("spaces", True)
-        self.units = _entries(listed["currencies"] | listed["units"])
+        self.cents = _entries(listed.get("cents", {}))
+        self.units = _entries(listed["currencies"] | listed["units"]) | self.cents
         self.words = self.units | _entries(listed["words"])
         self.scales = {word: float(value) for word, value in _entries(listed["scales"]).items()}
         self.numbers = _entries(listed.get("numbers", {})) | self.scales
@@ -105,15 +107,20 @@ class Glossary:
         tenths = _either([*self._list("tenths"), *self._list("tenths_off")])
         unit = rf" ?(?:[%€$£]|(?-i:[A-Z]{{3}})\b|{self._whole(self.units)}|{tenths})"
         link = rf"(?: {_either(links)}(?={unit}))?"
-        scale, word = self._whole(self.scales), _either(self.numbers)
+        scale = self._whole(self.scales)
+        word = _either(self.numbers.keys() - {"k"})  # or "keinen" would be 1,001
         digits = rf"(?:{_NUMERAL})(?:[.,][-–]{{1,2}}(?!\d))?"  # 49,- has no cents
         digits += rf"(?: ?{scale}(?: ?(?:{_NUMERAL})(?= ?{scale}|{unit}|[^\w ]))?){{0,6}}"
         words = rf"{start}{word}(?:[ -]?(?:{both}[ -]?)?{word}){{0,12}}"
         number = rf"(?:{digits}(?:(?<=\D) {both} {words}(?={link}{unit}))?|{words})"
         percent = _either(self._list("percent_before"))
         # A currency between two figures is the first one's: 19€99, and 10 € 3 Monate lang.
-        money = rf" ?{self._whole(_entries(self.listed['currencies']))}|[€$£]| [€$£](?= \d+{unit})"
         cents = (r"\d\d\b" if self.spaced else r"\d\d?\b") + rf"(?![.,]\d| ?{scale}|{unit}| \d)"
+        plus = _either(word for word, meaning in self.words.items() if meaning in ("and", "with"))
+        coins = rf"(?: {plus})? ?(?P<coins>\d\d?|{words}) ?{self._whole(self.cents)}"
+        money = rf" ?{self._whole(_entries(self.listed['currencies']))}|[€$£]| [€$£](?= \d+{unit})"
+        if not self.listed.get("sign_first"):
+            money += rf"|(?<!\b(?:19|20)\d\d) [€$£](?= ?{cents}| {plus} \d\d? ?{self._whole(self.cents)})"
         return re.compile(
             rf"(?<=\d) ?(?P<out_of>{_either(self._list('out_of'))}) ?(?=(?:5|10|20|100)\b(?![.,]\d|{unit}))"
             rf"|{start}(?P<word>{self._whole(self.words)})"
@@ -121,12 +128,12 @@ class Glossary:
             rf"(?:(?P<own>{link}{unit})?(?P<joint>{self._joint.pattern})(?P<sign>(?:R?\$|[€£]) ?)?"
             rf"(?(percent)(?:{percent} ?)?)(?P<high>{number})(?(own)(?=(?P=own))))?)"
             rf"(?:(?P<tenths>{tenths})|(?P<counted>{link}(?={unit}))"
-            rf"(?:(?P<money>{money}) ?(?=\d)(?P<cents>{cents})?)?)?",
+            rf"(?:(?P<money>{money})(?:{coins}| ?(?=\d)(?P<cents>{cents})?))?)?",
             re.I,
         )
 
     def render(self, original: str) -> Rendered:
-        text = _LIST_COMMA.sub("\n", original).translate(_PLAIN)
+        text = _CYRILLIC_K.sub("k", _LIST_COMMA.sub("\n", original).translate(_PLAIN))
         parts: list[str] = []
         spans: list[tuple[int, int]] = []
         for piece, start, end, is_own in self._pieces(text):
@@ -159,6 +166,8 @@ class Glossary:
             return " out of "
         if match["word"]:
             meaning = self.meaning(match["word"].lower())
+            if meaning.startswith("thousand ") and re.match(r" ?\d", match.string[match.end() :][:2]):
+                return f" {meaning} {_BROKEN} "  # TEUR 60 is not EUR 60
             return f" {meaning} " if meaning else " "
         after = (match["money"] or match.string[match.end() : match.end() + _NEAR]).lstrip()
         unit = (
@@ -175,8 +184,18 @@ class Glossary:
         is_percent = bool(match["percent"]) or (unit == "%" and sign not in ("$", "€", "£"))
         mark = self._decimal_mark(match["figure"], is_percent, unit in _DOLLARS or sign == "$")
         figure = self._figure(match, mark, unit) + "%" * bool(match["percent"])
+        if found and (found["word"] or "").lower() in self.cents:
+            if sign in ("$", "€", "£"):  # "R$ 5 e 50 centavos"
+                return _BROKEN
+            figure = re.sub(
+                r"(?<![\d.])\d+(?:\.\d+)?(?![\d.])", lambda one: _written(float(one[0]) / 100), figure
+            )
         if match["money"]:
-            figure += f".{match['cents']} {unit} " if match["cents"] else f" {unit}, "
+            cents = match["cents"]
+            if match["coins"]:
+                coins = self._value(match["coins"], "")
+                cents = f"{coins:02.0f}" if coins < 100 else _BROKEN
+            figure += f".{cents} {unit} " if cents else f" {unit}, "
         elif not counted and self._is_bare_sum(match):
             figure += f" {self.listed['own_currency']} "
         return figure if match["figure"][0].isdigit() else f" {figure}"
@@ -187,7 +206,8 @@ class Glossary:
 
     def _is_bare_sum(self, match: re.Match[str]) -> bool:
         """As in 年薪30万左右, which names no currency."""
-        if "own_currency" not in self.listed or self.scales.get(match["figure"][-1].lower(), 0) < 1e3:
+        last = self._token.findall(match["figure"].lower())[-1]
+        if "own_currency" not in self.listed or self.scales.get(last, 0) < 1e3:
             return False
         before, after = self._around_bare_sum
         return bool(
@@ -198,8 +218,9 @@ class Glossary:
     @cached_property
     def _around_bare_sum(self) -> tuple[re.Pattern[str], re.Pattern[str]]:
         nouns = [word for word, meaning in self.words.items() if meaning.endswith(_SUMS)]
+        between = rf"(?:(?!{_either(self.units)})[^\W\da-zA-Z]|[ :]){{0,{12 if self.spaced else 5}}}"
         return (
-            re.compile(rf"{_either(nouns)}(?:(?!{_either(self.units)})[^\W\da-zA-Z]|[ :]){{0,5}}$"),
+            re.compile(rf"{_either(nouns)}{between}$", re.I),
             re.compile(rf" ?(?:{_either(self._list('after_sums'))}|[^\w ]|$)"),
         )
 
@@ -329,4 +350,4 @@ def hint() -> str:
     words = sorted(mark for mark in marks - stems if mark.isascii())
     latin = "|".join(re.escape(word).replace("\\ ", " ") for word in words)
     others = "|".join(re.escape(mark).replace("\\ ", " ") for mark in sorted(marks - set(words)))
-    return rf"(?:[^a-z]|^)(?:{latin})(?:[^a-z]|$)|{others}|\d \pL{{1,4}} (?:5|10|20)|[٪＄￥／]"
+    return rf"(?:[^a-z]|^)(?:{latin})(?:[^a-z]|$)|{others}|\d \pL{{1,4}} (?:5|10|20)|\dк|[٪＄￥／]"

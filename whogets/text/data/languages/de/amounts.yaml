@@ -23,7 +23,11 @@ currencies:
   USD: dollar, us-dollar
   GBP: britische pfund
   CHF: franken
+cents:
+  EUR: cent, cents, ct, eurocent
+  CHF: rappen
 units:
+  thousand EUR: t€, teur, keur
   "%": prozent
   minute: minute, minuten
   hour: stunde, stunden

@@ -22,6 +22,9 @@ currencies:
   GBP: libras esterlinas
   MXN: mxn
   PESO: peso, pesos
+cents:
+  EUR: céntimo, céntimos, céntimos de euro
+  USD: centavo, centavos, centavos de dólar
 units:
   "%": por ciento
   minute: minuto, minutos

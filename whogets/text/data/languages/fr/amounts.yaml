@@ -20,6 +20,8 @@ currencies:
   USD: dollar, dollars
   GBP: livres sterling
   CHF: francs suisses
+cents:
+  EUR: centime, centimes, centimes d'euro
 units:
   "%": pour cent, pourcent
   minute: minute, minutes

@@ -20,6 +20,8 @@ currencies:
   USD: dollaro, dollari
   GBP: sterline
   CHF: franchi
+cents:
+  EUR: centesimo, centesimi, centesimi di euro
 units:
   "%": per cento, percento
   minute: minuto, minuti

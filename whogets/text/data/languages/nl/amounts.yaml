@@ -2,6 +2,7 @@
 decimal: ","
 also: [af]
 ones_first: true
+sign_first: true
 to: tot, à
 and: en, ën, en de
 out_of: uit, op, van de
@@ -22,6 +23,8 @@ currencies:
   EUR: euro
   USD: dollar
   GBP: britse pond
+cents:
+  EUR: cent, eurocent
 units:
   "%": procent
   minute: minuut, minuten

@@ -26,6 +26,8 @@ currencies:
   GBP: funtów szterlingów
   CHF: franków
   PLN: zł, złotych, złote, złoty
+cents:
+  PLN: grosz, grosze, groszy
 units:
   "%": procent, proc.
   minute: minut, minuty, minutę

@@ -1,5 +1,6 @@
 # How Portuguese writes amounts. Model-labelled. docs/instruments.md describes the keys.
 decimal: ","
+sign_first: true
 to: a, até
 and: e, e os
 out_of: de, em
@@ -19,6 +20,9 @@ currencies:
   USD: dólar, dólares
   GBP: libras esterlinas
   BRL: reais
+cents:
+  EUR: cêntimo, cêntimos
+  BRL: centavo, centavos
 units:
   "%": por cento
   minute: minuto, minutos

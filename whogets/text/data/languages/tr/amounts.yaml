@@ -1,5 +1,6 @@
 # How Turkish writes amounts. Model-labelled. docs/instruments.md describes the keys.
 decimal: ","
+sign_first: true
 to: ila, ile
 percent_before: "%, yüzde"
 ones: bir iki üç dört beş altı yedi sekiz dokuz
@@ -17,6 +18,8 @@ currencies:
   EUR: avro, euro
   USD: dolar*
   TRY: tl, lira*, ₺
+cents:
+  TRY: kuruş
 units:
   minute: dakika*
   hour: saat
