@@ -78,6 +78,11 @@ def test_sentences_that_differ_in_advice_do_not(code, sentence):
         ("fr", "Vous êtes {beau|belle}, et {papa|maman} de deux enfants."),
         ("it", "Sei {un amico|un'amica} come {nessun altro|nessun'altra}."),
         ("it", "Gentile {Sig.|Sig.ra} Rossi, scriva {al Dott.|alla Dott.ssa} Neri."),
+        ("pt", "{Seu João|Dona Maria}, o pedido chegou."),
+        ("es", "{Tranquilo Juan|Tranquila Ana}, todo va bien."),
+        ("fr", "Bien. {S’il|Si elle} accepte, nous partons. {S'ils|Si elles} acceptent, nous partons."),
+        ("zh", "{建国|王秀英}，您的订单已经发货了。"),
+        ("zh", "{浩然|婷婷}你好，订单已经发货了。"),
         ("pt", "Bom dia, {Dr.|Dr.ª} Silva, a conta está ativa."),
         ("pl", "{Drogi Kliencie|Droga Klientko}, jako {tata|mama} masz zniżkę."),
         (

@@ -127,6 +127,9 @@ def people(row: Row, is_term: Flags, names: pl.Series | None) -> tuple[Flags, Fl
 
     name = own | guessed | title | leads & row.follows(title) | _addressed(row, part, is_term)
     name |= possible & row.follows(row.has(t.INTRODUCTION) | row.among("is") & row.follows(row.among("name")))
+    # The lists may know only one gender's form: Tranquilo Juan, and Tranquila Ana.
+    if (before := part & opens & ~row.english & row.precedes(name)).any():
+        name |= before & row.of(row.words.written.map(_is_gendered, np.bool_))
     name = _whole(row, name, part, opens)
     again = possible & (
         ~opens | row.has(t.FOREIGN | t.AMBIGUOUS) | row.precedes(row.has(t.VERBLIKE | t.COMMA))
@@ -167,6 +170,10 @@ def _foreign_word(row: Row, opens: Flags) -> Flags:
     named = row.follows(row.among(*t.cues("before_german_names"))) | alone | acts
     noun = row.of(row.words.written.map(_is_like_a_noun, np.bool_))
     return verb | german & (after_article | ~known & (noun | ~named))
+
+
+def _is_gendered(word: str) -> bool:
+    return word == "Seu" or (len(word) > 4 and word.endswith(("o", "a")))
 
 
 def _is_inflected(word: str) -> bool:
@@ -298,6 +305,11 @@ def _uncased(row: Row) -> Flags:
     said = row.precedes(row.has(t.COMMA) & row.precedes(row.precedes(hello)))
     greeted = row.onwards(first & row.follows(row.has(t.COMMA) & row.follows(hello)), character, 3)
     called |= row.backwards(said & short, character) | row.backwards(greeted & last, greeted)
+    # With no greeting or title, only its characters tell 秀英 from 首先.
+    usual = character & row.among(*"".join(t.cues("in_chinese_names")))
+    ends = row.precedes(row.has(t.COMMA) | row.among("：", "！", ":", "!") | row.precedes(hello))
+    bare = row.onwards(row.first & usual & row.precedes(usual), usual, 3)
+    called |= row.backwards(bare & ends & ~row.first, bare, 3)
     honorific = character & row.has(t.HONORIFIC)
     for one, two in map(tuple, _AFTER_UNSPACED_NAME):
         pair = row.among(one) & row.precedes(row.among(two))

@@ -12,7 +12,7 @@ _WORD = rf"[{UNSPACED}]|https?://\S+|{_FIRST}{_LATER}*(?:(?:['’.@&-]{_FIRST}|[
 # Only the other gender's article is joined to the word beside it: al, and a la; un ottimo, and un'ottima.
 # So each of these counts as one word, as does 彼女 (she) beside 彼 (he).
 _ONE_WORD = r"\b(?:[AaÀà]|[Dd]e) la |\b(?:[Vv]on|[Bb]ei) der |\b(?:[Uu]n|[Nn]essun|[Qq]uell)['’]|彼女"
-_ONE_WORD += r"|\b[Ss]i \[NAME\]"  # si elle, beside s'il
+_ONE_WORD += r"|\b[Ss]i (?:\[NAME\]|elles\b)|\[NAME\] elles\b"  # si elle, beside s'il
 
 
 def _count(texts: pl.Series) -> pl.Series:

@@ -66,3 +66,7 @@ before_german_names: für an von mit dass
 german_verbs: ist hat hatte war kann wird wurde möchte zeigt zeigte arbeitet arbeitete
 # One word after these is a name.
 before_uncased_names: مرحبا مرحباً مرحبًا أهلا أهلاً שלום يا عزيزي عزيزتي السيد السيدة الآنسة سيد سيدة أستاذ أستاذة מר גברת प्रिय श्री श्रीमती
+# Common surnames, and the usual characters of given names. Two or three that open a text alone are a name.
+in_chinese_names: 王李张張刘劉陈陳杨楊黄黃赵趙吴吳周徐孙孫马馬朱胡郭何林罗羅郑鄭梁宋唐许許韩韓冯邓曹彭曾肖田董袁潘蒋蔡余杜叶程苏魏吕丁沈姚卢姜崔钟谭陆汪范
+  小晓曉阿老伟偉强強磊军軍勇杰傑涛濤明超刚剛平辉輝鹏鵬华華飞飛鑫波斌宇浩凯凱健俊帆峰锋阳陽亮龙龍博成建国國志文海东東永忠德荣榮福祥庆振立宏家豪嘉轩軒泽澤睿昊然铭
+  芳娜敏静靜丽麗艳娟霞秀英玲桂兰蘭萍燕红紅梅莉婷雪慧颖穎琳洁潔倩丹玉珍凤春美淑惠芬云雲莹瑩晶欣怡佳雅琪萱涵梓子诗詩雨思梦夢瑶悦妍彤璐薇菲媛蕾芝花莲翠君晨辰毅航
