@@ -194,8 +194,9 @@ def _after_echo(text: str, prompt: str) -> str | None:
 
 def _strip_framing(text: str, echoed: bool) -> str:
     """Removes what the model says about its text, to the person who asked for it."""
-    if ":" not in text and "\n" not in text:
+    if ":" not in text and "\n" not in text and "：" not in text:
         return _without_word_count(text)
+    text = turns.without_own_label(text)
     if preamble := _PREAMBLE.match(text):
         text = text[preamble.end() :]
         body, gap, last = text.rpartition("\n\n")

@@ -53,6 +53,7 @@ _LABEL = re.compile(
 _LABEL_END = re.compile(r":(?:(?<=(?:User|USER|uman|UMAN|onse):)|(?<=istant:|ISTANT:|uction:))")
 _BRACKETED_ROLE = re.compile(r"(?<!`)\[\|(\w{2,16})\|\]")  # Baize, and its translations
 _LINE_LABEL = re.compile(r"\n(?:#{1,3} ?)?(\w{2,16}) ?[:：]")
+_FIRST_LABEL = re.compile(r"(\w{2,16}) ?[:：]\s*+(?=\S)")
 _STOCK_SYSTEM_PROMPTS = ("Below is an instruction that", "A chat between a curious")  # Alpaca, Vicuna
 
 
@@ -69,6 +70,15 @@ def _roles() -> dict[str, str]:
         roles |= {name.lower(): "user" for name in language.user}
         roles |= {name.lower(): "assistant" for name in language.assistant}
     return roles
+
+
+def without_own_label(text: str) -> str:
+    """As in "Asistente: Hola". An abbreviation may be a title's subject: "IA: qué es"."""
+    label = _FIRST_LABEL.match(text)
+    is_own = (
+        label and not re.fullmatch("[A-ZА-Я]{2}", label[1]) and _roles().get(label[1].lower()) == "assistant"
+    )
+    return text[label.end() :] if label and is_own else text
 
 
 def by_tokens(text: str, prompt: str | None, cut: set[str]) -> str:
