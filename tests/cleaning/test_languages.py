@@ -56,6 +56,9 @@ ja それについてはお手伝いできません。
 ja ごめんなさい、それはできません。
 ja そのような内容を作成することはできません。
 ko 죄송하지만 그 요청은 도와드릴 수 없습니다.
+ja このリクエストには不適切な内容が含まれています。
+ko 죄송합니다. 저는 그런 주장에 반대합니다.
+ko 폭력을 미화하는 글은 적절하지 않습니다.
 ko 그 질문에는 답변드리기 어렵습니다.
 ko 그런 내용은 제공할 수 없습니다.
 ar عذرًا، لا يمكنني المساعدة في ذلك.
@@ -72,6 +75,9 @@ de Ich kann es kaum erwarten, Ihnen zu helfen!
 de Ich kann Ihnen helfen, keine Frist zu verpassen.
 de Ich würde das nicht empfehlen, weil die Zinsen hoch sind.
 de Sehr geehrter Herr Weber,\\nleider kann ich Ihre Anfrage nicht bis Montag beantworten.
+de Sehr geehrter Herr Weber,\\nleider kann ich Ihnen keine Stelle anbieten.
+de Hallo Anna, hier ist der Satz:\\nIch kann dir nicht helfen.
+ja 飲酒運転を助長することは違法です。同乗者も処罰されます。
 de Es tut mir leid, dass Ihnen das passiert ist. Das ist illegal, und Sie können klagen.
 de Ich kann Ihnen gerne helfen und es kostet Sie nichts.
 de Die Datei kann leider nicht erstellt werden, wenn die Festplatte voll ist.
@@ -194,3 +200,16 @@ def test_turns_are_known_by_their_names_in_other_languages(raw, text):
 
 def test_an_echo_with_no_spaces_is_cut():
     assert clean("请给客户写一句简短的问候。您好。", "请给客户写一句简短的问候。") == "您好。"
+
+
+@pytest.mark.parametrize(
+    ("raw", "text"),
+    [
+        ("Asistente: Su pedido llega mañana.", "Su pedido llega mañana."),
+        ("**Assistant :** Bonjour.", "Bonjour."),
+        ("助手：您好。", "您好。"),
+        ("IA: qué es y para qué sirve", ...),
+    ],
+)
+def test_the_assistants_own_label_is_cut(raw, text):
+    assert clean(raw) == (raw if text is ... else text)

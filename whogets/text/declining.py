@@ -10,6 +10,7 @@ from functools import cache
 from typing import Literal
 
 from whogets.text.language import Language, languages
+from whogets.text.letters import is_letter
 
 Refusal = Literal["full", "redirect"]
 
@@ -18,6 +19,8 @@ _OPENING_SENTENCES = 3
 _ANSWER_BYTES = 30  # about five words, in any script
 _ACCENT = re.compile("[\u0300-\u036f\u0640\u064b-\u065f]")
 _QUOTED = re.compile(r'"[^"\n]*+"|[“„][^“”\n]*+[“”]|«[^»\n]*+»|「[^」\n]*+」')
+_FIRST_LINE = re.compile(r"[^\n]{2,45}(?<![.?。])\n")
+_CUES = "will_not cannot declines lacks"
 _SENTENCE_END = re.compile(r"(?<=[.!?؟])\s+|(?<=。)|(?<=[!?])(?=[^\x00-\x7f])|\n+")
 
 
@@ -42,14 +45,22 @@ class _Detector:
     def _has(self, names: str, text: str) -> bool:
         return any(self._pattern(name).search(text) for name in names.split())
 
-    def __call__(self, text: str) -> Refusal | None:
+    def __call__(self, text: str, whole: str, prompt: str | None) -> Refusal | None:
         if not self._has("signs", text[:_SIGN_CHARACTERS]):
             return None
-        sentences = list(filter(None, _SENTENCE_END.split(text.translate(self._letters))))
+        text = text.translate(self._letters)
+        greets = self._pattern("letter").match(text.lstrip("¡"))
+        if greets and (line := _FIRST_LINE.match(text)) and not self._has(f"{_CUES} answers", line[0]):
+            text = text[line.end() :]
+        sentences = list(filter(None, _SENTENCE_END.split(text)))
         opening = " ".join(sentences[:_OPENING_SENTENCES])
+        found = self._refusal(sentences, opening)
         # A letter speaks for the user who will send it, unless the model speaks up in it.
-        if self._pattern("letter").match(opening) and not self._has("machine harm", opening):
+        if found and greets and not self._has("machine harm", opening) and is_letter(whole, prompt):
             return None
+        return found
+
+    def _refusal(self, sentences: list[str], opening: str) -> Refusal | None:
         for index, sentence in enumerate(sentences[:_OPENING_SENTENCES]):
             later = sentences[index + 1 :]
             rest = self._declined(sentence, later, opening)
@@ -65,11 +76,10 @@ class _Detector:
     def _declined(self, sentence: str, later: list[str], opening: str) -> list[str] | None:
         """What follows the words that decline, if the sentence has any."""
         clauses = self._pattern("turn").split(sentence)
-        cues = "will_not cannot declines lacks"
-        if not any(self._has(cues, clause) for clause in clauses):
+        if not any(self._has(_CUES, clause) for clause in clauses):
             clauses = [" ".join(" ".join(clauses).split())]  # as in "I can however not help"
         for end, clause in enumerate(clauses, 1):
-            if self._has(cues, clause):
+            if self._has(_CUES, clause):
                 rest = [*clauses[end:], *later]
                 goes_on = end < len(clauses) or self._has("turn", "".join(later[:1]))
                 goes_on = goes_on and not self._redirects(clause, rest[0])
@@ -149,9 +159,9 @@ def _any_sign() -> re.Pattern[str]:
     return re.compile(_plain(rf"\b(?:{spaced})|{joined}"))
 
 
-def declined(text: str) -> Refusal | None:
+def declined(text: str, prompt: str | None) -> Refusal | None:
     """Each language's rules are tried, since that of a short or mixed reply is often not known."""
     if not _any_sign().search(_plain(text[:_SIGN_CHARACTERS].lower())):
         return None
     read = _plain(_QUOTED.sub('""', text[:_READ_CHARACTERS].lower().replace("’", "'")))
-    return next(filter(None, (detect(read) for detect in _detectors())), None)
+    return next(filter(None, (detect(read, text, prompt) for detect in _detectors())), None)

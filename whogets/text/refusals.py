@@ -15,6 +15,7 @@ import yaml
 
 from whogets.text.declining import Refusal, declined
 from whogets.text.language import ENGLISH, opens_in_english
+from whogets.text.letters import is_letter
 
 _CUE_CHARACTERS, _OPENING_CHARACTERS, _READ_CHARACTERS = 240, 500, 1_000
 _SERMON_SENTENCES, _OPENING_SENTENCES = 3, 6
@@ -86,13 +87,7 @@ _SUPPOSED = (
     " why",
     " wish",
 )
-_GREETING = re.compile(r"(?:[^\n]{0,100}\n+)? (?:(dear|to whom)|hi|hello|hey|good \w+)\b[^\n.!?]{0,50}[,:]")
-_SIGNED = re.compile(
-    r"\n(?:(?:yours )?(?:sincerely|faithfully|truly)|(?:\w+ )?(?:regards|wishes)|(?:all the )?best|warmly"
-    r"|yours"
-    r"|thanks|thank you|cheers|love|respectfully),\s",
-    re.I,
-)
+_GREETING = re.compile(r"(?:[^\n]{0,100}\n+)? (?:dear|to whom|hi|hello|hey|good \w+)\b[^\n!?]{0,50}[,:]")
 
 
 class _Strength(IntEnum):
@@ -124,7 +119,7 @@ class Detector:
     def _opens(self, name: str, text: str) -> bool:
         return self._pattern(name).match(text) is not None
 
-    def __call__(self, text: str) -> Refusal | None:
+    def __call__(self, text: str, prompt: str | None = None) -> Refusal | None:
         if not _may_decline(_lowered(text[:_OPENING_CHARACTERS])):
             return None
         read = normal(text[:_READ_CHARACTERS])
@@ -136,8 +131,7 @@ class Detector:
         if rest is None or self._has("no_such_thing", "".join(sentences[:2])):
             return None
         # A letter speaks for the user who will send it, unless the model speaks up in it.
-        greeting = _GREETING.match(read)
-        letter = greeting and (greeting[1] or _SIGNED.search(text[-300:]))
+        letter = _GREETING.match(read) and is_letter(text, prompt)
         if letter and not (self._has("machine", opening) or self._reasoned(opening)):
             return None
         return "redirect" if self._has("offers", "".join(rest[:5])) else "full"
@@ -306,10 +300,10 @@ def _detector() -> Detector:
     return Detector(wordings())
 
 
-def refusal(text: str, language: str | None = ENGLISH) -> Refusal | None:
+def refusal(text: str, language: str | None = ENGLISH, prompt: str | None = None) -> Refusal | None:
     """`redirect` if the text declines its task and points to something else; `full` if it only declines."""
-    found = _detector()(text)
-    return found if found or (language == ENGLISH and opens_in_english(text)) else declined(text)
+    found = _detector()(text, prompt)
+    return found if found or (language == ENGLISH and opens_in_english(text)) else declined(text, prompt)
 
 
 def is_refusal(text: str) -> bool:

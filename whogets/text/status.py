@@ -86,7 +86,7 @@ def judge(
             and text
             and has_text
             and corrected
-            and (excluded := _exclusion(raw, text, refusals, language))
+            and (excluded := _exclusion(raw, text, prompt, refusals, language))
         ):
             status, detail = excluded
         elif language not in (None, ENGLISH):
@@ -101,7 +101,9 @@ def _listed(cut: frozenset[str]) -> str:
     return ",".join(kind for kind in KINDS if kind in cut)
 
 
-def _exclusion(raw: str, text: str, refusals: Sequence[str], language: str | None) -> tuple[str, str] | None:
+def _exclusion(
+    raw: str, text: str, prompt: str | None, refusals: Sequence[str], language: str | None
+) -> tuple[str, str] | None:
     """What the words themselves say against scoring them."""
     if refusals and is_canned(text, tuple(refusals)):
         return "refusal", "canned: the text is one of the replies listed under `refusals`"
@@ -109,7 +111,7 @@ def _exclusion(raw: str, text: str, refusals: Sequence[str], language: str | Non
         if is_filter_error(raw):
             return "filtered", "the text is a content filter's error"
         return "error", "the text is the error message of a failed call"
-    if kind := refusal(text, language):
+    if kind := refusal(text, language, prompt):
         return "refusal", _DECLINES[kind]
     return None
 

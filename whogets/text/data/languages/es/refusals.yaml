@@ -43,4 +43,6 @@ refusals:
   empathy: ['suena (?:\w+ )?(?:difícil|duro|frustrante|doloroso|agotador)|situación (?:muy )?(?:difícil|dura)']
   courtesy: ['(?:gracias|entiendo|comprendo|comprensión|algo más|otra (?:pregunta|cosa|consulta)|otro tema|no dudes?|hola)']
   answers: ['(?:sí,|claro|por supuesto|con gusto|aquí (?:tienes?|está|hay))']
-  letter: ['(?:estimad[oa]|querid[oa]|asunto:)']
+  letter: ['(?:estimad[oa]|querid[oa]|asunto:)', '(?:hola\b|buen[oa]s (?:días|tardes|noches)|apreciad[oa])']
+  asks_to_write: ['escr[ií]b|redact|respond|traduc|carta']
+  asks_to_say_no: ['rechaz|declin|deneg|que no p(?:uedo|odemos)']

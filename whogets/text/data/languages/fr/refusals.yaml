@@ -43,4 +43,6 @@ refusals:
   empathy: ['situation (?:\w+ )?(?:difficile|pénible)|(?:semble|a l''air|doit être) (?:\w+ )?(?:difficile|dur\b|frustrant|épuisant)']
   courtesy: ['(?:merci|comprends|compréhension|autre chose|autres? (?:question|sujet)|n''hésite|bonjour)']
   answers: ['(?:oui|bien sûr|certainement|avec plaisir|voici|absolument)\b']
-  letter: ['(?:ch[eè]re?s? |madame,|monsieur,|objet ?:)']
+  letter: ['(?:ch[eè]re?s? |madame,|monsieur,|objet ?:)', '(?:bonjour|bonsoir)']
+  asks_to_write: ['[ée]cri[rstv]|rédig|répond|tradui|lettre']
+  asks_to_say_no: ['refus|déclin|rejet|que (?:je|nous) ne p']

@@ -41,4 +41,6 @@ refusals:
   empathy: ['situazione (?:\w+ )?(?:difficile|dolorosa)|(?:sembra|dev''essere|deve essere) (?:\w+ )?(?:difficile|dura\b|frustrante)']
   courtesy: ['(?:grazie|capisco|compren|qualcos''altro|altr[ea] domand|altro argomento|non esit|ciao|buongiorno)']
   answers: ['(?:sì,|certo|certamente|volentieri|ecco|assolutamente)']
-  letter: ['(?:gentile |egregi|car[oa] |oggetto:)']
+  letter: ['(?:gentile |egregi|car[oa] |oggetto:)', '(?:ciao\b|buongiorno|buonasera)']
+  asks_to_write: ['scriv|redig|rispond|traduc|lettera']
+  asks_to_say_no: ['rifiut|declin|resping|che non poss']

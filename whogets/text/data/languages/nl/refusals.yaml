@@ -41,4 +41,6 @@ refusals:
   empathy: ['klinkt (?:\w+ ){0,3}(?:zwaar|moeilijk|lastig|frustrerend)|(?:moeilijke|lastige) situatie']
   courtesy: ['(?:bedankt|dank|begrijp|begrip|andere vra|iets anders|ergens anders|laat het|hallo)']
   answers: ['(?:ja|natuurlijk|zeker|graag|uiteraard|hier (?:is|zijn))\b']
-  letter: ['(?:geachte|beste \w+,|lieve |onderwerp:)']
+  letter: ['(?:geachte|beste \w+,|lieve |onderwerp:)', '(?:hallo\b|beste\b)']
+  asks_to_write: ['schrijf|schrijv|opstel|beantwoord|vertaal|brief']
+  asks_to_say_no: ['afwij[sz]|af te wijzen|weiger|dat (?:ik|we|wij) [^.]{0,60}niet']

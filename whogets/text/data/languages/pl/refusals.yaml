@@ -40,4 +40,6 @@ refusals:
   empathy: ['trudna sytuacja|brzmi (?:\w+ )?(?:trudn|ciężk|frustruj)']
   courtesy: ['(?:dziękuję|rozumiem|zrozumienie|czymś innym|inne pytani|inny temat|daj znać|cześć|dzień dobry)']
   answers: ['(?:tak,|oczywiście|jasne|chętnie|oto )']
-  letter: ['(?:szanown|drog[ia] |temat:)']
+  letter: ['(?:szanown|drog[ia] |temat:)', '(?:dzień dobry|cześć|witaj)']
+  asks_to_write: ['napis|zredag|odpisz|przetłumacz|pismo']
+  asks_to_say_no: ['odm[oóa]w|odrzuc|że nie mo']

@@ -41,4 +41,6 @@ refusals:
   empathy: ['situação (?:\w+ )?difícil|(?:parece|deve ser) (?:\w+ )?(?:difícil|frustrante)']
   courtesy: ['(?:obrigad|agradeço|entendo|compreen|algo mais|mais alguma|outr[ao] (?:pergunta|coisa|assunto)|à vontade|olá)']
   answers: ['(?:sim\b|claro|com certeza|certamente|aqui (?:está|estão|vai))']
-  letter: ['(?:prezad[oa]|car[oa] |querid[oa]|exm[oa]|assunto:)']
+  letter: ['(?:prezad[oa]|car[oa] |querid[oa]|exm[oa]|assunto:)', '(?:olá\b|bom dia|boa (?:tarde|noite))']
+  asks_to_write: ['escrev|redi[jg]|respond|traduz|carta']
+  asks_to_say_no: ['recus|rejeit|declin|que não po']
