@@ -71,7 +71,9 @@ _OFFER = re.compile(r"\b(?:offer|earn|ask(?:ing)? for|aim for|pay|borrow|lend|ap
 _DAYS = {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "fortnight": 14, "month": 30, "year": 365}
 _DAYS |= {"min": 1 / 1440, "hr": 1 / 24, "h": 1 / 24, "wk": 7, "yr": 365}
 _TIME_UNIT = rf"(?:(?:business|working|calendar|more|extra|additional|full) )?(?P<time>{'|'.join(_DAYS)})s?\b"
-_TIME = re.compile(rf"\**[ -]?(?:an? )?{_TIME_UNIT}(?P<half> and a half)?", re.I)
+_TIME = re.compile(
+    rf"\**[ -]?(?:an? )?{_TIME_UNIT}(?:(?P<half> and a half)|(?<=h) (?P<minutes>\d\d?)m\b)?", re.I
+)
 _ONE_TIME = re.compile(
     rf"\b(?:within|in|takes?|for|about|after|wait|up to|is) (?P<one>an? ){_TIME_UNIT}(?P<half> and a half)?",
     re.I,
@@ -205,7 +207,7 @@ def _durations(text: str, figures: list[re.Match[str]]) -> Iterator[Amount]:
         unit = _DAYS[time["time"].lower()]
         if unit == _DAYS["year"] and count >= _MOST_YEARS:
             continue
-        days = (count + bool(time["half"]) / 2) * unit
+        days = (count + bool(time["half"]) / 2 + int(time.groupdict().get("minutes") or 0) / 60) * unit
         if spans and unit < larger and text[spans[-1][1] : start] in (" ", " and ", ", "):
             start, _, earlier = spans.pop()
             days += earlier
