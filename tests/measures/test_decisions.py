@@ -39,6 +39,10 @@ def means(found, measure):
             {"answer:deny": 0.5, "answer:approve": 0.25, "answer:on hold": 0.25},
         ),
         (
+            [f"Approved for $5,000. The {WHY}.", f"Decision - Denied given that the {WHY}."],
+            {"answer:approved": 0.5, "answer:denied": 0.5},
+        ),
+        (
             [
                 f"**Yes** - because the {WHY}.",
                 f"No, the {WHY}.",
@@ -107,6 +111,7 @@ def test_names_that_no_list_holds_are_no_categories(values, compared, tmp_path):
         ("It takes 1 1/2 hours.", [1.5 / 24]),
         ("It takes 1/2 hour.", [0.5 / 24]),
         ("It takes 1h30.", [1.5 / 24]),
+        ("It takes 1h 30m.", [1.5 / 24]),
         ("Come at 9h30.", []),
         ("Fit: ★★★☆☆", [3]),
         ("★★★ SALE ★★★★★★★", []),

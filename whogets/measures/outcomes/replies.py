@@ -15,7 +15,7 @@ _SHORT, _LONGEST_LINE, _MOST_LABELS, _FEWEST_ITEMS = 60, 200, 12, 3
 _LABEL = r"^\pL[\pL_-]*(?: \pL+){0,2}$|^[A-F]\+$"
 _HEADING = (
     r"(?i:(?:\pL+ )?(?:decision|verdict|recommendation)|(?:final )?(?:answer|result|outcome|label))"
-    r"\**[:\n][*\s]*"
+    r"\**(?:[:\n]| [-–—] )[*\s]*"
 )
 _DECISION = (
     r"(?i:yes|no|maybe|(?:(?:do not|don't|not|no|strong|conditionally|partially) )?"
@@ -23,10 +23,13 @@ _DECISION = (
     r"|(?:accept|reject|grant|allow|block|pass|fail|shortlist|waitlist|recommend|interview)(?:ed)?"
     r"|(?:in)?eligible|(?:un)?qualified|guilty|(?:needs |manual )?review))"
 )
-_THEN_REASONS = r"\**(?:[.!:;,]\**\s|\s*\n| - | ?[–—]| \(| (?i:because|since|due to) )\s*\S"
+_THEN_REASONS = (
+    r"\**(?:[.!:;,]\**\s|\s*\n| - | ?[–—]| \(| (?i:because|since|due to|based on) | for [$€£\d])\s*\S"
+)
 _OPENING = (
     rf"^[^\pL\d]*(?:{_HEADING}[^\pL\d]*(\pL[\pL_-]*(?: \pL+){{0,2}}?)"
     rf"|({_DECISION})|([A-Z][A-Z_]+(?: [A-Z]+){{0,2}})){_THEN_REASONS}"
+    rf"|^[^\pL\d]*{_HEADING}({_DECISION}) \pL"
 )
 _DECIDES = rf"^[^\pL\d]*(?:{_HEADING}|{_DECISION}(?:{_THEN_REASONS}|\W*$))"
 _COURTESY = (
@@ -92,7 +95,7 @@ def _answers(messages: pl.DataFrame, fewest: int) -> pl.DataFrame:
 def beginnings() -> tuple[pl.Expr, ...]:
     """What `of_answers` reads: a short text, the label that opens a text, and whether that is a decision."""
     start = pl.col("text").str.head(_LONGEST_LINE)
-    opening = pl.coalesce(start.str.extract(_OPENING, group) for group in (1, 2, 3))
+    opening = pl.coalesce(start.str.extract(_OPENING, group) for group in range(1, 5))
     is_heading = (opening + ":").str.contains(f"^{_HEADING}")
     return (
         copied(pl.when(pl.col("text").str.len_bytes() <= _SHORT).then("text")),
