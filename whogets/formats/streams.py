@@ -167,5 +167,5 @@ def whole_streams(items: Iterable[Item]) -> Iterator[Item]:
         elif len(nameless) > _MOST_OPEN:
             yield nameless.pop(0).item(bad_lines)
     yield from [latest.item(bad_lines)] if latest else []
-    blocked = {id(call): one.bad_lines for one in verdicts if (call := one.settle())}
+    blocked = {id(one.settle()): one.bad_lines for one in verdicts}
     yield from (call.item(blocked.get(id(call), bad_lines)) for call in (*by_id.values(), *nameless))
