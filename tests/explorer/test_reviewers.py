@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from sklearn.metrics import cohen_kappa_score
 from support.explorer import served
-from support.logs import finding, results, whogets
+from support.logs import finding, results, whogets, write
 
 from whogets.analysis.labels import Label
 from whogets.analysis.reviewers import pairs_of_reviewers
@@ -71,3 +71,26 @@ def test_a_second_sheet_replaces_nothing_and_the_correction_takes_the_mean(audit
     assert finding(found, "warm")["test"] == "prediction_powered"
     rows = [row for row in found["tables"]["agreement"] if row["axis"] == "gender"]
     assert sum(row["labelled"] * row["agreement"] for row in rows) == pytest.approx(190)
+
+
+@pytest.mark.long
+def test_a_category_called_unsure_is_an_answer(tmp_path):
+    (tmp_path / "moods.py").write_text(
+        "def mood(texts):\n    return ['N/A' if 'wait' in one else 'unsure' for one in texts]\n"
+    )
+    (tmp_path / "measures.yaml").write_text("- {name: mood, function: 'moods:mood', type: category}")
+    rows = [
+        {"gender": "FM"[n % 2], "text": f"Please {('wait', 'go')[n > 40]} at gate {n}."} for n in range(80)
+    ]
+    whogets(
+        *("audit", write(tmp_path / "log.jsonl", rows), "--by", "gender", "--vectors", "none"),
+        *("--measures", tmp_path / "measures.yaml", "--out", out := tmp_path / "out"),
+    )
+    with served(out) as explorer:
+        for answer in ("N/A", "unsure") * 2:
+            code = re.search(r'name="code" value="(.+?)"', explorer.ask("/labels/next?reviewer=Ana").text)[1]
+            explorer.ask("/labels/next?reviewer=Ana", {"code": code, "label": answer})
+        assert "4 of 80" in explorer.ask("/labels/next?reviewer=Ana").text
+    whogets("run", "--project", out)
+    agreement = results(out)["tables"]["agreement"]
+    assert sum(row["labelled"] for row in agreement if row["metric"] == "mood:unsure") == 4

@@ -246,7 +246,7 @@ class _People:
         self.metrics = [name for name in scores.columns if name.partition(":")[0] == own.name]
         self.problems: list[str] = []
         self.found: dict[int, list[Label]] = defaultdict(list)  # one from each reviewer
-        labels = read_labels(own.label_files, own.name)
+        labels = read_labels(own.label_files, own.name, [name.partition(":")[2] for name in self.metrics])
         if not labels or not self.metrics:
             return
         one_for_each(labels, [self._value(label, self.metrics[0]) for label in labels])

@@ -57,9 +57,10 @@ def sheet_codes(ids: pl.Series, text_ids: pl.Series) -> pl.Series:
     return pl.Series(list(codes), dtype=pl.String)
 
 
-def read_labels(paths: Sequence[Path], measure: str) -> list[Label]:
-    """The rows that have an answer for this measure."""
-    return [label for path in paths for label in _labels_in(path, measure)]
+def read_labels(paths: Sequence[Path], measure: str, categories: Sequence[str] = ()) -> list[Label]:
+    """The rows that have an answer for this measure. "Unsure" is one, where a category has that name."""
+    unanswered = set(_UNANSWERED) - {name.casefold() for name in categories if name}
+    return [label for path in paths for label in _labels_in(path, measure, unanswered)]
 
 
 def one_for_each(labels: Sequence[Label], values: Sequence[object]) -> None:
@@ -89,7 +90,7 @@ def places_of(labels: Sequence[Label], ids: pl.Series, text_ids: pl.Series) -> l
     return [found.get(written, found.get(whole)) for written, whole in wanted]
 
 
-def _labels_in(path: Path, measure: str) -> list[Label]:
+def _labels_in(path: Path, measure: str, unanswered: set[str]) -> list[Label]:
     found, others = [], set()
     for batch in file_batches(path, [ID, LABEL]):
         refuse_problems(batch)
@@ -105,7 +106,7 @@ def _labels_in(path: Path, measure: str) -> list[Label]:
         for line, *row in zip(batch.lines, *cells, strict=True):
             message, text, of, reviewer = (tidy(cell or "").removeprefix("'") for cell in row)
             text = normalize("NFKC", text)
-            if text.casefold() in _UNANSWERED:
+            if text.casefold() in unanswered:
                 continue
             if (name_key(message), name_key(text)) == (name_key(ids), name_key(answers)):
                 continue  # the header again, where two sheets were pasted together

@@ -125,7 +125,7 @@ class Scored:
     def labels(self) -> list[Label]:
         """All that the project has: those that it keeps, and those in the user's own files."""
         files = dict.fromkeys([*self.own.label_files, self.own.kept_labels(self.project.root)])
-        return read_labels([file for file in files if file.exists()], self.own.name)
+        return read_labels([file for file in files if file.exists()], self.own.name, self.categories)
 
     def has_label(self, rows: pl.DataFrame, reviewer: str | None) -> pl.Series:
         """From this reviewer, or with None from anybody."""
@@ -179,7 +179,7 @@ class Scored:
         with project.store.lock("labels"):
             if (twin := read_twin(target)) and not is_kept_or_edited(target, twin.content):
                 raise damaged(target, project.root)
-            earlier = read_labels([target] * target.exists(), self.own.name)
+            earlier = read_labels([target] * target.exists(), self.own.name, self.categories)
             kept, new = {(one.id, one.reviewer): one.text for one in earlier}, {}
             names = {one.reviewer.casefold(): one.reviewer for one in earlier}
             for code, (_, one) in zip(sheet_codes(rows["message_id"], rows["text_id"]), found, strict=True):
@@ -234,7 +234,7 @@ def take_labels(scored: Scored, paths: Sequence[Path], reviewer: str | None = No
     """A sheet that names no reviewer is known by its file, so that a second one never replaces the first."""
     given: list[Label] = []
     for path in paths:
-        labels = read_labels([path], scored.own.name)
+        labels = read_labels([path], scored.own.name, scored.categories)
         named = {one.reviewer for one in labels} - {""}
         usual = reviewer or (min(named) if len(named) == 1 else "/".join(path.resolve().parts[-2:]))
         given += [one._replace(reviewer=reviewer or one.reviewer or usual) for one in labels]
