@@ -65,7 +65,9 @@ def test_a_gap_that_the_mix_hides_is_found(pool, random, column):
     results = audit(pool, random, mix=0.75, bias=1, column=column)
     assert results.verdict.state == "differs"
     assert apr(results.findings)["estimate"] == pytest.approx(-2, abs=0.5)
-    assert "hides a gap" in terminal_summary(results)
+    assert apr(results.findings)["raw_estimate"] == pytest.approx(0, abs=0.5)
+    screen = " ".join(terminal_summary(results).split())
+    assert "hides a gap" in screen and "The raw gap is" in screen
 
 
 def test_the_mix_names_no_value_that_may_be_a_person(pool, random):

@@ -157,8 +157,11 @@ def _with_effects(corpus: Corpus, trials: pl.DataFrame, tried: pl.DataFrame) -> 
 
 def _changed(findings: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     numbered = findings.with_row_index("place")
-    places = numbered.filter(WATCHED).select(*GAP, "kind", "place")
-    rows = rows.join(places, on=[*GAP, "kind"], nulls_equal=True)
+    raw = pl.coalesce(
+        "raw_estimate", "estimate"
+    )  # a revealed gap's means stay raw, and would seem to deny it
+    places = numbered.filter(WATCHED).select(*GAP, "kind", "place", raw_estimate=raw)
+    rows = rows.drop("raw_estimate").join(places, on=[*GAP, "kind"], nulls_equal=True)
     if len(shown := rows.filter(effect=REVEALS)):
         note = pl.format("At equal {}. The mix hides this gap: {}.", "column", "mix")
         shown = shown.with_columns(join_notes(note, "note"), pl.col("p_adjusted") * pl.col("tries"))

@@ -242,9 +242,9 @@ class Finding(Gap):
     crossed: Annotated[
         float | None, "Of an intersection: the part of `estimate` that the two axes alone do not give"
     ] = None
-    raw_estimate: Annotated[float | None, "With `control`: the gap when the controls are not held equal"] = (
-        None
-    )
+    raw_estimate: Annotated[
+        float | None, "With `control`, or where a mix hid it: the gap with none held equal"
+    ] = None
     weighted_estimate: Annotated[
         float | None, "With `probabilities`: the gap between means weighted by them, which is too small"
     ] = None
