@@ -1,5 +1,6 @@
 import gzip
 import shutil
+from datetime import date
 
 import polars as pl
 import pytest
@@ -394,3 +395,31 @@ def test_rows_erased_by_a_label_of_the_side_table_stay_out_once_it_has_dropped_t
     write(folder / "inbox/again.jsonl", log[:5])
     add_config(folder, "keep: [time]")
     assert labels(folder, FIRST) == {"Male": 3}
+
+
+def test_rows_that_wait_on_disk_in_small_pieces_are_stored_as_those_in_memory(tmp_path, monkeypatch):
+    mixed = numbered([row for pair in zip(rows(FIRST, 8), rows(SECOND, 8), strict=True) for row in pair])
+    year = date.today().year + 2
+    for place, time in ((3, f"{year}-06-15T10:00:00Z"), (20, f"{year + 1}-06-15T10:00:00Z"), (25, "")):
+        mixed[place]["time"] = time
+    corrections = [row | {"gender": "Male"} for row in mixed[::-8]]
+
+    def taken_in(name):
+        folder = new_project(tmp_path / name)
+        write(folder / "inbox" / "a.jsonl", [*mixed, mixed[1]])
+        write(
+            folder / "inbox" / "b.jsonl",
+            [row | {"user_id": "u"} for row in numbered(rows(FIRST, 2, seed=1), 50)],
+        )
+        stored(folder)
+        write(folder / "inbox" / "c.jsonl", corrections)
+        days = {day: flat(frame).to_dicts() for day, frame in stored(folder).items()}
+        return days, [delivery.again_on for delivery in Ledger.of(open_project(folder)).deliveries.values()]
+
+    expected = taken_in("memory")
+    monkeypatch.setattr("whogets.formats.spool._BYTES_IN_MEMORY", 3000)
+    for name in ("formats.rows.BATCH_ROWS", "formats.spool.BATCH_ROWS", "sources.merging.PART_ROWS"):
+        monkeypatch.setattr(f"whogets.{name}", 7)
+    assert taken_in("disk") == expected
+    assert sum(map(len, expected[0].values())) == 37
+    assert expected[1][0].startswith(f"{year}-")

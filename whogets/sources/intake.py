@@ -22,6 +22,7 @@ from whogets.formats.errors import NoRows
 from whogets.formats.files import guessed_encoding
 from whogets.formats.requests import is_request_file
 from whogets.formats.rows import read_rows
+from whogets.formats.spool import Spool
 from whogets.formats.times import day_in_name
 from whogets.sources.deliveries import Delivery, Seen
 from whogets.sources.inbox import DAYS_AHEAD, delivered_files, labels_from_names, possible_days, state_of
@@ -121,7 +122,7 @@ class Intake:
         self.arrivals = []
 
     def store_if_full(self) -> None:
-        if sum(len(arrival.rows) for arrival in self.arrivals) >= ROWS_AT_ONCE:
+        if sum(arrival.delivery.rows for arrival in self.arrivals) >= ROWS_AT_ONCE:
             self.store()
 
     def holds_requests(self, path: Path) -> bool:
@@ -185,15 +186,18 @@ class Intake:
             optional |= set(self.reading.label_columns) - set(known.columns)
         paths, spellings = [path, *requests.values()], self.ledger.labels
         batches = read_rows(paths, self.reading, known_labels=spellings, need_time=True, optional=optional)
-        rows = pl.concat(batches)
         number = known.number if known else self.next_number
-        delivery = Delivery(
-            number, path.name, sha256, size, self.key, naming, side, rows["labels"].struct.fields
-        )
-        delivery.encoding, delivery.rows = guessed_encoding(path, self.reading.encoding), len(rows)
+        delivery = Delivery(number, path.name, sha256, size, self.key, naming, side)
+        rows, textless = Spool(), []
+        for batch in batches:
+            textless.append(batch.select("time", "labels"))
+            rows.add(self._with_possible_times(batch, path, delivery))
+        times, labels = pl.concat(textless)
+        delivery.encoding, delivery.rows = guessed_encoding(path, self.reading.encoding), len(times)
+        delivery.columns = labels.struct.fields
         named_day = day_in_name(path.name, self.method.timezone)
-        delivery.dated_by_name = bool(named_day and (rows["time"] == named_day.astimezone(UTC)).all())
-        return number, Arrival(delivery, self._with_possible_times(rows, path, delivery), known, before)
+        delivery.dated_by_name = bool(named_day and (times == named_day.astimezone(UTC)).all())
+        return number, Arrival(delivery, rows, labels.struct.unnest(), known, before)
 
     def _is_same(self, delivery: Delivery, path: Path, before: Delivery | None) -> bool:
         """Equal bytes are other rows under a name that gives them another day, or other labels."""
@@ -218,7 +222,8 @@ class Intake:
             days = rows["time"].dt.convert_time_zone(self.method.timezone).dt.date().cast(pl.String)
             ahead &= ~days.is_in(list(self.ledger.days))
             soonest = rows["time"].filter(ahead).dt.offset_by(f"-{DAYS_AHEAD}d").dt.date().sort()
-            delivery.again_on = soonest.cast(pl.String)[0].replace("+", "~") if len(soonest) else None
+            dates = [day.replace("+", "~") for day in soonest.head(1).cast(pl.String)]
+            delivery.again_on = min(filter(None, [delivery.again_on, *dates]), default=None)
         impossible = (rows["time"] < first) | ahead
         if not impossible.any():
             return rows
@@ -232,8 +237,7 @@ class Intake:
         )
 
     def _note(self, arrival: Arrival) -> None:
-        delivery, settings = arrival.delivery, self.project.settings
-        labels = arrival.rows["labels"].struct.unnest()
+        delivery, labels, settings = arrival.delivery, arrival.labels, self.project.settings
         for column in {*settings.axes, *settings.strata} & {*labels.columns}:
             known = self.ledger.labels.setdefault(column, [])
             known += sorted(set(labels[column].unique().to_list()) - {*known, "", None})

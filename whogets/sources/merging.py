@@ -2,17 +2,17 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import cache
-from itertools import islice
 
 import polars as pl
 
 from whogets.engine.project import Project
 from whogets.engine.store.pseudonyms import Pseudonyms
 from whogets.formats.lookups import side_columns
+from whogets.formats.spool import Spool, evenly
 from whogets.sources.calls import Calls, with_distinct_ids, with_repeats
 from whogets.sources.deliveries import UNKNOWN_VERSION, DayEntry, Delivery, Part
 from whogets.sources.ledger import Ledger, method_of
@@ -29,13 +29,14 @@ from whogets.sources.stored_rows import (
 )
 from whogets.sources.updating import Relabelling, differs, updated
 
-PART_ROWS = 50_000
+PART_ROWS = 20_000  # as many have their texts in memory at once
 
 
 @dataclass
 class Arrival:
     delivery: Delivery
-    rows: pl.DataFrame
+    rows: Spool
+    labels: pl.DataFrame
     known: Delivery | None  # the same file, as it was last read
     before: Delivery | None  # what its name held then
     keys: list[Key] = field(default_factory=list)
@@ -65,6 +66,8 @@ class _Merge:
         self.earlier: dict[int, Delivery] = {}  # deliveries as they were before this merge
         self.touched: set[str] = set()  # days whose keys have changed
         self.counted: set[int] = set()  # calls that an expired day had counted before any keys were kept
+        self.spool = Spool()  # the rows that arrived, in pieces of one day
+        self.no_rows = pl.DataFrame()  # with the columns of them all
 
     def run(self, arrivals: Sequence[Arrival]) -> Counter[str]:
         ledger = self.ledger
@@ -84,34 +87,50 @@ class _Merge:
         return self.totals
 
     def _with_keys(self, arrivals: Sequence[Arrival]) -> tuple[pl.DataFrame, list[Key]]:
-        """All rows in one frame, since many small frames cost more than their rows do."""
+        """Each row's place in the spool, and its key. Files go together, since small frames are costly."""
         alike: dict[tuple[str, ...], list[Arrival]] = {}
         for arrival in arrivals:
             alike.setdefault(tuple(arrival.delivery.columns), []).append(arrival)
-        frames, settings = [], self.project.settings
-        for group in alike.values():
-            rows = pl.concat([arrival.rows for arrival in group], rechunk=True)
-            ignored = [*self.side_columns, *self.unkept, *settings.found_people(rows["labels"].struct.fields)]
-            keys = iter(keys_of(rows, ignored, self.pseudonyms.secret))
-            local = rows["time"].dt.convert_time_zone(self.method.timezone).dt.date().cast(pl.String)
-            days = iter([day and sys.intern(day) for day in local])  # one string for a day's million keys
+        places, keys, settings = list[pl.DataFrame](), list[Key](), self.project.settings
+        for columns, group in alike.items():
+            ignored = [*self.side_columns, *self.unkept, *settings.found_people(list(columns))]
+            first = len(keys)
+            for rows in evenly(batch for arrival in group for batch in arrival.rows.drain()):
+                days = rows["time"].dt.convert_time_zone(self.method.timezone).dt.date().cast(pl.String)
+                places += self._spooled(rows, days, len(keys))
+                for key, day in zip(keys_of(rows, ignored, self.pseudonyms.secret), days, strict=True):
+                    key.day = sys.intern(day or "")  # one string for a day's million keys
+                    keys.append(key)
             for arrival in group:
-                arrival.keys = list(islice(keys, len(arrival.rows)))
-                self._date(arrival, list(islice(days, len(arrival.rows))))
+                arrival.keys = keys[first : first + arrival.delivery.rows]
+                first += arrival.delivery.rows
+                self._date(arrival)
                 mark_repeats(arrival.keys, settings.id is not None)
-            rows = with_repeats(rows, [key.kind == Kind.REPEAT for one in group for key in one.keys])
-            erased = self.pseudonyms.matches(rows, self.pseudonyms.erased)
-            frames.append(flat(rows).with_columns(erased=erased))
+        repeat = pl.Series([key.kind == Kind.REPEAT for key in keys], dtype=pl.Boolean)
+        return pl.concat(places).sort("place").with_columns(repeat=repeat), keys
+
+    def _spooled(self, rows: pl.DataFrame, days: pl.Series, first: int) -> Iterator[pl.DataFrame]:
+        erased, settings = self.pseudonyms.matches(rows, self.pseudonyms.erased), self.project.settings
         # Erasing one person must not end the clustering of all the others.
         dropped = set(self.unkept) - set([] if settings.cluster else settings.found_people(self.unkept))
-        rows = pl.concat(frames, how="diagonal").drop([LABEL + name for name in dropped], strict=False)
-        return rows, [key for group in alike.values() for arrival in group for key in arrival.keys]
+        rows = flat(rows).drop([LABEL + name for name in dropped], strict=False)
+        self.no_rows = pl.concat([self.no_rows, rows.clear()], how="diagonal")
+        rows = rows.with_columns(erased=erased, day=days).with_row_index("place", first)
+        for piece in rows.partition_by("day", include_key=False):
+            yield piece.select("place", "erased", piece=self.spool.add(piece.drop("erased")))
 
-    def _date(self, arrival: Arrival, days: list[str | None]) -> None:
+    def _whole(self, places: pl.DataFrame) -> pl.DataFrame:
+        """The rows at these places, which are in order, with their calls."""
+        wanted = pl.col("place").is_in(places["place"].implode())
+        pieces = (self.spool.get(number).filter(wanted) for number in places["piece"].unique())
+        rows = pl.concat([self.no_rows.with_row_index("place"), *pieces], how="diagonal").sort("place")
+        return with_repeats(rows.drop("place"), places["repeat"].to_list()).with_columns(places["call"])
+
+    def _date(self, arrival: Arrival) -> None:
         """A row with no usable time is set aside on the day of its neighbours."""
-        last = next(filter(None, days), "")
-        for place, (key, day) in enumerate(zip(arrival.keys, days, strict=True)):
-            key.day = last = day or last
+        last = next((key.day for key in arrival.keys if key.day), "")
+        for place, key in enumerate(arrival.keys):
+            key.day = last = key.day or last
             key.place = place
         whole = [key for key in arrival.keys if key.kind != Kind.CUT]
         arrival.delivery.undated = 0 if last else len(whole)
@@ -198,6 +217,7 @@ class _Merge:
         self.totals["rows of erased people"] += int(rows["erased"].sum())
         for call in rows.filter("erased")["call"]:
             calls.standing.pop(call)[1].role = Role.OUTDATED  # so that no later read stores it
+        calls.standing.clear()  # the keys' roles say the same, and writing needs the memory
         rows = rows.filter(~pl.col("erased")).drop("erased")
         left = {before[1].day for before in calls.replaced.values() if before}
         changing = pl.Series(list(calls.replaced), dtype=pl.Int64)
@@ -205,8 +225,15 @@ class _Merge:
             day: [(part, self._rows_of(part, changing)) for part in self.ledger.by_day().get(day, [])]
             for day in left | set(rows["day"].unique())
         }
-        if old := [frame for day in left for _, frame in stored[day]]:
-            rows = updated(rows, pl.concat(old, how="diagonal"), self._relabelling(calls))
+        old = [frame for day in left for _, frame in stored[day]]
+        before, how = pl.concat(old, how="diagonal") if old else None, self._relabelling(calls)
+
+        def whole(places: pl.DataFrame) -> pl.DataFrame:
+            if before is None:
+                return self._whole(places)
+            mine = before.filter(pl.col("call").is_in(places["call"].implode()))
+            return updated(self._whole(places), mine, how)
+
         for day, parts in sorted(stored.items()):
             arrived = rows.filter(day=day).drop("day")
             entry = self.ledger.days.setdefault(day, DayEntry())
@@ -218,7 +245,7 @@ class _Merge:
                     {"rows for expired days": count, "rows delivered again": len(arrived) - count}
                 )
             else:
-                self._store_day(calls, day, parts, arrived)
+                self._store_day(calls, day, parts, arrived, whole)
 
     def _rows_of(self, part: Part, changing: pl.Series) -> pl.DataFrame:
         """A part that stays as it is gives no texts, so a large day is never in memory whole."""
@@ -254,14 +281,20 @@ class _Merge:
         ]
 
     def _store_day(
-        self, calls: Calls, day: str, parts: list[tuple[Part, pl.DataFrame]], arrived: pl.DataFrame
+        self,
+        calls: Calls,
+        day: str,
+        parts: list[tuple[Part, pl.DataFrame]],
+        arrived: pl.DataFrame,
+        whole: Callable[[pl.DataFrame], pl.DataFrame],
     ) -> None:
+        """`arrived` has only the rows' places. They are made `whole` a part at a time."""
         changes: Counter[str] = Counter()
         replaced = pl.Series(list(calls.replaced), dtype=pl.Int64).implode()
         taken: set[str] = set()
         kept = []
         for part, rows in parts:
-            mine = arrived.filter(pl.col("call").is_in(rows["call"].implode()))
+            mine = whole(arrived.filter(pl.col("call").is_in(rows["call"].implode())))
             arrived = arrived.join(mine, on="call", how="anti", maintain_order="left")
             changed = differs(mine.drop(self._unasked(day, mine), strict=False), rows)
             changed = mine.join(changed, on="call", how="semi", maintain_order="left")
@@ -281,8 +314,8 @@ class _Merge:
                 with_distinct_ids(rows, taken)
                 kept.append(part)
         changes["new"] = len(arrived)
-        for piece in with_distinct_ids(arrived, taken).iter_slices(PART_ROWS):
-            kept.append(write_part(self.ledger, day, nested(piece)))
+        for piece in arrived.iter_slices(PART_ROWS):
+            kept.append(write_part(self.ledger, day, nested(with_distinct_ids(whole(piece), taken))))
         self.ledger.parts = [part for part in self.ledger.parts if part.day != day] + kept
         self.ledger.note_changes(day, self.published(day), +changes)
         self.totals.update(
