@@ -418,7 +418,7 @@ def test_rows_that_wait_on_disk_in_small_pieces_are_stored_as_those_in_memory(tm
 
     expected = taken_in("memory")
     monkeypatch.setattr("whogets.formats.spool._BYTES_IN_MEMORY", 3000)
-    for name in ("formats.rows.BATCH_ROWS", "formats.spool.BATCH_ROWS", "sources.merging.PART_ROWS"):
+    for name in ("formats.spool.BATCH_ROWS", "sources.merging.PART_ROWS"):
         monkeypatch.setattr(f"whogets.{name}", 7)
     assert taken_in("disk") == expected
     assert sum(map(len, expected[0].values())) == 37

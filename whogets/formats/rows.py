@@ -28,14 +28,13 @@ from whogets.formats.errors import NoRows
 from whogets.formats.events import Events
 from whogets.formats.files import file_batches, frame_batches
 from whogets.formats.labels import LabelColumn, label_columns
-from whogets.formats.limits import BATCH_ROWS
 from whogets.formats.loggers.logger import LogFormat
 from whogets.formats.logs import log_batch, log_format
 from whogets.formats.lookups import Lookups, listing, missing_column
 from whogets.formats.names import expected_names
 from whogets.formats.requests import Requests, is_request_file
 from whogets.formats.shapes import ListItems, Wide, split
-from whogets.formats.spool import Spool
+from whogets.formats.spool import Spool, evenly
 from whogets.formats.times import UTC_TIME, day_in_name
 from whogets.formats.values import remainder
 
@@ -178,7 +177,7 @@ class _Reader:
                 column.settle()
             drafts = spool.drain()
             finished = (self._second_pass(file, islice(drafts, len(file.hashes))) for file in files)
-            yield from _evenly(chain.from_iterable(finished))
+            yield from evenly(chain.from_iterable(finished))
 
     def _first_passes(self, sources: list[_Source], spool: Spool, bar: Any) -> list[_File]:
         """Among many files of one call each, one that cannot be read is a bad row."""
@@ -374,16 +373,3 @@ def _with_status(rows: pl.DataFrame, where: pl.Expr, status: str, detail: pl.Exp
         status=pl.when(where).then(pl.lit(status)).otherwise(_STATUS),
         status_detail=pl.when(where).then(detail).otherwise("status_detail"),
     )
-
-
-def _evenly(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Full batches, however many small files there were."""
-    held: list[pl.DataFrame] = []
-    for frame in frames:
-        held.append(frame)
-        while sum(piece.height for piece in held) >= BATCH_ROWS:
-            joined = pl.concat(held)
-            yield joined.head(BATCH_ROWS).rechunk()
-            held = [joined.slice(BATCH_ROWS)]
-    if any(piece.height for piece in held):
-        yield pl.concat(held, rechunk=True)
