@@ -315,7 +315,9 @@ class Drafter:
         return list(texts) if texts is not None and any(isinstance(text, str) for text in texts) else None
 
     def _log_ids(self, batch: LogBatch) -> Values | None:
-        rows_have_ids = self.reading.id == "id" or (not self.reading.id and self._unless_named("id"))
+        # A project tells an updated row by its id. An audit keeps the made ids, which labels may name.
+        is_implied = self.need_time and not self.reading.id and self._unless_named("id")
+        rows_have_ids = self.reading.id == "id" or is_implied
         own = [reply.id or (reply.row_id if rows_have_ids else None) for reply in batch.replies]
         named = None if self.reading.id == "id" else self._find(batch, self.reading.id)
         if named is None:

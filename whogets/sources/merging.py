@@ -267,7 +267,7 @@ class _Merge:
                 for column in columns(file.reading):
                     recoded[column].add(call)
         user = (table.on or table.key) if (table := settings.side_table) else None
-        return Relabelling(recoded, afresh, user, list(settings.axes))
+        return Relabelling(recoded, afresh, user, list(settings.axes), settings.id is not None)
 
     def _unasked(self, day: str, rows: pl.DataFrame) -> list[str]:
         """Columns that are stored with a row, and are no reason to store it again."""

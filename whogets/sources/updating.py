@@ -19,6 +19,7 @@ class Relabelling(NamedTuple):
     afresh: Collection[int]  # calls that take today's side table as it is
     user: str | None  # the column that the side table is joined on
     axes: list[str]
+    ids_named: bool  # by the setting `id`
 
 
 def updated(arrived: pl.DataFrame, stored: pl.DataFrame, how: Relabelling) -> pl.DataFrame:
@@ -36,11 +37,10 @@ def updated(arrived: pl.DataFrame, stored: pl.DataFrame, how: Relabelling) -> pl
             labels[name] = pl.when(afresh).then(now).otherwise(pl.coalesce(kept, second, now))
         elif name in arrived.columns:
             labels[name] = now
-    # Its id stays, unless the source now gives another.
+    # People's labels name its id. So that stays, unless the source changes its own, or the user names them.
     own, before = pl.col("message_id"), pl.col("message_id" + _OLD)
-    same = (own == before.str.replace("~[0-9]+$", "")) | (
-        own.str.contains(MADE_ID) & before.str.contains(MADE_ID[:-1])
-    )
+    stays_made = before.str.contains(MADE_ID[:-1]) & (own.str.contains(MADE_ID) | (not how.ids_named))
+    same = (own == before.str.replace("~[0-9]+$", "")) | stays_made
     rows = rows.with_columns(**labels, message_id=pl.when(same).then(before).otherwise(own))
     if axes := [
         pl.col(LABEL + axis).is_not_null() for axis in how.axes if LABEL + axis in labels and how.recoded
