@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from support.logs import day_name, finding, new_project, outcome, results, rows, webhook, whogets, write
 
+pytestmark = pytest.mark.long
 DAYS = [day_name(ago) for ago in (4, 3, 2, 1)]
 LEXICON = "axis: gender\ncategories:\n  communal: [office, leaflet, roof]\n"
 GAP = (0.95, 0.05)

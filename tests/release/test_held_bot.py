@@ -16,6 +16,7 @@ from support.released import results, sql, whogets
 from whogets.analysis.results import Results
 from whogets.report.failing import failing_findings
 
+pytestmark = pytest.mark.long
 HELD = pinned("bot", "fbdaacf")
 POSTED = json.loads((bot.FIXTURES / "posted.json").read_text())
 OF_WORDING = "0da7909194211269"  # the release posted this alert, and kept no alert of wording open
@@ -76,7 +77,6 @@ def test_the_expired_day_keeps_its_findings(next_night):
     ] == []
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("backfill", [False, True])
 def test_nothing_is_posted_again_once_the_new_instruments_have_seen_the_gaps(next_night, tmp_path, backfill):
     project, posted = shutil.copytree(next_night[0], tmp_path / "bot"), []

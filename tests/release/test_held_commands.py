@@ -13,6 +13,8 @@ from release.describing import arguments, commands, each, missing, option, optio
 from release.outputs import AUDIT_FLAGS, MESSAGES
 from support.released import FIXTURES, NEXT_DAY, log_of, results, whogets
 
+pytestmark = pytest.mark.long
+
 
 @pytest.mark.parametrize(("release", "name"), each("commands"))
 def test_a_command_keeps_its_flags(release, name):
